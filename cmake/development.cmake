@@ -1,0 +1,17 @@
+# Settings for working on Matchwood itself. A project that depends on Matchwood gets none of them.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+
+set(MATCHWOOD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+if(MATCHWOOD_SANITIZE)
+  add_compile_options(-fsanitize=${MATCHWOOD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${MATCHWOOD_SANITIZE})
+endif()
+if(MATCHWOOD_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-tsan) # Asio uses fences, which g++ warns about
+endif()

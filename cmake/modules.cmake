@@ -1,0 +1,35 @@
+# matchwood_module(NAME SOURCES...): the library matchwood::NAME, from this folder's include/ and src/.
+function(matchwood_module name)
+  add_library(matchwood_${name} STATIC ${ARGN})
+  add_library(matchwood::${name} ALIAS matchwood_${name})
+  target_compile_features(matchwood_${name} PUBLIC cxx_std_20)
+  target_include_directories(matchwood_${name}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  set_target_properties(matchwood_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(matchwood_${name} PRIVATE -fno-semantic-interposition)
+  endif()
+endfunction()
+
+# matchwood_flatbuffers(TARGET SCHEMAS...): lets TARGET's sources include <name>_generated.h.
+function(matchwood_flatbuffers target)
+  find_package(FlatBuffers REQUIRED)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  foreach(schema IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH schema)
+    cmake_path(GET schema STEM stem)
+    add_custom_command(OUTPUT ${folder}/${stem}_generated.h
+      COMMAND flatbuffers::flatc --cpp --scoped-enums -o ${folder} ${schema}
+      DEPENDS ${schema} VERBATIM)
+    list(APPEND headers ${folder}/${stem}_generated.h)
+  endforeach()
+  add_custom_target(${target}_schemas DEPENDS ${headers})
+  add_dependencies(${target} ${target}_schemas)
+  add_dependencies(matchwood_generated ${target}_schemas)
+  target_include_directories(${target} SYSTEM PRIVATE ${folder})
+  target_link_libraries(${target} PRIVATE flatbuffers::flatbuffers)
+endfunction()
+
+# Every generated header, which clang-tidy needs without a build.
+add_custom_target(matchwood_generated)

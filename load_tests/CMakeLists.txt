@@ -1,0 +1,3 @@
+if(MATCHWOOD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,30 @@
+# The Debian 12 packages that each command of ./dev needs, and the function that installs them.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache pkgconf
+  libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev
+  libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+)
+TEST_PACKAGES=(libbullet-dev)
+LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)
+
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "Not a Debian system, so nothing is installed. Needed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "sudo is missing. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
