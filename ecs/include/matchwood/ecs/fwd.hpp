@@ -1,0 +1,36 @@
+// Forward declarations of the ECS's types, for headers that only name them.
+#pragma once
+
+namespace matchwood {
+
+class Archetypes;
+class Commands;
+class Components;
+class Entities;
+class Entity;
+class Events;
+class LifeCycle;
+class MutationHooks;
+class QueryRegistry;
+class Random;
+class RemovalLifecycle;
+class Resources;
+class SceneManager;
+class Scheduler;
+class Subscription;
+class System;
+class Ticker;
+class Transition;
+class World;
+struct ComponentType;
+struct RemovalEvent;
+struct Time;
+template <class... Terms>
+class Query;
+
+namespace ecs_detail {
+struct Family;
+struct Scene;
+}  // namespace ecs_detail
+
+}  // namespace matchwood
