@@ -1,0 +1,25 @@
+// The names that a server and its clients share for entities, players and teams. Zero is "none" in each.
+#pragma once
+
+#include <cstdint>
+
+namespace matchwood {
+
+/// A replicated entity. A match never gives the same id to two entities within one epoch.
+enum class NetId : std::uint32_t { None };
+
+/// A player, within one match.
+enum class PlayerId : std::uint32_t { None };
+
+/// A team, within one match. The game picks the numbers, from 1.
+enum class TeamId : std::uint16_t { None };
+
+/// Who is sent an entity or a component.
+enum class Audience : std::uint8_t {
+  Everyone,
+  Team,   ///< The entity's team, and its owner.
+  Owner,  ///< The entity's owner alone.
+  Nobody,
+};
+
+}  // namespace matchwood

@@ -1,0 +1,126 @@
+// What a game sends, described without C++ types. The schema travels at join, so any client decodes any game.
+//
+// A value is held as *words*: a fixed number of unsigned 32-bit integers, already quantized. Change
+// detection, delta coding and checksums all work on words.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "matchwood/protocol/ids.hpp"
+#include "matchwood/protocol/member.hpp"
+
+namespace matchwood {
+
+/// Raised whenever the bytes between a server and a client change their meaning.
+inline constexpr std::uint32_t protocolVersion = 1;
+
+/// The most that all of a game's components may add up to, since one entity could have them all.
+inline constexpr std::size_t maxEntityBytes = 1000;
+inline constexpr std::size_t maxComponentTypes = 128;
+
+using Word = std::uint32_t;
+
+/// The numbers are part of the wire format.
+enum class FieldKind : std::uint8_t {
+  Bool,
+  Int,  ///< From `min` to `max`, which are less than 2^32 apart. An enum is an `Int` with labels.
+  Int64,
+  UInt64,
+  Fixed,  ///< Multiples of `step` from `min` to `max`, and those two ends.
+  Float32,
+  Float64,
+  Angle,  ///< One turn in `count` steps.
+  Entity,
+  String,      ///< Up to `count` bytes of UTF-8.
+  Vector,      ///< Children x, y and perhaps z.
+  Quaternion,  ///< With a step, the three smallest components; without, four `Float32` children.
+  Array,       ///< Exactly `count` items.
+  List,        ///< Up to `count` items.
+  Struct,
+};
+
+struct FieldInfo {
+  std::string name;
+  FieldKind kind = FieldKind::Struct;
+  double min = 0, max = 0, step = 0;
+  std::uint32_t count = 0;
+  bool once = false;
+  std::vector<std::string> labels;
+  std::vector<FieldInfo> children;
+
+  // Worked out by `layOut`.
+  std::string path;          ///< Such as "position.x", for messages.
+  std::uint32_t offset = 0;  ///< In words, from the start of the parent.
+  std::uint32_t words = 0;
+  Word maxWord = 0;           ///< The largest value of a number's word, or of a length.
+  std::int64_t lowest = 0;    ///< What word 0 stands for, in steps.
+  std::uint64_t maxBits = 0;  ///< The size of the largest value, packed.
+
+  /// The child of that name, or null.
+  [[nodiscard]] const FieldInfo* find(std::string_view childName) const;
+  /// Whether this is one boolean, integer, float or angle.
+  [[nodiscard]] bool isNumber() const { return kind <= FieldKind::Angle; }
+};
+
+/// A component, an input or a message.
+struct TypeInfo {
+  FieldInfo root;
+  std::vector<Word> defaults;  ///< For fields that an older client does not know. Empty means all zero.
+
+  [[nodiscard]] const std::string& name() const { return root.name; }
+  [[nodiscard]] std::size_t words() const { return root.words; }
+  [[nodiscard]] std::size_t maxPackedBytes() const { return (root.maxBits + 7) / 8; }
+};
+
+struct ComponentInfo : TypeInfo {
+  Audience audience = Audience::Everyone;
+  bool matchWide = false;  ///< State of the match, which belongs to no entity.
+};
+
+struct MessageInfo : TypeInfo {
+  bool fromClient = false;
+  bool fromServer = false;
+  bool reliable = true;
+  std::optional<std::uint16_t> reply;  ///< For a request, the index of the message that answers it.
+};
+
+struct Schema {
+  std::string game;
+  std::vector<ComponentInfo> components;
+  std::vector<TypeInfo> inputs;
+  std::vector<MessageInfo> messages;
+};
+
+/// The position of the type called `name` in one of a schema's lists.
+template <class Info>
+std::optional<std::size_t> findType(const std::vector<Info>& types, std::string_view name) {
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    if (types[index].name() == name) return index;
+  }
+  return std::nullopt;
+}
+
+/// Checks a declaration and gives its wire description. Throws `std::invalid_argument`, naming the field.
+TypeInfo describe(const Declaration& declaration);
+
+/// Checks a type's fields and works out their layout. Throws `std::invalid_argument`, naming the field.
+void layOut(FieldInfo& root);
+
+/// Throws `std::invalid_argument` when names repeat or one entity could exceed `maxEntityBytes`.
+void checkComponents(std::span<const ComponentInfo> components);
+
+/// A kind in words, such as "a string", for messages.
+std::string_view kindName(FieldKind kind);
+
+/// The schema as a FlatBuffer.
+std::vector<std::uint8_t> encodeSchema(const Schema& schema);
+
+/// Verifies and reads a schema from a peer. On failure it says why in `error`.
+std::optional<Schema> decodeSchema(std::span<const std::uint8_t> bytes, std::string& error);
+
+}  // namespace matchwood

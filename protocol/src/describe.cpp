@@ -1,0 +1,174 @@
+// From what an author declared to what travels.
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "matchwood/protocol/codec.hpp"
+#include "matchwood/protocol/native.hpp"
+#include "quantize.hpp"
+
+namespace matchwood {
+namespace {
+
+using quantize::reject;
+
+/// Takes an option out of `options`. Whatever no part of a field takes was a mistake.
+template <class Option>
+Option take(Option& option) {
+  return std::exchange(option, {});
+}
+
+void rejectUnused(const FieldOptions& options, const std::string& path, FieldKind kind) {
+  const auto check = [&](bool given, const char* option) {
+    if (given) reject(path, "is " + std::string{kindName(kind)} + ", which takes no " + option + "()");
+  };
+  check(options.range.has_value(), "range");
+  check(options.step.has_value(), "step");
+  check(options.angleSteps.has_value(), "angle");
+  check(options.maxBytes.has_value(), "maxBytes");
+  check(options.maxItems.has_value(), "maxItems");
+  check(!options.labels.empty(), "labels");
+}
+
+void describeInteger(FieldInfo& field, Native native, FieldOptions& options) {
+  const FieldOptions::Range limits = integerRange(native);
+  field.labels = take(options.labels);
+  if (field.labels.size() == 1) reject(field.path, "needs at least two labels");
+  const auto range = field.labels.empty()
+                         ? take(options.range)
+                         : FieldOptions::Range{0, static_cast<double>(field.labels.size() - 1)};
+  if (!range && native >= Native::I64) {
+    field.kind = native == Native::I64 ? FieldKind::Int64 : FieldKind::UInt64;
+    return;
+  }
+  field.kind = FieldKind::Int;
+  field.min = range.value_or(limits).min;
+  field.max = range.value_or(limits).max;
+  if (field.min < limits.min || field.max > limits.max)
+    reject(field.path, "has a range that its type cannot hold");
+}
+
+void describeFloat(FieldInfo& field, Native native, FieldOptions& options) {
+  if (const auto steps = take(options.angleSteps)) {
+    field.kind = FieldKind::Angle;
+    field.count = *steps;
+  } else if (const auto range = take(options.range)) {
+    // The ends are what the member itself would hold, so that 0.1f is not outside range(0, 0.1).
+    const auto held = [&](double end) {
+      return native == Native::F32 ? double{static_cast<float>(end)} : end;
+    };
+    field.kind = FieldKind::Fixed;
+    field.min = held(range->min);
+    field.max = held(range->max);
+    field.step =
+        take(options.step).value_or(std::exp2(std::ceil(std::log2((field.max - field.min) / 65534))));
+  } else if (options.step) {
+    reject(field.path, "has a step, so it needs a range() too");
+  } else {
+    field.kind = native == Native::F32 ? FieldKind::Float32 : FieldKind::Float64;
+  }
+}
+
+FieldInfo describeMember(const Member& member, FieldOptions options, const std::string& path);
+
+void describeMembers(FieldInfo& field, const Member& member) {
+  for (const Member& child : member.children) {
+    field.children.push_back(describeMember(child, child.options, field.path + "." + child.name));
+  }
+}
+
+void describeQuaternion(FieldInfo& field, const Member& member, FieldOptions& options) {
+  if (!isFloat(member.children.front().native)) reject(field.path, "is a struct: list its fields with of()");
+  field.kind = FieldKind::Quaternion;
+  if (const auto step = take(options.step)) {
+    if (!(*step > 0)) reject(field.path, "needs a step above zero");
+    field.step = *step;
+    return;
+  }
+  for (const Member& axis : member.children) {
+    field.children.push_back({.name = axis.name, .kind = FieldKind::Float32});
+  }
+}
+
+void describeItems(FieldInfo& field, const Member& member, FieldOptions& options) {
+  const Member& item = member.children.front();
+  if (member.native == Native::Array) {
+    field.kind = FieldKind::Array;
+    field.count = static_cast<std::uint32_t>(member.arrayLength);
+  } else {
+    if (!options.maxItems) reject(field.path, "is a list, so it needs maxItems()");
+    field.kind = FieldKind::List;
+    field.count = *(item.native == Native::List ? options.maxItems : take(options.maxItems));
+  }
+  field.children.push_back(describeMember(item, take(options), field.path + "[]"));
+}
+
+FieldInfo describeMember(const Member& member, FieldOptions options, const std::string& path) {
+  FieldInfo field{.name = member.name, .once = take(options.once), .path = path};
+  switch (member.native) {
+    case Native::Bool:
+      field.kind = FieldKind::Bool;
+      break;
+    case Native::F32:
+    case Native::F64:
+      describeFloat(field, member.native, options);
+      break;
+    case Native::NetId:
+    case Native::Entity:
+      field.kind = FieldKind::Entity;
+      break;
+    case Native::String:
+      if (!options.maxBytes) reject(path, "is a string, so it needs maxBytes()");
+      field.kind = FieldKind::String;
+      field.count = *take(options.maxBytes);
+      break;
+    case Native::Vector:
+      field.kind = FieldKind::Vector;
+      for (const Member& axis : member.children) {
+        field.children.push_back(describeMember(axis, options, path + "." + axis.name));
+      }
+      return field;
+    case Native::Quaternion:
+      describeQuaternion(field, member, options);
+      break;
+    case Native::Array:
+    case Native::List:
+      describeItems(field, member, options);
+      break;
+    case Native::Struct:
+      describeMembers(field, member);
+      break;
+    default:
+      describeInteger(field, member.native, options);
+  }
+  rejectUnused(options, path, field.kind);
+  return field;
+}
+
+/// An item that is added to a list later has no first value to keep.
+void rejectOnceInItems(const FieldInfo& field, bool inItem) {
+  if (field.once && inItem) reject(field.path, "is inside a list: put once() on the list itself");
+  for (const FieldInfo& child : field.children)
+    rejectOnceInItems(child, inItem || field.kind == FieldKind::List);
+}
+
+}  // namespace
+
+FieldOptions::Range integerRange(Native native) {
+  return withInteger(native, [](auto zero) {
+    using Limits = std::numeric_limits<decltype(zero)>;
+    return FieldOptions::Range{static_cast<double>(Limits::min()), static_cast<double>(Limits::max())};
+  });
+}
+
+TypeInfo describe(const Declaration& declaration) {
+  TypeInfo type{.root = describeMember(declaration.root, {}, declaration.name())};
+  layOut(type.root);
+  rejectOnceInItems(type.root, false);
+  std::vector<Word> defaults(type.words());
+  if (declaration.example) Codec{declaration, type}.toWords(declaration.example.get(), defaults.data());
+  type.defaults = std::move(defaults);
+  return type;
+}
+
+}  // namespace matchwood

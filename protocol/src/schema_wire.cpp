@@ -1,0 +1,156 @@
+// A schema to and from its FlatBuffer.
+#include <algorithm>
+#include <stdexcept>
+
+#include "matchwood/protocol/packing.hpp"
+#include "matchwood/protocol/schema.hpp"
+#include "schema_generated.h"
+
+namespace matchwood {
+namespace {
+
+using flatbuffers::FlatBufferBuilder;
+using flatbuffers::Offset;
+
+template <class Item, class Write>
+auto writeAll(FlatBufferBuilder& builder, const std::vector<Item>& items, Write write) {
+  std::vector<decltype(write(builder, items.front()))> offsets;
+  offsets.reserve(items.size());
+  for (const Item& item : items) offsets.push_back(write(builder, item));
+  return builder.CreateVector(offsets);
+}
+
+Offset<wire::Field> writeField(FlatBufferBuilder& builder, const FieldInfo& field) {
+  const auto name = builder.CreateSharedString(field.name);
+  const auto labels = field.labels.empty() ? 0 : builder.CreateVectorOfStrings(field.labels);
+  const auto children = field.children.empty() ? 0 : writeAll(builder, field.children, writeField);
+  return wire::CreateField(builder, name, static_cast<std::uint8_t>(field.kind), field.min, field.max,
+                           field.step, field.count, field.once, labels, children);
+}
+
+Offset<wire::Type> writeType(FlatBufferBuilder& builder, const TypeInfo& type) {
+  const auto root = writeField(builder, type.root);
+  // Trailing zeros go without saying, which keeps the room for long strings out of the schema.
+  const auto last =
+      std::find_if(type.defaults.rbegin(), type.defaults.rend(), [](Word word) { return word; });
+  const std::vector<Word> defaults(type.defaults.begin(), last.base());
+  return wire::CreateType(builder, root, defaults.empty() ? 0 : builder.CreateVector(defaults));
+}
+
+Offset<wire::Component> writeComponent(FlatBufferBuilder& builder, const ComponentInfo& component) {
+  return wire::CreateComponent(builder, writeType(builder, component),
+                               static_cast<std::uint8_t>(component.audience), component.matchWide);
+}
+
+Offset<wire::Message> writeMessage(FlatBufferBuilder& builder, const MessageInfo& message) {
+  return wire::CreateMessage(builder, writeType(builder, message), message.fromClient, message.fromServer,
+                             message.reliable, message.reply ? int{*message.reply} : -1);
+}
+
+/// Reads a verified schema. Tables and strings can be shared in a FlatBuffer, so what they expand to is
+/// bounded.
+class SchemaReader {
+ public:
+  Schema read(const wire::Schema& from) {
+    Schema schema{.game = text(*from.game())};
+    for (const wire::Component* component : *from.components()) {
+      if (component->audience() > static_cast<int>(Audience::Nobody)) {
+        throw std::invalid_argument("a component has an unknown audience");
+      }
+      schema.components.push_back(
+          {type(*component->type()), static_cast<Audience>(component->audience()), component->match_wide()});
+    }
+    checkComponents(schema.components);
+    for (const wire::Type* input : *from.inputs()) schema.inputs.push_back(type(*input));
+    for (const wire::Message* message : *from.messages()) {
+      MessageInfo info{type(*message->type()), message->from_client(), message->from_server(),
+                       message->reliable()};
+      if (message->reply() >= 0) {
+        if (static_cast<std::size_t>(message->reply()) >= from.messages()->size()) {
+          throw std::invalid_argument("the reply to \"" + info.name() + "\" is not in the schema");
+        }
+        info.reply = static_cast<std::uint16_t>(message->reply());
+      }
+      schema.messages.push_back(std::move(info));
+    }
+    return schema;
+  }
+
+ private:
+  void spend(std::size_t bytes) {
+    if (bytes > budget_) throw std::invalid_argument("it expands to more than 64 MB");
+    budget_ -= bytes;
+  }
+
+  std::string text(const flatbuffers::String& from) {
+    spend(sizeof(std::string) + from.size());
+    return from.str();
+  }
+
+  FieldInfo field(const wire::Field& from) {
+    spend(sizeof(FieldInfo));
+    FieldInfo info{.name = text(*from.name()),
+                   .kind = static_cast<FieldKind>(from.kind()),
+                   .min = from.min(),
+                   .max = from.max(),
+                   .step = from.step(),
+                   .count = from.count(),
+                   .once = from.once()};
+    if (from.labels()) {
+      for (const flatbuffers::String* label : *from.labels()) info.labels.push_back(text(*label));
+    }
+    if (from.children()) {
+      for (const wire::Field* child : *from.children()) info.children.push_back(field(*child));
+    }
+    return info;
+  }
+
+  TypeInfo type(const wire::Type& from) {
+    TypeInfo info{.root = field(*from.root())};
+    layOut(info.root);
+    spend(info.words() * sizeof(Word));
+    if (from.defaults()) info.defaults.assign(from.defaults()->begin(), from.defaults()->end());
+    info.defaults.resize(info.words());
+    if (!isValid(info.root, info.defaults.data())) {
+      throw std::invalid_argument("the defaults of \"" + info.name() + "\" are not a valid value");
+    }
+    return info;
+  }
+
+  std::size_t budget_ = std::size_t{64} << 20;
+};
+
+}  // namespace
+
+std::vector<std::uint8_t> encodeSchema(const Schema& schema) {
+  FlatBufferBuilder builder;
+  const auto game = builder.CreateString(schema.game);
+  const auto components = writeAll(builder, schema.components, writeComponent);
+  const auto inputs = writeAll(builder, schema.inputs, writeType);
+  const auto messages = writeAll(builder, schema.messages, writeMessage);
+  builder.Finish(wire::CreateSchema(builder, protocolVersion, game, components, inputs, messages));
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
+}
+
+std::optional<Schema> decodeSchema(std::span<const std::uint8_t> bytes, std::string& error) {
+  const std::vector<std::uint8_t> aligned(bytes.begin(), bytes.end());
+  flatbuffers::Verifier verifier{aligned.data(), aligned.size()};
+  if (!wire::VerifySchemaBuffer(verifier)) {
+    error = "the server's schema is damaged";
+    return std::nullopt;
+  }
+  const wire::Schema& schema = *wire::GetSchema(aligned.data());
+  if (schema.protocol_version() != protocolVersion) {
+    error = "the server speaks protocol version " + std::to_string(schema.protocol_version()) +
+            " and this client speaks version " + std::to_string(protocolVersion);
+    return std::nullopt;
+  }
+  try {
+    return SchemaReader{}.read(schema);
+  } catch (const std::invalid_argument& fault) {
+    error = std::string{"the server's schema is not usable: "} + fault.what();
+    return std::nullopt;
+  }
+}
+
+}  // namespace matchwood
