@@ -152,7 +152,23 @@ void rejectOnceInItems(const FieldInfo& field, bool inItem) {
     rejectOnceInItems(child, inItem || field.kind == FieldKind::List);
 }
 
+void dropQuantization(Member& member) {
+  const Member* leaf = &member;
+  while (!leaf->children.empty() && leaf->native != Native::Struct) leaf = &leaf->children.front();
+  if (isFloat(leaf->native)) {
+    member.options.range.reset();
+    member.options.step.reset();
+    member.options.angleSteps.reset();
+  }
+  for (Member& child : member.children) dropQuantization(child);
+}
+
 }  // namespace
+
+Declaration atFullPrecision(Declaration declaration) {
+  dropQuantization(declaration.root);
+  return declaration;
+}
 
 FieldOptions::Range integerRange(Native native) {
   return withInteger(native, [](auto zero) {

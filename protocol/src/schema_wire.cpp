@@ -39,7 +39,8 @@ Offset<wire::Type> writeType(FlatBufferBuilder& builder, const TypeInfo& type) {
 
 Offset<wire::Component> writeComponent(FlatBufferBuilder& builder, const ComponentInfo& component) {
   return wire::CreateComponent(builder, writeType(builder, component),
-                               static_cast<std::uint8_t>(component.audience), component.matchWide);
+                               static_cast<std::uint8_t>(component.audience), component.matchWide,
+                               component.exactOf ? int{*component.exactOf} : -1);
 }
 
 Offset<wire::Message> writeMessage(FlatBufferBuilder& builder, const MessageInfo& message) {
@@ -59,6 +60,12 @@ class SchemaReader {
       }
       schema.components.push_back(
           {type(*component->type()), static_cast<Audience>(component->audience()), component->match_wide()});
+      if (component->exact_of() >= 0) {
+        if (static_cast<std::size_t>(component->exact_of()) + 1 >= schema.components.size()) {
+          throw std::invalid_argument("an exact copy comes before its component");
+        }
+        schema.components.back().exactOf = static_cast<std::uint16_t>(component->exact_of());
+      }
     }
     checkComponents(schema.components);
     for (const wire::Type* input : *from.inputs()) schema.inputs.push_back(type(*input));

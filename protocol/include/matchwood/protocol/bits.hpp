@@ -59,6 +59,7 @@ class BitWriter {
     return buffer_.first(overflowed_ ? 0 : size_);
   }
 
+  [[nodiscard]] std::size_t bitsWritten() const { return size_ * 8 + pendingBits_; }
   /// Whether the buffer was too small. Certain only after `finish`.
   [[nodiscard]] bool overflowed() const { return overflowed_; }
 

@@ -6,7 +6,10 @@
 namespace matchwood {
 
 /// A replicated entity. A match never gives the same id to two entities within one epoch.
-enum class NetId : std::uint32_t { None };
+enum class NetId : std::uint32_t {
+  None,
+  MatchState,  ///< Holds the match-wide state, and is not an entity to the game.
+};
 
 /// A player, within one match.
 enum class PlayerId : std::uint32_t { None };

@@ -80,6 +80,8 @@ struct TypeInfo {
 struct ComponentInfo : TypeInfo {
   Audience audience = Audience::Everyone;
   bool matchWide = false;  ///< State of the match, which belongs to no entity.
+  /// Set on the full-precision copy of another component, which only an owner that predicts is sent.
+  std::optional<std::uint16_t> exactOf;
 };
 
 struct MessageInfo : TypeInfo {
@@ -107,6 +109,9 @@ std::optional<std::size_t> findType(const std::vector<Info>& types, std::string_
 
 /// Checks a declaration and gives its wire description. Throws `std::invalid_argument`, naming the field.
 TypeInfo describe(const Declaration& declaration);
+
+/// The same declaration with every float and quaternion at full precision.
+Declaration atFullPrecision(Declaration declaration);
 
 /// Checks a type's fields and works out their layout. Throws `std::invalid_argument`, naming the field.
 void layOut(FieldInfo& root);

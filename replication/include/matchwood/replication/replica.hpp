@@ -1,0 +1,172 @@
+// A client's copy of what the server lets it see. It needs no ECS, and does no I/O.
+//
+//   replica.replicate<Position>("position", {mw::field("x", &Position::x), mw::field("y", &Position::y)});
+//   replica.onSpawn([](const mw::ReplicaEntity& entity) { show(entity.id(), entity.get<Position>()); });
+//   replica.each<Position>([](const mw::ReplicaEntity& entity, const Position& at) { draw(at); });
+//
+// A client's fields are matched to the server's by name. Ranges, steps and limits come from the server.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "matchwood/protocol/envelope.hpp"
+#include "matchwood/protocol/field.hpp"
+#include "matchwood/protocol/record.hpp"
+
+namespace matchwood {
+
+class Replica;
+
+namespace replication {
+class Shown;
+}
+
+enum class DespawnReason : std::uint8_t {
+  Destroyed,
+  LeftView,  ///< It may come back, under the same id.
+  Reset,     ///< The scene was replaced, or the client went to another match.
+};
+
+/// What became of a snapshot. Acknowledge it only when it is `Stored`.
+enum class ApplyResult : std::uint8_t {
+  Stored,
+  Late,        ///< From an older epoch, or overtaken by snapshots that make it unsafe to show.
+  NoBaseline,  ///< It builds on a snapshot that this replica does not hold, or there is no schema yet.
+  Malformed,
+  Desync,  ///< A checksum failed. Ask the server to resync; until the next epoch all else is `NoBaseline`.
+};
+
+/// One entity, whole, as the server had it at `tick()`. Valid until its despawn callbacks return.
+class ReplicaEntity {
+ public:
+  [[nodiscard]] NetId id() const { return id_; }
+  /// The newest tick at which the entity is known to have been as it is shown.
+  [[nodiscard]] std::uint64_t tick() const;
+  /// None if it has no owner, or the game keeps owners secret.
+  [[nodiscard]] PlayerId owner() const;
+
+  /// By the game's own struct, declared with `Replica::replicate`.
+  template <class T>
+  [[nodiscard]] bool has() const {
+    return read(typeid(T), nullptr);
+  }
+  template <class T>
+  [[nodiscard]] std::optional<T> tryGet() const {
+    std::optional<T> value{std::in_place};
+    if (!read(typeid(T), &*value)) value.reset();
+    return value;
+  }
+  /// Throws `std::invalid_argument` if the entity lacks it.
+  template <class T>
+  [[nodiscard]] T get() const {
+    T value{};
+    if (!read(typeid(T), &value)) missing(typeid(T));
+    return value;
+  }
+
+  /// By name, or by position in the schema's components.
+  [[nodiscard]] std::optional<FieldView> find(std::string_view component) const;
+  [[nodiscard]] std::optional<FieldView> find(std::size_t component) const;
+  /// Throws `std::invalid_argument` if the entity lacks it.
+  FieldView operator[](std::string_view component) const;
+
+ private:
+  friend class replication::Shown;
+
+  bool read(const std::type_info& type, void* value) const;
+  [[noreturn]] void missing(const std::type_info& type) const;
+
+  const replication::Shown* shown_ = nullptr;
+  NetId id_ = NetId::None;
+  std::uint64_t tick_ = 0;
+  std::uint32_t holders_ = 0;   // pages that list it; two while it moves from one to another
+  std::uint32_t position_ = 0;  // in the list of entities
+  std::vector<Word> words_;     // for each component, whether it is present and then its words
+};
+
+struct ReplicaStats {
+  std::uint64_t stored = 0;
+  std::uint64_t refused = 0;  ///< Late, or without a baseline.
+  std::uint64_t malformed = 0;
+  std::uint64_t verified = 0;  ///< Stored snapshots that carried a checksum.
+  std::uint64_t desyncs = 0;
+};
+
+/// Callbacks run at the end of `apply`, when the whole snapshot is in place: despawns, spawns, then changes.
+class Replica {
+ public:
+  Replica();
+  ~Replica();
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
+
+  /// Lets a component, or match-wide state, be read as a T. Declare these before joining.
+  template <class T>
+  void replicate(std::string name, const Fields<T>& fields = {}) {
+    add(declare<T>(std::move(name), fields));
+  }
+  void add(Declaration declaration);
+
+  /// Empties the replica and starts on a server's schema and epochs. If the declared types do not fit it,
+  /// the result names the difference and the replica is left without a schema.
+  [[nodiscard]] std::optional<std::string> setSchema(std::shared_ptr<const Schema> schema);
+  [[nodiscard]] const std::shared_ptr<const Schema>& schema() const;
+
+  /// Decodes a snapshot's pages. Unless the result is `Stored`, nothing that is shown changes, except that
+  /// a newer epoch always empties the replica.
+  ApplyResult apply(const EnvelopeHeader& header, std::span<const std::uint8_t> pages);
+  /// Despawns everything, as when the match closes. Only a newer epoch fills it again.
+  void clear();
+
+  /// Around a resume: the next epoch does not empty the replica. Entities that it still has carry on without
+  /// callbacks, and the rest leave view once it is synced. Only for a match whose scene was not reset since.
+  void reconcileNextEpoch();
+
+  void onSpawn(std::function<void(const ReplicaEntity&)> callback);
+  /// For each component that changed, was added or was removed, after the spawn. Match-wide state reports
+  /// here too, as `state()`, from its first value on.
+  void onChange(std::function<void(const ReplicaEntity&, const ComponentInfo&)> callback);
+  /// `callback(const ReplicaEntity&, const T&)`, when a T changed or was added.
+  template <class T, class Callback>
+  void onChange(Callback callback) {
+    onChange([this, body = std::move(callback)](const ReplicaEntity& entity,
+                                                const ComponentInfo& component) mutable {
+      if (&component != componentOf(typeid(T))) return;
+      if (const std::optional<T> value = entity.tryGet<T>()) body(entity, *value);
+    });
+  }
+  /// The entity still has its last values.
+  void onDespawn(std::function<void(const ReplicaEntity&, DespawnReason)> callback);
+  /// Once in each epoch, when everything that was in view has arrived.
+  void onSynced(std::function<void()> callback);
+
+  /// In no particular order.
+  [[nodiscard]] std::span<const ReplicaEntity* const> entities() const;
+  [[nodiscard]] const ReplicaEntity* find(NetId id) const;
+  /// Calls `visit(const ReplicaEntity&, const Ts&...)` for each entity that has them all.
+  template <class... Ts, class Visit>
+  void each(Visit&& visit) const {
+    for (const ReplicaEntity* entity : entities()) {
+      if ((entity->has<Ts>() && ...)) visit(*entity, entity->get<Ts>()...);
+    }
+  }
+  /// The match-wide state, read like an entity's components.
+  [[nodiscard]] const ReplicaEntity& state() const;
+  /// The schema's entry for a declared type. Throws if it was not declared, and is null without a schema.
+  [[nodiscard]] const ComponentInfo* componentOf(const std::type_info& type) const;
+  /// Reads a reference to an entity that is not here as empty. For decoding messages.
+  [[nodiscard]] const EntityRefs& refs() const;
+
+  [[nodiscard]] std::uint64_t epoch() const;
+  /// The newest tick of this epoch that was stored.
+  [[nodiscard]] std::uint64_t tick() const;
+  [[nodiscard]] bool synced() const;
+  [[nodiscard]] const ReplicaStats& stats() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace matchwood

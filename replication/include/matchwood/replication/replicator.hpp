@@ -1,0 +1,78 @@
+// Turns one scene into snapshots for any number of clients. It does no I/O and reads no clock.
+// It follows the scene through the ECS's public hooks: despawns wait for the next capture, and a reset drops
+// them and starts a new epoch for every viewer.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "matchwood/ecs/fwd.hpp"
+#include "matchwood/replication/viewer.hpp"
+
+namespace matchwood {
+
+class ReplicatedTypes;
+
+/// A client sees the entities within `radius` of its focus, and keeps them until they are `hysteresis` times
+/// the radius further out.
+struct Interest {
+  double radius = 0;
+  double hysteresis = 0.1;
+};
+
+struct ReplicationStats {
+  std::uint64_t pagesSent = 0;
+  std::uint64_t pagesEncoded = 0;  ///< The rest reused bytes that were encoded for another client.
+  std::uint64_t pageBytes = 0;
+};
+
+class Replicator {
+ public:
+  /// The world and the types must outlive it; the world may be disposed first.
+  Replicator(World& world, const ReplicatedTypes& types);
+  ~Replicator();
+  Replicator(const Replicator&) = delete;
+  Replicator& operator=(const Replicator&) = delete;
+
+  /// Limits by distance the entities that have a `Position`: a replicated component with the fields x, y and
+  /// perhaps z, or with a vector field.
+  template <class Position>
+  void setInterest(const Interest& interest) {
+    setInterest(typeid(Position), interest);
+  }
+  /// Asked at each capture, for each viewer and each entity that it would otherwise see.
+  void setRule(std::function<bool(const Viewer&, Entity)> rule);
+  /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes. A team always
+  /// passes it for its own entities.
+  void setTeamRule(std::function<bool(TeamId, Entity)> rule);
+  /// Called for each value that had to be changed to fit its field.
+  void onRepair(std::function<void(const FieldInfo&, Repair)> handler);
+
+  Viewer& addViewer(const ViewerOptions& options);
+  void removeViewer(Viewer& viewer);
+
+  /// Quantizes the world and works out every view. `tick` must be higher than the last one.
+  void capture(std::uint64_t tick);
+
+  /// A live entity's id, given out on first need; none for a dead one.
+  [[nodiscard]] NetId netId(Entity entity);
+  /// The entity with that id, or a null handle once it is gone.
+  [[nodiscard]] Entity entity(NetId id) const;
+  /// Resolves references to any entity. A viewer resolves those that it sees.
+  [[nodiscard]] EntityRefs& refs();
+
+  /// How often ids have started anew. Until it rises, a replica can be reconciled with a new viewer.
+  [[nodiscard]] std::uint64_t resets() const;
+
+  [[nodiscard]] const ReplicationStats& stats() const;
+  /// The bytes sent so far for each component of the schema, without page headers.
+  [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
+
+ private:
+  void setInterest(const std::type_info& position, const Interest& interest);
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace matchwood

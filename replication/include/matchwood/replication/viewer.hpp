@@ -1,0 +1,86 @@
+// One client's side of replication on the server: what it sees, what it has acknowledged, and its budget.
+//
+//   replicator.capture(tick);
+//   viewer.prepare(link);
+//   while (viewer.hasSnapshot()) send(viewer.epoch(), tick, viewer.writeSnapshot(nextSequence()));
+//   ...
+//   viewer.acknowledge(sequence);
+#pragma once
+
+#include <chrono>
+
+#include "matchwood/ecs/entity.hpp"
+#include "matchwood/protocol/codec.hpp"
+#include "matchwood/protocol/envelope.hpp"
+
+namespace matchwood {
+
+/// The most page bytes in one snapshot. The rest of the envelope is free for messages.
+inline constexpr std::size_t maxPageBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
+inline constexpr std::size_t defaultBudget = 64'000;
+inline constexpr std::size_t minBudget = 1'000;
+
+struct ViewerOptions {
+  PlayerId player = PlayerId::None;  ///< None for a spectator, who owns nothing.
+  TeamId team = TeamId::None;
+  std::uint64_t epoch = 1;  ///< Above any that this connection has used.
+};
+
+/// What the connection has measured. Zeros mean a perfect link.
+struct LinkReport {
+  std::chrono::nanoseconds roundTrip{};
+  std::chrono::nanoseconds minRoundTrip{};
+  double loss = 0;
+};
+
+/// The replicated part of one datagram.
+struct Snapshot {
+  std::span<const std::uint8_t> pages;  ///< Valid until the next snapshot is written on this thread.
+  std::uint8_t flags = 0;               ///< `EnvelopeFlags`.
+};
+
+/// As `EntityRefs`, it resolves only entities that this client sees: use it for inputs and messages.
+class Viewer : public EntityRefs {
+ public:
+  [[nodiscard]] virtual PlayerId player() const = 0;
+  [[nodiscard]] virtual TeamId team() const = 0;
+  virtual void setTeam(TeamId team) = 0;
+
+  /// The centre of its interest radius. By default, the oldest entity with a position that its player owns.
+  virtual void setFocus(Entity entity) = 0;
+  /// The centre at the last capture, or a null handle.
+  [[nodiscard]] virtual Entity focus() const = 0;
+
+  /// Whether it gets the full-precision copies of predicted components, ahead of all else.
+  virtual void setPredicting(bool predicting) = 0;
+
+  /// Whether the entity was in view at the last capture, or was in view until that capture found it
+  /// destroyed.
+  [[nodiscard]] virtual bool sees(NetId id) const = 0;
+
+  /// Bytes a second, as UDP payload. Throws `std::invalid_argument` below `minBudget`.
+  virtual void setBudget(std::size_t bytesPerSecond) = 0;
+  /// The budget in force, which is lower while the link is congested.
+  [[nodiscard]] virtual std::size_t sendRate() const = 0;
+  /// Counts other traffic, such as messages, against the budget.
+  virtual void charge(std::size_t bytes) = 0;
+
+  /// Rises with each reset of the world, and with each `restart`.
+  [[nodiscard]] virtual std::uint64_t epoch() const = 0;
+  /// Forgets what the client has and starts a new epoch, as after a failed checksum.
+  virtual void restart() = 0;
+
+  /// Chooses what to send of the last capture. Call it once after each.
+  virtual void prepare(const LinkReport& link) = 0;
+  /// True at least once after `prepare`, even when nothing changed, unless the budget is spent.
+  [[nodiscard]] virtual bool hasSnapshot() const = 0;
+  /// The next datagram's pages. Sequences must rise.
+  virtual Snapshot writeSnapshot(std::uint64_t sequence) = 0;
+  /// The client decoded and stored that packet. Other packets' sequences are ignored.
+  virtual void acknowledge(std::uint64_t sequence) = 0;
+
+ protected:
+  ~Viewer() = default;
+};
+
+}  // namespace matchwood
