@@ -1,0 +1,24 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
+find_path(MATCHWOOD_ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+
+matchwood_module(transport
+  src/address.cpp
+  src/link_simulator.cpp
+  src/names.cpp
+  src/secrets.cpp
+  src/channel/channel.cpp
+  src/channel/link_estimator.cpp
+  src/channel/reliable_receiver.cpp
+  src/channel/reliable_sender.cpp
+  src/netcode/client.cpp
+  src/netcode/packets.cpp
+  src/netcode/server.cpp
+  src/netcode/session.cpp
+  src/netcode/ticket_history.cpp
+  src/netcode/tokens.cpp
+  src/socket/udp_socket.cpp
+  src/socket/calls_$<IF:$<PLATFORM_ID:Linux>,linux,portable>.cpp)
+target_include_directories(matchwood_transport SYSTEM PRIVATE ${MATCHWOOD_ASIO_INCLUDE_DIR})
+target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)

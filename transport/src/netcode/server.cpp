@@ -1,0 +1,276 @@
+#include <matchwood/transport/netcode_server.hpp>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "netcode/session.hpp"
+#include "netcode/ticket_history.hpp"
+#include "require.hpp"
+
+namespace matchwood::transport {
+
+using namespace netcode;
+
+namespace {
+
+constexpr std::chrono::milliseconds sweepInterval{250};
+
+/// A handshake between its challenge and its response.
+struct HalfOpen {
+  TicketHistory::Id ticket;
+  std::uint64_t clientId = 0;
+  Salt serverNonce{};
+  KeyPair keys;
+  Duration timeout{};
+  Time deadline;
+  Verdict denial;  ///< Once given it stands, since the client may have moved on.
+};
+
+struct ClientSlot {
+  std::shared_ptr<Session> session;
+  std::uint64_t clientId = 0;
+  std::uint32_t index = 0;
+};
+
+void checkOptions(const NetcodeServerOptions& options) {
+  const auto isSane = [](std::chrono::seconds time) {
+    return time.count() > 0 && time <= std::chrono::hours{24};
+  };
+  require(!options.publicAddresses.empty() && options.publicAddresses.size() < maxAddresses,
+          "publicAddresses must hold 1 to 31 addresses");
+  require(options.maxConnections > 0, "maxConnections must be at least 1");
+  require(options.maxTicketHistory > 0, "maxTicketHistory must be at least 1");
+  require(isSane(options.ticketLifetime), "ticketLifetime must be from a second to a day");
+  require(isSane(options.timeout), "timeout must be from a second to a day");
+}
+
+}  // namespace
+
+class NetcodeServer::Impl {
+ public:
+  Impl(NetcodeServerOptions options, Time now)
+      : options_(std::move(options)),
+        unixEpoch_(now - std::chrono::duration_cast<Duration>(options_.startDate.time_since_epoch())),
+        nextSweep_(now),
+        history_(options_.maxTicketHistory) {
+    checkOptions(options_);
+  }
+
+  Ticket issueTicket(const UserData& userData, Time now, std::optional<Address> tryFirst) const {
+    PrivateToken token{std::bit_cast<std::uint64_t>(randomBytes<8>()),
+                       {options_.timeout, options_.publicAddresses, {randomBytes<32>(), randomBytes<32>()}},
+                       userData};
+    if (tryFirst) {
+      std::erase(token.body.addresses, *tryFirst);
+      token.body.addresses.insert(token.body.addresses.begin(), *tryFirst);
+    }
+    const auto created = std::chrono::ceil<std::chrono::seconds>(now - unixEpoch_);
+    const auto expiry = created + options_.ticketLifetime;
+    const SealedToken sealed =
+        sealPrivateToken(token, options_.protocolId, expiry.count(), randomBytes<24>(), options_.key);
+    return {token.clientId, unixEpoch_ + expiry,
+            writeConnectToken({static_cast<std::uint64_t>(created.count()), sealed, token.body})};
+  }
+
+  std::optional<Accepted> receive(const Datagram& datagram, Time now, DatagramSink& out) {
+    std::optional<Accepted> accepted;
+    if (isRequest(datagram.bytes)) {
+      count(onRequest(datagram, now, out));
+    } else if (const auto slot = slots_.find(datagram.from); slot != slots_.end()) {
+      slot->second.session->deliver(datagram.bytes, now);
+    } else {
+      count(onHalfOpenPacket(datagram, now, out, accepted));
+    }
+    return accepted;
+  }
+
+  void update(Time now, DatagramSink& out) {
+    if (now < nextSweep_) return;
+    nextSweep_ = now + sweepInterval;
+    for (auto slot = slots_.begin(); slot != slots_.end();) {
+      slot = hasEnded(slot->second, out) ? release(slot) : std::next(slot);
+    }
+    std::erase_if(halfOpen_, [&](const auto& entry) { return now >= entry.second.deadline; });
+    history_.forgetExpired(unixTime(now));
+  }
+
+  std::size_t connectionCount() const { return slots_.size(); }
+  std::size_t handshakeCount() const { return halfOpen_.size(); }
+  const DropCounts& drops() const { return *drops_; }
+
+ private:
+  using Slots = std::unordered_map<Address, ClientSlot>;
+
+  std::uint64_t unixTime(Time now) const {
+    return std::chrono::floor<std::chrono::seconds>(now - unixEpoch_).count();
+  }
+
+  void count(Verdict drop) {
+    if (drop) drops_->add(*drop);
+  }
+
+  /// The checks on a request that need no knowledge of other clients, cheapest first.
+  Verdict openRequest(Bytes bytes, Time now, Request& request, PrivateToken& token) const {
+    if (const Verdict drop = readRequest(bytes, request)) return drop;
+    if (request.token.protocolId != options_.protocolId) return Drop::WrongVersion;
+    if (request.token.expiry <= unixTime(now)) return Drop::Expired;
+    auto opened = openPrivateToken(request.token, options_.key);
+    if (!opened) return Drop::Forged;
+    token = std::move(*opened);
+    const std::vector<Address>& listed = token.body.addresses;
+    if (std::ranges::find_first_of(listed, options_.publicAddresses) == listed.end())
+      return Drop::WrongServer;
+    return std::nullopt;
+  }
+
+  Verdict onRequest(const Datagram& datagram, Time now, DatagramSink& out) {
+    Request request;
+    PrivateToken token;
+    if (const Verdict drop = openRequest(datagram.bytes, now, request, token)) return drop;
+    if (const auto slot = slots_.find(datagram.from); slot != slots_.end()) {
+      if (!hasEnded(slot->second, out)) return Drop::AlreadyConnected;
+      release(slot);
+    }
+    if (clientIds_.contains(token.clientId)) return Drop::AlreadyConnected;
+
+    const TicketHistory::Id ticket = TicketHistory::idOf(request.token);
+    TicketHistory::Attempt attempt{datagram.from, request.clientSalt, now + token.body.timeout};
+    if (const Verdict drop = history_.claim(ticket, attempt, now)) return drop;
+
+    const auto [entry, isNew] = halfOpen_.try_emplace(datagram.from);
+    HalfOpen& handshake = entry->second;
+    if (isNew || handshake.ticket != ticket) {
+      const Salt nonce = randomBytes<8>();
+      handshake = {ticket,
+                   token.clientId,
+                   nonce,
+                   deriveKeys(token.body.keys, request.clientSalt, nonce),
+                   token.body.timeout,
+                   attempt.deadline};
+    }
+    const ChallengeToken challenge{token.clientId, token.userData};
+    if (const Verdict denial = denyIfDue(datagram, handshake, challenge, out)) return denial;
+    const std::uint64_t counter = nextChallenge_++;
+    reply(datagram, handshake, PacketType::Challenge,
+          writeChallenge(counter, sealChallengeToken(challenge, counter, challengeKey_)), out);
+    return std::nullopt;
+  }
+
+  Verdict onHalfOpenPacket(const Datagram& datagram, Time now, DatagramSink& out,
+                           std::optional<Accepted>& accepted) {
+    SealedPacket packet;
+    if (const Verdict drop = readPacket(datagram.bytes, Side::Server, packet)) return drop;
+    const auto entry = halfOpen_.find(datagram.from);
+    if (entry == halfOpen_.end() || now >= entry->second.deadline) return Drop::UnknownSender;
+    HalfOpen& handshake = entry->second;
+    const PacketType type = packet.head.type;
+    if (type != PacketType::Response && type != PacketType::Disconnect) return Drop::OutOfTurn;
+    ChallengeContent content{};
+    if (!openPacket(packet, options_.protocolId, handshake.keys.clientToServer, content)) return Drop::Forged;
+
+    if (type == PacketType::Response) {
+      WireReader in{content};
+      const auto counter = in.get<std::uint64_t>();
+      const auto challenge = openChallengeToken(in.get<ChallengeTokenBytes>(), counter, challengeKey_);
+      if (!challenge || challenge->clientId != handshake.clientId) return Drop::Forged;
+      if (clientIds_.contains(handshake.clientId)) return Drop::AlreadyConnected;
+      if (const Verdict denial = denyIfDue(datagram, handshake, *challenge, out)) return denial;
+      accepted = {connect(datagram, handshake, now, out), handshake.clientId, datagram.from,
+                  challenge->userData};
+    }
+    history_.consume(handshake.ticket);
+    halfOpen_.erase(entry);
+    return std::nullopt;
+  }
+
+  Verdict denyIfDue(const Datagram& cause, HalfOpen& handshake, const ChallengeToken& client,
+                    DatagramSink& out) {
+    if (!handshake.denial) {
+      if (slots_.size() >= options_.maxConnections) {
+        handshake.denial = Drop::ServerFull;
+      } else if (options_.admit && !options_.admit(client.clientId, client.userData)) {
+        handshake.denial = Drop::Refused;
+      }
+    }
+    if (handshake.denial) reply(cause, handshake, PacketType::Denied, {}, out);
+    return handshake.denial;
+  }
+
+  void reply(const Datagram& cause, const HalfOpen& handshake, PacketType type, Bytes content,
+             DatagramSink& out) {
+    const Head head{.sequence = nextHandshakeSequence_++, .type = type, .serverNonce = handshake.serverNonce};
+    PacketBuffer buffer;
+    out.send({cause.to, cause.from,
+              sealPacket(head, content, options_.protocolId, handshake.keys.serverToClient, buffer)});
+  }
+
+  std::shared_ptr<Session> connect(const Datagram& response, const HalfOpen& handshake, Time now,
+                                   DatagramSink& out) {
+    auto index = static_cast<std::uint32_t>(slots_.size());
+    if (!freeIndices_.empty()) {
+      index = freeIndices_.back();
+      freeIndices_.pop_back();
+    }
+    auto session =
+        std::make_shared<Session>(SessionSetup{.side = Side::Server,
+                                               .local = response.to,
+                                               .remote = response.from,
+                                               .protocolId = options_.protocolId,
+                                               .keys = handshake.keys,
+                                               .timeout = handshake.timeout,
+                                               .keepAlive = writeKeepAlive(index, options_.maxConnections),
+                                               .drops = drops_},
+                                  now);
+    slots_.emplace(response.from, ClientSlot{session, handshake.clientId, index});
+    clientIds_.insert(handshake.clientId);
+    session->sendKeepAlive(now, out);
+    return session;
+  }
+
+  /// First closes a connection that nobody holds any more.
+  static bool hasEnded(const ClientSlot& slot, DatagramSink& out) {
+    if (slot.session.use_count() == 1) slot.session->close(out);
+    return !slot.session->isOpen();
+  }
+
+  Slots::iterator release(Slots::iterator slot) {
+    clientIds_.erase(slot->second.clientId);
+    freeIndices_.push_back(slot->second.index);
+    return slots_.erase(slot);
+  }
+
+  // issueTicket() reads only these two, which is why any thread may call it.
+  const NetcodeServerOptions options_;
+  const Time unixEpoch_;  // 1970 on the steady clock.
+
+  const Key challengeKey_ = randomBytes<32>();
+  std::uint64_t nextChallenge_ = 0;
+  // A connection counts from 0 under the same key, so the two ranges never meet.
+  std::uint64_t nextHandshakeSequence_ = std::uint64_t{1} << 63;
+  Time nextSweep_;
+  TicketHistory history_;
+  std::unordered_map<Address, HalfOpen> halfOpen_;
+  Slots slots_;
+  std::unordered_set<std::uint64_t> clientIds_;
+  std::vector<std::uint32_t> freeIndices_;
+  std::shared_ptr<DropCounts> drops_ = std::make_shared<DropCounts>();
+};
+
+NetcodeServer::NetcodeServer(NetcodeServerOptions options, Time now)
+    : impl_(std::make_unique<Impl>(std::move(options), now)) {}
+NetcodeServer::~NetcodeServer() = default;
+
+Ticket NetcodeServer::issueTicket(const UserData& userData, Time now, std::optional<Address> tryFirst) const {
+  return impl_->issueTicket(userData, now, tryFirst);
+}
+
+std::optional<Accepted> NetcodeServer::receive(const Datagram& datagram, Time now, DatagramSink& out) {
+  return impl_->receive(datagram, now, out);
+}
+
+void NetcodeServer::update(Time now, DatagramSink& out) { impl_->update(now, out); }
+std::size_t NetcodeServer::connectionCount() const { return impl_->connectionCount(); }
+std::size_t NetcodeServer::handshakeCount() const { return impl_->handshakeCount(); }
+const DropCounts& NetcodeServer::drops() const { return impl_->drops(); }
+
+}  // namespace matchwood::transport

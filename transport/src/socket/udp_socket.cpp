@@ -1,0 +1,171 @@
+#include <matchwood/transport/udp_socket.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <stdexcept>
+
+#include <asio/io_context.hpp>
+#include <asio/ip/udp.hpp>
+#include <asio/ip/v6_only.hpp>
+
+#include "socket/calls.hpp"
+
+namespace matchwood::transport {
+namespace {
+
+using asio::ip::udp;
+
+/// Asio opens, sets up and closes sockets, but runs no handlers, so all of them share one context.
+std::shared_ptr<asio::io_context> sharedContext() {
+  static const auto context = std::make_shared<asio::io_context>();
+  return context;
+}
+
+udp::endpoint toEndpoint(const Address& address) {
+  const asio::ip::address_v6 host{address.octets()};
+  if (address.isV4()) return {asio::ip::make_address_v4(asio::ip::v4_mapped, host), address.port()};
+  return {host, address.port()};
+}
+
+std::string explainOpenFailure(const Address& address, const asio::error_code& error) {
+  const std::string port = "UDP port " + std::to_string(address.port()) + " on " + address.host();
+  if (error == asio::error::address_in_use && address.port() != 0) return port + " is already in use";
+  return "cannot open " + (address.port() == 0 ? "a UDP socket on " + address.host() : port) + ": " +
+         error.message();
+}
+
+/// The narrowest address from which all of `servers` can be reached.
+Address addressToReach(std::span<const Address> servers) {
+  const bool local = std::ranges::all_of(servers, &Address::isLoopback);
+  if (std::ranges::all_of(servers, &Address::isV4))
+    return local ? Address::v4({127, 0, 0, 1}, 0) : Address::v4({}, 0);
+  return local && std::ranges::none_of(servers, &Address::isV4) ? servers.front().withPort(0) : Address{};
+}
+
+/// Totals that several threads add to, once per batch.
+struct SharedTotals {
+  std::atomic<std::uint64_t> datagrams = 0;
+  std::atomic<std::uint64_t> bytes = 0;
+
+  void add(std::span<const Datagram> batch) {
+    if (batch.empty()) return;
+    std::uint64_t size = 0;
+    for (const Datagram& datagram : batch) size += datagram.bytes.size();
+    datagrams.fetch_add(batch.size(), std::memory_order_relaxed);
+    bytes.fetch_add(size, std::memory_order_relaxed);
+  }
+};
+
+}  // namespace
+
+struct UdpSocket::State {
+  State(const Address& address, bool isServer) try : context(sharedContext()), socket(*context) {
+    const udp::endpoint endpoint = toEndpoint(address);
+    socket.open(endpoint.protocol());
+    if (!address.isV4()) socket.set_option(asio::ip::v6_only{false});
+    socket.non_blocking(true);
+    native = {socket.native_handle(), address, isServer && address.isWildcard()};
+    sockets::configure(native);
+    socket.bind(endpoint);
+    native.local = address.withPort(socket.local_endpoint().port());
+  } catch (const asio::system_error& error) {
+    throw std::runtime_error(explainOpenFailure(address, error.code()));
+  }
+
+  std::shared_ptr<asio::io_context> context;  // Held, for a socket that outlives the statics.
+  udp::socket socket;
+  sockets::Native native;
+  SharedTotals sent, received;
+  std::atomic<std::uint64_t> sendFailures = 0;
+};
+
+UdpSocket UdpSocket::listen(const Address& address, std::size_t bufferBytes) {
+  auto state = std::make_unique<State>(address, true);
+  const int size = static_cast<int>(std::min(bufferBytes, std::size_t{1} << 30));
+  asio::error_code refusal;  // Not a failure: receiveBufferBytes() tells what was granted.
+  std::ignore = state->socket.set_option(udp::socket::receive_buffer_size{size}, refusal);
+  std::ignore = state->socket.set_option(udp::socket::send_buffer_size{size}, refusal);
+  return UdpSocket{std::move(state)};
+}
+
+UdpSocket UdpSocket::toReach(std::span<const Address> servers) {
+  try {
+    return UdpSocket{std::make_unique<State>(addressToReach(servers), false)};
+  } catch (const std::runtime_error&) {
+    // A machine without IPv6 can still reach the IPv4 addresses among them.
+    const auto isV4 = [](const Address& address) { return address.isV4(); };
+    if (std::ranges::all_of(servers, isV4) || std::ranges::none_of(servers, isV4)) throw;
+    return UdpSocket{std::make_unique<State>(Address::v4({}, 0), false)};
+  }
+}
+
+UdpSocket::UdpSocket(std::unique_ptr<State> state) : state_(std::move(state)) {}
+UdpSocket::~UdpSocket() = default;
+UdpSocket::UdpSocket(UdpSocket&&) noexcept = default;
+UdpSocket& UdpSocket::operator=(UdpSocket&&) noexcept = default;
+
+void UdpSocket::send(const Datagram& datagram) { send({&datagram, 1}); }
+
+void UdpSocket::send(std::span<const Datagram> datagrams) {
+  while (!datagrams.empty()) {
+    const std::size_t count = sockets::sendSome(state_->native, datagrams);
+    state_->sent.add(datagrams.first(count));
+    if (count == 0) state_->sendFailures.fetch_add(1, std::memory_order_relaxed);
+    datagrams = datagrams.subspan(std::max<std::size_t>(count, 1));
+  }
+}
+
+bool UdpSocket::waitReadable(Time deadline) const {
+  const Time now = Time::clock::now();
+  return sockets::waitReadable(state_->native, std::max(deadline, now) - now);
+}
+
+const Address& UdpSocket::localAddress() const { return state_->native.local; }
+
+std::size_t UdpSocket::receiveBufferBytes() const {
+  udp::socket::receive_buffer_size size;
+  state_->socket.get_option(size);
+  return size.value();
+}
+
+std::uint64_t UdpSocket::kernelDrops() const { return sockets::kernelDrops(state_->native); }
+std::uint64_t UdpSocket::sendFailures() const { return state_->sendFailures; }
+
+Traffic UdpSocket::traffic() const {
+  return {state_->sent.datagrams, state_->sent.bytes, state_->received.datagrams, state_->received.bytes};
+}
+
+struct ReceiveBatch::State {
+  std::unique_ptr<sockets::Reader> reader = sockets::makeReader();
+};
+
+ReceiveBatch::ReceiveBatch() : state_(std::make_unique<State>()) {}
+ReceiveBatch::~ReceiveBatch() = default;
+ReceiveBatch::ReceiveBatch(ReceiveBatch&&) noexcept = default;
+ReceiveBatch& ReceiveBatch::operator=(ReceiveBatch&&) noexcept = default;
+
+std::span<const Datagram> ReceiveBatch::read(UdpSocket& socket) {
+  const std::span<const Datagram> datagrams = state_->reader->read(socket.state_->native);
+  socket.state_->received.add(datagrams);
+  return datagrams;
+}
+
+SendBatch::SendBatch(UdpSocket& socket) : socket_(socket) {
+  datagrams_.reserve(capacity);
+  bytes_.reserve(capacity * maxDatagramBytes);
+}
+
+void SendBatch::send(const Datagram& datagram) {
+  // The gathered datagrams point into bytes_, so it may grow only while it is empty.
+  if (datagrams_.size() == capacity || datagram.bytes.size() > bytes_.capacity() - bytes_.size()) flush();
+  bytes_.insert(bytes_.end(), datagram.bytes.begin(), datagram.bytes.end());
+  datagrams_.push_back({datagram.from, datagram.to, Bytes{bytes_}.last(datagram.bytes.size())});
+}
+
+void SendBatch::flush() {
+  socket_.send(datagrams_);
+  datagrams_.clear();
+  bytes_.clear();
+}
+
+}  // namespace matchwood::transport
