@@ -1,3 +1,28 @@
-add_library(matchwood_ecs INTERFACE)
-add_library(matchwood::ecs ALIAS matchwood_ecs)
-target_include_directories(matchwood_ecs INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
+find_package(Threads REQUIRED)
+
+matchwood_module(ecs
+  src/activity.cpp
+  src/archetypes.cpp
+  src/commands.cpp
+  src/error.cpp
+  src/events.cpp
+  src/job_queue.cpp
+  src/lifecycle.cpp
+  src/listeners.cpp
+  src/query.cpp
+  src/random.cpp
+  src/relations.cpp
+  src/removal.cpp
+  src/resources.cpp
+  src/scene_manager.cpp
+  src/scheduler.cpp
+  src/storage.cpp
+  src/table.cpp
+  src/ticker.cpp
+  src/transitions.cpp
+  src/worker_pool.cpp
+  src/world.cpp)
+target_compile_definitions(matchwood_ecs PRIVATE MATCHWOOD_VERSION_TEXT="${PROJECT_VERSION}")
+target_link_libraries(matchwood_ecs PRIVATE Threads::Threads)
+# Nearly all the time to compile these files goes to the headers that they share.
+set_target_properties(matchwood_ecs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,7 +1,6 @@
 // Events: typed messages inside a scene, heard by observers (`world.observe<E>`) and by EventReader.
 #pragma once
 
-#include <matchwood/ecs/callback.hpp>
 #include <matchwood/ecs/detail/job_queue.hpp>
 
 #include <span>
@@ -24,16 +23,29 @@ class Events {
   /// Delivers to another world of the family, at the tick's barrier. Nothing happens if it is gone by then.
   template <class E>
   void sendTo(World& target, E event) {
-    forward(target, [value = std::move(event)](Events& events) mutable { events.send(std::move(value)); });
+    const Route route = routeTo(target);
+    if (route.outbox == nullptr) {
+      if (Events* events = find(*scene_, route.uid)) events->send(std::move(event));
+      return;
+    }
+    route.outbox->push([scene = scene_, uid = route.uid, value = std::move(event)](World&) mutable {
+      if (Events* events = find(*scene, uid)) events->send(std::move(value));
+    });
   }
 
  private:
   friend struct ecs_detail::Scene;
 
+  struct Route {
+    std::uint64_t uid;
+    ecs_detail::JobQueue* outbox;  // null between ticks
+  };
+
   static void dispatch(ecs_detail::Scene& scene, const TypeKey& type, const void* event);
   void checkRoom() const;
   void deliverIfIdle();
-  void forward(World& target, Callback<void(Events&)> send);
+  Route routeTo(World& target);
+  static Events* find(ecs_detail::Scene& scene, std::uint64_t uid);
 
   ecs_detail::JobQueue queue_;
   ecs_detail::Scene* scene_;

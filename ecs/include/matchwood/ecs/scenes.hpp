@@ -27,7 +27,7 @@ class SceneManager {
   Transition mount(std::string_view name);
   /// Unloads a scene or cancels its pending mount. `result()` is false if it was missing or inactive.
   Transition unmount(std::string_view name);
-  /// Unloads every other active scene and mounts this one. If that fails, mounts the others afresh.
+  /// Unloads every active scene and mounts this one. If that fails, mounts those again, afresh.
   Transition goTo(std::string_view name);
   /// Unloads every child. They can be mounted again.
   Transition deactivateAll();

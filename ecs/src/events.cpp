@@ -1,0 +1,43 @@
+#include "scene.hpp"
+
+namespace matchwood {
+
+void Events::dispatch(ecs_detail::Scene& scene, const TypeKey& type, const void* event) {
+  ecs_detail::Errors errors;
+  scene.readers.notify(errors, event, &type);
+  scene.observers.notify(errors, event, &type);
+  ecs_detail::throwIfAny(std::move(errors));
+}
+
+void Events::checkRoom() const {
+  constexpr std::size_t limit = 1'000'000;
+  checkUsable(*scene_, "Sending an event");
+  if (queue_.size() >= limit) {
+    ecs_detail::misuse({label(*scene_), " has 1,000,000 undelivered events, which is the limit"});
+  }
+}
+
+void Events::deliverIfIdle() {
+  const bool idle = scene_->locks == 0 && scene_->busy == 0 && !scene_->systems.running;
+  if (idle && isActive(*scene_)) flushNow(*scene_);
+}
+
+Events::Route Events::routeTo(World& target) {
+  checkUsable(*scene_, "Sending an event");
+  const ecs_detail::Scene& to = ecs_detail::Scene::of(target);
+  if (to.family != scene_->family) {
+    ecs_detail::misuse({"sendTo: ", label(to), " and ", label(*scene_), " do not share a root"});
+  }
+  return {to.uid(), scene_->family->ticking ? &barrierQueue(*scene_) : nullptr};
+}
+
+Events* Events::find(ecs_detail::Scene& scene, std::uint64_t uid) {
+  const auto found = scene.family->byUid.find(uid);
+  return found == scene.family->byUid.end() ? nullptr : &found->second->events;
+}
+
+Subscription ecs_detail::readEvents(Scene& scene, const TypeKey& type, Hook hook) {
+  return Subscription{scene.readers.add(std::move(hook), &type)};
+}
+
+}  // namespace matchwood

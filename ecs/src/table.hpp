@@ -1,0 +1,64 @@
+// Table: the rows of one archetype in one scene. Rows stay packed: the last one fills a hole.
+#pragma once
+
+#include <cstring>
+
+#include "archetypes.hpp"
+#include "pointer_map.hpp"
+
+namespace matchwood::ecs_detail {
+
+/// Moves a value into an empty cell, and leaves its old cell empty.
+inline void relocate(const Column& column, std::byte* to, std::byte* from) noexcept {
+  // Constant sizes become single instructions, where memcpy would be a call.
+  if (column.type->relocate != nullptr) {
+    column.type->relocate(to, from);
+  } else if (column.size == 8) {
+    std::memcpy(to, from, 8);
+  } else if (column.size == 4) {
+    std::memcpy(to, from, 4);
+  } else if (column.size == 12) {
+    std::memcpy(to, from, 12);
+  } else if (column.size == 16) {
+    std::memcpy(to, from, 16);
+  } else {
+    std::memcpy(to, from, column.size);
+  }
+}
+
+inline std::byte* cellOf(const Column& column, std::size_t row) { return column.data + row * column.size; }
+
+inline void destroy(const Column& column, std::size_t row) noexcept {
+  if (column.type->destroy != nullptr) column.type->destroy(cellOf(column, row));
+}
+
+/// `realloc` that throws, and keeps the old block when it does.
+void* resizeBlock(void* block, std::size_t bytes);
+
+struct Table : TableView {
+  Table(const Archetype& its, std::uint16_t position);
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  ~Table();
+
+  [[nodiscard]] std::span<Column> allColumns() const { return {columns, columnCount}; }
+  /// The cell of a type that it has; null for a tag.
+  [[nodiscard]] void* cell(std::uint16_t column, std::uint32_t row) const {
+    return column == tag ? nullptr : cellOf(columns[column], row);
+  }
+
+  /// If it throws, the rows are intact but may have moved.
+  void reserve(std::size_t rows);
+  /// Destroys every row and frees the arrays.
+  void release() noexcept;
+
+  std::uint32_t capacity = 0;
+  std::uint16_t index;
+  std::uint16_t columnCount = 0;
+  std::uint16_t typeCount;
+  bool trivial = true;  // moving and destroying its rows runs none of the game's code
+  const Archetype* archetype;
+  PointerMap<Table> edges;  // by type: the table with it if this one lacks it, and otherwise without it
+};
+
+}  // namespace matchwood::ecs_detail

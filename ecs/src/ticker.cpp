@@ -1,0 +1,232 @@
+// One tick, and when ticks are due.
+#include <algorithm>
+#include <cmath>
+
+#include "scene.hpp"
+
+namespace matchwood {
+namespace ecs_detail {
+namespace {
+
+constexpr std::size_t maxWorkers = 1024;
+
+template <class F>
+void runAsTask(Scene& scene, std::size_t worker, F&& body) noexcept {
+  const std::uint64_t tick = scene.time.tick;
+  const ActivityScope activity{scene.family->activity[worker], scene.packedName, tick,
+                               scene.isRoot ? nullptr : &scene};
+  scene.systems.current = nullptr;
+  try {
+    SceneTask task{scene, *scene.world, worker};
+    body(task);
+  } catch (...) {
+    const SystemEntry* system = scene.systems.current;
+    scene.failure = {std::current_exception(), system != nullptr ? system->spec.name : "", tick};
+    markPending(scene);
+  }
+}
+
+void runTasks(Family& family, std::size_t first, std::size_t end, std::size_t worker) noexcept {
+  for (std::size_t i = first; i < end; ++i) {
+    runAsTask(*family.tasks[i], worker,
+              [&](SceneTask& task) { family.wrapper ? family.wrapper(task) : task.run(); });
+  }
+}
+
+/// Workers claim a few scenes at a time: often enough to balance, seldom enough not to contend.
+void claimTasks(Family& family, std::size_t worker) noexcept {
+  const std::size_t count = family.tasks.size();
+  const std::size_t share = std::clamp<std::size_t>(count / (16 * family.activity.size()), 1, 16);
+  for (std::size_t first = 0;
+       (first = family.nextTask.fetch_add(share, std::memory_order_relaxed)) < count;) {
+    runTasks(family, first, std::min(first + share, count), worker);
+  }
+}
+
+void runScenes(Family& family) {
+  if (std::exchange(family.tasksStale, false))
+    family.tasks.assign(family.scenes.begin(), family.scenes.end());
+  for (ListenerList& hooks : family.mutationHooks) hooks.pin();
+  family.parallel = true;
+  if (family.pool && family.tasks.size() > 1) {
+    family.nextTask = 0;
+    family.pool->run();
+  } else {
+    runTasks(family, 0, family.tasks.size(), 0);
+  }
+  family.parallel = false;
+  family.hasMutationHooks = false;
+  for (ListenerList& hooks : family.mutationHooks) {
+    hooks.unpin();
+    family.hasMutationHooks = family.hasMutationHooks || !hooks.empty();
+  }
+}
+
+/// Passes a world's error to the handler, or else keeps it for the tick to throw.
+void reportFailure(Family& family, World& world, Failure failure, Errors& unhandled) {
+  if (!family.failureHandler) return unhandled.push_back(failure.error);
+  attempt(unhandled,
+          [&] { family.failureHandler({world, failure.error, std::move(failure.system), failure.tick}); });
+}
+
+void runOutbox(Family& family, Scene& scene, Errors& unhandled) {
+  while (!scene.outbox.empty()) {
+    try {
+      scene.outbox.runNext(*scene.world);
+    } catch (...) {
+      reportFailure(family, *scene.world, {std::current_exception(), "", scene.time.tick}, unhandled);
+    }
+  }
+}
+
+void runBarrier(Family& family) {
+  if (!family.hasPending) return;
+  Errors unhandled;
+  {
+    const Setting draining{family.draining, true};
+    takePending(family);
+    for (const SceneRef& each : family.batch) {
+      Scene& scene = *each.scene;
+      runOutbox(family, scene, unhandled);
+      if (scene.failure.error)
+        reportFailure(family, *scene.world, std::exchange(scene.failure, {}), unhandled);
+      if (!scene.life.queue.empty()) markPending(scene);
+    }
+    family.batch.clear();
+  }
+  settle(family);
+  throwIfAny(std::move(unhandled));
+}
+
+void checkBetweenTicks(const Family& family, std::string_view call) {
+  if (family.ticking || family.draining || family.transitioning) {
+    misuse({"Ticker::", call, " was called during a tick or a transition: call it between ticks"});
+  }
+}
+
+void runTick(Family& family) {
+  ++family.clock.stats.ticks;
+  {
+    const Setting ticking{family.ticking, true};
+    runAsTask(*family.root, 0, [](SceneTask& task) { task.run(); });
+    runScenes(family);
+  }
+  runBarrier(family);
+}
+
+Ticker::TimePoint deadlineOf(const Family& family, std::uint64_t step) {
+  return family.clock.start +
+         std::chrono::nanoseconds{std::llround(static_cast<double>(step) * family.timestepMs * 1e6)};
+}
+
+/// Gives up the deadlines that are too far behind to catch up with.
+void skipMissed(Family& family, Ticker::TimePoint now) {
+  Clock& clock = family.clock;
+  const std::chrono::duration<double, std::milli> elapsed = now - clock.start;
+  auto due = static_cast<std::uint64_t>(elapsed.count() / family.timestepMs);
+  while (deadlineOf(family, due) <= now) ++due;
+  if (due <= clock.next + clock.maxCatchUp) return;
+  clock.stats.skipped += due - clock.maxCatchUp - clock.next;
+  clock.next = due - clock.maxCatchUp;
+}
+
+}  // namespace
+}  // namespace ecs_detail
+
+using namespace ecs_detail;
+
+bool SceneTask::active() const { return isActive(*scene_); }
+
+void SceneTask::run() {
+  if (!active()) return;
+  try {
+    runSchedules(*scene_);
+  } catch (...) {
+    ++scene_->time.tick;
+    throw;
+  }
+  ++scene_->time.tick;
+}
+
+bool Ticker::running() const {
+  const Scene* root = family_->root;
+  if (root == nullptr || root->state == WorldState::Paused) return false;
+  return root->state == WorldState::Running ||
+         std::any_of(family_->scenes.begin(), family_->scenes.end(),
+                     [](const Scene* scene) { return scene->mounted(); });
+}
+
+bool Ticker::tick() {
+  checkBetweenTicks(*family_, "tick");
+  settle(*family_);
+  if (!running()) return false;
+  runTick(*family_);
+  return true;
+}
+
+bool Ticker::tickIfDue(TimePoint now) {
+  checkBetweenTicks(*family_, "tickIfDue");
+  settle(*family_);
+  Clock& clock = family_->clock;
+  if (!running()) return clock.started = false;
+  if (!std::exchange(clock.started, true)) {
+    clock.start = now;
+    clock.next = 0;
+  }
+  if (now < nextDeadline()) return false;
+  if (now >= deadlineOf(*family_, clock.next + 1)) ++clock.stats.overruns;
+  skipMissed(*family_, now);
+  clock.deadline = deadlineOf(*family_, clock.next++);
+  clock.stats.lateness = now - clock.deadline;
+  runTick(*family_);
+  return true;
+}
+
+std::size_t Ticker::advance(TimePoint now) {
+  std::size_t count = 0;
+  while (count < family_->clock.maxCatchUp && tickIfDue(now)) ++count;
+  return count;
+}
+
+Ticker::TimePoint Ticker::nextDeadline() const {
+  return family_->clock.started ? deadlineOf(*family_, family_->clock.next) : TimePoint{};
+}
+
+Ticker::TimePoint Ticker::deadline() const { return family_->clock.deadline; }
+const TickerStats& Ticker::stats() const { return family_->clock.stats; }
+
+void Ticker::setMaxCatchUp(std::uint32_t ticks) {
+  if (ticks == 0) misuse({"setMaxCatchUp takes 1 or more"});
+  family_->clock.maxCatchUp = ticks;
+}
+
+void Ticker::setWorkers(std::size_t count) {
+  checkBetweenTicks(*family_, "setWorkers");
+  if (count == 0 || count > maxWorkers) {
+    misuse({"setWorkers takes 1 to 1,024, not ", std::to_string(count)});
+  }
+  if (family_->root == nullptr) misuse({"setWorkers: the root world is disposed"});
+  family_->pool.reset();
+  family_->activity = std::vector<ActivitySlot>(count);
+  if (count == 1) return;
+  family_->pool = std::make_unique<WorkerPool>(
+      count, [family = family_](std::size_t worker) { claimTasks(*family, worker); });
+}
+
+std::size_t Ticker::workers() const { return family_->activity.size(); }
+
+void Ticker::wrapScenes(Callback<void(SceneTask&)> wrapper) {
+  checkBetweenTicks(*family_, "wrapScenes");
+  family_->wrapper = std::move(wrapper);
+}
+
+void Ticker::onFailure(Callback<void(const SceneFailure&)> handler) {
+  checkBetweenTicks(*family_, "onFailure");
+  family_->failureHandler = std::move(handler);
+}
+
+Activity Ticker::activity(std::size_t worker) const noexcept {
+  return worker < workers() ? family_->activity[worker].read() : Activity{};
+}
+
+}  // namespace matchwood
