@@ -3,6 +3,13 @@ find_package(Threads REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 find_path(MATCHWOOD_ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 
+set(socket_calls src/socket/calls_portable.cpp)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(socket_calls src/socket/calls_linux.cpp)
+endif()
+# An object of its own, so that a test can link the portable calls in its place.
+set_source_files_properties(${socket_calls} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 matchwood_module(transport
   src/address.cpp
   src/link_simulator.cpp
@@ -19,6 +26,6 @@ matchwood_module(transport
   src/netcode/ticket_history.cpp
   src/netcode/tokens.cpp
   src/socket/udp_socket.cpp
-  src/socket/calls_$<IF:$<PLATFORM_ID:Linux>,linux,portable>.cpp)
+  ${socket_calls})
 target_include_directories(matchwood_transport SYSTEM PRIVATE ${MATCHWOOD_ASIO_INCLUDE_DIR})
 target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
