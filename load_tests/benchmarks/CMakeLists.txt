@@ -2,3 +2,4 @@ find_package(benchmark REQUIRED)
 
 add_executable(transport-bench transport_bench.cpp)
 target_link_libraries(transport-bench PRIVATE matchwood::transport PkgConfig::sodium benchmark::benchmark)
+add_subdirectory(ecs)

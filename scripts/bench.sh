@@ -1,0 +1,34 @@
+# `./dev bench [NAME [ARG...]]`. Each function bench_NAME is one benchmark; without a name they all run.
+
+# The ECS against EnTT and plain arrays. ARGs go to ecs-bench, as in --benchmark_filter=spawn.
+bench_ecs() {
+  install_missing python3
+  local entt=build/entt/include results=build/release/ecs-bench.json
+  if [[ ! -d $entt/entt ]] && command -v micromamba >/dev/null; then
+    echo "Installing EnTT 3.16 in build/entt"
+    micromamba create -q -y -p "$PWD/build/entt" -c conda-forge entt=3.16 >/dev/null || true
+  fi
+  if [[ ! -d $entt/entt ]]; then
+    echo "EnTT is not in $entt (micromamba installs it), so it is left out." >&2
+    entt=
+  fi
+  build release ecs-bench
+  echo "Measuring, for about two minutes."
+  build/release/bin/ecs-bench --benchmark_min_time=0.1 --benchmark_repetitions=7 \
+    --benchmark_enable_random_interleaving=true --benchmark_out=$results "$@" >/dev/null
+  python3 load_tests/benchmarks/ecs/report.py $results ${entt:+"$entt"}
+}
+
+bench() {
+  local name names
+  names=$(compgen -A function bench_ | sed 's/^bench_//' | xargs)
+  if (($#)); then
+    [[ " $names " == *" $1 "* ]] || fail "no benchmark is called '$1'. There are: $names"
+    "bench_$1" "${@:2}"
+    return
+  fi
+  for name in $names; do
+    echo "== $name"
+    "bench_$name"
+  done
+}
