@@ -1,0 +1,87 @@
+// A frame is the quantized content of one page, as one client is to have it, at one tick.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "matchwood/protocol/schema.hpp"
+
+namespace matchwood::replication {
+
+inline constexpr unsigned pageSlots = 64;
+
+/// A set of a page's slots.
+using Slots = std::uint64_t;
+inline constexpr Slots allSlots = ~Slots{0};
+
+constexpr Slots slotBit(unsigned slot) { return Slots{1} << slot; }
+constexpr bool hasSlot(Slots slots, unsigned slot) { return ((slots >> slot) & 1) != 0; }
+constexpr unsigned countSlots(Slots slots) { return static_cast<unsigned>(std::popcount(slots)); }
+
+/// `for (unsigned slot : EachSlot{slots})`, lowest first.
+struct EachSlot {
+  Slots rest;
+
+  [[nodiscard]] EachSlot begin() const { return *this; }
+  [[nodiscard]] static EachSlot end() { return {0}; }
+  unsigned operator*() const { return static_cast<unsigned>(std::countr_zero(rest)); }
+  void operator++() { rest &= rest - 1; }
+  bool operator==(const EachSlot&) const = default;
+};
+
+/// A page too large for a datagram goes in parts, numbered as a binary heap: 1 is the whole page, 2 and 3 are
+/// its halves, and 64 to 127 are its slots.
+using PartNumber = std::uint8_t;
+inline constexpr PartNumber wholePage = 1;
+
+constexpr Slots slotsOf(PartNumber part) {
+  const unsigned parts = std::bit_floor(unsigned{part});
+  const unsigned size = pageSlots / parts;
+  return (allSlots >> (pageSlots - size)) << ((part - parts) * size);
+}
+
+/// One component's values, by slot, up to the last slot that has it. Other slots hold zeros.
+struct Block {
+  Slots slots = 0;
+  std::uint32_t offset = 0;  ///< Into `Frame::words`.
+  std::uint32_t width = 0;   ///< Words for each slot.
+  std::uint32_t component = 0;
+
+  bool operator==(const Block&) const = default;
+};
+
+struct Frame {
+  Slots present = 0;
+  Slots left = 0;  ///< Empty slots whose last entity left view. Any other that went was destroyed.
+  std::array<Word, pageSlots> ids{};
+  std::vector<Block> blocks;  ///< By rising component, and never empty ones.
+  std::vector<Word> words;
+
+  bool operator==(const Frame&) const = default;
+
+  void clear();
+  /// Appends a zeroed block. Pointers to the words of earlier ones do not survive this.
+  const Block& addBlock(std::uint32_t component, Slots slots, std::size_t width);
+  /// An empty block if the frame has none of that component.
+  [[nodiscard]] const Block& block(std::uint32_t component) const;
+
+  Word* at(const Block& block, unsigned slot) { return words.data() + block.offset + slot * block.width; }
+  [[nodiscard]] const Word* at(const Block& block, unsigned slot) const {
+    return words.data() + block.offset + slot * block.width;
+  }
+};
+
+extern const Frame emptyFrame;
+
+/// Whether two frames hold the same in `slots`.
+bool sameIn(const Frame& first, const Frame& second, Slots slots);
+
+/// Makes `out` from two frames that hold different parts of one page at one tick.
+void combine(const Frame& first, const Frame& second, Frame& out);
+
+/// A checksum of what a client holds in `slots`, continuing from `hash`.
+std::uint32_t checksum(const Frame& frame, Slots slots, std::uint32_t hash = 0x811c9dc5);
+
+}  // namespace matchwood::replication

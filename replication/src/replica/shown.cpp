@@ -1,0 +1,205 @@
+#include "replica/shown.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+namespace matchwood::replication {
+namespace {
+
+/// Runs callbacks by index, since one may subscribe another.
+template <class Callbacks, class... Arguments>
+void callEach(const Callbacks& callbacks, const Arguments&... arguments) {
+  for (std::size_t index = 0, count = callbacks.size(); index < count; ++index) callbacks[index](arguments...);
+}
+
+}  // namespace
+
+void Shown::declare(Declaration declaration) {
+  for (const Binding& other : bindings_) {
+    if (*other.declaration.type == *declaration.type) {
+      throw std::invalid_argument("\"" + declaration.name() + "\" has the same C++ type as \"" +
+                                  other.declaration.name() + "\"");
+    }
+  }
+  Binding added{std::move(declaration)};
+  if (schema) bind(added);
+  bindings_.push_back(std::move(added));
+}
+
+void Shown::bind(Binding& binding) const {
+  const auto component = findType(schema->components, binding.declaration.name());
+  if (!component) {
+    throw std::invalid_argument("\"" + binding.declaration.name() + "\" is declared here, and the server lacks it");
+  }
+  binding.component = *component;
+  binding.codec.emplace(binding.declaration, schema->components[*component]);
+  if (const std::string* path = binding.codec->handleField()) {
+    throw std::invalid_argument("\"" + *path + "\" holds an ECS entity: a client reads it as a NetId");
+  }
+}
+
+std::optional<std::string> Shown::start(std::shared_ptr<const Schema> newSchema) {
+  schema = std::move(newSchema);
+  offsets_.assign(1, 0);
+  if (schema) {
+    try {
+      for (Binding& declared : bindings_) bind(declared);
+    } catch (const std::invalid_argument& mismatch) {
+      start(nullptr);
+      return mismatch.what();
+    }
+    for (const ComponentInfo& component : schema->components) offsets_.push_back(offsets_.back() + 1 + component.words());
+  }
+  reset(state_, NetId::MatchState);
+  return std::nullopt;
+}
+
+void Shown::reset(ReplicaEntity& entity, NetId id) {
+  entity.shown_ = this;
+  entity.id_ = id;
+  entity.tick_ = 0;
+  entity.words_.assign(offsets_.back(), 0);
+}
+
+ReplicaEntity* Shown::lookUp(NetId id) {
+  if (id == NetId::MatchState) return &state_;
+  const auto found = entities_.find(id);
+  return found == entities_.end() ? nullptr : &found->second;
+}
+
+const ReplicaEntity* Shown::find(NetId id) const {
+  const auto found = entities_.find(id);
+  return found == entities_.end() ? nullptr : &found->second;
+}
+
+const Shown::Binding& Shown::binding(const std::type_info& type) const {
+  for (const Binding& declared : bindings_) {
+    if (*declared.declaration.type == type) return declared;
+  }
+  throw std::invalid_argument(std::string{"the type "} + type.name() + " was not declared with replicate()");
+}
+
+const Word* Shown::wordsOf(const ReplicaEntity& entity, std::size_t component) const {
+  if (component + 1 >= offsets_.size() || entity.words_[offsets_[component]] == 0) return nullptr;
+  return entity.words_.data() + offsets_[component] + 1;
+}
+
+bool Shown::introduces(const ReceivedPage& page, const Section& section, std::uint64_t tick) const {
+  for (const unsigned slot : EachSlot{section.common.present}) {
+    const Word id = section.common.ids[slot];
+    if (page.shownTicks[slot] <= tick && page.shownIds[slot] != id && !knows(NetId{id})) return true;
+  }
+  return false;
+}
+
+void Shown::show(ReceivedPage& page, const Section& section, std::uint64_t tick) {
+  for (const unsigned slot : EachSlot{section.part}) {
+    if (page.shownTicks[slot] > tick) continue;
+    page.shownTicks[slot] = tick;
+    const NetId id{section.common.ids[slot]};
+    const NetId before{std::exchange(page.shownIds[slot], section.common.ids[slot])};
+    if (before != id && before != NetId::None) {
+      const bool left = hasSlot(section.common.left, slot);
+      releases_.push_back({before, left ? DespawnReason::LeftView : DespawnReason::Destroyed});
+    }
+    if (id == NetId::None) continue;
+    const bool spawned = before != id && hold(id);
+    ReplicaEntity* entity = lookUp(id);
+    if (!entity || entity->tick_ > tick) continue;
+    entity->tick_ = tick;
+    update(*entity, section, slot, !spawned && !changeCallbacks.empty());
+  }
+}
+
+bool Shown::hold(NetId id) {
+  if (id == NetId::MatchState) return false;
+  const auto [place, isNew] = entities_.try_emplace(id);
+  ReplicaEntity& entity = place->second;
+  ++entity.holders_;
+  if (isNew) {
+    reset(entity, id);
+    entity.position_ = static_cast<std::uint32_t>(list_.size());
+    list_.push_back(&entity);
+    spawns_.push_back(id);
+  }
+  return isNew;
+}
+
+void Shown::update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report) {
+  auto common = section.common.blocks.begin();
+  auto secret = section.secret.blocks.begin();
+  for (std::uint32_t component = 0; component + 1 < offsets_.size(); ++component) {
+    bool has = false;
+    const Word* from = nullptr;
+    const auto take = [&](const Frame& frame, auto& block) {
+      if (block == frame.blocks.end() || block->component != component) return;
+      if (hasSlot(block->slots, slot)) {
+        has = true;
+        from = frame.at(*block, slot);
+      }
+      ++block;
+    };
+    take(section.common, common);
+    take(section.secret, secret);
+
+    Word* to = entity.words_.data() + offsets_[component];
+    Word difference = std::exchange(*to, has ? 1 : 0) ^ (has ? 1 : 0);
+    const std::size_t width = has ? offsets_[component + 1] - offsets_[component] - 1 : 0;
+    for (std::size_t word = 0; word < width; ++word) difference |= std::exchange(to[1 + word], from[word]) ^ from[word];
+    if (difference != 0 && report) changes_.push_back({entity.id_, component});
+  }
+}
+
+void Shown::dropReleased() {
+  for (const auto [id, reason] : releases_) {
+    ReplicaEntity* entity = lookUp(id);
+    if (!entity || entity == &state_) continue;
+    if (--entity->holders_ == 0 || reason == DespawnReason::Destroyed) drop(id, reason);
+  }
+  releases_.clear();
+}
+
+void Shown::drop(NetId id, DespawnReason reason) {
+  Entities::node_type node = entities_.extract(id);
+  const std::uint32_t position = node.mapped().position_;
+  list_[position] = list_.back();
+  list_.pop_back();
+  if (position < list_.size()) lookUp(list_[position]->id_)->position_ = position;
+  despawns_.push_back({std::move(node), reason});
+}
+
+void Shown::dropAll(DespawnReason reason) {
+  while (!list_.empty()) drop(list_.back()->id_, reason);
+  reset(state_, NetId::MatchState);
+  wholeTick = 0;
+}
+
+void Shown::unlistAll() {
+  for (auto& [id, entity] : entities_) entity.holders_ = 0;
+}
+
+void Shown::dropUnlisted() {
+  for (std::size_t position = list_.size(); position-- > 0;) {
+    if (list_[position]->holders_ == 0) drop(list_[position]->id_, DespawnReason::LeftView);
+  }
+}
+
+void Shown::notify() {
+  // Each list is taken first, so that a callback that throws or clears the replica leaves nothing to repeat.
+  const auto drain = [](auto& pending, auto handle) {
+    auto taken = std::exchange(pending, {});
+    for (auto& event : taken) handle(event);
+    taken.clear();
+    if (pending.empty()) pending = std::move(taken);
+  };
+  drain(despawns_, [this](const Despawn& event) { callEach(despawnCallbacks, event.entity.mapped(), event.reason); });
+  drain(spawns_, [this](NetId id) {
+    if (const ReplicaEntity* entity = find(id)) callEach(spawnCallbacks, *entity);
+  });
+  drain(changes_, [this](const Change& change) {
+    const ReplicaEntity* entity = lookUp(change.id);
+    if (entity) callEach(changeCallbacks, *entity, schema->components[change.component]);
+  });
+}
+
+}  // namespace matchwood::replication

@@ -1,0 +1,95 @@
+// The entities that a client shows, and the callbacks that tell the game when they change.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "matchwood/replication/replica.hpp"
+#include "replica/received_page.hpp"
+
+namespace matchwood::replication {
+
+class Shown final : public EntityRefs {
+ public:
+  /// A game's struct, and where the schema has it.
+  struct Binding {
+    Declaration declaration;
+    std::size_t component = 0;
+    std::optional<Codec> codec;
+  };
+
+  Shown() { start(nullptr); }
+  Shown(const Shown&) = delete;
+  Shown& operator=(const Shown&) = delete;
+
+  void declare(Declaration declaration);
+  /// Needs the entities to be gone. On a mismatch it names the difference and is left without a schema.
+  std::optional<std::string> start(std::shared_ptr<const Schema> newSchema);
+
+  /// Whether showing `section` would add an entity.
+  [[nodiscard]] bool introduces(const ReceivedPage& page, const Section& section, std::uint64_t tick) const;
+  /// Shows the slots of `section` that have nothing newer.
+  void show(ReceivedPage& page, const Section& section, std::uint64_t tick);
+  /// Removes the entities that the sections shown since the last call no longer list.
+  void dropReleased();
+  void dropAll(DespawnReason reason);
+  /// Keeps the entities although their pages are forgotten, until `dropUnlisted`.
+  void unlistAll();
+  void dropUnlisted();
+  /// Runs the callbacks for all that happened since the last call.
+  void notify();
+
+  [[nodiscard]] const ReplicaEntity* find(NetId id) const;
+  [[nodiscard]] std::span<const ReplicaEntity* const> entities() const { return list_; }
+  [[nodiscard]] const ReplicaEntity& state() const { return state_; }
+  [[nodiscard]] const Binding& binding(const std::type_info& type) const;
+  /// A component's words, or null if the entity lacks it.
+  [[nodiscard]] const Word* wordsOf(const ReplicaEntity& entity, std::size_t component) const;
+
+  NetId idOf(const void* /*handle*/) override { return NetId::None; }
+  void handleOf(NetId /*id*/, void* /*handle*/) const override {}
+  [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
+
+  std::shared_ptr<const Schema> schema;
+  std::uint64_t wholeTick = 0;  ///< Everything shown is known to hold at this tick.
+
+  // A deque keeps a running callback in place while it subscribes another.
+  std::deque<std::function<void(const ReplicaEntity&)>> spawnCallbacks;
+  std::deque<std::function<void(const ReplicaEntity&, const ComponentInfo&)>> changeCallbacks;
+  std::deque<std::function<void(const ReplicaEntity&, DespawnReason)>> despawnCallbacks;
+
+ private:
+  using Entities = std::unordered_map<NetId, ReplicaEntity>;
+  struct Release {
+    NetId id;
+    DespawnReason reason;
+  };
+  struct Despawn {
+    Entities::node_type entity;
+    DespawnReason reason;
+  };
+  struct Change {
+    NetId id;
+    std::uint32_t component;
+  };
+
+  void bind(Binding& binding) const;
+  void reset(ReplicaEntity& entity, NetId id);
+  ReplicaEntity* lookUp(NetId id);
+  bool hold(NetId id);
+  void update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report);
+  void drop(NetId id, DespawnReason reason);
+
+  std::vector<Binding> bindings_;
+  std::vector<std::size_t> offsets_;  // of each component in an entity's words, and then their end
+  Entities entities_;
+  std::vector<const ReplicaEntity*> list_;
+  ReplicaEntity state_;
+
+  std::vector<Release> releases_;
+  std::vector<Despawn> despawns_;
+  std::vector<NetId> spawns_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace matchwood::replication

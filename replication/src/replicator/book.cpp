@@ -1,0 +1,116 @@
+#include "replicator/book.hpp"
+
+#include <algorithm>
+
+namespace matchwood::replication {
+namespace {
+
+void gatherCommon(Page& page, Bindery& bindery) {
+  const Capture& capture = bindery.capture;
+  const ComponentSet secrets = capture.forTeam | capture.forOwner | capture.exactCopies;
+  std::array<ComponentSet, pageSlots> visible;
+  page.withSecrets = 0;
+  for (const unsigned slot : EachSlot{page.occupied}) {
+    const ComponentSet& components = capture[page.places[slot]].components;
+    visible[slot] = components & capture.forEveryone;
+    page.withSecrets |= Slots{(components & secrets).any()} << slot;
+  }
+  page.common = bindery.gather(page, page.occupied, page.left, visible, page.common);
+}
+
+}  // namespace
+
+FrameRef Bindery::gather(const Page& page, Slots slots, Slots left,
+                         const std::array<ComponentSet, pageSlots>& visible, const FrameRef& previous) {
+  if ((slots | left) == 0) return {};
+  FrameRef made = pool.take();
+  Frame& frame = *made.pooled();
+  frame.words.reserve(largestFrame);
+  frame.blocks.reserve(capture.components().size());
+  frame.present = slots;
+  frame.left = left;
+
+  ComponentSet used;
+  for (const unsigned slot : EachSlot{slots}) {
+    frame.ids[slot] = static_cast<Word>(page.ids[slot]);
+    used |= visible[slot];
+  }
+  for (std::uint32_t component = 0; component < capture.components().size(); ++component) {
+    if (!used[component]) continue;
+    const ComponentSet only = ComponentSet{}.set(component);
+    Slots having = 0;
+    for (const unsigned slot : EachSlot{slots}) having |= Slots{(visible[slot] & only).any()} << slot;
+    const Block block = frame.addBlock(component, having, capture.components()[component].words());
+    for (const unsigned slot : EachSlot{having}) {
+      const Word* from = capture.words(component, page.places[slot]);
+      Word* to = frame.at(block, slot);
+      for (std::uint32_t word = 0; word < block.width; ++word) to[word] = from[word];
+    }
+  }
+  if (frame.words.size() > largestFrame) largestFrame = frame.words.size() + frame.words.size() / 4;
+  return frame == *previous ? previous : made;
+}
+
+void Book::evict(Page& page, std::uint64_t wantedMark, Bindery& bindery) {
+  for (const unsigned slot : EachSlot{page.resting}) {
+    if (page.since[slot] <= page.confirmed) page.resting &= ~slotBit(slot);
+  }
+  for (const unsigned slot : EachSlot{page.occupied}) {
+    const Place place = page.places[slot];
+    const bool alive = bindery.capture[place].id == page.ids[slot];
+    if (alive && bindery.marks[place] == wantedMark) {
+      bindery.marks[place] = 0;
+      continue;
+    }
+    if (!alive) justDestroyed_.push_back(page.ids[slot]);
+    if (alive) page.left |= slotBit(slot);
+    if (alive || hasOneReader_) page.resting |= slotBit(slot);
+    page.occupied &= ~slotBit(slot);
+    page.ids[slot] = NetId::None;
+    page.since[slot] = bindery.tick;
+  }
+}
+
+void Book::insert(Place place, std::size_t& firstOpenPage, const Bindery& bindery) {
+  for (;; ++firstOpenPage) {
+    if (firstOpenPage == pages_.size()) pages_.push_back(std::make_unique<Page>());
+    Page& page = *pages_[firstOpenPage];
+    const Slots open = ~(page.occupied | page.resting);
+    if (open == 0) continue;
+    const unsigned slot = *EachSlot{open};
+    page.occupied |= slotBit(slot);
+    page.left &= ~slotBit(slot);
+    page.places[slot] = place;
+    page.ids[slot] = bindery.capture[place].id;
+    page.since[slot] = bindery.tick;
+    return;
+  }
+}
+
+void Book::update(std::span<const Place> wanted, Bindery& bindery) {
+  const std::uint64_t wantedMark = bindery.nextMark++;
+  for (const Place place : wanted) bindery.marks[place] = wantedMark;
+
+  justDestroyed_.clear();
+  for (const auto& page : pages_) evict(*page, wantedMark, bindery);
+  std::size_t firstOpenPage = 0;
+  for (const Place place : wanted) {
+    if (bindery.marks[place] == wantedMark) insert(place, firstOpenPage, bindery);
+  }
+  for (const auto& page : pages_) {
+    gatherCommon(*page, bindery);
+    page->confirmed = bindery.tick;
+  }
+}
+
+void Book::clear() {
+  pages_.clear();
+  justDestroyed_.clear();
+}
+
+bool Book::lists(NetId id) const {
+  const auto holds = [id](const auto& ids) { return std::ranges::find(ids, id) != ids.end(); };
+  return holds(justDestroyed_) || std::ranges::any_of(pages_, [&](const auto& page) { return holds(page->ids); });
+}
+
+}  // namespace matchwood::replication

@@ -1,0 +1,169 @@
+#include "replicator/capture.hpp"
+
+#include <algorithm>
+
+namespace matchwood::replication {
+namespace {
+
+constexpr std::size_t ownerComponent = 0;
+
+/// Ids start anew, as after a reset, well before 32 bits run out.
+constexpr Word lastSafeId = 0xf0000000;
+
+}  // namespace
+
+Capture::Store::Store(Capture& capture, std::size_t component)
+    : capture_(&capture), codec_(&capture.types_.sources()[component].codec), component_(component) {}
+
+void Capture::Store::take(std::span<const Entity> entities, const void* values, std::size_t stride) {
+  const ComponentInfo& info = capture_->components()[component_];
+  if (info.matchWide) return values ? put(statePlace, values) : release(statePlace);
+  const char* value = static_cast<const char*>(values);
+  for (const Entity entity : entities) {
+    const Place place = capture_->track(entity);
+    // `Owner` is read first, and only an owner is sent an exact copy.
+    if (!info.exactOf || capture_->captured_[place].components[ownerComponent]) put(place, value);
+    value += stride;
+  }
+}
+
+void Capture::Store::put(Place place, const void* value) {
+  ComponentSet& components = capture_->captured_[place].components;
+  if (components[component_]) return codec_->refreshWords(value, words_.data() + starts_[place], capture_->context);
+
+  components[component_] = true;
+  if (place >= starts_.size()) starts_.resize(capture_->captured_.capacity());
+  if (freeStarts_.empty()) {
+    starts_[place] = static_cast<std::uint32_t>(words_.size());
+    words_.resize(words_.size() + codec_->type().words());
+  } else {
+    starts_[place] = freeStarts_.back();
+    freeStarts_.pop_back();
+  }
+  codec_->toWords(value, words_.data() + starts_[place], capture_->context);
+}
+
+void Capture::Store::release(Place place) {
+  if (place >= capture_->captured_.size() || !capture_->captured_[place].components[component_]) return;
+  capture_->captured_[place].components[component_] = false;
+  freeStarts_.push_back(starts_[place]);
+}
+
+void Capture::Store::clear() {
+  freeStarts_.clear();
+  words_.clear();
+}
+
+Capture::Capture(World& world, const ReplicatedTypes& types, std::function<void()> onReset)
+    : context{.refs = this}, world_(world), types_(types) {
+  stores_.reserve(types.components().size());  // the hooks point at them
+  for (std::size_t component = 0; component < types.components().size(); ++component) {
+    const ComponentInfo& info = types.components()[component];
+    forEveryone[component] = info.audience == Audience::Everyone;
+    forTeam[component] = info.audience == Audience::Team;
+    forOwner[component] = info.audience == Audience::Owner && !info.exactOf;
+    exactCopies[component] = info.exactOf.has_value();
+    Store& store = stores_.emplace_back(*this, component);
+    if (const auto watch = types.sources()[component].watch) subscriptions_.emplace_back(watch(world, store));
+  }
+  subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
+    const Place place = event.entity.index + 1;
+    if (event.reason != RemovalReason::Gameplay || place >= captured_.size()) return;
+    if (std::exchange(captured_[place].id, NetId::None) != NetId::None) pendingDespawns_.push_back(place);
+  }));
+  subscriptions_.emplace_back(world.onReset([this](const ResetEvent& /*event*/) { reset(); }));
+  reset();
+  onReset_ = std::move(onReset);
+}
+
+Capture::~Capture() = default;
+
+void Capture::reset() {
+  captured_.assign(1, {.id = NetId::MatchState});
+  for (Store& store : stores_) store.clear();
+  pendingDespawns_.clear();
+  issued_.clear();
+  staleIssued_ = 0;
+  nextId_ = static_cast<Word>(NetId::MatchState) + 1;
+  if (onReset_) onReset_();
+}
+
+Place Capture::track(Entity entity) {
+  const Place place = entity.index() + 1;
+  if (place >= captured_.size()) captured_.resize(place + 1);
+  Captured& captured = captured_[place];
+  // A hook can ask for the id of an entity that is on its way out, after which no hook frees its place.
+  if (captured.id == NetId::None || captured.entity != entity) {
+    captured.entity = entity;
+    captured.id = NetId{nextId_++};
+    issued_.push_back({captured.id, place});
+  }
+  return place;
+}
+
+NetId Capture::netId(Entity entity) {
+  if (!world_.alive(entity)) return NetId::None;
+  const Place place = track(entity);
+  return captured_[place].id;
+}
+
+const Captured* Capture::find(NetId id) const {
+  const auto found = std::ranges::lower_bound(issued_, id, {}, &Issued::id);
+  const bool live = found != issued_.end() && found->id == id && captured_[found->place].id == id;
+  return live ? &captured_[found->place] : nullptr;
+}
+
+void Capture::handleOf(NetId id, void* handle) const {
+  const Captured* captured = find(id);
+  *static_cast<Entity*>(handle) = captured ? captured->entity : Entity{};
+}
+
+void Capture::applyDespawns() {
+  for (const Place place : pendingDespawns_) {
+    for (Store& store : stores_) store.release(place);
+  }
+  staleIssued_ += pendingDespawns_.size();
+  pendingDespawns_.clear();
+  if (2 * staleIssued_ > issued_.size()) {
+    std::erase_if(issued_, [this](const Issued& issued) { return captured_[issued.place].id != issued.id; });
+    staleIssued_ = 0;
+  }
+}
+
+void Capture::readAudiences() {
+  // An owner alone does not make an entity replicated.
+  const ComponentSet telling = ComponentSet{}.set().reset(ownerComponent);
+  const std::array<ComponentSet, 3> widest{forEveryone & telling, forTeam & telling, forOwner & telling};
+  for (Captured& captured : captured_) {
+    std::size_t audience = 0;
+    while (audience < widest.size() && (captured.components & widest[audience]).none()) ++audience;
+    captured.audience = static_cast<Audience>(audience);
+    captured.owner = PlayerId::None;
+    captured.team = TeamId::None;
+    captured.always = false;
+  }
+  captured_[statePlace].always = true;
+
+  const auto update = [this]<class T>(std::type_identity<T>, auto apply) {
+    world_.query<const T>().each([&](Entity entity, const T& value) {
+      if (entity.index() + 1 < captured_.size()) apply(captured_[entity.index() + 1], value);
+    });
+  };
+  update(std::type_identity<Owner>{}, [](Captured& captured, const Owner& owner) { captured.owner = owner.player; });
+  update(std::type_identity<Team>{}, [](Captured& captured, const Team& team) { captured.team = team.id; });
+  update(std::type_identity<Visibility>{}, [](Captured& captured, const Visibility& visibility) {
+    captured.audience = std::max(captured.audience, visibility.audience);
+    captured.always = visibility.always;
+  });
+}
+
+void Capture::refresh() {
+  if (nextId_ > lastSafeId) reset();
+  applyDespawns();
+  for (std::size_t component = 0; component < stores_.size(); ++component) {
+    types_.sources()[component].read(world_, stores_[component]);
+  }
+  readAudiences();
+}
+
+}  // namespace matchwood::replication

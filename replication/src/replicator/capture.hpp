@@ -1,0 +1,108 @@
+// The quantized copy of a scene, made once for each snapshot and shared by all who view it.
+#pragma once
+
+#include <bitset>
+
+#include "matchwood/replication/replicated_types.hpp"
+
+namespace matchwood::replication {
+
+using ComponentSet = std::bitset<maxComponentTypes>;
+
+/// An entity's place in the capture: its ECS index plus one. The match-wide state is at 0.
+using Place = std::uint32_t;
+inline constexpr Place statePlace = 0;
+
+struct Captured {
+  ComponentSet components;
+  Entity entity;
+  NetId id = NetId::None;  ///< None while the place is free.
+  PlayerId owner = PlayerId::None;
+  TeamId team = TeamId::None;
+  Audience audience = Audience::Nobody;  ///< No wider than that of its widest component.
+  bool always = false;
+
+  [[nodiscard]] bool isOwnedBy(PlayerId player) const { return player != PlayerId::None && owner == player; }
+  [[nodiscard]] bool isOnTeam(TeamId other) const { return other != TeamId::None && team == other; }
+};
+
+class Capture final : public EntityRefs {
+ public:
+  /// `onReset` runs when the world is reset, after the capture has emptied itself.
+  Capture(World& world, const ReplicatedTypes& types, std::function<void()> onReset);
+  ~Capture();
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+
+  /// Applies the pending despawns, then reads the world.
+  void refresh();
+
+  /// Every place, the free ones too.
+  [[nodiscard]] std::span<const Captured> all() const { return captured_; }
+  const Captured& operator[](Place place) const { return captured_[place]; }
+  /// The words of a component that the entity has.
+  [[nodiscard]] const Word* words(std::size_t component, Place place) const;
+  [[nodiscard]] const std::vector<ComponentInfo>& components() const { return types_.components(); }
+
+  /// The components that each audience gets, beyond those of the wider ones. Exact copies are apart.
+  ComponentSet forEveryone, forTeam, forOwner, exactCopies;
+
+  [[nodiscard]] NetId netId(Entity entity);
+  [[nodiscard]] const Captured* find(NetId id) const;
+
+  NetId idOf(const void* handle) override { return netId(*static_cast<const Entity*>(handle)); }
+  void handleOf(NetId id, void* handle) const override;
+  [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
+
+  CodecContext context;
+
+ private:
+  class Store;
+  struct Issued {
+    NetId id;
+    Place place;
+  };
+
+  Place track(Entity entity);
+  void reset();
+  void applyDespawns();
+  void readAudiences();
+
+  World& world_;
+  const ReplicatedTypes& types_;
+  std::function<void()> onReset_;
+  std::vector<Captured> captured_;
+  std::vector<Store> stores_;
+  std::vector<Place> pendingDespawns_;
+  std::vector<Issued> issued_;  // by rising id; despawned ones are swept out in batches
+  std::size_t staleIssued_ = 0;
+  Word nextId_ = 0;
+  std::vector<ScopedSubscription> subscriptions_;
+};
+
+/// One component's words for every entity that has it.
+class Capture::Store final : public ReplicatedTypes::Sink {
+ public:
+  Store(Capture& capture, std::size_t component);
+
+  void take(std::span<const Entity> entities, const void* values, std::size_t stride) override;
+  void removed(std::uint32_t entityIndex) override { release(entityIndex + 1); }
+
+  void release(Place place);
+  void clear();
+  [[nodiscard]] const Word* at(Place place) const { return words_.data() + starts_[place]; }
+
+ private:
+  void put(Place place, const void* value);
+
+  Capture* capture_;
+  const Codec* codec_;
+  std::size_t component_;
+  std::vector<std::uint32_t> starts_;  // by place; meaningful where the entity has the component
+  std::vector<std::uint32_t> freeStarts_;
+  std::vector<Word> words_;
+};
+
+inline const Word* Capture::words(std::size_t component, Place place) const { return stores_[component].at(place); }
+
+}  // namespace matchwood::replication

@@ -1,0 +1,75 @@
+// Frames on the server never change once made. Pages, baselines and packets in flight share them by counting
+// references, so a frame lives exactly as long as some client might still be coded against it.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "pages/frame.hpp"
+
+namespace matchwood::replication {
+
+class FramePool;
+
+struct PooledFrame : Frame {
+  FramePool* pool = nullptr;
+  std::uint32_t references = 0;
+  /// The frame's encodings in the `PageCache`, which count only during the capture named here.
+  std::uint32_t firstEncoding = 0;
+  std::uint64_t encodedIn = 0;
+};
+
+/// A counted reference, for one thread at a time. A null one reads as the empty frame.
+class FrameRef {
+ public:
+  FrameRef() = default;
+  explicit FrameRef(PooledFrame* frame) : frame_(frame) {
+    if (frame_) ++frame_->references;
+  }
+  FrameRef(const FrameRef& other) : FrameRef(other.frame_) {}
+  FrameRef(FrameRef&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
+  FrameRef& operator=(FrameRef other) noexcept {
+    std::swap(frame_, other.frame_);
+    return *this;
+  }
+  ~FrameRef();
+
+  [[nodiscard]] PooledFrame* pooled() const { return frame_; }
+  const Frame& operator*() const { return frame_ ? *frame_ : emptyFrame; }
+  const Frame* operator->() const { return &**this; }
+  explicit operator bool() const { return frame_ != nullptr; }
+  bool operator==(const FrameRef&) const = default;
+
+ private:
+  PooledFrame* frame_ = nullptr;
+};
+
+/// Must outlive its frames' references.
+class FramePool {
+ public:
+  /// An empty frame, to be filled before anything else sees it.
+  FrameRef take() {
+    if (free_.empty()) {
+      free_.push_back(frames_.emplace_back(std::make_unique<PooledFrame>()).get());
+      free_.back()->pool = this;
+      free_.reserve(frames_.capacity());
+    }
+    PooledFrame* frame = free_.back();
+    free_.pop_back();
+    frame->clear();
+    frame->encodedIn = 0;
+    return FrameRef{frame};
+  }
+
+ private:
+  friend class FrameRef;
+
+  std::vector<std::unique_ptr<PooledFrame>> frames_;
+  std::vector<PooledFrame*> free_;
+};
+
+inline FrameRef::~FrameRef() {
+  if (frame_ && --frame_->references == 0) frame_->pool->free_.push_back(frame_);
+}
+
+}  // namespace matchwood::replication

@@ -1,0 +1,69 @@
+#include "replicator/interest_grid.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+#include "matchwood/protocol/record.hpp"
+
+namespace matchwood::replication {
+
+InterestGrid::InterestGrid(const Capture& capture, std::size_t component, const Interest& interest)
+    : capture_(capture),
+      component_(component),
+      interest_(interest),
+      cellsPerUnit_(cellsInReach / (interest.radius * (1 + interest.hysteresis))) {
+  if (!(interest.radius > 0) || !(interest.hysteresis >= 0) || !(cellsPerUnit_ > 0)) {
+    throw std::invalid_argument("interest needs a finite radius above zero, and a hysteresis of zero or more");
+  }
+  const ComponentInfo& info = capture.components()[component];
+  const auto vector = std::ranges::find(info.root.children, FieldKind::Vector, &FieldInfo::kind);
+  const FieldInfo& holder = info.root.find("x") || vector == info.root.children.end() ? info.root : *vector;
+  for (const char* name : {"x", "y", "z"}) {
+    const FieldInfo* axis = holder.find(name);
+    if (axis && axis->isNumber()) axes_.push_back({axis, holder.offset + axis->offset});
+  }
+  if (axes_.size() < 2 || info.matchWide) {
+    throw std::invalid_argument("interest cannot use \"" + info.name() +
+                                "\": it needs a component with the fields x and y, or with a vector field");
+  }
+}
+
+InterestGrid::Point InterestGrid::positionOf(Place place) const {
+  const Word* words = capture_.words(component_, place);
+  Point point{};
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    point[axis] = static_cast<float>(FieldView{*axes_[axis].field, words + axes_[axis].offset}.number());
+  }
+  return point;
+}
+
+std::int64_t InterestGrid::cellOf(float coordinate) const {
+  // Shifted to be positive, so that the cast rounds down.
+  constexpr double furthest = 0x1p30;
+  return static_cast<std::int64_t>(std::clamp(coordinate * cellsPerUnit_, -furthest, furthest) + furthest);
+}
+
+void InterestGrid::rebuild(std::span<const Place> places) {
+  items_.clear();
+  Point spread{};
+  for (const Place place : places) {
+    const Item& item = items_.emplace_back(Item{positionOf(place), place});
+    for (const std::size_t axis : {1, 2}) spread[axis] += std::abs(item.at[axis] - items_.front().at[axis]);
+  }
+  rowAxis_ = spread[2] > spread[1] ? 2 : 1;
+  while (static_cast<std::size_t>(side_ * side_) * 4 < items_.size()) side_ *= 2;
+
+  // A counting sort: each start is first its bucket's end, and comes down as the bucket fills.
+  starts_.assign(static_cast<std::size_t>(side_ * side_) + 1, 0);
+  buckets_.clear();
+  for (const Item& item : items_) {
+    buckets_.push_back(static_cast<std::uint32_t>(bucketOf(cellOf(item.at[0]), cellOf(item.at[rowAxis_]))));
+    ++starts_[buckets_.back()];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  sorted_.resize(items_.size());
+  for (std::size_t index = 0; index < items_.size(); ++index) sorted_[--starts_[buckets_[index]]] = items_[index];
+}
+
+}  // namespace matchwood::replication

@@ -1,0 +1,75 @@
+// Finds the entities near a point. Rebuilt at each capture, from quantized positions.
+#pragma once
+
+#include <cmath>
+
+#include "matchwood/replication/replicator.hpp"
+#include "replicator/capture.hpp"
+
+namespace matchwood::replication {
+
+class InterestGrid {
+ public:
+  using Point = std::array<float, 3>;
+
+  /// Throws `std::invalid_argument` if the component has no axes or the radius is no use.
+  InterestGrid(const Capture& capture, std::size_t component, const Interest& interest);
+
+  [[nodiscard]] const Interest& interest() const { return interest_; }
+  [[nodiscard]] bool hasPosition(const Captured& captured) const { return captured.components[component_]; }
+  [[nodiscard]] Point positionOf(Place place) const;
+
+  void rebuild(std::span<const Place> places);
+
+  /// Calls `visit(place, distance in radii)` for each entity within the radius plus its hysteresis.
+  template <class Visit>
+  void near(const Point& centre, Visit&& visit) const {
+    const auto reach = static_cast<float>(interest_.radius * (1 + interest_.hysteresis));
+    const std::int64_t firstColumn = cellOf(centre[0]) - cellsInReach;
+    const std::int64_t firstRow = cellOf(centre[rowAxis_]) - cellsInReach;
+    for (std::int64_t row = firstRow; row <= firstRow + 2 * cellsInReach; ++row) {
+      for (std::int64_t column = firstColumn; column <= firstColumn + 2 * cellsInReach; ++column) {
+        const std::size_t cell = bucketOf(column, row);
+        for (std::size_t index = starts_[cell]; index < starts_[cell + 1]; ++index) {
+          const float squared = squaredDistance(sorted_[index].at, centre);
+          if (squared <= reach * reach) visit(sorted_[index].place, std::sqrt(squared) / interest_.radius);
+        }
+      }
+    }
+  }
+
+ private:
+  struct Axis {
+    const FieldInfo* field;
+    std::size_t offset;
+  };
+  struct Item {
+    Point at;
+    Place place;
+  };
+
+  static constexpr std::int64_t cellsInReach = 2;
+
+  static float squaredDistance(const Point& from, const Point& to) {
+    const float x = from[0] - to[0], y = from[1] - to[1], z = from[2] - to[2];
+    return x * x + y * y + z * z;
+  }
+  [[nodiscard]] std::int64_t cellOf(float coordinate) const;
+  /// The grid repeats, so that it covers any world in memory that depends only on the number of entities.
+  [[nodiscard]] std::size_t bucketOf(std::int64_t column, std::int64_t row) const {
+    return static_cast<std::size_t>((row & (side_ - 1)) * side_ + (column & (side_ - 1)));
+  }
+
+  const Capture& capture_;
+  std::size_t component_;
+  Interest interest_;
+  double cellsPerUnit_;
+  std::vector<Axis> axes_;
+  std::size_t rowAxis_ = 1;  // y or z, whichever the entities spread along more
+  std::int64_t side_ = 8;
+  std::vector<Item> items_, sorted_;
+  std::vector<std::uint32_t> buckets_;  // of each item
+  std::vector<std::uint32_t> starts_;
+};
+
+}  // namespace matchwood::replication

@@ -1,0 +1,68 @@
+#include "replicator/page_cache.hpp"
+
+namespace matchwood::replication {
+
+PageCache::PageCache(std::span<const ComponentInfo> components)
+    : layout_(components), bitsByComponent_(components.size()) {}
+
+void PageCache::addCosts(std::vector<std::uint64_t>& bits) const {
+  for (const Encoding& encoding : encodings_) {
+    for (std::size_t index = encoding.firstCost; index < encoding.endCost; ++index) {
+      bits[costs_[index].component] += std::uint64_t{costs_[index].bits} * encoding.uses;
+    }
+  }
+}
+
+void PageCache::startCapture() {
+  addCosts(bitsByComponent_);
+  ++capture_;
+  encodings_.clear();
+  bytes_.clear();
+  costs_.clear();
+}
+
+PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Baselines& baselines, PartNumber part) {
+  PooledFrame* pooled = frame.pooled();
+  const Handle first = pooled && pooled->encodedIn == capture_ ? pooled->firstEncoding : none;
+  for (Handle handle = first; handle != none; handle = encodings_[handle].next) {
+    if (encodings_[handle].baselines == baselines && encodings_[handle].part == part) return handle;
+  }
+
+  std::array<std::uint8_t, maxPageBytes> buffer;
+  BitWriter out{buffer};
+  const auto firstCost = static_cast<std::uint32_t>(costs_.size());
+  if (layer == Layer::Common) baselines.ages.write(out);
+  encodeLayer(layout_, *frame, baselines, slotsOf(part), out, costs_);
+  const std::span<const std::uint8_t> encoded = out.finish();
+
+  const auto handle = static_cast<Handle>(encodings_.size());
+  encodings_.push_back({.baselines = baselines,
+                        .part = part,
+                        .next = first,
+                        .start = static_cast<std::uint32_t>(bytes_.size()),
+                        .size = static_cast<std::uint32_t>(out.overflowed() ? maxPageBytes + 1 : encoded.size()),
+                        .firstCost = firstCost,
+                        .endCost = static_cast<std::uint32_t>(costs_.size())});
+  bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
+  if (pooled) {
+    pooled->encodedIn = capture_;
+    pooled->firstEncoding = handle;
+  }
+  if (layer == Layer::Common) ++stats.pagesEncoded;
+  return handle;
+}
+
+std::uint8_t* PageCache::send(Handle handle, std::uint8_t* out) {
+  Encoding& encoding = encodings_[handle];
+  ++encoding.uses;
+  return std::copy_n(bytes_.data() + encoding.start, encoding.size, out);
+}
+
+std::vector<std::uint64_t> PageCache::bytesByComponent() const {
+  std::vector<std::uint64_t> totals = bitsByComponent_;
+  addCosts(totals);
+  for (std::uint64_t& total : totals) total /= 8;
+  return totals;
+}
+
+}  // namespace matchwood::replication

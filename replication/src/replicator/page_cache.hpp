@@ -1,0 +1,52 @@
+// Encodes each layer of a page once for all the clients that have the same baselines.
+#pragma once
+
+#include "matchwood/replication/replicator.hpp"
+#include "pages/page_coding.hpp"
+#include "replicator/frame_pool.hpp"
+
+namespace matchwood::replication {
+
+enum class Layer : std::uint8_t { Common, Secret };
+
+class PageCache {
+ public:
+  /// Names an encoding until the next `startCapture`.
+  using Handle = std::uint32_t;
+
+  explicit PageCache(std::span<const ComponentInfo> components);
+
+  void startCapture();
+  Handle encode(Layer layer, const FrameRef& frame, const Baselines& baselines, PartNumber part);
+
+  /// More than `maxPageBytes` for a layer that no datagram holds.
+  [[nodiscard]] std::size_t size(Handle handle) const { return encodings_[handle].size; }
+  /// Copies the bytes to `out` and counts them as sent. Returns their end.
+  std::uint8_t* send(Handle handle, std::uint8_t* out);
+
+  [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
+
+  ReplicationStats stats;
+
+ private:
+  struct Encoding {
+    Baselines baselines;
+    PartNumber part;
+    Handle next;  // another encoding of the same frame
+    std::uint32_t start, size;
+    std::uint32_t firstCost, endCost;
+    std::uint32_t uses = 0;
+  };
+  static constexpr Handle none = ~Handle{0};
+
+  void addCosts(std::vector<std::uint64_t>& bits) const;
+
+  PageLayout layout_;
+  std::uint64_t capture_ = 1;
+  std::vector<Encoding> encodings_;
+  std::vector<std::uint8_t> bytes_;
+  std::vector<ComponentBits> costs_;
+  std::vector<std::uint64_t> bitsByComponent_;
+};
+
+}  // namespace matchwood::replication

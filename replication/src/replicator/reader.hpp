@@ -1,0 +1,83 @@
+// The `Viewer` itself: follows the books that one client reads, and hands their pages to its sender.
+#pragma once
+
+#include "replicator/own_view.hpp"
+#include "replicator/sender.hpp"
+
+namespace matchwood::replication {
+
+/// What the viewers of one match share. Later members hold frames of the pool.
+struct Shared {
+  Shared(World& world, const ReplicatedTypes& types, std::function<void()> onReset)
+      : capture(world, types, std::move(onReset)), cache(types.components()) {}
+
+  FramePool pool;
+  Capture capture;
+  Bindery bindery{capture, pool};
+  Audiences audiences{bindery};
+  PageCache cache;
+  Moment now;
+  FrameRef allLeft;  ///< What a client is sent of a page whose book it no longer reads.
+};
+
+class Reader final : public Viewer {
+ public:
+  Reader(Shared& shared, const ViewerOptions& options);
+  ~Reader();
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+
+  /// Before the books are updated: says how far this client has confirmed each page, and changes team.
+  void beforeCapture();
+  /// After the shared books are updated: works out the rest of the view, and each page's frames.
+  void afterCapture();
+
+  [[nodiscard]] PlayerId player() const override { return player_; }
+  [[nodiscard]] TeamId team() const override { return team_; }
+  void setTeam(TeamId team) override { team_ = team; }
+  void setFocus(Entity entity) override { chosenFocus_ = entity; }
+  [[nodiscard]] Entity focus() const override { return focus_; }
+  void setPredicting(bool predicting) override { predicting_ = predicting; }
+  [[nodiscard]] bool sees(NetId id) const override;
+
+  void setBudget(std::size_t bytesPerSecond) override { sender_.budget.setLimit(bytesPerSecond); }
+  [[nodiscard]] std::size_t sendRate() const override { return static_cast<std::size_t>(sender_.budget.rate()); }
+  void charge(std::size_t bytes) override { sender_.budget.spend(bytes); }
+
+  [[nodiscard]] std::uint64_t epoch() const override { return epoch_; }
+  void restart() override;
+
+  void prepare(const LinkReport& link) override;
+  [[nodiscard]] bool hasSnapshot() const override { return sender_.hasSnapshot(); }
+  Snapshot writeSnapshot(std::uint64_t sequence) override { return sender_.write(sequence); }
+  void acknowledge(std::uint64_t sequence) override { sender_.acknowledge(sequence); }
+
+  NetId idOf(const void* handle) override { return shared_.capture.idOf(handle); }
+  void handleOf(NetId id, void* handle) const override { shared_.capture.handleOf(sees(id) ? id : NetId::None, handle); }
+  [[nodiscard]] bool knows(NetId id) const override { return shared_.capture.knows(id) && sees(id); }
+
+ private:
+  [[nodiscard]] std::optional<Place> findCentre() const;
+  void changeTeamBook();
+  void follow(const Book& book, std::size_t& followed, float weight);
+  [[nodiscard]] FrameRef gatherSecrets(const Page& page, const FrameRef& previous) const;
+
+  Shared& shared_;
+  PlayerId player_;
+  TeamId team_;
+  TeamId bookTeam_;  // whose book it reads; `team_` takes effect at the next capture
+  bool predicting_ = false;
+  bool hasView_ = false;  // whether the feeds hold a capture that has not been prepared yet
+  std::uint64_t epoch_;
+  Entity chosenFocus_, focus_;
+
+  // How many pages of each book have a feed.
+  std::size_t everyonePages_ = 0;
+  std::size_t teamPages_ = 0;
+  std::array<std::size_t, OwnView::rings> ownPages_{};
+
+  Sender sender_;
+  OwnView own_;
+};
+
+}  // namespace matchwood::replication

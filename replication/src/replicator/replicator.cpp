@@ -1,0 +1,90 @@
+#include "matchwood/replication/replicator.hpp"
+
+#include <stdexcept>
+
+#include "replicator/reader.hpp"
+
+namespace matchwood {
+
+using replication::Reader;
+
+struct Replicator::State {
+  State(World& world, const ReplicatedTypes& declared) : types(declared), shared(world, declared, [this] { reset(); }) {
+    shared.now.secondsPerTick = world.fixedTimestepMs() / 1000;
+    shared.allLeft = shared.pool.take();
+    shared.allLeft.pooled()->left = replication::allSlots;
+  }
+
+  void reset() {
+    ++resets;
+    for (const auto& reader : readers) reader->restart();
+    shared.audiences.clear();
+  }
+
+  const ReplicatedTypes& types;
+  replication::Shared shared;
+  std::vector<std::unique_ptr<Reader>> readers;
+  std::uint64_t resets = 0;
+  bool hasCaptured = false;
+};
+
+Replicator::Replicator(World& world, const ReplicatedTypes& types) : state_(std::make_unique<State>(world, types)) {}
+Replicator::~Replicator() = default;
+
+void Replicator::capture(std::uint64_t tick) {
+  // A long gap earns no more than this, so that no burst follows it.
+  constexpr double longestInterval = 0.25;
+  replication::Shared& shared = state_->shared;
+  const bool isFirst = !std::exchange(state_->hasCaptured, true);
+  if (!isFirst && tick <= shared.now.tick) {
+    throw std::invalid_argument("capture(" + std::to_string(tick) + ") must come after tick " +
+                                std::to_string(shared.now.tick));
+  }
+  const auto ticks = static_cast<double>(isFirst ? 2 : tick - shared.now.tick);
+  shared.now.secondsSinceLast = std::min(ticks * shared.now.secondsPerTick, longestInterval);
+  shared.now.tick = shared.bindery.tick = tick;
+
+  shared.cache.startCapture();
+  shared.capture.refresh();
+  for (const auto& reader : state_->readers) reader->beforeCapture();
+  shared.audiences.update();
+  for (const auto& reader : state_->readers) reader->afterCapture();
+}
+
+Viewer& Replicator::addViewer(const ViewerOptions& options) {
+  return *state_->readers.emplace_back(std::make_unique<Reader>(state_->shared, options));
+}
+
+void Replicator::removeViewer(Viewer& viewer) {
+  std::erase_if(state_->readers, [&](const auto& reader) { return reader.get() == &viewer; });
+}
+
+void Replicator::setInterest(const std::type_info& position, const Interest& interest) {
+  const std::size_t component = state_->types.indexOf(position, "setInterest()");
+  state_->shared.audiences.grid.emplace(replication::InterestGrid{state_->shared.capture, component, interest});
+}
+
+void Replicator::setRule(std::function<bool(const Viewer&, Entity)> rule) {
+  state_->shared.audiences.rule = std::move(rule);
+}
+
+void Replicator::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
+  state_->shared.audiences.teamRule = std::move(rule);
+}
+
+void Replicator::onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
+  state_->shared.capture.context.onRepair = std::move(handler);
+}
+
+Entity Replicator::entity(NetId id) const {
+  const replication::Captured* captured = state_->shared.capture.find(id);
+  return captured ? captured->entity : Entity{};
+}
+
+NetId Replicator::netId(Entity entity) { return state_->shared.capture.netId(entity); }
+EntityRefs& Replicator::refs() { return state_->shared.capture; }
+std::uint64_t Replicator::resets() const { return state_->resets; }
+const ReplicationStats& Replicator::stats() const { return state_->shared.cache.stats; }
+std::vector<std::uint64_t> Replicator::bytesByComponent() const { return state_->shared.cache.bytesByComponent(); }
+
+}  // namespace matchwood
