@@ -14,7 +14,8 @@ void Frame::clear() {
 }
 
 const Block& Frame::addBlock(std::uint32_t component, Slots slots, std::size_t width) {
-  blocks.push_back({slots, static_cast<std::uint32_t>(words.size()), static_cast<std::uint32_t>(width), component});
+  blocks.push_back(
+      {slots, static_cast<std::uint32_t>(words.size()), static_cast<std::uint32_t>(width), component});
   words.resize(words.size() + width * std::bit_width(slots));
   return blocks.back();
 }

@@ -103,8 +103,10 @@ class LayerDecoder {
       if (order > 31) return in_.fail();
       for (const unsigned slot : EachSlot{slots}) {
         Word& word = frame_.at(now, slot)[column];
-        const Word expected = extrapolates ? extrapolate_(word, older_.at(*oldest, slot)[column], bits) : word;
-        word = static_cast<Word>((expected + static_cast<Word>(unzigzag(in_.readGolomb(order)))) & lowBits(bits));
+        const Word expected =
+            extrapolates ? extrapolate_(word, older_.at(*oldest, slot)[column], bits) : word;
+        word = static_cast<Word>((expected + static_cast<Word>(unzigzag(in_.readGolomb(order)))) &
+                                 lowBits(bits));
       }
     }
   }
@@ -123,7 +125,8 @@ class LayerDecoder {
 
 }  // namespace
 
-void decodeLayer(const PageLayout& layout, const Baselines& baselines, Slots part, BitReader& in, Frame& frame) {
+void decodeLayer(const PageLayout& layout, const Baselines& baselines, Slots part, BitReader& in,
+                 Frame& frame) {
   LayerDecoder decoder{layout, baselines, part, in, frame};
   decoder.readEntities();
   decoder.readComponents();

@@ -23,8 +23,8 @@ class Residuals {
   }
 
  private:
-  /// Whether the next order up takes fewer bits. It saves a value one bit when it takes a zero off its prefix,
-  /// and otherwise costs it one.
+  /// Whether the next order up takes fewer bits. It saves a value one bit when it takes a zero off its
+  /// prefix, and otherwise costs it one.
   [[nodiscard]] bool gainsAbove(unsigned order) const {
     unsigned savers = 0;
     for (unsigned index = 0; index < count_; ++index) {
@@ -51,7 +51,8 @@ class Residuals {
 
 class LayerEncoder {
  public:
-  LayerEncoder(const PageLayout& layout, const Frame& frame, const Baselines& baselines, Slots part, BitWriter& out)
+  LayerEncoder(const PageLayout& layout, const Frame& frame, const Baselines& baselines, Slots part,
+               BitWriter& out)
       : layout_(layout),
         frame_(frame),
         newer_(*baselines.newer),
@@ -88,8 +89,10 @@ class LayerEncoder {
       const std::uint32_t nextBefore = before != newer_.blocks.end() ? before->component : ~0U;
       const std::uint32_t component = std::min(nextNow, nextBefore);
       const std::size_t start = out_.bitsWritten();
-      writeComponent(component, nextNow == component ? *now++ : Block{}, nextBefore == component ? *before++ : Block{});
-      if (out_.bitsWritten() > start) costs.push_back({component, static_cast<std::uint32_t>(out_.bitsWritten() - start)});
+      writeComponent(component, nextNow == component ? *now++ : Block{},
+                     nextBefore == component ? *before++ : Block{});
+      if (out_.bitsWritten() > start)
+        costs.push_back({component, static_cast<std::uint32_t>(out_.bitsWritten() - start)});
     }
     out_.writeGolomb(0);
   }
@@ -117,7 +120,8 @@ class LayerEncoder {
     if (moving != 0) writeColumns(now, before, &oldest, moving);
     writeSubset(changed & ~moving, held & has & ~moving, out_);
     if ((changed & ~moving) != 0) writeColumns(now, before, nullptr, changed & ~moving);
-    for (const unsigned slot : EachSlot{has & ~held}) pack(layout_.fields(component), frame_.at(now, slot), out_);
+    for (const unsigned slot : EachSlot{has & ~held})
+      pack(layout_.fields(component), frame_.at(now, slot), out_);
   }
 
   void writeColumns(const Block& now, const Block& before, const Block* oldest, Slots slots) {
@@ -130,7 +134,8 @@ class LayerEncoder {
         const Word value = frame_.at(now, slot)[column];
         const Word newer = newer_.at(before, slot)[column];
         plain.add(value, newer, bits);
-        if (oldest) extrapolated.add(value, extrapolate_(newer, older_.at(*oldest, slot)[column], bits), bits);
+        if (oldest)
+          extrapolated.add(value, extrapolate_(newer, older_.at(*oldest, slot)[column], bits), bits);
       }
       out_.writeBool(plain.magnitude() != 0);
       if (plain.magnitude() == 0) continue;

@@ -51,7 +51,8 @@ Slots sameEntities(const Frame& first, const Frame& second, Slots among) {
   return same;
 }
 
-Slots differing(const Frame& first, const Block& ofFirst, const Frame& second, const Block& ofSecond, Slots among) {
+Slots differing(const Frame& first, const Block& ofFirst, const Frame& second, const Block& ofSecond,
+                Slots among) {
   Slots different = 0;
   for (const unsigned slot : EachSlot{among}) {
     const Word* one = first.at(ofFirst, slot);

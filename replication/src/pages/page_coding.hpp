@@ -30,7 +30,9 @@ class PageLayout {
 
   [[nodiscard]] std::size_t components() const { return components_.size(); }
   [[nodiscard]] const FieldInfo& fields(std::size_t component) const { return components_[component].root; }
-  [[nodiscard]] std::span<const std::uint8_t> widths(std::size_t component) const { return widths_[component]; }
+  [[nodiscard]] std::span<const std::uint8_t> widths(std::size_t component) const {
+    return widths_[component];
+  }
 
  private:
   std::span<const ComponentInfo> components_;
@@ -75,7 +77,8 @@ void encodeLayer(const PageLayout& layout, const Frame& frame, const Baselines& 
                  BitWriter& out, std::vector<ComponentBits>& costs);
 
 /// Builds `frame`, which then holds `part` alone. Bad bits make `in` fail.
-void decodeLayer(const PageLayout& layout, const Baselines& baselines, Slots part, BitReader& in, Frame& frame);
+void decodeLayer(const PageLayout& layout, const Baselines& baselines, Slots part, BitReader& in,
+                 Frame& frame);
 
 // What the encoder and the decoder must work out alike.
 
@@ -91,7 +94,8 @@ class Extrapolation {
   static constexpr std::int64_t maxReach = 16;
 
   explicit Extrapolation(BaselineAges ages)
-      : factor_(ages.older == 0 ? 0 : std::min(std::int64_t{ages.newer} * 256 / ages.older, maxReach * 256)) {}
+      : factor_(ages.older == 0 ? 0 : std::min(std::int64_t{ages.newer} * 256 / ages.older, maxReach * 256)) {
+  }
 
   Word operator()(Word newer, Word older, unsigned bits) const {
     return newer + static_cast<Word>((wrapped(newer - older, bits) * factor_ + 128) >> 8);
@@ -105,7 +109,8 @@ class Extrapolation {
 Slots sameEntities(const Frame& first, const Frame& second, Slots among);
 
 /// The slots of `among` whose values differ between two frames. Both blocks must have them all.
-Slots differing(const Frame& first, const Block& ofFirst, const Frame& second, const Block& ofSecond, Slots among);
+Slots differing(const Frame& first, const Block& ofFirst, const Frame& second, const Block& ofSecond,
+                Slots among);
 
 /// The highest id in `part`, from which the ids of new entities are counted.
 Word highestId(const Frame& frame, Slots part);

@@ -1,4 +1,5 @@
-// What a client has received of one page: the versions that may be named as baselines, and who is shown where.
+// What a client has received of one page: the versions that may be named as baselines, and who is shown
+// where.
 #pragma once
 
 #include "pages/page_coding.hpp"

@@ -18,7 +18,8 @@ struct Replica::State {
   replication::Shown shown;
   std::optional<replication::PageLayout> layout;
   std::unordered_map<std::uint32_t, ReceivedPage> pages;
-  std::vector<Section> sections;  // the first `decoded` are this snapshot's; the rest are kept for their memory
+  std::vector<Section>
+      sections;  // the first `decoded` are this snapshot's; the rest are kept for their memory
   std::size_t decoded = 0;
   std::deque<std::function<void()>> syncedCallbacks;
 
@@ -82,8 +83,8 @@ struct Replica::State {
     const std::uint32_t expected = header.hasChecksum ? in.read(32) : 0;
     if (in.failed()) return ApplyResult::Malformed;
     verified |= header.hasChecksum;
-    const bool agrees = !header.hasChecksum ||
-                        expected == checksum(section.secret, section.part, checksum(section.common, section.part));
+    const bool agrees = !header.hasChecksum || expected == checksum(section.secret, section.part,
+                                                                    checksum(section.common, section.part));
     return agrees ? ApplyResult::Stored : ApplyResult::Desync;
   }
 
@@ -110,7 +111,9 @@ struct Replica::State {
 
     const std::span<Section> arrived{sections.data(), decoded};
     // An entity can move between pages, so one that only a late snapshot lists may have been destroyed since.
-    const auto introduces = [&](const Section& section) { return shown.introduces(pages[section.page], section, at); };
+    const auto introduces = [&](const Section& section) {
+      return shown.introduces(pages[section.page], section, at);
+    };
     if (at < tick && std::ranges::any_of(arrived, introduces)) return ApplyResult::Late;
 
     for (Section& section : arrived) {
@@ -160,13 +163,15 @@ ApplyResult Replica::apply(const EnvelopeHeader& header, std::span<const std::ui
   State& state = *state_;
   const ApplyResult result = state.apply(header, pages);
   state.count(result);
-  const bool nowSynced = result == ApplyResult::Stored && !state.synced && (header.flags & EnvelopeFlags::synced) != 0;
+  const bool nowSynced =
+      result == ApplyResult::Stored && !state.synced && (header.flags & EnvelopeFlags::synced) != 0;
   if (nowSynced) {
     state.synced = true;
     state.shown.dropUnlisted();
   }
   state.shown.notify();
-  for (std::size_t index = 0; nowSynced && index < state.syncedCallbacks.size(); ++index) state.syncedCallbacks[index]();
+  for (std::size_t index = 0; nowSynced && index < state.syncedCallbacks.size(); ++index)
+    state.syncedCallbacks[index]();
   return result;
 }
 
@@ -192,7 +197,9 @@ void Replica::onDespawn(std::function<void(const ReplicaEntity&, DespawnReason)>
   state_->shown.despawnCallbacks.push_back(std::move(callback));
 }
 
-void Replica::onSynced(std::function<void()> callback) { state_->syncedCallbacks.push_back(std::move(callback)); }
+void Replica::onSynced(std::function<void()> callback) {
+  state_->syncedCallbacks.push_back(std::move(callback));
+}
 
 const ComponentInfo* Replica::componentOf(const std::type_info& type) const {
   const std::size_t component = state_->shown.binding(type).component;

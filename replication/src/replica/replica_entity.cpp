@@ -12,7 +12,9 @@ namespace {
 
 }  // namespace
 
-std::uint64_t ReplicaEntity::tick() const { return holders_ > 0 ? std::max(tick_, shown_->wholeTick) : tick_; }
+std::uint64_t ReplicaEntity::tick() const {
+  return holders_ > 0 ? std::max(tick_, shown_->wholeTick) : tick_;
+}
 
 PlayerId ReplicaEntity::owner() const {
   const std::optional<FieldView> owner = find("owner");

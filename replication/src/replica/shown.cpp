@@ -9,7 +9,8 @@ namespace {
 /// Runs callbacks by index, since one may subscribe another.
 template <class Callbacks, class... Arguments>
 void callEach(const Callbacks& callbacks, const Arguments&... arguments) {
-  for (std::size_t index = 0, count = callbacks.size(); index < count; ++index) callbacks[index](arguments...);
+  for (std::size_t index = 0, count = callbacks.size(); index < count; ++index)
+    callbacks[index](arguments...);
 }
 
 }  // namespace
@@ -29,7 +30,8 @@ void Shown::declare(Declaration declaration) {
 void Shown::bind(Binding& binding) const {
   const auto component = findType(schema->components, binding.declaration.name());
   if (!component) {
-    throw std::invalid_argument("\"" + binding.declaration.name() + "\" is declared here, and the server lacks it");
+    throw std::invalid_argument("\"" + binding.declaration.name() +
+                                "\" is declared here, and the server lacks it");
   }
   binding.component = *component;
   binding.codec.emplace(binding.declaration, schema->components[*component]);
@@ -48,7 +50,8 @@ std::optional<std::string> Shown::start(std::shared_ptr<const Schema> newSchema)
       start(nullptr);
       return mismatch.what();
     }
-    for (const ComponentInfo& component : schema->components) offsets_.push_back(offsets_.back() + 1 + component.words());
+    for (const ComponentInfo& component : schema->components)
+      offsets_.push_back(offsets_.back() + 1 + component.words());
   }
   reset(state_, NetId::MatchState);
   return std::nullopt;
@@ -145,7 +148,8 @@ void Shown::update(ReplicaEntity& entity, const Section& section, unsigned slot,
     Word* to = entity.words_.data() + offsets_[component];
     Word difference = std::exchange(*to, has ? 1 : 0) ^ (has ? 1 : 0);
     const std::size_t width = has ? offsets_[component + 1] - offsets_[component] - 1 : 0;
-    for (std::size_t word = 0; word < width; ++word) difference |= std::exchange(to[1 + word], from[word]) ^ from[word];
+    for (std::size_t word = 0; word < width; ++word)
+      difference |= std::exchange(to[1 + word], from[word]) ^ from[word];
     if (difference != 0 && report) changes_.push_back({entity.id_, component});
   }
 }
@@ -192,7 +196,8 @@ void Shown::notify() {
     taken.clear();
     if (pending.empty()) pending = std::move(taken);
   };
-  drain(despawns_, [this](const Despawn& event) { callEach(despawnCallbacks, event.entity.mapped(), event.reason); });
+  drain(despawns_,
+        [this](const Despawn& event) { callEach(despawnCallbacks, event.entity.mapped(), event.reason); });
   drain(spawns_, [this](NetId id) {
     if (const ReplicaEntity* entity = find(id)) callEach(spawnCallbacks, *entity);
   });

@@ -14,7 +14,8 @@ bool Audiences::dependsOnViewer(const Captured& captured) const {
 
 bool Audiences::passesForTeam(const Captured& captured, TeamId team) const {
   if (captured.isOnTeam(team)) return captured.audience <= Audience::Team;
-  return captured.audience == Audience::Everyone && (captured.always || !teamRule || teamRule(team, captured.entity));
+  return captured.audience == Audience::Everyone &&
+         (captured.always || !teamRule || teamRule(team, captured.entity));
 }
 
 bool Audiences::isShared(const Captured& captured, TeamId team) const {
@@ -26,7 +27,8 @@ bool Audiences::admits(const Viewer& viewer, const Captured& captured) const {
 }
 
 std::span<const Place> Audiences::ownedBy(PlayerId player) const {
-  return std::ranges::equal_range(owned_, player, {}, [this](Place place) { return bindery_.capture[place].owner; });
+  return std::ranges::equal_range(owned_, player, {},
+                                  [this](Place place) { return bindery_.capture[place].owner; });
 }
 
 void Audiences::sort(Place place, const Captured& captured) {
@@ -53,7 +55,8 @@ void Audiences::update() {
   for (Place place = 0; place < capture.all().size(); ++place) {
     if (capture[place].audience != Audience::Nobody) sort(place, capture[place]);
   }
-  std::ranges::sort(owned_, {}, [&](Place place) { return std::pair{capture[place].owner, capture[place].id}; });
+  std::ranges::sort(owned_, {},
+                    [&](Place place) { return std::pair{capture[place].owner, capture[place].id}; });
 
   bindery_.marks.resize(capture.all().size());
   everyone_.update(forEveryone_, bindery_);

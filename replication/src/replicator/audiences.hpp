@@ -1,5 +1,5 @@
-// Sorts a capture's entities into the books that everyone and each team share, and leaves to each client those
-// that depend on who or where it is.
+// Sorts a capture's entities into the books that everyone and each team share, and leaves to each client
+// those that depend on who or where it is.
 #pragma once
 
 #include <map>

@@ -110,7 +110,8 @@ void Book::clear() {
 
 bool Book::lists(NetId id) const {
   const auto holds = [id](const auto& ids) { return std::ranges::find(ids, id) != ids.end(); };
-  return holds(justDestroyed_) || std::ranges::any_of(pages_, [&](const auto& page) { return holds(page->ids); });
+  return holds(justDestroyed_) ||
+         std::ranges::any_of(pages_, [&](const auto& page) { return holds(page->ids); });
 }
 
 }  // namespace matchwood::replication

@@ -1,5 +1,5 @@
-// A book gives dense slots, in pages, to the entities that one audience sees: everyone, a team, or one client.
-// All readers of a book are sent the same frames, so they share encoded bytes.
+// A book gives dense slots, in pages, to the entities that one audience sees: everyone, a team, or one
+// client. All readers of a book are sent the same frames, so they share encoded bytes.
 #pragma once
 
 #include "replicator/capture.hpp"
@@ -32,18 +32,18 @@ struct Bindery {
   std::vector<std::uint64_t> marks;
   std::uint64_t nextMark = 1;
 
-  /// Copies into a frame the components `visible[slot]` of the entities in `slots`. Gives `previous` itself when
-  /// nothing changed, so that comparing references compares contents.
-  FrameRef gather(const Page& page, Slots slots, Slots left, const std::array<ComponentSet, pageSlots>& visible,
-                  const FrameRef& previous);
+  /// Copies into a frame the components `visible[slot]` of the entities in `slots`. Gives `previous` itself
+  /// when nothing changed, so that comparing references compares contents.
+  FrameRef gather(const Page& page, Slots slots, Slots left,
+                  const std::array<ComponentSet, pageSlots>& visible, const FrameRef& previous);
 
   std::size_t largestFrame = 0;  ///< In words. Every frame reserves this, so that any can serve any page.
 };
 
 class Book {
  public:
-  /// In a book with one reader, the slots of destroyed entities rest too. Where there are many, one slow reader
-  /// would make the pages sparse for all.
+  /// In a book with one reader, the slots of destroyed entities rest too. Where there are many, one slow
+  /// reader would make the pages sparse for all.
   explicit Book(bool hasOneReader = false) : hasOneReader_(hasOneReader) {}
 
   /// Makes the book hold exactly `wanted`, and gathers its frames.

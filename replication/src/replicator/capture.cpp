@@ -29,7 +29,8 @@ void Capture::Store::take(std::span<const Entity> entities, const void* values, 
 
 void Capture::Store::put(Place place, const void* value) {
   ComponentSet& components = capture_->captured_[place].components;
-  if (components[component_]) return codec_->refreshWords(value, words_.data() + starts_[place], capture_->context);
+  if (components[component_])
+    return codec_->refreshWords(value, words_.data() + starts_[place], capture_->context);
 
   components[component_] = true;
   if (place >= starts_.size()) starts_.resize(capture_->captured_.capacity());
@@ -149,7 +150,8 @@ void Capture::readAudiences() {
       if (entity.index() + 1 < captured_.size()) apply(captured_[entity.index() + 1], value);
     });
   };
-  update(std::type_identity<Owner>{}, [](Captured& captured, const Owner& owner) { captured.owner = owner.player; });
+  update(std::type_identity<Owner>{},
+         [](Captured& captured, const Owner& owner) { captured.owner = owner.player; });
   update(std::type_identity<Team>{}, [](Captured& captured, const Team& team) { captured.team = team.id; });
   update(std::type_identity<Visibility>{}, [](Captured& captured, const Visibility& visibility) {
     captured.audience = std::max(captured.audience, visibility.audience);

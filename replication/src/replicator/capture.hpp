@@ -103,6 +103,8 @@ class Capture::Store final : public ReplicatedTypes::Sink {
   std::vector<Word> words_;
 };
 
-inline const Word* Capture::words(std::size_t component, Place place) const { return stores_[component].at(place); }
+inline const Word* Capture::words(std::size_t component, Place place) const {
+  return stores_[component].at(place);
+}
 
 }  // namespace matchwood::replication

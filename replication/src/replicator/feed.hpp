@@ -28,7 +28,9 @@ struct Part {
   std::array<Version, 3> acked;  ///< Newest first.
 
   /// Having what was last sent is not enough: the client may be showing something sent in between.
-  [[nodiscard]] bool isDelivered() const { return !wasSent || (ackedCount > 0 && acked[0].tick >= changedAt); }
+  [[nodiscard]] bool isDelivered() const {
+    return !wasSent || (ackedCount > 0 && acked[0].tick >= changedAt);
+  }
 };
 
 struct Feed {

@@ -14,7 +14,8 @@ InterestGrid::InterestGrid(const Capture& capture, std::size_t component, const 
       interest_(interest),
       cellsPerUnit_(cellsInReach / (interest.radius * (1 + interest.hysteresis))) {
   if (!(interest.radius > 0) || !(interest.hysteresis >= 0) || !(cellsPerUnit_ > 0)) {
-    throw std::invalid_argument("interest needs a finite radius above zero, and a hysteresis of zero or more");
+    throw std::invalid_argument(
+        "interest needs a finite radius above zero, and a hysteresis of zero or more");
   }
   const ComponentInfo& info = capture.components()[component];
   const auto vector = std::ranges::find(info.root.children, FieldKind::Vector, &FieldInfo::kind);
@@ -63,7 +64,8 @@ void InterestGrid::rebuild(std::span<const Place> places) {
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   sorted_.resize(items_.size());
-  for (std::size_t index = 0; index < items_.size(); ++index) sorted_[--starts_[buckets_[index]]] = items_[index];
+  for (std::size_t index = 0; index < items_.size(); ++index)
+    sorted_[--starts_[buckets_[index]]] = items_[index];
 }
 
 }  // namespace matchwood::replication

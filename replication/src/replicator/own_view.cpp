@@ -13,7 +13,8 @@ constexpr std::size_t unplacedRing = 1;
 constexpr unsigned holdingBits = 2 * OwnView::rings;
 
 std::size_t ringAt(double distance) {
-  return static_cast<std::size_t>(std::ranges::count_if(ringEnds, [=](double end) { return distance > end; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(ringEnds, [=](double end) { return distance > end; }));
 }
 
 }  // namespace
@@ -45,13 +46,16 @@ void OwnView::want(Place place, std::size_t ring, Holding holding) {
   for (const unsigned each : EachSlot{keep}) wanted_[each].push_back(place);
 }
 
-void OwnView::update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences, Bindery& bindery) {
+void OwnView::update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences,
+                     Bindery& bindery) {
   const Capture& capture = bindery.capture;
   const PlayerId player = viewer.player();
   for (std::vector<Place>& list : wanted_) list.clear();
   markHoldings(bindery);
 
-  const auto admits = [&](Place place) { return !capture[place].isOwnedBy(player) && audiences.admits(viewer, capture[place]); };
+  const auto admits = [&](Place place) {
+    return !capture[place].isOwnedBy(player) && audiences.admits(viewer, capture[place]);
+  };
   for (const Place place : audiences.ownedBy(player)) {
     if (!audiences.isShared(capture[place], viewer.team())) want(place, ownedRing, holdingOf(place, bindery));
   }
@@ -63,7 +67,8 @@ void OwnView::update(const Viewer& viewer, std::optional<Place> centre, const Au
       const Holding holding = holdingOf(place, bindery);
       if ((distance > 1 && holding.held == 0) || !admits(place)) return;
       const unsigned tolerable = (1U << ringAt(distance - ringSlack)) | (1U << ringAt(distance + ringSlack));
-      const unsigned stay = (holding.confirmed & tolerable) != 0 ? holding.confirmed & tolerable : holding.held & tolerable;
+      const unsigned stay =
+          (holding.confirmed & tolerable) != 0 ? holding.confirmed & tolerable : holding.held & tolerable;
       want(place, stay != 0 ? *EachSlot{stay} : ringAt(distance), holding);
     });
   }

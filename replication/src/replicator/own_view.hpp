@@ -1,6 +1,6 @@
-// The entities that one client sees and shares with no book: those near it, those that a rule lets it see, and
-// its own. They are numbered densely, in a book for each ring of distance, so that a tight budget can send
-// the near ones more often.
+// The entities that one client sees and shares with no book: those near it, those that a rule lets it see,
+// and its own. They are numbered densely, in a book for each ring of distance, so that a tight budget can
+// send the near ones more often.
 #pragma once
 
 #include "replicator/audiences.hpp"
@@ -10,12 +10,14 @@ namespace matchwood::replication {
 class OwnView {
  public:
   static constexpr std::size_t rings = 3;
-  /// How much priority a ring's pages gain with each snapshot that they wait. Shared pages gain `sharedWeight`.
+  /// How much priority a ring's pages gain with each snapshot that they wait. Shared pages gain
+  /// `sharedWeight`.
   static constexpr std::array<float, rings> weights{9, 3, 1};
   static constexpr float sharedWeight = 3;
 
   /// `centre` is the place of an entity with a position, if the viewer has one.
-  void update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences, Bindery& bindery);
+  void update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences,
+              Bindery& bindery);
   void clear();
 
   [[nodiscard]] const Book& book(std::size_t ring) const { return books_[ring]; }

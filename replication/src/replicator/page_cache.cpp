@@ -21,7 +21,8 @@ void PageCache::startCapture() {
   costs_.clear();
 }
 
-PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Baselines& baselines, PartNumber part) {
+PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Baselines& baselines,
+                                    PartNumber part) {
   PooledFrame* pooled = frame.pooled();
   const Handle first = pooled && pooled->encodedIn == capture_ ? pooled->firstEncoding : none;
   for (Handle handle = first; handle != none; handle = encodings_[handle].next) {
@@ -36,13 +37,14 @@ PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Ba
   const std::span<const std::uint8_t> encoded = out.finish();
 
   const auto handle = static_cast<Handle>(encodings_.size());
-  encodings_.push_back({.baselines = baselines,
-                        .part = part,
-                        .next = first,
-                        .start = static_cast<std::uint32_t>(bytes_.size()),
-                        .size = static_cast<std::uint32_t>(out.overflowed() ? maxPageBytes + 1 : encoded.size()),
-                        .firstCost = firstCost,
-                        .endCost = static_cast<std::uint32_t>(costs_.size())});
+  encodings_.push_back(
+      {.baselines = baselines,
+       .part = part,
+       .next = first,
+       .start = static_cast<std::uint32_t>(bytes_.size()),
+       .size = static_cast<std::uint32_t>(out.overflowed() ? maxPageBytes + 1 : encoded.size()),
+       .firstCost = firstCost,
+       .endCost = static_cast<std::uint32_t>(costs_.size())});
   bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
   if (pooled) {
     pooled->encodedIn = capture_;

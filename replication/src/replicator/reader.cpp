@@ -40,7 +40,8 @@ void Reader::beforeCapture() {
   if (team_ != bookTeam_) changeTeamBook();
   for (const Feed& feed : sender_.feeds) {
     // Only resting slots and moves between rings wait on this.
-    if (!feed.page || (feed.page->resting == 0 && !shared_.audiences.grid && !shared_.audiences.rule)) continue;
+    if (!feed.page || (feed.page->resting == 0 && !shared_.audiences.grid && !shared_.audiences.rule))
+      continue;
     for (const Part& part : feed.parts) {
       if (feed.isSettled(part)) continue;
       feed.page->confirmed = std::min(feed.page->confirmed, part.ackedCount > 0 ? part.acked[0].tick : 0);
@@ -80,7 +81,8 @@ void Reader::follow(const Book& book, std::size_t& followed, float weight) {
 
 FrameRef Reader::gatherSecrets(const Page& page, const FrameRef& previous) const {
   const Capture& capture = shared_.capture;
-  const ComponentSet asOwner = capture.forTeam | capture.forOwner | (predicting_ ? capture.exactCopies : ComponentSet{});
+  const ComponentSet asOwner =
+      capture.forTeam | capture.forOwner | (predicting_ ? capture.exactCopies : ComponentSet{});
   std::array<ComponentSet, pageSlots> visible;
   Slots slots = 0;
   for (const unsigned slot : EachSlot{page.withSecrets}) {
@@ -102,11 +104,13 @@ void Reader::afterCapture() {
 
   follow(shared_.audiences.everyone(), everyonePages_, OwnView::sharedWeight);
   follow(shared_.audiences.bookOf(bookTeam_), teamPages_, OwnView::sharedWeight);
-  for (std::size_t ring = 0; ring < OwnView::rings; ++ring) follow(own_.book(ring), ownPages_[ring], OwnView::weights[ring]);
+  for (std::size_t ring = 0; ring < OwnView::rings; ++ring)
+    follow(own_.book(ring), ownPages_[ring], OwnView::weights[ring]);
 
   for (Feed& feed : sender_.feeds) {
     feed.common = feed.page ? feed.page->common : shared_.allLeft;
-    feed.secret = feed.page && feed.page->withSecrets != 0 ? gatherSecrets(*feed.page, feed.secret) : FrameRef{};
+    feed.secret =
+        feed.page && feed.page->withSecrets != 0 ? gatherSecrets(*feed.page, feed.secret) : FrameRef{};
   }
   hasView_ = true;
 }
@@ -116,8 +120,8 @@ void Reader::prepare(const LinkReport& link) {
 }
 
 bool Reader::sees(NetId id) const {
-  return id != NetId::None &&
-         (own_.lists(id) || shared_.audiences.bookOf(bookTeam_).lists(id) || shared_.audiences.everyone().lists(id));
+  return id != NetId::None && (own_.lists(id) || shared_.audiences.bookOf(bookTeam_).lists(id) ||
+                               shared_.audiences.everyone().lists(id));
 }
 
 }  // namespace matchwood::replication

@@ -41,7 +41,9 @@ class Reader final : public Viewer {
   [[nodiscard]] bool sees(NetId id) const override;
 
   void setBudget(std::size_t bytesPerSecond) override { sender_.budget.setLimit(bytesPerSecond); }
-  [[nodiscard]] std::size_t sendRate() const override { return static_cast<std::size_t>(sender_.budget.rate()); }
+  [[nodiscard]] std::size_t sendRate() const override {
+    return static_cast<std::size_t>(sender_.budget.rate());
+  }
   void charge(std::size_t bytes) override { sender_.budget.spend(bytes); }
 
   [[nodiscard]] std::uint64_t epoch() const override { return epoch_; }
@@ -53,7 +55,9 @@ class Reader final : public Viewer {
   void acknowledge(std::uint64_t sequence) override { sender_.acknowledge(sequence); }
 
   NetId idOf(const void* handle) override { return shared_.capture.idOf(handle); }
-  void handleOf(NetId id, void* handle) const override { shared_.capture.handleOf(sees(id) ? id : NetId::None, handle); }
+  void handleOf(NetId id, void* handle) const override {
+    shared_.capture.handleOf(sees(id) ? id : NetId::None, handle);
+  }
   [[nodiscard]] bool knows(NetId id) const override { return shared_.capture.knows(id) && sees(id); }
 
  private:

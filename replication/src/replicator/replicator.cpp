@@ -9,7 +9,8 @@ namespace matchwood {
 using replication::Reader;
 
 struct Replicator::State {
-  State(World& world, const ReplicatedTypes& declared) : types(declared), shared(world, declared, [this] { reset(); }) {
+  State(World& world, const ReplicatedTypes& declared)
+      : types(declared), shared(world, declared, [this] { reset(); }) {
     shared.now.secondsPerTick = world.fixedTimestepMs() / 1000;
     shared.allLeft = shared.pool.take();
     shared.allLeft.pooled()->left = replication::allSlots;
@@ -28,7 +29,8 @@ struct Replicator::State {
   bool hasCaptured = false;
 };
 
-Replicator::Replicator(World& world, const ReplicatedTypes& types) : state_(std::make_unique<State>(world, types)) {}
+Replicator::Replicator(World& world, const ReplicatedTypes& types)
+    : state_(std::make_unique<State>(world, types)) {}
 Replicator::~Replicator() = default;
 
 void Replicator::capture(std::uint64_t tick) {
@@ -61,7 +63,8 @@ void Replicator::removeViewer(Viewer& viewer) {
 
 void Replicator::setInterest(const std::type_info& position, const Interest& interest) {
   const std::size_t component = state_->types.indexOf(position, "setInterest()");
-  state_->shared.audiences.grid.emplace(replication::InterestGrid{state_->shared.capture, component, interest});
+  state_->shared.audiences.grid.emplace(
+      replication::InterestGrid{state_->shared.capture, component, interest});
 }
 
 void Replicator::setRule(std::function<bool(const Viewer&, Entity)> rule) {
@@ -85,6 +88,8 @@ NetId Replicator::netId(Entity entity) { return state_->shared.capture.netId(ent
 EntityRefs& Replicator::refs() { return state_->shared.capture; }
 std::uint64_t Replicator::resets() const { return state_->resets; }
 const ReplicationStats& Replicator::stats() const { return state_->shared.cache.stats; }
-std::vector<std::uint64_t> Replicator::bytesByComponent() const { return state_->shared.cache.bytesByComponent(); }
+std::vector<std::uint64_t> Replicator::bytesByComponent() const {
+  return state_->shared.cache.bytesByComponent();
+}
 
 }  // namespace matchwood

@@ -8,8 +8,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Wireless links lose a few percent and jitter by tens of milliseconds however little is sent, and sending less
-// would not help them. A full queue shows as more than that.
+// Wireless links lose a few percent and jitter by tens of milliseconds however little is sent, and sending
+// less would not help them. A full queue shows as more than that.
 constexpr double congestedLoss = 0.2;
 constexpr auto congestedDelay = 150ms;
 
@@ -34,7 +34,8 @@ void SendBudget::earn(double seconds, const LinkReport& link) {
   // Debt is bounded too, so that snapshots go on within a second of a large message.
   tokens_ = std::clamp(tokens_, -rate_ - maxEnvelopeBytes, 0.0) + rate_ * seconds;
   periodSeconds_ += seconds;
-  if (periodSeconds_ >= std::max(shortestPeriod, std::chrono::duration<double>(link.roundTrip).count())) adapt(link);
+  if (periodSeconds_ >= std::max(shortestPeriod, std::chrono::duration<double>(link.roundTrip).count()))
+    adapt(link);
 }
 
 void SendBudget::spend(std::size_t bytes) {
@@ -44,7 +45,8 @@ void SendBudget::spend(std::size_t bytes) {
 
 void SendBudget::adapt(const LinkReport& link) {
   const bool congested = link.loss > congestedLoss || link.roundTrip > link.minRoundTrip + congestedDelay;
-  const double wanted = congested ? backOff * std::min(rate_, periodBytes_ / periodSeconds_) : recovery * rate_;
+  const double wanted =
+      congested ? backOff * std::min(rate_, periodBytes_ / periodSeconds_) : recovery * rate_;
   rate_ = std::min(limit_, std::max(wanted, lowestRate));
   periodSeconds_ = periodBytes_ = 0;
 }

@@ -8,7 +8,8 @@ namespace {
 
 /// The envelope, and the connection's prefix and tag.
 constexpr std::size_t datagramOverhead = 64;
-/// Up to this size, repeating a section until it is acknowledged is cheaper than waiting to see if it was lost.
+/// Up to this size, repeating a section until it is acknowledged is cheaper than waiting to see if it was
+/// lost.
 constexpr std::size_t cheapSection = 64;
 constexpr std::size_t leastSectionLimit = 96;
 constexpr std::uint64_t packetsRemembered = 256;
@@ -53,7 +54,8 @@ void Sender::prepare(const LinkReport& link) {
   sectionLimit_ = std::clamp(allowance / 2, leastSectionLimit, maxPageBytes);
   forgetOldPackets();
 
-  const double roundTrip = link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
+  const double roundTrip =
+      link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
   if (!feedsAtJoin_) feedsAtJoin_ = feeds.size();
   bool hasAll = true;
   due_.clear();
@@ -167,8 +169,10 @@ void Sender::acknowledge(std::uint64_t sequence) {
 
 void Sender::forgetOldPackets() {
   // What an acknowledged packet overtook counts as lost. If it does arrive, it is merely sent once more.
-  const std::uint64_t newestForgotten = std::max(newestAcked_, newestSent_ - std::min(newestSent_, packetsRemembered));
-  inFlight_.erase(inFlight_.begin(), std::ranges::upper_bound(inFlight_, newestForgotten, {}, &InFlight::sequence));
+  const std::uint64_t newestForgotten =
+      std::max(newestAcked_, newestSent_ - std::min(newestSent_, packetsRemembered));
+  inFlight_.erase(inFlight_.begin(),
+                  std::ranges::upper_bound(inFlight_, newestForgotten, {}, &InFlight::sequence));
 }
 
 }  // namespace matchwood::replication

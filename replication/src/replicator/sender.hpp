@@ -16,7 +16,8 @@ struct Moment {
 
 class Sender {
  public:
-  Sender(PageCache& cache, const Capture& capture, const Moment& now) : cache_(cache), capture_(capture), now_(now) {}
+  Sender(PageCache& cache, const Capture& capture, const Moment& now)
+      : cache_(cache), capture_(capture), now_(now) {}
 
   /// A feed's position is its page number on the wire.
   std::vector<Feed> feeds;
