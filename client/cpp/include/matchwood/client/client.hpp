@@ -1,0 +1,211 @@
+// A game client. It has no thread and reads no clock: call `poll` each frame, and callbacks run inside it.
+//
+//   mw::Client client{{.url = "http://127.0.0.1:7780"}};
+//   client.replica().replicate<Position>("position", {mw::field("x", &Position::x)});
+//   client.input<Steer>({mw::field("dx", &Steer::dx)});
+//   client.join({.match = "dots"});
+//   while (client.state() != mw::ClientState::Ended) {
+//     client.setInput(Steer{1});
+//     client.poll(std::chrono::steady_clock::now());
+//     client.replica().each<Position>([](const mw::ReplicaEntity&, const Position& at) { draw(at); });
+//   }
+//
+// Declare types before joining. A callback may call anything but `poll` and the destructor.
+#pragma once
+
+#include "matchwood/client/io.hpp"
+#include "matchwood/protocol/control.hpp"
+#include "matchwood/protocol/join.hpp"
+#include "matchwood/replication/replica.hpp"
+#include "matchwood/transport/channel.hpp"
+#include "matchwood/transport/link_simulator.hpp"
+
+namespace matchwood {
+
+struct ClientOptions {
+  std::string url;                 ///< Of the server or gateway, such as "https://play.example.com".
+  std::shared_ptr<Http> http;      ///< By default libcurl, shared by this thread's clients.
+  std::shared_ptr<DatagramIo> io;  ///< By default a UDP socket.
+  std::optional<transport::LinkConditions> link;  ///< Simulated, in each direction.
+  std::uint64_t linkSeed = 1;
+  bool decode = true;  ///< If not, snapshots are acknowledged unread and the replica stays empty.
+  bool autoResume = true;
+  bool predicts = false;  ///< Asks for its own predicted components at full precision.
+  std::chrono::milliseconds requestTimeout{10'000};
+};
+
+enum class ClientState : std::uint8_t {
+  Idle,
+  Joining,
+  Playing,
+  Resuming,  ///< The connection was lost. The replica stays as it was.
+  Ended,     ///< See `ending()`. It can join again.
+};
+
+struct Ending {
+  EndReason reason = EndReason::Left;
+  std::string message;
+  std::optional<ApiError> error;  ///< When a join or resume failed.
+};
+
+/// Totals over all of a client's connections.
+struct ClientStats {
+  transport::Traffic traffic;
+  std::uint64_t snapshots = 0;  ///< Datagrams that held one.
+  std::uint64_t inputs = 0;
+  std::uint64_t resumes = 0;
+  std::uint64_t malformed = 0;
+};
+
+/// What the header of the newest snapshot told.
+struct SnapshotInfo {
+  std::uint64_t tick = 0;
+  std::uint64_t input = 0;  ///< The number of the last input that the server had applied.
+  int inputLead = 0;        ///< The fewest inputs that waited behind an applied one; negative if some missed.
+  transport::Time arrived;
+};
+
+class Client {
+ public:
+  explicit Client(ClientOptions options);
+  /// Leaves.
+  ~Client();
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  // Declarations. Fields are matched to the server's by name.
+
+  [[nodiscard]] Replica& replica();
+  [[nodiscard]] const Replica& replica() const;
+  template <class T>
+  void input(const Fields<T>& fields) {
+    input<T>("input", fields);
+  }
+  template <class T>
+  void input(std::string name, const Fields<T>& fields) {
+    addInput(declare<T>(std::move(name), fields));
+  }
+  template <class T>
+  void message(std::string name, const Fields<T>& fields = {}) {
+    addMessage(declare<T>(std::move(name), fields));
+  }
+  template <class T, class Answer>
+  void request(const std::string& name, const Fields<T>& fields, const Fields<Answer>& answerFields) {
+    addMessage(declare<T>(name, fields));
+    addMessage(declare<Answer>(name + "_reply", answerFields));
+  }
+
+  // The session.
+
+  /// Asks for a seat, after leaving any that it has. To come back after a restart, set `options.resume`.
+  void join(const JoinOptions& options);
+  /// Takes a seat that the game's backend reserved, with the ticket from that reply.
+  void connect(std::string_view ticket);
+  /// Goes to another match of the same server, on the same connection. On failure it stays where it is.
+  void move(const JoinOptions& options, std::function<void(const Outcome<JoinReply>&)> done = {});
+  /// Gives up the seat. Reliable messages still under way are delivered if `poll` goes on for a moment.
+  void leave();
+  /// Lets go of the connection without a word, so that the seat stays for `session().resume`.
+  void disconnect();
+  void poll(transport::Time now);
+
+  [[nodiscard]] ClientState state() const;
+  /// The match, the player and the resume secret, from the first `onJoined` on.
+  [[nodiscard]] const control::Joined& session() const;
+  /// The last answer to a join, which holds a party's code.
+  [[nodiscard]] const JoinReply& joinReply() const;
+  [[nodiscard]] MatchState matchState() const { return session().state; }
+  [[nodiscard]] const Ending& ending() const;
+  /// Null until the first `onJoined`.
+  [[nodiscard]] const Schema* schema() const;
+  [[nodiscard]] std::uint32_t ticksPerSecond() const;
+
+  /// After a join, a resume or a move. Each brings a new resume secret.
+  void onJoined(std::function<void(const control::Joined&)> callback);
+  void onState(std::function<void(ClientState)> callback);
+  void onMatchState(std::function<void(MatchState)> callback);
+  /// For each tick of which a snapshot arrives in order, once its first datagram is in the replica.
+  void onSnapshot(std::function<void(const SnapshotInfo&)> callback);
+
+  // Input. The client takes one each tick, and sends them about 30 times a second.
+
+  /// Holds until the next call. A button that is down for less than a tick still counts for one.
+  template <class T>
+  void setInput(const T& value) {
+    setInput(typeid(T), &value);
+  }
+  /// The held input, to set by name. Null unless it is playing a match that takes input.
+  [[nodiscard]] Record* inputRecord();
+  /// Just before input `number` is taken. `sends` is true when a packet follows it.
+  void onTick(std::function<void(std::uint64_t number, bool sends)> callback);
+  /// Runs the input clock faster or slower than the server's tick, from 0.1 to 10 times.
+  void setTickRateScale(double scale);
+  /// The tick on screen, which inputs and messages carry. By default, the newest snapshot's.
+  void setViewTick(std::optional<double> tick);
+
+  // Messages. Sending gives false when the client is not playing, or too much is waiting to be sent.
+
+  template <class T>
+  bool send(const T& message) {
+    return send(typeid(T), &message, {});
+  }
+  /// `done` is called once: with the answer, the server's refusal, a timeout or a lost connection.
+  template <class Answer, class T>
+  void ask(const T& request, std::function<void(const Outcome<Answer>&)> done) {
+    send(typeid(T), &request, [this, body = std::move(done)](const Outcome<const Record*>& answer) {
+      if (!answer) return body(answer.error());
+      body(read<Answer>(**answer));
+    });
+  }
+  /// `callback(const T&)`; a second parameter gets the tick in which it was sent.
+  template <class T, class Callback>
+  void onMessage(Callback callback) {
+    onMessage([this, body = std::move(callback)](const Record& message, std::uint64_t tick) mutable {
+      if (!isDeclaredAs(message, typeid(T))) return;
+      if constexpr (std::is_invocable_v<Callback&, const T&>) {
+        body(read<T>(message));
+      } else {
+        body(read<T>(message), tick);
+      }
+    });
+  }
+
+  /// By name: an empty message to fill in. Throws unless the server's schema has it.
+  [[nodiscard]] Record newMessage(std::string_view name) const;
+  using RecordAnswer = std::function<void(const Outcome<const Record*>&)>;
+  /// `done` is for a request.
+  bool sendRecord(const Record& message, RecordAnswer done = {});
+  /// Every message, declared here or not.
+  void onMessage(std::function<void(const Record&, std::uint64_t tick)> callback);
+  /// A reliable message did not reach the game, as when it was over the rate limit.
+  void onRefused(std::function<void(const std::string& message, const std::string& reason)> callback);
+
+  // The link.
+
+  /// Simulates these conditions in each direction from now on.
+  void setLink(const transport::LinkConditions& conditions);
+  void setLink(const transport::LinkConditions& up, const transport::LinkConditions& down);
+  [[nodiscard]] transport::LinkStats linkStats() const;
+  [[nodiscard]] const SnapshotInfo& lastSnapshot() const;
+  [[nodiscard]] ClientStats stats() const;
+
+ private:
+  template <class T>
+  T read(const Record& message) const {
+    T value{};
+    read(message, typeid(T), &value);
+    return value;
+  }
+
+  void addInput(Declaration declaration);
+  void addMessage(Declaration declaration);
+  void setInput(const std::type_info& type, const void* value);
+  bool send(const std::type_info& type, const void* message, RecordAnswer done);
+  [[nodiscard]] bool isDeclaredAs(const Record& message, const std::type_info& type) const;
+  void read(const Record& message, const std::type_info& type, void* value) const;
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace matchwood

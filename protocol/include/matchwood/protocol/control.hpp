@@ -1,0 +1,105 @@
+// Control messages: what a server and a client tell each other about the session, on the reliable channel.
+#pragma once
+
+#include <variant>
+
+#include "matchwood/protocol/schema.hpp"
+
+namespace matchwood {
+
+/// The numbers are part of the wire format.
+enum class MatchState : std::uint8_t {
+  Waiting,  ///< For its minimum of players. Hooks and messages run; systems do not.
+  Running,
+  Paused,
+};
+
+/// Why a player is no longer in a match. The numbers are part of the wire format.
+enum class EndReason : std::uint8_t {
+  Left,
+  Expired,  ///< It dropped, and did not resume in time.
+  Kicked,
+  Moved,
+  Replaced,  ///< The same player connected again from elsewhere.
+  Finished,  ///< The game closed the match.
+  Empty,
+  Closed,    ///< By an operator.
+  Error,     ///< The game threw.
+  TooSlow,   ///< The match could not keep up with the tick.
+  Shutdown,
+  Incompatible,  ///< The two sides' protocols or declarations differ.
+  BadData,       ///< The other side broke the protocol.
+  JoinFailed,    ///< Known to the client only.
+};
+
+/// Names in snake_case, fit for metric labels.
+std::string_view name(MatchState state);
+std::string_view name(EndReason reason);
+
+namespace control {
+
+/// The client's first message.
+struct Hello {
+  std::uint32_t protocol = protocolVersion;
+  bool predicts = false;
+};
+
+/// The server's first message.
+struct Welcome {
+  std::uint32_t protocol = protocolVersion;
+  std::uint32_t ticksPerSecond = 0;
+  std::vector<std::uint8_t> schema;
+};
+
+/// The client is in a match: after Welcome, and after each move.
+struct Joined {
+  std::string matchId;
+  std::string match;
+  std::string code;
+  std::string userId;
+  std::string resume;
+  PlayerId player = PlayerId::None;
+  std::uint64_t epoch = 0;  ///< Snapshots start when the client's packets carry it.
+  std::uint64_t tick = 0;
+  std::uint32_t snapshotInterval = 1;
+  std::uint32_t graceMs = 0;
+  std::optional<std::uint16_t> input;  ///< In the schema's inputs; none for a spectator.
+  MatchState state = MatchState::Running;
+  bool spectator = false;
+  bool resumed = false;
+  bool reconcile = false;  ///< The ids that the client holds still mean the same entities in `epoch`.
+};
+
+struct Status {
+  MatchState state = MatchState::Running;
+};
+
+/// The last message of a session.
+struct Ended {
+  EndReason reason = EndReason::Closed;
+  std::string message;
+};
+
+/// The client asks for another match, with the JSON of a join.
+struct Move {
+  std::string request;
+};
+
+/// The JSON that a join would have been answered with, without a ticket.
+struct MoveResult {
+  std::uint16_t status = 0;
+  std::string reply;
+};
+
+using Message = std::variant<Hello, Welcome, Joined, Status, Ended, Move, MoveResult>;
+
+/// A whole message for the reliable channel.
+std::vector<std::uint8_t> encode(const Message& message);
+/// Verifies and reads one.
+std::optional<Message> decode(std::span<const std::uint8_t> bytes);
+
+/// Names both versions.
+std::string describeVersions(std::uint32_t client, std::uint32_t server);
+
+}  // namespace control
+}  // namespace matchwood

@@ -1,0 +1,120 @@
+// The JSON of `POST /v1/join`, in both directions, and the errors of every HTTP API.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "matchwood/protocol/schema.hpp"
+
+namespace matchwood {
+
+/// Named text values. In JSON, numbers and booleans are taken as their text.
+using Properties = std::map<std::string, std::string, std::less<>>;
+
+inline constexpr std::size_t maxNameBytes = 64;
+inline constexpr std::size_t maxProperties = 16;
+inline constexpr std::size_t maxPropertyBytes = 256;
+inline constexpr std::size_t maxCredentialsBytes = 8192;
+
+enum class ErrorCode : std::uint8_t {
+  BadRequest,
+  WrongVersion,
+  Unauthorized,  ///< The game's authentication said no.
+  Refused,       ///< The match said no.
+  UnknownMatchType,
+  NotFound,
+  WrongCode,  ///< A match code, party code or resume secret that fits nothing.
+  MatchFull,
+  MatchLocked,
+  Conflict,
+  RateLimited,
+  Internal,
+  ServerFull,
+  Overloaded,
+  Draining,
+  Unavailable,  ///< Something that the request waited for gave no answer.
+};
+
+/// A name in snake_case: the JSON's `error`, and fit for a metric label.
+std::string_view name(ErrorCode code);
+int httpStatus(ErrorCode code);
+
+struct ApiError {
+  ErrorCode code = ErrorCode::Internal;
+  std::string message;
+  std::chrono::seconds retryAfter{0};  ///< Zero when asking again will not help.
+};
+
+/// A value, or why there is none.
+template <class T = std::monostate>
+class Outcome {
+ public:
+  Outcome(T value = {}) : held_(std::move(value)) {}
+  Outcome(ApiError error) : held_(std::move(error)) {}
+
+  explicit operator bool() const { return held_.index() == 0; }
+  T& operator*() { return std::get<0>(held_); }
+  const T& operator*() const { return std::get<0>(held_); }
+  T* operator->() { return &**this; }
+  const T* operator->() const { return &**this; }
+  [[nodiscard]] const ApiError& error() const { return std::get<1>(held_); }
+
+ private:
+  std::variant<T, ApiError> held_;
+};
+
+enum class JoinMode : std::uint8_t {
+  JoinOrCreate,
+  Join,  ///< Only a match that exists.
+  Create,
+};
+
+/// What a player asks for. `resume`, `party`, `code`, `matchId` or `match` says where: the first that is set.
+struct JoinOptions {
+  std::string match;  ///< The match type.
+  JoinMode mode = JoinMode::JoinOrCreate;
+  Properties options;      ///< The match's. Players meet only when theirs are the same.
+  bool isPrivate = false;  ///< Creates a match that is unlisted, and entered by its code.
+  std::string matchId;
+  std::string code;
+  std::uint32_t partySize = 1;  ///< Holds this many seats; the others join with the reply's `party`.
+  std::string party;
+  std::string resume;
+  bool spectate = false;
+  std::string name;         ///< The player's, for display.
+  Properties profile;       ///< The player's own choices, such as a skin. Not to be trusted.
+  std::string credentials;  ///< For the game's authentication hook.
+  std::uint32_t protocol = protocolVersion;
+};
+
+/// A reserved seat.
+struct JoinReply {
+  std::string matchId;
+  std::string match;
+  std::string ticket;  ///< The connect token, in standard base64.
+  PlayerId player = PlayerId::None;
+  std::string userId;
+  std::string resume;
+  std::string code;   ///< Of a private match.
+  std::string party;  ///< When seats are held for others.
+  bool created = false;
+  std::uint32_t protocol = protocolVersion;
+};
+
+/// Says which limit or rule the options break, if any.
+Outcome<> check(const JoinOptions& options);
+
+/// Reads and checks a request's body. An error names the key at fault.
+Outcome<JoinOptions> parseJoinOptions(std::string_view json);
+/// Reads the answer to a join: the reply, or the server's error.
+Outcome<JoinReply> parseJoinReply(int status, std::string_view json);
+
+std::string toJson(const JoinOptions& options);
+std::string toJson(const JoinReply& reply);
+/// `{"error", "message"}`, and `retry_after` in seconds when it is not zero.
+std::string toJson(const ApiError& error);
+
+}  // namespace matchwood

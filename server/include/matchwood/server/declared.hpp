@@ -1,0 +1,86 @@
+// A game's inputs, messages and hooks with their C++ types erased, as the server reads them.
+#pragma once
+
+#include "matchwood/ecs/world.hpp"
+#include "matchwood/protocol/codec.hpp"
+#include "matchwood/replication/components.hpp"
+#include "matchwood/server/authentication.hpp"
+
+namespace matchwood {
+
+enum class Sender : std::uint8_t { Both, Client, Server };
+
+struct MessageOptions {
+  Sender from = Sender::Both;
+  bool reliable = true;         ///< If not, it is sent once, and is at most 1,000 bytes.
+  double perSecond = 20;        ///< From each client, on average.
+  std::uint32_t burst = 40;     ///< From each client, at once.
+  bool fromSpectators = false;  ///< Whether they may send it too.
+};
+
+namespace hosting {
+
+/// Finds the input of the player with that id, or null.
+class InputSource {
+ public:
+  [[nodiscard]] virtual const void* inputOf(PlayerId player) const = 0;
+
+ protected:
+  ~InputSource() = default;
+};
+
+struct InputAccess {
+  std::shared_ptr<void> (*make)();
+  void (*clear)(void* input);
+  void (*add)(World&, Entity, const void* input);
+  void (*spread)(World&, const InputSource&);  ///< Gives each steered entity its owner's input.
+};
+
+template <class T>
+inline constexpr InputAccess inputAccess{
+    []() -> std::shared_ptr<void> { return std::make_shared<T>(); },
+    [](void* input) { *static_cast<T*>(input) = T{}; },
+    [](World& world, Entity entity, const void* input) {
+      world.addComponent<T>(entity, *static_cast<const T*>(input));
+    },
+    [](World& world, const InputSource& source) {
+      world.query<const Owner, T>().each([&](const Owner& owner, T& input) {
+        if (const void* value = source.inputOf(owner.player)) input = *static_cast<const T*>(value);
+      });
+    }};
+
+/// Calls `use(object, context)` with a value-initialized object.
+using WithTemporary = void (*)(void (*use)(void*, void*), void* context);
+
+template <class T>
+void withTemporary(void (*use)(void*, void*), void* context) {
+  T object{};
+  use(&object, context);
+}
+
+struct InputType {
+  const std::type_info* type;
+  Codec codec;
+  const InputAccess* access;
+  std::vector<std::uint32_t> discreteWords;  ///< Buttons and choices, as opposed to axes.
+  bool hasReferences;
+};
+
+struct MessageType {
+  const std::type_info* type;
+  Codec codec;
+  MessageOptions options;
+  WithTemporary withTemporary;         ///< Null for an answer.
+  std::optional<std::uint16_t> reply;  ///< Set for a request.
+  bool hasReferences;
+};
+
+struct Declared {
+  std::vector<InputType> inputs;
+  std::vector<MessageType> messages;
+  std::function<void(const JoinOptions&, AuthReply)> authenticate;
+  std::vector<std::function<void(World&)>> startHooks;
+};
+
+}  // namespace hosting
+}  // namespace matchwood

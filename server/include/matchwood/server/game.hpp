@@ -1,0 +1,102 @@
+// Everything that a game declares: what it replicates, its inputs and messages, and its types of match.
+//
+//   mw::Game game{"dots"};
+//   game.replicate<Position>("position", {mw::field("x", &Position::x).range(0, 200).step(0.01)});
+//   game.input<Steer>({mw::field("dx", &Steer::dx).range(-1, 1)});
+//   game.match("dots", {.seats = 8}, [](mw::Match& match) {
+//     match.onJoin([](mw::Player& player) { player.spawn(Position{100}); });
+//   });
+//
+// A wrong declaration throws `std::invalid_argument`, naming it.
+#pragma once
+
+#include "matchwood/protocol/vectors.hpp"
+#include "matchwood/replication/replicated_types.hpp"
+#include "matchwood/server/authentication.hpp"
+#include "matchwood/server/declared.hpp"
+#include "matchwood/server/match.hpp"
+
+namespace matchwood {
+
+struct GameOptions {
+  std::uint32_t ticksPerSecond = 60;
+};
+
+struct MatchRules {
+  std::uint32_t seats = 16;
+  std::uint32_t minPlayers = 0;  ///< The match waits until this many are connected.
+  std::uint32_t spectators = 0;
+  std::uint32_t snapshotInterval = 2;            ///< In ticks.
+  std::chrono::milliseconds grace{30'000};       ///< How long a dropped player keeps its seat.
+  std::chrono::milliseconds keepWhenEmpty{0};    ///< How long an empty match waits for someone new.
+  std::size_t budget = defaultBudget;            ///< Bytes a second to each client.
+  bool clientsMayCreate = true;                  ///< If not, only the backend and `Player::moveTo` do.
+};
+
+struct MatchType {
+  std::string name;
+  MatchRules rules;
+  std::function<void(Match&)> setUp;
+};
+
+/// It must outlive the server, and not change once that has started.
+class Game : public ReplicatedTypes {
+ public:
+  explicit Game(std::string name, const GameOptions& options = {});
+
+  /// What a client sends each tick. A value-initialized T stands for "no input".
+  template <class T>
+  void input(const Fields<T>& fields) {
+    input<T>("input", fields);
+  }
+  /// One of several: see `Match::useInput`.
+  template <class T>
+  void input(std::string name, const Fields<T>& fields) {
+    addInput(declare<T>(std::move(name), fields), hosting::inputAccess<T>);
+  }
+
+  template <class T>
+  void message(std::string name, const Fields<T>& fields = {}, const MessageOptions& options = {}) {
+    addMessage(declare<T>(std::move(name), fields), options, &hosting::withTemporary<T>);
+  }
+  /// A reliable message from a client, and the type that answers it.
+  template <class T, class Answer>
+  void request(const std::string& name, const Fields<T>& fields, const Fields<Answer>& answerFields,
+               const MessageOptions& options = {}) {
+    addRequest(declare<T>(name, fields), declare<Answer>(name + "_reply", answerFields), options,
+               &hosting::withTemporary<T>);
+  }
+
+  /// A type of match. `setUp` runs for each new one, and adds its hooks, systems and first entities.
+  void match(std::string name, const MatchRules& rules, std::function<void(Match&)> setUp);
+
+  /// Decides who a joining player is; without it, all are guests. It runs between ticks, so it must not
+  /// block: hand `reply` to whatever does the waiting.
+  void authenticate(std::function<void(const JoinOptions&, AuthReply reply)> hook);
+
+  /// Runs once on the root world, to bind resources that every match reads and none changes.
+  void onStart(std::function<void(World& root)> hook);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::uint32_t ticksPerSecond() const { return options_.ticksPerSecond; }
+  [[nodiscard]] const std::vector<MatchType>& matchTypes() const { return matchTypes_; }
+  /// Null when there is none of that name.
+  [[nodiscard]] const MatchType* matchType(std::string_view name) const;
+  /// What clients are told at join.
+  [[nodiscard]] Schema schema() const;
+  [[nodiscard]] const hosting::Declared& declared() const { return declared_; }
+
+ private:
+  void addInput(const Declaration& declaration, const hosting::InputAccess& access);
+  void addMessage(const Declaration& declaration, const MessageOptions& options,
+                  hosting::WithTemporary withTemporary);
+  void addRequest(const Declaration& request, const Declaration& answer, MessageOptions options,
+                  hosting::WithTemporary withTemporary);
+
+  std::string name_;
+  GameOptions options_;
+  std::vector<MatchType> matchTypes_;
+  hosting::Declared declared_;
+};
+
+}  // namespace matchwood

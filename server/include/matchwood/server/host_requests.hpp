@@ -1,0 +1,82 @@
+// What a host is asked, and what it answers.
+#pragma once
+
+#include "matchwood/server/authentication.hpp"
+#include "matchwood/server/player.hpp"
+#include "matchwood/transport/address.hpp"
+
+namespace matchwood {
+
+template <class T>
+using Answer = std::function<void(Outcome<T>)>;
+
+struct JoinRequest {
+  JoinOptions options;
+  /// From the backend, which vouches for the player: no authentication, and private matches open by id.
+  std::optional<Identity> identity;
+  /// If false, a join that would have to create a match fails as `RateLimited`.
+  bool mayCreate = true;
+  /// Kept until the ticket is used, replaced or expired, so that the caller can count unused ones.
+  std::shared_ptr<void> lease;
+  /// The UDP address to put first in the ticket.
+  std::optional<transport::Address> tryFirst;
+};
+
+struct CreateRequest {
+  std::string match;
+  std::string key;  ///< While its match lasts, the same key gives the same match.
+  Properties options;
+  Properties data;
+  bool isPrivate = false;
+  std::vector<Identity> roster;     ///< If given, only these users get in, and their seats are held.
+  std::chrono::seconds timeout{60};  ///< How long the match and the roster's seats wait.
+};
+
+struct MatchSummary {
+  std::string id;
+  std::string type;
+  Properties options;
+  MatchState state = MatchState::Running;
+  std::uint32_t seats = 0;
+  std::uint32_t players = 0;   ///< Connected.
+  std::uint32_t reserved = 0;  ///< Seats held for those who have yet to connect.
+  std::uint32_t dropped = 0;
+  std::uint32_t spectators = 0;
+  bool locked = false;
+  bool isPrivate = false;
+  std::uint64_t tick = 0;
+};
+
+struct CreateReply {
+  std::string matchId;
+  std::string code;
+  bool created = false;  ///< False when the key had a match already.
+};
+
+enum class SeatState : std::uint8_t { Reserved, Connected, Dropped };
+/// A name in snake_case.
+std::string_view name(SeatState state);
+
+struct PlayerDetail {
+  PlayerId id = PlayerId::None;
+  PlayerInfo info;
+  SeatState state = SeatState::Reserved;
+  TeamId team = TeamId::None;
+  // Of its present connection, if it has one.
+  std::string address;
+  std::chrono::nanoseconds roundTrip{};
+  double loss = 0;
+  std::uint64_t bytesSent = 0;
+  std::uint64_t bytesReceived = 0;
+};
+
+struct MatchDetail {
+  MatchSummary summary;
+  std::string key;
+  std::size_t entities = 0;
+  std::vector<PlayerDetail> players;  ///< Spectators too.
+  std::vector<SystemTiming> systems;
+  std::vector<std::pair<std::string, std::uint64_t>> bytesByComponent;
+};
+
+}  // namespace matchwood

@@ -1,0 +1,94 @@
+// What a host counts and measures, as plain numbers.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "matchwood/protocol/control.hpp"
+#include "matchwood/protocol/join.hpp"
+
+namespace matchwood {
+
+/// Things that are counted from the start.
+enum class Count : std::uint8_t {
+  MatchesCreated,
+  Joins,  ///< Tickets issued.
+  Connects,
+  Drops,
+  Resumes,
+  Moves,
+  NoShows,
+  SnapshotsSent,
+  PacketsSent,
+  PacketsLost,
+  MalformedPackets,  ///< Authentic, but not a valid envelope, input or message.
+  StalePackets,      ///< Duplicates, and those from long ago.
+  Resyncs,
+  InputsApplied,
+  InputsMissed,   ///< Ticks for which a connected player's input had not come.
+  InputsSkipped,  ///< Left out to catch up with a client that was ahead.
+  MessagesReceived,
+  MessagesSent,
+  MessagesRefused,  ///< Over the rate limit, not allowed, or without a handler.
+  MessagesDropped,  ///< Unreliable ones for which there was no room.
+  SlowClients,      ///< Dropped for not reading.
+  ValuesClamped,
+  ValuesNotANumber,
+  ValuesTruncated,
+  ValuesBadText,
+  JobsDone,
+  JobsFailed,
+};
+inline constexpr std::size_t countKinds = static_cast<std::size_t>(Count::JobsFailed) + 1;
+/// A name in snake_case, fit for a metric.
+std::string_view name(Count count);
+
+/// A number for each value of an enum, up to `Last`.
+template <auto Last>
+struct Tally {
+  static constexpr std::size_t size = static_cast<std::size_t>(Last) + 1;
+  std::array<std::uint64_t, size> values{};
+
+  std::uint64_t& operator[](decltype(Last) key) { return values[static_cast<std::size_t>(key)]; }
+  std::uint64_t operator[](decltype(Last) key) const { return values[static_cast<std::size_t>(key)]; }
+};
+
+struct HostStats {
+  Tally<Count::JobsFailed> counts;
+  Tally<ErrorCode::Unavailable> joinsRefused;
+  Tally<EndReason::JoinFailed> matchesClosed;
+  std::uint64_t ticks = 0;
+  std::uint64_t overruns = 0;
+  std::uint64_t skippedTicks = 0;
+
+  // As of now.
+  std::size_t matches = 0;
+  std::size_t players = 0;  ///< Connected.
+  std::size_t reserved = 0;
+  std::size_t dropped = 0;
+  std::size_t spectators = 0;
+  std::size_t pendingJoins = 0;
+  std::size_t jobs = 0;
+  double load = 0;  ///< How far into its timestep a tick ends, over about the last second.
+};
+
+struct MatchSample {
+  std::chrono::nanoseconds lateness;  ///< How long after it was due the match's tick started.
+  std::chrono::nanoseconds duration;
+};
+
+struct LinkSample {
+  std::chrono::nanoseconds roundTrip;
+  double loss;
+};
+
+struct TickReport {
+  std::chrono::nanoseconds duration{};
+  std::vector<MatchSample> matches;  ///< One for each match.
+  std::vector<LinkSample> links;     ///< Each connection gives one a second.
+};
+
+}  // namespace matchwood

@@ -1,0 +1,218 @@
+// One running match: its world, its players, and the hooks through which all else enters it.
+//
+// A tick runs the hooks for what arrived, in order, then writes inputs, then runs the world's systems. It all
+// happens on one thread, so a match needs no lock. A system can take `Match&` as a parameter.
+#pragma once
+
+#include <functional>
+
+#include "matchwood/replication/replicator.hpp"
+#include "matchwood/server/player.hpp"
+
+namespace matchwood {
+
+namespace hosting {
+class Simulation;
+}
+
+/// All that a match starts from.
+struct MatchSetup {
+  std::string id;
+  std::string type;
+  std::uint64_t seed = 0;
+  Properties options;  ///< From whoever created it, which may be a client.
+  Properties data;     ///< From the backend.
+  std::string code;    ///< Of a private match.
+};
+
+/// Thrown by a match's set-up function, it refuses the join that would have created the match.
+class JoinRefused : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// What came of a job: the text that it returned, or else the message of what it threw.
+struct JobResult {
+  bool ok = false;
+  std::string text;
+};
+
+/// Answers one request, now or in a later tick of the same match.
+class Reply {
+ public:
+  template <class T>
+  void send(const T& answer) const {
+    send(typeid(T), &answer);
+  }
+  void refuse(std::string_view reason) const;
+
+ private:
+  friend class hosting::Simulation;
+  void send(const std::type_info& type, const void* answer) const;
+
+  hosting::Simulation* simulation_ = nullptr;
+  PlayerId player_ = PlayerId::None;
+  std::uint32_t visit_ = 0;  // which of the player's connections asked
+  std::uint16_t type_ = 0;
+  std::uint16_t request_ = 0;
+};
+
+/// Hooks of one kind run in the order they were added.
+class Match {
+ public:
+  Match(Match&&) = default;
+
+  [[nodiscard]] World& world() const;
+  [[nodiscard]] const MatchSetup& setup() const;
+  [[nodiscard]] const std::string& id() const { return setup().id; }
+  /// One of `setup().options`.
+  [[nodiscard]] std::string option(std::string_view name, std::string_view fallback = {}) const;
+  /// The tick that snapshots and messages carry. Unlike the world's, it also counts while waiting or paused.
+  [[nodiscard]] std::uint64_t tick() const;
+  [[nodiscard]] MatchState state() const;
+
+  // Players.
+
+  /// Those with a seat, dropped ones too, in order of id.
+  [[nodiscard]] std::span<Player* const> players() const;
+  [[nodiscard]] std::span<Player* const> spectators() const;
+  /// A player or spectator, or null once it has left.
+  [[nodiscard]] Player* player(PlayerId id) const;
+
+  /// Gives a reason to refuse a join, or nothing. It runs between ticks, and must change nothing.
+  void onAdmit(Callback<std::optional<std::string>(const PlayerInfo&)> hook);
+  void onJoin(Callback<void(Player&)> hook);
+  /// The connection was lost. Seat and entities stay for the grace period.
+  void onDrop(Callback<void(Player&)> hook);
+  void onResume(Callback<void(Player&)> hook);
+  /// `hook(Player&)` or `hook(Player&, EndReason)`, once for each player who joined, however the match ends.
+  template <class Hook>
+  void onLeave(Hook hook) {
+    addLeaveHook([body = std::move(hook)](Player& player, EndReason reason) mutable {
+      callWithOptional(body, reason, player);
+    });
+  }
+  /// A reserved seat expired unused.
+  void onNoShow(Callback<void(const PlayerInfo&)> hook);
+  /// A spectator arrived. No other player hook runs for spectators.
+  void onSpectate(Callback<void(Player&)> hook);
+  void onMoveFailed(Callback<void(Player&, const std::string& reason)> hook);
+
+  /// Stops new players from joining, from the end of this tick. Reserved seats and resumes still work.
+  void lock();
+  void unlock();
+
+  // Lifecycle.
+
+  /// The minimum of players is there, and systems are about to run for the first time.
+  void onStart(Callback<void()> hook);
+  /// The server wants to stop: finish soon.
+  void onDrain(Callback<void()> hook);
+  /// Runs however the match ends, before the leave hooks, while the world is whole.
+  void onClose(Callback<void(EndReason)> hook);
+  /// Ends the match at the end of this tick. Players are told `message`.
+  void close(std::string message = {});
+
+  // Input and messages.
+
+  /// During set-up: which of the game's input types this match takes. By default, the first.
+  template <class T>
+  void useInput() {
+    useInput(typeid(T));
+  }
+
+  /// `handler(Player&, const T&)`; a third parameter gets the tick that the client showed.
+  template <class T, class Handler>
+  void onMessage(Handler handler) {
+    setHandler(typeid(T), false,
+               [body = std::move(handler)](Player& from, const void* message, std::uint64_t tick,
+                                           const Reply&) mutable {
+                 callWithOptional(body, tick, from, *static_cast<const T*>(message));
+               });
+  }
+  /// `handler(Player&, const T&)` returns the answer; or `handler(Player&, const T&, Reply)` gives it later.
+  template <class T, class Handler>
+  void onRequest(Handler handler) {
+    setHandler(typeid(T), true,
+               [body = std::move(handler)](Player& from, const void* request, std::uint64_t,
+                                           const Reply& reply) mutable {
+                 if constexpr (std::is_invocable_v<Handler&, Player&, const T&>) {
+                   reply.send(body(from, *static_cast<const T*>(request)));
+                 } else {
+                   body(from, *static_cast<const T*>(request), reply);
+                 }
+               });
+  }
+
+  /// To every player and spectator.
+  template <class T>
+  void sendToAll(const T& message) {
+    send(typeid(T), &message, std::nullopt, std::nullopt);
+  }
+  template <class T>
+  void sendToTeam(TeamId team, const T& message) {
+    send(typeid(T), &message, team, std::nullopt);
+  }
+  /// To those who see the entity. Send it before despawning the entity.
+  template <class T>
+  void sendAbout(Entity entity, const T& message) {
+    send(typeid(T), &message, std::nullopt, entity);
+  }
+
+  /// Handles a command from the admin API or another match. What it returns is the operator's answer.
+  void onCommand(std::string name, Callback<std::string(const std::string& argument)> handler);
+  /// Gives another match of this server a command, at its next tick. Nothing happens if it is gone.
+  void tell(std::string matchId, std::string command, std::string argument = {});
+
+  // Who sees what. Match-wide state is a resource of the world: see `Game::replicateState`.
+
+  /// Players see only what is within a radius of their focus. See `Replicator::setInterest`.
+  template <class Position>
+  void setInterest(const Interest& interest) {
+    replicator().setInterest<Position>(interest);
+  }
+  /// Asked at each snapshot, for each viewer and each entity that it would otherwise see.
+  void setRule(std::function<bool(const Player&, Entity)> rule);
+  /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes.
+  void setTeamRule(std::function<bool(TeamId, Entity)> rule) { replicator().setTeamRule(std::move(rule)); }
+  [[nodiscard]] Replicator& replicator() const;
+
+  // Jobs.
+
+  /// Runs `work` off the tick, after this match's earlier jobs and even if the match ends, so it must own
+  /// all that it uses. It returns a `std::string` or nothing. `done` runs in a later tick, if there is one.
+  template <std::invocable Work>
+  void startJob(Work work, Callback<void(const JobResult&)> done = {}) {
+    if constexpr (std::is_void_v<std::invoke_result_t<Work&>>) {
+      addJob([body = std::move(work)]() mutable { return body(), std::string{}; }, std::move(done));
+    } else {
+      addJob(std::move(work), std::move(done));
+    }
+  }
+
+ private:
+  friend class hosting::Simulation;
+  using MessageHandler = Callback<void(Player&, const void*, std::uint64_t, const Reply&)>;
+
+  explicit Match(hosting::Simulation& simulation) : simulation_(&simulation) {}
+
+  template <class Function, class Last, class... Args>
+  static void callWithOptional(Function& function, Last last, Args&... args) {
+    if constexpr (std::is_invocable_v<Function&, Args&...>) {
+      function(args...);
+    } else {
+      function(args..., last);
+    }
+  }
+
+  void addLeaveHook(Callback<void(Player&, EndReason)> hook);
+  void useInput(const std::type_info& type);
+  void setHandler(const std::type_info& type, bool request, MessageHandler handler);
+  void send(const std::type_info& type, const void* message, std::optional<TeamId> team,
+            std::optional<Entity> about);
+  void addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done);
+
+  hosting::Simulation* simulation_;
+};
+
+}  // namespace matchwood

@@ -1,0 +1,109 @@
+// Everything that enters a match in one tick. A match's set-up and its records are all that a replay needs.
+#pragma once
+
+#include "matchwood/server/match.hpp"
+
+namespace matchwood {
+
+class Game;
+
+namespace record {
+
+struct Join {
+  PlayerId player;
+  PlayerInfo info;
+};
+struct Drop {
+  PlayerId player;
+};
+struct Resume {
+  PlayerId player;
+};
+struct Leave {
+  PlayerId player;
+  EndReason reason;
+};
+struct NoShow {
+  PlayerInfo info;
+};
+struct MoveFailed {
+  PlayerId player;
+  std::string reason;
+};
+struct Message {
+  PlayerId player;
+  std::uint16_t type;     ///< In the schema's messages.
+  std::uint16_t request;  ///< The client's number for a request.
+  std::uint64_t tick;     ///< That the client showed.
+  std::uint32_t firstWord;
+};
+struct JobDone {
+  std::uint64_t job;
+  JobResult result;
+};
+struct Command {
+  std::uint64_t number;  ///< Pairs it with its answer; 0 when nobody waits for one.
+  std::string name;
+  std::string argument;
+};
+struct Pause {
+  bool paused;
+};
+struct Drain {};
+/// The last event of a match's last record.
+struct Close {
+  EndReason reason;
+};
+
+using Event = std::variant<Join, Drop, Resume, Leave, NoShow, MoveFailed, Message, JobDone, Command, Pause,
+                           Drain, Close>;
+
+/// A player without one has the default input in that tick.
+struct Input {
+  PlayerId player;
+  std::uint32_t firstWord;
+  std::uint64_t viewTime;  ///< In 256ths of a tick.
+  bool fresh;              ///< If not, it is a guess.
+};
+
+/// An entity that an input or a message names, and that its sender could see.
+struct Reference {
+  NetId id;
+  std::uint64_t entity;  ///< `Entity::id()`.
+};
+
+}  // namespace record
+
+struct TickRecord {
+  std::uint64_t tick = 0;  ///< From 1, without gaps.
+  std::vector<record::Event> events;
+  std::vector<record::Input> inputs;
+  std::vector<Word> words;  ///< The values of inputs and messages.
+  std::vector<record::Reference> references;
+};
+
+/// Follows one match, on whichever thread runs it.
+class Recorder {
+ public:
+  virtual ~Recorder() = default;
+  /// Comes first, so that a tick which throws or crashes is on record.
+  virtual void beforeTick(const TickRecord& record) = 0;
+  virtual void afterTick(Match& /*match*/) {}
+};
+
+/// Runs one match again from its records, alone: no connection, no clock, and no job's work.
+class Replay {
+ public:
+  Replay(const Game& game, MatchSetup setup);
+  ~Replay();
+
+  /// Runs one tick. What the game throws comes out.
+  void step(const TickRecord& record);
+  [[nodiscard]] Match& match();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace matchwood
