@@ -28,4 +28,9 @@ matchwood_module(transport
   src/socket/udp_socket.cpp
   ${socket_calls})
 target_include_directories(matchwood_transport SYSTEM PRIVATE ${MATCHWOOD_ASIO_INCLUDE_DIR})
-target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium Threads::Threads)
+if(WIN32)
+  # Asio hands each socket over once it is open, which it cannot always do from a completion port.
+  target_compile_definitions(matchwood_transport PRIVATE ASIO_DISABLE_IOCP)
+  target_link_libraries(matchwood_transport PRIVATE ws2_32)
+endif()

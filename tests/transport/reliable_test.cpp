@@ -27,6 +27,15 @@ TEST(Reliable, MessagesArriveOnceAndInOrderInAnyRoomOverAnyLink) {
   }
 }
 
+TEST(Reliable, TheWireFormatIsAsDocumented) {
+  Channel channel;
+  ASSERT_EQ(channel.sendMessage(Buffer{'h', 'i'}), SendStatus::Queued);
+  EXPECT_EQ(channel.beginPacket({}).header.sequence, 1);
+  Buffer room(100);
+  room.resize(channel.writeReliable(room));
+  EXPECT_EQ(room, (Buffer{0, 0, 0, 0, 6, 0, 2, 0, 0, 0, 'h', 'i'}));
+}
+
 TEST(Reliable, ALargeMessageAfter70000PacketsIsPromptAndSentOnce) {
   ChannelPair pair{{.delay = 50ms}};
   for (int i = 0; i < 70'000; ++i) pair.step();

@@ -1,6 +1,5 @@
 #include <matchwood/transport/address.hpp>
 
-#include <algorithm>
 #include <bit>
 #include <charconv>
 
@@ -47,14 +46,14 @@ std::string Address::toString() const {
 
 bool Address::isV4() const {
   static constexpr Address any = v4({}, 0);
-  return std::equal(octets_.begin(), octets_.begin() + 12, any.octets_.begin());
+  return std::memcmp(octets_.data(), any.octets_.data(), 12) == 0;
 }
 
 bool Address::isLoopback() const {
   return isV4() ? octets_[12] == 127 : octets_ == Octets{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
 }
 
-bool Address::isWildcard() const { return octets_ == Octets{} || octets_ == v4({}, 0).octets_; }
+bool Address::isWildcard() const { return *this == Address{{}, port_} || *this == v4({}, port_); }
 
 std::size_t Address::hash() const noexcept {
   static const auto seed = std::bit_cast<std::uint64_t>(randomBytes<8>());

@@ -92,7 +92,8 @@ bool Channel::acksOverdue() const { return state_->received.overdue(); }
 Receipt Channel::receive(const PacketHeader& header, Time arrived) {
   State& state = *state_;
   const std::int64_t sequence = widenSequence(header.sequence, state.received.newest());
-  Receipt receipt{.status = state.received.statusOf(sequence)};
+  Receipt receipt;
+  receipt.status = state.received.statusOf(sequence);
   if (receipt.status != PacketStatus::Fresh) return receipt;
 
   const std::int64_t ack = widenSequence(header.ack, state.sent.newest());

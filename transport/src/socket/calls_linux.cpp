@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <linux/sock_diag.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -97,6 +98,10 @@ std::unique_ptr<Reader> makeReader() { return std::make_unique<BatchReader>(); }
 
 void configure(const Native& socket) {
   fcntl(socket.handle, F_SETFD, FD_CLOEXEC);
+  // Every datagram fits a path of 1,280 B. Saying that none is to be fragmented spares the kernel drawing
+  // an IPv4 id for each.
+  const int neverFragment = IP_PMTUDISC_PROBE;
+  setsockopt(socket.handle, IPPROTO_IP, IP_MTU_DISCOVER, &neverFragment, sizeof neverFragment);
   if (!socket.tracksLocalAddress) return;
   const int on = 1;
   if (socket.local.isV4()) {
@@ -105,6 +110,8 @@ void configure(const Native& socket) {
     setsockopt(socket.handle, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof on);
   }
 }
+
+void close(const Native& socket) { ::close(socket.handle); }
 
 std::size_t sendSome(const Native& socket, std::span<const Datagram> datagrams) {
   std::array<mmsghdr, SendBatch::capacity> headers;

@@ -7,6 +7,7 @@
 
 #ifndef _WIN32
 #include <poll.h>
+#include <unistd.h>
 #endif
 
 namespace matchwood::transport::sockets {
@@ -16,7 +17,9 @@ namespace {
 // Winsock reports an oversized datagram, and a closed port that an earlier send met, as failed reads.
 bool mayHoldMore() { return WSAGetLastError() == WSAEMSGSIZE || WSAGetLastError() == WSAECONNRESET; }
 int pollOne(pollfd& watched, int milliseconds) { return WSAPoll(&watched, 1, milliseconds); }
+void closeHandle(Handle handle) { closesocket(handle); }
 #else
+void closeHandle(Handle handle) { ::close(handle); }
 bool mayHoldMore() { return false; }
 int pollOne(pollfd& watched, int milliseconds) { return poll(&watched, 1, milliseconds); }
 #endif
@@ -49,6 +52,8 @@ class SingleReader final : public Reader {
 std::unique_ptr<Reader> makeReader() { return std::make_unique<SingleReader>(); }
 
 void configure(const Native& /*socket*/) {}
+
+void close(const Native& socket) { closeHandle(socket.handle); }
 
 std::size_t sendSome(const Native& socket, std::span<const Datagram> datagrams) {
   const Datagram& datagram = datagrams.front();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <stdexcept>
 
 #include <asio/io_context.hpp>
@@ -14,12 +15,6 @@ namespace matchwood::transport {
 namespace {
 
 using asio::ip::udp;
-
-/// Asio opens, sets up and closes sockets, but runs no handlers, so all of them share one context.
-std::shared_ptr<asio::io_context> sharedContext() {
-  static const auto context = std::make_shared<asio::io_context>();
-  return context;
-}
 
 udp::endpoint toEndpoint(const Address& address) {
   const asio::ip::address_v6 host{address.octets()};
@@ -42,6 +37,16 @@ Address addressToReach(std::span<const Address> servers) {
   return local && std::ranges::none_of(servers, &Address::isV4) ? servers.front().withPort(0) : Address{};
 }
 
+/// Asks for buffers of `size`, and returns the receive buffer that the kernel granted.
+std::size_t enlargeBuffers(udp::socket& socket, int size) {
+  asio::error_code refusal;  // Not a failure: the socket works with less.
+  socket.set_option(udp::socket::receive_buffer_size{size}, refusal);
+  socket.set_option(udp::socket::send_buffer_size{size}, refusal);
+  udp::socket::receive_buffer_size granted;
+  socket.get_option(granted);
+  return granted.value();
+}
+
 /// Totals that several threads add to, once per batch.
 struct SharedTotals {
   std::atomic<std::uint64_t> datagrams = 0;
@@ -59,43 +64,45 @@ struct SharedTotals {
 }  // namespace
 
 struct UdpSocket::State {
-  State(const Address& address, bool isServer) try : context(sharedContext()), socket(*context) {
+  /// Only a server's socket has `bufferBytes`.
+  State(const Address& address, std::optional<int> bufferBytes) try {
+    asio::io_context context;
     const udp::endpoint endpoint = toEndpoint(address);
-    socket.open(endpoint.protocol());
-    if (!address.isV4()) socket.set_option(asio::ip::v6_only{false});
+    udp::socket socket{context, endpoint.protocol()};
     socket.non_blocking(true);
-    native = {socket.native_handle(), address, isServer && address.isWildcard()};
+    if (!address.isV4()) socket.set_option(asio::ip::v6_only{false});
+    if (bufferBytes) receiveBufferBytes = enlargeBuffers(socket, *bufferBytes);
+    native = {socket.native_handle(), address, bufferBytes && address.isWildcard()};
     sockets::configure(native);
     socket.bind(endpoint);
     native.local = address.withPort(socket.local_endpoint().port());
+    // Left in Asio's reactor, every datagram would wake an epoll set that nobody waits on, which costs a
+    // tenth of a send.
+    socket.release();
   } catch (const asio::system_error& error) {
     throw std::runtime_error(explainOpenFailure(address, error.code()));
   }
+  ~State() { sockets::close(native); }
 
-  std::shared_ptr<asio::io_context> context;  // Held, for a socket that outlives the statics.
-  udp::socket socket;
   sockets::Native native;
+  std::size_t receiveBufferBytes = 0;
   SharedTotals sent, received;
   std::atomic<std::uint64_t> sendFailures = 0;
 };
 
 UdpSocket UdpSocket::listen(const Address& address, std::size_t bufferBytes) {
-  auto state = std::make_unique<State>(address, true);
-  const int size = static_cast<int>(std::min(bufferBytes, std::size_t{1} << 30));
-  asio::error_code refusal;  // Not a failure: receiveBufferBytes() tells what was granted.
-  std::ignore = state->socket.set_option(udp::socket::receive_buffer_size{size}, refusal);
-  std::ignore = state->socket.set_option(udp::socket::send_buffer_size{size}, refusal);
-  return UdpSocket{std::move(state)};
+  return UdpSocket{
+      std::make_unique<State>(address, static_cast<int>(std::min(bufferBytes, std::size_t{1} << 30)))};
 }
 
 UdpSocket UdpSocket::toReach(std::span<const Address> servers) {
   try {
-    return UdpSocket{std::make_unique<State>(addressToReach(servers), false)};
+    return UdpSocket{std::make_unique<State>(addressToReach(servers), std::nullopt)};
   } catch (const std::runtime_error&) {
     // A machine without IPv6 can still reach the IPv4 addresses among them.
     const auto isV4 = [](const Address& address) { return address.isV4(); };
     if (std::ranges::all_of(servers, isV4) || std::ranges::none_of(servers, isV4)) throw;
-    return UdpSocket{std::make_unique<State>(Address::v4({}, 0), false)};
+    return UdpSocket{std::make_unique<State>(Address::v4({}, 0), std::nullopt)};
   }
 }
 
@@ -122,12 +129,7 @@ bool UdpSocket::waitReadable(Time deadline) const {
 
 const Address& UdpSocket::localAddress() const { return state_->native.local; }
 
-std::size_t UdpSocket::receiveBufferBytes() const {
-  udp::socket::receive_buffer_size size;
-  state_->socket.get_option(size);
-  return size.value();
-}
-
+std::size_t UdpSocket::receiveBufferBytes() const { return state_->receiveBufferBytes; }
 std::uint64_t UdpSocket::kernelDrops() const { return sockets::kernelDrops(state_->native); }
 std::uint64_t UdpSocket::sendFailures() const { return state_->sendFailures; }
 

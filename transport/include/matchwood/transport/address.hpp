@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,7 +43,9 @@ class Address {
 
   /// Seeded per process, so that peers cannot choose addresses that collide.
   std::size_t hash() const noexcept;
-  bool operator==(const Address&) const = default;
+  bool operator==(const Address& other) const {
+    return port_ == other.port_ && std::memcmp(octets_.data(), other.octets_.data(), sizeof octets_) == 0;
+  }
 
  private:
   Octets octets_{};

@@ -31,7 +31,7 @@ class UdpSocket final : public DatagramSink {
 
   /// The bound address, with the port that was picked.
   const Address& localAddress() const;
-  /// The receive buffer that the kernel granted, which may be less than was asked for.
+  /// The receive buffer that the kernel granted to listen(), which may be less than was asked for.
   std::size_t receiveBufferBytes() const;
   /// Datagrams that the kernel dropped before they were read. Always 0 outside Linux.
   std::uint64_t kernelDrops() const;
