@@ -40,8 +40,10 @@ Address addressToReach(std::span<const Address> servers) {
 /// Asks for buffers of `size`, and returns the receive buffer that the kernel granted.
 std::size_t enlargeBuffers(udp::socket& socket, int size) {
   asio::error_code refusal;  // Not a failure: the socket works with less.
+  // NOLINTBEGIN(bugprone-unused-return-value)
   socket.set_option(udp::socket::receive_buffer_size{size}, refusal);
   socket.set_option(udp::socket::send_buffer_size{size}, refusal);
+  // NOLINTEND(bugprone-unused-return-value)
   udp::socket::receive_buffer_size granted;
   socket.get_option(granted);
   return granted.value();
