@@ -62,6 +62,7 @@ void Book::evict(Page& page, std::uint64_t wantedMark, Bindery& bindery) {
       bindery.marks[place] = 0;
       continue;
     }
+    if (!hasOneReader_) idsByPlace_[place] = NetId::None;
     if (!alive) justDestroyed_.push_back(page.ids[slot]);
     if (alive) page.left |= slotBit(slot);
     if (alive || hasOneReader_) page.resting |= slotBit(slot);
@@ -82,6 +83,10 @@ void Book::insert(Place place, std::size_t& firstOpenPage, const Bindery& binder
     page.left &= ~slotBit(slot);
     page.places[slot] = place;
     page.ids[slot] = bindery.capture[place].id;
+    if (!hasOneReader_) {
+      if (place >= idsByPlace_.size()) idsByPlace_.resize(bindery.capture.all().size());
+      idsByPlace_[place] = page.ids[slot];
+    }
     page.since[slot] = bindery.tick;
     return;
   }
@@ -105,10 +110,15 @@ void Book::update(std::span<const Place> wanted, Bindery& bindery) {
 
 void Book::clear() {
   pages_.clear();
+  idsByPlace_.clear();
   justDestroyed_.clear();
 }
 
-bool Book::lists(NetId id) const {
+bool Book::lists(NetId id, const Capture& capture) const {
+  if (const Captured* live = hasOneReader_ ? nullptr : capture.find(id)) {
+    const auto place = static_cast<std::size_t>(live - capture.all().data());
+    return place < idsByPlace_.size() && idsByPlace_[place] == id;
+  }
   const auto holds = [id](const auto& ids) { return std::ranges::find(ids, id) != ids.end(); };
   return holds(justDestroyed_) ||
          std::ranges::any_of(pages_, [&](const auto& page) { return holds(page->ids); });

@@ -51,7 +51,7 @@ class Book {
   void clear();
 
   /// Whether the last update left the entity in the book, or found it destroyed there.
-  [[nodiscard]] bool lists(NetId id) const;
+  [[nodiscard]] bool lists(NetId id, const Capture& capture) const;
 
   [[nodiscard]] std::size_t size() const { return pages_.size(); }
   Page& operator[](std::size_t index) const { return *pages_[index]; }
@@ -62,6 +62,7 @@ class Book {
 
   std::vector<std::unique_ptr<Page>> pages_;
   std::vector<NetId> justDestroyed_;
+  std::vector<NetId> idsByPlace_;  // for shared books, which are few and can be large
   bool hasOneReader_;
 };
 

@@ -79,8 +79,8 @@ void OwnView::clear() {
   for (Book& book : books_) book.clear();
 }
 
-bool OwnView::lists(NetId id) const {
-  return std::ranges::any_of(books_, [id](const Book& book) { return book.lists(id); });
+bool OwnView::lists(NetId id, const Capture& capture) const {
+  return std::ranges::any_of(books_, [&](const Book& book) { return book.lists(id, capture); });
 }
 
 }  // namespace matchwood::replication

@@ -21,7 +21,7 @@ class OwnView {
   void clear();
 
   [[nodiscard]] const Book& book(std::size_t ring) const { return books_[ring]; }
-  [[nodiscard]] bool lists(NetId id) const;
+  [[nodiscard]] bool lists(NetId id, const Capture& capture) const;
 
  private:
   /// The rings that hold an entity, and those of them where the client is known to have it, as bits.

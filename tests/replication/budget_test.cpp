@@ -1,0 +1,138 @@
+// Large scenes, large entities and slow links.
+#include "replication/rig.hpp"
+
+namespace replication_test {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::size_t wireBytes(const Peer& peer) {
+  std::size_t bytes = 0;
+  for (const Packet& packet : peer.sent) bytes += packet.pages.size() + 64;
+  return bytes;
+}
+
+void shake(Rig& rig) {
+  rig.world.query<Spot, Without<Owner>>().each([&](Spot& spot) { spot.y = static_cast<float>(rig.random() % 500) / 100; });
+}
+
+TEST(Budget, ALargeMatchStreamsInWithoutABurstAndSaysWhenItIsAllThere) {
+  Rig rig;
+  for (int made = 0; made < 40'000; ++made) rig.world.spawn(Spot{static_cast<float>(made % 900), 1});
+  Peer& peer = rig.join({}, {.loss = 0.05, .delay = 1});
+  std::vector<std::size_t> countsAtSync;
+  peer.replica.onSynced([&] { countsAtSync.push_back(peer.count()); });
+  int steps = 0;
+  for (; !peer.replica.synced() && steps < 200; ++steps) {
+    rig.step();
+    EXPECT_LE(wireBytes(peer), defaultBudget / 30 + maxEnvelopeBytes);
+  }
+  EXPECT_EQ(countsAtSync, std::vector<std::size_t>{40'000});
+  EXPECT_LT(peer.pageBytes, 40'000U * 7) << "little is sent twice";
+}
+
+TEST(Budget, TenThousandSpawnsInOneTickAllArrive) {
+  Rig rig;
+  Peer& peer = rig.join();
+  rig.step();
+  for (int made = 0; made < 10'000; ++made) rig.world.spawn(Spot{});
+  rig.step(40);
+  EXPECT_EQ(peer.count(), 10'000U);
+}
+
+TEST(Budget, AnEntityThatDoesNotFitIsHeldOverWholeToALaterDatagram) {
+  Rig rig;
+  Peer& peer = rig.join({.player = ann}, {.held = true});
+  const Name name{std::string(200, 'n')};
+  const Orders orders{std::vector<std::uint32_t>(150, 0xdeadbeef)};
+  rig.world.spawn(name, orders, Owner{ann});
+  const Entity second = rig.world.spawn(name, orders, Owner{ann});
+  rig.step();
+  ASSERT_EQ(peer.sent.size(), 2U);
+  peer.deliver(peer.sent[0]);
+  EXPECT_EQ(peer.count(), 1U);
+  EXPECT_FALSE(peer.replica.synced());
+  peer.deliver(peer.sent[1]);
+  EXPECT_EQ(rig.shown(peer, second)->get<Orders>(), orders);
+  EXPECT_EQ(rig.shown(peer, second)->get<Name>(), name);
+}
+
+TEST(Budget, APageThatSplitToJoinBecomesOneAgain) {
+  Rig rig;
+  Peer& peer = rig.join();
+  for (int made = 0; made < 64; ++made) rig.world.spawn(Spot{}, Name{std::string(100, 'n')});
+  std::uint64_t sections = 0;
+  for (int round = 0; round < 20; ++round) {
+    rig.world.query<Spot>().each([](Spot& spot) { spot.x += 1; });
+    sections = rig.replicator.stats().pagesSent;
+    rig.step();
+  }
+  EXPECT_EQ(rig.replicator.stats().pagesSent - sections, 1U);
+  EXPECT_EQ(peer.replica.stats().refused, 0U);
+}
+
+TEST(Budget, ATightBudgetFavoursNearEntitiesAndStarvesNone) {
+  Rig rig;
+  rig.replicator.setInterest<Spot>({.radius = 100});
+  rig.world.spawn(Spot{}, Owner{ann});
+  for (int made = 0; made < 300; ++made) rig.world.spawn(Spot{made < 60 ? 5.0F : 90.0F, 0});
+  Peer& peer = rig.join({.player = ann}, {.delay = 1});
+  peer.viewer->setBudget(8000);
+  std::map<NetId, int> near, far;
+  peer.replica.onChange<Spot>([&](const ReplicaEntity& entity, Spot spot) { ++(spot.x < 50 ? near : far)[entity.id()]; });
+  std::size_t bytes = 0;
+  for (int round = 0; round < 150; ++round) {
+    shake(rig);
+    rig.step();
+    bytes += wireBytes(peer);
+  }
+  EXPECT_LE(bytes, 5 * 8000 + maxEnvelopeBytes);
+  ASSERT_EQ(near.size() + far.size(), 300U);
+  const auto byCount = [](const auto& entry) { return entry.second; };
+  EXPECT_GT(std::ranges::min(near, {}, byCount).second, 3 * std::ranges::max(far, {}, byCount).second);
+  EXPECT_GE(std::ranges::min(far, {}, byCount).second, 5);
+}
+
+TEST(Budget, TheRateBacksOffUnderLossOrDelayAndRecovers) {
+  for (const LinkReport congested : {LinkReport{50ms, 50ms, 0.4}, LinkReport{400ms, 50ms, 0}}) {
+    Rig rig;
+    for (int made = 0; made < 400; ++made) rig.world.spawn(Spot{});
+    Peer& peer = rig.join();
+    const auto bytesInLastSecondOf = [&](int seconds, LinkReport report) {
+      peer.report = report;
+      std::size_t bytes = 0;
+      for (int round = 30 * seconds; round > 0; --round) {
+        shake(rig);
+        rig.step();
+        if (round <= 30) bytes += wireBytes(peer);
+      }
+      return bytes;
+    };
+    const std::size_t usual = bytesInLastSecondOf(2, {120ms, 90ms, 0.05});
+    EXPECT_EQ(peer.viewer->sendRate(), defaultBudget);
+    EXPECT_LT(bytesInLastSecondOf(3, congested), usual / 3);
+    EXPECT_GT(bytesInLastSecondOf(4, {}), usual * 9 / 10);
+  }
+}
+
+TEST(Budget, AClientThatNeverAcknowledgesIsRestartedSoThatSlotsDoNotWaitForever) {
+  Rig rig;
+  Peer& peer = rig.join({}, {.held = true});
+  rig.world.spawn(Spot{});
+  rig.step(600);
+  EXPECT_EQ(peer.viewer->epoch(), 2U);
+}
+
+TEST(Budget, ComponentsThatCouldOverflowADatagramAreRefusedByName) {
+  ReplicatedTypes types;
+  types.replicate<Name>("name", {field("text", &Name::text).maxBytes(600)});
+  try {
+    types.replicate<Orders>("orders", {field("steps", &Orders::steps).maxItems(100)});
+    FAIL();
+  } catch (const std::invalid_argument& error) {
+    EXPECT_STREQ(error.what(), "\"orders\" takes an entity to 1010 bytes, over the limit of 1000: send large data in messages");
+  }
+}
+
+}  // namespace
+}  // namespace replication_test

@@ -1,0 +1,298 @@
+// Random play over bad links, with replication's guarantees checked against a model after every packet.
+#include <cmath>
+#include <set>
+
+#include "replication/rig.hpp"
+
+namespace replication_test {
+namespace {
+
+constexpr float radius = 60;
+constexpr int playerCount = 4;
+
+struct Values {
+  std::optional<Spot> spot;
+  std::optional<Name> name;
+  std::optional<Purse> purse;
+  std::optional<Orders> orders;
+  bool burning = false;
+  PlayerId owner = PlayerId::None;
+  bool operator==(const Values&) const = default;
+};
+
+struct Truth {
+  Values values;
+  TeamId team = TeamId::None;
+  Visibility visibility;
+  std::uint32_t target = 0;  // a serial number
+};
+
+struct PastTick {
+  std::map<std::uint32_t, Truth> entities;
+  std::array<TeamId, playerCount> teams{};
+  std::array<std::optional<Spot>, playerCount> centres;
+  std::uint64_t ruleSalt = 0;
+};
+
+enum class Sight : std::uint8_t { No, Maybe, Yes };
+
+struct Scenario {
+  unsigned seed = 1;
+  double loss = 0.5;
+  bool interest = false, rule = false, teamRule = false;
+  std::size_t budget = defaultBudget;
+  bool acksAnything = false;
+};
+
+class Simulation {
+ public:
+  explicit Simulation(const Scenario& scenario) : scenario_(scenario) {
+    rig_.random.seed(scenario.seed);
+    if (scenario.interest) rig_.replicator.setInterest<Spot>({.radius = radius});
+    if (scenario.rule) {
+      rig_.replicator.setRule([this](const Viewer& viewer, Entity entity) {
+        return passes(static_cast<unsigned>(viewer.player()), serialOf(entity), ruleSalt_);
+      });
+    }
+    if (scenario.teamRule) {
+      rig_.replicator.setTeamRule(
+          [this](TeamId team, Entity entity) { return passes(static_cast<unsigned>(team) + 9, serialOf(entity), ruleSalt_); });
+    }
+    for (int index = 0; index < playerCount; ++index) join(index);
+    rig_.afterEachPacket = [this](Peer& peer) { checkShown(peer); };
+  }
+
+  /// The first broken guarantee, or nothing.
+  std::string run() {
+    for (int round = 0; round < 3 && fault_.empty(); ++round) {
+      for (int step = 0; step < 70; ++step) {
+        for (Peer& peer : rig_.peers) {
+          if (pick(30) == 0) peer.link.loss = pick(3) == 0 ? 1 : scenario_.loss;
+        }
+        play(round);
+        advance();
+      }
+      // The world comes to rest while the link is still bad, which is when a missed change stays missed.
+      for (int step = 0; step < 6; ++step) advance();
+      for (Peer& peer : rig_.peers) peer.link.loss = 0;
+      for (int step = 0; step < 200 && (step < 10 || !isConverged()); ++step) advance();
+      require(isConverged(), "a replica did not converge");
+      for (Peer& peer : rig_.peers) peer.link.loss = scenario_.loss;
+    }
+    for (const Peer& peer : rig_.peers) require(peer.replica.stats().desyncs + peer.replica.stats().malformed == 0, "desync");
+    return fault_;
+  }
+
+  std::size_t checks = 0;
+
+ private:
+  struct Watch {
+    std::map<std::uint32_t, std::uint64_t> lastTicks;
+    std::set<std::uint32_t> destroyed, spawned;
+  };
+
+  static bool passes(unsigned viewer, std::uint32_t serial, std::uint64_t salt) {
+    return (viewer * 7 + serial * 13 + salt * (serial % 3)) % 5 != 0;
+  }
+  unsigned pick(unsigned count) { return rig_.random() % count; }
+  std::uint32_t serialOf(Entity entity) { return rig_.world.get<Serial>(entity).number; }
+  static int indexOf(const Peer& peer) { return static_cast<int>(peer.viewer->player()) - 1; }
+  void require(bool holds, const char* otherwise) {
+    if (!holds && fault_.empty()) fault_ = std::string{otherwise} + " at tick " + std::to_string(rig_.tick);
+  }
+
+  void join(int index) {
+    Peer& peer = rig_.join({.player = static_cast<PlayerId>(index + 1), .team = static_cast<TeamId>(index % 3)},
+                           {.loss = scenario_.loss, .duplication = 0.1, .delay = index, .jitter = 3});
+    peer.viewer->setBudget(scenario_.budget);
+    peer.acksAnything = scenario_.acksAnything;
+    Watch& watch = watches_[index];
+    peer.replica.onSpawn([this, &watch](const ReplicaEntity& entity) {
+      const std::uint32_t serial = entity.get<Serial>().number;
+      require(watch.spawned.insert(serial).second, "an entity spawned twice");
+      require(!watch.destroyed.contains(serial), "a despawned entity returned");
+    });
+    peer.replica.onDespawn([this, &watch](const ReplicaEntity& entity, DespawnReason reason) {
+      const std::uint32_t serial = entity.get<Serial>().number;
+      require(watch.spawned.erase(serial) == 1, "an entity despawned without a spawn");
+      if (reason != DespawnReason::Destroyed) return;
+      require(!history_.rbegin()->second.entities.contains(serial), "a live entity was called destroyed");
+      watch.destroyed.insert(serial);
+    });
+  }
+
+  template <class T>
+  void toggle(Entity entity, T value) {
+    if (pick(3) == 0) {
+      rig_.world.removeComponent<T>(entity);
+    } else {
+      rig_.world.addComponent(entity, std::move(value));
+    }
+  }
+
+  void change(Entity entity) {
+    switch (pick(8)) {
+      case 0:
+        return toggle(entity, Name{std::string(pick(200), static_cast<char>('a' + pick(26)))});
+      case 1:
+        return toggle(entity, Purse{static_cast<int>(pick(1000))});
+      case 2:
+        return toggle(entity, Orders{std::vector<std::uint32_t>(pick(4) == 0 ? 150 : pick(4), rig_.random())});
+      case 3:
+        return toggle(entity, Burning{});
+      case 4:
+        return toggle(entity, Owner{PlayerId{1 + pick(playerCount)}});
+      case 5:
+        return toggle(entity, Team{static_cast<TeamId>(pick(3))});
+      case 6:
+        return toggle(entity, Visibility{static_cast<Audience>(pick(4)), pick(4) == 0});
+      default:
+        return toggle(entity, Target{live_[pick(live_.size())]});
+    }
+  }
+
+  void play(int round) {
+    if (pick(90) == 0) {
+      rig_.reset();
+      live_.clear();
+    }
+    ++ruleSalt_;
+    if (pick(15) == 0) rig_.peers[pick(playerCount)].viewer->setTeam(static_cast<TeamId>(pick(3)));
+    const std::size_t wanted = round == 1 ? 12 : 70;
+    for (unsigned count = pick(3); count > 0 && !live_.empty(); --count) {
+      std::swap(live_[pick(live_.size())], live_.back());
+      rig_.world.despawn(live_.back());
+      live_.pop_back();
+    }
+    for (unsigned count = pick(8); count > 0 && live_.size() < wanted; --count) {
+      live_.push_back(rig_.world.spawn(Serial{++serial_}));
+      if (pick(5) != 0) rig_.world.addComponent(live_.back(), Spot{static_cast<float>(pick(150)), static_cast<float>(pick(150))});
+    }
+    for (unsigned count = pick(10); count > 0 && !live_.empty(); --count) change(live_[pick(live_.size())]);
+    rig_.world.query<Spot, const Serial>().each([&](Spot& spot, const Serial& serial) {
+      if (serial.number % 3 != 0 && round != 1) spot.x += static_cast<float>(static_cast<int>(serial.number % 7 + pick(2)) - 3);
+    });
+  }
+
+  template <class T>
+  std::optional<T> copyOf(Entity entity) {
+    const T* value = rig_.world.tryGet<T>(entity);
+    return value ? std::optional{*value} : std::nullopt;
+  }
+
+  void advance() {
+    PastTick& now = history_[rig_.tick + 2];
+    now.ruleSalt = ruleSalt_;
+    for (const Entity entity : live_) {
+      const Entity target = copyOf<Target>(entity).value_or(Target{}).entity;
+      now.entities[serialOf(entity)] = {
+          {copyOf<Spot>(entity), copyOf<Name>(entity), copyOf<Purse>(entity), copyOf<Orders>(entity),
+           rig_.world.has<Burning>(entity), copyOf<Owner>(entity).value_or(Owner{}).player},
+          copyOf<Team>(entity).value_or(Team{}).id,
+          copyOf<Visibility>(entity).value_or(Visibility{}),
+          rig_.world.alive(target) ? serialOf(target) : 0};
+    }
+    for (Peer& peer : rig_.peers) {
+      const Entity focus = live_.empty() ? Entity{} : live_[indexOf(peer) % live_.size()];
+      peer.viewer->setFocus(focus);
+      if (focus && !rig_.world.has<Spot>(focus)) {
+        rig_.world.addComponent(focus, Spot{75, 75});
+        now.entities[serialOf(focus)].values.spot = Spot{75, 75};
+      }
+      now.teams[indexOf(peer)] = peer.viewer->team();
+      if (focus) now.centres[indexOf(peer)] = rig_.world.get<Spot>(focus);
+    }
+    rig_.step();
+  }
+
+  [[nodiscard]] Sight sight(const PastTick& then, std::uint32_t serial, int index) const {
+    const Truth& truth = then.entities.at(serial);
+    const TeamId team = then.teams[index];
+    const bool mate = team != TeamId::None && truth.team == team;
+    const Audience audience = truth.visibility.audience;
+    if (audience == Audience::Nobody) return Sight::No;
+    if (truth.values.owner == static_cast<PlayerId>(index + 1)) return Sight::Yes;
+    if (audience == Audience::Owner || (audience == Audience::Team && !mate)) return Sight::No;
+    if (truth.visibility.always) return Sight::Yes;
+    if (scenario_.teamRule && !mate && !passes(static_cast<unsigned>(team) + 9, serial, then.ruleSalt)) return Sight::No;
+    if (scenario_.rule && !passes(index + 1, serial, then.ruleSalt)) return Sight::No;
+    if (!scenario_.interest || !truth.values.spot) return Sight::Yes;
+    const Spot centre = then.centres[index].value();
+    const float distance = std::hypot(truth.values.spot->x - centre.x, truth.values.spot->y - centre.y);
+    return distance < radius - 0.01 ? Sight::Yes : distance > 1.1 * radius + 0.01 ? Sight::No : Sight::Maybe;
+  }
+
+  /// Whether the entity is shown as the client could see it at that tick.
+  bool agrees(const Peer& peer, const ReplicaEntity& entity, const PastTick& then) const {
+    const std::uint32_t serial = entity.get<Serial>().number;
+    const int index = indexOf(peer);
+    if (!then.entities.contains(serial) || sight(then, serial, index) == Sight::No) return false;
+    const Truth& truth = then.entities.at(serial);
+    Values expected = truth.values;
+    if (expected.owner != peer.viewer->player()) {
+      expected.purse.reset();
+      if (truth.team == TeamId::None || truth.team != then.teams[index]) expected.orders.reset();
+    }
+    const ReplicaEntity* target = peer.replica.find(entity.tryGet<SeenTarget>().value_or(SeenTarget{}).entity);
+    return (!target || target->get<Serial>().number == truth.target) &&
+           expected == Values{entity.tryGet<Spot>(),   entity.tryGet<Name>(), entity.tryGet<Purse>(),
+                              entity.tryGet<Orders>(), entity.has<Burning>(), entity.owner()};
+  }
+
+  void checkShown(const Peer& peer) {
+    for (const ReplicaEntity* entity : peer.replica.entities()) {
+      std::uint64_t& last = watches_[indexOf(peer)].lastTicks[entity->get<Serial>().number];
+      require(entity->tick() >= last, "an entity went back in time");
+      last = entity->tick();
+      require(agrees(peer, *entity, history_.at(entity->tick())), "an entity is not as it was at its tick");
+      ++checks;
+    }
+  }
+
+  bool isConverged() {
+    const PastTick& now = history_.at(rig_.tick);
+    for (const Peer& peer : rig_.peers) {
+      for (const ReplicaEntity* entity : peer.replica.entities()) {
+        if (!agrees(peer, *entity, now)) return false;
+      }
+      for (const auto& [serial, truth] : now.entities) {
+        if (sight(now, serial, indexOf(peer)) == Sight::Yes && !watches_[indexOf(peer)].spawned.contains(serial)) return false;
+      }
+    }
+    return true;
+  }
+
+  Scenario scenario_;
+  Rig rig_;
+  std::vector<Entity> live_;
+  std::uint32_t serial_ = 0;
+  std::uint64_t ruleSalt_ = 0;
+  std::map<std::uint64_t, PastTick> history_;
+  std::array<Watch, playerCount> watches_;
+  std::string fault_;
+};
+
+class Guarantees : public testing::TestWithParam<unsigned> {};
+
+// The bits of the seed choose the features. With --gtest_shuffle and --gtest_repeat, each round plays anew.
+TEST_P(Guarantees, HoldAfterEveryPacket) {
+  const unsigned bits = GetParam();
+  const bool shuffled = GTEST_FLAG_GET(shuffle);
+  Simulation simulation{{.seed = bits + (shuffled ? 100U * testing::UnitTest::GetInstance()->random_seed() : 0),
+                         .loss = bits % 3 == 0 ? 0.1 : 0.5,
+                         .interest = (bits & 1) != 0,
+                         .rule = (bits & 2) != 0,
+                         .teamRule = (bits & 4) != 0,
+                         .budget = (bits & 8) != 0 ? 6000 : defaultBudget}};
+  EXPECT_EQ(simulation.run(), "");
+  EXPECT_GT(simulation.checks, 1000U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulation, Guarantees, testing::Range(0U, 16U));
+
+TEST(Simulation, NoticesAClientThatAcknowledgesWhatItDidNotStore) {
+  EXPECT_NE(Simulation({.loss = 0.1, .acksAnything = true}).run(), "");
+}
+
+}  // namespace
+}  // namespace replication_test
