@@ -55,7 +55,8 @@ void describeFloat(FieldInfo& field, Native native, FieldOptions& options) {
   } else if (const auto range = take(options.range)) {
     // The ends are what the member itself would hold, so that 0.1f is not outside range(0, 0.1).
     const auto held = [&](double end) {
-      return native == Native::F32 ? double{static_cast<float>(end)} : end;
+      const volatile auto rounded = static_cast<float>(end);  // g++ 12 drops a vectorized pair of these casts
+      return native == Native::F32 ? double{rounded} : end;
     };
     field.kind = FieldKind::Fixed;
     field.min = held(range->min);

@@ -14,7 +14,8 @@ TEST(Envelopes, KeepTheirPartsWithinTheStatedOverhead) {
   EnvelopeReader reader;
   for (std::size_t sizes = 0; sizes < 125; ++sizes) {
     const std::vector<std::uint8_t> body(sizes % 5, 1), reliable(sizes / 5 % 5, 2), unreliable(sizes / 25, 3);
-    const auto bytes = writer.write({{.sequence = 9, .tick = 70'000, .inputLead = -3}, body, reliable, unreliable});
+    const auto bytes =
+        writer.write({{.sequence = 9, .tick = 70'000, .inputLead = -3}, body, reliable, unreliable});
     EXPECT_LE(bytes.size(), body.size() + reliable.size() + unreliable.size() + maxEnvelopeOverhead);
     const Envelope read = reader.read(bytes).value();
     EXPECT_EQ(read.header.tick, 70'000U);
@@ -30,7 +31,8 @@ TEST(Envelopes, ATruncatedOneIsRefused) {
   EnvelopeReader reader;
   const std::vector<std::uint8_t> body(40, 7);
   const auto bytes = writer.write({.body = body});
-  for (std::size_t size = 0; size < bytes.size(); ++size) EXPECT_FALSE(reader.read(bytes.first(size))) << size;
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_FALSE(reader.read(bytes.first(size))) << size;
 }
 
 TEST(Envelopes, ATruncatedCounterWidensToTheNearestValue) {

@@ -36,9 +36,9 @@ T sendWhole(const Fields<T>& fields, const T& object, Repair* repair = nullptr) 
   const Codec sender{declaration};
   Record record{sender.type()};
   sender.toWords(&object, record.words().data(), {.onRepair = [&](const FieldInfo&, Repair why) {
-                   ASSERT_NE(repair, nullptr) << "no repair was expected";
-                   *repair = why;
-                 }});
+    ASSERT_NE(repair, nullptr) << "no repair was expected";
+    *repair = why;
+  }});
   std::vector<std::uint8_t> buffer(sender.type().maxPackedBytes());
   BitWriter out{buffer};
   pack(sender.type().root, record.words().data(), out);
@@ -68,11 +68,13 @@ std::string refusal(const FieldOf<Box<T>>& described) {
 }
 
 TEST(Fields, ZeroAndBothEndsOfARangeComeBackExact) {
-  const std::vector<std::array<double, 3>> grids{{-1, 1, 0.3}, {0, 200, 0.01}, {-0.1, 0.7, 0.01}, {-500, 500, 0.01}, {-3, 0, 2}};
+  const std::vector<std::array<double, 3>> grids{
+      {-1, 1, 0.3}, {0, 200, 0.01}, {-0.1, 0.7, 0.01}, {-500, 500, 0.01}, {-3, 0, 2}};
   for (const auto [min, max, step] : grids) {
     for (const double value : {min, 0.0, max}) {
       EXPECT_EQ(send(boxed<double>().range(min, max).step(step), value), value);
-      EXPECT_EQ(send(boxed<float>().range(min, max).step(step), static_cast<float>(value)), static_cast<float>(value));
+      EXPECT_EQ(send(boxed<float>().range(min, max).step(step), static_cast<float>(value)),
+                static_cast<float>(value));
       EXPECT_EQ(send(boxed<float>().range(min, max), static_cast<float>(value)), static_cast<float>(value));
     }
   }
@@ -135,7 +137,8 @@ TEST(Fields, TextIsCutAtAWholeCharacterAndBadBytesAreReplaced) {
   EXPECT_EQ(send(boxed<std::string>().maxBytes(9), std::string{"a\0é😀", 8}), (std::string{"a\0é😀", 8}));
   EXPECT_EQ(send(boxed<std::string>().maxBytes(5), "ab😀", &repair), "ab");
   EXPECT_EQ(repair, Repair::Truncated);
-  EXPECT_EQ(send(boxed<std::string>().maxBytes(20), "a\xff\xc0\x80\xed\xa0\x80z\xe2\x82", &repair), "a??????z??");
+  EXPECT_EQ(send(boxed<std::string>().maxBytes(20), "a\xff\xc0\x80\xed\xa0\x80z\xe2\x82", &repair),
+            "a??????z??");
   EXPECT_EQ(repair, Repair::BadText);
 }
 
@@ -152,10 +155,12 @@ struct Hand {
   int round = 3;
   bool operator==(const Hand&) const = default;
 };
-const Fields<Hand> handFields{
-    field("cards", &Hand::cards).maxItems(3).of({field("suit", &Card::suit).labels({"clubs", "hearts", "spades"}),
-                                                 field("at", &Card::at).range(0, 8).step(0.5)}),
-    field("notes", &Hand::notes).maxBytes(6), field("centre", &Hand::centre), field("round", &Hand::round)};
+const Fields<Hand> handFields{field("cards", &Hand::cards)
+                                  .maxItems(3)
+                                  .of({field("suit", &Card::suit).labels({"clubs", "hearts", "spades"}),
+                                       field("at", &Card::at).range(0, 8).step(0.5)}),
+                              field("notes", &Hand::notes).maxBytes(6), field("centre", &Hand::centre),
+                              field("round", &Hand::round)};
 
 TEST(Fields, ListsStructsVectorsAndEnumsNest) {
   Hand hand{{{Suit::Spades, {1.5, 8}}, {Suit::Hearts, {}}}, {"", "trump"}, {1, 2, 3}};
@@ -194,14 +199,16 @@ TEST(Fields, AnOlderPeerSendsTheDefaultsOfFieldsThatItLacks) {
 
 TEST(Fields, ATypeTooNarrowForTheServersRangeIsRefused) {
   const TypeInfo wide = describe(declare<Box<int>>("box", {boxed<int>().range(0, 1000)}));
-  EXPECT_THROW(Codec(declare<Box<std::uint8_t>>("box", {boxed<std::uint8_t>()}), wide), std::invalid_argument);
+  EXPECT_THROW(Codec(declare<Box<std::uint8_t>>("box", {boxed<std::uint8_t>()}), wide),
+               std::invalid_argument);
 }
 
 TEST(Fields, AnInheritedMemberCanBeDeclared) {
   struct Derived : Box<char>, Box<double> {};
   Derived derived;
   derived.Box<double>::value = 2.5;
-  EXPECT_EQ(sendWhole<Derived>({field<Derived>("value", &Box<double>::value)}, derived).Box<double>::value, 2.5);
+  EXPECT_EQ(sendWhole<Derived>({field<Derived>("value", &Box<double>::value)}, derived).Box<double>::value,
+            2.5);
 }
 
 TEST(Fields, UnpackingRefusesWhatNoSenderCouldHaveMeant) {
@@ -228,9 +235,10 @@ TEST(Fields, ABadDeclarationNamesTheField) {
   EXPECT_EQ(refusal(boxed<int>().step(2)), "\"box.value\" is an integer, which takes no step()");
   EXPECT_EQ(refusal(boxed<Card>()), "\"box.value\" is a struct: list its fields with of()");
   for (const std::string& message :
-       {refusal(boxed<float>().range(1, 1)), refusal(boxed<float>().range(0, NAN)), refusal(boxed<float>().range(0, 1).step(0)),
-        refusal(boxed<double>().range(0, 1e9).step(1e-3)), refusal(boxed<std::uint8_t>().range(0, 256)),
-        refusal(boxed<int>().range(0, 0.5)), refusal(boxed<float>().angle(1)), refusal(boxed<float>().angle().range(0, 1)),
+       {refusal(boxed<float>().range(1, 1)), refusal(boxed<float>().range(0, NAN)),
+        refusal(boxed<float>().range(0, 1).step(0)), refusal(boxed<double>().range(0, 1e9).step(1e-3)),
+        refusal(boxed<std::uint8_t>().range(0, 256)), refusal(boxed<int>().range(0, 0.5)),
+        refusal(boxed<float>().angle(1)), refusal(boxed<float>().angle().range(0, 1)),
         refusal(boxed<Vec2>().maxBytes(1)), refusal(boxed<std::vector<int>>().maxItems(1 << 30)),
         refusal(boxed<Vec2>().of({field("x", &Vec2::x), field("x", &Vec2::y)}))}) {
     EXPECT_TRUE(message.starts_with("\"box.value")) << message;

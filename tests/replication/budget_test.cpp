@@ -1,4 +1,6 @@
 // Large scenes, large entities and slow links.
+#include <algorithm>
+
 #include "replication/rig.hpp"
 
 namespace replication_test {
@@ -13,7 +15,8 @@ std::size_t wireBytes(const Peer& peer) {
 }
 
 void shake(Rig& rig) {
-  rig.world.query<Spot, Without<Owner>>().each([&](Spot& spot) { spot.y = static_cast<float>(rig.random() % 500) / 100; });
+  rig.world.query<Spot, Without<Owner>>().each(
+      [&](Spot& spot) { spot.y = static_cast<float>(rig.random() % 500) / 100; });
 }
 
 TEST(Budget, ALargeMatchStreamsInWithoutABurstAndSaysWhenItIsAllThere) {
@@ -79,7 +82,8 @@ TEST(Budget, ATightBudgetFavoursNearEntitiesAndStarvesNone) {
   Peer& peer = rig.join({.player = ann}, {.delay = 1});
   peer.viewer->setBudget(8000);
   std::map<NetId, int> near, far;
-  peer.replica.onChange<Spot>([&](const ReplicaEntity& entity, Spot spot) { ++(spot.x < 50 ? near : far)[entity.id()]; });
+  peer.replica.onChange<Spot>(
+      [&](const ReplicaEntity& entity, Spot spot) { ++(spot.x < 50 ? near : far)[entity.id()]; });
   std::size_t bytes = 0;
   for (int round = 0; round < 150; ++round) {
     shake(rig);
@@ -89,8 +93,9 @@ TEST(Budget, ATightBudgetFavoursNearEntitiesAndStarvesNone) {
   EXPECT_LE(bytes, 5 * 8000 + maxEnvelopeBytes);
   ASSERT_EQ(near.size() + far.size(), 300U);
   const auto byCount = [](const auto& entry) { return entry.second; };
-  EXPECT_GT(std::ranges::min(near, {}, byCount).second, 3 * std::ranges::max(far, {}, byCount).second);
-  EXPECT_GE(std::ranges::min(far, {}, byCount).second, 5);
+  EXPECT_GT(std::ranges::min_element(near, {}, byCount)->second,
+            3 * std::ranges::max_element(far, {}, byCount)->second);
+  EXPECT_GE(std::ranges::min_element(far, {}, byCount)->second, 5);
 }
 
 TEST(Budget, TheRateBacksOffUnderLossOrDelayAndRecovers) {
@@ -130,7 +135,9 @@ TEST(Budget, ComponentsThatCouldOverflowADatagramAreRefusedByName) {
     types.replicate<Orders>("orders", {field("steps", &Orders::steps).maxItems(100)});
     FAIL();
   } catch (const std::invalid_argument& error) {
-    EXPECT_STREQ(error.what(), "\"orders\" takes an entity to 1010 bytes, over the limit of 1000: send large data in messages");
+    EXPECT_STREQ(
+        error.what(),
+        "\"orders\" takes an entity to 1010 bytes, over the limit of 1000: send large data in messages");
   }
 }
 

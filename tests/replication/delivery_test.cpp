@@ -13,7 +13,8 @@ TEST(Delivery, CallbacksFollowASpawnAChangeAndADespawn) {
   std::vector<Spot> moves;
   std::vector<std::string> changed;
   peer.replica.onChange<Spot>([&](const ReplicaEntity&, const Spot& spot) { moves.push_back(spot); });
-  peer.replica.onChange([&](const ReplicaEntity&, const ComponentInfo& info) { changed.push_back(info.name()); });
+  peer.replica.onChange(
+      [&](const ReplicaEntity&, const ComponentInfo& info) { changed.push_back(info.name()); });
   const Entity entity = rig.world.spawn(Spot{1, 2}, Name{"ship"});
   rig.step();
   const NetId id = rig.replicator.netId(entity);
@@ -95,7 +96,8 @@ TEST(Delivery, AnEntityNeverShowsTheDataOfTheNextHolderOfItsSlot) {
   rig.step();
   EXPECT_EQ(peer.replica.find(firstId), nullptr);
   EXPECT_EQ(rig.shown(peer, second)->get<Serial>().number, 2U);
-  EXPECT_FALSE(rig.replicator.entity(firstId)) << "a late message that names the first must not reach the second";
+  EXPECT_FALSE(rig.replicator.entity(firstId))
+      << "a late message that names the first must not reach the second";
 }
 
 TEST(Delivery, ADespawnInOneMatchSendsNothingInAnother) {
@@ -220,7 +222,8 @@ TEST(Delivery, ABadValueIsRepairedAndReportedAndOtherFieldsAreIntact) {
   Rig rig;
   Peer& peer = rig.join();
   std::vector<std::pair<std::string, Repair>> repairs;
-  rig.replicator.onRepair([&](const FieldInfo& field, Repair repair) { repairs.emplace_back(field.path, repair); });
+  rig.replicator.onRepair(
+      [&](const FieldInfo& field, Repair repair) { repairs.emplace_back(field.path, repair); });
   const Entity notANumber = rig.world.spawn(Spot{std::nanf(""), 4});
   const Entity infinite = rig.world.spawn(Spot{4, std::numeric_limits<float>::infinity()});
   rig.step();
@@ -276,7 +279,8 @@ TEST(Delivery, DamagedPagesNeverCrashAReplica) {
       if (index == victim) packet.pages[rig.random() % packet.pages.size()] ^= 1 << (rig.random() % 8);
       peer.replica.apply(packet.header, packet.pages);
     }
-    peer.replica.each<Name>([](const ReplicaEntity&, const Name& name) { EXPECT_LE(name.text.size(), 200U); });
+    peer.replica.each<Name>(
+        [](const ReplicaEntity&, const Name& name) { EXPECT_LE(name.text.size(), 200U); });
   }
   EXPECT_GT(peer.replica.stats().malformed, 100U);
 }
@@ -335,7 +339,8 @@ TEST(Delivery, AnOlderClientSkipsWhatItDoesNotKnowAndAnIncompatibleOneIsToldWhy)
 
   Replica incompatible;
   incompatible.replicate<Name>("spot", {field("x", &Name::text)});
-  EXPECT_EQ(incompatible.setSchema(peer.replica.schema()), "\"spot.x\" is a float on the server, and not here");
+  EXPECT_EQ(incompatible.setSchema(peer.replica.schema()),
+            "\"spot.x\" is a float on the server, and not here");
   Replica newer;
   newer.replicate<Name>("title");
   EXPECT_EQ(newer.setSchema(peer.replica.schema()), "\"title\" is declared here, and the server lacks it");

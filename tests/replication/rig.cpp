@@ -44,7 +44,8 @@ ApplyResult Peer::deliver(const Packet& packet) {
   return result;
 }
 
-Rig::Rig(ReplicatedTypes declared, void (*declareTypes)(Replica&)) : types(std::move(declared)), declare(declareTypes) {
+Rig::Rig(ReplicatedTypes declared, void (*declareTypes)(Replica&))
+    : types(std::move(declared)), declare(declareTypes) {
   root.mount().check();
   world.mount().check();
 }
@@ -59,8 +60,9 @@ Peer& Rig::join(ViewerOptions options, Link link) {
   EXPECT_EQ(error, "");
   EXPECT_EQ(peer.replica.setSchema(std::make_shared<Schema>(schema.value())), std::nullopt);
   peer.replica.onSpawn([&peer](const ReplicaEntity&) { ++peer.spawns; });
-  peer.replica.onDespawn(
-      [&peer](const ReplicaEntity& entity, DespawnReason reason) { peer.despawns.emplace_back(entity.id(), reason); });
+  peer.replica.onDespawn([&peer](const ReplicaEntity& entity, DespawnReason reason) {
+    peer.despawns.emplace_back(entity.id(), reason);
+  });
   return peer;
 }
 
@@ -74,7 +76,8 @@ void Rig::send(Peer& peer) {
     const EnvelopeHeader header{.epoch = static_cast<std::uint16_t>(peer.viewer->epoch()),
                                 .tick = static_cast<std::uint32_t>(tick),
                                 .flags = snapshot.flags};
-    const Packet& packet = peer.sent.emplace_back(Packet{header, {snapshot.pages.begin(), snapshot.pages.end()}, peer.sequence});
+    const Packet& packet =
+        peer.sent.emplace_back(Packet{header, {snapshot.pages.begin(), snapshot.pages.end()}, peer.sequence});
     if (peer.link.held || chance(peer.link.loss)) continue;
     peer.down.emplace(arrival(peer.link), packet);
     if (chance(peer.link.duplication)) peer.down.emplace(arrival(peer.link), packet);
@@ -86,7 +89,8 @@ void Rig::receive(Peer& peer) {
     const Packet packet = std::move(peer.down.extract(peer.down.begin()).mapped());
     const bool skipped = peer.acksAnything && chance(0.2);
     const bool stored = !skipped && peer.replica.apply(packet.header, packet.pages) == ApplyResult::Stored;
-    if ((stored || peer.acksAnything) && !chance(peer.link.loss)) peer.up.emplace(arrival(peer.link), packet.sequence);
+    if ((stored || peer.acksAnything) && !chance(peer.link.loss))
+      peer.up.emplace(arrival(peer.link), packet.sequence);
     if (afterEachPacket) afterEachPacket(peer);
   }
   while (!peer.up.empty() && peer.up.begin()->first <= tick) {

@@ -58,8 +58,8 @@ struct Packet {
 struct Link {
   double loss = 0;
   double duplication = 0;
-  int delay = 0;   ///< In snapshots, each way.
-  int jitter = 0;  ///< Up to this many more.
+  int delay = 0;      ///< In snapshots, each way.
+  int jitter = 0;     ///< Up to this many more.
   bool held = false;  ///< Packets only pile up in `Peer::sent`, for the test to deliver.
 };
 
@@ -97,7 +97,9 @@ struct Rig {
   /// Unloads and mounts the scene again.
   void reset();
   /// What `peer` shows of an entity, or null.
-  const ReplicaEntity* shown(const Peer& peer, Entity entity) { return peer.replica.find(replicator.netId(entity)); }
+  const ReplicaEntity* shown(const Peer& peer, Entity entity) {
+    return peer.replica.find(replicator.netId(entity));
+  }
 
   ReplicatedTypes types;
   void (*declare)(Replica&);

@@ -55,8 +55,9 @@ class Simulation {
       });
     }
     if (scenario.teamRule) {
-      rig_.replicator.setTeamRule(
-          [this](TeamId team, Entity entity) { return passes(static_cast<unsigned>(team) + 9, serialOf(entity), ruleSalt_); });
+      rig_.replicator.setTeamRule([this](TeamId team, Entity entity) {
+        return passes(static_cast<unsigned>(team) + 9, serialOf(entity), ruleSalt_);
+      });
     }
     for (int index = 0; index < playerCount; ++index) join(index);
     rig_.afterEachPacket = [this](Peer& peer) { checkShown(peer); };
@@ -79,7 +80,8 @@ class Simulation {
       require(isConverged(), "a replica did not converge");
       for (Peer& peer : rig_.peers) peer.link.loss = scenario_.loss;
     }
-    for (const Peer& peer : rig_.peers) require(peer.replica.stats().desyncs + peer.replica.stats().malformed == 0, "desync");
+    for (const Peer& peer : rig_.peers)
+      require(peer.replica.stats().desyncs + peer.replica.stats().malformed == 0, "desync");
     return fault_;
   }
 
@@ -102,8 +104,9 @@ class Simulation {
   }
 
   void join(int index) {
-    Peer& peer = rig_.join({.player = static_cast<PlayerId>(index + 1), .team = static_cast<TeamId>(index % 3)},
-                           {.loss = scenario_.loss, .duplication = 0.1, .delay = index, .jitter = 3});
+    Peer& peer =
+        rig_.join({.player = static_cast<PlayerId>(index + 1), .team = static_cast<TeamId>(index % 3)},
+                  {.loss = scenario_.loss, .duplication = 0.1, .delay = index, .jitter = 3});
     peer.viewer->setBudget(scenario_.budget);
     peer.acksAnything = scenario_.acksAnything;
     Watch& watch = watches_[index];
@@ -137,7 +140,8 @@ class Simulation {
       case 1:
         return toggle(entity, Purse{static_cast<int>(pick(1000))});
       case 2:
-        return toggle(entity, Orders{std::vector<std::uint32_t>(pick(4) == 0 ? 150 : pick(4), rig_.random())});
+        return toggle(entity,
+                      Orders{std::vector<std::uint32_t>(pick(4) == 0 ? 150 : pick(4), rig_.random())});
       case 3:
         return toggle(entity, Burning{});
       case 4:
@@ -166,11 +170,14 @@ class Simulation {
     }
     for (unsigned count = pick(8); count > 0 && live_.size() < wanted; --count) {
       live_.push_back(rig_.world.spawn(Serial{++serial_}));
-      if (pick(5) != 0) rig_.world.addComponent(live_.back(), Spot{static_cast<float>(pick(150)), static_cast<float>(pick(150))});
+      if (pick(5) != 0)
+        rig_.world.addComponent(live_.back(),
+                                Spot{static_cast<float>(pick(150)), static_cast<float>(pick(150))});
     }
     for (unsigned count = pick(10); count > 0 && !live_.empty(); --count) change(live_[pick(live_.size())]);
     rig_.world.query<Spot, const Serial>().each([&](Spot& spot, const Serial& serial) {
-      if (serial.number % 3 != 0 && round != 1) spot.x += static_cast<float>(static_cast<int>(serial.number % 7 + pick(2)) - 3);
+      if (serial.number % 3 != 0 && round != 1)
+        spot.x += static_cast<float>(static_cast<int>(serial.number % 7 + pick(2)) - 3);
     });
   }
 
@@ -214,7 +221,8 @@ class Simulation {
     if (truth.values.owner == static_cast<PlayerId>(index + 1)) return Sight::Yes;
     if (audience == Audience::Owner || (audience == Audience::Team && !mate)) return Sight::No;
     if (truth.visibility.always) return Sight::Yes;
-    if (scenario_.teamRule && !mate && !passes(static_cast<unsigned>(team) + 9, serial, then.ruleSalt)) return Sight::No;
+    if (scenario_.teamRule && !mate && !passes(static_cast<unsigned>(team) + 9, serial, then.ruleSalt))
+      return Sight::No;
     if (scenario_.rule && !passes(index + 1, serial, then.ruleSalt)) return Sight::No;
     if (!scenario_.interest || !truth.values.spot) return Sight::Yes;
     const Spot centre = then.centres[index].value();
@@ -233,7 +241,8 @@ class Simulation {
       expected.purse.reset();
       if (truth.team == TeamId::None || truth.team != then.teams[index]) expected.orders.reset();
     }
-    const ReplicaEntity* target = peer.replica.find(entity.tryGet<SeenTarget>().value_or(SeenTarget{}).entity);
+    const ReplicaEntity* target =
+        peer.replica.find(entity.tryGet<SeenTarget>().value_or(SeenTarget{}).entity);
     return (!target || target->get<Serial>().number == truth.target) &&
            expected == Values{entity.tryGet<Spot>(),   entity.tryGet<Name>(), entity.tryGet<Purse>(),
                               entity.tryGet<Orders>(), entity.has<Burning>(), entity.owner()};
@@ -256,7 +265,9 @@ class Simulation {
         if (!agrees(peer, *entity, now)) return false;
       }
       for (const auto& [serial, truth] : now.entities) {
-        if (sight(now, serial, indexOf(peer)) == Sight::Yes && !watches_[indexOf(peer)].spawned.contains(serial)) return false;
+        if (sight(now, serial, indexOf(peer)) == Sight::Yes &&
+            !watches_[indexOf(peer)].spawned.contains(serial))
+          return false;
       }
     }
     return true;
@@ -278,12 +289,13 @@ class Guarantees : public testing::TestWithParam<unsigned> {};
 TEST_P(Guarantees, HoldAfterEveryPacket) {
   const unsigned bits = GetParam();
   const bool shuffled = GTEST_FLAG_GET(shuffle);
-  Simulation simulation{{.seed = bits + (shuffled ? 100U * testing::UnitTest::GetInstance()->random_seed() : 0),
-                         .loss = bits % 3 == 0 ? 0.1 : 0.5,
-                         .interest = (bits & 1) != 0,
-                         .rule = (bits & 2) != 0,
-                         .teamRule = (bits & 4) != 0,
-                         .budget = (bits & 8) != 0 ? 6000 : defaultBudget}};
+  Simulation simulation{
+      {.seed = bits + (shuffled ? 100U * testing::UnitTest::GetInstance()->random_seed() : 0),
+       .loss = bits % 3 == 0 ? 0.1 : 0.5,
+       .interest = (bits & 1) != 0,
+       .rule = (bits & 2) != 0,
+       .teamRule = (bits & 4) != 0,
+       .budget = (bits & 8) != 0 ? 6000 : defaultBudget}};
   EXPECT_EQ(simulation.run(), "");
   EXPECT_GT(simulation.checks, 1000U);
 }

@@ -72,7 +72,9 @@ std::vector<std::vector<std::uint8_t>> outsidersBytes(bool secretsChange) {
   return bytes;
 }
 
-TEST(Visibility, HiddenValuesDoNotChangeAnOutsidersBytes) { EXPECT_EQ(outsidersBytes(true), outsidersBytes(false)); }
+TEST(Visibility, HiddenValuesDoNotChangeAnOutsidersBytes) {
+  EXPECT_EQ(outsidersBytes(true), outsidersBytes(false));
+}
 
 TEST(Visibility, ALaterClientWithAnotherViewIsExactToo) {
   Rig rig;
@@ -112,7 +114,8 @@ TEST(Visibility, InterestHasHysteresisAndTellsLeavingFromDestruction) {
   rig.world.despawn(walker);
   rig.step();
   EXPECT_TRUE(peer.viewer->sees(id)) << "a message about its end still reaches those who saw it";
-  EXPECT_EQ(peer.despawns, (std::vector{std::pair{id, DespawnReason::LeftView}, {id, DespawnReason::Destroyed}}));
+  EXPECT_EQ(peer.despawns,
+            (std::vector{std::pair{id, DespawnReason::LeftView}, {id, DespawnReason::Destroyed}}));
   EXPECT_NE(rig.shown(peer, beacon), nullptr);
 }
 

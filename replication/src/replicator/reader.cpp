@@ -120,8 +120,9 @@ void Reader::prepare(const LinkReport& link) {
 }
 
 bool Reader::sees(NetId id) const {
-  return id != NetId::None && (own_.lists(id, shared_.capture) || shared_.audiences.bookOf(bookTeam_).lists(id, shared_.capture) ||
-                               shared_.audiences.everyone().lists(id, shared_.capture));
+  return id != NetId::None &&
+         (own_.lists(id, shared_.capture) || shared_.audiences.bookOf(bookTeam_).lists(id, shared_.capture) ||
+          shared_.audiences.everyone().lists(id, shared_.capture));
 }
 
 }  // namespace matchwood::replication
