@@ -8,7 +8,7 @@ namespace matchwood::transport {
 
 using namespace netcode;
 
-namespace {
+namespace netcode {
 
 /// What the first valid challenge fixes.
 struct Challenged {
@@ -27,7 +27,7 @@ struct ClientAttempt {
   std::optional<Challenged> challenged;
 };
 
-}  // namespace
+}  // namespace netcode
 
 class NetcodeClient::Impl {
  public:

@@ -11,9 +11,7 @@ namespace matchwood::transport {
 
 using namespace netcode;
 
-namespace {
-
-constexpr std::chrono::milliseconds sweepInterval{250};
+namespace netcode {
 
 /// A handshake between its challenge and its response.
 struct HalfOpen {
@@ -31,6 +29,12 @@ struct ClientSlot {
   std::uint64_t clientId = 0;
   std::uint32_t index = 0;
 };
+
+}  // namespace netcode
+
+namespace {
+
+constexpr std::chrono::milliseconds sweepInterval{250};
 
 void checkOptions(const NetcodeServerOptions& options) {
   const auto isSane = [](std::chrono::seconds time) {

@@ -49,6 +49,8 @@ std::size_t enlargeBuffers(udp::socket& socket, int size) {
   return granted.value();
 }
 
+}  // namespace
+
 /// Totals that several threads add to, once per batch.
 struct SharedTotals {
   std::atomic<std::uint64_t> datagrams = 0;
@@ -62,8 +64,6 @@ struct SharedTotals {
     bytes.fetch_add(size, std::memory_order_relaxed);
   }
 };
-
-}  // namespace
 
 struct UdpSocket::State {
   /// Only a server's socket has `bufferBytes`.
