@@ -19,6 +19,13 @@ bench_ecs() {
   python3 load_tests/benchmarks/ecs/report.py $results ${entt:+"$entt"}
 }
 
+# The server's CPU per packet exchanged, against bare sockets and ciphers. ARGs go to transport-bench.
+bench_transport() {
+  build release transport-bench
+  build/release/bin/transport-bench --benchmark_min_time=0.15 --benchmark_repetitions=7 \
+    --benchmark_enable_random_interleaving=true "$@" | grep -E '_median|ERROR'
+}
+
 bench() {
   local name names
   names=$(compgen -A function bench_ | sed 's/^bench_//' | xargs)
