@@ -3,6 +3,7 @@ matchwood_module(replica
   src/pages/frame.cpp
   src/pages/layer_decoder.cpp
   src/pages/page_coding.cpp
+  src/pages/rotation_forecast.cpp
   src/replica/received_page.cpp
   src/replica/replica.cpp
   src/replica/replica_entity.cpp

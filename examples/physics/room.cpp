@@ -57,7 +57,8 @@ class Space {
 };
 
 btVector3 inCube(mw::Random& random, float halfSide) {
-  return {random.between(-halfSide, halfSide), random.between(-halfSide, halfSide), random.between(-halfSide, halfSide)};
+  const auto along = [&] { return static_cast<btScalar>(random.uniform(-halfSide, halfSide)); };
+  return {along(), along(), along()};
 }
 
 btVector3 inBall(mw::Random& random, float radius) {

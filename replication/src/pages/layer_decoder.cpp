@@ -59,7 +59,7 @@ class LayerDecoder {
  private:
   /// Adds a block for `slots`, with the baseline's values for those that had one.
   const Block& carryOver(std::uint32_t component, const Block& before, Slots slots) {
-    const Block& now = frame_.addBlock(component, slots, layout_.widths(component).size());
+    const Block& now = frame_.addBlock(component, slots, layout_.columns(component).size());
     for (const unsigned slot : EachSlot{slots & before.slots & kept_}) {
       std::copy_n(newer_.at(before, slot), now.width, frame_.at(now, slot));
     }
@@ -94,20 +94,48 @@ class LayerDecoder {
   }
 
   void readColumns(const Block& now, const Block* oldest, Slots slots) {
-    const std::span<const std::uint8_t> widths = layout_.widths(now.component);
-    for (std::size_t column = 0; column < widths.size(); ++column) {
+    const std::span<const Column> columns = layout_.columns(now.component);
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      if (oldest && columns[column].rotation) {
+        readRotations(now, *oldest, slots, column);
+        column += 3;
+        continue;
+      }
       if (!in_.readBool()) continue;
       const bool extrapolates = oldest && in_.readBool();
-      const unsigned bits = widths[column];
-      const unsigned order = in_.readGolomb(orderOrder);
-      if (order > 31) return in_.fail();
-      for (const unsigned slot : EachSlot{slots}) {
-        Word& word = frame_.at(now, slot)[column];
-        const Word expected =
-            extrapolates ? extrapolate_(word, older_.at(*oldest, slot)[column], bits) : word;
-        word = static_cast<Word>((expected + static_cast<Word>(unzigzag(in_.readGolomb(order)))) &
-                                 lowBits(bits));
-      }
+      const unsigned bits = columns[column].bits;
+      readResiduals(now, slots, column, [&](unsigned slot, Word newer) {
+        return extrapolates ? extrapolate_(newer, older_.at(*oldest, slot)[column], bits) : newer;
+      });
+    }
+  }
+
+  void readRotations(const Block& now, const Block& oldest, Slots slots, std::size_t column) {
+    if (!in_.readBool()) return;
+    const FieldInfo& field = *layout_.columns(now.component)[column].rotation;
+    const Slots surprises = readSubset(slots, in_);
+    std::array<RotationForecast, pageSlots> forecasts;
+    for (const unsigned slot : EachSlot{slots}) {
+      Word* words = frame_.at(now, slot) + column;
+      forecasts[slot] = extrapolate_(field, words, older_.at(oldest, slot) + column);
+      words[0] = hasSlot(surprises, slot) ? in_.read(2) : forecasts[slot].largest();
+    }
+    for (unsigned rank = 0; rank < 3; ++rank) {
+      readResiduals(now, slots, column + 1 + rank, [&](unsigned slot, Word /*newer*/) {
+        return forecasts[slot].expected(field, frame_.at(now, slot)[column], rank);
+      });
+    }
+  }
+
+  /// Replaces each of a column's words, which hold the newer baseline, by `expected(slot, word)` plus a residual.
+  template <class Expected>
+  void readResiduals(const Block& now, Slots slots, std::size_t column, Expected expected) {
+    const std::uint64_t mask = lowBits(layout_.columns(now.component)[column].bits);
+    const unsigned order = in_.readGolomb(orderOrder);
+    if (order > 31) return in_.fail();
+    for (const unsigned slot : EachSlot{slots}) {
+      Word& word = frame_.at(now, slot)[column];
+      word = static_cast<Word>((expected(slot, word) + static_cast<Word>(unzigzag(in_.readGolomb(order)))) & mask);
     }
   }
 

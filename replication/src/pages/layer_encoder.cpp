@@ -112,7 +112,7 @@ class LayerEncoder {
       writeSubset(has & added_, added_, out_);
       writeSubset(has & kept_ & ~held, kept_ & ~held, out_);
     }
-    if (layout_.widths(component).empty()) return;
+    if (layout_.columns(component).empty()) return;
 
     // What moved between the baselines is expected to move on, and needs no mask. What stood still needs one.
     const Block& oldest = older_.block(component);
@@ -125,9 +125,14 @@ class LayerEncoder {
   }
 
   void writeColumns(const Block& now, const Block& before, const Block* oldest, Slots slots) {
-    const std::span<const std::uint8_t> widths = layout_.widths(now.component);
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      const unsigned bits = widths[column];
+    const std::span<const Column> columns = layout_.columns(now.component);
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      if (oldest && columns[column].rotation) {
+        writeRotations(now, before, *oldest, slots, column);
+        column += 3;
+        continue;
+      }
+      const unsigned bits = columns[column].bits;
       Residuals plain;
       Residuals extrapolated;
       for (const unsigned slot : EachSlot{slots}) {
@@ -143,6 +148,28 @@ class LayerEncoder {
       if (oldest) out_.writeBool(extrapolates);
       (extrapolates ? extrapolated : plain).write(out_);
     }
+  }
+
+  void writeRotations(const Block& now, const Block& before, const Block& oldest, Slots slots, std::size_t column) {
+    const FieldInfo& field = *layout_.columns(now.component)[column].rotation;
+    std::array<Residuals, 3> residuals;
+    Slots surprises = 0;
+    bool turned = false;
+    for (const unsigned slot : EachSlot{slots}) {
+      const Word* words = frame_.at(now, slot) + column;
+      const Word* newer = newer_.at(before, slot) + column;
+      const RotationForecast forecast = extrapolate_(field, newer, older_.at(oldest, slot) + column);
+      turned |= !std::equal(words, words + 4, newer);
+      surprises |= Slots{words[0] != forecast.largest()} << slot;
+      for (unsigned rank = 0; rank < 3; ++rank) {
+        residuals[rank].add(words[1 + rank], forecast.expected(field, words[0], rank), bitsFor(field.maxWord));
+      }
+    }
+    out_.writeBool(turned);
+    if (!turned) return;
+    writeSubset(surprises, slots, out_);
+    for (const unsigned slot : EachSlot{surprises}) out_.write(frame_.at(now, slot)[column], 2);
+    for (const Residuals& each : residuals) each.write(out_);
   }
 
   const PageLayout& layout_;

@@ -9,11 +9,24 @@ constexpr unsigned pageOrder = 2;
 constexpr unsigned ageOrder = 2;
 constexpr unsigned partBits = 7;
 
+void markRotations(const FieldInfo& field, Column* columns) {
+  if (field.kind == FieldKind::Quaternion && field.step != 0) columns->rotation = &field;
+  if (field.kind == FieldKind::Struct) {
+    for (const FieldInfo& child : field.children) markRotations(child, columns + child.offset);
+  } else if (field.kind == FieldKind::Array) {
+    const FieldInfo& item = field.children.front();
+    for (std::size_t index = 0; index < field.count; ++index) markRotations(item, columns + index * item.words);
+  }
+}
+
 }  // namespace
 
 PageLayout::PageLayout(std::span<const ComponentInfo> components) : components_(components) {
-  widths_.reserve(components.size());
-  for (const ComponentInfo& component : components) widths_.push_back(wordWidths(component.root));
+  for (const ComponentInfo& component : components) {
+    std::vector<Column>& columns = columns_.emplace_back();
+    for (const unsigned bits : wordWidths(component.root)) columns.push_back({bits});
+    markRotations(component.root, columns.data());
+  }
 }
 
 void SectionHeader::write(BitWriter& out) const {

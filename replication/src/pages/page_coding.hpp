@@ -16,6 +16,7 @@
 
 #include "matchwood/protocol/bits.hpp"
 #include "pages/frame.hpp"
+#include "pages/rotation_forecast.hpp"
 
 namespace matchwood::replication {
 
@@ -23,20 +24,24 @@ namespace matchwood::replication {
 inline constexpr std::size_t keptVersions = 32;
 inline constexpr std::uint32_t maxPages = 1 << 16;
 
-/// A schema's components, with the width in bits of each of their words.
+/// One word of a component, across the slots of a page.
+struct Column {
+  unsigned bits = 0;
+  const FieldInfo* rotation = nullptr;  ///< On the first of a quantized quaternion's four columns, outside lists.
+};
+
+/// A schema's components, as columns.
 class PageLayout {
  public:
   explicit PageLayout(std::span<const ComponentInfo> components);
 
   [[nodiscard]] std::size_t components() const { return components_.size(); }
   [[nodiscard]] const FieldInfo& fields(std::size_t component) const { return components_[component].root; }
-  [[nodiscard]] std::span<const std::uint8_t> widths(std::size_t component) const {
-    return widths_[component];
-  }
+  [[nodiscard]] std::span<const Column> columns(std::size_t component) const { return columns_[component]; }
 
  private:
   std::span<const ComponentInfo> components_;
-  std::vector<std::vector<std::uint8_t>> widths_;
+  std::vector<std::vector<Column>> columns_;
 };
 
 struct SectionHeader {
@@ -99,6 +104,10 @@ class Extrapolation {
 
   Word operator()(Word newer, Word older, unsigned bits) const {
     return newer + static_cast<Word>((wrapped(newer - older, bits) * factor_ + 128) >> 8);
+  }
+
+  RotationForecast operator()(const FieldInfo& rotation, const Word* newer, const Word* older) const {
+    return {rotation, newer, older, static_cast<double>(factor_) / 256};
   }
 
  private:

@@ -59,8 +59,8 @@ void Audiences::update() {
                     [&](Place place) { return std::pair{capture[place].owner, capture[place].id}; });
 
   bindery_.marks.resize(capture.all().size());
-  everyone_.update(forEveryone_, bindery_);
-  for (auto& [id, team] : teams_) team.book.update(team.wanted, bindery_);
+  everyone_.update(forEveryone_);
+  for (auto& [id, team] : teams_) team.book.update(team.wanted);
   if (grid) grid->rebuild(placed_);
 }
 

@@ -11,14 +11,14 @@ namespace matchwood::replication {
 
 class Audiences {
  public:
-  explicit Audiences(Bindery& bindery) : bindery_(bindery) {}
+  explicit Audiences(Bindery& bindery) : bindery_(bindery), everyone_(bindery) {}
 
   std::optional<InterestGrid> grid;
   std::function<bool(const Viewer&, Entity)> rule;
   std::function<bool(TeamId, Entity)> teamRule;
 
   /// A team's book exists while it has readers. Viewers without a team count as team none.
-  void join(TeamId team) { ++teams_[team].readers; }
+  void join(TeamId team) { ++teams_.try_emplace(team, bindery_).first->second.readers; }
   void leave(TeamId team);
 
   void update();
@@ -38,6 +38,8 @@ class Audiences {
 
  private:
   struct TeamBook {
+    explicit TeamBook(Bindery& bindery) : book(bindery) {}
+
     Book book;
     std::vector<Place> wanted;
     std::size_t readers = 0;

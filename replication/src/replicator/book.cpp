@@ -25,8 +25,6 @@ FrameRef Bindery::gather(const Page& page, Slots slots, Slots left,
   if ((slots | left) == 0) return {};
   FrameRef made = pool.take();
   Frame& frame = *made.pooled();
-  frame.words.reserve(largestFrame);
-  frame.blocks.reserve(capture.components().size());
   frame.present = slots;
   frame.left = left;
 
@@ -47,19 +45,30 @@ FrameRef Bindery::gather(const Page& page, Slots slots, Slots left,
       for (std::uint32_t word = 0; word < block.width; ++word) to[word] = from[word];
     }
   }
-  if (frame.words.size() > largestFrame) largestFrame = frame.words.size() + frame.words.size() / 4;
+  pool.expect(frame.words.size());
   return frame == *previous ? previous : made;
 }
 
-void Book::evict(Page& page, std::uint64_t wantedMark, Bindery& bindery) {
+std::unique_ptr<Page> Bindery::takePage() {
+  if (sparePages.empty()) {
+    sparePages.resize(pagesInUse / 2 + 1);
+    std::ranges::generate(sparePages, [] { return std::make_unique<Page>(); });
+  }
+  std::unique_ptr<Page> page = std::move(sparePages.back());
+  sparePages.pop_back();
+  ++pagesInUse;
+  return page;
+}
+
+void Book::evict(Page& page, std::uint64_t wantedMark) {
   for (const unsigned slot : EachSlot{page.resting}) {
     if (page.since[slot] <= page.confirmed) page.resting &= ~slotBit(slot);
   }
   for (const unsigned slot : EachSlot{page.occupied}) {
     const Place place = page.places[slot];
-    const bool alive = bindery.capture[place].id == page.ids[slot];
-    if (alive && bindery.marks[place] == wantedMark) {
-      bindery.marks[place] = 0;
+    const bool alive = bindery_.capture[place].id == page.ids[slot];
+    if (alive && bindery_.marks[place] == wantedMark) {
+      bindery_.marks[place] = 0;
       continue;
     }
     if (!hasOneReader_) idsByPlace_[place] = NetId::None;
@@ -68,13 +77,17 @@ void Book::evict(Page& page, std::uint64_t wantedMark, Bindery& bindery) {
     if (alive || hasOneReader_) page.resting |= slotBit(slot);
     page.occupied &= ~slotBit(slot);
     page.ids[slot] = NetId::None;
-    page.since[slot] = bindery.tick;
+    page.since[slot] = bindery_.tick;
   }
 }
 
-void Book::insert(Place place, std::size_t& firstOpenPage, const Bindery& bindery) {
+void Book::insert(Place place, std::size_t& firstOpenPage) {
   for (;; ++firstOpenPage) {
-    if (firstOpenPage == pages_.size()) pages_.push_back(std::make_unique<Page>());
+    if (firstOpenPage == pages_.size()) {
+      pages_.reserve(8);
+      justDestroyed_.reserve(pageSlots);
+      pages_.push_back(bindery_.takePage());
+    }
     Page& page = *pages_[firstOpenPage];
     const Slots open = ~(page.occupied | page.resting);
     if (open == 0) continue;
@@ -82,39 +95,41 @@ void Book::insert(Place place, std::size_t& firstOpenPage, const Bindery& binder
     page.occupied |= slotBit(slot);
     page.left &= ~slotBit(slot);
     page.places[slot] = place;
-    page.ids[slot] = bindery.capture[place].id;
+    page.ids[slot] = bindery_.capture[place].id;
     if (!hasOneReader_) {
-      if (place >= idsByPlace_.size()) idsByPlace_.resize(bindery.capture.all().size());
+      if (place >= idsByPlace_.size()) idsByPlace_.resize(bindery_.capture.all().size());
       idsByPlace_[place] = page.ids[slot];
     }
-    page.since[slot] = bindery.tick;
+    page.since[slot] = bindery_.tick;
     return;
   }
 }
 
-void Book::update(std::span<const Place> wanted, Bindery& bindery) {
-  const std::uint64_t wantedMark = bindery.nextMark++;
-  for (const Place place : wanted) bindery.marks[place] = wantedMark;
+void Book::update(std::span<const Place> wanted) {
+  const std::uint64_t wantedMark = bindery_.nextMark++;
+  for (const Place place : wanted) bindery_.marks[place] = wantedMark;
 
   justDestroyed_.clear();
-  for (const auto& page : pages_) evict(*page, wantedMark, bindery);
+  for (const auto& page : pages_) evict(*page, wantedMark);
   std::size_t firstOpenPage = 0;
   for (const Place place : wanted) {
-    if (bindery.marks[place] == wantedMark) insert(place, firstOpenPage, bindery);
+    if (bindery_.marks[place] == wantedMark) insert(place, firstOpenPage);
   }
   for (const auto& page : pages_) {
-    gatherCommon(*page, bindery);
-    page->confirmed = bindery.tick;
+    gatherCommon(*page, bindery_);
+    page->confirmed = bindery_.tick;
   }
 }
 
 void Book::clear() {
+  bindery_.pagesInUse -= pages_.size();
   pages_.clear();
   idsByPlace_.clear();
   justDestroyed_.clear();
 }
 
-bool Book::lists(NetId id, const Capture& capture) const {
+bool Book::lists(NetId id) const {
+  const Capture& capture = bindery_.capture;
   if (const Captured* live = hasOneReader_ ? nullptr : capture.find(id)) {
     const auto place = static_cast<std::size_t>(live - capture.all().data());
     return place < idsByPlace_.size() && idsByPlace_[place] == id;

@@ -7,6 +7,9 @@
 
 namespace matchwood::replication {
 
+/// A client's own view has a book for each ring of distance.
+inline constexpr std::size_t rings = 3;
+
 struct Page {
   Slots occupied = 0;
   Slots left = 0;
@@ -37,29 +40,39 @@ struct Bindery {
   FrameRef gather(const Page& page, Slots slots, Slots left,
                   const std::array<ComponentSet, pageSlots>& visible, const FrameRef& previous);
 
-  std::size_t largestFrame = 0;  ///< In words. Every frame reserves this, so that any can serve any page.
+  /// An empty page. Pages are made in batches, ahead of need, as frames are.
+  std::unique_ptr<Page> takePage();
+
+  std::vector<std::unique_ptr<Page>> sparePages;
+  std::size_t pagesInUse = 0;
+  /// Where a client's own view lists the entities of each of its rings.
+  std::array<std::vector<Place>, rings> wanted;
 };
 
 class Book {
  public:
   /// In a book with one reader, the slots of destroyed entities rest too. Where there are many, one slow
   /// reader would make the pages sparse for all.
-  explicit Book(bool hasOneReader = false) : hasOneReader_(hasOneReader) {}
+  explicit Book(Bindery& bindery, bool hasOneReader = false) : bindery_(bindery), hasOneReader_(hasOneReader) {}
+  ~Book() { clear(); }
+  Book(const Book&) = delete;
+  Book& operator=(const Book&) = delete;
 
   /// Makes the book hold exactly `wanted`, and gathers its frames.
-  void update(std::span<const Place> wanted, Bindery& bindery);
+  void update(std::span<const Place> wanted);
   void clear();
 
   /// Whether the last update left the entity in the book, or found it destroyed there.
-  [[nodiscard]] bool lists(NetId id, const Capture& capture) const;
+  [[nodiscard]] bool lists(NetId id) const;
 
   [[nodiscard]] std::size_t size() const { return pages_.size(); }
   Page& operator[](std::size_t index) const { return *pages_[index]; }
 
  private:
-  void evict(Page& page, std::uint64_t wantedMark, Bindery& bindery);
-  void insert(Place place, std::size_t& firstOpenPage, const Bindery& bindery);
+  void evict(Page& page, std::uint64_t wantedMark);
+  void insert(Place place, std::size_t& firstOpenPage);
 
+  Bindery& bindery_;
   std::vector<std::unique_ptr<Page>> pages_;
   std::vector<NetId> justDestroyed_;
   std::vector<NetId> idsByPlace_;  // for shared books, which are few and can be large

@@ -47,23 +47,43 @@ class FrameRef {
 /// Must outlive its frames' references.
 class FramePool {
  public:
+  /// Every frame has room for a block of each of `components`.
+  explicit FramePool(std::size_t components) : components_(components) {}
+
   /// An empty frame, to be filled before anything else sees it.
   FrameRef take() {
-    if (free_.empty()) {
-      free_.push_back(frames_.emplace_back(std::make_unique<PooledFrame>()).get());
-      free_.back()->pool = this;
-      free_.reserve(frames_.capacity());
-    }
+    if (free_.empty()) grow();
     PooledFrame* frame = free_.back();
     free_.pop_back();
     frame->clear();
     frame->encodedIn = 0;
+    frame->words.reserve(wordsEach_);
     return FrameRef{frame};
+  }
+
+  /// Notes a frame's size, so that in time any frame can serve any page without growing.
+  void expect(std::size_t words) {
+    if (words > wordsEach_) wordsEach_ = words + words / 4;
   }
 
  private:
   friend class FrameRef;
 
+  /// Grows ahead of need, so that a match in a steady state stops allocating.
+  void grow() {
+    const std::size_t wanted = frames_.size() + frames_.size() / 2 + 1;
+    free_.reserve(wanted);
+    while (frames_.size() < wanted) {
+      PooledFrame& frame = *frames_.emplace_back(std::make_unique<PooledFrame>());
+      frame.pool = this;
+      frame.blocks.reserve(components_);
+      frame.words.reserve(wordsEach_);
+      free_.push_back(&frame);
+    }
+  }
+
+  std::size_t components_;
+  std::size_t wordsEach_ = 0;
   std::vector<std::unique_ptr<PooledFrame>> frames_;
   std::vector<PooledFrame*> free_;
 };

@@ -9,19 +9,19 @@ namespace matchwood::replication {
 
 class OwnView {
  public:
-  static constexpr std::size_t rings = 3;
   /// How much priority a ring's pages gain with each snapshot that they wait. Shared pages gain
   /// `sharedWeight`.
   static constexpr std::array<float, rings> weights{9, 3, 1};
   static constexpr float sharedWeight = 3;
 
+  explicit OwnView(Bindery& bindery) : bindery_(bindery), books_{Book{bindery, true}, Book{bindery, true}, Book{bindery, true}} {}
+
   /// `centre` is the place of an entity with a position, if the viewer has one.
-  void update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences,
-              Bindery& bindery);
+  void update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences);
   void clear();
 
   [[nodiscard]] const Book& book(std::size_t ring) const { return books_[ring]; }
-  [[nodiscard]] bool lists(NetId id, const Capture& capture) const;
+  [[nodiscard]] bool lists(NetId id) const;
 
  private:
   /// The rings that hold an entity, and those of them where the client is known to have it, as bits.
@@ -30,12 +30,12 @@ class OwnView {
     unsigned confirmed = 0;
   };
 
-  void markHoldings(Bindery& bindery);
-  [[nodiscard]] Holding holdingOf(Place place, const Bindery& bindery) const;
+  void markHoldings();
+  [[nodiscard]] Holding holdingOf(Place place) const;
   void want(Place place, std::size_t ring, Holding holding);
 
-  std::array<Book, rings> books_{Book{true}, Book{true}, Book{true}};
-  std::array<std::vector<Place>, rings> wanted_;
+  Bindery& bindery_;
+  std::array<Book, rings> books_;
   std::uint64_t firstMark_ = 0;
 };
 

@@ -10,7 +10,7 @@ Reader::Reader(Shared& shared, const ViewerOptions& options)
       team_(options.team),
       bookTeam_(options.team),
       epoch_(options.epoch),
-      sender_(shared.cache, shared.capture, shared.now) {
+      sender_(shared.cache, shared.capture, shared.now), own_(shared.bindery) {
   shared_.audiences.join(bookTeam_);
 }
 
@@ -66,14 +66,15 @@ std::optional<Place> Reader::findCentre() const {
 void Reader::follow(const Book& book, std::size_t& followed, float weight) {
   // A number can serve another page once the client knows that all of the last one left view.
   const auto isSpare = [this](const Feed& feed) {
-    return !feed.page && feed.common == shared_.allLeft &&
+    return !feed.page && (feed.common == shared_.allLeft || feed.ordinal == 0) &&
            std::ranges::all_of(feed.parts, [&](const Part& part) { return feed.isSettled(part); });
   };
   std::vector<Feed>& feeds = sender_.feeds;
   for (std::size_t number = 0; followed < book.size(); ++followed) {
     while (number < feeds.size() && !isSpare(feeds[number])) ++number;
     if (number == maxPages) throw std::length_error("one client's view has passed four million entities");
-    Feed& feed = number < feeds.size() ? feeds[number] : feeds.emplace_back();
+    if (number == feeds.size()) sender_.addFeeds();
+    Feed& feed = feeds[number];
     feed.page = &book[followed];
     feed.weight = weight;
   }
@@ -100,11 +101,11 @@ FrameRef Reader::gatherSecrets(const Page& page, const FrameRef& previous) const
 void Reader::afterCapture() {
   const std::optional<Place> centre = findCentre();
   focus_ = centre ? shared_.capture[*centre].entity : Entity{};
-  own_.update(*this, shared_.audiences.grid ? centre : std::nullopt, shared_.audiences, shared_.bindery);
+  own_.update(*this, shared_.audiences.grid ? centre : std::nullopt, shared_.audiences);
 
   follow(shared_.audiences.everyone(), everyonePages_, OwnView::sharedWeight);
   follow(shared_.audiences.bookOf(bookTeam_), teamPages_, OwnView::sharedWeight);
-  for (std::size_t ring = 0; ring < OwnView::rings; ++ring)
+  for (std::size_t ring = 0; ring < rings; ++ring)
     follow(own_.book(ring), ownPages_[ring], OwnView::weights[ring]);
 
   for (Feed& feed : sender_.feeds) {
@@ -121,8 +122,8 @@ void Reader::prepare(const LinkReport& link) {
 
 bool Reader::sees(NetId id) const {
   return id != NetId::None &&
-         (own_.lists(id, shared_.capture) || shared_.audiences.bookOf(bookTeam_).lists(id, shared_.capture) ||
-          shared_.audiences.everyone().lists(id, shared_.capture));
+         (own_.lists(id) || shared_.audiences.bookOf(bookTeam_).lists(id) ||
+          shared_.audiences.everyone().lists(id));
 }
 
 }  // namespace matchwood::replication

@@ -9,7 +9,7 @@ namespace matchwood::replication {
 /// What the viewers of one match share. Later members hold frames of the pool.
 struct Shared {
   Shared(World& world, const ReplicatedTypes& types, std::function<void()> onReset)
-      : capture(world, types, std::move(onReset)), cache(types.components()) {}
+      : pool(types.components().size()), capture(world, types, std::move(onReset)), cache(types.components()) {}
 
   FramePool pool;
   Capture capture;
@@ -78,7 +78,7 @@ class Reader final : public Viewer {
   // How many pages of each book have a feed.
   std::size_t everyonePages_ = 0;
   std::size_t teamPages_ = 0;
-  std::array<std::size_t, OwnView::rings> ownPages_{};
+  std::array<std::size_t, rings> ownPages_{};
 
   Sender sender_;
   OwnView own_;

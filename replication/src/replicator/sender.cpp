@@ -18,6 +18,13 @@ constexpr double secondsBetweenChecksums = 1;
 
 }  // namespace
 
+void Sender::addFeeds() {
+  constexpr std::size_t usualInFlight = 8;
+  feeds.resize(std::max<std::size_t>(2 * feeds.size(), 2));
+  due_.reserve(feeds.size());
+  inFlight_.reserve(std::min(usualInFlight * feeds.size(), packetsRemembered));
+}
+
 void Sender::clear() {
   feeds.clear();
   due_.clear();
@@ -62,6 +69,7 @@ void Sender::prepare(const LinkReport& link) {
   deferredAny_ = false;
   for (std::uint32_t number = 0; number < feeds.size(); ++number) {
     Feed& feed = feeds[number];
+    if (!feed.page && feed.ordinal == 0) continue;
     feed.rejoin(sectionLimit_ / 2);
     for (Part& part : feed.parts) {
       consider(number, part, 1.25 * roundTrip + now_.secondsSinceLast);

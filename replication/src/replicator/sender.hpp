@@ -23,6 +23,8 @@ class Sender {
   std::vector<Feed> feeds;
   SendBudget budget;
 
+  /// Doubles the number of feeds, and makes room for their traffic. The new ones have no page.
+  void addFeeds();
   /// Forgets all that was sent.
   void clear();
   /// Whether the client has ignored some part for so long that slots would wait on it without end.
