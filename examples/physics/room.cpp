@@ -43,7 +43,9 @@ class Space {
   }
 
   void step(double seconds) { dynamics_.stepSimulation(static_cast<btScalar>(seconds), 0); }
-  [[nodiscard]] int boxes() const { return dynamics_.getNumCollisionObjects() - static_cast<int>(walls_.size()); }
+  [[nodiscard]] int boxes() const {
+    return dynamics_.getNumCollisionObjects() - static_cast<int>(walls_.size());
+  }
 
  private:
   btBoxShape boxShape_{{0.5, 0.5, 0.5}};
@@ -88,14 +90,17 @@ void simulate(Space& space, const mw::Time& time, mw::Query<Pose, const Body> bo
 }  // namespace
 
 void declareBoxes(mw::ReplicatedTypes& types) {
-  types.replicate<Pose>("pose", {mw::field("position", &Pose::position).range(-roomSize / 2, roomSize / 2).step(0.01),
-                                 mw::field("rotation", &Pose::rotation).step(0.001)});
+  types.replicate<Pose>("pose",
+                        {mw::field("position", &Pose::position).range(-roomSize / 2, roomSize / 2).step(0.01),
+                         mw::field("rotation", &Pose::rotation).step(0.001)});
 }
 
 void buildRoom(mw::World& world) {
   world.bindResource<Space>();
   // One hook covers every way that a body can go: removal, despawn, scene replacement and either unload.
-  world.onComponentRemoved<Body>([&space = world.get<Space>()](const mw::RemovalEvent&, const Body& body) { space.release(body.rigid); });
+  world.onComponentRemoved<Body>([&space = world.get<Space>()](const mw::RemovalEvent&, const Body& body) {
+    space.release(body.rigid);
+  });
   world.registerSystem(mw::Schedule::Startup, "spawn boxes", spawnBoxes);
   world.registerSystem("simulate", simulate);
 }

@@ -6,3 +6,15 @@ matchwood_test(replication
     simulation_test.cpp
     visibility_test.cpp
   LIBRARIES matchwood::replication)
+
+if(TARGET physics_room)
+  target_sources(replication-tests PRIVATE physics_test.cpp)
+  target_link_libraries(replication-tests PRIVATE physics_room)
+endif()
+
+if(TARGET tracks-bench)
+  add_test(NAME Tracks.TheCorridorIsExactAndWithinItsBytes
+    COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:tracks-bench> -P ${CMAKE_CURRENT_SOURCE_DIR}/tracks.cmake)
+  set_tests_properties(Tracks.TheCorridorIsExactAndWithinItsBytes PROPERTIES
+    LABELS replication SKIP_REGULAR_EXPRESSION "skipped:")
+endif()

@@ -15,7 +15,8 @@ class DirectClient {
 
   DirectClient(Replicator& replicator, const ReplicatedTypes& types) : viewer_(replicator.addViewer({})) {
     viewer_.setBudget(1'000'000'000);  // every change goes in its own tick's snapshot
-    if (const auto fault = replica.setSchema(std::make_shared<Schema>(Schema{.components = types.components()}))) {
+    if (const auto fault =
+            replica.setSchema(std::make_shared<Schema>(Schema{.components = types.components()}))) {
       throw std::runtime_error(*fault);
     }
   }

@@ -1,5 +1,5 @@
-// How replication's cost grows: 100 clients who each see about 200 of the world's entities, with ten times the
-// entities, and with all of them at rest. It also counts allocations once warm.
+// How replication's cost grows: 100 clients who each see about 200 of the world's entities, with ten times
+// the entities, and with all of them at rest. It also counts allocations once warm.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -36,9 +36,11 @@ class Plain {
     std::uniform_real_distribution<float> place{0, side_}, inside{100, side_ - 100}, heading{0, 6.2832F};
     for (std::uint32_t made = 1; made <= static_cast<std::uint32_t>(entities); ++made) {
       const float angle = heading(random_);
-      const Entity entity = world_.spawn(Walker{place(random_), place(random_), speed * std::cos(angle), speed * std::sin(angle)});
+      const Entity entity = world_.spawn(
+          Walker{place(random_), place(random_), speed * std::cos(angle), speed * std::sin(angle)});
       if (made > clients) continue;
-      // Clients stand away from the edges, so that they see as many entities in a small world as in a large one.
+      // Clients stand away from the edges, so that they see as many entities in a small world as in a large
+      // one.
       world_.get<Walker>(entity) = {inside(random_), inside(random_), 0, 0};
       world_.addComponent(entity, Owner{PlayerId{made}});
       viewers_.push_back({&replicator_->addViewer({.player = PlayerId{made}})});
@@ -57,7 +59,8 @@ class Plain {
       const std::uint64_t allocationsBefore = allocations;
       const std::clock_t start = std::clock();
       replicator_->capture(2 * ++snapshot_);
-      for (Client& client : viewers_) cost.pageBytes += static_cast<double>(send(client)) / clients / snapshots;
+      for (Client& client : viewers_)
+        cost.pageBytes += static_cast<double>(send(client)) / clients / snapshots;
       cost.microseconds += 1e6 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / snapshots;
       cost.allocations += allocations - allocationsBefore;
     }
@@ -94,8 +97,8 @@ Cost measure(const char* name, int entities, float unitsPerSecond) {
   Plain plain{entities, unitsPerSecond / 30};
   plain.run(900);
   const Cost cost = plain.run(300);
-  std::printf("%-22s %8.0f us a snapshot for all %8.1f page bytes each %6llu allocations\n", name, cost.microseconds,
-              cost.pageBytes, static_cast<unsigned long long>(cost.allocations));
+  std::printf("%-22s %8.0f us a snapshot for all %8.1f page bytes each %6llu allocations\n", name,
+              cost.microseconds, cost.pageBytes, static_cast<unsigned long long>(cost.allocations));
   return cost;
 }
 
@@ -113,6 +116,6 @@ int main() {
   const Cost small = measure("10,000 moving", 10'000, 6);
   const Cost large = measure("100,000 moving", 100'000, 6);
   measure("10,000 at rest", 10'000, 0);
-  std::printf("ten times the entities: %.2f times the CPU, %.2f times the bytes\n", large.microseconds / small.microseconds,
-              large.pageBytes / small.pageBytes);
+  std::printf("ten times the entities: %.2f times the CPU, %.2f times the bytes\n",
+              large.microseconds / small.microseconds, large.pageBytes / small.pageBytes);
 }

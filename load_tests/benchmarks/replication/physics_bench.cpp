@@ -25,5 +25,6 @@ int main() {
     client.receive(tick);
     updates += static_cast<double>(client.replica.entities().size());
   }
-  std::printf("{\"updates\": %.0f, \"page_bytes_per_update\": %.3f}\n", updates, static_cast<double>(client.pageBytes) / updates);
+  std::printf("{\"updates\": %.0f, \"page_bytes_per_update\": %.3f}\n", updates,
+              static_cast<double>(client.pageBytes) / updates);
 }

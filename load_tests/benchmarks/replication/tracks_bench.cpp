@@ -21,7 +21,8 @@ class Playback {
   using Rows = Tracks::mapped_type;
 
   Playback() {
-    client_.replica.replicate<TrackPoint>("position", {field("x", &TrackPoint::x), field("y", &TrackPoint::y)});
+    client_.replica.replicate<TrackPoint>("position",
+                                          {field("x", &TrackPoint::x), field("y", &TrackPoint::y)});
   }
 
   void play(const Rows& rows) {
@@ -41,10 +42,14 @@ class Playback {
   }
 
   void report() const {
-    const auto perUpdate = [this](std::uint64_t bytes) { return static_cast<double>(bytes) / static_cast<double>(updates_); };
-    std::printf("{\"updates\": %" PRIu64 ", \"page_bytes_per_update\": %.4f, \"snapshot_bytes_per_update\": %.4f, "
+    const auto perUpdate = [this](std::uint64_t bytes) {
+      return static_cast<double>(bytes) / static_cast<double>(updates_);
+    };
+    std::printf("{\"updates\": %" PRIu64
+                ", \"page_bytes_per_update\": %.4f, \"snapshot_bytes_per_update\": %.4f, "
                 "\"max_error\": %.9g, \"ghosts\": %" PRIu64 ", \"missing\": %" PRIu64 "}\n",
-                updates_, perUpdate(client_.pageBytes), perUpdate(client_.snapshotBytes), maxError_, ghosts_, missing_);
+                updates_, perUpdate(client_.pageBytes), perUpdate(client_.snapshotBytes), maxError_, ghosts_,
+                missing_);
   }
 
  private:

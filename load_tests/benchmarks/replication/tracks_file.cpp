@@ -49,7 +49,8 @@ class TrackReader {
                                std::to_string(width_) + " (a decimal comma must be a point)");
     }
     const double frame = numberIn(cells[columns_[0]], "frame");
-    if (frame != std::floor(frame) || std::abs(frame) > 1e15) throw std::runtime_error("frame is not a whole number");
+    if (frame != std::floor(frame) || std::abs(frame) > 1e15)
+      throw std::runtime_error("frame is not a whole number");
     const std::string& id = cells[columns_[1]];
     if (id.empty()) throw std::runtime_error("id is empty");
     const TrackPoint point{numberIn(cells[columns_[2]], "x"), numberIn(cells[columns_[3]], "y")};

@@ -127,7 +127,8 @@ class LayerDecoder {
     }
   }
 
-  /// Replaces each of a column's words, which hold the newer baseline, by `expected(slot, word)` plus a residual.
+  /// Replaces each of a column's words, which hold the newer baseline, by `expected(slot, word)` plus a
+  /// residual.
   template <class Expected>
   void readResiduals(const Block& now, Slots slots, std::size_t column, Expected expected) {
     const std::uint64_t mask = lowBits(layout_.columns(now.component)[column].bits);
@@ -135,7 +136,8 @@ class LayerDecoder {
     if (order > 31) return in_.fail();
     for (const unsigned slot : EachSlot{slots}) {
       Word& word = frame_.at(now, slot)[column];
-      word = static_cast<Word>((expected(slot, word) + static_cast<Word>(unzigzag(in_.readGolomb(order)))) & mask);
+      word = static_cast<Word>((expected(slot, word) + static_cast<Word>(unzigzag(in_.readGolomb(order)))) &
+                               mask);
     }
   }
 

@@ -150,7 +150,8 @@ class LayerEncoder {
     }
   }
 
-  void writeRotations(const Block& now, const Block& before, const Block& oldest, Slots slots, std::size_t column) {
+  void writeRotations(const Block& now, const Block& before, const Block& oldest, Slots slots,
+                      std::size_t column) {
     const FieldInfo& field = *layout_.columns(now.component)[column].rotation;
     std::array<Residuals, 3> residuals;
     Slots surprises = 0;
@@ -162,7 +163,8 @@ class LayerEncoder {
       turned |= !std::equal(words, words + 4, newer);
       surprises |= Slots{words[0] != forecast.largest()} << slot;
       for (unsigned rank = 0; rank < 3; ++rank) {
-        residuals[rank].add(words[1 + rank], forecast.expected(field, words[0], rank), bitsFor(field.maxWord));
+        residuals[rank].add(words[1 + rank], forecast.expected(field, words[0], rank),
+                            bitsFor(field.maxWord));
       }
     }
     out_.writeBool(turned);

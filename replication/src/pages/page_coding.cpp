@@ -15,7 +15,8 @@ void markRotations(const FieldInfo& field, Column* columns) {
     for (const FieldInfo& child : field.children) markRotations(child, columns + child.offset);
   } else if (field.kind == FieldKind::Array) {
     const FieldInfo& item = field.children.front();
-    for (std::size_t index = 0; index < field.count; ++index) markRotations(item, columns + index * item.words);
+    for (std::size_t index = 0; index < field.count; ++index)
+      markRotations(item, columns + index * item.words);
   }
 }
 

@@ -27,7 +27,8 @@ inline constexpr std::uint32_t maxPages = 1 << 16;
 /// One word of a component, across the slots of a page.
 struct Column {
   unsigned bits = 0;
-  const FieldInfo* rotation = nullptr;  ///< On the first of a quantized quaternion's four columns, outside lists.
+  const FieldInfo* rotation =
+      nullptr;  ///< On the first of a quantized quaternion's four columns, outside lists.
 };
 
 /// A schema's components, as columns.

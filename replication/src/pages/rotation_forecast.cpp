@@ -31,14 +31,16 @@ RotationForecast::RotationForecast(const FieldInfo& field, const Word* newer, co
   const double angle = std::acos(std::clamp(sign * dot, 0.0, 1 - hair));
   const double ofNewer = std::sin((1 + reach) * angle) / std::sin(angle);
   const double ofOlder = sign * std::sin(reach * angle) / std::sin(angle);
-  for (std::size_t axis = 0; axis < 4; ++axis) rotation_[axis] = ofNewer * rotation_[axis] - ofOlder * before[axis];
+  for (std::size_t axis = 0; axis < 4; ++axis)
+    rotation_[axis] = ofNewer * rotation_[axis] - ofOlder * before[axis];
   for (Word axis = 0; axis < 4; ++axis) {
     if (std::abs(rotation_[axis]) > std::abs(rotation_[largest_]) + hair) largest_ = axis;
   }
 }
 
 Word RotationForecast::expected(const FieldInfo& field, Word largest, unsigned rank) const {
-  const double component = rotation_[rank < largest ? rank : rank + 1] * (rotation_[largest] < -hair ? -1 : 1);
+  const double component =
+      rotation_[rank < largest ? rank : rank + 1] * (rotation_[largest] < -hair ? -1 : 1);
   const double word = component / field.step - static_cast<double>(field.lowest) + 0.5 + 1000 * hair;
   return static_cast<Word>(std::clamp(word, 0.0, static_cast<double>(field.maxWord)));
 }

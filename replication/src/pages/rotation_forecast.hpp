@@ -1,8 +1,9 @@
-// Where a quantized rotation will be if it keeps turning as it did between two baselines. Straight lines through
-// its three words miss the curve, and jump whenever another component becomes the largest.
+// Where a quantized rotation will be if it keeps turning as it did between two baselines. Straight lines
+// through its three words miss the curve, and jump whenever another component becomes the largest.
 //
-// This is the one place where the two ends compute with floats. They need only agree after rounding to a step,
-// and the thresholds are placed off the round numbers that arise exactly, so that last digits do not matter.
+// This is the one place where the two ends compute with floats. They need only agree after rounding to a
+// step, and the thresholds are placed off the round numbers that arise exactly, so that last digits do not
+// matter.
 #pragma once
 
 #include <array>

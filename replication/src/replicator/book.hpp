@@ -53,7 +53,8 @@ class Book {
  public:
   /// In a book with one reader, the slots of destroyed entities rest too. Where there are many, one slow
   /// reader would make the pages sparse for all.
-  explicit Book(Bindery& bindery, bool hasOneReader = false) : bindery_(bindery), hasOneReader_(hasOneReader) {}
+  explicit Book(Bindery& bindery, bool hasOneReader = false)
+      : bindery_(bindery), hasOneReader_(hasOneReader) {}
   ~Book() { clear(); }
   Book(const Book&) = delete;
   Book& operator=(const Book&) = delete;

@@ -14,7 +14,8 @@ class OwnView {
   static constexpr std::array<float, rings> weights{9, 3, 1};
   static constexpr float sharedWeight = 3;
 
-  explicit OwnView(Bindery& bindery) : bindery_(bindery), books_{Book{bindery, true}, Book{bindery, true}, Book{bindery, true}} {}
+  explicit OwnView(Bindery& bindery)
+      : bindery_(bindery), books_{Book{bindery, true}, Book{bindery, true}, Book{bindery, true}} {}
 
   /// `centre` is the place of an entity with a position, if the viewer has one.
   void update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences);

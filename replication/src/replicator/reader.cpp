@@ -10,7 +10,8 @@ Reader::Reader(Shared& shared, const ViewerOptions& options)
       team_(options.team),
       bookTeam_(options.team),
       epoch_(options.epoch),
-      sender_(shared.cache, shared.capture, shared.now), own_(shared.bindery) {
+      sender_(shared.cache, shared.capture, shared.now),
+      own_(shared.bindery) {
   shared_.audiences.join(bookTeam_);
 }
 
@@ -121,9 +122,8 @@ void Reader::prepare(const LinkReport& link) {
 }
 
 bool Reader::sees(NetId id) const {
-  return id != NetId::None &&
-         (own_.lists(id) || shared_.audiences.bookOf(bookTeam_).lists(id) ||
-          shared_.audiences.everyone().lists(id));
+  return id != NetId::None && (own_.lists(id) || shared_.audiences.bookOf(bookTeam_).lists(id) ||
+                               shared_.audiences.everyone().lists(id));
 }
 
 }  // namespace matchwood::replication

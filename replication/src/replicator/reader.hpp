@@ -9,7 +9,9 @@ namespace matchwood::replication {
 /// What the viewers of one match share. Later members hold frames of the pool.
 struct Shared {
   Shared(World& world, const ReplicatedTypes& types, std::function<void()> onReset)
-      : pool(types.components().size()), capture(world, types, std::move(onReset)), cache(types.components()) {}
+      : pool(types.components().size()),
+        capture(world, types, std::move(onReset)),
+        cache(types.components()) {}
 
   FramePool pool;
   Capture capture;

@@ -23,9 +23,9 @@ enum class EndReason : std::uint8_t {
   Replaced,  ///< The same player connected again from elsewhere.
   Finished,  ///< The game closed the match.
   Empty,
-  Closed,    ///< By an operator.
-  Error,     ///< The game threw.
-  TooSlow,   ///< The match could not keep up with the tick.
+  Closed,   ///< By an operator.
+  Error,    ///< The game threw.
+  TooSlow,  ///< The match could not keep up with the tick.
   Shutdown,
   Incompatible,  ///< The two sides' protocols or declarations differ.
   BadData,       ///< The other side broke the protocol.

@@ -26,11 +26,11 @@ struct MatchRules {
   std::uint32_t seats = 16;
   std::uint32_t minPlayers = 0;  ///< The match waits until this many are connected.
   std::uint32_t spectators = 0;
-  std::uint32_t snapshotInterval = 2;            ///< In ticks.
-  std::chrono::milliseconds grace{30'000};       ///< How long a dropped player keeps its seat.
-  std::chrono::milliseconds keepWhenEmpty{0};    ///< How long an empty match waits for someone new.
-  std::size_t budget = defaultBudget;            ///< Bytes a second to each client.
-  bool clientsMayCreate = true;                  ///< If not, only the backend and `Player::moveTo` do.
+  std::uint32_t snapshotInterval = 2;          ///< In ticks.
+  std::chrono::milliseconds grace{30'000};     ///< How long a dropped player keeps its seat.
+  std::chrono::milliseconds keepWhenEmpty{0};  ///< How long an empty match waits for someone new.
+  std::size_t budget = defaultBudget;          ///< Bytes a second to each client.
+  bool clientsMayCreate = true;                ///< If not, only the backend and `Player::moveTo` do.
 };
 
 struct MatchType {

@@ -28,7 +28,7 @@ struct CreateRequest {
   Properties options;
   Properties data;
   bool isPrivate = false;
-  std::vector<Identity> roster;     ///< If given, only these users get in, and their seats are held.
+  std::vector<Identity> roster;      ///< If given, only these users get in, and their seats are held.
   std::chrono::seconds timeout{60};  ///< How long the match and the roster's seats wait.
 };
 

@@ -1,4 +1,5 @@
-// The client's two ways out: HTTP for joining and datagrams for playing. An engine or a test can bring its own.
+// The client's two ways out: HTTP for joining and datagrams for playing. An engine or a test can bring its
+// own.
 #pragma once
 
 #include <memory>
