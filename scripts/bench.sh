@@ -26,6 +26,14 @@ bench_transport() {
     --benchmark_enable_random_interleaving=true "$@" | grep -E '_median|ERROR'
 }
 
+# Replication's CPU and bytes. tracks-bench is built too: give it a file of recorded movement.
+bench_replication() {
+  install_missing libbullet-dev
+  build release interest-bench physics-bench tracks-bench
+  build/release/bin/interest-bench
+  build/release/bin/physics-bench
+}
+
 bench() {
   local name names
   names=$(compgen -A function bench_ | sed 's/^bench_//' | xargs)
