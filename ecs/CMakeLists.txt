@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 matchwood_module(ecs
   src/activity.cpp
   src/archetypes.cpp
+  src/block.cpp
   src/commands.cpp
   src/error.cpp
   src/events.cpp

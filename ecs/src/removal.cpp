@@ -87,7 +87,12 @@ void dropAllRows(Scene& scene) noexcept {
   runOperation(scene, [&] { removeTree(scene, entity, RemovalReason::Gameplay); });
 }
 
-[[gnu::noinline]] void removeWithHooks(Scene& scene, Entity entity, const ComponentType& type, Table& to) {
+[[gnu::noinline]] bool removeWithHooks(Scene& scene, Entity entity, const ComponentType& type) {
+  checkStructural(scene, "removeComponent");
+  Table& from = scene.table(liveSlot(scene, entity, "removeComponent").table);
+  if (!from.has(type)) return false;
+  // Whatever can fail comes before the hooks, so that a removal they have heard of always happens.
+  Table& to = *prepareEdge(scene, from, type).to;
   runOperation(scene, [&] {
     const RemovalEvent event = eventFor(scene, entity, RemovalReason::ComponentRemove);
     const RemovingEvent removing{entity, scene.hookCommands};
@@ -95,17 +100,14 @@ void dropAllRows(Scene& scene) noexcept {
     fireRemoved(scene, event, &type);
     if (scene.family->hasMutationHooks) fireMutation(scene, RemoveMutation, entity, &type);
 
-    const Slot slot = scene.slots[entity.index()];
-    Table& from = scene.table(slot.table);
-    if (type.size != 0) destroy(from.columns[from.find(type)], slot.row);
+    if (type.size != 0) destroy(from.columns[from.find(type)], scene.slots[entity.index()].row);
     moveEntity(scene, entity, from, to);
     trackMove(scene, entity, &from, &to);
   });
+  return true;
 }
 
-inline bool isPlainRemoval(const Scene& scene, const Table& table) {
-  return table.trivial && !scene.watched && !scene.family->hasMutationHooks;
-}
+inline bool watchesRemoval(const Scene& scene) { return scene.watched || scene.family->hasMutationHooks; }
 
 Subscription subscribeMutation(Scene& scene, Mutation kind, MutationHooks::Function hook) {
   checkUsable(scene, "A mutation hook");
@@ -166,7 +168,7 @@ bool Entities::despawn(Entity entity) {
     if (entity && entity.registryId() != scene.uid()) throwNotAlive(scene, entity, "despawn");
     return false;
   }
-  if (isPlainRemoval(scene, scene.table(scene.slots[entity.index()].table))) {
+  if (!watchesRemoval(scene) && scene.table(scene.slots[entity.index()].table).trivial) {
     eraseEntity(scene, entity.index());
   } else {
     despawnWithHooks(scene, entity);
@@ -202,17 +204,9 @@ void Entities::reset(RemovalReason reason) {
 
 bool Entities::removeComponent(Entity entity, const ComponentType& type) {
   Scene& scene = sceneOf(directory_);
-  checkStructural(scene, "removeComponent");
-  Table& from = scene.table(liveSlot(scene, entity, "removeComponent").table);
-  if (!from.has(type)) return false;
-  // Whatever can fail comes before the hooks, so that a removal they have heard of always happens.
-  Table& to = neighbour(scene, from, type);
-  prepareRow(scene, to);
-  if (isPlainRemoval(scene, from)) {
-    moveEntity(scene, entity, from, to);
-  } else {
-    removeWithHooks(scene, entity, type, to);
-  }
+  const Edge* edge = watchesRemoval(scene) ? nullptr : readyEdge(scene, entity, type, false);
+  if (edge == nullptr) return removeWithHooks(scene, entity, type);
+  movePlain(scene.slots, entity, *edge);
   return true;
 }
 

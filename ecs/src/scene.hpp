@@ -169,7 +169,8 @@ struct Scene : Directory {
   [[nodiscard]] Entity entityAt(std::uint32_t index) const { return {uid(), index, slots[index].generation}; }
   [[nodiscard]] SceneRef ref() { return {this, self.lock()}; }
 
-  // What a tick reads comes first.
+  // What a tick reads comes first, down to `systems`.
+  static constexpr std::size_t hotBytes = 448;
   std::uint32_t locks = 0;  // loops and hooks in progress, and one for good once disposed
   std::uint32_t busy = 0;   // other calls in progress that a transition must wait for
   WorldState state = WorldState::Unloaded;
@@ -178,6 +179,7 @@ struct Scene : Directory {
   bool independent = false;  // last mounted without its parent
   bool inOperation = false;
   bool flushing = false;
+  bool isRoot;
   std::uint64_t layout = 1;  // rises when a table is added or its arrays move
   std::uint64_t resourcesVersion = 1;
   std::shared_ptr<Family> family;
@@ -185,6 +187,8 @@ struct Scene : Directory {
   Scene* parent;
   Time time;
   PackedName packedName{};
+  std::vector<TableView*> tableList;  // owns them
+  std::vector<std::unique_ptr<QueryState>> queries;
   Commands commands{*this};
   Events events{*this};
   Systems systems;
@@ -193,11 +197,10 @@ struct Scene : Directory {
   std::uint32_t slotCapacity = 0;
   std::uint32_t freeSlot = noIndex;
   std::size_t entityCount = 0;
-  std::vector<TableView*> tableList;  // owns them
+  Edge* lastEdge = nullptr;  // changes come in runs, so this is tried before any table is looked at
   PointerMap<Table> tableByBundle;
   PointerMap<Table> tableByArchetype;
   PointerMap<QueryState> queryByDefinition;
-  std::vector<std::unique_ptr<QueryState>> queries;
   std::vector<ChangeTracker*> trackers;
   Relations relations;
   const Table* addedFrom = nullptr;  // between beginAdd and finishAdd
@@ -223,7 +226,6 @@ struct Scene : Directory {
 
   std::string name;
   std::uint64_t seed = 0;
-  bool isRoot;
   std::weak_ptr<World> self;
   std::list<std::shared_ptr<World>>::iterator inParent;
   std::list<Scene*>::iterator inFamily;

@@ -2,7 +2,6 @@
 #include "storage.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace matchwood {
 namespace ecs_detail {
@@ -34,6 +33,17 @@ Table& tableOf(Scene& scene, const Archetype& archetype) {
 inline Table& tableOf(Scene& scene, const Bundle& bundle) {
   Table* known = scene.tableByBundle.find(&bundle);
   return known != nullptr ? *known : addBundle(scene, bundle);
+}
+
+Edge& addEdge(Scene& scene, Table& from, const ComponentType& type) {
+  Types types = from.archetype->types;
+  const bool removing = std::erase(types, &type) != 0;
+  const ComponentType* added[] = {&type};
+  Table& to =
+      tableOf(scene, scene.family->registry.archetypeOf(std::move(types), {added, removing ? 0U : 1U}));
+  Edge& edge = *from.edges.emplace_back(new Edge{&type, &from, &to, from.index, !removing});
+  from.edgeByType.insert(&type, &edge);
+  return edge;
 }
 
 /// Fills, in the row about to be added to `table`, the cells that only a requirement put there.
@@ -75,6 +85,24 @@ inline std::uint32_t placeEntity(Scene& scene, Table& table, Entity entity) noex
 
 inline bool watchesInsertion(const Scene& scene) { return scene.tracked || scene.family->hasMutationHooks; }
 
+/// Makes an empty cell for a type, whatever that takes.
+[[gnu::noinline]] void* makeCell(Scene& scene, Entity entity, const ComponentType& type) {
+  checkStructural(scene, "addComponent");
+  Table& from = scene.table(liveSlot(scene, entity, "addComponent").table);
+  scene.addedFrom = &from;
+  scene.addedType = &type;
+  const StructureLock lock{scene};
+  const std::uint32_t row = scene.slots[entity.index()].row;
+  if (const std::uint16_t column = from.find(type); column != TableView::absent) {
+    if (column != TableView::tag) destroy(from.columns[column], row);
+    return from.cell(column, row);
+  }
+  Table& to = *prepareEdge(scene, from, type).to;
+  const ComponentType* given[] = {&type};
+  if (to.typeCount != from.typeCount + 1) constructRequired(scene, to, from, given);
+  return to.cell(to.find(type), moveEntity(scene, entity, from, to));
+}
+
 }  // namespace
 
 void throwLocked(const Scene& scene, std::string_view call) {
@@ -94,14 +122,13 @@ void throwNotAlive(const Scene& scene, Entity entity, std::string_view call) {
           std::to_string(entity.generation()), why});
 }
 
-Table& addEdge(Scene& scene, Table& from, const ComponentType& type) {
-  Types types = from.archetype->types;
-  const bool removing = std::erase(types, &type) != 0;
-  const ComponentType* added[] = {&type};
-  Table& to =
-      tableOf(scene, scene.family->registry.archetypeOf(std::move(types), {added, removing ? 0U : 1U}));
-  from.edges.insert(&type, &to);
-  return to;
+Edge& prepareEdge(Scene& scene, Table& from, const ComponentType& type) {
+  Edge* known = from.edgeByType.find(&type);
+  Edge& edge = known != nullptr ? *known : addEdge(scene, from, type);
+  prepareRow(scene, *edge.to);
+  if (edge.layoutSeen != scene.layout) edge.plan();
+  edge.layoutSeen = scene.layout;
+  return edge;
 }
 
 void growTable(Scene& scene, Table& table, std::size_t rows) {
@@ -132,7 +159,8 @@ void initStorage(Scene& scene) {
 void releaseStorage(Scene& scene) noexcept {
   scene.slotCount = scene.slotCapacity = 0;
   scene.freeSlot = noIndex;
-  std::free(std::exchange(scene.slots, nullptr));
+  scene.lastEdge = nullptr;
+  freeBlock(std::exchange(scene.slots, nullptr));
   for (std::size_t index = 1; index < scene.tableList.size(); ++index) delete &scene.table(index);
   scene.tableList.clear();
   scene.tables = nullptr;
@@ -171,30 +199,14 @@ void Entities::finishSpawn(Entity entity) {
   });
 }
 
-Entities::Placement Entities::beginAdd(Entity entity, const ComponentType& type) {
+Entities::Insertion Entities::beginAdd(Entity entity, const ComponentType& type) {
   Scene& scene = sceneOf(directory_);
-  checkStructural(scene, "addComponent");
-  const Slot slot = liveSlot(scene, entity, "addComponent");
-  Table& from = scene.table(slot.table);
   const bool watched = watchesInsertion(scene);
-  if (watched) {
-    scene.addedFrom = &from;
-    scene.addedType = &type;
-  }
-
-  if (const std::uint16_t column = from.find(type); column != TableView::absent) {
-    const StructureLock lock{scene};
-    if (column != TableView::tag) destroy(from.columns[column], slot.row);
-    return {&from, slot.row, watched};
-  }
-  Table& to = neighbour(scene, from, type);
-  prepareRow(scene, to);
-  if (to.typeCount != from.typeCount + 1) {
-    const ComponentType* given[] = {&type};
-    constructRequired(scene, to, from, given);
-  }
-  const StructureLock lock{scene};
-  return {&to, moveEntity(scene, entity, from, to), watched};
+  const Edge* edge = watched ? nullptr : readyEdge(scene, entity, type, true);
+  if (edge == nullptr) return {makeCell(scene, entity, type), watched};
+  std::byte* cell = edge->added + std::size_t{edge->to->size} * type.size;
+  movePlain(scene.slots, entity, *edge);
+  return {cell, false};
 }
 
 void Entities::finishAdd(Entity entity) {

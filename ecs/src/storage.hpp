@@ -7,7 +7,8 @@ namespace matchwood::ecs_detail {
 
 [[noreturn]] void throwLocked(const Scene& scene, std::string_view call);
 [[noreturn]] void throwNotAlive(const Scene& scene, Entity entity, std::string_view call);
-Table& addEdge(Scene& scene, Table& from, const ComponentType& type);
+/// The edge for a type, with its addresses current and a row ready at its end.
+Edge& prepareEdge(Scene& scene, Table& from, const ComponentType& type);
 void growTable(Scene& scene, Table& table, std::size_t rows);
 void growSlots(Scene& scene, std::size_t count);
 void initStorage(Scene& scene);
@@ -69,10 +70,17 @@ inline void prepareRow(Scene& scene, Table& table) {
   }
 }
 
-/// The table that differs from `from` by having, or lacking, this type.
-inline Table& neighbour(Scene& scene, Table& from, const ComponentType& type) {
-  Table* known = from.edges.find(&type);
-  return known != nullptr ? *known : addEdge(scene, from, type);
+/// The edge that adds or removes a type, if this entity can go along it by `movePlain` as things stand.
+inline const Edge* readyEdge(Scene& scene, Entity entity, const ComponentType& type, bool adds) {
+  const Slot* slot = scene.slotOf(entity);
+  if (slot == nullptr || scene.locks != 0 || isForeign(scene)) return nullptr;
+  Edge* edge = scene.lastEdge;
+  if (edge == nullptr || edge->type != &type || edge->fromIndex != slot->table) {
+    edge = scene.lastEdge = scene.table(slot->table).edgeByType.find(&type);
+  }
+  const bool ready = edge != nullptr && edge->adds == adds && edge->layoutSeen == scene.layout &&
+                     edge->plain && edge->to->size != edge->to->capacity;
+  return ready ? edge : nullptr;
 }
 
 /// Moves the last row's handle into `row`, whose cells the caller has filled from there.
@@ -121,6 +129,49 @@ inline std::uint32_t moveEntity(Scene& scene, Entity entity, Table& from, Table&
   slot.row = newRow;
   slot.table = to.index;
   return newRow;
+}
+
+template <class Word>
+void moveWord(const Edge::Lane& lane, std::size_t row, std::size_t last, std::size_t newRow) noexcept {
+  std::byte* const hole = lane.from + row * lane.stride;
+  std::byte* const target = lane.to != nullptr ? lane.to + newRow * lane.stride : hole;
+  Word leaving;
+  Word filling;
+  std::memcpy(&leaving, hole, sizeof(Word));
+  std::memcpy(&filling, lane.from + last * lane.stride, sizeof(Word));
+  std::memcpy(target, &leaving, sizeof(Word));
+  std::memcpy(hole, &filling, sizeof(Word));
+}
+
+/// `moveEntity` along a ready edge. Each part reads before it writes, because a processor may hold every
+/// load until the addresses of earlier stores are known.
+[[gnu::always_inline]] inline void movePlain(Slot* slots, Entity entity, const Edge& edge) noexcept {
+  Table& from = *edge.from;
+  Table& to = *edge.to;
+  const std::span lanes{edge.lanes};
+  const std::uint32_t row = slots[entity.index()].row;
+  const std::uint32_t last = from.size - 1;
+  const std::uint32_t newRow = to.size;
+  const Entity moved = from.entities[last];
+  const Slot slot{newRow, to.index, entity.generation()};
+  Entity* const hole = from.entities + row;
+  to.entities[newRow] = entity;
+  *hole = moved;
+  from.size = last;
+  to.size = newRow + 1;
+  for (const Edge::Lane& lane : lanes) {
+    if (lane.width == 8) {
+      moveWord<std::uint64_t>(lane, row, last, newRow);
+    } else if (lane.width == 4) {
+      moveWord<std::uint32_t>(lane, row, last, newRow);
+    } else if (lane.width == 2) {
+      moveWord<std::uint16_t>(lane, row, last, newRow);
+    } else {
+      moveWord<std::uint8_t>(lane, row, last, newRow);
+    }
+  }
+  slots[moved.index()].row = row;
+  slots[entity.index()] = slot;
 }
 
 /// Runs the hooks' commands, and throws what the operation gathered.

@@ -1,19 +1,18 @@
 #include "table.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <bit>
 
 namespace matchwood::ecs_detail {
 namespace {
 
-// A large block grows in place, or by remapping its pages, so plain data goes through realloc.
 bool reallocates(const ComponentType& type) {
   return type.relocate == nullptr && type.alignment <= alignof(std::max_align_t);
 }
 
 void freeColumn(const Column& column) noexcept {
   if (reallocates(*column.type)) {
-    std::free(column.data);
+    freeBlock(column.data);
   } else {
     ::operator delete(column.data, std::align_val_t{column.type->alignment});
   }
@@ -34,10 +33,24 @@ void growColumn(Column& column, std::size_t used, std::size_t rows) {
 
 }  // namespace
 
-void* resizeBlock(void* block, std::size_t bytes) {
-  void* resized = std::realloc(block, bytes);
-  if (resized == nullptr) throw std::bad_alloc{};
-  return resized;
+void Edge::plan() {
+  constexpr std::uint32_t widestCell = 64;  // beyond this, memcpy is faster
+  const auto dataOf = [&](const ComponentType& each) {
+    const std::uint16_t column = to->find(each);
+    return column < TableView::tag ? to->columns[column].data : nullptr;
+  };
+  added = dataOf(*type);
+  lanes.clear();
+  plain = from->trivial && to->typeCount <= from->typeCount + 1 &&
+          std::ranges::all_of(from->allColumns(), [](const Column& each) { return each.size <= widestCell; });
+  if (!plain) return;
+  for (const Column& column : from->allColumns()) {
+    std::byte* target = dataOf(*column.type);
+    for (std::uint32_t offset = 0; offset < column.size; offset += lanes.back().width) {
+      lanes.push_back({column.data + offset, target != nullptr ? target + offset : nullptr, column.size,
+                       std::min(8U, std::bit_floor(column.size - offset))});
+    }
+  }
 }
 
 Table::Table(const Archetype& its, std::uint16_t position)
@@ -67,6 +80,11 @@ void Table::reserve(std::size_t rows) {
   capacity = static_cast<std::uint32_t>(rows);
 }
 
+void Table::forgetEdges() noexcept {
+  edgeByType.clear();
+  edges.clear();
+}
+
 void Table::release() noexcept {
   const std::uint32_t rows = std::exchange(size, 0);
   for (Column& column : allColumns()) {
@@ -76,7 +94,7 @@ void Table::release() noexcept {
     freeColumn(column);
     column.data = nullptr;
   }
-  std::free(std::exchange(entities, nullptr));
+  freeBlock(std::exchange(entities, nullptr));
   capacity = 0;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "archetypes.hpp"
+#include "block.hpp"
 #include "pointer_map.hpp"
 
 namespace matchwood::ecs_detail {
@@ -19,8 +20,6 @@ inline void relocate(const Column& column, std::byte* to, std::byte* from) noexc
     std::memcpy(to, from, 4);
   } else if (column.size == 12) {
     std::memcpy(to, from, 12);
-  } else if (column.size == 16) {
-    std::memcpy(to, from, 16);
   } else {
     std::memcpy(to, from, column.size);
   }
@@ -32,8 +31,31 @@ inline void destroy(const Column& column, std::size_t row) noexcept {
   if (column.type->destroy != nullptr) column.type->destroy(cellOf(column, row));
 }
 
-/// `realloc` that throws, and keeps the old block when it does.
-void* resizeBlock(void* block, std::size_t bytes);
+struct Table;
+
+/// The way from one table to the one that differs by having, or lacking, a type.
+struct Edge {
+  /// A word of every cell in a column. A row of small plain values moves as a few words, with no calls.
+  struct Lane {
+    std::byte* from;
+    std::byte* to;  // null in the column that is removed
+    std::uint32_t stride;
+    std::uint32_t width;  // 8, 4, 2 or 1
+  };
+
+  const ComponentType* type;
+  Table* from;
+  Table* to;
+  std::uint16_t fromIndex;
+  bool adds;
+  bool plain = false;            // `lanes` is all there is to do
+  std::uint64_t layoutSeen = 0;  // the addresses below hold while the scene's layout is this
+  std::byte* added = nullptr;    // the type's column in `to`
+  std::vector<Lane> lanes;
+
+  /// Takes the arrays' addresses afresh.
+  void plan();
+};
 
 struct Table : TableView {
   Table(const Archetype& its, std::uint16_t position);
@@ -51,6 +73,7 @@ struct Table : TableView {
   void reserve(std::size_t rows);
   /// Destroys every row and frees the arrays.
   void release() noexcept;
+  void forgetEdges() noexcept;
 
   std::uint32_t capacity = 0;
   std::uint16_t index;
@@ -58,7 +81,8 @@ struct Table : TableView {
   std::uint16_t typeCount;
   bool trivial = true;  // moving and destroying its rows runs none of the game's code
   const Archetype* archetype;
-  PointerMap<Table> edges;  // by type: the table with it if this one lacks it, and otherwise without it
+  PointerMap<Edge> edgeByType;
+  std::vector<std::unique_ptr<Edge>> edges;
 };
 
 }  // namespace matchwood::ecs_detail

@@ -26,8 +26,55 @@ void runAsTask(Scene& scene, std::size_t worker, F&& body) noexcept {
   }
 }
 
+// Inlined by force, or GCC finds that these have no effect and drops the calls.
+[[gnu::always_inline]] inline void prefetch(const void* start, std::size_t bytes = 1) {
+  if (start == nullptr) return;
+  for (std::size_t at = 0; at < bytes + 63; at += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + at);
+}
+
+template <class List>
+auto firstFew(const List& list) {
+  return std::span{list}.first(std::min<std::size_t>(list.size(), 4));
+}
+
+/// A line of each kilobyte starts the page walks and the processor's own prefetching. More only gets in the
+/// way.
+[[gnu::always_inline]] inline void prefetchColumns(const Table& table) {
+  for (const Column& column : firstFew(table.allColumns())) {
+    const std::size_t bytes = std::min<std::size_t>(std::size_t{table.size} * column.size, 8192);
+    for (std::size_t at = 0; at < bytes; at += 1024) __builtin_prefetch(column.data + at);
+  }
+}
+
+/// With thousands of scenes each starts cold, and a small one spends much of its turn waiting for a chain of
+/// pointers. So each of the next few scenes has one more link of its chain fetched while this one runs.
+[[gnu::always_inline]] inline void warmUp(std::span<Scene* const> next) {
+  if (next.size() > 4) prefetch(next[4], Scene::hotBytes);
+  if (next.size() > 3) {
+    prefetch(next[3]->systems.order.data());
+    prefetch(next[3]->queries.data());
+    prefetch(next[3]->tableList.data());
+  }
+  if (next.size() > 2) {
+    for (const SystemEntry* entry : firstFew(next[2]->systems.order)) prefetch(entry, 128);
+    for (const auto& query : firstFew(next[2]->queries)) prefetch(query.get());
+    for (const TableView* table : firstFew(next[2]->tableList)) prefetch(table);
+  }
+  if (next.size() > 1) {
+    for (const SystemEntry* entry : firstFew(next[1]->systems.order)) prefetch(entry->spec.body.runner.get());
+    for (const auto& query : firstFew(next[1]->queries)) prefetch(query->cells.data());
+    for (const TableView* table : firstFew(next[1]->tableList)) prefetch(table->columns);
+  }
+  if (!next.empty()) {
+    for (const TableView* table : firstFew(next[0]->tableList))
+      prefetchColumns(static_cast<const Table&>(*table));
+  }
+}
+
 void runTasks(Family& family, std::size_t first, std::size_t end, std::size_t worker) noexcept {
   for (std::size_t i = first; i < end; ++i) {
+    warmUp(std::span{family.tasks}.subspan(i + 1, end - i - 1));
     runAsTask(*family.tasks[i], worker,
               [&](SceneTask& task) { family.wrapper ? family.wrapper(task) : task.run(); });
   }

@@ -42,11 +42,11 @@ Subscription subscribeRemoval(Scene& scene, ListenerList& list, Hook hook, const
 }  // namespace
 
 Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const WorldOptions& options)
-    : family{parentScene != nullptr ? parentScene->family : makeFamily(options)},
+    : isRoot{parentScene == nullptr},
+      family{parentScene != nullptr ? parentScene->family : makeFamily(options)},
       world{&its},
       parent{parentScene},
-      name{sceneName},
-      isRoot{parentScene == nullptr} {
+      name{sceneName} {
   // 48 bits: at a million scenes a second, enough for eight years.
   static std::atomic<std::uint64_t> lastUid{0};
   stamp = ++lastUid << 16U;
@@ -194,7 +194,8 @@ void World::require(const ComponentType& type, std::span<const Requirement> requ
   family.registry.require(type, required);
   for (const auto& [id, scene] : family.byUid) {
     scene->tableByBundle.clear();
-    for (std::size_t index = 1; index < scene->tableList.size(); ++index) scene->table(index).edges.clear();
+    scene->lastEdge = nullptr;
+    for (std::size_t index = 1; index < scene->tableList.size(); ++index) scene->table(index).forgetEdges();
   }
 }
 

@@ -50,8 +50,8 @@ class Entities {
   template <Component T>
   void addComponent(Entity entity, T value = T{}) {
     auto&& cell = ecs_detail::toCell(value);
-    const Placement at = beginAdd(entity, componentType<T>);
-    at.table->construct<T>(at.row, std::move(cell));
+    const Insertion at = beginAdd(entity, componentType<T>);
+    if constexpr (!TagComponent<T>) ::new (at.cell) ecs_detail::Cell<T>(std::move(cell));
     if (at.watched) finishAdd(entity);
   }
 
@@ -135,6 +135,11 @@ class Entities {
     bool watched;  // hooks or change filters need to hear of it
   };
 
+  struct Insertion {
+    void* cell;
+    bool watched;
+  };
+
   template <class... Ts>
   Entity spawnCells(Entity reserved, ecs_detail::Cell<Ts>&&... cells) {
     static_assert(ecs_detail::allDistinct<Ts...>, "An entity has one component of each type");
@@ -156,7 +161,7 @@ class Entities {
   Placement beginSpawn(const ecs_detail::Bundle& bundle);
   Placement beginSpawn(const ecs_detail::Bundle& bundle, Entity reserved);
   void finishSpawn(Entity entity);
-  Placement beginAdd(Entity entity, const ComponentType& type);
+  Insertion beginAdd(Entity entity, const ComponentType& type);
   void finishAdd(Entity entity);
   void reserveRows(const ecs_detail::Bundle& bundle, std::size_t count);
   ecs_detail::QueryState& queryState(const ecs_detail::QueryDefinition& definition);

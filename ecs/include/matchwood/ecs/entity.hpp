@@ -12,9 +12,9 @@ class Entity {
   constexpr Entity() = default;
   /// Rebuilds a handle from its parts. Parts that name no entity give a handle that is not alive.
   constexpr Entity(std::uint64_t registryId, std::uint32_t index, std::uint16_t generation)
-      : index_{index},
-        stampLow_{static_cast<std::uint32_t>(registryId << 16U) | generation},
-        stampHigh_{static_cast<std::uint32_t>(registryId >> 16U)} {}
+      : stampLow_{static_cast<std::uint32_t>(registryId << 16U) | generation},
+        stampHigh_{static_cast<std::uint32_t>(registryId >> 16U)},
+        index_{index} {}
 
   /// Dense and small within a scene, so it can index a side table. Reused after a despawn.
   [[nodiscard]] constexpr std::uint32_t index() const { return index_; }
@@ -31,9 +31,10 @@ class Entity {
   friend constexpr auto operator<=>(Entity, Entity) = default;
 
  private:
-  std::uint32_t index_ = 0;
+  // In this order the stamp travels in one register and the index in another.
   std::uint32_t stampLow_ = 0;
   std::uint32_t stampHigh_ = 0;
+  std::uint32_t index_ = 0;
 };
 
 /// A name for an entity that survives saving and loading. Made on first request, and never zero.
