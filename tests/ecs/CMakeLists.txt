@@ -1,0 +1,20 @@
+find_package(rapidcheck REQUIRED)
+
+matchwood_test(ecs
+  SOURCES
+    events_test.cpp
+    lifecycle_test.cpp
+    model_test.cpp
+    query_test.cpp
+    removal_test.cpp
+    resources_test.cpp
+    scenes_test.cpp
+    storage_test.cpp
+    systems_test.cpp
+    ticker_test.cpp
+  LIBRARIES matchwood::ecs rapidcheck)
+# The files share their components, and so most of the templates that they instantiate.
+set_target_properties(ecs-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+
+# A program of its own, since it replaces operator new.
+matchwood_test(ecs-memory SOURCES memory_test.cpp LIBRARIES matchwood::ecs)

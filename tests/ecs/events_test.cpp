@@ -1,0 +1,86 @@
+#include "fixtures.hpp"
+
+namespace matchwood::ecs_test {
+
+using Messages = Ecs;
+
+TEST_F(Messages, AnEventStaysInItsSceneAndArrivesWhenItsSystemReturns) {
+  const auto scene = mountedScene("match");
+  world.observe<A>(log.hook("root"));
+  mountedScene("other")->observe<A>(log.hook("other"));
+  scene->observe<B>(log.hook("b"));
+  scene->observe<A>([&](const A& a, World& self) {
+    self.spawn(a);
+    log(self.name() + std::to_string(a.value));
+  });
+  scene->events().send(A{1});
+  scene->registerSystem([&](Events& events) {
+    events.send(A{2});
+    events.send(A{3});
+    log("sent");
+  });
+  scene->registerSystem(log.system("next"));
+  tick();
+  EXPECT_EQ(log.take(), "match1 sent match2 match3 next");
+}
+
+TEST_F(Messages, EachReaderSeesEachEventOnce) {
+  const auto reader = [&](const std::string& name) {
+    return [this, name](EventReader<A> events) {
+      for (const A& a : events) log(name + std::to_string(a.value));
+    };
+  };
+  world.registerSystem(reader("early"));
+  world.registerSystem([](Events& events, const Time& time) { events.send(A{static_cast<int>(time.tick)}); });
+  world.registerSystem(reader("late"));
+  tick();
+  tick();
+  world.unmount().check();
+  world.mount().check();
+  tick();
+  EXPECT_EQ(log.take(), "late0 early0 late1 late2");
+}
+
+TEST_F(Messages, EventsForOtherScenesArriveAtTheBarrierInSceneOrder) {
+  const auto first = mountedScene("first");
+  const auto second = mountedScene("second");
+  const auto gone = mountedScene("gone");
+  const auto target = mountedScene("target");
+  gone->dispose().check();
+  target->observe<A>([&](const A& a) { log(a.value); });
+  target->registerSystem(log.system("target"));
+  second->registerSystem([&](Events& events) { events.sendTo(*target, A{2}); });
+  first->registerSystem([&](World& self) {
+    self.events().sendTo(*target, A{1});
+    self.events().sendTo(*gone, A{9});
+    self.dispose();
+  });
+  tick();
+  EXPECT_EQ(log.take(), "target 1 2");
+
+  World stranger;
+  EXPECT_REFUSED(stranger.events().sendTo(*target, A{}), "root");
+}
+
+TEST_F(Messages, ObserversWaitWhileTheirSceneIsPausedOrStopped) {
+  const auto scene = mountedScene("match");
+  scene->observe<A>([&](const A& a) { log(a.value); });
+  scene->pause().check();
+  scene->events().send(A{1});
+  tick();
+  scene->unmount(false).check();
+  world.events().sendTo(*scene, A{2});
+  tick();
+  EXPECT_EQ(log.take(), "");
+  scene->mount().check();
+  tick();
+  EXPECT_EQ(log.take(), "1 2");
+}
+
+TEST_F(Messages, ObserversThatAnswerEachOtherForEverAreStopped) {
+  world.observe<A>([](const A& a, World& self) { self.events().send(a); });
+  EXPECT_REFUSED(world.events().send(A{}), "10,000");
+  EXPECT_TRUE(world.ticker().tick());
+}
+
+}  // namespace matchwood::ecs_test
