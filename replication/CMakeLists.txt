@@ -24,4 +24,6 @@ matchwood_module(replication
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp
   src/replicator/sender.cpp)
+target_sources(matchwood_replication PRIVATE src/saving/columns.cpp src/saving/load.cpp src/saving/save.cpp)
+matchwood_flatbuffers(matchwood_replication schemas/saved_scene.fbs)
 target_link_libraries(matchwood_replication PUBLIC matchwood::ecs matchwood::replica)

@@ -215,7 +215,7 @@ std::optional<RemovalLifecycle::Resolved> RemovalLifecycle::resolveEntity(
   const auto found = scene_->family->byUid.find(identity.registryId);
   if (found == scene_->family->byUid.end() || identity.generation > UINT16_MAX) return std::nullopt;
   const Scene& owner = *found->second;
-  checkUsable(owner, "resolveEntity");
+  if (isForeign(owner)) checkUsable(owner, "resolveEntity");
   const Entity entity{identity.registryId, identity.index, static_cast<std::uint16_t>(identity.generation)};
   if (!owner.alive(entity) || entity.id() != identity.id) return std::nullopt;
   return Resolved{*owner.world, entity};

@@ -59,6 +59,7 @@ Edge& addEdge(Scene& scene, Table& from, const ComponentType& type) {
         scene.family->registry.constructDefault(*column.type, cellOf(column, table.size));
       ++done;
     }
+    prepareSlot(scene);  // again, in case a constructor queued a spawn
   } catch (...) {
     for (const Column& column : table.allColumns().first(done)) {
       if (isDefault(column)) destroy(column, table.size);

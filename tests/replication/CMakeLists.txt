@@ -18,3 +18,7 @@ if(TARGET tracks-bench)
   set_tests_properties(Tracks.TheCorridorIsExactAndWithinItsBytes PROPERTIES
     LABELS replication SKIP_REGULAR_EXPRESSION "skipped:")
 endif()
+
+matchwood_test(saving SOURCES scene_serializer_test.cpp LIBRARIES matchwood::replication)
+target_compile_definitions(saving-tests PRIVATE
+  MATCHWOOD_SCENE_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/scene_v1.mwscene")

@@ -75,7 +75,7 @@ class Ticker {
 
   /// False while the root is paused, or nothing is mounted.
   [[nodiscard]] bool running() const;
-  /// When the next tick is due: the start time plus a whole number of timesteps.
+  /// When the next tick is due: the start time plus a whole number of timesteps. Long past until started.
   [[nodiscard]] TimePoint nextDeadline() const;
   /// When the tick in progress, or the latest, was due.
   [[nodiscard]] TimePoint deadline() const;

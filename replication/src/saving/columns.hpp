@@ -1,0 +1,52 @@
+// Converts between a field of many objects and its column in a saved scene.
+#pragma once
+
+#include "matchwood/replication/scene_serializer.hpp"
+#include "saved_scene_generated.h"
+
+namespace matchwood::saving {
+
+constexpr std::uint32_t formatVersion = 1;
+
+/// Where each object, or each object's member, begins.
+using Places = std::vector<std::byte*>;
+
+std::uint64_t checksumOf(std::span<const std::uint8_t> bytes);
+/// Whether the world itself has bound it, rather than an ancestor or nobody.
+bool isOwned(const World& world, const SavedResource& resource);
+[[noreturn]] void refuseDamaged(const std::string& what);
+
+struct ColumnWriter {
+  flatbuffers::FlatBufferBuilder& builder;
+  const World& world;
+  std::span<const std::uint32_t> numberByIndex;  // from 1
+
+  flatbuffers::Offset<saved::Column> write(const Member& member, const Places& places);
+};
+
+/// Throws SceneFileError. A column that has been read once without error can be read again without any.
+class ColumnReader {
+ public:
+  /// `budget` is the size of the file: no honest one holds more items and bytes of text than that.
+  ColumnReader(std::span<const Entity> entities, const std::set<std::string>& retired, std::size_t budget)
+      : entities_{entities}, retired_{retired}, budget_{budget} {}
+
+  /// Sets the members that the column has, and leaves the others.
+  void read(const saved::Column& column, const Member& member, const Places& places, const std::string& path);
+  /// Refuses something that the game does not declare, unless it has been retired.
+  void checkRetired(const std::string& path) const;
+  void spend(std::size_t amount);
+
+ private:
+  void readStruct(const saved::Column& column, const Member& member, const Places& places,
+                  const std::string& path);
+  void readList(const saved::Column& column, const Member& member, const Places& places,
+                const std::string& path);
+  [[nodiscard]] Entity entityNumbered(std::int64_t number, const std::string& path) const;
+
+  std::span<const Entity> entities_;
+  const std::set<std::string>& retired_;
+  std::size_t budget_;
+};
+
+}  // namespace matchwood::saving

@@ -1,0 +1,223 @@
+// Loading and applying. A file is read twice: into scratch objects, to find every fault, and then for real.
+#include <algorithm>
+#include <unordered_set>
+
+#include "saving/columns.hpp"
+
+namespace matchwood {
+namespace saving {
+namespace {
+
+/// The verified scene inside a file, copied so that it is aligned.
+std::vector<std::uint8_t> openFile(std::span<const std::uint8_t> bytes) {
+  if (bytes.size() < 8 || !saved::FileBufferHasIdentifier(bytes.data()))
+    throw SceneFileError{"This is not a saved scene"};
+  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) refuseDamaged("it is larger than any that can be saved");
+  const std::vector<std::uint8_t> aligned(bytes.begin(), bytes.end());
+  flatbuffers::Verifier outer{aligned.data(), aligned.size()};
+  if (!saved::VerifyFileBuffer(outer)) refuseDamaged("it is cut short or malformed");
+  const saved::File& file = *saved::GetFile(aligned.data());
+  if (file.version() != formatVersion) {
+    throw SceneFileError{"The saved scene has format version " + std::to_string(file.version()) +
+                         ", and this release reads version " + std::to_string(formatVersion)};
+  }
+  std::vector<std::uint8_t> scene(file.scene()->data(), file.scene()->data() + file.scene()->size());
+  if (checksumOf(scene) != file.checksum()) refuseDamaged("its checksum is wrong");
+  flatbuffers::Verifier inner{scene.data(), scene.size()};
+  if (!inner.VerifyBuffer<saved::Scene>(nullptr)) refuseDamaged("it is malformed");
+  return scene;
+}
+
+/// Value-initialized objects of a declared type.
+struct Objects {
+  Objects(const SavedType& type, std::size_t count) : owner{type.makeDefaults(count)}, places(count) {
+    for (std::size_t i = 0; i < count; ++i)
+      places[i] = static_cast<std::byte*>(owner.get()) + i * type.root.size;
+  }
+
+  std::shared_ptr<void> owner;
+  Places places;
+};
+
+class SceneLoader {
+ public:
+  /// Throws SceneFileError for anything that would go wrong later.
+  SceneLoader(World& world, const Declarations& declared, std::span<const std::uint8_t> bytes)
+      : world_{world},
+        declared_{declared},
+        bytes_{openFile(bytes)},
+        scene_{*flatbuffers::GetRoot<saved::Scene>(bytes_.data())},
+        entities_(scene_.uids()->size()) {
+    checkUids();
+    checkFamilies();
+    checkValues();
+  }
+
+  void replace() {
+    world_.flush();  // throws, before anything has changed, inside a hook or a query's loop
+    attempt([&] { world_.reset(RemovalReason::SceneReplace); });
+    for (const SavedResource& resource : declared_.resources) {
+      if (isOwned(world_, resource)) resetFields(resource);
+    }
+    world_.random() = Random{scene_.random()};
+    merge();
+  }
+
+  std::vector<Entity> merge() {
+    world_.flush();
+    findOrSpawn();
+    for (const auto& [resource, column] : resources_) {
+      if (!isOwned(world_, *resource)) resource->bind(world_, resource->boundAs);
+      reader().read(*column, resource->root, {placeOf(*resource)}, resource->root.name);
+    }
+    fillEntities();
+    for (flatbuffers::uoffset_t i = 0; i < scene_.children()->size(); ++i) {
+      const Entity child = entities_[scene_.children()->Get(i)];
+      const Entity parent = entities_[scene_.parents()->Get(i)];
+      if (world_.alive(child) && world_.alive(parent)) world_.setParent(child, parent);
+    }
+    if (errors_.size() == 1) std::rethrow_exception(errors_.front());
+    if (!errors_.empty()) throw AggregateError{errors_};
+    return entities_;
+  }
+
+ private:
+  void checkUids() const {
+    std::unordered_set<std::uint64_t> seen;
+    for (const std::uint64_t uid : *scene_.uids()) {
+      if (uid != 0 && !seen.insert(uid).second) refuseDamaged("two entities share a UID");
+    }
+  }
+
+  /// No child has been listed before, as a child or as a parent, so there is no cycle.
+  void checkFamilies() const {
+    if (scene_.children()->size() != scene_.parents()->size()) refuseDamaged("a child has no parent");
+    std::vector<bool> listed(entities_.size());
+    for (flatbuffers::uoffset_t i = 0; i < scene_.children()->size(); ++i) {
+      const std::uint32_t child = scene_.children()->Get(i);
+      const std::uint32_t parent = scene_.parents()->Get(i);
+      if (std::max(child, parent) >= listed.size() || child == parent || listed[child]) {
+        refuseDamaged("its parents and children do not form trees");
+      }
+      listed[child] = listed[parent] = true;
+    }
+  }
+
+  void checkValues() {
+    ColumnReader trial = reader();
+    std::set<std::string> names;
+    const auto check = [&](const auto& types, const saved::Column& column, std::size_t count) {
+      const std::string name = column.name()->str();
+      if (!names.insert(name).second) refuseDamaged("it has \"" + name + "\" twice");
+      const auto type =
+          std::ranges::find_if(types, [&](const SavedType& each) { return each.root.name == name; });
+      if (type == types.end()) {
+        trial.checkRetired(name);
+      } else {
+        trial.read(column, type->root, Objects{*type, count}.places, name);
+      }
+      return type == types.end() ? nullptr : &*type;
+    };
+    for (const saved::Component* saved : *scene_.components()) {
+      std::int64_t previous = -1;
+      for (const std::uint32_t number : *saved->entities()) {
+        if (number <= std::exchange(previous, number) || number >= entities_.size())
+          refuseDamaged("a component belongs to no entity");
+      }
+      if (const auto* type = check(declared_.components, *saved->values(), saved->entities()->size()))
+        components_.emplace_back(type, saved);
+    }
+    for (const saved::Column* column : *scene_.resources()) {
+      if (const auto* type = check(declared_.resources, *column, 1)) resources_.emplace_back(type, column);
+    }
+  }
+
+  /// Sets a resource's declared fields to their defaults, and keeps its other members.
+  void resetFields(const SavedResource& resource) {
+    flatbuffers::FlatBufferBuilder builder;
+    builder.Finish(ColumnWriter{builder, world_, {}}.write(resource.root, Objects{resource, 1}.places));
+    ColumnReader{{}, declared_.retired, builder.GetSize()}.read(
+        *flatbuffers::GetRoot<saved::Column>(builder.GetBufferPointer()), resource.root, {placeOf(resource)},
+        resource.root.name);
+  }
+
+  void findOrSpawn() {
+    for (flatbuffers::uoffset_t number = 0; number < entities_.size(); ++number) {
+      const Uid uid{scene_.uids()->Get(number)};
+      Entity& entity = entities_[number] = world_.findByUid(uid);
+      if (entity) {
+        world_.setParent(entity, {});
+        continue;
+      }
+      // Reserved first, so that the handle is known even if a mutation hook throws.
+      entity = world_.commands().spawn();
+      attempt([&] { world_.flush(); });
+      if (uid != Uid{} && world_.alive(entity) && !world_.existingUid(entity)) world_.restoreUid(entity, uid);
+    }
+  }
+
+  /// Reads into the components that are there, and then adds the others, an entity at a time.
+  void fillEntities() {
+    struct Addition {
+      std::uint32_t number;
+      const SavedComponent* type;
+      void* value;
+    };
+    std::vector<Addition> additions;
+    std::vector<Objects> staged;
+    for (const auto& [type, saved] : components_) {
+      Places& places = staged.emplace_back(*type, saved->entities()->size()).places;
+      for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) {
+        const std::uint32_t number = saved->entities()->Get(i);
+        if (void* existing = type->find(world_, entities_[number])) {
+          places[i] = static_cast<std::byte*>(existing);
+        } else {
+          additions.push_back({number, type, places[i]});
+        }
+      }
+      reader().read(*saved->values(), type->root, places, type->root.name);
+    }
+    std::ranges::stable_sort(additions, {}, &Addition::number);
+    for (const Addition& each : additions) {
+      if (world_.alive(entities_[each.number]))
+        attempt([&] { each.type->add(world_, entities_[each.number], each.value); });
+    }
+  }
+
+  /// A hook that throws does not leave the scene half loaded.
+  template <class F>
+  void attempt(F step) {
+    try {
+      step();
+    } catch (...) {
+      errors_.push_back(std::current_exception());
+    }
+  }
+
+  [[nodiscard]] ColumnReader reader() const { return {entities_, declared_.retired, bytes_.size()}; }
+  std::byte* placeOf(const SavedResource& resource) {
+    return static_cast<std::byte*>(resource.get(world_, resource.boundAs));
+  }
+
+  World& world_;
+  const Declarations& declared_;
+  std::vector<std::uint8_t> bytes_;
+  const saved::Scene& scene_;
+  std::vector<Entity> entities_;
+  std::vector<std::pair<const SavedComponent*, const saved::Component*>> components_;
+  std::vector<std::pair<const SavedResource*, const saved::Column*>> resources_;
+  std::vector<std::exception_ptr> errors_;
+};
+
+}  // namespace
+}  // namespace saving
+
+void SceneSerializer::load(std::span<const std::uint8_t> bytes) {
+  saving::SceneLoader{*world_, declarations_, bytes}.replace();
+}
+
+std::vector<Entity> SceneSerializer::apply(std::span<const std::uint8_t> bytes) {
+  return saving::SceneLoader{*world_, declarations_, bytes}.merge();
+}
+
+}  // namespace matchwood

@@ -1,0 +1,336 @@
+#include "matchwood/replication/scene_serializer.hpp"
+
+#include <cmath>
+#include <fstream>
+#include <iterator>
+
+#include "ecs/fixtures.hpp"
+#include "matchwood/protocol/vectors.hpp"
+#include "matchwood/replication/components.hpp"
+
+namespace matchwood::saving_test {
+
+using ecs_test::errorOf;
+using ecs_test::says;
+using Bytes = std::vector<std::uint8_t>;
+
+enum class Mood : std::uint8_t { Calm, Angry };
+struct Crate {
+  std::string label;
+  Entity owner;
+};
+struct Ship {
+  Vec2 at;
+  double fuel = 0;
+  std::uint64_t serial = 0;
+  std::int16_t heat = 0;
+  bool docked = false;
+  Mood mood = Mood::Calm;
+  std::array<float, 2> shields{};
+  std::vector<Crate> cargo;
+  Entity target;
+  int unsaved = 0;
+};
+struct Name {
+  std::string text;
+};
+struct Marked {};
+struct Score {
+  int points = 0;
+  Entity leader;
+  int unsaved = 0;
+};
+
+Fields<Ship> shipFields() {
+  return {field("at", &Ship::at).range(0, 1).step(0.5),
+          field("fuel", &Ship::fuel),
+          field("serial", &Ship::serial),
+          field("heat", &Ship::heat),
+          field("docked", &Ship::docked),
+          field("mood", &Ship::mood),
+          field("shields", &Ship::shields),
+          field("cargo", &Ship::cargo).of({field("label", &Crate::label), field("owner", &Crate::owner)}),
+          field("target", &Ship::target)};
+}
+
+struct Saving {
+  Saving() {
+    world.bindResource<SceneSerializer>();
+    serializer().component<Ship>("ship", shipFields());
+    serializer().component<Name>("name", {field("text", &Name::text)});
+    serializer().component<Marked>("marked");
+    serializer().resource<Score>("score", {field("points", &Score::points), field("leader", &Score::leader)});
+  }
+
+  SceneSerializer& serializer() { return world.get<SceneSerializer>(); }
+
+  Entity named(std::string_view text) {
+    Entity found;
+    world.query<const Name>().each(
+        [&](Entity entity, const Name& name) { found = name.text == text ? entity : found; });
+    return found;
+  }
+
+  /// What fixtures/scene_v1.mwscene holds.
+  void populate() {
+    const Entity gone = world.spawn();
+    const Entity port = world.spawn(Name{"port"}, Marked{});
+    const Entity ship = world.spawn(Name{"ship"}, Ship{{123.456F, -0.1F},
+                                                       1.0 / 3,
+                                                       UINT64_MAX,
+                                                       -300,
+                                                       true,
+                                                       Mood::Angry,
+                                                       {INFINITY, NAN},
+                                                       {{std::string{"a\0\xFF", 3}, port}, {"lost", gone}},
+                                                       port,
+                                                       9});
+    world.setParent(world.spawn(Name{"second"}), port);
+    world.setParent(ship, port);
+    world.despawn(gone);
+    world.restoreUid(port, Uid{77});
+    world.bindResource(Score{12, ship});
+    world.random() = Random{99};
+  }
+
+  void expectPopulated() {
+    const Entity port = named("port");
+    const Ship& ship = world.get<Ship>(named("ship"));
+    EXPECT_EQ(world.entityCount(), 3U);
+    EXPECT_EQ(ship.at, (Vec2{123.456F, -0.1F}));
+    EXPECT_EQ(std::tuple(ship.fuel, ship.serial, ship.heat, ship.docked, ship.mood),
+              std::tuple(1.0 / 3, UINT64_MAX, -300, true, Mood::Angry));
+    EXPECT_TRUE(std::isinf(ship.shields[0]) && std::isnan(ship.shields[1]));
+    ASSERT_EQ(ship.cargo.size(), 2U);
+    EXPECT_EQ(ship.cargo[0].label, (std::string{"a\0\xFF", 3}));
+    EXPECT_EQ(ship.cargo[0].owner, port);
+    EXPECT_FALSE(world.alive(ship.cargo[1].owner));
+    EXPECT_EQ(ship.target, port);
+    EXPECT_TRUE(world.has<Marked>(port));
+    EXPECT_EQ(world.childrenOf(port), (std::vector{named("second"), named("ship")}));
+    EXPECT_EQ(world.findByUid(Uid{77}), port);
+    EXPECT_EQ(world.get<Score>().points, 12);
+    EXPECT_EQ(world.get<Score>().leader, named("ship"));
+    EXPECT_EQ(world.random().state(), 99U);
+  }
+
+  ecs_test::Log log;
+  World world;
+};
+
+Bytes populatedFile() {
+  Saving source;
+  source.populate();
+  return source.serializer().save();
+}
+
+class SavedScene : public testing::Test, protected Saving {};
+
+TEST_F(SavedScene, ComesBackAtFullPrecisionWithItsReferences) {
+  serializer().load(populatedFile());
+  expectPopulated();
+  EXPECT_EQ(world.get<Ship>(named("ship")).unsaved, 0);
+}
+
+TEST_F(SavedScene, OfFormatVersion1StillLoads) {
+  std::ifstream file{MATCHWOOD_SCENE_FIXTURE, std::ios::binary};
+  serializer().load(Bytes(std::istreambuf_iterator<char>{file}, {}));
+  expectPopulated();
+}
+
+TEST_F(SavedScene, ReplacesWhatIsThereAsATeardown) {
+  const Bytes empty = serializer().save();
+  populate();
+  world.get<Score>().unsaved = 4;
+  const Entity old = named("ship");
+  world.onReset(
+      [&](const ResetEvent& event) { log(event.reason == RemovalReason::SceneReplace ? "reset" : "?"); });
+  world.onComponentRemoved<Ship>(log.hook("ship"));
+  serializer().load(serializer().save());
+  expectPopulated();
+  EXPECT_FALSE(world.alive(old));
+  EXPECT_EQ(log.take(), "reset ship");
+
+  serializer().load(empty);
+  EXPECT_EQ(world.entityCount(), 0U);
+  EXPECT_EQ(world.get<Score>().points, 0);
+  EXPECT_EQ(world.get<Score>().unsaved, 4);
+}
+
+TEST_F(SavedScene, IsMergedByUid) {
+  const Entity port = world.spawn(Name{"old name"}, Ship{.fuel = 5});
+  const Entity bystander = world.spawn(Name{"bystander"});
+  world.restoreUid(port, Uid{77});
+  world.onReset(log.hook("reset"));
+  EXPECT_EQ(serializer().apply(populatedFile()).size(), 3U);
+  EXPECT_EQ(world.entityCount(), 4U);
+  EXPECT_EQ(named("port"), port);
+  EXPECT_EQ(named("bystander"), bystander);
+  EXPECT_EQ(world.get<Ship>(port).fuel, 5);
+  EXPECT_EQ(world.get<Ship>(named("ship")).target, port);
+  EXPECT_EQ(log.take(), "");
+}
+
+TEST_F(SavedScene, LoadsWholeThoughHooksThrow) {
+  world.spawn();
+  const ScopedSubscription despawn =
+      world.onEntityDespawn([](const RemovalEvent&) { throw std::runtime_error{"going"}; });
+  world.get<MutationHooks>().onSpawn([](const MutationEvent&) { throw std::runtime_error{"coming"}; });
+  EXPECT_REFUSED(serializer().load(populatedFile()), "going", "coming");
+  expectPopulated();
+}
+
+TEST_F(SavedScene, IsNotLoadedInsideAQuerysLoop) {
+  populate();
+  const Bytes empty = Saving{}.serializer().save();
+  EXPECT_REFUSED(world.query<Ship>().each([&](Ship&) { serializer().load(empty); }), "query");
+  expectPopulated();
+}
+
+TEST_F(SavedScene, ThatIsDamagedIsRefusedWithTheSceneUnchanged) {
+  populate();
+  world.onReset(log.hook("reset"));
+  const Bytes good = serializer().save();
+  const auto refusedOrHarmless = [&](const Bytes& bytes) {
+    try {
+      serializer().load(bytes);
+    } catch (const SceneFileError&) {
+      EXPECT_EQ(log.take(), "");
+      return true;
+    }
+    log.take();
+    expectPopulated();  // only padding was hit
+    return false;
+  };
+  std::size_t refused = 0;
+  for (std::size_t at = 0; at < good.size(); ++at) {
+    Bytes flipped = good;
+    flipped[at] ^= 1U << (at % 8);
+    refused += refusedOrHarmless(flipped) ? 1 : 0;
+    refused += refusedOrHarmless({good.begin(), good.begin() + static_cast<std::ptrdiff_t>(at)}) ? 1 : 0;
+  }
+  EXPECT_GT(refused, 2 * good.size() - 16);
+  EXPECT_REFUSED(serializer().load(Bytes(100, 'x')), "not a saved scene");
+  expectPopulated();
+}
+
+/// The envelope of a file: its version, its checksum, and from `body` on, the scene.
+struct Envelope {
+  explicit Envelope(Bytes& bytes) : file{bytes} {}
+
+  template <class T>
+  T& at(std::size_t offset) {
+    return *reinterpret_cast<T*>(&file[offset]);
+  }
+  std::size_t fieldAt(std::size_t slot) {
+    const std::size_t table = at<std::uint32_t>(0);
+    return table + at<std::uint16_t>(table - at<std::int32_t>(table) + 4 + 2 * slot);
+  }
+  std::size_t body() { return fieldAt(2) + at<std::uint32_t>(fieldAt(2)) + 4; }
+  void reseal() {
+    std::uint64_t& hash = at<std::uint64_t>(fieldAt(1)) = 0xCBF29CE484222325U;
+    for (std::size_t i = 0; i < at<std::uint32_t>(body() - 4); ++i)
+      hash = (hash ^ file[body() + i]) * 0x100000001B3U;
+  }
+
+  Bytes& file;
+};
+
+TEST_F(SavedScene, FromANewerReleaseNamesBothVersions) {
+  Bytes bytes = populatedFile();
+  Envelope envelope{bytes};
+  envelope.at<std::uint32_t>(envelope.fieldAt(0)) = 9;
+  EXPECT_REFUSED(serializer().load(bytes), "version 9", "version 1");
+}
+
+TEST_F(SavedScene, WithAGoodChecksumAndBadContentsIsRefusedOrLoadsWhole) {
+  Bytes good = populatedFile();
+  world.onReset(log.hook("reset"));
+  int refused = 0;
+  for (std::size_t at = Envelope{good}.body(); at < good.size(); ++at) {
+    for (const std::uint8_t bits : {0x01, 0x04, 0x80}) {
+      Bytes bytes = good;
+      bytes[at] ^= bits;
+      Envelope{bytes}.reseal();
+      try {
+        serializer().load(bytes);
+        ASSERT_EQ(log.take(), "reset");
+      } catch (const SceneFileError& error) {
+        ASSERT_EQ(log.take(), "") << error.what();
+        ASSERT_EQ(std::string_view{error.what()}.find("checksum"), std::string_view::npos);
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+TEST_F(SavedScene, NamesEverythingThatIsUndeclared) {
+  world.spawn(Owner{}, Name{});
+  world.spawn(Team{});
+  world.bindResource(Name{}, "spare");
+  EXPECT_REFUSED(serializer().save(), "matchwood::Owner", "matchwood::Team", "resource", "Name spare");
+  serializer().skip<Owner, Team, Name>();
+  serializer().load(serializer().save());
+  EXPECT_EQ(world.entityCount(), 2U);
+  EXPECT_EQ(world.query<Name>().size(), 1U);
+  EXPECT_TRUE(world.query<Owner>().empty());
+}
+
+TEST_F(SavedScene, RefusesDeclarationsThatWouldLoseData) {
+  EXPECT_REFUSED(serializer().component<Crate>("crate"), "crate", "no fields");
+  EXPECT_REFUSED(serializer().component<Crate>("ship", {field("label", &Crate::label)}), "ship", "name");
+  EXPECT_REFUSED(serializer().component<Marked>("again"), "again", "already");
+  EXPECT_REFUSED(serializer().resource<Ship>("flagship", {field("cargo", &Ship::cargo)}), "flagship.cargo",
+                 "of()");
+}
+
+/// Loads an old game's file into a new game that declares `Gun` in its own way.
+template <class Gun>
+Gun gunAfterUpgrade(const Fields<Gun>& fields, const std::vector<std::string>& retired = {}) {
+  struct OldGun {
+    std::int16_t ammo = 300;
+    float range = 2.5F;
+  };
+  World before;
+  SceneSerializer saver{before};
+  saver.component<OldGun>("gun", {field("ammo", &OldGun::ammo), field("range", &OldGun::range)});
+  saver.component<Marked>("marked");
+  before.spawn(OldGun{}, Marked{});
+
+  World after;
+  SceneSerializer loader{after};
+  loader.component<Gun>("gun", fields);
+  loader.component<Name>("name", {field("text", &Name::text)});
+  after.registerRequiredComponents<Gun, Name>();
+  for (const std::string& path : retired) loader.retire(path);
+  const Entity entity = loader.apply(saver.save()).at(0);
+  EXPECT_TRUE(after.has<Name>(entity));
+  return after.get<Gun>(entity);
+}
+
+struct NewGun {
+  double range = 0;
+  int barrels = 2;
+  std::uint64_t ammo = 0;
+  std::uint8_t narrow = 0;
+};
+
+TEST(OlderSavedScene, LoadsAfterComponentsAndFieldsAreAddedOrWidened) {
+  const NewGun gun = gunAfterUpgrade<NewGun>(
+      {field("range", &NewGun::range), field("barrels", &NewGun::barrels), field("ammo", &NewGun::ammo)},
+      {"marked"});
+  EXPECT_EQ(std::tuple(gun.range, gun.barrels, gun.ammo), std::tuple(2.5, 2, 300U));
+}
+
+TEST(OlderSavedScene, IsRefusedByNameRatherThanLoseData) {
+  const Fields<NewGun> ammoOnly{field("ammo", &NewGun::ammo)};
+  EXPECT_REFUSED(gunAfterUpgrade(ammoOnly, {"marked"}), "gun.range", "retire");
+  EXPECT_REFUSED(gunAfterUpgrade(ammoOnly, {"gun.range"}), "marked", "retire");
+  EXPECT_EQ(gunAfterUpgrade(ammoOnly, {"gun.range", "marked"}).ammo, 300U);
+  EXPECT_REFUSED(gunAfterUpgrade<NewGun>({field("ammo", &NewGun::narrow)}), "gun.ammo", "300");
+  EXPECT_REFUSED(gunAfterUpgrade<NewGun>({field("ammo", &NewGun::range)}), "gun.ammo", "an integer",
+                 "a float");
+}
+
+}  // namespace matchwood::saving_test
