@@ -10,6 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/development.cmake)
 endif()
 include(cmake/modules.cmake)
+include(cmake/web.cmake)
 
 add_subdirectory(ecs)
 add_subdirectory(protocol)

@@ -2,11 +2,11 @@
 
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkgconf
-  libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev
+  libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev libwslay-dev
   libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
   libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
-TEST_PACKAGES=(libbullet-dev)
+TEST_PACKAGES=(chromium fonts-dejavu-core libbullet-dev)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)
 
 install_missing() {
@@ -27,4 +27,14 @@ install_missing() {
   fi
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Node builds the web pages and runs their tests. Any Node from 18 will do, so one on PATH is kept.
+install_node_packages() {
+  command -v npm >/dev/null || install_missing nodejs npm
+  if ! command -v npm >/dev/null; then
+    echo "Node is missing, so the web pages and their tests are left out." >&2
+  elif [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+    npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+  fi
 }

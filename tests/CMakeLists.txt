@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include(node.cmake)
 
 # matchwood_test(NAME SOURCES ... LIBRARIES ...): the program NAME-tests, whose cases carry the label NAME.
 function(matchwood_test name)
@@ -21,3 +22,4 @@ add_subdirectory(replication)
 add_subdirectory(server)
 add_subdirectory(load_tests)
 add_subdirectory(e2e)
+add_subdirectory(client_ts)

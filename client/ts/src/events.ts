@@ -1,0 +1,33 @@
+// Typed events. Node's EventEmitter is not in browsers, and EventTarget cannot carry plain arguments.
+
+type Listener<Arguments> = Arguments extends unknown[] ? (...args: Arguments) => void : never;
+
+export class Emitter<Events> {
+  private readonly listeners = new Map<keyof Events, readonly unknown[]>();
+
+  /** Returns a function that unsubscribes. */
+  on<Event extends keyof Events>(event: Event, listener: Listener<Events[Event]>): () => void {
+    // Lists are replaced, never changed, so a listener may subscribe or unsubscribe.
+    const current = (): readonly unknown[] => this.listeners.get(event) ?? [];
+    this.listeners.set(event, [...current(), listener]);
+    return () => {
+      this.listeners.set(
+        event,
+        current().filter((other) => other !== listener),
+      );
+    };
+  }
+
+  /** A listener's exception is thrown again on its own, so that it cannot leave a packet half applied. */
+  protected emit<Event extends keyof Events>(event: Event, ...args: Events[Event] & unknown[]): void {
+    for (const listener of this.listeners.get(event) ?? []) {
+      try {
+        (listener as (...args: unknown[]) => void)(...args);
+      } catch (error) {
+        queueMicrotask(() => {
+          throw error;
+        });
+      }
+    }
+  }
+}

@@ -1,0 +1,104 @@
+// What a client has received of each page, and the sections of a snapshot that build on it.
+import { BitReader, check } from "../protocol/bits.js";
+import type { Schema } from "../protocol/schema.js";
+import { Frame, pageSlots, slotsOf } from "./frame.js";
+import { Layout, decodeLayer } from "./layer.js";
+
+const keptVersions = 32;
+const maxPages = 1 << 16;
+
+/** The slots of `part` in both layers of a page, at one tick. */
+interface Version {
+  part: number[];
+  common: Frame;
+  secret: Frame;
+}
+
+export interface Section extends Version {
+  page: Page;
+  /** Whether it carried a checksum. */
+  verified: boolean;
+}
+
+const nothing: Version = { part: [], common: new Frame(), secret: new Frame() };
+
+export class Page {
+  readonly shownIds = new Uint32Array(pageSlots);
+  readonly shownTicks = new Float64Array(pageSlots);
+  private readonly versions = new Map<number, Version>();
+
+  /** The version at `tick`, if all of `part` arrived and it is still kept. */
+  find(tick: number, part: readonly number[]): Version | undefined {
+    const version = this.versions.get(tick);
+    const isWhole = version?.part.length === pageSlots;
+    return isWhole || part.every((slot) => version?.part.includes(slot)) ? version : undefined;
+  }
+
+  /** Keeps a section as a baseline. */
+  store(tick: number, section: Version): void {
+    const version = this.versions.get(tick);
+    if (version) {
+      version.common.add(section.common, section.part);
+      version.secret.add(section.secret, section.part);
+      version.part = [...new Set([...version.part, ...section.part])];
+      return;
+    }
+    this.versions.set(tick, section);
+    if (this.versions.size > keptVersions) this.versions.delete(Math.min(...this.versions.keys()));
+  }
+}
+
+export class Pages {
+  private readonly layouts: Layout[];
+  private readonly pages = new Map<number, Page>();
+
+  constructor(schema: Schema) {
+    this.layouts = schema.components.map(({ root }) => new Layout(root));
+  }
+
+  clear(): void {
+    this.pages.clear();
+  }
+
+  /** Decodes a snapshot's body, and stores none of it. Bad bits throw `Malformed`. */
+  decode(body: Uint8Array, tick: number): Section[] | "no_baseline" | "desync" {
+    const sections: Section[] = [];
+    for (const bits = new BitReader(body); !bits.atEnd;) {
+      const section = this.section(bits, tick);
+      if (typeof section === "string") return section;
+      sections.push(section);
+    }
+    return sections;
+  }
+
+  private section(bits: BitReader, tick: number): Section | "no_baseline" | "desync" {
+    const number = bits.golomb(2);
+    const partNumber = bits.bit() ? bits.read(7) : 1;
+    check(number < maxPages && partNumber !== 0, "a section names no page");
+    const hasSecret = bits.bit();
+    const verified = bits.bit();
+    bits.align();
+    const age = bits.golomb(2);
+    const gap = age && bits.golomb(2);
+
+    const part = slotsOf(partNumber);
+    const page = this.pages.get(number) ?? new Page();
+    const newer = age ? page.find(tick - age, part) : nothing;
+    const older = gap ? page.find(tick - age - gap, part) : nothing;
+    if (!newer || !older) return "no_baseline";
+
+    const reach = gap && Math.min(Math.floor((256 * age) / gap), 4096);
+    const layer = (name: "common" | "secret"): Frame => {
+      const frame = decodeLayer(bits, this.layouts, { newer: newer[name], older: older[name], reach }, part);
+      bits.align();
+      return frame;
+    };
+    const common = layer("common");
+    const secret = hasSecret ? layer("secret") : new Frame();
+    const { length } = this.layouts;
+    if (verified && bits.read(32) !== secret.checksum(part, length, common.checksum(part, length)))
+      return "desync";
+    this.pages.set(number, page);
+    return { page, part, common, secret, verified };
+  }
+}

@@ -1,0 +1,157 @@
+// A client's copy of what the server lets it see. A snapshot is decoded whole before any of it is shown or
+// stored, so a refused one changes nothing.
+import { Emitter } from "../events.js";
+import type { AnyGame, Game, Name } from "../game.js";
+import { Malformed, widen } from "../protocol/bits.js";
+import { type Header, flags } from "../protocol/envelope.js";
+import type { Schema } from "../protocol/schema.js";
+import { Pages } from "./pages.js";
+import { type DespawnReason, type Entity, Shown, type ShownEntity } from "./shown.js";
+
+/** What became of a snapshot. Only a stored one is acknowledged. */
+export type ApplyResult = "stored" | "late" | "no_baseline" | "malformed" | "desync";
+
+export type EntityOf<G extends Game> = Entity<G["components"]>;
+
+/** They fire when the whole snapshot is in place: despawns, spawns, then changes. */
+export interface ReplicaEvents<G extends Game> {
+  spawn: [entity: EntityOf<G>];
+  /** A component changed, was added or was removed, after the spawn. */
+  change: [entity: EntityOf<G>, component: Name<G["components"]>];
+  /** The entity still has its last values. */
+  despawn: [entity: EntityOf<G>, reason: DespawnReason];
+  /** Match-wide state changed, or has its first value. */
+  state: [name: Name<G["state"]>];
+  /** Once in each epoch, when everything that was in view has arrived. */
+  synced: [];
+}
+
+type ValuesOf<Types, Names> = { [Index in keyof Names]: Types[Names[Index] & keyof Types] };
+
+export class Replica<G extends Game = AnyGame> extends Emitter<ReplicaEvents<G>> {
+  schema?: Schema;
+  epoch = 0;
+  /** The newest tick of this epoch that was stored. */
+  tick = 0;
+  synced = false;
+  /** Snapshots by their result, and the stored ones that carried a checksum. */
+  readonly stats = { stored: 0, late: 0, no_baseline: 0, malformed: 0, desync: 0, verified: 0 };
+
+  private readonly shown = new Shown();
+  private pages?: Pages;
+  private phase: "before_first_epoch" | "following" | "awaiting_next_epoch" = "before_first_epoch";
+  private reconciling = false;
+
+  /** By id. */
+  get entities(): ReadonlyMap<number, EntityOf<G>> {
+    return this.shown.entities as ReadonlyMap<number, EntityOf<G>>;
+  }
+
+  /** The match-wide state, read like an entity's components. */
+  get state(): Entity<G["state"]> {
+    return this.shown.state as Entity<G["state"]>;
+  }
+
+  /** Gives `[entity, ...values]` for each entity that has all of these components. */
+  *each<Names extends Name<G["components"]>[]>(
+    ...names: Names
+  ): Generator<[EntityOf<G>, ...ValuesOf<G["components"], Names>]> {
+    for (const entity of this.entities.values()) {
+      if (!names.every((name) => entity.has(name))) continue;
+      yield [entity, ...(names.map((name) => entity.get(name)) as ValuesOf<G["components"], Names>)];
+    }
+  }
+
+  /** Empties the replica and starts on a server's schema and epochs. */
+  setSchema(schema: Schema): void {
+    this.clear();
+    this.phase = "before_first_epoch";
+    this.schema = schema;
+    this.pages = new Pages(schema);
+    this.shown.start(schema.components);
+  }
+
+  /** Despawns everything. Only a newer epoch fills it again. */
+  clear(): void {
+    if (this.phase === "following") this.phase = "awaiting_next_epoch";
+    this.reconciling = false;
+    this.forgetPages();
+    this.shown.dropAll();
+    this.notify();
+  }
+
+  /** Around a resume: the next epoch keeps the entities that it still has, and the rest then leave view. */
+  reconcileNextEpoch(): void {
+    this.reconciling = true;
+  }
+
+  /** Decodes a snapshot's pages. Unless they are stored nothing changes, but a newer epoch empties the replica. */
+  apply(header: Pick<Header, "epoch" | "tick" | "flags">, body: Uint8Array): ApplyResult {
+    let result: ApplyResult = "malformed";
+    try {
+      result = this.store(header, body);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+    }
+    this.stats[result]++;
+    const nowSynced = result === "stored" && !this.synced && (header.flags & flags.synced) !== 0;
+    if (nowSynced) {
+      this.synced = true;
+      this.shown.dropUnlisted();
+    }
+    this.notify();
+    if (nowSynced) this.emit("synced");
+    return result;
+  }
+
+  private forgetPages(): void {
+    this.pages?.clear();
+    this.tick = 0;
+    this.synced = false;
+  }
+
+  /** False for an older epoch. */
+  private follow(wireEpoch: number): boolean {
+    const isFirst = this.phase === "before_first_epoch";
+    const named = isFirst ? wireEpoch : widen(wireEpoch, 16, this.epoch);
+    if (!isFirst && named <= this.epoch) return named === this.epoch;
+    this.epoch = named;
+    this.phase = "following";
+    this.forgetPages();
+    if (this.reconciling) this.shown.unlistAll();
+    else this.shown.dropAll();
+    this.reconciling = false;
+    return true;
+  }
+
+  private store(header: Pick<Header, "epoch" | "tick" | "flags">, body: Uint8Array): ApplyResult {
+    if (!this.pages) return "no_baseline";
+    if (!this.follow(header.epoch)) return "late";
+    if (this.phase !== "following") return "no_baseline";
+
+    const tick = this.tick === 0 ? header.tick : widen(header.tick, 32, this.tick);
+    const sections = this.pages.decode(body, tick);
+    if (sections === "desync") this.phase = "awaiting_next_epoch";
+    if (typeof sections === "string") return sections;
+    // An entity can move between pages, so one that only a late snapshot lists may have been destroyed since.
+    if (tick < this.tick && sections.some((section) => this.shown.introduces(section, tick))) return "late";
+
+    this.shown.show(sections, tick);
+    for (const section of sections) section.page.store(tick, section);
+    this.tick = Math.max(this.tick, tick);
+    if (header.flags & flags.whole) this.shown.wholeTick = Math.max(this.shown.wholeTick, tick);
+    if (sections.some((section) => section.verified)) this.stats.verified++;
+    return "stored";
+  }
+
+  private notify(): void {
+    const { despawns, spawns, changes } = this.shown.takeNews();
+    const isShown = (entity: ShownEntity): boolean => this.shown.entities.get(entity.id) === entity;
+    for (const [entity, reason] of despawns) this.emit("despawn", entity as EntityOf<G>, reason);
+    for (const entity of spawns) if (isShown(entity)) this.emit("spawn", entity as EntityOf<G>);
+    for (const [entity, { name }] of changes) {
+      if (entity === this.shown.state) this.emit("state", name as Name<G["state"]>);
+      else if (isShown(entity)) this.emit("change", entity as EntityOf<G>, name as Name<G["components"]>);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+// What browser tests share: a server process on free ports, Chromium, and pages that must log no error.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const desktop = { viewport: { width: 1280, height: 720 } };
+export const phone = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+
+/** The path of a CMake target that matchwood_node_test lists under PROGRAMS. */
+export function program(target) {
+  const path = process.env[`MATCHWOOD_TEST_${target.replaceAll("-", "_").toUpperCase()}`];
+  assert.ok(path, `${target} is not among this test's PROGRAMS`);
+  return path;
+}
+
+/** Asks `check` until it gives something truthy, and returns that. */
+export async function until(what, check, timeout = 30_000) {
+  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(25)) {
+    const found = await check();
+    if (found) return found;
+  }
+  assert.fail(`timed out waiting until ${what}`);
+}
+
+/** Starts a program. `output()` is all that it has printed, and `stop()` ends it. */
+export function launch(path, args, env = {}) {
+  const child = spawn(path, args, { env: { ...process.env, ...env } });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
+  const kill = () => child.kill("SIGKILL");
+  process.on("exit", kill);
+  const exited = once(child, "close").then(([code]) => (process.off("exit", kill), code));
+  return { child, exited, output: () => output, stop: () => (kill(), exited) };
+}
+
+/** Starts a game's server. `admin(method, path, body)` calls its admin API and gives the JSON. */
+export async function startServer(target, args = []) {
+  const token = "the-admin-token-of-a-test";
+  const ports = ["--udp-port", "0", "--http-port", "0", "--admin-port", "0"];
+  const server = launch(program(target), [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token });
+  const [, url, adminUrl] = await until("the server listens", () => {
+    assert.equal(server.child.exitCode, null, server.output());
+    return /http=(\S+) .*admin=(\S+) /.exec(server.output());
+  });
+  async function admin(method, path, body) {
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+    const response = await fetch(adminUrl + path, { method, headers, body: body && JSON.stringify(body) });
+    const text = await response.text();
+    assert.ok(response.ok, `${method} ${path}: ${text}`);
+    return text && JSON.parse(text);
+  }
+  /** Stops it as an operator would, and fails unless it exits cleanly. */
+  async function stop() {
+    const signals = setInterval(() => server.child.kill("SIGINT"), 100);
+    const code = await server.exited;
+    clearInterval(signals);
+    assert.equal(code, 0, server.output());
+  }
+  return { ...server, url, adminUrl, token, admin, stop };
+}
+
+/** Starts the Chromium that is on PATH, or the one that the variable CHROMIUM names. */
+export async function startBrowser() {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  assert.ok(executablePath, "chromium is not on PATH");
+  const { chromium } = await import("playwright-core");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** A page with storage of its own. `page.errors` collects console errors and uncaught exceptions. */
+export async function newPage(browser, options = desktop) {
+  const page = await browser.newPage(options);
+  page.errors = [];
+  page.on("pageerror", (error) => page.errors.push(String(error)));
+  page.on("console", (message) => message.type() === "error" && page.errors.push(message.text()));
+  return page;
+}
+
+/** Saves a picture of the page in the test's build folder. */
+export function screenshot(page, name) {
+  return page.screenshot({ path: join(process.env.MATCHWOOD_TEST_OUTPUT, `${name}.png`) });
+}
