@@ -14,7 +14,7 @@ namespace matchwood {
 /// Named text values. In JSON, numbers and booleans are taken as their text.
 using Properties = std::map<std::string, std::string, std::less<>>;
 
-inline constexpr std::size_t maxNameBytes = 64;
+inline constexpr std::size_t maxPlayerNameBytes = 64;
 inline constexpr std::size_t maxProperties = 16;
 inline constexpr std::size_t maxPropertyBytes = 256;
 inline constexpr std::size_t maxCredentialsBytes = 8192;

@@ -98,6 +98,9 @@ class Match {
   void onSpectate(Callback<void(Player&)> hook);
   void onMoveFailed(Callback<void(Player&, const std::string& reason)> hook);
 
+  /// As `Player::moveTo`, into one match that has room for them all.
+  void moveTogether(std::span<Player* const> players, JoinOptions where, Properties data = {});
+
   /// Stops new players from joining, from the end of this tick. Reserved seats and resumes still work.
   void lock();
   void unlock();

@@ -1,0 +1,73 @@
+// A game's messages on the wire, in little-endian bytes:
+//
+//   kind (1)   type (2)   epoch (2)   tick (4)   request (2, unless plain)   the packed value, or a reason
+#pragma once
+
+#include <functional>
+
+#include "matchwood/protocol/schema.hpp"
+
+namespace matchwood {
+
+inline constexpr std::size_t maxUnreliableMessageBytes = 1000;
+inline constexpr std::size_t maxReliableMessageBytes = 250'000;
+inline constexpr std::size_t maxMessageHeaderBytes = 11;
+
+/// The first byte of every message.
+enum class MessageKind : std::uint8_t {
+  Control,  ///< See control.hpp.
+  Plain,
+  Request,
+  Answer,
+  Refusal,  ///< Of a request, or of a reliable message, whose type it carries.
+};
+
+struct MessageHeader {
+  MessageKind kind = MessageKind::Plain;
+  std::uint16_t type = 0;  ///< In the schema's messages.
+  std::uint16_t epoch = 0;
+  std::uint32_t tick = 0;
+  std::uint16_t request = 0;  ///< From 1.
+};
+
+struct GameMessage {
+  MessageHeader header;
+  std::span<const std::uint8_t> payload;
+};
+
+/// Each writes a whole message into `buffer`, which grows as needed, and gives its bytes.
+std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo& type, const Word* words,
+                                     std::vector<std::uint8_t>& buffer);
+std::span<std::uint8_t> writeRefusal(const MessageHeader& header, std::string_view reason,
+                                     std::vector<std::uint8_t>& buffer);
+/// Readdresses a written message, so that one packing serves many connections.
+void setEpoch(std::span<std::uint8_t> message, std::uint16_t epoch);
+
+/// Nothing for a control message, or for bytes that are no message.
+std::optional<GameMessage> readMessage(std::span<const std::uint8_t> bytes);
+
+/// Whether a value of this type can name an entity.
+bool hasReferences(const FieldInfo& field);
+/// Empties each reference in a valid value for which `keep` is false.
+void filterReferences(const FieldInfo& field, Word* words, const std::function<bool(NetId)>& keep);
+
+/// Messages that wait for an envelope's `unreliable` part, where each follows its length in two bytes.
+class UnreliableQueue {
+ public:
+  static constexpr std::size_t maxBytes = 16'384;
+
+  /// False when the queue is full.
+  [[nodiscard]] bool push(std::span<const std::uint8_t> message);
+  [[nodiscard]] bool empty() const { return taken_ == bytes_.size(); }
+  /// As many whole messages as fit, valid until the next `push`.
+  std::span<const std::uint8_t> take(std::size_t room);
+
+  /// Splits the first message off a received part. Nothing at its end, or where it is cut short.
+  static std::optional<std::span<const std::uint8_t>> next(std::span<const std::uint8_t>& part);
+
+ private:
+  std::vector<std::uint8_t> bytes_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace matchwood

@@ -1,0 +1,251 @@
+#include "matchwood/protocol/join.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <nlohmann/json.hpp>
+
+#include "matchwood/protocol/control.hpp"
+#include "quantize.hpp"
+
+namespace matchwood {
+namespace {
+
+using Json = nlohmann::json;
+
+struct ErrorKind {
+  std::string_view name;
+  int status;
+};
+constexpr std::array<ErrorKind, 16> errorKinds{{{"bad_request", 400},
+                                                {"wrong_version", 400},
+                                                {"unauthorized", 401},
+                                                {"refused", 403},
+                                                {"unknown_match_type", 404},
+                                                {"not_found", 404},
+                                                {"wrong_code", 404},
+                                                {"match_full", 409},
+                                                {"match_locked", 409},
+                                                {"conflict", 409},
+                                                {"rate_limited", 429},
+                                                {"internal", 500},
+                                                {"server_full", 503},
+                                                {"overloaded", 503},
+                                                {"draining", 503},
+                                                {"unavailable", 503}}};
+constexpr std::array<std::string_view, 3> modeNames{"join_or_create", "join", "create"};
+constexpr std::size_t maxLocatorBytes = 128;
+
+struct TextKey {
+  const char* key;
+  std::string JoinOptions::* member;
+  std::size_t maxBytes;
+};
+constexpr std::array<TextKey, 7> requestTexts{{{"match", &JoinOptions::match, maxLocatorBytes},
+                                               {"match_id", &JoinOptions::matchId, maxLocatorBytes},
+                                               {"code", &JoinOptions::code, maxLocatorBytes},
+                                               {"party", &JoinOptions::party, maxLocatorBytes},
+                                               {"resume", &JoinOptions::resume, maxLocatorBytes},
+                                               {"name", &JoinOptions::name, maxPlayerNameBytes},
+                                               {"credentials", &JoinOptions::credentials, maxCredentialsBytes}}};
+constexpr std::array<std::pair<const char*, std::string JoinReply::*>, 7> replyTexts{
+    {{"match_id", &JoinReply::matchId},
+     {"match", &JoinReply::match},
+     {"ticket", &JoinReply::ticket},
+     {"user_id", &JoinReply::userId},
+     {"resume", &JoinReply::resume},
+     {"code", &JoinReply::code},
+     {"party", &JoinReply::party}}};
+
+/// What is wrong with a value, to follow its key in a sentence; empty when nothing is.
+using Fault = std::string;
+
+ApiError badKey(std::string_view key, const Fault& fault) {
+  return {ErrorCode::BadRequest, '"' + std::string{key.substr(0, maxLocatorBytes)} + "\" " + fault};
+}
+
+Fault faultOfText(std::string_view text, std::size_t maxBytes) {
+  if (text.size() > maxBytes) return "is longer than " + std::to_string(maxBytes) + " bytes";
+  if (!quantize::isUtf8(text)) return "is not UTF-8";
+  return {};
+}
+
+Fault faultOfProperties(const Properties& properties) {
+  if (properties.size() > maxProperties) return "has more than " + std::to_string(maxProperties) + " entries";
+  for (const auto& [key, value] : properties) {
+    if (const Fault fault = faultOfText(key, maxPropertyBytes); !fault.empty()) return "has a key that " + fault;
+    if (const Fault fault = faultOfText(value, maxPropertyBytes); !fault.empty()) {
+      return "has a value for \"" + key + "\" that " + fault;
+    }
+  }
+  return {};
+}
+
+Fault readJson(const Json& value, std::string& into) {
+  if (!value.is_string()) return "must be a string";
+  into = value.get<std::string>();
+  return {};
+}
+
+Fault readJson(const Json& value, bool& into) {
+  if (!value.is_boolean()) return "must be true or false";
+  into = value.get<bool>();
+  return {};
+}
+
+Fault readJson(const Json& value, std::uint32_t& into) {
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() > UINT32_MAX) {
+    return "must be a whole number from 0 to 4294967295";
+  }
+  into = value.get<std::uint32_t>();
+  return {};
+}
+
+Fault readJson(const Json& value, Properties& into) {
+  if (!value.is_object()) return "must be an object";
+  for (const auto& [key, item] : value.items()) {
+    if (item.is_structured()) return "may hold only strings, numbers and booleans";
+    if (!item.is_null()) into[key] = item.is_string() ? item.get<std::string>() : item.dump();
+  }
+  return {};
+}
+
+Fault readJson(const Json& value, JoinMode& into) {
+  const auto* found = std::ranges::find(modeNames, value.is_string() ? value.get<std::string>() : "");
+  if (found == modeNames.end()) return R"(must be "join_or_create", "join" or "create")";
+  into = static_cast<JoinMode>(found - modeNames.begin());
+  return {};
+}
+
+Fault readJoinKey(const std::string& key, const Json& value, JoinOptions& into) {
+  for (const TextKey& text : requestTexts) {
+    if (key == text.key) return readJson(value, into.*text.member);
+  }
+  if (key == "mode") return readJson(value, into.mode);
+  if (key == "options") return readJson(value, into.options);
+  if (key == "profile") return readJson(value, into.profile);
+  if (key == "private") return readJson(value, into.isPrivate);
+  if (key == "spectate") return readJson(value, into.spectate);
+  if (key == "party_size") return readJson(value, into.partySize);
+  if (key == "protocol") return readJson(value, into.protocol);
+  if (key == "transport") return value == "udp" ? "" : R"(must be "udp")";
+  return "is not a key of a join request";
+}
+
+/// For replies, where a missing or odd key keeps its default.
+template <class T>
+void readIfThere(const Json& object, const char* key, T& into) {
+  if (const auto found = object.find(key); found != object.end()) readJson(*found, into);
+}
+
+ApiError readApiError(int status, const Json& body) {
+  ApiError error{status == 429 ? ErrorCode::RateLimited : ErrorCode::Unavailable,
+                 "the server answered with HTTP status " + std::to_string(status)};
+  if (status >= 400 && status < 500 && status != 429) error.code = ErrorCode::BadRequest;
+  std::string code;
+  std::uint32_t retryAfter = 0;
+  readIfThere(body, "error", code);
+  readIfThere(body, "message", error.message);
+  readIfThere(body, "retry_after", retryAfter);
+  const auto* kind = std::ranges::find(errorKinds, code, &ErrorKind::name);
+  if (kind != errorKinds.end()) error.code = static_cast<ErrorCode>(kind - errorKinds.begin());
+  error.retryAfter = std::chrono::seconds{retryAfter};
+  return error;
+}
+
+ApiError wrongVersion(std::uint32_t client, std::uint32_t server) {
+  return {ErrorCode::WrongVersion, control::describeVersions(client, server)};
+}
+
+std::string dumpJson(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace
+
+std::string_view name(ErrorCode code) { return errorKinds.at(static_cast<std::size_t>(code)).name; }
+int httpStatus(ErrorCode code) { return errorKinds.at(static_cast<std::size_t>(code)).status; }
+
+Outcome<> check(const JoinOptions& options) {
+  if (options.protocol != protocolVersion) return wrongVersion(options.protocol, protocolVersion);
+  for (const TextKey& text : requestTexts) {
+    const Fault fault = faultOfText(options.*text.member, text.maxBytes);
+    if (!fault.empty()) return badKey(text.key, fault);
+  }
+  if (std::ranges::any_of(options.name, [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; })) {
+    return badKey("name", "has a control character");
+  }
+  if (const Fault fault = faultOfProperties(options.options); !fault.empty()) return badKey("options", fault);
+  if (const Fault fault = faultOfProperties(options.profile); !fault.empty()) return badKey("profile", fault);
+  if (options.partySize == 0) return badKey("party_size", "must be at least 1");
+  if (options.spectate && (options.partySize > 1 || !options.party.empty())) {
+    return badKey("spectate", "does not go with a party, since spectators take no seats");
+  }
+  if ((options.match + options.matchId + options.code + options.party + options.resume).empty()) {
+    return badKey("match", R"(is missing: give it, or "match_id", "code", "party" or "resume")");
+  }
+  return {};
+}
+
+Outcome<JoinOptions> parseJoinOptions(std::string_view json) {
+  const Json body = Json::parse(json, nullptr, false);
+  if (body.is_discarded()) return ApiError{ErrorCode::BadRequest, "the body is not valid JSON"};
+  if (!body.is_object()) return ApiError{ErrorCode::BadRequest, "the body must be a JSON object"};
+  JoinOptions options;
+  // First, since another version may have other keys.
+  readIfThere(body, "protocol", options.protocol);
+  if (options.protocol != protocolVersion) return wrongVersion(options.protocol, protocolVersion);
+  for (const auto& [key, value] : body.items()) {
+    if (value.is_null()) continue;
+    if (const Fault fault = readJoinKey(key, value, options); !fault.empty()) return badKey(key, fault);
+  }
+  if (const Outcome<> checked = check(options); !checked) return checked.error();
+  return options;
+}
+
+Outcome<JoinReply> parseJoinReply(int status, std::string_view json) {
+  const Json body = Json::parse(json, nullptr, false);
+  if (status != 200) return readApiError(status, body);
+  JoinReply reply;
+  std::uint32_t player = 0;
+  for (const auto& [key, member] : replyTexts) readIfThere(body, key, reply.*member);
+  readIfThere(body, "player", player);
+  readIfThere(body, "created", reply.created);
+  readIfThere(body, "protocol", reply.protocol);
+  reply.player = PlayerId{player};
+  if (reply.protocol != protocolVersion) return wrongVersion(protocolVersion, reply.protocol);
+  if (reply.matchId.empty()) {
+    return ApiError{ErrorCode::Unavailable, "the answer is not a join reply: is this a Matchwood server?"};
+  }
+  return reply;
+}
+
+std::string toJson(const JoinOptions& options) {
+  Json json{{"protocol", options.protocol}};
+  for (const TextKey& text : requestTexts) {
+    if (!(options.*text.member).empty()) json[text.key] = options.*text.member;
+  }
+  if (options.mode != JoinMode::JoinOrCreate) json["mode"] = modeNames.at(static_cast<std::size_t>(options.mode));
+  for (const auto& [key, value] : options.options) json["options"][key] = value;
+  for (const auto& [key, value] : options.profile) json["profile"][key] = value;
+  if (options.isPrivate) json["private"] = true;
+  if (options.spectate) json["spectate"] = true;
+  if (options.partySize != 1) json["party_size"] = options.partySize;
+  return dumpJson(json);
+}
+
+std::string toJson(const JoinReply& reply) {
+  Json json{{"player", static_cast<std::uint32_t>(reply.player)},
+            {"created", reply.created},
+            {"protocol", reply.protocol}};
+  for (const auto& [key, member] : replyTexts) {
+    if (!(reply.*member).empty()) json[key] = reply.*member;
+  }
+  return dumpJson(json);
+}
+
+std::string toJson(const ApiError& error) {
+  Json json{{"error", name(error.code)}, {"message", error.message}};
+  if (error.retryAfter.count() > 0) json["retry_after"] = error.retryAfter.count();
+  return dumpJson(json);
+}
+
+}  // namespace matchwood

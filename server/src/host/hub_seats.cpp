@@ -1,0 +1,182 @@
+// A seat's life: reserved, connected, dropped and resumed, moved, released. Each step is an event of the match's
+// next record.
+#include <cstring>
+
+#include "host/hub.hpp"
+#include "host/log.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+constexpr std::size_t maxNoticeBytes = 1000;
+
+}  // namespace
+
+JoinReply describeSeat(const Seat& seat) {
+  const MatchSetup& setup = seat.room->simulation.setup;
+  return {.matchId = setup.id,
+          .match = setup.type,
+          .player = seat.player,
+          .userId = seat.info.userId,
+          .resume = seat.secret.text(setup.id),
+          .code = setup.code};
+}
+
+Seat& Hub::addSeat(Room& room, PlayerInfo info, Instant expires) {
+  auto seat = std::make_unique<Seat>();
+  seat->info = std::move(info);
+  seat->expires = expires;
+  return place(room, std::move(seat));
+}
+
+Seat& Hub::place(Room& room, std::unique_ptr<Seat> owned) {
+  Seat& seat = *room.seats.emplace_back(std::move(owned));
+  seat.room = &room;
+  seat.player = PlayerId{++room.playersNumbered};
+  room.spectatorCount += seat.info.spectator ? 1 : 0;
+  if (!seat.info.spectator) room.emptyUntil.reset();
+  room.reviewAt(seat.expires);
+  seatsByHandle.emplace(seat.secret.handle(), &seat);
+  if (!seat.info.guest) seatsByUser.emplace(seat.info.userId, &seat);
+  updatePool(room);
+  return seat;
+}
+
+std::unique_ptr<Seat> Hub::takeOut(Seat& seat, EndReason reason) {
+  Room& room = *seat.room;
+  room.endVisit(seat);
+  if (seat.state != SeatState::Reserved) room.record.events.emplace_back(record::Leave{seat.player, reason});
+  log(Severity::Debug, room.id(), seat.player, "left: " + std::string{name(reason)});
+
+  seatsByHandle.erase(seat.secret.handle());
+  const auto [first, last] = seatsByUser.equal_range(seat.info.userId);
+  const auto entry = std::find_if(first, last, [&](const auto& each) { return each.second == &seat; });
+  if (entry != last) seatsByUser.erase(entry);
+  room.spectatorCount -= seat.info.spectator ? 1 : 0;
+  room.reviewAt(context.now);
+
+  const auto position = std::ranges::lower_bound(room.seats, seat.player, {}, &Seat::player);
+  std::unique_ptr<Seat> owned = std::move(*position);
+  room.seats.erase(position);
+  updatePool(room);
+  return owned;
+}
+
+void Hub::release(Seat& seat, const control::Ended& notice) {
+  const std::unique_ptr<Seat> owned = takeOut(seat, notice.reason);
+  if (owned->link) sayFarewell(std::move(owned->link), notice);
+}
+
+void Hub::transfer(Seat& seat, Room& to, PlayerInfo info) {
+  seat.room->deliverMessages();
+  std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
+  seat.info = std::move(info);
+  seat.resetsSeen.reset();
+  if (!seat.link) seat.state = SeatState::Reserved;
+  place(to, std::move(owned));
+  if (seat.link) to.record.events.emplace_back(record::Join{seat.player, seat.info});
+  to.reviewAt(context.now);
+  ++counts()[Count::Moves];
+}
+
+void Hub::sayFarewell(std::unique_ptr<Link> link, const control::Ended& notice) {
+  if (!link->connection().isOpen()) return;
+  link->send(control::Ended{notice.reason, notice.message.substr(0, maxNoticeBytes)});
+  farewells.push_back({std::move(link), context.now + farewellPatience_});
+}
+
+JoinReply Hub::issueTicket(Seat& seat, JoinRequest& request) {
+  transport::UserData userData{};
+  const std::uint64_t handle = seat.secret.handle();
+  std::memcpy(userData.data(), &handle, sizeof handle);
+  const transport::Ticket ticket = netcode.issueTicket(userData, context.now, request.tryFirst);
+
+  seat.secret.rotate();
+  seat.ticket = ticket.clientId;
+  seat.ticketExpires = ticket.expires;
+  seat.lease = std::move(request.lease);
+  // A resume leaves the deadline alone, or asking for tickets would hold a seat for ever.
+  if (seat.state == SeatState::Reserved && request.options.resume.empty()) {
+    seat.expires = std::max(seat.expires, ticket.expires);
+  }
+  seat.room->reviewAt(ticket.expires);
+  ++counts()[Count::Joins];
+
+  JoinReply reply = describeSeat(seat);
+  reply.ticket = transport::toBase64(ticket.bytes);
+  return reply;
+}
+
+Seat* Hub::seatOfTicket(std::uint64_t clientId, const transport::UserData& userData) const {
+  std::uint64_t handle = 0;
+  std::memcpy(&handle, userData.data(), sizeof handle);
+  const auto found = seatsByHandle.find(handle);
+  return found != seatsByHandle.end() && found->second->ticket == clientId ? found->second : nullptr;
+}
+
+void Hub::connect(transport::Accepted accepted) {
+  Seat& seat = *seatOfTicket(accepted.clientId, accepted.userData);
+  Room& room = *seat.room;
+  if (seat.link) {
+    room.endVisit(seat);
+    sayFarewell(std::move(seat.link), {EndReason::Replaced, "the player connected from elsewhere"});
+    room.record.events.emplace_back(record::Drop{seat.player});
+  }
+  seat.link = std::make_unique<Link>(std::move(accepted.connection), accepted.address, channelOptions_, context.now);
+  seat.link->sendReliable(welcome_);
+  seat.ticket = 0;
+  seat.lease.reset();
+  seat.visit.resumed = std::exchange(seat.state, SeatState::Connected) != SeatState::Reserved;
+  if (seat.visit.resumed) {
+    room.record.events.emplace_back(record::Resume{seat.player});
+  } else {
+    room.record.events.emplace_back(record::Join{seat.player, seat.info});
+  }
+  ++counts()[seat.visit.resumed ? Count::Resumes : Count::Connects];
+  log(Severity::Debug, room.id(), seat.player, seat.visit.resumed ? "resumed" : "joined");
+}
+
+void Hub::drop(Seat& seat) {
+  Room& room = *seat.room;
+  room.endVisit(seat);
+  seat.link->connection().close(*workers.front().sink);
+  seat.link.reset();
+  seat.state = SeatState::Dropped;
+  seat.expires = context.now + room.rules().grace;
+  room.record.events.emplace_back(record::Drop{seat.player});
+  ++counts()[Count::Drops];
+  log(Severity::Debug, room.id(), seat.player, "dropped");
+}
+
+void Hub::reviewSeat(Seat& seat) {
+  Room& room = *seat.room;
+  if (seat.ticket != 0 && context.now >= seat.ticketExpires) {
+    seat.ticket = 0;
+    seat.lease.reset();
+  }
+  if (seat.ticket != 0) room.reviewAt(seat.ticketExpires);
+
+  if (Link* link = seat.link.get()) {
+    if (link->fault) return release(seat, control::Ended{*link->fault});
+    if (link->connection().state() == transport::ConnectionState::ClosedByPeer) {
+      return release(seat, {EndReason::Left, {}});
+    }
+    if (link->connection().isOpen()) {
+      if (!link->stalled(context.now, 2 * context.options.connectionTimeout)) {
+        if (link->moveRequest) startMove(seat);
+        return;
+      }
+      ++counts()[Count::SlowClients];
+    }
+    drop(seat);
+  }
+
+  if (context.now < seat.expires) return room.reviewAt(seat.expires);
+  if (seat.state == SeatState::Reserved && !seat.info.spectator) {
+    ++counts()[Count::NoShows];
+    room.record.events.emplace_back(record::NoShow{seat.info});
+  }
+  release(seat, {EndReason::Expired, {}});
+}
+
+}  // namespace matchwood::hosting

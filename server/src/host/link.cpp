@@ -1,0 +1,91 @@
+#include "host/link.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+/// Without snapshots, empty packets keep acknowledgements coming.
+constexpr std::chrono::milliseconds longestSilence{500};
+
+}  // namespace
+
+Link::Link(std::shared_ptr<transport::Connection> connection, const transport::Address& address,
+           const transport::ChannelOptions& options, Instant now)
+    : connection_(std::move(connection)), channel_(options), lastAcked_(now), lastSent_(now), remote(address) {}
+
+bool Link::receive(Worker& worker, Packet& packet) {
+  while (const std::optional<transport::Payload> payload = connection_->receive()) {
+    const std::optional<Envelope> envelope = worker.reader.read(payload->bytes);
+    if (!envelope) {
+      ++worker.counts[Count::MalformedPackets];
+      continue;
+    }
+    const EnvelopeHeader& header = envelope->header;
+    packet.receipt = channel_.receive({header.sequence, header.ack, header.ackBits}, payload->arrived);
+    if (packet.receipt.status != transport::PacketStatus::Fresh) {
+      const bool lied = packet.receipt.status == transport::PacketStatus::FalseAck;
+      ++worker.counts[lied ? Count::MalformedPackets : Count::StalePackets];
+      continue;
+    }
+    if (packet.receipt.ackedCount > 0) lastAcked_ = payload->arrived;
+    if (!envelope->reliable.empty()) {
+      owesAck_ = mayHaveMessages_ = true;
+      if (isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable))) {
+        ++worker.counts[Count::MalformedPackets];
+        fault = {EndReason::BadData, "a reliable message was malformed or too large"};
+      }
+    }
+    channel_.acknowledge(packet.receipt.sequence);
+    packet.envelope = *envelope;
+    return true;
+  }
+  return false;
+}
+
+void Link::send(const control::Message& message) { sendReliable(control::encode(message)); }
+
+void Link::sendReliable(transport::Bytes message) {
+  // After one is left out, none may follow it.
+  overflowed_ = overflowed_ || channel_.sendMessage(message) != transport::SendStatus::Queued;
+}
+
+void Link::sendPacket(Worker& worker, Instant now, const EnvelopeHeader& header, Viewer* viewer) {
+  const transport::OutgoingPacket packet = channel_.beginPacket(now);
+  Envelope envelope{.header = header};
+  envelope.header.sequence = packet.header.sequence;
+  envelope.header.ack = packet.header.ack;
+  envelope.header.ackBits = packet.header.ackBits;
+  if (viewer) {
+    const Snapshot snapshot = viewer->writeSnapshot(packet.sequence);
+    envelope.body = snapshot.pages;
+    envelope.header.flags = snapshot.flags | EnvelopeFlags::snapshot;
+    ++worker.counts[Count::SnapshotsSent];
+  }
+  std::size_t room = maxPageBytes - envelope.body.size();
+  if (!unreliable_.empty()) {
+    envelope.unreliable = unreliable_.take(room);
+    room -= envelope.unreliable.size();
+  }
+  const std::span<std::uint8_t> reliable = std::span{worker.reliable}.first(room);
+  envelope.reliable = reliable.first(channel_.writeReliable(reliable));
+
+  connection_->send(worker.writer.write(envelope), now, *worker.sink);
+  ++worker.counts[Count::PacketsSent];
+  lastSent_ = now;
+  owesAck_ = false;
+}
+
+void Link::flush(Worker& worker, Instant now, const EnvelopeHeader& header) {
+  const bool burst = owesAck_;
+  while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence || channel_.reliableDue(now) ||
+         (burst && channel_.acksOverdue())) {
+    sendPacket(worker, now, header, nullptr);
+  }
+  connection_->update(now, *worker.sink);
+}
+
+LinkSample Link::sample(Worker& worker) {
+  worker.counts[Count::PacketsLost] += stats().packetsLost - std::exchange(lossesCounted_, stats().packetsLost);
+  return {stats().roundTrip, stats().loss};
+}
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,67 @@
+#include "host/secrets.hpp"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "matchwood/transport/secrets.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+template <std::size_t Length>
+std::string randomText(std::string_view alphabet) {
+  std::string text;
+  for (const std::uint8_t byte : transport::randomBytes<Length>()) text += alphabet[byte % alphabet.size()];
+  return text;
+}
+
+using PresentedBytes = std::array<std::uint8_t, sizeof(ResumeSecret::Presented)>;
+
+}  // namespace
+
+std::uint64_t randomWord() { return std::bit_cast<std::uint64_t>(transport::randomBytes<8>()); }
+std::string randomId() { return randomText<16>("0123456789abcdefghjkmnpqrstvwxyz"); }
+std::string randomCode() { return randomText<8>("0123456789ABCDEFGHJKMNPQRSTVWXYZ"); }
+
+std::string normalizeCode(std::string_view typed) {
+  std::string code;
+  for (char letter : typed) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+    if (letter == 'O') letter = '0';
+    if (letter == 'I' || letter == 'L') letter = '1';
+    if ((letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9')) code += letter;
+  }
+  return code;
+}
+
+ResumeSecret::ResumeSecret() : handle_(randomWord()), current_(transport::randomBytes<sizeof(Key)>()) {}
+
+std::optional<ResumeSecret::Presented> ResumeSecret::parse(std::string_view text) {
+  const auto bytes = transport::fromBase64(text.substr(text.rfind('.') + 1), transport::Base64::Url);
+  if (!bytes || bytes->size() != sizeof(Presented)) return std::nullopt;
+  Presented presented{};
+  std::memcpy(&presented, bytes->data(), sizeof presented);
+  return presented;
+}
+
+std::string ResumeSecret::text(const std::string& matchId) const {
+  const auto bytes = std::bit_cast<PresentedBytes>(Presented{handle_, current_});
+  return matchId + '.' + transport::toBase64(bytes, transport::Base64::Url);
+}
+
+bool ResumeSecret::accepts(const Key& key) const {
+  return transport::constantTimeEqual(key, current_) ||
+         (previous_ && transport::constantTimeEqual(key, *previous_));
+}
+
+void ResumeSecret::rotate() {
+  if (std::exchange(confirmed_, false)) previous_ = std::exchange(current_, transport::randomBytes<sizeof(Key)>());
+}
+
+void ResumeSecret::confirm() {
+  confirmed_ = true;
+  previous_.reset();
+}
+
+}  // namespace matchwood::hosting
