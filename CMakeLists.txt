@@ -18,6 +18,7 @@ add_subdirectory(transport)
 add_subdirectory(replication)
 add_subdirectory(client/cpp)
 add_subdirectory(server)
+add_subdirectory(testing)
 
 if(MATCHWOOD_EXAMPLES)
   add_subdirectory(examples)

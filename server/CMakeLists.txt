@@ -1,0 +1,25 @@
+find_package(spdlog REQUIRED)
+
+# Matches, seats and matchmaking, free of I/O. The server and the test harness both drive it.
+matchwood_module(host
+  src/host/input_buffer.cpp
+  src/host/link.cpp
+  src/host/room.cpp
+  src/host/room_receive.cpp
+  src/host/room_send.cpp
+  src/match/match.cpp
+  src/match/simulation.cpp
+  src/host/host.cpp
+  src/host/hub.cpp
+  src/host/hub_rooms.cpp
+  src/host/hub_seats.cpp
+  src/host/joining.cpp
+  src/host/matchmaking.cpp
+  src/host/secrets.cpp
+  src/host/jobs.cpp
+  src/host/log.cpp
+  src/match/game.cpp
+  src/match/replay.cpp)
+# The first seven files are a match's tick: compiled as one, its small per-client calls are inlined.
+set_target_properties(matchwood_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)

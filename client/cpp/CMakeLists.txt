@@ -1,0 +1,15 @@
+find_package(CURL REQUIRED)
+
+matchwood_module(client
+  src/client.cpp
+  src/core.cpp
+  src/core_receive.cpp
+  src/curl_http.cpp
+  src/declarations.cpp
+  src/input_clock.cpp
+  src/mail.cpp
+  src/network.cpp
+  src/udp_io.cpp
+  src/wire.cpp)
+target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE CURL::libcurl)
+set_target_properties(matchwood_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)

@@ -2,6 +2,7 @@
 // wishes come out. It knows no connection and no clock.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "matchwood/ecs/ticker.hpp"
@@ -99,11 +100,11 @@ class Simulation final : InputSource {
 
   [[nodiscard]] MatchState state() const;
   [[nodiscard]] Participant* find(PlayerId player) const;
-  [[nodiscard]] bool handles(std::uint16_t type) const { return type < handlers.size() && handlers[type]; }
+  [[nodiscard]] bool handles(std::uint16_t message) const { return message < handlers.size() && handlers[message]; }
   /// Null when the game takes no input.
   [[nodiscard]] const InputType* inputType() const;
   /// The position of a message that goes that way. Throws if there is none.
-  [[nodiscard]] std::uint16_t messageIndex(const std::type_info& type, Sender from) const;
+  [[nodiscard]] std::uint16_t messageIndex(const std::type_info& wanted, Sender from) const;
 
   /// Gives a player a viewer that starts from nothing, or takes it away.
   Viewer& attach(Participant& player, std::uint64_t epoch);

@@ -83,7 +83,7 @@ class Client {
   }
   template <class T>
   void input(std::string name, const Fields<T>& fields) {
-    addInput(declare<T>(std::move(name), fields));
+    addInput(declare<T>(std::move(name), fields), std::make_shared<T>());
   }
   template <class T>
   void message(std::string name, const Fields<T>& fields = {}) {
@@ -132,7 +132,8 @@ class Client {
   /// Holds until the next call. A button that is down for less than a tick still counts for one.
   template <class T>
   void setInput(const T& value) {
-    setInput(typeid(T), &value);
+    *static_cast<T*>(heldInput(typeid(T))) = value;
+    inputChanged(typeid(T));
   }
   /// The held input, to set by name. Null unless it is playing a match that takes input.
   [[nodiscard]] Record* inputRecord();
@@ -197,9 +198,10 @@ class Client {
     return value;
   }
 
-  void addInput(Declaration declaration);
+  void addInput(Declaration declaration, std::shared_ptr<void> held);
   void addMessage(Declaration declaration);
-  void setInput(const std::type_info& type, const void* value);
+  void* heldInput(const std::type_info& type);
+  void inputChanged(const std::type_info& type);
   bool send(const std::type_info& type, const void* message, RecordAnswer done);
   [[nodiscard]] bool isDeclaredAs(const Record& message, const std::type_info& type) const;
   void read(const Record& message, const std::type_info& type, void* value) const;

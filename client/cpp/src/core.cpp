@@ -1,0 +1,274 @@
+#include "core.hpp"
+
+#include "matchwood/transport/secrets.hpp"
+
+namespace matchwood::client_detail {
+namespace {
+
+using namespace std::chrono_literals;
+using transport::ConnectionState;
+
+constexpr auto retryDelay = 500ms;
+constexpr auto resumeCallPatience = 5s;
+constexpr auto partingPatience = 2s;
+/// The server may notice a drop later than the client does. Before the greeting, its grace is not known at all.
+constexpr auto graceMargin = 10s;
+
+std::shared_ptr<Http> threadHttp() {
+  thread_local std::weak_ptr<Http> shared;
+  std::shared_ptr<Http> http = shared.lock();
+  if (!http) shared = http = makeCurlHttp();
+  return http;
+}
+
+}  // namespace
+
+Core::Core(ClientOptions given)
+    : options(std::move(given)), network(options.io ? options.io : makeUdpIo(), options.linkSeed) {
+  if (options.link) network.setConditions(*options.link, *options.link);
+  while (options.url.ends_with('/')) options.url.pop_back();
+}
+
+Core::~Core() {
+  dropWire(true);
+  if (parting_) parting_->close(now_);
+}
+
+void Core::begin() {
+  leave();
+  session = {};
+  ending = {};
+  schema.reset();
+  setState(ClientState::Joining);
+}
+
+void Core::join(const JoinOptions& request) {
+  const JoinOptions asked = request;  // it may be made of this client's own strings
+  begin();
+  credentials_ = asked.credentials;
+  if (const Outcome<> valid = check(asked); !valid && valid.error().code != ErrorCode::WrongVersion) {
+    return joinFailed(valid.error());
+  }
+  post(asked);
+}
+
+void Core::connect(std::string_view ticket) {
+  std::string copy{ticket};
+  begin();
+  ticket_ = std::move(copy);
+}
+
+void Core::post(const JoinOptions& request) {
+  if (!options.http) options.http = threadHttp();
+  call_ = options.http->post(options.url + "/v1/join", toJson(request));
+  callStarted_ = now_;
+}
+
+void Core::move(JoinOptions request, std::function<void(const Outcome<JoinReply>&)> done) {
+  if (request.credentials.empty()) request.credentials = credentials_;
+  Outcome<> allowed = check(request);
+  if (state != ClientState::Playing) allowed = ApiError{ErrorCode::Conflict, "the client is not in a match"};
+  if (moving_) allowed = ApiError{ErrorCode::Conflict, "another move is under way"};
+  if (allowed && wire->channel.sendMessage(control::encode(control::Move{toJson(request)})) !=
+                     transport::SendStatus::Queued) {
+    allowed = ApiError{ErrorCode::Unavailable, "too much is waiting to be sent"};
+  }
+  if (allowed) {
+    moving_ = true;
+    moveDone_ = std::move(done);
+  } else if (done) {
+    deferred_.emplace_back([body = std::move(done), error = allowed.error()] { body(error); });
+  }
+}
+
+void Core::leave() {
+  if (state != ClientState::Idle && state != ClientState::Ended) end({EndReason::Left}, true);
+}
+
+void Core::disconnect() {
+  if (state != ClientState::Idle && state != ClientState::Ended) end({EndReason::Left}, false);
+}
+
+void Core::end(Ending why, bool sayGoodbye) {
+  dropWire(sayGoodbye);
+  call_.reset();
+  ticket_.reset();
+  ending = std::move(why);
+  replicaStale_ = true;
+  setState(ClientState::Ended);
+}
+
+void Core::dropWire(bool sayGoodbye) {
+  failRequests("the connection ended before the answer came");
+  if (std::exchange(moving_, false) && moveDone_) {
+    deferred_.emplace_back([body = std::exchange(moveDone_, {})] {
+      body(ApiError{ErrorCode::Unavailable, "the connection ended during the move"});
+    });
+  }
+  moved_.reset();
+  clock.reset();
+  welcomed_ = false;
+  if (!wire) return;
+  if (sayGoodbye) {
+    partingHeader_ = header();
+    wire->flush(now_, partingHeader_);
+    if (wire->channel.queuedBytes() == 0 || wire->netcode.state() != ConnectionState::Connected) {
+      wire->close(now_);
+    } else {
+      parting_ = wire;
+      partingUntil_ = now_ + partingPatience;
+    }
+  }
+  stats_ = totals();
+  wire.reset();
+}
+
+void Core::tendParting() {
+  parting_->pump(now_);
+  Wire::Packet packet;
+  while (parting_->receive(packet, stats_.malformed)) {
+    while (parting_->channel.nextMessage()) {
+    }
+  }
+  parting_->flush(now_, partingHeader_);
+  if (parting_->channel.queuedBytes() == 0 || !parting_->netcode.isOpen() || now_ >= partingUntil_) {
+    std::exchange(parting_, {})->close(now_);
+  }
+}
+
+void Core::setState(ClientState next) {
+  if (std::exchange(state, next) != next) deferred_.emplace_back([this, next] { onState(next); });
+}
+
+void Core::notify() {
+  if (std::exchange(replicaStale_, false)) replica.clear();
+  if (deferred_.empty()) return;
+  for (const auto& callback : std::exchange(deferred_, {})) callback();
+}
+
+void Core::poll(Instant now) {
+  now_ = std::max(now_, now);
+  notify();
+  if (parting_) tendParting();
+  if (!wire) pollJoin();
+  if (wire) receive();
+  if (clock) tick();
+  if (wire) wire->flush(now_, header());
+  if (wire && !wire->netcode.isOpen()) connectionLost();
+  expireRequests();
+  network.flush(now_);
+  notify();
+}
+
+void Core::pollJoin() {
+  if (state == ClientState::Resuming && !call_ && now_ >= retryAt_) post({.resume = session.resume});
+  if (call_) {
+    if (const std::optional<HttpResponse> response = call_->poll(now_)) {
+      call_.reset();
+      takeJoinReply(*response);
+    } else if (state == ClientState::Resuming && now_ - callStarted_ > resumeCallPatience) {
+      call_.reset();
+      joinFailed({ErrorCode::Unavailable, "the server did not answer"});
+    }
+  }
+  if (ticket_ && !parting_) openWire();
+}
+
+void Core::takeJoinReply(const HttpResponse& response) {
+  if (response.status == 0) {
+    return joinFailed({ErrorCode::Unavailable, "no answer from " + options.url + ": " + response.body});
+  }
+  Outcome<JoinReply> parsed = parseJoinReply(response.status, response.body);
+  if (!parsed) return joinFailed(parsed.error());
+  reply = std::move(*parsed);
+  session.resume = reply.resume;
+  ticket_ = std::exchange(reply.ticket, {});
+  retryAt_ = Instant::max();
+}
+
+void Core::openWire() {
+  const auto ticket = transport::fromBase64(*std::exchange(ticket_, {}));
+  auto opened = std::make_shared<Wire>(ticket.value_or(std::vector<std::uint8_t>{}), now_, network);
+  if (!opened->netcode.isOpen()) {
+    return joinFailed({ErrorCode::BadRequest, std::string{describe(opened->netcode.state())}});
+  }
+  try {
+    network.open(opened->netcode.serverAddresses());
+  } catch (const std::runtime_error& failure) {
+    return joinFailed({ErrorCode::Unavailable, failure.what()});
+  }
+  wire = std::move(opened);
+  epoch_ = 0;
+  desynced_ = false;
+  static_cast<void>(wire->channel.sendMessage(control::encode(control::Hello{.predicts = options.predicts})));
+}
+
+void Core::joinFailed(ApiError error) {
+  const bool resuming = state == ClientState::Resuming;
+  const bool passing = httpStatus(error.code) >= 500 || error.code == ErrorCode::RateLimited;
+  if (resuming && passing && now_ < resumeUntil_) {
+    retryAt_ = now_ + std::max<transport::Duration>(retryDelay, error.retryAfter);
+    return;
+  }
+  EndReason reason = resuming ? EndReason::Expired : EndReason::JoinFailed;
+  if (error.code == ErrorCode::WrongVersion) reason = EndReason::Incompatible;
+  std::string message = error.message;
+  end({reason, std::move(message), std::move(error)}, false);
+}
+
+void Core::connectionLost() {
+  const ConnectionState how = wire->netcode.state();
+  const std::span<const transport::Address> servers = wire->netcode.serverAddresses();
+  const std::string why = "UDP to " + servers.front().toString() + ": " + std::string{describe(how)};
+  dropWire(false);
+  if (state == ClientState::Resuming || how >= ConnectionState::Denied) {
+    return joinFailed({ErrorCode::Unavailable, why});
+  }
+  if (!options.autoResume || session.resume.empty() || (options.url.empty() && !options.http)) {
+    return end({EndReason::Expired, why}, false);
+  }
+  resumeUntil_ = now_ + std::chrono::milliseconds{session.graceMs} + graceMargin;
+  retryAt_ = now_;
+  setState(ClientState::Resuming);
+}
+
+void Core::tick() {
+  bool sends = false;
+  while (clock->advance(now_, tickRateScale)) {
+    onTick(clock->number(), clock->sends());
+    if (!clock) return;
+    clock->take(viewTime());
+    stats_.inputs += clock->held() ? 1 : 0;
+    sends = sends || clock->sends();
+  }
+  if (sends) clock->send(*wire, now_, header(), viewTime() / viewTimePerTick);
+}
+
+void Core::applyHeldInput(const Binding& binding) {
+  if (!clock || session.input != binding.index) return;
+  binding.codec->toWords(binding.held.get(), clock->held()->words().data());
+  clock->notePresses();
+}
+
+std::uint64_t Core::viewTime() const {
+  return viewTick ? static_cast<std::uint64_t>(*viewTick * viewTimePerTick) : snapshot.tick * viewTimePerTick;
+}
+
+EnvelopeHeader Core::header() const {
+  return {.epoch = static_cast<std::uint16_t>(epoch_),
+          .tick = static_cast<std::uint32_t>(viewTime() / viewTimePerTick),
+          .flags = desynced_ ? EnvelopeFlags::resync : std::uint8_t{0}};
+}
+
+ClientStats Core::totals() const {
+  ClientStats stats = stats_;
+  if (!wire) return stats;
+  const transport::Traffic current = wire->netcode.traffic();
+  stats.traffic.datagramsSent += current.datagramsSent;
+  stats.traffic.bytesSent += current.bytesSent;
+  stats.traffic.datagramsReceived += current.datagramsReceived;
+  stats.traffic.bytesReceived += current.bytesReceived;
+  return stats;
+}
+
+}  // namespace matchwood::client_detail

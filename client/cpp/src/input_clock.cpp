@@ -1,0 +1,66 @@
+#include "input_clock.hpp"
+
+#include <algorithm>
+
+namespace matchwood::client_detail {
+namespace {
+
+constexpr std::uint32_t packetsPerSecond = 30;
+/// After a longer stall, the ticks that were missed are not made up.
+constexpr std::chrono::milliseconds maxCatchUp{200};
+/// Leaves a packet room for messages.
+constexpr std::size_t maxBodyBytes = 600;
+
+}  // namespace
+
+InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Instant now)
+    : timestep_(1.0 / ticksPerSecond),
+      ticksPerPacket_(std::clamp<std::uint32_t>((ticksPerSecond + packetsPerSecond / 2) / packetsPerSecond, 1,
+                                                maxInputsPerPacket / 4)),
+      nextTick_(now) {
+  if (!type) return;
+  held_.emplace(*type);
+  discrete_ = discreteWords(type->root);
+  rest_.assign(held_->words().begin(), held_->words().end());
+  pressed_ = taken_ = rest_;
+  ring_ = InputRing{*type};
+}
+
+bool InputClock::advance(Instant now, double scale) {
+  if (now < nextTick_) return false;
+  if (now - nextTick_ > maxCatchUp + timestep_) nextTick_ = now;
+  // Rounded down, so that a loop which polls once per timestep never finds a tick a nanosecond short.
+  nextTick_ += std::chrono::floor<transport::Duration>(timestep_ / scale);
+  ++number_;
+  return true;
+}
+
+void InputClock::notePresses() {
+  for (const std::uint32_t at : discrete_) {
+    if (taken_[at] == rest_[at] && held_->words()[at] != rest_[at]) pressed_[at] = held_->words()[at];
+  }
+}
+
+void InputClock::take(std::uint64_t viewTime) {
+  if (!held_) return;
+  std::ranges::copy(held_->words(), taken_.begin());
+  for (const std::uint32_t at : discrete_) {
+    if (taken_[at] == rest_[at]) taken_[at] = pressed_[at];
+    pressed_[at] = rest_[at];
+  }
+  ring_.push(taken_, viewTime);
+}
+
+void InputClock::send(Wire& wire, Instant now, EnvelopeHeader header, std::uint64_t tick) {
+  std::array<std::uint8_t, maxBodyBytes> body;
+  header.input = static_cast<std::uint16_t>(ring_.newest());
+  const std::uint64_t sequence = wire.sendPacket(now, header, ring_.write(acknowledged_, tick, body));
+  sent_[sequence % sent_.size()] = {sequence, ring_.newest()};
+}
+
+void InputClock::acknowledge(std::uint64_t sequence) {
+  const Sent& sent = sent_[sequence % sent_.size()];
+  if (sent.sequence == sequence) acknowledged_ = std::max(acknowledged_, sent.newestInput);
+}
+
+}  // namespace matchwood::client_detail

@@ -1,0 +1,68 @@
+#include "wire.hpp"
+
+namespace matchwood::client_detail {
+namespace {
+
+constexpr std::size_t maxPartBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
+
+}  // namespace
+
+void Wire::pump(Instant now) {
+  struct Inlet final : transport::DatagramSink {
+    Inlet(Wire& to, Instant at) : wire(&to), time(at) {}
+    void send(const transport::Datagram& datagram) override {
+      wire->netcode.deliver(datagram, time, wire->network_->out(time));
+    }
+    Wire* wire;
+    Instant time;
+  } inlet{*this, now};
+  network_->receive(now, inlet);
+}
+
+bool Wire::receive(Packet& packet, std::uint64_t& malformed) {
+  while (const std::optional<transport::Payload> payload = netcode.receive()) {
+    const std::optional<Envelope> envelope = reader_.read(payload->bytes);
+    if (!envelope) {
+      ++malformed;
+      continue;
+    }
+    const EnvelopeHeader& header = envelope->header;
+    packet.receipt = channel.receive({header.sequence, header.ack, header.ackBits}, payload->arrived);
+    if (packet.receipt.status != transport::PacketStatus::Fresh) continue;
+    if (!envelope->reliable.empty()) {
+      owesAck_ = true;
+      broken = broken || isFatal(channel.readReliable(packet.receipt.sequence, envelope->reliable));
+    }
+    packet.envelope = *envelope;
+    packet.arrived = payload->arrived;
+    return true;
+  }
+  return false;
+}
+
+std::uint64_t Wire::sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body) {
+  thread_local EnvelopeWriter writer;
+  const transport::OutgoingPacket packet = channel.beginPacket(now);
+  Envelope envelope{.header = header, .body = body};
+  envelope.header.sequence = packet.header.sequence;
+  envelope.header.ack = packet.header.ack;
+  envelope.header.ackBits = packet.header.ackBits;
+  envelope.unreliable = unreliable.take(maxPartBytes - body.size());
+  std::array<std::uint8_t, maxPartBytes> buffer;
+  const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());
+  envelope.reliable = room.first(channel.writeReliable(room));
+  netcode.send(writer.write(envelope), now, network_->out(now));
+  owesAck_ = false;
+  return packet.sequence;
+}
+
+void Wire::flush(Instant now, const EnvelopeHeader& header) {
+  if (netcode.state() == transport::ConnectionState::Connected) {
+    while (owesAck_ || !unreliable.empty() || channel.reliableDue(now) || channel.acksOverdue()) {
+      sendPacket(now, header, {});
+    }
+  }
+  netcode.update(now, network_->out(now));
+}
+
+}  // namespace matchwood::client_detail

@@ -1,0 +1,21 @@
+// Takes the place of spdlog's default logger for as long as it lives.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace matchwood::testing {
+
+class LogCapture {
+ public:
+  explicit LogCapture(bool printErrors);
+  ~LogCapture();
+
+  [[nodiscard]] std::string text() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace matchwood::testing

@@ -1,0 +1,77 @@
+#include "peer.hpp"
+
+namespace matchwood::testing {
+
+/// A join over HTTP. It takes the links' delays, and none of their losses.
+class Peer::Call final : public HttpCall {
+ public:
+  Call(Peer& peer, std::string json)
+      : peer_(&peer), json_(std::move(json)), due_(peer.clock_->load() + peer.up.conditions().delay) {}
+
+  std::optional<HttpResponse> poll(transport::Time now) override {
+    if (now < due_) return std::nullopt;
+    if (now < peer_->offlineUntil) return HttpResponse{0, "the network is down"};
+    if (!response_) ask(now);
+    if (response_->status == 0) return std::nullopt;
+    if (!std::exchange(returning_, true)) due_ = now + peer_->down.conditions().delay;
+    if (now < due_) return std::nullopt;
+    if (peer_->repliesToLose == 0) return *response_;
+    --peer_->repliesToLose;
+    return HttpResponse{0, "the reply was lost"};
+  }
+
+ private:
+  void ask(transport::Time now) {
+    response_ = std::make_shared<HttpResponse>();
+    const auto answer = [response = response_](const Outcome<JoinReply>& outcome) {
+      *response = outcome ? HttpResponse{200, toJson(*outcome)}
+                          : HttpResponse{httpStatus(outcome.error().code), toJson(outcome.error())};
+    };
+    Outcome<JoinOptions> options = parseJoinOptions(json_);
+    if (!options) return answer(options.error());
+    peer_->host_->join({.options = std::move(*options)}, now, answer);
+  }
+
+  Peer* peer_;
+  std::string json_;
+  transport::Time due_;
+  std::shared_ptr<HttpResponse> response_;
+  bool returning_ = false;
+};
+
+Peer::Peer(Host& host, const VirtualClock& clock, std::uint32_t number, const transport::LinkConditions& link,
+           std::uint64_t seed)
+    : up(link, seed),
+      down(link, ~seed),
+      host_(&host),
+      clock_(&clock),
+      address_(transport::Address::v4({10, static_cast<std::uint8_t>(number >> 16),
+                                       static_cast<std::uint8_t>(number >> 8), static_cast<std::uint8_t>(number)},
+                                      0)) {}
+
+std::uint32_t Peer::numberOf(const transport::Address& address) {
+  const transport::Address::Octets& octets = address.octets();
+  return std::uint32_t{octets[13]} << 16 | std::uint32_t{octets[14]} << 8 | octets[15];
+}
+
+void Peer::deliver(const transport::Datagram& datagram) {
+  if (datagram.to == address_) down.at(*clock_).send(datagram);
+}
+
+void Peer::open(std::span<const transport::Address> /*servers*/) {
+  address_ = address_.withPort(address_.port() % UINT16_MAX + 1);
+}
+
+void Peer::send(const transport::Datagram& datagram) { up.at(*clock_).send({address_, datagram.to, datagram.bytes}); }
+
+void Peer::drain(transport::DatagramSink& into) {
+  while (const std::optional<transport::Datagram> datagram = down.receive(*clock_)) {
+    if (datagram->to == address_) into.send(*datagram);
+  }
+}
+
+std::unique_ptr<HttpCall> Peer::post(const std::string& /*url*/, std::string json) {
+  return std::make_unique<Call>(*this, std::move(json));
+}
+
+}  // namespace matchwood::testing

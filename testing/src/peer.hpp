@@ -1,0 +1,42 @@
+// One client's make-believe network: its address, a link each way, and HTTP that goes straight to the host.
+#pragma once
+
+#include <atomic>
+
+#include "matchwood/client/io.hpp"
+#include "matchwood/server/host.hpp"
+#include "matchwood/transport/link_simulator.hpp"
+
+namespace matchwood::testing {
+
+using VirtualClock = std::atomic<transport::Time>;
+
+class Peer final : public DatagramIo, public Http {
+ public:
+  Peer(Host& host, const VirtualClock& clock, std::uint32_t number, const transport::LinkConditions& link,
+       std::uint64_t seed);
+
+  /// The number of the peer that has, or had, an address.
+  static std::uint32_t numberOf(const transport::Address& address);
+
+  /// From the server. Safe on any worker, since only one has the connection to the present address.
+  void deliver(const transport::Datagram& datagram);
+
+  void open(std::span<const transport::Address> servers) override;
+  void send(const transport::Datagram& datagram) override;
+  void drain(transport::DatagramSink& into) override;
+  std::unique_ptr<HttpCall> post(const std::string& url, std::string json) override;
+
+  transport::LinkSimulator up, down;
+  transport::Time offlineUntil;
+  std::size_t repliesToLose = 0;
+
+ private:
+  class Call;
+
+  Host* host_;
+  const VirtualClock* clock_;
+  transport::Address address_;
+};
+
+}  // namespace matchwood::testing
