@@ -27,10 +27,11 @@ void runAsTask(Scene& scene, std::size_t worker, F&& body) noexcept {
 }
 
 // Inlined by force, or GCC finds that these have no effect and drops the calls.
-[[gnu::always_inline]] inline void prefetch(const void* start, std::size_t bytes = 1) {
+template <class T>
+[[gnu::always_inline]] inline void prefetch(const T* start, std::size_t bytes = 1) {
   if (start == nullptr) return;
   for (std::size_t at = 0; at < bytes + 63; at += 64)
-    __builtin_prefetch(static_cast<const char*>(start) + at);
+    __builtin_prefetch(reinterpret_cast<const char*>(start) + at);
 }
 
 template <class List>

@@ -48,7 +48,7 @@ void pump(Scene& scene) {
   }
 }
 
-void finishHold(std::shared_ptr<HoldState> hold, std::exception_ptr error) {
+void finishHold(const std::shared_ptr<HoldState>& hold, std::exception_ptr error) {
   if (!hold) return;
   {
     const std::lock_guard lock{hold->family->pendingMutex};
@@ -226,10 +226,10 @@ StartupHold::~StartupHold() {
   if (state_) fail(std::make_exception_ptr(EcsError{"A StartupHold was dropped without finish() or fail()"}));
 }
 
-void StartupHold::finish() { finishHold(std::move(state_), nullptr); }
+void StartupHold::finish() { finishHold(std::exchange(state_, {}), nullptr); }
 
 void StartupHold::fail(std::exception_ptr error) {
-  finishHold(std::move(state_),
+  finishHold(std::exchange(state_, {}),
              error ? std::move(error) : std::make_exception_ptr(EcsError{"Startup failed"}));
 }
 

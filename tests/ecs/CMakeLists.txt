@@ -4,6 +4,7 @@ matchwood_test(ecs
   SOURCES
     events_test.cpp
     lifecycle_test.cpp
+    manual_test.cpp
     model_test.cpp
     query_test.cpp
     removal_test.cpp
@@ -14,7 +15,9 @@ matchwood_test(ecs
     ticker_test.cpp
   LIBRARIES matchwood::ecs rapidcheck)
 # The files share their components, and so most of the templates that they instantiate.
-set_target_properties(ecs-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+set_target_properties(ecs-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+
+target_compile_options(ecs-tests PRIVATE -Wno-psabi) # a note about passing an over-aligned component
 
 # A program of its own, since it replaces operator new.
 matchwood_test(ecs-memory SOURCES memory_test.cpp LIBRARIES matchwood::ecs)

@@ -285,6 +285,23 @@ TEST_F(SavedScene, RefusesDeclarationsThatWouldLoseData) {
                  "of()");
 }
 
+namespace mw = matchwood;
+
+TEST(SavingManual, ARoundTrip) {
+  World world;
+  world.spawn(Name{"port"}, Marked{}, Owner{});
+  world.bindResource<mw::SceneSerializer>();
+  auto& serializer = world.get<mw::SceneSerializer>();
+  serializer.component<Name>("name", {mw::field("text", &Name::text)});
+  serializer.component<Marked>("marked");
+  serializer.resource<Score>("score", {mw::field("points", &Score::points)});
+  serializer.skip<mw::Owner>();
+
+  const std::vector<std::uint8_t> bytes = serializer.save();
+  serializer.load(bytes);
+  EXPECT_EQ((world.query<With<Name, Marked>, Without<Owner>>().size()), 1U);
+}
+
 /// Loads an old game's file into a new game that declares `Gun` in its own way.
 template <class Gun>
 Gun gunAfterUpgrade(const Fields<Gun>& fields, const std::vector<std::string>& retired = {}) {

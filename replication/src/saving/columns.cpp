@@ -51,6 +51,7 @@ const flatbuffers::Vector<T>& valuesOf(const flatbuffers::Vector<T>* values, std
                                        const std::string& path) {
   if (values == nullptr || values->size() != count)
     refuseDamaged("\"" + path + "\" has the wrong number of values");
+  checkAligned(*values);
   return *values;
 }
 
@@ -120,6 +121,7 @@ flatbuffers::Offset<saved::Column> ColumnWriter::write(const Member& member, con
       appendItems(items, member, member.list != nullptr ? member.list->data(place) : place, length);
     }
   }
+  children.reserve(member.children.size());
   for (const Member& child : member.children) {
     children.push_back(write(child, kind == Kind::List ? items : placesOf(child, places)));
   }

@@ -16,6 +16,14 @@ std::uint64_t checksumOf(std::span<const std::uint8_t> bytes);
 bool isOwned(const World& world, const SavedResource& resource);
 [[noreturn]] void refuseDamaged(const std::string& what);
 
+/// The verifier aligns a vector's length, which leaves 8-byte items free to be misaligned.
+template <class T>
+void checkAligned(const flatbuffers::Vector<T>& values) {
+  if (values.size() != 0 && reinterpret_cast<std::uintptr_t>(values.Data()) % sizeof(T) != 0) {
+    refuseDamaged("its numbers are misaligned");
+  }
+}
+
 struct ColumnWriter {
   flatbuffers::FlatBufferBuilder& builder;
   const World& world;

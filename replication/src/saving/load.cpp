@@ -83,6 +83,7 @@ class SceneLoader {
 
  private:
   void checkUids() const {
+    checkAligned(*scene_.uids());
     std::unordered_set<std::uint64_t> seen;
     for (const std::uint64_t uid : *scene_.uids()) {
       if (uid != 0 && !seen.insert(uid).second) refuseDamaged("two entities share a UID");

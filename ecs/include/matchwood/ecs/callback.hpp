@@ -17,7 +17,7 @@ class Callback<Result(Args...)> {
   template <class F>
     requires(!std::is_same_v<F, Callback> && std::is_invocable_r_v<Result, F&, Args...>)
   Callback(F function)
-      : target_{new F(std::move(function))},
+      : target_{static_cast<void*>(new F(std::move(function)))},
         call_{[](void* target, Args... args) {
           return static_cast<Result>((*static_cast<F*>(target))(std::forward<Args>(args)...));
         }},

@@ -32,10 +32,11 @@ class Entities {
 
   /// Makes `count` entities, each with a copy of these components.
   template <Component... Ts>
-  std::vector<Entity> spawnMany(std::size_t count, Ts... values) {
+  std::vector<Entity> spawnMany(std::size_t count, Ts... originals) {
     reserveRows(ecs_detail::bundleOf<Ts...>, count);
     std::vector<Entity> made(count);
-    for (Entity& entity : made) entity = spawn<Ts...>(values...);
+    for (std::size_t i = 0; i + 1 < count; ++i) made[i] = spawn<Ts...>(originals...);
+    if (count != 0) made.back() = spawn<Ts...>(std::move(originals)...);
     return made;
   }
 

@@ -1,0 +1,88 @@
+// The code that docs/ecs.md and docs/lifecycle.md show.
+#include <gtest/gtest.h>
+
+#include <matchwood/ecs/ecs.hpp>
+
+namespace mw = matchwood;
+
+namespace ecs_manual {
+
+struct Position {
+  float x, y;
+};
+struct Velocity {
+  float x, y;
+};
+struct Frozen {};
+struct Lifetime {
+  int ticks;
+};
+struct Round {
+  bool playing = true;
+};
+struct Body {
+  int handle;
+};
+struct Glow {};
+
+TEST(EcsManual, AFirstWorld) {
+  mw::World root;
+  root.mount().check();
+
+  const std::shared_ptr<mw::World> match = root.createScene("match-1");
+  match->registerSystem([](mw::Query<Position, const Velocity, mw::Without<Frozen>> movers) {
+    movers.each([](Position& at, const Velocity& by) {
+      at.x += by.x;
+      at.y += by.y;
+    });
+  });
+  match->mount().check();
+
+  const mw::Entity dot = match->spawn(Position{0, 0}, Velocity{1, 2});
+  root.ticker().tick();
+  EXPECT_EQ(match->get<Position>(dot).y, 2);
+}
+
+void expire(mw::Query<Lifetime> mortals, mw::Commands& commands) {
+  mortals.each([&](mw::Entity entity, Lifetime& life) {
+    if (--life.ticks == 0) commands.despawn(entity);
+  });
+}
+
+TEST(EcsManual, ASystemWithOptions) {
+  mw::World world;
+  world.registerSystem("move", [] {});
+  world.bindResource(Round{});
+  const auto playing = [](const Round& round) { return round.playing; };
+  world.registerSystem(mw::System{"expire", expire}.after("move").runIf(playing));
+  world.mount().check();
+  world.spawn(Lifetime{1});
+  world.ticker().tick();
+  EXPECT_EQ(world.entityCount(), 0U);
+}
+
+TEST(EcsManual, RemovalHooks) {
+  std::vector<int> released;
+  mw::World world;
+  world.onComponentRemoved<Body>(
+      [&](const mw::RemovalEvent& /*event*/, const Body& body) { released.push_back(body.handle); });
+  world.onComponentRemoving<Body>(
+      [](const mw::RemovingEvent& event) { event.commands.removeComponent<Glow>(event.entity); });
+  const mw::Entity entity = world.spawn(Body{4}, Glow{});
+  world.removeComponent<Body>(entity);
+  EXPECT_EQ(released, std::vector{4});
+  EXPECT_FALSE(world.has<Glow>(entity));
+}
+
+TEST(EcsManual, AStartupThatFinishesLater) {
+  mw::World world;
+  mw::StartupHold loading;
+  world.registerSystem(mw::Schedule::Startup, [&](mw::LifeCycle& life) { loading = life.holdStartup(); });
+  const mw::Transition mounting = world.mount();  // not done yet
+  EXPECT_FALSE(mounting.done());
+  loading.finish();  // when the map has loaded
+  mounting.check();
+  EXPECT_TRUE(world.isMounted());
+}
+
+}  // namespace ecs_manual
