@@ -1,2 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-matchwood_test(host SOURCES ${sources} LIBRARIES matchwood::testing)
+matchwood_test(host
+  SOURCES input_test.cpp matchmaking_test.cpp messages_test.cpp operations_test.cpp replay_test.cpp resume_test.cpp
+  LIBRARIES matchwood::testing)
+set_target_properties(host-tests PROPERTIES UNITY_BUILD ON)
