@@ -158,7 +158,7 @@ TEST_F(Clients, SayWhyAJoinFailed) {
 
   server().uplink(ann).blackout(server().now(), server().now() + 1h);
   ann.join({.match = "dots"});
-  EXPECT_EQ(endOf(ann), "join_failed");
+  EXPECT_EQ(endOf(ann, 11s), "join_failed");
   EXPECT_TRUE(ann.ending().message.starts_with("UDP to 192.0.2.1:7777: ")) << ann.ending().message;
 }
 

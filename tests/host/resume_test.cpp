@@ -138,7 +138,7 @@ TEST_F(Resume, KeepsTheTeamAndTheFocus) {
 }
 
 TEST_F(Resume, AClientThatStopsReadingIsDroppedAndNobodyElseNotices) {
-  addType("dots", {}, [](mw::Match& match) {
+  addType("dots", {.budget = 1'000'000}, [](mw::Match& match) {
     match.world().registerSystem([](mw::Match& self) { self.sendToAll(Chat{std::string(5'000, 'x')}); });
   });
   mw::Client& deaf = join("deaf");

@@ -11,8 +11,10 @@ using transport::ConnectionState;
 constexpr auto retryDelay = 500ms;
 constexpr auto resumeCallPatience = 5s;
 constexpr auto partingPatience = 2s;
-/// The server may notice a drop later than the client does. Before the greeting, its grace is not known at all.
+/// The server may notice a drop later than the client does.
 constexpr auto graceMargin = 10s;
+/// A connection that fails before the greeting is tried again, since the server may have seated the player.
+constexpr auto joinRetryPatience = 4s;
 
 std::shared_ptr<Http> threadHttp() {
   thread_local std::weak_ptr<Http> shared;
@@ -93,6 +95,7 @@ void Core::end(Ending why, bool sayGoodbye) {
   dropWire(sayGoodbye);
   call_.reset();
   ticket_.reset();
+  resumeUntil_.reset();
   ending = std::move(why);
   replicaStale_ = true;
   setState(ClientState::Ended);
@@ -161,12 +164,12 @@ void Core::poll(Instant now) {
 }
 
 void Core::pollJoin() {
-  if (state == ClientState::Resuming && !call_ && now_ >= retryAt_) post({.resume = session.resume});
+  if (resumeUntil_ && !call_ && now_ >= retryAt_) post({.resume = session.resume});
   if (call_) {
     if (const std::optional<HttpResponse> response = call_->poll(now_)) {
       call_.reset();
       takeJoinReply(*response);
-    } else if (state == ClientState::Resuming && now_ - callStarted_ > resumeCallPatience) {
+    } else if (resumeUntil_ && now_ - callStarted_ > resumeCallPatience) {
       call_.reset();
       joinFailed({ErrorCode::Unavailable, "the server did not answer"});
     }
@@ -204,32 +207,30 @@ void Core::openWire() {
 }
 
 void Core::joinFailed(ApiError error) {
-  const bool resuming = state == ClientState::Resuming;
   const bool passing = httpStatus(error.code) >= 500 || error.code == ErrorCode::RateLimited;
-  if (resuming && passing && now_ < resumeUntil_) {
+  if (passing && resumeUntil_ && now_ < *resumeUntil_) {
     retryAt_ = now_ + std::max<transport::Duration>(retryDelay, error.retryAfter);
     return;
   }
-  EndReason reason = resuming ? EndReason::Expired : EndReason::JoinFailed;
+  EndReason reason = state == ClientState::Resuming ? EndReason::Expired : EndReason::JoinFailed;
   if (error.code == ErrorCode::WrongVersion) reason = EndReason::Incompatible;
+  if (resumeUntil_ && state == ClientState::Joining) error = {ErrorCode::Unavailable, lostBecause_};
   std::string message = error.message;
   end({reason, std::move(message), std::move(error)}, false);
 }
 
 void Core::connectionLost() {
-  const ConnectionState how = wire->netcode.state();
-  const std::span<const transport::Address> servers = wire->netcode.serverAddresses();
-  const std::string why = "UDP to " + servers.front().toString() + ": " + std::string{describe(how)};
+  lostBecause_ = "UDP to " + wire->netcode.serverAddresses().front().toString() + ": " +
+                 std::string{describe(wire->netcode.state())};
   dropWire(false);
-  if (state == ClientState::Resuming || how >= ConnectionState::Denied) {
-    return joinFailed({ErrorCode::Unavailable, why});
-  }
-  if (!options.autoResume || session.resume.empty() || (options.url.empty() && !options.http)) {
-    return end({EndReason::Expired, why}, false);
-  }
-  resumeUntil_ = now_ + std::chrono::milliseconds{session.graceMs} + graceMargin;
+  const bool playing = state == ClientState::Playing;
+  const bool canResume = options.autoResume && !session.resume.empty() && (options.http || !options.url.empty());
+  if (playing && !canResume) return end({EndReason::Expired, lostBecause_}, false);
+  if (resumeUntil_ || !canResume) return joinFailed({ErrorCode::Unavailable, lostBecause_});
+
   retryAt_ = now_;
-  setState(ClientState::Resuming);
+  resumeUntil_ = now_ + (playing ? std::chrono::milliseconds{session.graceMs} + graceMargin : joinRetryPatience);
+  if (playing) setState(ClientState::Resuming);
 }
 
 void Core::tick() {

@@ -123,7 +123,9 @@ class Core {
   std::string credentials_;
   std::unique_ptr<HttpCall> call_;
   std::optional<std::string> ticket_;  // to connect with at the next poll, which knows the time
-  Instant callStarted_, retryAt_, resumeUntil_;
+  Instant callStarted_, retryAt_;
+  std::optional<Instant> resumeUntil_;  // set while it tries to get its seat back
+  std::string lostBecause_;
   std::shared_ptr<Wire> parting_;  // left, and delivering its last messages
   EnvelopeHeader partingHeader_;
   Instant partingUntil_;

@@ -98,6 +98,7 @@ void Core::take(const control::Joined& joined) {
   failRequests("the player moved before the answer came");
   stats_.resumes += joined.resumed ? 1 : 0;
   session = joined;
+  resumeUntil_.reset();
   epoch_ = joined.epoch;
   desynced_ = false;
   snapshot = {.tick = joined.tick, .arrived = now_};

@@ -32,7 +32,7 @@ Room::Room(const RoomContext& context, World& root, MatchSetup setup, std::uint6
 void Room::runTick(SceneTask& task, Worker& worker) {
   worker_ = &worker;
   ++worker.roomsRun;
-  if (verdict) return;
+  if (verdict) return worker.needReview.push_back(this);
   const Instant started = context_.options.clock();
 
   for (const auto& seat : seats) {
