@@ -1,4 +1,11 @@
+export { Client } from "./client.js";
 export type { AnyGame, Game } from "./game.js";
+export type { EndReason, MatchState, Session } from "./protocol/control.js";
+export { type JoinOptions, type JoinReply, MatchwoodError, type OpenMatch } from "./protocol/join.js";
 export type { ComponentInfo, Field, FieldKind, MessageInfo, Schema, TypeInfo } from "./protocol/schema.js";
-export { type EntityOf, Replica, type ReplicaEvents } from "./replica/replica.js";
+export type { EntityOf, Replica, ReplicaEvents } from "./replica/replica.js";
 export type { DespawnReason, Entity } from "./replica/shown.js";
+export type { ClientStats, SnapshotInfo } from "./session/connection.js";
+export type { ClientEvents, ClientOptions, ClientState, Ending, Message } from "./session/options.js";
+export type { LinkStats } from "./transport/channel.js";
+export type { LinkConditions } from "./transport/link_simulator.js";

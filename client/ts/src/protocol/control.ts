@@ -1,0 +1,121 @@
+// Control messages: what a server and a client tell each other about the session, on the reliable channel.
+import { Builder } from "flatbuffers";
+import { Malformed, check, concat } from "./bits.js";
+import { protocolVersion } from "./schema.js";
+import { Table } from "./table.js";
+
+// Each list is in the order of its numbers on the wire.
+const matchStates = ["waiting", "running", "paused"] as const;
+const endReasons = [
+  ...["left", "expired", "kicked", "moved", "replaced", "finished", "empty", "closed", "error", "too_slow"],
+  ...["shutdown", "incompatible", "bad_data", "join_failed"],
+] as const;
+const bodies = ["none", "hello", "welcome", "joined", "status", "ended", "move", "moveResult"] as const;
+
+export type MatchState = (typeof matchStates)[number];
+export type EndReason = (typeof endReasons)[number];
+
+/** A client's stay in one match. */
+export interface Session {
+  matchId: string;
+  /** The match type. */
+  match: string;
+  /** Of a private match. */
+  code: string;
+  userId: string;
+  /** The secret that reclaims the seat. */
+  resume: string;
+  player: number;
+  epoch: number;
+  tick: number;
+  snapshotInterval: number;
+  graceMs: number;
+  /** In the schema's inputs; none for a spectator. */
+  input?: number;
+  state: MatchState;
+  spectator: boolean;
+  resumed: boolean;
+  /** The ids that the client holds still mean the same entities. */
+  reconcile: boolean;
+}
+
+export type Control =
+  | { kind: "welcome"; protocol: number; ticksPerSecond: number; schema: Uint8Array }
+  | { kind: "joined"; session: Session }
+  | { kind: "status"; state: MatchState }
+  | { kind: "ended"; reason: EndReason; message: string }
+  | { kind: "moveResult"; status: number; reply: string };
+
+function matchState(number: number): MatchState {
+  check(number < matchStates.length, "a match's state is unknown");
+  return matchStates[number];
+}
+
+function readSession(from: Table): Session {
+  const [matchId, match, code, userId, resume] = [0, 1, 2, 3, 4].map((field) => from.text(field));
+  return {
+    ...{ matchId, match, code, userId, resume },
+    player: from.u32(5),
+    epoch: from.u64(6),
+    tick: from.u64(7),
+    snapshotInterval: Math.max(1, from.u32(8)),
+    graceMs: from.u32(9),
+    input: from.index(10),
+    state: matchState(from.u8(11)),
+    spectator: from.bool(12),
+    resumed: from.bool(13),
+    reconcile: from.bool(14),
+  };
+}
+
+/** Reads a whole message, its leading zero included. Throws `Malformed`. */
+export function readControl(message: Uint8Array): Control {
+  const root = Table.root(message.subarray(1));
+  const kind = bodies.at(root.u8(0));
+  const body = root.table(1);
+  switch (kind) {
+    case "welcome":
+      return { kind, protocol: body.u32(0), ticksPerSecond: body.u32(1), schema: body.bytes(2) };
+    case "joined":
+      return { kind, session: readSession(body) };
+    case "status":
+      return { kind, state: matchState(body.u8(0)) };
+    case "ended":
+      // The notice counts even if its text was cut inside a character.
+      return {
+        kind,
+        reason: endReasons.at(body.u8(0)) ?? "closed",
+        message: new TextDecoder().decode(body.bytes(1)),
+      };
+    case "moveResult":
+      return { kind, status: body.u16(0), reply: body.text(1) };
+    default:
+      throw new Malformed("a control message is not for a client");
+  }
+}
+
+function finish(builder: Builder, kind: (typeof bodies)[number]): Uint8Array {
+  const body = builder.endObject();
+  builder.startObject(2);
+  builder.addFieldOffset(1, body, 0);
+  builder.addFieldInt8(0, bodies.indexOf(kind), 0);
+  builder.finish(builder.endObject());
+  return concat([Uint8Array.of(0), builder.asUint8Array()]);
+}
+
+export function writeHello(predicts: boolean): Uint8Array {
+  const builder = new Builder();
+  builder.startObject(2);
+  builder.addFieldInt32(0, protocolVersion, 0);
+  builder.addFieldInt8(1, Number(predicts), 0);
+  return finish(builder, "hello");
+}
+
+/** `request` is the JSON of a join. */
+export function writeMove(request: string): Uint8Array {
+  const builder = new Builder();
+  const text = builder.createString(request);
+  builder.startObject(1);
+  builder.addFieldOffset(0, text, 0);
+  return finish(builder, "move");
+}

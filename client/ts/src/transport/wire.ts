@@ -1,0 +1,122 @@
+// One connection with its channel: envelopes in and out.
+import { BitReader, Malformed, concat } from "../protocol/bits.js";
+import {
+  type Envelope,
+  type Header,
+  envelopeRoom,
+  readEnvelope,
+  writeEnvelope,
+} from "../protocol/envelope.js";
+import { Channel, type Receipt } from "./channel.js";
+import { ReliableReceiver, ReliableSender } from "./reliable.js";
+import type { Socket } from "./socket.js";
+
+export type SessionHeader = Pick<Header, "epoch" | "tick" | "input" | "flags">;
+
+export interface Packet extends Receipt {
+  header: Header;
+  body: Uint8Array;
+  /** The messages that it completes, and those that are sent once. */
+  reliable: Uint8Array[];
+  unreliable: Uint8Array[];
+  arrived: number;
+}
+
+const maxUnreliableBytes = 16_384;
+
+function splitMessages(part: Uint8Array): Uint8Array[] {
+  const messages: Uint8Array[] = [];
+  for (let rest = part; rest.length >= 2;) {
+    const end = 2 + new BitReader(rest).read(16);
+    if (end <= rest.length) messages.push(rest.subarray(2, end));
+    rest = rest.subarray(end);
+  }
+  return messages;
+}
+
+export class Wire {
+  readonly channel = new Channel();
+  readonly outgoing = new ReliableSender();
+  private readonly incoming = new ReliableReceiver();
+  private readonly unreliable: Uint8Array[] = [];
+  private unreliableBytes = 0;
+  private owesAck = false;
+
+  constructor(
+    readonly socket: Pick<Socket, keyof Socket>,
+    private readonly stats: { malformed: number },
+  ) {}
+
+  /** The next fresh packet, not yet acknowledged. Throws `Malformed` once no more messages can be read. */
+  receive(now: number): Packet | undefined {
+    for (let payload = this.socket.receive(now); payload; payload = this.socket.receive(now)) {
+      const envelope = this.open(payload.bytes);
+      const receipt = envelope && this.channel.receive(envelope.header, payload.due);
+      if (!receipt) continue;
+      for (const packet of receipt.acked) this.outgoing.acknowledge(packet);
+      this.owesAck ||= envelope.reliable.length > 0;
+      return {
+        ...receipt,
+        ...envelope,
+        reliable: this.incoming.read(envelope.reliable),
+        unreliable: splitMessages(envelope.unreliable),
+        arrived: payload.due,
+      };
+    }
+    return undefined;
+  }
+
+  /** False when too much is waiting. */
+  queueUnreliable(message: Uint8Array): boolean {
+    const framed = concat([new Uint8Array(Uint16Array.of(message.length).buffer), message]);
+    if (framed.length > envelopeRoom || this.unreliableBytes + framed.length > maxUnreliableBytes)
+      return false;
+    this.unreliable.push(framed);
+    this.unreliableBytes += framed.length;
+    return true;
+  }
+
+  /** Sends one packet, with the messages that fit, and gives its sequence. */
+  sendPacket(now: number, session: SessionHeader, body: Uint8Array = new Uint8Array()): number {
+    const header = { ...session, ...this.channel.beginPacket(now), inputLead: 0 };
+    let room = envelopeRoom - body.length;
+    let count = 0;
+    while (count < this.unreliable.length && this.unreliable[count].length <= room)
+      room -= this.unreliable[count++].length;
+    const unreliable = concat(this.unreliable.splice(0, count));
+    this.unreliableBytes -= unreliable.length;
+    const reliable = this.outgoing.write(room, header.sequence, now, this.staleAt(now));
+    this.socket.send(writeEnvelope({ header, body, reliable, unreliable }), now);
+    this.owesAck = false;
+    return header.sequence;
+  }
+
+  /** Sends whatever else is due, and keeps the connection alive. */
+  flush(now: number, session: SessionHeader): void {
+    while (this.socket.accepted && this.hasMore(now)) this.sendPacket(now, session);
+    this.socket.update(now);
+  }
+
+  private hasMore(now: number): boolean {
+    return (
+      this.owesAck ||
+      this.unreliable.length > 0 ||
+      this.channel.acksOverdue ||
+      this.outgoing.isDue(this.staleAt(now))
+    );
+  }
+
+  private staleAt(now: number): number {
+    return now - this.channel.resendTimeout(now);
+  }
+
+  private open(bytes: Uint8Array): Envelope | undefined {
+    try {
+      return readEnvelope(bytes);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.stats.malformed++;
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,62 @@
+// Prints a game's types as TypeScript.
+import type { Schema } from "../protocol/schema.js";
+import { type Declaration, type Entry, type Scalar, type Shape, modelOf } from "./model.js";
+
+const scalars: Record<Scalar, string> = {
+  bool: "boolean",
+  int: "number",
+  int64: "bigint",
+  uint64: "bigint",
+  float32: "number",
+  float64: "number",
+  entity: "number | null",
+  string: "string",
+};
+const nothing = "Record<string, never>";
+
+const key = (name: string): string => (/^[A-Za-z_]\w*$/.test(name) ? name : JSON.stringify(name));
+
+function printShape(shape: Shape): string {
+  if (shape.is === "named") return shape.name;
+  if (shape.is === "scalar") return scalars[shape.scalar];
+  const item = printShape(shape.item);
+  return item === scalars.entity ? `(${item})[]` : `${item}[]`;
+}
+
+function printDeclaration(declaration: Declaration): string {
+  const { name } = declaration;
+  if (declaration.is === "enum") {
+    return `export type ${name} = ${declaration.labels.map((label) => JSON.stringify(label)).join(" | ")};\n`;
+  }
+  if (declaration.members.length === 0) return `export type ${name} = ${nothing};\n`;
+  const members = declaration.members.map(
+    (member) =>
+      `${member.note && `  /** ${member.note}. */\n`}  ${key(member.name)}: ${printShape(member.shape)};\n`,
+  );
+  return `export interface ${name} {\n${members.join("")}}\n`;
+}
+
+function printTable(title: string, entries: readonly Entry[]): string {
+  const lines = entries.map(({ name, type }) => `    ${key(name)}: ${type};\n`);
+  return `  ${title}: ${lines.length > 0 ? `{\n${lines.join("")}  }` : "object"};\n`;
+}
+
+export function printTypeScript(schema: Schema): string {
+  const model = modelOf(schema, ["Record"]);
+  const requests = model.requests.map(({ name, type, answer }) => ({
+    name,
+    type: `{ request: ${type}; answer: ${answer} }`,
+  }));
+  const game = [
+    `/** For \`new Client<${model.name}>(...)\`. */\nexport interface ${model.name} {\n`,
+    printTable("components", model.components),
+    printTable("state", model.state),
+    `  input: ${model.inputs.map(({ type }) => type).join(" | ") || nothing};\n`,
+    printTable("clientMessages", model.clientMessages),
+    printTable("serverMessages", model.serverMessages),
+    printTable("requests", requests),
+    "}\n",
+  ];
+  const notice = "// Written by matchwood-types. Run it again when the game's declarations change.\n";
+  return [notice, ...model.declarations.map(printDeclaration), game.join("")].join("\n");
+}
