@@ -1,6 +1,9 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
+# Debian ships wslay with no pkg-config file, and a CMake config that does not load.
+find_path(MATCHWOOD_WSLAY_INCLUDE_DIR wslay/wslay.h REQUIRED)
+find_library(MATCHWOOD_WSLAY_LIBRARY wslay REQUIRED)
 find_path(MATCHWOOD_ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 
 set(socket_calls src/socket/calls_portable.cpp)
@@ -15,6 +18,7 @@ matchwood_module(transport
   src/link_simulator.cpp
   src/names.cpp
   src/secrets.cpp
+  src/websocket.cpp
   src/channel/channel.cpp
   src/channel/link_estimator.cpp
   src/channel/reliable_receiver.cpp
@@ -27,8 +31,8 @@ matchwood_module(transport
   src/netcode/tokens.cpp
   src/socket/udp_socket.cpp
   ${socket_calls})
-target_include_directories(matchwood_transport SYSTEM PRIVATE ${MATCHWOOD_ASIO_INCLUDE_DIR})
-target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium Threads::Threads)
+target_include_directories(matchwood_transport SYSTEM PRIVATE ${MATCHWOOD_ASIO_INCLUDE_DIR} ${MATCHWOOD_WSLAY_INCLUDE_DIR})
+target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium ${MATCHWOOD_WSLAY_LIBRARY} Threads::Threads)
 if(WIN32)
   # Asio hands each socket over once it is open, which it cannot always do from a completion port.
   target_compile_definitions(matchwood_transport PRIVATE ASIO_DISABLE_IOCP)

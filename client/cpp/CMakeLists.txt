@@ -9,6 +9,7 @@ matchwood_module(client
   src/input_clock.cpp
   src/mail.cpp
   src/network.cpp
+  src/socket_link.cpp
   src/udp_io.cpp
   src/wire.cpp)
 target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE CURL::libcurl)

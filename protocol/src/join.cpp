@@ -41,13 +41,14 @@ struct TextKey {
   std::string JoinOptions::* member;
   std::size_t maxBytes;
 };
-constexpr std::array<TextKey, 7> requestTexts{{{"match", &JoinOptions::match, maxLocatorBytes},
-                                               {"match_id", &JoinOptions::matchId, maxLocatorBytes},
-                                               {"code", &JoinOptions::code, maxLocatorBytes},
-                                               {"party", &JoinOptions::party, maxLocatorBytes},
-                                               {"resume", &JoinOptions::resume, maxLocatorBytes},
-                                               {"name", &JoinOptions::name, maxPlayerNameBytes},
-                                               {"credentials", &JoinOptions::credentials, maxCredentialsBytes}}};
+constexpr std::array<TextKey, 7> requestTexts{
+    {{"match", &JoinOptions::match, maxLocatorBytes},
+     {"match_id", &JoinOptions::matchId, maxLocatorBytes},
+     {"code", &JoinOptions::code, maxLocatorBytes},
+     {"party", &JoinOptions::party, maxLocatorBytes},
+     {"resume", &JoinOptions::resume, maxLocatorBytes},
+     {"name", &JoinOptions::name, maxPlayerNameBytes},
+     {"credentials", &JoinOptions::credentials, maxCredentialsBytes}}};
 constexpr std::array<std::pair<const char*, std::string JoinReply::*>, 7> replyTexts{
     {{"match_id", &JoinReply::matchId},
      {"match", &JoinReply::match},
@@ -73,7 +74,8 @@ Fault faultOfText(std::string_view text, std::size_t maxBytes) {
 Fault faultOfProperties(const Properties& properties) {
   if (properties.size() > maxProperties) return "has more than " + std::to_string(maxProperties) + " entries";
   for (const auto& [key, value] : properties) {
-    if (const Fault fault = faultOfText(key, maxPropertyBytes); !fault.empty()) return "has a key that " + fault;
+    if (const Fault fault = faultOfText(key, maxPropertyBytes); !fault.empty())
+      return "has a key that " + fault;
     if (const Fault fault = faultOfText(value, maxPropertyBytes); !fault.empty()) {
       return "has a value for \"" + key + "\" that " + fault;
     }
@@ -117,6 +119,11 @@ Fault readJson(const Json& value, JoinMode& into) {
   return {};
 }
 
+Fault readJson(const Json& value, TransportKind& into) {
+  into = value == "ws" ? TransportKind::WebSocket : TransportKind::Udp;
+  return value == "udp" || value == "ws" ? "" : R"(must be "udp" or "ws")";
+}
+
 Fault readJoinKey(const std::string& key, const Json& value, JoinOptions& into) {
   for (const TextKey& text : requestTexts) {
     if (key == text.key) return readJson(value, into.*text.member);
@@ -128,7 +135,7 @@ Fault readJoinKey(const std::string& key, const Json& value, JoinOptions& into) 
   if (key == "spectate") return readJson(value, into.spectate);
   if (key == "party_size") return readJson(value, into.partySize);
   if (key == "protocol") return readJson(value, into.protocol);
-  if (key == "transport") return value == "udp" ? "" : R"(must be "udp")";
+  if (key == "transport") return readJson(value, into.transport);
   return "is not a key of a join request";
 }
 
@@ -223,9 +230,11 @@ std::string toJson(const JoinOptions& options) {
   for (const TextKey& text : requestTexts) {
     if (!(options.*text.member).empty()) json[text.key] = options.*text.member;
   }
-  if (options.mode != JoinMode::JoinOrCreate) json["mode"] = modeNames.at(static_cast<std::size_t>(options.mode));
+  if (options.mode != JoinMode::JoinOrCreate)
+    json["mode"] = modeNames.at(static_cast<std::size_t>(options.mode));
   for (const auto& [key, value] : options.options) json["options"][key] = value;
   for (const auto& [key, value] : options.profile) json["profile"][key] = value;
+  if (options.transport == TransportKind::WebSocket) json["transport"] = "ws";
   if (options.isPrivate) json["private"] = true;
   if (options.spectate) json["spectate"] = true;
   if (options.partySize != 1) json["party_size"] = options.partySize;

@@ -60,7 +60,8 @@ void Core::connect(std::string_view ticket) {
   ticket_ = std::move(copy);
 }
 
-void Core::post(const JoinOptions& request) {
+void Core::post(JoinOptions request) {
+  request.transport = options.transport;
   if (!options.http) options.http = threadHttp();
   call_ = options.http->post(options.url + "/v1/join", toJson(request));
   callStarted_ = now_;
@@ -115,7 +116,7 @@ void Core::dropWire(bool sayGoodbye) {
   if (sayGoodbye) {
     partingHeader_ = header();
     wire->flush(now_, partingHeader_);
-    if (wire->channel.queuedBytes() == 0 || wire->netcode.state() != ConnectionState::Connected) {
+    if (wire->channel.queuedBytes() == 0 || wire->connection().state() != ConnectionState::Connected) {
       wire->close(now_);
     } else {
       parting_ = wire;
@@ -134,7 +135,7 @@ void Core::tendParting() {
     }
   }
   parting_->flush(now_, partingHeader_);
-  if (parting_->channel.queuedBytes() == 0 || !parting_->netcode.isOpen() || now_ >= partingUntil_) {
+  if (parting_->channel.queuedBytes() == 0 || !parting_->connection().isOpen() || now_ >= partingUntil_) {
     std::exchange(parting_, {})->close(now_);
   }
 }
@@ -157,7 +158,7 @@ void Core::poll(Instant now) {
   if (wire) receive();
   if (clock) tick();
   if (wire) wire->flush(now_, header());
-  if (wire && !wire->netcode.isOpen()) connectionLost();
+  if (wire && !wire->connection().isOpen()) connectionLost();
   expireRequests();
   network.flush(now_);
   notify();
@@ -190,15 +191,22 @@ void Core::takeJoinReply(const HttpResponse& response) {
 }
 
 void Core::openWire() {
-  const auto ticket = transport::fromBase64(*std::exchange(ticket_, {}));
-  auto opened = std::make_shared<Wire>(ticket.value_or(std::vector<std::uint8_t>{}), now_, network);
-  if (!opened->netcode.isOpen()) {
-    return joinFailed({ErrorCode::BadRequest, std::string{describe(opened->netcode.state())}});
-  }
+  const std::string ticket = *std::exchange(ticket_, {});
+  std::shared_ptr<Wire> opened;
   try {
-    network.open(opened->netcode.serverAddresses());
+    if (options.transport == TransportKind::WebSocket) {
+      if (!options.http) options.http = threadHttp();
+      opened = std::make_shared<Wire>(std::make_shared<SocketLink>(*options.http, options.url, ticket, now_),
+                                      network);
+    } else {
+      opened = std::make_shared<Wire>(transport::fromBase64(ticket).value_or(std::vector<std::uint8_t>{}),
+                                      now_, network);
+    }
   } catch (const std::runtime_error& failure) {
     return joinFailed({ErrorCode::Unavailable, failure.what()});
+  }
+  if (!opened->connection().isOpen()) {
+    return joinFailed({ErrorCode::BadRequest, std::string{describe(opened->connection().state())}});
   }
   wire = std::move(opened);
   epoch_ = 0;
@@ -220,16 +228,17 @@ void Core::joinFailed(ApiError error) {
 }
 
 void Core::connectionLost() {
-  lostBecause_ = "UDP to " + wire->netcode.serverAddresses().front().toString() + ": " +
-                 std::string{describe(wire->netcode.state())};
+  lostBecause_ = wire->describeEnd();
   dropWire(false);
   const bool playing = state == ClientState::Playing;
-  const bool canResume = options.autoResume && !session.resume.empty() && (options.http || !options.url.empty());
+  const bool canResume =
+      options.autoResume && !session.resume.empty() && (options.http || !options.url.empty());
   if (playing && !canResume) return end({EndReason::Expired, lostBecause_}, false);
   if (resumeUntil_ || !canResume) return joinFailed({ErrorCode::Unavailable, lostBecause_});
 
   retryAt_ = now_;
-  resumeUntil_ = now_ + (playing ? std::chrono::milliseconds{session.graceMs} + graceMargin : joinRetryPatience);
+  resumeUntil_ =
+      now_ + (playing ? std::chrono::milliseconds{session.graceMs} + graceMargin : joinRetryPatience);
   if (playing) setState(ClientState::Resuming);
 }
 
@@ -264,7 +273,7 @@ EnvelopeHeader Core::header() const {
 ClientStats Core::totals() const {
   ClientStats stats = stats_;
   if (!wire) return stats;
-  const transport::Traffic current = wire->netcode.traffic();
+  const transport::Traffic current = wire->connection().traffic();
   stats.traffic.datagramsSent += current.datagramsSent;
   stats.traffic.bytesSent += current.bytesSent;
   stats.traffic.datagramsReceived += current.datagramsReceived;

@@ -15,10 +15,13 @@ namespace matchwood::client_detail {
 template <class... Args>
 class Listeners {
  public:
-  void add(std::function<void(Args...)> callback) { callbacks_.push_back(std::make_unique<Function>(std::move(callback))); }
+  void add(std::function<void(Args...)> callback) {
+    callbacks_.push_back(std::make_unique<Function>(std::move(callback)));
+  }
   void operator()(Args... args) const {
     // By index, since a callback may add callbacks.
-    for (std::size_t index = 0, count = callbacks_.size(); index < count; ++index) (*callbacks_[index])(args...);
+    for (std::size_t index = 0, count = callbacks_.size(); index < count; ++index)
+      (*callbacks_[index])(args...);
   }
 
  private:
@@ -79,7 +82,7 @@ class Core {
 
   // core.cpp
   void begin();
-  void post(const JoinOptions& request);
+  void post(JoinOptions request);
   void pollJoin();
   void takeJoinReply(const HttpResponse& response);
   void openWire();

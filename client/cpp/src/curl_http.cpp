@@ -13,6 +13,47 @@ constexpr std::size_t maxResponseBytes = std::size_t{1} << 20;
 /// Every waiting call polls, and one turn of libcurl serves them all.
 constexpr std::chrono::milliseconds pumpInterval{1};
 
+/// A bare connection. It has a multi handle of its own, so that it takes no turn from the requests.
+class CurlStream final : public transport::ByteStream {
+ public:
+  CurlStream(const std::string& url, const CurlOptions& options) {
+    if (!multi_ || !easy_) throw std::runtime_error("libcurl could not start a connection");
+    curl_easy_setopt(easy_.get(), CURLOPT_URL, url.c_str());
+    curl_easy_setopt(easy_.get(), CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy_.get(), CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(easy_.get(), CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    curl_easy_setopt(easy_.get(), CURLOPT_HTTPPROXYTUNNEL, 1L);
+    curl_easy_setopt(easy_.get(), CURLOPT_NOSIGNAL, 1L);
+    if (!options.caFile.empty()) curl_easy_setopt(easy_.get(), CURLOPT_CAINFO, options.caFile.c_str());
+    curl_multi_add_handle(multi_.get(), easy_.get());
+  }
+  ~CurlStream() override { curl_multi_remove_handle(multi_.get(), easy_.get()); }
+
+  std::optional<std::size_t> read(transport::MutableBytes into) override {
+    return move(curl_easy_recv, into);
+  }
+  std::optional<std::size_t> write(transport::Bytes bytes) override { return move(curl_easy_send, bytes); }
+
+ private:
+  template <class Call, class Span>
+  std::optional<std::size_t> move(Call call, Span bytes) {
+    if (connected_ == CURLE_AGAIN) {
+      int count = 0;
+      curl_multi_perform(multi_.get(), &count);
+      if (const CURLMsg* done = curl_multi_info_read(multi_.get(), &count)) connected_ = done->data.result;
+    }
+    std::size_t moved = 0;
+    const CURLcode result =
+        connected_ == CURLE_OK ? call(easy_.get(), bytes.data(), bytes.size(), &moved) : connected_;
+    if (result == CURLE_AGAIN) return 0;
+    return result == CURLE_OK && moved > 0 ? std::optional{moved} : std::nullopt;
+  }
+
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), &curl_easy_cleanup};
+  CURLcode connected_ = CURLE_AGAIN;
+};
+
 class CurlHttp final : public Http, public std::enable_shared_from_this<CurlHttp> {
  public:
   explicit CurlHttp(CurlOptions options) : options_(std::move(options)) {
@@ -25,6 +66,10 @@ class CurlHttp final : public Http, public std::enable_shared_from_this<CurlHttp
 
   std::unique_ptr<HttpCall> post(const std::string& url, std::string json) override {
     return std::make_unique<Call>(shared_from_this(), url, std::move(json));
+  }
+
+  std::unique_ptr<transport::ByteStream> connect(const std::string& url) override {
+    return std::make_unique<CurlStream>(url, options_);
   }
 
  private:

@@ -16,12 +16,13 @@ void Network::release() {
   if (link_) link_->up.forward(transport::Time::max(), *io_);
 }
 
-void Network::open(std::span<const transport::Address> servers) {
+void Network::open(std::span<const transport::Address> servers, std::shared_ptr<DatagramIo> io) {
   release();
   if (const std::unique_ptr<Simulated> old = std::move(link_)) {
     seed_ += 0x9e3779b97f4a7c15;  // or each attempt would meet the same losses
     setConditions(old->up.conditions(), old->down.conditions());
   }
+  if (io) io_ = std::move(io);
   io_->open(servers);
 }
 

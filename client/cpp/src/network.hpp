@@ -13,7 +13,8 @@ class Network {
   ~Network() { release(); }
 
   void setConditions(const transport::LinkConditions& up, const transport::LinkConditions& down);
-  void open(std::span<const transport::Address> servers);
+  /// Starts anew for a connection, on `io` if that is given.
+  void open(std::span<const transport::Address> servers, std::shared_ptr<DatagramIo> io = {});
 
   /// Where to send at this time.
   transport::DatagramSink& out(transport::Time now);

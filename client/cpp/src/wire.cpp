@@ -7,20 +7,49 @@ constexpr std::size_t maxPartBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
 
 }  // namespace
 
+Wire::Wire(transport::Bytes ticket, Instant now, Network& network)
+    : netcode_(std::in_place, ticket, now), network_(&network) {
+  if (netcode_->isOpen()) network.open(netcode_->serverAddresses());
+}
+
+Wire::Wire(std::shared_ptr<SocketLink> socket, Network& network)
+    : socket_(std::move(socket)), network_(&network) {
+  network.open({}, socket_);
+}
+
+Wire::~Wire() {
+  if (socket_) socket_->cut();
+}
+
+transport::Connection& Wire::connection() {
+  if (netcode_) return *netcode_;
+  return *socket_;
+}
+
+std::string Wire::describeEnd() {
+  const transport::ConnectionState how = connection().state();
+  if (netcode_)
+    return "UDP to " + netcode_->serverAddresses().front().toString() + ": " + std::string{describe(how)};
+  if (how == transport::ConnectionState::Unreachable) return "WebSocket: the handshake failed";
+  return "WebSocket: " + std::string{describe(how)};
+}
+
 void Wire::pump(Instant now) {
   struct Inlet final : transport::DatagramSink {
     Inlet(Wire& to, Instant at) : wire(&to), time(at) {}
     void send(const transport::Datagram& datagram) override {
-      wire->netcode.deliver(datagram, time, wire->network_->out(time));
+      if (wire->socket_) return wire->socket_->deliver(datagram.bytes, time);
+      wire->netcode_->deliver(datagram, time, wire->network_->out(time));
     }
     Wire* wire;
     Instant time;
   } inlet{*this, now};
+  if (socket_) socket_->at(now);
   network_->receive(now, inlet);
 }
 
 bool Wire::receive(Packet& packet, std::uint64_t& malformed) {
-  while (const std::optional<transport::Payload> payload = netcode.receive()) {
+  while (const std::optional<transport::Payload> payload = connection().receive()) {
     const std::optional<Envelope> envelope = reader_.read(payload->bytes);
     if (!envelope) {
       ++malformed;
@@ -51,18 +80,18 @@ std::uint64_t Wire::sendPacket(Instant now, const EnvelopeHeader& header, transp
   std::array<std::uint8_t, maxPartBytes> buffer;
   const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());
   envelope.reliable = room.first(channel.writeReliable(room));
-  netcode.send(writer.write(envelope), now, network_->out(now));
+  connection().send(writer.write(envelope), now, network_->out(now));
   owesAck_ = false;
   return packet.sequence;
 }
 
 void Wire::flush(Instant now, const EnvelopeHeader& header) {
-  if (netcode.state() == transport::ConnectionState::Connected) {
+  if (connection().state() == transport::ConnectionState::Connected) {
     while (owesAck_ || !unreliable.empty() || channel.reliableDue(now) || channel.acksOverdue()) {
       sendPacket(now, header, {});
     }
   }
-  netcode.update(now, network_->out(now));
+  connection().update(now, network_->out(now));
 }
 
 }  // namespace matchwood::client_detail

@@ -6,6 +6,7 @@
 #include "matchwood/transport/channel.hpp"
 #include "matchwood/transport/netcode_client.hpp"
 #include "network.hpp"
+#include "socket_link.hpp"
 
 namespace matchwood::client_detail {
 
@@ -19,7 +20,14 @@ class Wire {
     Instant arrived;
   };
 
-  Wire(transport::Bytes ticket, Instant now, Network& network) : netcode(ticket, now), network_(&network) {}
+  /// Over UDP, or over a WebSocket. Each opens the network, and throws `std::runtime_error` if it cannot.
+  Wire(transport::Bytes ticket, Instant now, Network& network);
+  Wire(std::shared_ptr<SocketLink> socket, Network& network);
+  ~Wire();
+
+  [[nodiscard]] transport::Connection& connection();
+  /// Such as "UDP to 192.0.2.1:7777: the peer fell silent".
+  [[nodiscard]] std::string describeEnd();
 
   /// Takes in the datagrams that have arrived.
   void pump(Instant now);
@@ -30,14 +38,15 @@ class Wire {
   std::uint64_t sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body);
   /// Sends whatever else is due, and keeps the connection alive.
   void flush(Instant now, const EnvelopeHeader& header);
-  void close(Instant now) { netcode.close(network_->out(now)); }
+  void close(Instant now) { connection().close(network_->out(now)); }
 
-  transport::NetcodeClient netcode;
   transport::Channel channel;
   UnreliableQueue unreliable;
   bool broken = false;  ///< The server's reliable messages cannot be read.
 
  private:
+  std::optional<transport::NetcodeClient> netcode_;  // one of these two
+  std::shared_ptr<SocketLink> socket_;
   Network* network_;
   bool owesAck_ = false;
   EnvelopeReader reader_;

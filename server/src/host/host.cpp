@@ -35,12 +35,33 @@ std::string_view name(SeatState state) {
 }
 
 std::string_view name(Count count) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"matches_created", "joins", "connects", "drops", "resumes", "moves", "no_shows", "snapshots_sent",
-       "packets_sent", "packets_lost", "malformed_packets", "stale_packets", "resyncs", "inputs_applied",
-       "inputs_missed", "inputs_skipped", "messages_received", "messages_sent", "messages_refused",
-       "messages_dropped", "slow_clients", "values_clamped", "values_not_a_number", "values_truncated",
-       "values_bad_text", "jobs_done", "jobs_failed"});
+  constexpr auto names = std::to_array<std::string_view>({"matches_created",
+                                                          "joins",
+                                                          "connects",
+                                                          "drops",
+                                                          "resumes",
+                                                          "moves",
+                                                          "no_shows",
+                                                          "snapshots_sent",
+                                                          "packets_sent",
+                                                          "packets_lost",
+                                                          "malformed_packets",
+                                                          "stale_packets",
+                                                          "resyncs",
+                                                          "inputs_applied",
+                                                          "inputs_missed",
+                                                          "inputs_skipped",
+                                                          "messages_received",
+                                                          "messages_sent",
+                                                          "messages_refused",
+                                                          "messages_dropped",
+                                                          "slow_clients",
+                                                          "values_clamped",
+                                                          "values_not_a_number",
+                                                          "values_truncated",
+                                                          "values_bad_text",
+                                                          "jobs_done",
+                                                          "jobs_failed"});
   static_assert(names.size() == countKinds);
   return names.at(static_cast<std::size_t>(count));
 }
@@ -60,6 +81,14 @@ void Host::receive(const transport::Datagram& datagram, transport::Time now) {
   if (auto accepted = state_->netcode.receive(datagram, state_->context.now, *state_->workers.front().sink)) {
     state_->connect(std::move(*accepted));
   }
+}
+
+bool Host::connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
+                   const transport::Address& peer, transport::Time now) {
+  state_->advance(now);
+  hosting::Seat* seat = state_->seatOfSocketTicket(ticket);
+  if (seat) state_->connect(*seat, {.connection = std::move(connection), .address = peer});
+  return seat != nullptr;
 }
 
 const TickReport* Host::tickIfDue(transport::Time now) {
@@ -86,7 +115,8 @@ std::vector<MatchSummary> Host::openMatches(std::string_view type, const Propert
   for (const auto& [serial, room] : state_->rooms) {
     if (open.size() == limit) break;
     const MatchSetup& setup = room->simulation.setup;
-    if (room->isOpen() && (type.empty() || setup.type == type) && std::ranges::includes(setup.options, options)) {
+    if (room->isOpen() && (type.empty() || setup.type == type) &&
+        std::ranges::includes(setup.options, options)) {
       open.push_back(room->summary());
     }
   }
@@ -137,11 +167,13 @@ Outcome<> Host::resume(std::string_view matchId) { return setPaused(state_->find
 Outcome<> Host::close(std::string_view matchId, std::string reason) {
   hosting::Room* room = state_->findRoom(matchId);
   if (!room) return noSuchMatch();
-  state_->closeRoom(*room, {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
+  state_->closeRoom(*room,
+                    {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
   return {};
 }
 
-void Host::command(std::string_view matchId, std::string name, std::string argument, Answer<std::string> answer) {
+void Host::command(std::string_view matchId, std::string name, std::string argument,
+                   Answer<std::string> answer) {
   hosting::Room* room = state_->findRoom(matchId);
   if (!room) return answer(noSuchMatch());
   if (room->pendingCommands.size() == maxPendingCommands) {
@@ -165,7 +197,8 @@ void Host::runJobs() { state_->jobs.runWaiting(); }
 HostStats Host::stats() const {
   HostStats stats = state_->totals;
   for (const hosting::Worker& worker : state_->workers) {
-    for (std::size_t kind = 0; kind < countKinds; ++kind) stats.counts.values[kind] += worker.counts.values[kind];
+    for (std::size_t kind = 0; kind < countKinds; ++kind)
+      stats.counts.values[kind] += worker.counts.values[kind];
   }
   stats.ticks = ticker().stats().ticks;
   stats.overruns = ticker().stats().overruns;

@@ -75,6 +75,8 @@ class Hub {
   // hub_seats.cpp
   Seat& addSeat(Room& room, PlayerInfo info, Instant expires);
   void connect(transport::Accepted accepted);
+  void connect(Seat& seat, transport::Accepted accepted);
+  [[nodiscard]] Seat* seatOfSocketTicket(std::string_view text) const;
   void release(Seat& seat, const control::Ended& notice);
 
   // matchmaking.cpp
@@ -140,6 +142,7 @@ class Hub {
   void reviewSeat(Seat& seat);
   void drop(Seat& seat);
   void sayFarewell(std::unique_ptr<Link> link, const control::Ended& notice);
+  std::string mintTicket(Seat& seat, const JoinRequest& request);
   JoinReply issueTicket(Seat& seat, JoinRequest& request);
 
   // matchmaking.cpp

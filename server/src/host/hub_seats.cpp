@@ -1,5 +1,6 @@
-// A seat's life: reserved, connected, dropped and resumed, moved, released. Each step is an event of the match's
-// next record.
+// A seat's life: reserved, connected, dropped and resumed, moved, released. Each step is an event of the
+// match's next record.
+#include <bit>
 #include <cstring>
 
 #include "host/hub.hpp"
@@ -9,6 +10,13 @@ namespace matchwood::hosting {
 namespace {
 
 constexpr std::size_t maxNoticeBytes = 1000;
+
+/// A WebSocket needs no keys, so its ticket only names the seat and proves the right to it.
+struct SocketTicket {
+  std::uint64_t handle;
+  ResumeSecret::Key key;
+};
+using SocketTicketBytes = std::array<std::uint8_t, sizeof(SocketTicket)>;
 
 }  // namespace
 
@@ -85,25 +93,37 @@ void Hub::sayFarewell(std::unique_ptr<Link> link, const control::Ended& notice) 
   farewells.push_back({std::move(link), context.now + farewellPatience_});
 }
 
-JoinReply Hub::issueTicket(Seat& seat, JoinRequest& request) {
-  transport::UserData userData{};
+std::string Hub::mintTicket(Seat& seat, const JoinRequest& request) {
   const std::uint64_t handle = seat.secret.handle();
+  if (request.options.transport == TransportKind::WebSocket) {
+    seat.socketKey = transport::randomBytes<sizeof(ResumeSecret::Key)>();
+    seat.ticket = randomWord() | 1;
+    seat.ticketExpires = context.now + context.options.ticketLifetime;
+    return transport::toBase64(std::bit_cast<SocketTicketBytes>(SocketTicket{handle, *seat.socketKey}),
+                               transport::Base64::Url);
+  }
+  transport::UserData userData{};
   std::memcpy(userData.data(), &handle, sizeof handle);
   const transport::Ticket ticket = netcode.issueTicket(userData, context.now, request.tryFirst);
-
-  seat.secret.rotate();
+  seat.socketKey.reset();
   seat.ticket = ticket.clientId;
   seat.ticketExpires = ticket.expires;
+  return transport::toBase64(ticket.bytes);
+}
+
+JoinReply Hub::issueTicket(Seat& seat, JoinRequest& request) {
+  std::string ticket = mintTicket(seat, request);
+  seat.secret.rotate();
   seat.lease = std::move(request.lease);
   // A resume leaves the deadline alone, or asking for tickets would hold a seat for ever.
   if (seat.state == SeatState::Reserved && request.options.resume.empty()) {
-    seat.expires = std::max(seat.expires, ticket.expires);
+    seat.expires = std::max(seat.expires, seat.ticketExpires);
   }
-  seat.room->reviewAt(ticket.expires);
+  seat.room->reviewAt(seat.ticketExpires);
   ++counts()[Count::Joins];
 
   JoinReply reply = describeSeat(seat);
-  reply.ticket = transport::toBase64(ticket.bytes);
+  reply.ticket = std::move(ticket);
   return reply;
 }
 
@@ -114,15 +134,32 @@ Seat* Hub::seatOfTicket(std::uint64_t clientId, const transport::UserData& userD
   return found != seatsByHandle.end() && found->second->ticket == clientId ? found->second : nullptr;
 }
 
+Seat* Hub::seatOfSocketTicket(std::string_view text) const {
+  const auto bytes = transport::fromBase64(text, transport::Base64::Url);
+  if (!bytes || bytes->size() != sizeof(SocketTicket)) return nullptr;
+  SocketTicket ticket{};
+  std::memcpy(&ticket, bytes->data(), sizeof ticket);
+  const auto found = seatsByHandle.find(ticket.handle);
+  if (found == seatsByHandle.end()) return nullptr;
+  const Seat& seat = *found->second;
+  const bool usable = seat.ticket != 0 && seat.socketKey && context.now < seat.ticketExpires;
+  return usable && transport::constantTimeEqual(*seat.socketKey, ticket.key) ? found->second : nullptr;
+}
+
 void Hub::connect(transport::Accepted accepted) {
   Seat& seat = *seatOfTicket(accepted.clientId, accepted.userData);
+  connect(seat, std::move(accepted));
+}
+
+void Hub::connect(Seat& seat, transport::Accepted accepted) {
   Room& room = *seat.room;
   if (seat.link) {
     room.endVisit(seat);
     sayFarewell(std::move(seat.link), {EndReason::Replaced, "the player connected from elsewhere"});
     room.record.events.emplace_back(record::Drop{seat.player});
   }
-  seat.link = std::make_unique<Link>(std::move(accepted.connection), accepted.address, channelOptions_, context.now);
+  seat.link =
+      std::make_unique<Link>(std::move(accepted.connection), accepted.address, channelOptions_, context.now);
   seat.link->sendReliable(welcome_);
   seat.ticket = 0;
   seat.lease.reset();

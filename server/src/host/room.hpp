@@ -1,7 +1,7 @@
 // A match as it is hosted: its simulation, and the seats and connections around it.
 //
-// `runTick` is the match's task, and touches nothing outside the room and its worker. Seats come, go and change
-// state only between ticks: the task asks for a review, and the hub does the rest.
+// `runTick` is the match's task, and touches nothing outside the room and its worker. Seats come, go and
+// change state only between ticks: the task asks for a review, and the hub does the rest.
 #pragma once
 
 #include <mutex>
@@ -40,6 +40,7 @@ struct Seat {
   ResumeSecret secret;
   std::uint64_t ticket = 0;  ///< The client id of the one ticket that may connect.
   Instant ticketExpires;
+  std::optional<ResumeSecret::Key> socketKey;  ///< When that ticket is for a WebSocket.
   std::shared_ptr<void> lease;
   PlayerInfo info;
 };

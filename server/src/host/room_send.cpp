@@ -4,7 +4,8 @@
 namespace matchwood::hosting {
 namespace {
 
-/// Messages leave with a snapshot, since who sees what is known only then. One is taken early for them if need be.
+/// Messages leave with a snapshot, since who sees what is known only then. One is taken early for them if
+/// need be.
 constexpr std::uint64_t maxMessageWaitTicks = 2;
 
 }  // namespace
@@ -40,7 +41,8 @@ void Room::greet(Seat& seat) {
 
 bool Room::snapshotDue() const {
   if ((simulation.tick + serial) % rules().snapshotInterval == 0) return true;
-  return !simulation.outbox.empty() && simulation.tick - simulation.outbox.front().tick >= maxMessageWaitTicks;
+  return !simulation.outbox.empty() &&
+         simulation.tick - simulation.outbox.front().tick >= maxMessageWaitTicks;
 }
 
 void Room::send(Seat& seat, bool snapshot) {
@@ -49,7 +51,7 @@ void Room::send(Seat& seat, bool snapshot) {
   EnvelopeHeader header{.epoch = static_cast<std::uint16_t>(visit.viewer->epoch()),
                         .tick = static_cast<std::uint32_t>(simulation.tick)};
   if (visit.inputs) header.input = static_cast<std::uint16_t>(visit.inputs->applied());
-  if (snapshot && visit.confirmedEpoch != 0) {
+  if (snapshot && visit.confirmedEpoch != 0 && !link.connection().backedUp(context_.now)) {
     if (visit.inputs) header.inputLead = visit.inputs->takeLead();
     const transport::LinkStats& stats = link.stats();
     visit.viewer->prepare({stats.roundTrip, stats.minRoundTrip, stats.loss});
@@ -93,7 +95,8 @@ void Room::deliver(const Outgoing& message) {
       // Not even the id of a hidden entity is sent.
       const Viewer* viewer = idsHold ? seat.visit.viewer : nullptr;
       worker_->words.assign(words, words + wire.words());
-      filterReferences(wire.root, worker_->words.data(), [viewer](NetId id) { return viewer && viewer->sees(id); });
+      filterReferences(wire.root, worker_->words.data(),
+                       [viewer](NetId id) { return viewer && viewer->sees(id); });
       bytes = writeMessage(header, wire, worker_->words.data(), worker_->message);
     } else if (bytes.empty()) {
       bytes = writeMessage(header, wire, words, worker_->message);

@@ -139,7 +139,9 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
       const now = this.now();
       for (const connection of [...this.parting, this.connection]) if (connection) this.tend(connection, now);
       if (now >= this.retryAt) this.post({ resume: this.secret }, resumePatienceMs);
-      if (!this.isActive && this.parting.size === 0) this.timer = void clearInterval(this.timer);
+      if (this.isActive || this.parting.size > 0) return;
+      clearInterval(this.timer);
+      this.timer = undefined;
     } finally {
       this.polling = false;
     }

@@ -72,6 +72,9 @@ enum class JoinMode : std::uint8_t {
   Create,
 };
 
+/// What a ticket is good for.
+enum class TransportKind : std::uint8_t { Udp, WebSocket };
+
 /// What a player asks for. `resume`, `party`, `code`, `matchId` or `match` says where: the first that is set.
 struct JoinOptions {
   std::string match;  ///< The match type.
@@ -87,6 +90,7 @@ struct JoinOptions {
   std::string name;         ///< The player's, for display.
   Properties profile;       ///< The player's own choices, such as a skin. Not to be trusted.
   std::string credentials;  ///< For the game's authentication hook.
+  TransportKind transport = TransportKind::Udp;
   std::uint32_t protocol = protocolVersion;
 };
 
@@ -94,7 +98,7 @@ struct JoinOptions {
 struct JoinReply {
   std::string matchId;
   std::string match;
-  std::string ticket;  ///< The connect token, in standard base64.
+  std::string ticket;  ///< For UDP, the connect token in standard base64.
   PlayerId player = PlayerId::None;
   std::string userId;
   std::string resume;

@@ -17,7 +17,7 @@
 #include "matchwood/server/host_requests.hpp"
 #include "matchwood/server/host_stats.hpp"
 #include "matchwood/server/tick_record.hpp"
-#include "matchwood/transport/datagram.hpp"
+#include "matchwood/transport/connection.hpp"
 #include "matchwood/transport/drops.hpp"
 
 namespace matchwood {
@@ -53,6 +53,9 @@ class Host {
   Host& operator=(const Host&) = delete;
 
   void receive(const transport::Datagram& datagram, transport::Time now);
+  /// Seats a WebSocket's connection. False unless the ticket is a fresh one for that transport.
+  [[nodiscard]] bool connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
+                             const transport::Address& peer, transport::Time now);
   /// Runs one tick if it is due. The report is valid until the next call.
   const TickReport* tickIfDue(transport::Time now);
   [[nodiscard]] transport::Time nextDeadline() const;

@@ -53,6 +53,8 @@ class Connection {
   /// Tells the peer, and ends the connection at once. Does nothing if it has ended.
   virtual void close(DatagramSink& out) = 0;
 
+  /// Whether a payload sent now would only wait behind earlier ones, so that a snapshot is better skipped.
+  virtual bool backedUp(Time /*now*/) const { return false; }
   virtual ConnectionState state() const = 0;
   /// All that was sent, and all that was received and authentic.
   virtual Traffic traffic() const = 0;

@@ -28,6 +28,7 @@ struct ClientOptions {
   std::shared_ptr<DatagramIo> io;  ///< By default a UDP socket.
   std::optional<transport::LinkConditions> link;  ///< Simulated, in each direction.
   std::uint64_t linkSeed = 1;
+  TransportKind transport = TransportKind::Udp;  ///< A WebSocket goes to `url`, for networks that block UDP.
   bool decode = true;  ///< If not, snapshots are acknowledged unread and the replica stays empty.
   bool autoResume = true;
   bool predicts = false;  ///< Asks for its own predicted components at full precision.

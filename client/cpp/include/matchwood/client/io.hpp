@@ -4,9 +4,10 @@
 
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
-#include "matchwood/transport/datagram.hpp"
+#include "matchwood/transport/websocket.hpp"
 
 namespace matchwood {
 
@@ -28,6 +29,11 @@ class Http {
   virtual ~Http() = default;
   /// Starts a POST of JSON.
   virtual std::unique_ptr<HttpCall> post(const std::string& url, std::string json) = 0;
+  /// Starts a TCP connection to the server at `url`, with TLS for https. Only the WebSocket transport needs
+  /// it.
+  virtual std::unique_ptr<transport::ByteStream> connect(const std::string& /*url*/) {
+    throw std::runtime_error("this Http opens no streams, which a WebSocket needs");
+  }
 };
 
 struct CurlOptions {
