@@ -1,1 +1,3 @@
 add_subdirectory(physics)
+add_subdirectory(arena)
+add_subdirectory(minimal)

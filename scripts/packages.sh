@@ -4,9 +4,11 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkgconf
   libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev libwslay-dev
   libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
-  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+  libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
-TEST_PACKAGES=(chromium fonts-dejavu-core libbullet-dev)
+TEST_PACKAGES=(openssl chromium fonts-dejavu-core libbullet-dev)
+# promtool comes with a server that Debian starts, so only CI installs it; elsewhere its test is skipped.
+[[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)
 
 install_missing() {

@@ -23,3 +23,7 @@ matchwood_module(host
 # The first seven files are a match's tick: compiled as one, its small per-client calls are inlined.
 set_target_properties(matchwood_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)
+
+# The program around a host: sockets, clocks, files and signals.
+matchwood_module(server)
+add_subdirectory(src/shell)

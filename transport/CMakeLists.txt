@@ -19,6 +19,7 @@ matchwood_module(transport
   src/names.cpp
   src/secrets.cpp
   src/websocket.cpp
+  src/units.cpp
   src/channel/channel.cpp
   src/channel/link_estimator.cpp
   src/channel/reliable_receiver.cpp

@@ -90,6 +90,10 @@ class CurlHttp final : public Http, public std::enable_shared_from_this<CurlHttp
       set(CURLOPT_WRITEDATA, this);
       set(CURLOPT_PRIVATE, this);
       if (!options.caFile.empty()) set(CURLOPT_CAINFO, options.caFile.c_str());
+      if (!options.bearerToken.empty()) {
+        set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        set(CURLOPT_XOAUTH2_BEARER, options.bearerToken.c_str());
+      }
       const std::scoped_lock lock{http_->mutex_};
       curl_multi_add_handle(http_->multi_.get(), easy_.get());
     }

@@ -37,7 +37,8 @@ class Http {
 };
 
 struct CurlOptions {
-  std::string caFile;  ///< Certificates to trust in place of the system's.
+  std::string caFile;       ///< Certificates to trust in place of the system's.
+  std::string bearerToken;  ///< Sent with each request, for a trusted caller that holds the API key.
   std::chrono::milliseconds timeout{15'000};
   long maxConnections = 64;  ///< Further requests wait their turn.
 };

@@ -1,0 +1,14 @@
+find_package(SQLite3 REQUIRED)
+
+# What clients share with the server.
+add_library(arena_components INTERFACE)
+target_include_directories(arena_components INTERFACE include)
+target_link_libraries(arena_components INTERFACE matchwood::protocol)
+
+# The game without a program around it, for tests and benchmarks too.
+add_library(arena_game STATIC src/arena_match.cpp src/game.cpp src/leaderboard.cpp)
+target_link_libraries(arena_game PUBLIC arena_components matchwood::host PRIVATE SQLite::SQLite3)
+
+add_executable(arena src/main.cpp)
+target_link_libraries(arena PRIVATE arena_game matchwood::server)
+set_target_properties(arena PROPERTIES ENABLE_EXPORTS ON) # names in a crash report's stack

@@ -1,0 +1,20 @@
+// The arena as a game that any host can run: the server program, a test or a benchmark.
+#pragma once
+
+#include <matchwood/server/game.hpp>
+
+#include "arena/components.hpp"
+#include "arena/leaderboard.hpp"
+
+namespace arena {
+
+/// Declares the components, the input and every match type. A leaderboard must outlive the server.
+void define(mw::Game& game, Leaderboard* leaderboard = nullptr);
+
+/// Sets up a match of the type "arena": sixteen pilots who shoot at each other among drones and pickups.
+void setUpArena(mw::Match& match);
+
+/// Saves each player's score as it leaves, however that comes about.
+void keepScores(mw::Match& match, Leaderboard& leaderboard);
+
+}  // namespace arena

@@ -1,0 +1,25 @@
+#include "arena/game.hpp"
+
+namespace arena {
+
+void define(mw::Game& game, Leaderboard* leaderboard) {
+  declareComponents(game);
+  declareInput(game);
+  game.match("arena", {.seats = 16, .spectators = 16, .snapshotInterval = 2},
+             [leaderboard](mw::Match& match) {
+               setUpArena(match);
+               if (leaderboard != nullptr && leaderboard->isOpen()) keepScores(match, *leaderboard);
+             });
+}
+
+void keepScores(mw::Match& match, Leaderboard& leaderboard) {
+  match.onLeave([&leaderboard](mw::Player& player) {
+    mw::Match& played = player.match();
+    const Pilot* pilot = played.world().tryGet<Pilot>(player.entity());
+    if (pilot == nullptr) return;
+    Leaderboard::Result result{played.id(), player.info().userId, player.name(), pilot->score};
+    played.startJob([&leaderboard, result = std::move(result)] { leaderboard.add(result); });
+  });
+}
+
+}  // namespace arena

@@ -1,0 +1,95 @@
+#include "arena/leaderboard.hpp"
+
+#include <sqlite3.h>
+
+#include <stdexcept>
+
+namespace arena {
+namespace {
+
+constexpr int leaderboardFormat = 1;
+constexpr int lockPatienceMs = 10 * 60 * 1000;
+
+constexpr const char* createTables = R"(
+  CREATE TABLE results (
+    match_id TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    score INTEGER NOT NULL,
+    saved_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP);
+  CREATE VIEW leaderboard AS
+    SELECT user_id, name, sum(score) AS score, count(*) AS matches, max(saved_at) AS last_played
+    FROM results GROUP BY user_id ORDER BY 3 DESC;
+)";
+
+using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+void check(sqlite3* database, int status) {
+  if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE)
+    throw std::runtime_error{sqlite3_errmsg(database)};
+}
+
+void execute(sqlite3* database, const std::string& sql) {
+  check(database, sqlite3_exec(database, sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+Statement prepare(sqlite3* database, const char* sql) {
+  sqlite3_stmt* statement = nullptr;
+  check(database, sqlite3_prepare_v2(database, sql, -1, &statement, nullptr));
+  return {statement, sqlite3_finalize};
+}
+
+int queryNumber(sqlite3* database, const char* sql) {
+  const Statement query = prepare(database, sql);
+  check(database, sqlite3_step(query.get()));
+  return sqlite3_column_int(query.get(), 0);
+}
+
+void prepareFile(sqlite3* database) {
+  sqlite3_busy_timeout(database, lockPatienceMs);
+  execute(database, "BEGIN IMMEDIATE");
+  if (queryNumber(database, "SELECT count(*) FROM sqlite_schema") == 0) {
+    execute(database, createTables);
+  } else if (const int format = queryNumber(database, "PRAGMA user_version"); format != leaderboardFormat) {
+    throw std::runtime_error{"its format is " + std::to_string(format) + ", and this server reads " +
+                             std::to_string(leaderboardFormat)};
+  }
+  prepare(database, "SELECT match_id, user_id, name, score FROM results");
+  // Writing now finds a read-only file before there are scores to lose.
+  execute(database, "PRAGMA user_version = " + std::to_string(leaderboardFormat) + "; COMMIT");
+  execute(database, "PRAGMA journal_mode = WAL");
+}
+
+}  // namespace
+
+void Leaderboard::open(const std::filesystem::path& file) {
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open(absolute(file).c_str(), &opened);
+  const std::shared_ptr<sqlite3> database{opened, sqlite3_close};
+  try {
+    check(opened, status);
+    prepareFile(opened);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error{"cannot use " + file.string() + " as the leaderboard: " + error.what()};
+  }
+  database_ = database;
+}
+
+void Leaderboard::add(const Result& result) {
+  const std::scoped_lock lock{mutex_};
+  try {
+    const Statement insert =
+        prepare(database_.get(), "INSERT INTO results (match_id, user_id, name, score) VALUES (?, ?, ?, ?)");
+    int column = 0;
+    for (const std::string* text : {&result.matchId, &result.userId, &result.name}) {
+      sqlite3_bind_text(insert.get(), ++column, text->data(), static_cast<int>(text->size()), SQLITE_STATIC);
+    }
+    sqlite3_bind_int(insert.get(), ++column, result.score);
+    check(database_.get(), sqlite3_step(insert.get()));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error{"the score " + std::to_string(result.score) + " of " + result.userId +
+                             " was not saved: " + error.what()};
+  }
+}
+
+}  // namespace arena

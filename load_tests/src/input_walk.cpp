@@ -1,0 +1,39 @@
+#include "input_walk.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace matchwood::load {
+
+InputWalk::InputWalk(std::uint64_t seed) {
+  std::seed_seq mixed{seed, seed >> 32U};  // neighbouring seeds would otherwise start alike
+  random_.seed(mixed);
+}
+
+void InputWalk::step(Record& input) {
+  std::size_t numbers = 0;
+  stepField(input.root(), numbers);
+}
+
+void InputWalk::stepField(FieldRef field, std::size_t& numbers) {
+  const FieldInfo& info = field.info();
+  if (info.kind == FieldKind::Struct || info.kind == FieldKind::Vector || info.kind == FieldKind::Array) {
+    for (std::size_t index = 0; index < field.size(); ++index) stepField(field[index], numbers);
+  } else if (info.kind == FieldKind::Bool) {
+    field.setInteger(0);
+  } else if (info.isNumber()) {
+    if (numbers == shares_.size()) shares_.push_back(uniform(0, 1));
+    double& share = shares_[numbers++];
+    share += uniform(-1.0 / 64, 1.0 / 64);
+    if (info.kind == FieldKind::Angle) {
+      share -= std::floor(share);
+      field.set(share * 2 * std::numbers::pi);
+    } else {
+      share = std::clamp(share, 0.0, 1.0);
+      field.set(info.min < info.max ? std::lerp(info.min, info.max, share) : 2 * share - 1);
+    }
+  }
+}
+
+}  // namespace matchwood::load

@@ -1,0 +1,26 @@
+# `./dev run [FLAG...]`: the arena with bots in it, until Ctrl-C. FLAGs go to the server.
+
+run_arena() {
+  build release arena matchwood-load
+  local bin=build/release/bin log=build/release/arena.log url=
+  # On the terminal the server prints its admin link; its log would drown the bots' lines.
+  : >$log
+  "$bin/arena" "$@" 2>>$log &
+  local server=$!
+  # shellcheck disable=SC2064 # the id is wanted now
+  trap "kill -INT $server 2>/dev/null && wait $server || true" EXIT
+
+  until [[ -n $url ]]; do
+    if ! kill -0 $server 2>/dev/null; then
+      cat $log >&2
+      wait $server
+      return
+    fi
+    sleep 0.1
+    url=$(sed -n 's/.*Serving arena: http=\([^ ]*\).*/\1/p' $log)
+  done
+  cat $log
+  echo "The log goes on in $log. Starting ${BOTS:=40} bots; Ctrl-C stops everything."
+  trap : INT
+  "$bin/matchwood-load" --url "$url" --match arena --clients "$BOTS" --duration 8760h || (($? == 130))
+}

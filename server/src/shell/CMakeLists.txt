@@ -1,0 +1,41 @@
+find_package(PkgConfig REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(prometheus-cpp REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+
+target_sources(matchwood_server PRIVATE
+  admin_token.cpp
+  config.cpp
+  crash_report.cpp
+  flag_values.cpp
+  histogram.cpp
+  logging.cpp
+  mailbox.cpp
+  metrics.cpp
+  monitor.cpp
+  serve.cpp
+  settings.cpp
+  signals.cpp
+  sources.cpp
+  tick_loop.cpp
+  watchdog.cpp
+  api/admin_api.cpp
+  api/common.cpp
+  api/join_limits.cpp
+  api/public_api.cpp
+  http/exchange.cpp
+  http/json.cpp
+  http/listener.cpp
+  http/message.cpp
+  http/router.cpp
+  http/server.cpp)
+# Most of the time goes on the libraries' headers, which a unity build reads once.
+set_target_properties(matchwood_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
+target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(matchwood_server
+  PUBLIC matchwood::host
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::microhttpd prometheus-cpp::core spdlog::spdlog
+    tomlplusplus::tomlplusplus)

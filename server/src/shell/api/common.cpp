@@ -1,0 +1,48 @@
+#include "shell/api/common.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace matchwood::shell {
+
+void postOrRefuse(Mailbox& mailbox, Mailbox::Lane lane, Mailbox::Task task) {
+  if (mailbox.post(lane, std::move(task))) return;
+  throw HttpError{ApiError{ErrorCode::Overloaded, "Too many requests are waiting.", std::chrono::seconds{1}}};
+}
+
+void requireProtectedPath(const HttpRequest& request, const HttpOptions& port) {
+  if (!port.certificate.empty() || request.peer.isLoopback() || contains(port.proxies, request.peer)) return;
+  throw HttpError{403, "tls_required",
+                  "This port has no TLS, so it is served only through its declared proxy."};
+}
+
+void requireBearer(const HttpRequest& request, std::string_view secret, const std::string& what) {
+  if (request.bears(secret)) return;
+  throw HttpError{401,
+                  "unauthorized",
+                  "This needs " + what + ", as \"Authorization: Bearer ...\".",
+                  {{"WWW-Authenticate", "Bearer"}}};
+}
+
+std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most) {
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc{} && end == text.data() + text.size() && number >= 1 && number <= most)
+    return number;
+  throw HttpError{400, "bad_request", fmt::format("\"{}\" must be a whole number from 1 to {}.", what, most)};
+}
+
+Json publicJson(const MatchSummary& match) {
+  return {{"id", match.id},
+          {"match", match.type},
+          {"options", match.options},
+          {"state", name(match.state)},
+          {"seats", match.seats},
+          {"players", match.players},
+          {"reserved", match.reserved},
+          {"dropped", match.dropped},
+          {"spectators", match.spectators}};
+}
+
+}  // namespace matchwood::shell

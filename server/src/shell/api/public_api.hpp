@@ -1,0 +1,43 @@
+// The API for players and for the studio's backend, as docs/openapi/public.json describes it.
+#pragma once
+
+#include "shell/api/join_limits.hpp"
+#include "shell/http/router.hpp"
+#include "shell/metrics.hpp"
+
+namespace matchwood::shell {
+
+/// Its handlers run on HTTP threads.
+class PublicApi {
+ public:
+  PublicApi(const Game& game, const Config& config, TickLoop& loop, JoinLimits& limits);
+
+  void handle(HttpRequest& request, const HttpReply& reply);
+
+  [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
+  [[nodiscard]] const HttpCounts& counts() const { return counts_; }
+
+ private:
+  void checkOrigin(HttpRequest& request) const;
+  [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;
+  void countLookup(const HttpRequest& request);
+  void requireApiKey(const HttpRequest& request);
+  void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
+
+  void join(const HttpRequest& request, const HttpReply& reply);
+  void listMatches(const HttpRequest& request, const HttpReply& reply);
+  void status(const HttpRequest& request, const HttpReply& reply);
+  void createMatch(const HttpRequest& request, const HttpReply& reply);
+  void issueTicket(const HttpRequest& request, const HttpReply& reply);
+
+  const Game& game_;
+  const Config& config_;
+  HttpOptions port_;
+  TickLoop& loop_;
+  JoinLimits& joinLimits_;
+  SourceLimit lookups_;
+  HttpCounts counts_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace matchwood::shell

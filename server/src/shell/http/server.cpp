@@ -1,0 +1,171 @@
+#include "shell/http/server.hpp"
+
+#include <microhttpd.h>
+#include <spdlog/spdlog.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "shell/http/exchange.hpp"
+#include "shell/http/listener.hpp"
+
+namespace matchwood::shell {
+namespace {
+
+std::string readPem(const std::filesystem::path& path) {
+  const std::ifstream file{path};
+  if (!file) throw std::system_error{errno, std::system_category(), "cannot read " + path.string()};
+  std::ostringstream text;
+  text << file.rdbuf();
+  return text.str();
+}
+
+}  // namespace
+
+class HttpServer::Daemon {
+ public:
+  Daemon(HttpOptions options, HttpHandler handler)
+      : options_{std::move(options)}, handler_{std::move(handler)} {
+    if (secure()) {
+      certificate_ = readPem(options_.certificate);
+      key_ = readPem(options_.key);
+    }
+    const int listener = listenOn(options_.address, options_.name);
+    options_.address = localAddressOf(listener);
+    daemon_ = start(listener);
+    if (daemon_ != nullptr) return;
+    throw std::runtime_error{secure()
+                                 ? fmt::format("{} and {} are not a PEM certificate and its unencrypted key",
+                                               options_.certificate.string(), options_.key.string())
+                                 : options_.name + " could not start its threads"};
+  }
+
+  ~Daemon() {
+    {
+      // The library aborts if it is stopped with a connection suspended.
+      const std::scoped_lock lock{mutex_};
+      stopping_ = true;
+      for (const auto& entry : exchanges_) entry.second->answer(stoppedError());
+    }
+    MHD_stop_daemon(daemon_);
+  }
+
+  [[nodiscard]] std::string url() const {
+    return (secure() ? "https://" : "http://") + options_.address.toString();
+  }
+
+ private:
+  [[nodiscard]] bool secure() const { return !options_.certificate.empty(); }
+
+  MHD_Daemon* start(int listener) {
+    std::vector<MHD_OptionItem> items{
+        {MHD_OPTION_LISTEN_SOCKET, listener, nullptr},
+        {MHD_OPTION_CONNECTION_LIMIT, options_.maxConnections, nullptr},
+        {MHD_OPTION_CONNECTION_TIMEOUT, std::chrono::ceil<std::chrono::seconds>(options_.idleTimeout).count(),
+         nullptr},
+        {MHD_OPTION_NOTIFY_COMPLETED, reinterpret_cast<std::intptr_t>(&onCompleted), this},
+        {MHD_OPTION_NOTIFY_CONNECTION, reinterpret_cast<std::intptr_t>(&onConnection), this}};
+    if (options_.threads > 1) items.push_back({MHD_OPTION_THREAD_POOL_SIZE, options_.threads, nullptr});
+    if (secure()) {
+      static char modernTls[] = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
+      items.push_back({MHD_OPTION_HTTPS_MEM_CERT, 0, certificate_.data()});
+      items.push_back({MHD_OPTION_HTTPS_MEM_KEY, 0, key_.data()});
+      items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, modernTls});
+    }
+    items.push_back({MHD_OPTION_END, 0, nullptr});
+    const unsigned flags =
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
+    return MHD_start_daemon(flags, 0, onAccept, this, onRequest, this, MHD_OPTION_ARRAY, items.data(),
+                            MHD_OPTION_END);
+  }
+
+  static MHD_Result onAccept(void* self, const sockaddr* peer, socklen_t /*size*/) {
+    return static_cast<Daemon*>(self)->admits(addressOf(peer)) ? MHD_YES : MHD_NO;
+  }
+
+  bool admits(const Address& peer) {
+    return peer.isLoopback() || contains(options_.proxies, peer) || connections_.hasRoom(sourceOf(peer));
+  }
+
+  static void onConnection(void* self, MHD_Connection* connection, void** context,
+                           MHD_ConnectionNotificationCode change) {
+    using Held = std::shared_ptr<void>;
+    if (change == MHD_CONNECTION_NOTIFY_STARTED) {
+      const sockaddr* peer =
+          MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+      *context = new Held{static_cast<Daemon*>(self)->connections_.hold(sourceOf(addressOf(peer)))};
+    } else {
+      delete static_cast<Held*>(*context);
+    }
+  }
+
+  /// Called for the headers, for each piece of the body, at its end, and again after a suspension.
+  static MHD_Result onRequest(void* self, MHD_Connection* connection, const char* path, const char* method,
+                              const char* /*version*/, const char* data, std::size_t* size,
+                              void** context) noexcept {
+    auto& daemon = *static_cast<Daemon*>(self);
+    try {
+      if (*context == nullptr)
+        return daemon.begin(std::make_shared<Exchange>(connection, method, path), context);
+      auto& exchange = *static_cast<Exchange*>(*context);
+      if (*size == 0) return daemon.finish(exchange);
+      daemon.receive(exchange, {data, std::exchange(*size, 0)});
+      return MHD_YES;
+    } catch (const std::bad_alloc&) {
+      return MHD_NO;
+    }
+  }
+
+  MHD_Result begin(const std::shared_ptr<Exchange>& exchange, void** context) {
+    {
+      const std::scoped_lock lock{mutex_};
+      if (stopping_) return MHD_NO;
+      *context = exchanges_.emplace(exchange.get(), exchange).first->first;
+    }
+    const std::string length{exchange->request.header("content-length").value_or("")};
+    exchange->bodyTooLarge = std::strtoull(length.c_str(), nullptr, 10) > options_.maxBodyBytes;
+    return exchange->bodyTooLarge ? finish(*exchange) : MHD_YES;
+  }
+
+  void receive(Exchange& exchange, std::string_view piece) const {
+    exchange.bodyTooLarge |= exchange.request.body.size() + piece.size() > options_.maxBodyBytes;
+    if (!exchange.bodyTooLarge) exchange.request.body += piece;
+  }
+
+  MHD_Result finish(Exchange& exchange) const {
+    if (exchange.bodyTooLarge) {
+      exchange.answer(
+          HttpError{413, "too_large", fmt::format("The body is over {} bytes.", options_.maxBodyBytes)});
+    } else {
+      exchange.start(handler_);
+    }
+    return exchange.sendOrSuspend() ? MHD_YES : MHD_NO;
+  }
+
+  static void onCompleted(void* self, MHD_Connection* /*connection*/, void** context,
+                          MHD_RequestTerminationCode /*why*/) {
+    auto& daemon = *static_cast<Daemon*>(self);
+    const std::scoped_lock lock{daemon.mutex_};
+    daemon.exchanges_.erase(static_cast<Exchange*>(std::exchange(*context, nullptr)));
+  }
+
+  HttpOptions options_;
+  HttpHandler handler_;
+  SourceQuota connections_{options_.maxConnectionsPerSource};
+  std::string certificate_;
+  std::string key_;
+  MHD_Daemon* daemon_ = nullptr;
+
+  std::mutex mutex_;
+  bool stopping_ = false;
+  std::unordered_map<Exchange*, std::shared_ptr<Exchange>> exchanges_;
+};
+
+HttpServer::HttpServer(HttpOptions options, HttpHandler handler)
+    : daemon_{std::make_unique<Daemon>(std::move(options), std::move(handler))} {}
+
+HttpServer::~HttpServer() = default;
+
+std::string HttpServer::url() const { return daemon_->url(); }
+
+}  // namespace matchwood::shell

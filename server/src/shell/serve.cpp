@@ -1,0 +1,76 @@
+#include <matchwood/server/game.hpp>
+#include <matchwood/server/serve.hpp>
+
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include "shell/admin_token.hpp"
+#include "shell/api/admin_api.hpp"
+#include "shell/api/public_api.hpp"
+#include "shell/crash_report.hpp"
+#include "shell/settings.hpp"
+
+namespace matchwood {
+namespace shell {
+namespace {
+
+void allowEveryOpenFile() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+/// Each part uses only those above it, so they stop in the right order.
+void runServer(const Game& game, const Config& config, const ServeOptions& options) {
+  const bool json = config.logFormat == "json";
+  const Logging logging{json, config.logLevel};
+  const CrashReporter crashReporter{json};
+  allowEveryOpenFile();
+  if (options.onStart) options.onStart();
+
+  const StopSignals signals;
+  JoinLimits limits{config};
+  TickLoop loop{game, config};
+  AdminToken token{config.adminToken};
+  PublicApi publicApi{game, config, loop, limits};
+  const AdminApi adminApi{config.adminHttp(), token.value(), loop,
+                          [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
+  const HttpServer publicPort{config.publicHttp(), std::bind_front(&PublicApi::handle, &publicApi)};
+  const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
+
+  token.announce(adminPort.url());
+  spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
+               loop.socket().localAddress().toString(), adminPort.url(), config.workers);
+  loop.run(signals);
+  spdlog::info("Stopped");
+}
+
+int failToServe(const Game& game, const std::exception& error, int exitCode) {
+  fmt::print(stderr, "{}: {}\n", game.name(), error.what());
+  return exitCode;
+}
+
+}  // namespace
+}  // namespace shell
+
+int serve(Game& game, int argc, const char* const* argv, const ServeOptions& options) {
+  try {
+    shell::Config config;
+    std::vector<Flag> flags = config.flags();
+    flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+    if (const auto text = shell::readSettings(flags, game.name(), {argv, static_cast<std::size_t>(argc)})) {
+      fmt::print("{}", *text);
+      return 0;
+    }
+    config.check();
+    shell::runServer(game, config, options);
+    return 0;
+  } catch (const shell::SettingsError& error) {
+    return shell::failToServe(game, error, 2);
+  } catch (const std::exception& error) {
+    return shell::failToServe(game, error, 1);
+  }
+}
+
+}  // namespace matchwood

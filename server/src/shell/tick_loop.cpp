@@ -1,0 +1,102 @@
+#include "shell/tick_loop.hpp"
+
+#include <matchwood/transport/units.hpp>
+
+#include <spdlog/spdlog.h>
+
+#include "shell/crash_report.hpp"
+
+namespace matchwood::shell {
+namespace {
+
+using TickClock = std::chrono::steady_clock;
+
+/// Holds what 4,000 players send during one tick.
+constexpr std::size_t ampleReceiveBuffer = std::size_t{2} << 20U;
+constexpr std::size_t maxDatagramsPerTurn = 8192;
+/// Run even when a tick is due, so that an overloaded server still says so.
+constexpr int minTasksPerTurn = 8;
+
+HostOptions withGuardedWorkers(HostOptions options) {
+  // Every worker reads the clock before it enters a match.
+  options.clock = [] {
+    guardThisThread();
+    return TickClock::now();
+  };
+  return options;
+}
+
+}  // namespace
+
+TickLoop::TickLoop(const Game& game, const Config& config)
+    : socket_{transport::UdpSocket::listen(config.udpAddress())},
+      smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
+      host_{game, withGuardedWorkers(config.hostOptions(socket_.localAddress())), makeSinks(config.workers),
+            TickClock::now()},
+      drainTimeout_{config.drainTimeout},
+      watchdog_{config.hangTimeout, reportHang} {}
+
+std::vector<transport::DatagramSink*> TickLoop::makeSinks(int workers) {
+  std::vector<transport::DatagramSink*> sinks(static_cast<std::size_t>(workers));
+  for (auto& sink : sinks) sink = &batches_.emplace_back(socket_);
+  return sinks;
+}
+
+void TickLoop::run(const StopSignals& signals) {
+  if (smallBuffer_) {
+    spdlog::info(
+        "The UDP receive buffer is {} kB. For thousands of players, set the sysctl net.core.rmem_max=8388608",
+        socket_.receiveBufferBytes() / 1000);
+  }
+  while (!host_.finished()) {
+    watchdog_.beat();
+    const std::size_t received = receive();
+    const Time now = TickClock::now();
+    const TickReport* report = host_.tickIfDue(now);
+    for (transport::SendBatch& batch : batches_) batch.flush();
+    if (report != nullptr) monitor_.observe(*report, host_, now);
+    obey(signals.requested());
+    runTasks();
+    sleep(received);
+  }
+  batches_.front().flush();
+}
+
+std::size_t TickLoop::receive() {
+  const Time now = TickClock::now();
+  return received_.drain(
+      socket_, [&](const transport::Datagram& datagram) { host_.receive(datagram, now); },
+      maxDatagramsPerTurn);
+}
+
+void TickLoop::runTasks() {
+  Time now = TickClock::now();
+  const Time stop = std::min(host_.nextDeadline(), now + std::chrono::milliseconds{1});
+  for (int done = 0; done < minTasksPerTurn || now < stop; ++done, now = TickClock::now()) {
+    const Mailbox::Task task = mailbox_.take();
+    if (!task) return;
+    task(host_, now);
+  }
+}
+
+void TickLoop::obey(StopRequest request) {
+  if (std::exchange(obeyed_, request) == request) return;
+  monitor_.draining = true;
+  if (request == StopRequest::Drain) {
+    spdlog::info("Draining: matches have {} to finish", transport::formatDuration(drainTimeout_));
+    host_.drain(TickClock::now() + drainTimeout_);
+  } else {
+    spdlog::info("Closing every match now");
+    host_.closeNow();
+  }
+}
+
+/// Waking for each datagram would cost more than handling it, so the socket is read at intervals: often
+/// enough to time round trips, and more often when its buffer could fill.
+void TickLoop::sleep(std::size_t received) {
+  if (received >= maxDatagramsPerTurn) return;
+  const std::chrono::milliseconds interval{smallBuffer_ && received >= 16 ? 1 : 4};
+  mailbox_.waitUntil(std::min(host_.nextDeadline(), TickClock::now() + interval));
+}
+
+}  // namespace matchwood::shell

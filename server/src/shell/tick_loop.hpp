@@ -1,0 +1,48 @@
+// The loop that gives the host its datagrams, its requests and the time.
+#pragma once
+
+#include <matchwood/transport/udp_socket.hpp>
+
+#include "shell/config.hpp"
+#include "shell/mailbox.hpp"
+#include "shell/monitor.hpp"
+#include "shell/signals.hpp"
+#include "shell/watchdog.hpp"
+
+namespace matchwood::shell {
+
+class TickLoop {
+ public:
+  /// Binds the UDP port and starts the host. Throws std::runtime_error with one line for the operator.
+  TickLoop(const Game& game, const Config& config);
+
+  /// Runs until a signal has come and the host has drained.
+  void run(const StopSignals& signals);
+
+  // For other threads.
+  [[nodiscard]] const transport::UdpSocket& socket() const { return socket_; }
+  [[nodiscard]] const transport::DropCounts& drops() const { return host_.drops(); }
+  [[nodiscard]] bool stuck() const { return watchdog_.stuck(); }
+  [[nodiscard]] const Monitor& monitor() const { return monitor_; }
+  [[nodiscard]] Mailbox& mailbox() { return mailbox_; }
+
+ private:
+  std::vector<transport::DatagramSink*> makeSinks(int workers);
+  std::size_t receive();
+  void runTasks();
+  void obey(StopRequest request);
+  void sleep(std::size_t received);
+
+  transport::UdpSocket socket_;
+  bool smallBuffer_;
+  transport::ReceiveBatch received_;
+  std::deque<transport::SendBatch> batches_;  // one for each worker
+  Host host_;
+  Mailbox mailbox_;
+  Monitor monitor_;
+  Duration drainTimeout_;
+  StopRequest obeyed_ = StopRequest::None;
+  Watchdog watchdog_;
+};
+
+}  // namespace matchwood::shell
