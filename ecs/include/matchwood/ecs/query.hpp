@@ -142,9 +142,18 @@ struct Visit<AtomList<As...>, std::index_sequence<I...>> {
     }
   }
 
+  /// Tables lie apart in memory, so with many small ones the wait for the next would outweigh the work.
+  [[gnu::always_inline]] static void prefetchAhead(std::span<void* const> cells, std::size_t at) {
+    const std::size_t ahead = at + 2 * stride;
+    if (ahead >= cells.size()) return;
+    __builtin_prefetch(&static_cast<const TableView*>(cells[ahead])->size);
+    (__builtin_prefetch(cells[ahead + 1 + I]), ...);
+  }
+
   template <class F>
   static void rows(std::span<void* const> cells, F& visit) {
     for (std::size_t at = 0; at < cells.size(); at += stride) {
+      prefetchAhead(cells, at);
       const auto& table = *static_cast<const TableView*>(cells[at]);
       const Entity* entities = table.entities;
       [[maybe_unused]] void* const columns[] = {cells[at + 1 + I]..., nullptr};
@@ -162,6 +171,7 @@ struct Visit<AtomList<As...>, std::index_sequence<I...>> {
   template <class F>
   static void chunks(std::span<void* const> cells, F& visit) {
     for (std::size_t at = 0; at < cells.size(); at += stride) {
+      prefetchAhead(cells, at);
       const auto& table = *static_cast<const TableView*>(cells[at]);
       const std::size_t count = (isBoxed<typename As::Plain> || ...) ? 1 : table.size;
       for (std::size_t row = 0; row < table.size; row += count) {
