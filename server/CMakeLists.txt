@@ -19,6 +19,7 @@ matchwood_module(host
   src/host/jobs.cpp
   src/host/log.cpp
   src/match/game.cpp
+  src/match/lag_compensation.cpp
   src/match/replay.cpp)
 # The first seven files are a match's tick: compiled as one, its small per-client calls are inlined.
 set_target_properties(matchwood_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)

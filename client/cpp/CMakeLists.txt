@@ -2,15 +2,22 @@ find_package(CURL REQUIRED)
 
 matchwood_module(client
   src/client.cpp
+  src/clock_sync.cpp
   src/core.cpp
   src/core_receive.cpp
   src/curl_http.cpp
   src/declarations.cpp
   src/input_clock.cpp
   src/mail.cpp
+  src/netcode/blender.cpp
+  src/netcode/interpolation.cpp
+  src/netcode/interpolator.cpp
+  src/netcode/predictor.cpp
+  src/netcode/reconciler.cpp
+  src/netcode/timeline.cpp
   src/network.cpp
   src/socket_link.cpp
   src/udp_io.cpp
   src/wire.cpp)
 target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE CURL::libcurl)
-set_target_properties(matchwood_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(matchwood_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)

@@ -96,6 +96,25 @@ void Client::setViewTick(std::optional<double> tick) {
   state_->viewTick = tick;
 }
 
+void Client::requestPrediction() {
+  if (state() != ClientState::Idle && state() != ClientState::Ended) {
+    throw std::logic_error("set up prediction before joining");
+  }
+  state_->options.predicts = true;
+}
+
+const Declaration& Client::inputDeclaration(const std::type_info& type) const {
+  return bindingOf(state_->declarations.inputs, type, "input").declaration;
+}
+
+void Client::onInput(std::function<void(std::uint64_t, std::span<const Word>)> callback) {
+  state_->onInput.add(std::move(callback));
+}
+void Client::onPolled(std::function<void(transport::Time)> callback) {
+  state_->onPolled.add(std::move(callback));
+}
+double Client::tickFraction() const { return state_->clock ? state_->clock->fraction() : 0; }
+
 bool Client::send(const std::type_info& type, const void* message, RecordAnswer done) {
   const Binding& binding = bindingOf(state_->declarations.messages, type, "message or Client::request");
   if (state() == ClientState::Playing) {

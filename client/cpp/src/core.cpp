@@ -162,6 +162,7 @@ void Core::poll(Instant now) {
   expireRequests();
   network.flush(now_);
   notify();
+  onPolled(now_);
 }
 
 void Core::pollJoin() {
@@ -244,12 +245,14 @@ void Core::connectionLost() {
 
 void Core::tick() {
   bool sends = false;
-  while (clock->advance(now_, tickRateScale)) {
+  while (clock->advance(now_, tickRateScale * clockSync.scale(clock->number()))) {
     onTick(clock->number(), clock->sends());
     if (!clock) return;
     clock->take(viewTime());
     stats_.inputs += clock->held() ? 1 : 0;
     sends = sends || clock->sends();
+    if (clock->held()) onInput(clock->number(), clock->taken());
+    if (!clock) return;
   }
   if (sends) clock->send(*wire, now_, header(), viewTime() / viewTimePerTick);
 }

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "clock_sync.hpp"
 #include "declarations.hpp"
 #include "input_clock.hpp"
 #include "matchwood/client/client.hpp"
@@ -55,6 +56,7 @@ class Core {
   std::shared_ptr<Wire> wire;       ///< Shared, since a callback may end it while a packet is being read.
   std::optional<InputClock> clock;  ///< While playing.
 
+  ClockSync clockSync;
   ClientState state = ClientState::Idle;
   control::Joined session;
   JoinReply reply;
@@ -70,6 +72,8 @@ class Core {
   Listeners<MatchState> onMatchState;
   Listeners<const SnapshotInfo&> onSnapshot;
   Listeners<std::uint64_t, bool> onTick;
+  Listeners<std::uint64_t, std::span<const Word>> onInput;
+  Listeners<Instant> onPolled;
   Listeners<const Record&, std::uint64_t> onMessage;
   Listeners<const std::string&, const std::string&> onRefused;
 

@@ -49,7 +49,9 @@ bool Core::takeSnapshot(const Wire::Packet& packet) {
   }
   const std::uint64_t tick = widen(from.tick, snapshot.tick);
   if (tick > snapshot.tick) {
-    snapshot = {tick, widen(from.input, clock->number()), from.inputLead, packet.arrived};
+    snapshot = {tick, widen(from.input, clock->number()), from.inputLead, packet.arrived,
+                (from.flags & EnvelopeFlags::first) != 0};
+    if (options.syncClock) clockSync.report(snapshot.input, snapshot.inputLead, clock->number());
     onSnapshot(snapshot);
   }
   return true;
@@ -102,7 +104,9 @@ void Core::take(const control::Joined& joined) {
   epoch_ = joined.epoch;
   desynced_ = false;
   snapshot = {.tick = joined.tick, .arrived = now_};
+  clockSync = {ticksPerSecond, options.predicts};
   clock.emplace(joined.input ? &schema->inputs[*joined.input] : nullptr, ticksPerSecond, now_);
+  if (options.syncClock && options.predicts) clock->startAhead();
   for (const Binding& input : declarations.inputs) applyHeldInput(input);
 
   setState(ClientState::Playing);

@@ -27,12 +27,23 @@ InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Insta
 }
 
 bool InputClock::advance(Instant now, double scale) {
+  now_ = now;
   if (now < nextTick_) return false;
   if (now - nextTick_ > maxCatchUp + timestep_) nextTick_ = now;
+  lastTick_ = nextTick_;
   // Rounded down, so that a loop which polls once per timestep never finds a tick a nanosecond short.
   nextTick_ += std::chrono::floor<transport::Duration>(timestep_ / scale);
   ++number_;
   return true;
+}
+
+void InputClock::startAhead() {
+  nextTick_ -= std::chrono::ceil<transport::Duration>(timestep_ * (ticksPerPacket_ + 1));
+}
+
+double InputClock::fraction() const {
+  if (number_ == 0 || now_ >= nextTick_) return 0;
+  return std::chrono::duration<double>(now_ - lastTick_) / (nextTick_ - lastTick_);
 }
 
 void InputClock::notePresses() {

@@ -15,6 +15,10 @@ class InputClock {
   /// Whether another tick is due. If so, `number` is now that tick's.
   bool advance(Instant now, double scale);
   [[nodiscard]] std::uint64_t number() const { return number_; }
+  /// Makes the first packet carry two inputs more than usual, which is the lead that clock sync would steer to.
+  void startAhead();
+  /// How far the last `advance` was from this tick to the next, from 0 up to 1.
+  [[nodiscard]] double fraction() const;
   /// Whether a packet follows this tick.
   [[nodiscard]] bool sends() const { return number_ % ticksPerPacket_ == 0; }
 
@@ -24,6 +28,7 @@ class InputClock {
   void notePresses();
   /// Takes this tick's input.
   void take(std::uint64_t viewTime);
+  [[nodiscard]] std::span<const Word> taken() const { return taken_; }
 
   void send(Wire& wire, Instant now, EnvelopeHeader header, std::uint64_t tick);
   void acknowledge(std::uint64_t sequence);
@@ -35,7 +40,7 @@ class InputClock {
 
   std::chrono::duration<double> timestep_;
   std::uint32_t ticksPerPacket_;
-  Instant nextTick_;
+  Instant nextTick_, lastTick_, now_;
   std::uint64_t number_ = 0;
   std::uint64_t acknowledged_ = 0;
   std::optional<Record> held_;

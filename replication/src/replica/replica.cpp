@@ -206,6 +206,10 @@ const ComponentInfo* Replica::componentOf(const std::type_info& type) const {
   return schema() ? &schema()->components[component] : nullptr;
 }
 
+const Declaration& Replica::declarationOf(const std::type_info& type) const {
+  return state_->shown.binding(type).declaration;
+}
+
 const std::shared_ptr<const Schema>& Replica::schema() const { return state_->shown.schema; }
 std::span<const ReplicaEntity* const> Replica::entities() const { return state_->shown.entities(); }
 const ReplicaEntity* Replica::find(NetId id) const { return state_->shown.find(id); }

@@ -8,6 +8,7 @@ using hosting::Participant;
 namespace wish = hosting::wish;
 
 World& Match::world() const { return *simulation_->world; }
+const Game& Match::game() const { return simulation_->game; }
 const MatchSetup& Match::setup() const { return simulation_->setup; }
 std::uint64_t Match::tick() const { return simulation_->tick; }
 MatchState Match::state() const { return simulation_->state(); }

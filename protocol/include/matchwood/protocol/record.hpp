@@ -47,6 +47,9 @@ class FieldRef : public FieldView {
  public:
   FieldRef(const FieldInfo& info, Word* words) : FieldView(info, words), target_(words) {}
 
+  /// The words, for writing a whole value at once.
+  [[nodiscard]] Word* data() const { return target_; }
+
   Repair set(double value);
   Repair setInteger(std::int64_t value);
   Repair setText(std::string_view text);

@@ -155,6 +155,8 @@ class Replica {
   [[nodiscard]] const ReplicaEntity& state() const;
   /// The schema's entry for a declared type. Throws if it was not declared, and is null without a schema.
   [[nodiscard]] const ComponentInfo* componentOf(const std::type_info& type) const;
+  /// Throws if the type was not declared.
+  [[nodiscard]] const Declaration& declarationOf(const std::type_info& type) const;
   /// Reads a reference to an entity that is not here as empty. For decoding messages.
   [[nodiscard]] const EntityRefs& refs() const;
 

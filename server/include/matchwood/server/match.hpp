@@ -14,6 +14,7 @@ namespace matchwood {
 namespace hosting {
 class Simulation;
 }
+class Game;
 
 /// All that a match starts from.
 struct MatchSetup {
@@ -63,6 +64,7 @@ class Match {
   Match(Match&&) = default;
 
   [[nodiscard]] World& world() const;
+  [[nodiscard]] const Game& game() const;
   [[nodiscard]] const MatchSetup& setup() const;
   [[nodiscard]] const std::string& id() const { return setup().id; }
   /// One of `setup().options`.

@@ -32,6 +32,7 @@ struct ClientOptions {
   bool decode = true;  ///< If not, snapshots are acknowledged unread and the replica stays empty.
   bool autoResume = true;
   bool predicts = false;  ///< Asks for its own predicted components at full precision.
+  bool syncClock = true;  ///< Steers the input clock, so that inputs arrive just before their tick.
   std::chrono::milliseconds requestTimeout{10'000};
 };
 
@@ -64,6 +65,7 @@ struct SnapshotInfo {
   std::uint64_t input = 0;  ///< The number of the last input that the server had applied.
   int inputLead = 0;        ///< The fewest inputs that waited behind an applied one; negative if some missed.
   transport::Time arrived;
+  bool first = false;  ///< It was the tick's first datagram, which has the predicted entities.
 };
 
 class Client {
@@ -144,6 +146,19 @@ class Client {
   void setTickRateScale(double scale);
   /// The tick on screen, which inputs and messages carry. By default, the newest snapshot's.
   void setViewTick(std::optional<double> tick);
+
+  // What `Interpolation` and `Prediction` build on.
+
+  /// Sets `ClientOptions::predicts`. Throws once the client has joined.
+  void requestPrediction();
+  /// Throws if the type was not declared with `input`.
+  [[nodiscard]] const Declaration& inputDeclaration(const std::type_info& type) const;
+  /// Each input as it is taken, in the words that the server will apply.
+  void onInput(std::function<void(std::uint64_t number, std::span<const Word> input)> callback);
+  /// At the end of each `poll`.
+  void onPolled(std::function<void(transport::Time now)> callback);
+  /// How far the last `poll` was from one input to the next, from 0 up to 1.
+  [[nodiscard]] double tickFraction() const;
 
   // Messages. Sending gives false when the client is not playing, or too much is waiting to be sent.
 

@@ -1,0 +1,86 @@
+// Interpolation's public calls.
+#include "netcode/interpolator.hpp"
+#include "netcode/subscribe.hpp"
+
+namespace matchwood {
+namespace {
+
+using client_detail::Interpolator;
+
+[[noreturn]] void throwNotShown(NetId id, std::string_view component) {
+  throw std::invalid_argument("entity " + std::to_string(static_cast<Word>(id)) + " shows no \"" +
+                              std::string{component} + '"');
+}
+
+}  // namespace
+
+PlayerId InterpolatedEntity::owner() const {
+  const std::optional<FieldView> owner = find("owner");
+  return owner ? static_cast<PlayerId>((*owner)["player"].integer()) : PlayerId::None;
+}
+
+std::optional<FieldView> InterpolatedEntity::find(std::size_t component) const {
+  if (component >= source_->components.size()) return std::nullopt;
+  const Interpolator::Component& held = source_->components[component];
+  if (held.offset >= words_.size() || words_[held.offset] == 0) return std::nullopt;
+  return FieldView{held.type.root, words_.data() + held.offset + 1, source_};
+}
+
+std::optional<FieldView> InterpolatedEntity::find(std::string_view component) const {
+  const auto index = source_->schema ? findType(source_->schema->components, component) : std::nullopt;
+  return index ? find(*index) : std::nullopt;
+}
+
+FieldView InterpolatedEntity::operator[](std::string_view component) const {
+  if (const std::optional<FieldView> found = find(component)) return *found;
+  throwNotShown(id_, component);
+}
+
+bool InterpolatedEntity::read(const std::type_info& type, void* value) const {
+  if (!source_->schema) return false;
+  const Interpolator::Typed& typed = source_->typed(type);
+  const std::optional<FieldView> found = find(typed.component);
+  if (found && value) typed.codec.fromWords(found->words().data(), value, source_);
+  return found.has_value();
+}
+
+void InterpolatedEntity::missing(const std::type_info& type) const {
+  throwNotShown(id_, source_->client.replica().declarationOf(type).name());
+}
+
+Interpolation::Interpolation(Client& client, InterpolationOptions options)
+    : core_(std::make_shared<Interpolator>(client, std::move(options))) {
+  using client_detail::whileAlive;
+  client.onJoined(whileAlive(core_, &Interpolator::joined));
+  client.onSnapshot(whileAlive(core_, &Interpolator::snapshotArrived));
+  client.replica().onDespawn(whileAlive(core_, &Interpolator::despawned));
+  client.onPolled([&client, weak = std::weak_ptr{core_}, released = false](transport::Time now) mutable {
+    if (const auto core = weak.lock()) return core->polled(now);
+    if (!std::exchange(released, true)) client.setViewTick(std::nullopt);
+  });
+  if (client.state() == ClientState::Playing || client.state() == ClientState::Resuming)
+    core_->joined(client.session());
+}
+
+std::span<const InterpolatedEntity* const> Interpolation::entities() const { return core_->visible; }
+const InterpolatedEntity* Interpolation::find(NetId id) const { return core_->find(id); }
+const InterpolatedEntity& Interpolation::state() const { return core_->state(); }
+
+void Interpolation::onSpawn(std::function<void(const InterpolatedEntity&)> callback) {
+  core_->onSpawn.add(std::move(callback));
+}
+
+void Interpolation::onDespawn(std::function<void(const InterpolatedEntity&, DespawnReason)> callback) {
+  core_->onDespawn.add(std::move(callback));
+}
+
+double Interpolation::tick() const { return core_->timeline.tick(); }
+
+std::chrono::duration<double> Interpolation::delay() const {
+  if (!core_->timeline.started()) return {};
+  return std::chrono::duration<double>{(core_->timeline.newest() - tick()) / core_->client.ticksPerSecond()};
+}
+
+const InterpolationStats& Interpolation::stats() const { return core_->stats; }
+
+}  // namespace matchwood

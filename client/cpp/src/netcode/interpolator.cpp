@@ -1,0 +1,251 @@
+#include "netcode/interpolator.hpp"
+
+namespace matchwood::client_detail {
+namespace {
+
+/// Past this many states waiting for one entity, each new one replaces the last.
+constexpr std::size_t mostSamples = 256;
+
+}  // namespace
+
+Interpolator::Interpolator(Client& source, InterpolationOptions options)
+    : client(source), options_(std::move(options)) {
+  if (options_.maxExtrapolation.count() < 0 || options_.extraDelay.count() < 0) {
+    throw std::invalid_argument("maxExtrapolation and extraDelay cannot be negative");
+  }
+  start(state_, NetId::MatchState);
+}
+
+void Interpolator::joined(const control::Joined& session) {
+  const bool sameSchema = schema == client.replica().schema();
+  if (std::exchange(matchId_, session.matchId) == session.matchId && session.reconcile && sameSchema) return;
+  for (Track* track : order_) {
+    if (std::exchange(track->shown, false)) onDespawn(track->entity, DespawnReason::Reset);
+    track->ended = true;
+  }
+  sweep();
+  if (!sameSchema) bind();
+  start(state_, NetId::MatchState);
+  const double rate = client.ticksPerSecond();
+  const auto ticks = [rate](std::chrono::duration<double> time) { return time.count() * rate; };
+  timeline = Timeline{{rate, static_cast<double>(session.snapshotInterval), ticks(options_.extraDelay),
+                       ticks(options_.maxExtrapolation)}};
+}
+
+void Interpolator::bind() {
+  const std::shared_ptr<const Schema> given = client.replica().schema();
+  schema.reset();
+  if (!given) return;
+  for (const auto* paths : {&options_.blended, &options_.stepped}) {
+    for (const std::string& path : *paths) placeOf(*given, path);
+  }
+  markers_.clear();
+  for (const std::string& path : options_.teleports) markers_.push_back(placeOf(*given, path));
+
+  typed_.clear();
+  components.clear();
+  width_ = 0;
+  for (const ComponentInfo& info : given->components) {
+    Component& component = components.emplace_back(Component{.type = unquantized(info), .offset = width_});
+    width_ += 1 + (info.exactOf ? 0 : info.words());
+    if (info.exactOf) continue;
+    component.blender.emplace(info.root, component.type.root,
+                              BlendRules{options_.blended, options_.stepped, options_.detectTeleports});
+  }
+  schema = given;
+}
+
+const Interpolator::Typed& Interpolator::typed(const std::type_info& type) {
+  for (const Typed& known : typed_) {
+    if (*known.type == type) return known;
+  }
+  const Declaration& declaration = client.replica().declarationOf(type);
+  const std::size_t component = placeOf(*schema, declaration.name()).component;
+  return typed_.emplace_back(Typed{&type, component, Codec{declaration, components[component].type}});
+}
+
+void Interpolator::start(Track& track, NetId id) {
+  track.entity.source_ = this;
+  track.entity.id_ = id;
+  track.entity.words_.assign(width_, 0);
+  track.samples.clear();
+  track.states.clear();
+  track.passed = 0;
+  track.shown = track.listed = track.ended = false;
+}
+
+Interpolator::Track& Interpolator::trackOf(NetId id) {
+  auto found = tracks_.find(id);
+  if (found != tracks_.end()) return found->second;
+  if (spare_.empty()) {
+    found = tracks_.try_emplace(id).first;
+  } else {
+    spare_.back().key() = id;
+    found = tracks_.insert(std::move(spare_.back())).position;
+    spare_.pop_back();
+  }
+  start(found->second, id);
+  return *order_.emplace_back(&found->second);
+}
+
+const InterpolatedEntity* Interpolator::find(NetId id) const {
+  const auto found = tracks_.find(id);
+  return found != tracks_.end() && found->second.shown ? &found->second.entity : nullptr;
+}
+
+double Interpolator::localTicks(transport::Time time) const {
+  return std::chrono::duration<double>(time - *origin_).count() * client.ticksPerSecond();
+}
+
+void Interpolator::snapshotArrived(const SnapshotInfo& snapshot) {
+  if (!schema) return;
+  if (!origin_) origin_ = snapshot.arrived;
+  timeline.arrived(snapshot.tick, localTicks(snapshot.arrived));
+  sampleAll();
+}
+
+void Interpolator::sampleAll() {
+  const Replica& replica = client.replica();
+  if (std::exchange(stored_, replica.stats().stored) == replica.stats().stored) return;
+  if (unswept_) sweep();
+  if (std::exchange(epoch_, replica.epoch()) != replica.epoch() && order_.empty())
+    start(state_, NetId::MatchState);
+  for (const ReplicaEntity* entity : replica.entities()) {
+    sample(trackOf(entity->id()), *entity, static_cast<double>(entity->tick()));
+  }
+  sample(state_, replica.state(), static_cast<double>(replica.tick()));
+}
+
+Word* Interpolator::append(Track& track, Sample sample) const {
+  if (track.samples.size() < mostSamples) {
+    track.samples.push_back(sample);
+    track.states.resize(track.states.size() + width_);
+  }
+  track.samples.back() = sample;
+  return track.states.data() + track.states.size() - width_;
+}
+
+void Interpolator::sample(Track& track, const ReplicaEntity& entity, double tick) {
+  if (!track.samples.empty()) {
+    const Sample last = track.samples.back();
+    if (tick <= last.tick && !last.gone) return;
+    // It had run out of states. Going on from what is on screen avoids a jump.
+    if (!last.gone && track.passed == track.samples.size() && last.tick < timeline.tick() &&
+        timeline.tick() < tick) {
+      std::ranges::copy(track.entity.words_, append(track, {timeline.tick()}));
+    }
+  }
+  Word* state = append(track, {tick});
+  for (std::size_t index = 0; index < components.size(); ++index) {
+    const Component& component = components[index];
+    const std::optional<FieldView> value = component.blender ? entity.find(index) : std::nullopt;
+    state[component.offset] = value ? 1 : 0;
+    if (value) component.blender->unquantize(value->words().data(), state + component.offset + 1);
+  }
+}
+
+void Interpolator::despawned(const ReplicaEntity& entity, DespawnReason reason) {
+  const auto found = tracks_.find(entity.id());
+  if (found == tracks_.end()) return;
+  Track& track = found->second;
+  if (reason != DespawnReason::Reset) {
+    append(track, {static_cast<double>(client.replica().tick()), reason});
+    return;
+  }
+  if (std::exchange(track.shown, false)) onDespawn(track.entity, reason);
+  track.ended = unswept_ = true;
+}
+
+void Interpolator::polled(transport::Time now) {
+  if (!schema || !timeline.started()) return;
+  sampleAll();
+  timeline.advance(localTicks(now));
+  const bool playing = client.state() == ClientState::Playing;
+  if (playing) {
+    ++stats.frames;
+    stats.starved += timeline.starved() ? 1 : 0;
+    client.setViewTick(timeline.tick());
+  }
+  pass(state_);
+  for (Track* track : order_) pass(*track);
+  if (unswept_) sweep();
+}
+
+void Interpolator::pass(Track& track) {
+  const bool isEntity = &track != &state_;
+  while (!track.ended && track.passed < track.samples.size() &&
+         track.samples[track.passed].tick <= timeline.tick()) {
+    const std::size_t index = track.passed++;
+    if (const std::optional<DespawnReason> gone = track.samples[index].gone) {
+      track.ended = track.passed == track.samples.size();
+      unswept_ = true;
+      if (std::exchange(track.shown, false)) onDespawn(track.entity, *gone);
+    } else if (!std::exchange(track.shown, true) && isEntity) {
+      show(track);
+      if (!std::exchange(track.listed, true)) visible.push_back(&track.entity);
+      onSpawn(track.entity);
+    }
+  }
+  // Extrapolation needs two states, and a third to tell whether they are a teleport.
+  constexpr std::size_t kept = 3;
+  if (track.passed > kept) dropOldest(track, track.passed - kept);
+  if (track.shown) show(track);
+}
+
+void Interpolator::dropOldest(Track& track, std::size_t count) const {
+  track.samples.erase(track.samples.begin(), track.samples.begin() + static_cast<std::ptrdiff_t>(count));
+  track.states.erase(track.states.begin(),
+                     track.states.begin() + static_cast<std::ptrdiff_t>(count * width_));
+  track.passed -= count;
+}
+
+bool Interpolator::teleports(const Word* from, const Word* to) const {
+  return std::ranges::any_of(markers_, [&](const FieldPlace& marker) {
+    const std::size_t presence = components[marker.component].offset;
+    const std::size_t at = presence + 1 + marker.offset;
+    if (from[presence] == 0 || to[presence] == 0) return from[presence] != to[presence];
+    return !std::equal(from + at, from + at + marker.field->words, to + at);
+  });
+}
+
+void Interpolator::show(Track& track) const {
+  // An index before the first wraps round to one past the last.
+  const auto stateAt = [&](std::size_t index) -> const Word* {
+    return index < track.samples.size() && !track.samples[index].gone ? track.states.data() + index * width_
+                                                                      : nullptr;
+  };
+  const std::size_t current = track.passed - 1;
+  Word* out = track.entity.words_.data();
+  std::copy_n(stateAt(current), width_, out);
+
+  // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
+  const bool extrapolates =
+      track.passed == track.samples.size() && track.samples[current].tick >= timeline.newest();
+  const std::size_t from = extrapolates ? current - 1 : current;
+  if (!stateAt(from) || !stateAt(from + 1) || teleports(stateAt(from), stateAt(from + 1))) return;
+  for (const Component& component : components) {
+    const auto key = [&](std::size_t index) {
+      const Word* state = stateAt(index);
+      if (!state || state[component.offset] == 0) return Keyframe{};
+      return Keyframe{state + component.offset + 1, track.samples[index].tick};
+    };
+    if (!key(from).words || !key(from + 1).words) continue;
+    component.blender->blend({key(from - 1), key(from), key(from + 1), key(from + 2)}, timeline.tick(),
+                             out + component.offset + 1);
+  }
+}
+
+void Interpolator::sweep() {
+  unswept_ = false;
+  std::erase_if(visible, [this](const InterpolatedEntity* entity) {
+    Track& track = tracks_.at(entity->id());
+    track.listed = track.shown;
+    return !track.listed;
+  });
+  std::erase_if(order_, [this](const Track* track) {
+    if (track->ended) spare_.push_back(tracks_.extract(track->entity.id()));
+    return track->ended;
+  });
+}
+
+}  // namespace matchwood::client_detail

@@ -1,0 +1,43 @@
+// Which of the server's ticks to show now: as late as snapshots nearly always allow, and never going back.
+//
+// Times are in ticks of the local clock. A snapshot's *need* is its arrival time minus the tick of the one
+// before it: the lag that would just have bridged the wait. That one number covers latency, jitter, loss and
+// drift.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace matchwood::client_detail {
+
+class Timeline {
+ public:
+  struct Settings {
+    double ticksPerSecond = 60;
+    double snapshotInterval = 1;
+    double extraDelay = 0;
+    double maxExtrapolation = 0;
+  };
+
+  Timeline() = default;
+  explicit Timeline(const Settings& settings) : settings_(settings) {}
+
+  void arrived(std::uint64_t tick, double now);
+  void advance(double now);
+
+  [[nodiscard]] bool started() const { return count_ > 0; }
+  [[nodiscard]] double tick() const { return tick_; }
+  [[nodiscard]] double newest() const { return newest_; }
+  [[nodiscard]] bool starved() const { return starved_; }
+
+ private:
+  Settings settings_;
+  std::array<double, 128> needs_{};
+  std::size_t count_ = 0;
+  double wantedLag_ = 0, lag_ = 0;
+  double now_ = 0, newest_ = 0, tick_ = 0;
+  bool starved_ = false;
+};
+
+}  // namespace matchwood::client_detail
