@@ -25,6 +25,23 @@ matchwood_module(host
 set_target_properties(matchwood_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)
 
+# Matches to files and back.
+matchwood_module(recording
+  src/recording/decode.cpp
+  src/recording/encode.cpp
+  src/recording/folder.cpp
+  src/recording/frames.cpp
+  src/recording/reader.cpp
+  src/recording/recordings.cpp
+  src/recording/replay_file.cpp
+  src/recording/shapes.cpp
+  src/recording/spool.cpp
+  src/recording/state_hasher.cpp
+  src/recording/tape.cpp)
+set_target_properties(matchwood_recording PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+matchwood_flatbuffers(matchwood_recording schemas/recording.fbs)
+target_link_libraries(matchwood_recording PUBLIC matchwood::host PRIVATE PkgConfig::sodium spdlog::spdlog)
+
 # The program around a host: sockets, clocks, files and signals.
 matchwood_module(server)
 add_subdirectory(src/shell)

@@ -34,8 +34,8 @@ Outcome<Room*> Hub::openRoom(const MatchType& type, const Properties& options, P
   auto made = std::make_unique<Room>(context, *root, std::move(setup), ++roomsNumbered_, workers.front());
   Room& room = *made;
   try {
-    room.simulation.start();
     if (context.options.record) room.recorder = context.options.record(room.simulation.setup);
+    room.simulation.start();
   } catch (const JoinRefused& refusal) {
     return ApiError{ErrorCode::Refused, refusal.what()};
   } catch (...) {

@@ -29,5 +29,6 @@ void Replay::step(const TickRecord& record) {
 }
 
 Match& Replay::match() { return state_->simulation.match; }
+const hosting::InputType* Replay::inputType() const { return state_->simulation.inputType(); }
 
 }  // namespace matchwood

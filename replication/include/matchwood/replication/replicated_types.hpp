@@ -59,17 +59,7 @@ class ReplicatedTypes {
   /// Throws if the type was not declared; `use` says what needed it.
   [[nodiscard]] std::size_t indexOf(const std::type_info& type, std::string_view use) const;
 
- private:
-  struct Traits {
-    Audience audience = Audience::Everyone;
-    bool matchWide = false;
-    std::optional<std::uint16_t> exactOf;
-  };
-
-  void add(Declaration declaration, Traits traits, void (*read)(World&, Sink&),
-           Subscription (*watch)(World&, Sink&));
-  void addExactCopy(const std::type_info& type);
-
+  /// Hands the sink every stored T.
   template <class T>
   static void readComponent(World& world, Sink& sink) {
     if constexpr (std::is_empty_v<T>) {
@@ -82,6 +72,23 @@ class ReplicatedTypes {
     }
   }
 
+  /// Hands the sink the resource T, with no entity and a stride of 0.
+  template <class T>
+  static void readState(World& world, Sink& sink) {
+    sink.take({}, std::as_const(world).template tryGet<T>(), 0);
+  }
+
+ private:
+  struct Traits {
+    Audience audience = Audience::Everyone;
+    bool matchWide = false;
+    std::optional<std::uint16_t> exactOf;
+  };
+
+  void add(Declaration declaration, Traits traits, void (*read)(World&, Sink&),
+           Subscription (*watch)(World&, Sink&));
+  void addExactCopy(const std::type_info& type);
+
   template <class T>
   static Subscription watchComponent(World& world, Sink& sink) {
     return world.onComponentRemoved<T>(
@@ -89,11 +96,6 @@ class ReplicatedTypes {
           if (event.reason == RemovalReason::ComponentRemove) sink.removed(event.entity.index);
         },
         {.includeTeardown = false});
-  }
-
-  template <class T>
-  static void readState(World& world, Sink& sink) {
-    sink.take({}, std::as_const(world).template tryGet<T>(), 0);
   }
 
   std::vector<ComponentInfo> components_;

@@ -67,6 +67,17 @@ class Game : public ReplicatedTypes {
                &hosting::withTemporary<T>);
   }
 
+  /// Adds members that are not replicated to a recording's state hashes. The fields need no ranges or limits.
+  template <class T>
+  void hash(std::string name, const Fields<T>& fields = {}) {
+    declared_.hashed.push_back({declare<T>(std::move(name), fields).root, &readComponent<T>});
+  }
+  /// The same for a resource of the match.
+  template <class T>
+  void hashState(std::string name, const Fields<T>& fields) {
+    declared_.hashed.push_back({declare<T>(std::move(name), fields).root, &readState<T>});
+  }
+
   /// A type of match. `setUp` runs for each new one, and adds its hooks, systems and first entities.
   void match(std::string name, const MatchRules& rules, std::function<void(Match&)> setUp);
 

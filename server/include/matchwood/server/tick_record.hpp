@@ -7,6 +7,10 @@ namespace matchwood {
 
 class Game;
 
+namespace hosting {
+struct InputType;
+}
+
 namespace record {
 
 struct Join {
@@ -100,6 +104,8 @@ class Replay {
   /// Runs one tick. What the game throws comes out.
   void step(const TickRecord& record);
   [[nodiscard]] Match& match();
+  /// What the words of its inputs are; null when it takes none.
+  [[nodiscard]] const hosting::InputType* inputType() const;
 
  private:
   struct State;
