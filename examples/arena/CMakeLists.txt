@@ -6,7 +6,7 @@ target_include_directories(arena_components INTERFACE include)
 target_link_libraries(arena_components INTERFACE matchwood::protocol)
 
 # The game without a program around it, for tests and benchmarks too.
-add_library(arena_game STATIC src/arena_match.cpp src/game.cpp src/leaderboard.cpp)
+add_library(arena_game STATIC src/arena_match.cpp src/frontier_match.cpp src/game.cpp src/leaderboard.cpp)
 target_link_libraries(arena_game PUBLIC arena_components matchwood::host PRIVATE SQLite::SQLite3)
 
 add_executable(arena src/main.cpp)

@@ -10,6 +10,9 @@ void define(mw::Game& game, Leaderboard* leaderboard) {
                setUpArena(match);
                if (leaderboard != nullptr && leaderboard->isOpen()) keepScores(match, *leaderboard);
              });
+  hashArenaState(game);
+  declareFrontier(game);
+  game.match("frontier", {.seats = 100, .snapshotInterval = 2}, setUpFrontier);
 }
 
 void keepScores(mw::Match& match, Leaderboard& leaderboard) {

@@ -14,6 +14,13 @@ void define(mw::Game& game, Leaderboard* leaderboard = nullptr);
 /// Sets up a match of the type "arena": sixteen pilots who shoot at each other among drones and pickups.
 void setUpArena(mw::Match& match);
 
+/// Adds what the arena does not replicate to the hashes in recordings.
+void hashArenaState(mw::Game& game);
+
+/// The match type "frontier": a hundred pilots in four teams, who each see a small part of 10,000 drones.
+void declareFrontier(mw::Game& game);
+void setUpFrontier(mw::Match& match);
+
 /// Saves each player's score as it leaves, however that comes about.
 void keepScores(mw::Match& match, Leaderboard& leaderboard);
 
