@@ -34,6 +34,14 @@ bench_replication() {
   build/release/bin/physics-bench
 }
 
+# The arena as a real server: a bad network, bandwidth, and a rush of joins.
+bench_hosting() {
+  install_missing python3
+  build release arena matchwood-load
+  echo "Measuring, for about 80 seconds."
+  python3 load_tests/benchmarks/hosting.py build/release/bin
+}
+
 bench() {
   local name names
   names=$(compgen -A function bench_ | sed 's/^bench_//' | xargs)

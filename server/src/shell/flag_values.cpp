@@ -119,7 +119,7 @@ toml::table parseFile(const std::filesystem::path& file) {
 void checkFormat(const toml::table& table, const std::filesystem::path& file) {
   const toml::node* format = table.get("format");
   if (format == nullptr || format->value<int>() == configFormat) return;
-  throw SettingsError{fmt::format("{}:{}: format must be {}, the only one that this server reads",
+  throw SettingsError{fmt::format("{}:{}: format must be {} (a number), the only one that this server reads",
                                   file.string(), format->source().begin.line, configFormat)};
 }
 

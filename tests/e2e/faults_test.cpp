@@ -1,0 +1,159 @@
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "e2e/support/server.hpp"
+
+namespace e2e {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+/// Starts a match that is about to go wrong, and returns its id.
+std::string sabotage(const Server& server, const std::string& kind) {
+  std::string id = server.api.post("/v1/join", R"({"match": "fragile"})").text("match_id");
+  server.command(id, "sabotage", kind);
+  return id;
+}
+
+TEST(Faults, AMatchThatThrowsEndsAloneAndOnlyTheLogHasTheDetails) {
+  const Server server{fragileProgram};
+  Player victim{server, {.match = "fragile"}};
+  Player bystander{server, {.match = "arena"}};
+  server.command(victim.matchId(), "sabotage", "throw");
+  EXPECT_EQ(victim.awaitEnd().reason, mw::EndReason::Error);
+  EXPECT_THAT(victim.ending().message, Not(HasSubstr("sabotaged")));
+  EXPECT_TRUE(server.says("sabotaged"));
+  EXPECT_TRUE(bystander.stillPlays());
+}
+
+TEST(Faults, ACrashNamesTheMatchTickSystemAndStack) {
+  for (const char* kind : {"crash", "overflow"}) {
+    Server server{fragileProgram};
+    const std::string id = sabotage(server, kind);
+    EXPECT_NE(server.wait(), 0);
+    EXPECT_THAT(server.output(),
+                HasSubstr("The server crashed cause=\"SIGSEGV\" match=\"" + id + "\" tick="));
+    EXPECT_THAT(server.output(), HasSubstr("system=\"misbehave\""));
+    EXPECT_THAT(server.output(),
+                testing::ContainsRegex("at .*fragile-server 0x[0-9a-f]+ _Z[0-9](misbehave|recurse)"));
+  }
+}
+
+TEST(Faults, AHangFailsHealthzAndThenEndsTheProcessWithAReport) {
+  Server server{fragileProgram, {"--hang-timeout=3s", "--log-format=json"}};
+  const std::string id = sabotage(server, "hang");
+  EXPECT_TRUE(eventually([&] { return server.admin.get("/healthz").status == 503; }));
+  EXPECT_EQ(server.admin.get("/metrics").status, 200);
+  EXPECT_EQ(server.wait(), 128 + SIGABRT);
+
+  const std::string log = server.output();
+  const Json report = Json::parse(log.substr(log.rfind('{')));
+  EXPECT_EQ(report["match"], id);
+  EXPECT_EQ(report["system"], "misbehave");
+  EXPECT_TRUE(report["tick"].is_number());
+  EXPECT_THAT(report["stack"].dump(), HasSubstr("misbehave"));
+}
+
+TEST(Faults, AProcessThatWasStoppedIsNotTakenForHung) {
+  Server server{arenaProgram, {"--hang-timeout=1s"}};
+  Player player{server, {.match = "arena"}};
+  server.signal(SIGSTOP);
+  player.playFor(1500ms);
+  server.signal(SIGCONT);
+  EXPECT_TRUE(player.stillPlays());
+  EXPECT_TRUE(server.running());
+}
+
+TEST(Faults, ALogThatNobodyReadsStopsNeitherTicksNorTheExit) {
+  const TempFolder folder;
+  const std::string pipe = folder.path("log");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  const int descriptor = open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
+  Process server{
+      {"sh", "-c",
+       "exec \"$0\" --udp-port=0 --http-port=0 --admin-port=0 --log-level=debug --max-load=1000 2>\"$1\"",
+       arenaProgram, pipe}};
+  std::string log;
+  ASSERT_TRUE(eventually([&] {
+    for (char letter = 0; read(descriptor, &letter, 1) == 1;) log += letter;
+    return log.find(" workers=") != std::string::npos;
+  }));
+  for (const std::string filler(512, '.'); write(descriptor, filler.data(), filler.size()) > 0;) {
+  }
+
+  const std::size_t url = log.find("http://");
+  Player player{{.url = log.substr(url, log.find(' ', url) - url)}};
+  player.join({.match = "arena"});
+  player.awaitPlay();
+  EXPECT_TRUE(player.stillPlays());
+  server.signal(SIGINT);
+  player.awaitEnd();
+  EXPECT_EQ(server.wait(), 0);
+  close(descriptor);
+}
+
+/// A UDP socket that remembers the last datagram it sent.
+struct RecordingIo final : mw::DatagramIo {
+  void open(std::span<const mw::transport::Address> servers) override { real->open(servers); }
+  void drain(mw::transport::DatagramSink& into) override { real->drain(into); }
+  void send(const mw::transport::Datagram& datagram) override {
+    last.assign(datagram.bytes.begin(), datagram.bytes.end());
+    real->send(datagram);
+  }
+
+  std::vector<std::uint8_t> last;
+  std::unique_ptr<mw::DatagramIo> real = mw::makeUdpIo();
+};
+
+TEST(Faults, GarbageTruncatedReplayedAndForgedDatagramsAreDroppedAndCounted) {
+  const Server server;
+  const auto io = std::make_shared<RecordingIo>();
+  Player player{{.url = server.api.url, .io = io}};
+  player.join({.match = "arena"});
+  player.awaitPlay();
+  ASSERT_TRUE(player.stillPlays());
+
+  std::vector<std::uint8_t> forged = io->last;
+  forged[1] += 100;  // a sequence that has not been used
+  const std::pair<std::string, std::vector<std::uint8_t>> cases[] = {
+      {"garbage", std::vector<std::uint8_t>(300, 0xff)},
+      {"truncated", {io->last.begin(), io->last.begin() + 10}},
+      {"replayed", io->last},
+      {"forged", forged}};
+  for (const auto& [cause, bytes] : cases) {
+    io->real->send({.to = server.udp, .bytes = bytes});
+    EXPECT_TRUE(server.reaches("matchwood_datagrams_dropped_total{cause=\"" + cause + "\"}", 1)) << cause;
+  }
+  EXPECT_TRUE(player.stillPlays());
+  EXPECT_EQ(player.stats().resumes + player.replica().stats().desyncs, 0U);
+}
+
+TEST(Faults, StalledHttpClientsHoldUpNobodyAndAreDisconnected) {
+  const Server server{arenaProgram, {"--http-threads=1", "--http-timeout=1s"}};
+  const auto port =
+      static_cast<std::uint16_t>(std::stoi(server.api.url.substr(server.api.url.rfind(':') + 1)));
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  std::vector<int> stalled;
+  for (const std::string_view start :
+       {"", "POST /v1/jo", "POST /v1/join HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n{"}) {
+    const int descriptor = stalled.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    ASSERT_EQ(connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+    ASSERT_EQ(send(descriptor, start.data(), start.size(), 0), std::ssize(start));
+  }
+  Player player{server, {.match = "arena"}};
+  for (const int descriptor : stalled) {
+    char byte = 0;
+    EXPECT_TRUE(player.playUntil([&] { return recv(descriptor, &byte, 1, MSG_DONTWAIT) == 0; }));
+    close(descriptor);
+  }
+  EXPECT_TRUE(player.stillPlays());
+}
+
+}  // namespace
+}  // namespace e2e

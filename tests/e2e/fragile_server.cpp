@@ -1,0 +1,66 @@
+// The arena with a second match type, "fragile", whose admin commands make things go wrong.
+#include <csignal>
+#include <matchwood/server/serve.hpp>
+#include <thread>
+
+#include "arena/game.hpp"
+
+namespace mw = matchwood;
+
+struct Sabotage {
+  std::string kind;
+  int delayTicks = 2;  // so that the command is answered first
+};
+
+int recurse(int depth) { return depth < 0 ? 0 : recurse(depth + 1) + depth; }
+
+void misbehave(Sabotage& sabotage) {
+  if (sabotage.kind.empty() || --sabotage.delayTicks > 0) return;
+  if (sabotage.kind == "throw") throw std::runtime_error{"sabotaged"};
+  if (sabotage.kind == "crash") std::raise(SIGSEGV);
+  if (sabotage.kind == "overflow") recurse(0);
+  while (sabotage.kind == "hang") std::this_thread::sleep_for(std::chrono::seconds{1});
+}
+
+namespace {
+
+void addCommands(mw::Match& match) {
+  mw::World& world = match.world();
+  world.bindResource(Sabotage{});
+  world.registerSystem("misbehave", misbehave);
+  match.onCommand("sabotage",
+                  [&world](const std::string& kind) { return world.get<Sabotage>().kind = kind; });
+  match.onCommand("score", [&world](const std::string& points) {
+    world.query<arena::Pilot>().each([&](arena::Pilot& pilot) { pilot.score = std::stoi(points); });
+    return points;
+  });
+  match.onCommand("finish", [&match](const std::string& message) {
+    match.close(message);
+    return message;
+  });
+}
+
+void authenticate(const mw::JoinOptions& join, const mw::AuthReply& reply) {
+  std::thread{[user = join.credentials, reply] {
+    if (user == "impostor") return reply.refuse("Unknown user");
+    reply.accept({.userId = user});
+  }}.detach();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  arena::Leaderboard leaderboard;
+  mw::Game game{"fragile"};
+  arena::define(game);
+  game.authenticate(authenticate);
+  game.match("fragile", {.seats = 2}, [&](mw::Match& match) {
+    arena::setUpArena(match);
+    if (leaderboard.isOpen()) arena::keepScores(match, leaderboard);
+    addCommands(match);
+  });
+
+  std::filesystem::path file;
+  const auto open = [&] { file.empty() ? void() : leaderboard.open(file); };
+  return mw::serve(game, argc, argv, {.flags = {{"leaderboard", &file, "Scores"}}, .onStart = open});
+}
