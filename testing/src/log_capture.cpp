@@ -20,6 +20,11 @@ class TextSink final : public spdlog::sinks::base_sink<std::mutex> {
     return text_;
   }
 
+  void clear() {
+    const std::scoped_lock lock{mutex_};
+    std::string{}.swap(text_);
+  }
+
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {
     const std::string line = std::string{message.payload.data(), message.payload.size()} + '\n';
@@ -50,5 +55,6 @@ LogCapture::LogCapture(bool printErrors) : state_(std::make_unique<State>()) {
 LogCapture::~LogCapture() { spdlog::set_default_logger(state_->previous); }
 
 std::string LogCapture::text() const { return state_->sink->text(); }
+void LogCapture::clear() { state_->sink->clear(); }
 
 }  // namespace matchwood::testing

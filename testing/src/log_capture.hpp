@@ -12,6 +12,7 @@ class LogCapture {
   ~LogCapture();
 
   [[nodiscard]] std::string text() const;
+  void clear();
 
  private:
   struct State;

@@ -202,5 +202,6 @@ Outcome<JoinReply> TestServer::reserve(JoinRequest request) {
 }
 
 std::string TestServer::log() const { return state_->capture.text(); }
+void TestServer::clearLog() { state_->capture.clear(); }
 
 }  // namespace matchwood::testing

@@ -138,7 +138,7 @@ TEST_F(Resume, KeepsTheTeamAndTheFocus) {
 }
 
 TEST_F(Resume, AClientThatStopsReadingIsDroppedAndNobodyElseNotices) {
-  addType("dots", {.budget = 1'000'000}, [](mw::Match& match) {
+  addType("dots", {}, [](mw::Match& match) {
     match.world().registerSystem([](mw::Match& self) { self.sendToAll(Chat{std::string(5'000, 'x')}); });
   });
   mw::Client& deaf = join("deaf");
@@ -150,6 +150,7 @@ TEST_F(Resume, AClientThatStopsReadingIsDroppedAndNobodyElseNotices) {
   EXPECT_EQ(count(Count::SlowClients), 1U);
   EXPECT_EQ(events.back(), "drop deaf");
   EXPECT_NEAR(heard, 270, 3);
+  EXPECT_GE(bob.lastSnapshot().tick + 6, server().matchOf(bob).tick()) << "messages must not starve snapshots";
 }
 
 }  // namespace

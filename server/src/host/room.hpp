@@ -21,6 +21,7 @@ struct Visit {
   std::uint64_t firstEpoch = 0;
   std::uint64_t firstTick = 0;
   std::uint64_t confirmedEpoch = 0;  ///< The newest that the client's packets have carried.
+  std::size_t messageBytes = 0;  ///< Sent, and not yet counted against the budget.
   bool resumed = false;
   std::optional<InputBuffer> inputs;
 };
@@ -134,6 +135,7 @@ class Room {
   void greet(Seat& seat);
   [[nodiscard]] bool snapshotDue() const;
   void send(Seat& seat, bool snapshot);
+  void chargeMessages(Visit& visit) const;
   void deliver(const Outgoing& message);
   void deliverTo(Seat& seat, const Outgoing& message, std::span<std::uint8_t> bytes);
   [[nodiscard]] static bool isRecipient(const Seat& seat, const Outgoing& message);

@@ -53,6 +53,7 @@ void Room::send(Seat& seat, bool snapshot) {
   if (visit.inputs) header.input = static_cast<std::uint16_t>(visit.inputs->applied());
   if (snapshot && visit.confirmedEpoch != 0 && !link.connection().backedUp(context_.now)) {
     if (visit.inputs) header.inputLead = visit.inputs->takeLead();
+    if (visit.messageBytes > 0) chargeMessages(visit);
     const transport::LinkStats& stats = link.stats();
     visit.viewer->prepare({stats.roundTrip, stats.minRoundTrip, stats.loss});
     header.epoch = static_cast<std::uint16_t>(visit.viewer->epoch());
@@ -63,6 +64,16 @@ void Room::send(Seat& seat, bool snapshot) {
       link.stalled(context_.now, 2 * context_.options.connectionTimeout)) {
     reviewAt(context_.now);
   }
+}
+
+void Room::chargeMessages(Visit& visit) const {
+  // Messages go out whatever the budget says. They take at most half of it, so that they cannot freeze the state.
+  const std::size_t rate = visit.viewer->sendRate();
+  const std::size_t share = std::max<std::size_t>(rate / 2 / context_.game.ticksPerSecond(), 1) *
+                            std::min<std::uint64_t>(rules().snapshotInterval, maxMessageWaitTicks);
+  const std::size_t charged = std::min(visit.messageBytes, share);
+  visit.viewer->charge(charged);
+  visit.messageBytes = std::min(visit.messageBytes - charged, rate);
 }
 
 void Room::deliverMessages() {
@@ -118,7 +129,7 @@ void Room::deliverTo(Seat& seat, const Outgoing& message, std::span<std::uint8_t
     ++worker_->counts[Count::MessagesDropped];
     return;
   }
-  seat.visit.viewer->charge(bytes.size());
+  seat.visit.messageBytes += bytes.size();
   ++worker_->counts[Count::MessagesSent];
 }
 

@@ -82,6 +82,7 @@ class TestServer {
   Outcome<JoinReply> reserve(JoinRequest request);
   /// The last megabyte or so of the log, at every level.
   [[nodiscard]] std::string log() const;
+  void clearLog();
 
  private:
   struct State;

@@ -1,0 +1,169 @@
+// The server's CPU time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS [SECONDS]]`.
+// Real clients play in the same thread, and only the time inside the host's calls is counted.
+#include <sodium.h>
+#include <spdlog/spdlog.h>
+
+#include <cstdio>
+#include <ctime>
+#include <numbers>
+
+#include "arena/game.hpp"
+#include "matchwood/client/client.hpp"
+#include "matchwood/server/host.hpp"
+
+namespace {
+
+namespace mw = matchwood;
+namespace transport = matchwood::transport;
+
+double cpuSeconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+/// Datagrams, one after the other in memory, as a batch of a socket holds them.
+class Tray final : public transport::DatagramSink {
+ public:
+  void send(const transport::Datagram& datagram) override {
+    heads_.push_back({datagram.from, datagram.to, datagram.bytes.size()});
+    bytes_.insert(bytes_.end(), datagram.bytes.begin(), datagram.bytes.end());
+    ++datagrams;
+    total += datagram.bytes.size();
+  }
+
+  template <class Visit>
+  void empty(Visit&& visit) {
+    const std::uint8_t* at = bytes_.data();
+    for (const Head& head : heads_) {
+      visit(transport::Datagram{head.from, head.to, {std::exchange(at, at + head.size), head.size}});
+    }
+    heads_.clear();
+    bytes_.clear();
+  }
+
+  std::size_t datagrams = 0, total = 0;
+
+ private:
+  struct Head {
+    transport::Address from, to;
+    std::size_t size;
+  };
+  std::vector<Head> heads_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+/// A bot's port is its number.
+struct BotIo final : mw::DatagramIo {
+  BotIo(Tray& to, std::uint16_t port) : up(&to), address(transport::Address::v4({10, 0, 0, 1}, port)) {}
+  void open(std::span<const transport::Address> /*servers*/) override {}
+  void send(const transport::Datagram& datagram) override { up->send({address, datagram.to, datagram.bytes}); }
+  void drain(transport::DatagramSink& into) override {
+    inbox.empty([&](const transport::Datagram& datagram) { into.send(datagram); });
+  }
+  Tray* up;
+  transport::Address address;
+  Tray inbox;
+};
+
+class Bench {
+ public:
+  explicit Bench(const mw::Game& game)
+      : host(game, {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)}, .maxLoad = 2}, {&down}, now_) {}
+
+  void addBot() {
+    ios_.push_back(std::make_shared<BotIo>(up, static_cast<std::uint16_t>(ios_.size())));
+    mw::Client& bot = *bots_.emplace_back(std::make_unique<mw::Client>(mw::ClientOptions{.io = ios_.back(), .decode = false}));
+    bot.onTick([this, &bot](std::uint64_t, bool sends) {
+      if (!sends) return;
+      for (const char* angle : {"heading", "aim"}) {
+        mw::FieldRef field = (*bot.inputRecord())[angle];
+        field.set(field.number() + random_.uniform(-1, 1) * std::numbers::pi / 32);
+      }
+    });
+    host.join({.options = {.match = "arena"}}, now_, [&](const auto& reply) { bot.connect(reply->ticket); });
+  }
+
+  /// Gives the host's CPU time.
+  double run(int ticks) {
+    double spent = 0;
+    for (int tick = 0; tick < ticks; ++tick) {
+      now_ = std::max(now_, host.nextDeadline());
+      for (const auto& bot : bots_) bot->poll(now_);
+      spent += serve();
+      down.empty([&](const transport::Datagram& datagram) { ios_[datagram.to.port()]->inbox.send(datagram); });
+    }
+    return spent;
+  }
+
+  [[nodiscard]] double systemSeconds() const {
+    double seconds = 0;
+    for (const mw::MatchSummary& match : host.matches()) {
+      const auto detail = host.inspect(match.id);
+      for (const mw::SystemTiming& system : detail->systems) seconds += system.totalSeconds();
+    }
+    return seconds;
+  }
+
+ private:
+  [[gnu::noinline]] double serve() {
+    const double start = cpuSeconds();
+    up.empty([&](const transport::Datagram& datagram) { host.receive(datagram, now_); });
+    host.tickIfDue(now_);
+    return cpuSeconds() - start;
+  }
+
+  transport::Time now_ = std::chrono::steady_clock::now();
+  mw::Random random_;
+
+ public:
+  Tray up, down;
+  mw::Host host;
+
+ private:
+  std::vector<std::shared_ptr<BotIo>> ios_;
+  std::vector<std::unique_ptr<mw::Client>> bots_;
+};
+
+/// The cipher alone, for as many datagrams of the same mean size. Opening costs what sealing does.
+double cipherSeconds(const Tray& tray) {
+  constexpr std::size_t sealOverhead = 19;
+  std::array<std::uint8_t, transport::maxDatagramBytes> text{};
+  const std::array<std::uint8_t, 32> key{};
+  const double start = cpuSeconds();
+  for (std::size_t count = 0; count < tray.datagrams; ++count) {
+    crypto_aead_chacha20poly1305_ietf_encrypt(text.data(), nullptr, text.data(), tray.total / tray.datagrams - sealOverhead,
+                                              key.data(), 22, nullptr, key.data(), key.data());
+  }
+  return cpuSeconds() - start;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const int clients = argc > 1 ? std::stoi(argv[1]) : 4096;
+  const int seconds = argc > 2 ? std::stoi(argv[2]) : 10;
+  spdlog::set_level(spdlog::level::warn);
+  mw::Game game{"arena"};
+  arena::define(game);
+  Bench bench{game};
+  for (int count = 0; count < clients; ++count) {
+    bench.addBot();
+    if (count % 257 == 0) bench.run(1);  // so that bots send on different ticks
+  }
+  bench.run(180);
+
+  const std::uint64_t before = bench.host.stats().counts[mw::Count::SnapshotsSent];
+  const double systemsBefore = bench.systemSeconds();
+  bench.up.datagrams = bench.up.total = bench.down.datagrams = bench.down.total = 0;
+  const double spent = bench.run(60 * seconds);
+  const double systems = bench.systemSeconds() - systemsBefore;
+  const double ciphers = cipherSeconds(bench.up) + cipherSeconds(bench.down);
+  const double microseconds = 1e6 / static_cast<double>(bench.host.stats().counts[mw::Count::SnapshotsSent] - before);
+  std::printf("%zu clients: %.2f us per snapshot = %.2f ciphers + %.2f the game's systems + %.2f all else; "
+              "%.0f%% of a core; %.0f B/s down, %.0f B/s up\n",
+              bench.host.stats().players, spent * microseconds, ciphers * microseconds, systems * microseconds,
+              (spent - ciphers - systems) * microseconds, 100 * spent / seconds,
+              static_cast<double>(bench.down.total) / clients / seconds,
+              static_cast<double>(bench.up.total) / clients / seconds);
+}

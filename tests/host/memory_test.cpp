@@ -1,0 +1,75 @@
+#include <malloc.h>
+
+#include <cstdlib>
+
+#include "host/dots.hpp"
+
+namespace {
+std::size_t allocations = 0;
+std::int64_t liveBytes = 0;
+}  // namespace
+
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  void* block = std::malloc(size);
+  ++allocations;
+  liveBytes += static_cast<std::int64_t>(malloc_usable_size(block));
+  return block;
+}
+void* operator new(std::size_t size) {
+  if (void* block = operator new(size, std::nothrow)) return block;
+  throw std::bad_alloc{};
+}
+void operator delete(void* block) noexcept {
+  liveBytes -= static_cast<std::int64_t>(malloc_usable_size(block));
+  std::free(block);
+}
+void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
+
+namespace dots {
+namespace {
+
+using Memory = DotsTest;
+
+TEST_F(Memory, AWarmTickAllocatesNothingOnTheServerOrInAClient) {
+  struct Ping {};
+  game.message<Ping>("ping", {}, {.perSecond = 100});
+  declareMore = [](mw::Client& client) { client.message<Ping>("ping"); };
+  int pings = 0;
+  addType("dots", {}, [&](mw::Match& match) {
+    match.onMessage<Ping>([&](mw::Player& from, const Ping& ping) { ++pings, from.send(ping); });
+  });
+  options.link = {.delay = 50ms};
+  for (int count = 0; count < 8; ++count) {
+    mw::Client& client = join("p");
+    client.setInput(Steer{1});
+    client.onTick([&client](std::uint64_t number, bool) { number % 4 == 0 && client.send(Ping{}); });
+  }
+  server().run(30s);
+  const std::size_t before = allocations;
+  pings = 0;
+  server().run(5s);
+  EXPECT_EQ(allocations - before, 0U);
+  EXPECT_EQ(pings, 600);
+}
+
+TEST_F(Memory, MatchesThatComeAndGoLeaveNothingBehind) {
+  addType("dots", {.seats = 2});
+  const auto playRound = [&] {
+    std::vector<mw::Client*> clients;
+    for (int count = 0; count < 40; ++count) clients.emplace_back(&addClient())->join({.match = "dots"});
+    server().run(400ms);
+    for (mw::Client* client : clients) server().removeClient(*client);
+    server().run(12s);
+    events = {};
+    server().clearLog();
+  };
+  for (int round = 0; round < 3; ++round) playRound();
+  const std::int64_t before = liveBytes;
+  for (int round = 0; round < 10; ++round) playRound();
+  EXPECT_EQ(count(Count::Connects), 13U * 40);
+  EXPECT_EQ(host().stats().matchesClosed[EndReason::Empty], 13U * 20);
+  EXPECT_LT(liveBytes - before, 200 * 8) << "less than a pointer for each match";
+}
+
+}  // namespace
+}  // namespace dots
