@@ -23,19 +23,20 @@ namespace {
 
 using Builder = flatbuffers::FlatBufferBuilder;
 
-auto build(Builder& out, const Hello& hello) { return wire::CreateHello(out, hello.protocol, hello.predicts); }
+auto build(Builder& out, const Hello& hello) {
+  return wire::CreateHello(out, hello.protocol, hello.predicts);
+}
 
 auto build(Builder& out, const Welcome& welcome) {
   return wire::CreateWelcomeDirect(out, welcome.protocol, welcome.ticksPerSecond, &welcome.schema);
 }
 
 auto build(Builder& out, const Joined& joined) {
-  return wire::CreateJoinedDirect(out, joined.matchId.c_str(), joined.match.c_str(), joined.code.c_str(),
-                                  joined.userId.c_str(), joined.resume.c_str(),
-                                  static_cast<std::uint32_t>(joined.player), joined.epoch, joined.tick,
-                                  joined.snapshotInterval, joined.graceMs, joined.input ? *joined.input : -1,
-                                  static_cast<std::uint8_t>(joined.state), joined.spectator, joined.resumed,
-                                  joined.reconcile);
+  return wire::CreateJoinedDirect(
+      out, joined.matchId.c_str(), joined.match.c_str(), joined.code.c_str(), joined.userId.c_str(),
+      joined.resume.c_str(), static_cast<std::uint32_t>(joined.player), joined.epoch, joined.tick,
+      joined.snapshotInterval, joined.graceMs, joined.input ? *joined.input : -1,
+      static_cast<std::uint8_t>(joined.state), joined.spectator, joined.resumed, joined.reconcile);
 }
 
 auto build(Builder& out, const Status& status) {
@@ -91,7 +92,8 @@ std::optional<Message> readBody(const wire::Control& root) {
   if (const auto* joined = root.body_as_Joined()) return readJoined(*joined);
   if (const auto* status = root.body_as_Status()) return Status{stateOf(status->state())};
   if (const auto* ended = root.body_as_Ended()) {
-    return Ended{knownOr(ended->reason(), EndReason::BadData, EndReason::Closed), GetString(ended->message())};
+    return Ended{knownOr(ended->reason(), EndReason::BadData, EndReason::Closed),
+                 GetString(ended->message())};
   }
   if (const auto* move = root.body_as_Move()) return Move{GetString(move->request())};
   if (const auto* result = root.body_as_MoveResult()) {

@@ -45,9 +45,10 @@ Peer::Peer(Host& host, const VirtualClock& clock, std::uint32_t number, const tr
       down(link, ~seed),
       host_(&host),
       clock_(&clock),
-      address_(transport::Address::v4({10, static_cast<std::uint8_t>(number >> 16),
-                                       static_cast<std::uint8_t>(number >> 8), static_cast<std::uint8_t>(number)},
-                                      0)) {}
+      address_(
+          transport::Address::v4({10, static_cast<std::uint8_t>(number >> 16),
+                                  static_cast<std::uint8_t>(number >> 8), static_cast<std::uint8_t>(number)},
+                                 0)) {}
 
 std::uint32_t Peer::numberOf(const transport::Address& address) {
   const transport::Address::Octets& octets = address.octets();
@@ -62,7 +63,9 @@ void Peer::open(std::span<const transport::Address> /*servers*/) {
   address_ = address_.withPort(address_.port() % UINT16_MAX + 1);
 }
 
-void Peer::send(const transport::Datagram& datagram) { up.at(*clock_).send({address_, datagram.to, datagram.bytes}); }
+void Peer::send(const transport::Datagram& datagram) {
+  up.at(*clock_).send({address_, datagram.to, datagram.bytes});
+}
 
 void Peer::drain(transport::DatagramSink& into) {
   while (const std::optional<transport::Datagram> datagram = down.receive(*clock_)) {

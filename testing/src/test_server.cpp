@@ -159,8 +159,12 @@ void TestServer::setLink(const Client& client, const transport::LinkConditions& 
   downlink(client).setConditions(conditions);
 }
 
-transport::LinkSimulator& TestServer::uplink(const Client& client) { return state_->guestOf(client).peer->up; }
-transport::LinkSimulator& TestServer::downlink(const Client& client) { return state_->guestOf(client).peer->down; }
+transport::LinkSimulator& TestServer::uplink(const Client& client) {
+  return state_->guestOf(client).peer->up;
+}
+transport::LinkSimulator& TestServer::downlink(const Client& client) {
+  return state_->guestOf(client).peer->down;
+}
 
 void TestServer::blackout(const Client& client, transport::Duration duration) {
   uplink(client).blackout(now(), now() + duration);
@@ -194,7 +198,8 @@ Player& TestServer::playerOf(const Client& client) {
 
 Outcome<JoinReply> TestServer::reserve(JoinRequest request) {
   const auto outcome = std::make_shared<std::optional<Outcome<JoinReply>>>();
-  host().join(std::move(request), now(), [outcome](Outcome<JoinReply> given) { *outcome = std::move(given); });
+  host().join(std::move(request), now(),
+              [outcome](Outcome<JoinReply> given) { *outcome = std::move(given); });
   if (!runUntil([&] { return outcome->has_value(); }, joinPatience)) {
     throw std::runtime_error("the join was not answered in a minute");
   }

@@ -1,2 +1,2 @@
-matchwood_test(client SOURCES client_test.cpp raw_peer_test.cpp LIBRARIES matchwood::testing)
+matchwood_test(client SOURCES client_test.cpp manual_test.cpp raw_peer_test.cpp LIBRARIES matchwood::testing)
 set_target_properties(client-tests PROPERTIES UNITY_BUILD ON)

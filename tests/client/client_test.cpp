@@ -30,7 +30,8 @@ TEST_F(Clients, LeaveWhenDestroyedEvenBehindASimulatedLink) {
 }
 
 TEST_F(Clients, MayLeaveOrRejoinFromAnyCallback) {
-  addType("dots", {}, [](mw::Match& match) { match.onJoin([](mw::Player& player) { player.send(Chat{}); }); });
+  addType("dots", {},
+          [](mw::Match& match) { match.onJoin([](mw::Player& player) { player.send(Chat{}); }); });
   for (int place = 0; place < 12; ++place) {
     mw::Client& ann = addClient();
     const bool rejoins = place >= 6;
@@ -90,7 +91,8 @@ TEST_F(Clients, ReachTheNewestEpochWhenTheSceneIsReplacedTwiceWhileJoining) {
 TEST_F(Clients, StreamALargeMatchInWithinTheirBudget) {
   options.link = badLink;
   addType("dots", {.budget = 20'000}, [](mw::Match& match) {
-    for (int index = 0; index < 10'000; ++index) match.world().spawn(Position{index * 7.0F, index % 1000 * 1.0F});
+    for (int index = 0; index < 10'000; ++index)
+      match.world().spawn(Position{index * 7.0F, index % 1000 * 1.0F});
   });
   const auto start = server().now();
   mw::Client& ann = join("ann");
@@ -139,7 +141,8 @@ TEST_F(Clients, ThatDoNotFitAreToldTheDifferenceAndFreeTheirSeat) {
   newInput.join({.match = "dots"});
   newMessage.join({.match = "dots"});
   newProtocol.join({.match = "dots", .protocol = mw::protocolVersion + 1});
-  for (const mw::Client* client : {&newInput, &newMessage, &newProtocol}) EXPECT_EQ(endOf(*client), "incompatible");
+  for (const mw::Client* client : {&newInput, &newMessage, &newProtocol})
+    EXPECT_EQ(endOf(*client), "incompatible");
   EXPECT_NE(newInput.ending().message.find("input.dz"), std::string::npos);
   EXPECT_EQ(newMessage.ending().message, R"(the message "wave" is declared here, and the server lacks it)");
   EXPECT_EQ(newProtocol.ending().message, "the client speaks protocol 2 and the server speaks protocol 1");

@@ -61,8 +61,10 @@ class RawPeer : public DotsTest {
     epoch = header.epoch;
     while (const auto bytes = channel.nextMessage()) {
       const auto message = mw::control::decode(*bytes);
-      if (message && std::holds_alternative<mw::control::Joined>(*message)) joined = get<mw::control::Joined>(*message);
-      if (message && std::holds_alternative<mw::control::Ended>(*message)) ended = get<mw::control::Ended>(*message);
+      if (message && std::holds_alternative<mw::control::Joined>(*message))
+        joined = get<mw::control::Joined>(*message);
+      if (message && std::holds_alternative<mw::control::Ended>(*message))
+        ended = get<mw::control::Ended>(*message);
     }
   }
 
@@ -122,8 +124,9 @@ TEST_F(RawPeer, RandomBytesInEveryPartEndNoMatch) {
   for (int round = 0; round < 2000; ++round) {
     const Buffer body = noise(), unreliable = noise();
     say(noise());
-    const mw::EnvelopeHeader header{.tick = static_cast<std::uint32_t>(random()),
-                                    .input = static_cast<std::uint16_t>(random.chance(0.9) ? round : random())};
+    const mw::EnvelopeHeader header{
+        .tick = static_cast<std::uint32_t>(random()),
+        .input = static_cast<std::uint16_t>(random.chance(0.9) ? round : random())};
     exchange(1, {.header = header, .body = body, .unreliable = unreliable});
   }
   EXPECT_GT(count(Count::MalformedPackets), 2000U);
@@ -142,11 +145,18 @@ TEST_F(RawPeer, AskingToResyncStartsOneNewEpoch) {
 }
 
 TEST(JoinJson, ARequestSurvivesTheTripAndAFaultNamesItsKey) {
-  const mw::JoinOptions sent{.match = "dots", .mode = mw::JoinMode::Create, .options = {{"map", "\"é\""}},
-                             .isPrivate = true, .partySize = 3, .name = "Zoë", .credentials = "token"};
+  const mw::JoinOptions sent{.match = "dots",
+                             .mode = mw::JoinMode::Create,
+                             .options = {{"map", "\"é\""}},
+                             .isPrivate = true,
+                             .partySize = 3,
+                             .name = "Zoë",
+                             .credentials = "token"};
   EXPECT_EQ(toJson(*mw::parseJoinOptions(toJson(sent))), toJson(sent));
-  EXPECT_EQ(mw::parseJoinOptions("\xef\xbb\xbf{\"match\":\"a\",\"code\":null,\"options\":{\"n\":3,\"b\":true}}\r\n")->options,
-            (mw::Properties{{"n", "3"}, {"b", "true"}}));
+  EXPECT_EQ(
+      mw::parseJoinOptions("\xef\xbb\xbf{\"match\":\"a\",\"code\":null,\"options\":{\"n\":3,\"b\":true}}\r\n")
+          ->options,
+      (mw::Properties{{"n", "3"}, {"b", "true"}}));
 
   const std::pair<std::string, std::string> faults[] = {
       {"", "the body is not valid JSON"},
@@ -163,7 +173,8 @@ TEST(JoinJson, ARequestSurvivesTheTripAndAFaultNamesItsKey) {
 }
 
 TEST(JoinJson, AnErrorKeepsItsCodeAndAStrangeAnswerIsExplained) {
-  const mw::ApiError error = mw::parseJoinReply(503, toJson(mw::ApiError{ErrorCode::Draining, "bye", 2s})).error();
+  const mw::ApiError error =
+      mw::parseJoinReply(503, toJson(mw::ApiError{ErrorCode::Draining, "bye", 2s})).error();
   EXPECT_EQ(error.code, ErrorCode::Draining);
   EXPECT_EQ(error.retryAfter, 2s);
   EXPECT_EQ(mw::parseJoinReply(502, "<html>").error().message, "the server answered with HTTP status 502");

@@ -101,12 +101,14 @@ class DotsTest : public ::testing::Test {
     return outcome ? "ok" : std::string{mw::name(outcome.error().code)};
   }
 
-  [[nodiscard]] bool reaches(const mw::Client& client, ClientState state, mw::transport::Duration limit = 10s) {
+  [[nodiscard]] bool reaches(const mw::Client& client, ClientState state,
+                             mw::transport::Duration limit = 10s) {
     return server().runUntil([&] { return client.state() == state; }, limit);
   }
   /// Waits for the client's end, and names the reason.
   std::string endOf(const mw::Client& client, mw::transport::Duration limit = 10s) {
-    return reaches(client, ClientState::Ended, limit) ? std::string{mw::name(client.ending().reason)} : "no end";
+    return reaches(client, ClientState::Ended, limit) ? std::string{mw::name(client.ending().reason)}
+                                                      : "no end";
   }
   /// Of a client's own dot, on the server.
   float& xOf(const mw::Client& client) {

@@ -75,7 +75,8 @@ TEST_F(Matchmaking, APrivateMatchOpensOnlyToItsCodeHoweverItIsTyped) {
   EXPECT_EQ(refusal({.code = " - "}), "wrong_code");
 
   std::string typed = ' ' + made->code.substr(0, 4) + '-' + made->code.substr(4) + '\n';
-  for (char& letter : typed) letter = letter == '0' ? 'O' : letter == '1' ? 'l' : static_cast<char>(std::tolower(letter));
+  for (char& letter : typed)
+    letter = letter == '0' ? 'O' : letter == '1' ? 'l' : static_cast<char>(std::tolower(letter));
   EXPECT_EQ(join("ann", {.code = typed}).session().code, made->code);
 }
 
@@ -230,7 +231,8 @@ TEST_F(Identities, ABackendMakesAMatchForARosterAndLearnsOfNoShows) {
   EXPECT_TRUE(host().openMatches().empty());
 
   mw::Client& ann = addClient();
-  ann.connect(server().reserve({.options = {.matchId = made->matchId}, .identity = mw::Identity{"u1"}})->ticket);
+  ann.connect(
+      server().reserve({.options = {.matchId = made->matchId}, .identity = mw::Identity{"u1"}})->ticket);
   ASSERT_TRUE(reaches(ann, ClientState::Playing));
   EXPECT_EQ(server().playerOf(ann).info().data.at("side"), "red");
   EXPECT_EQ(server().matchOf(ann).setup().data.at("prize"), "cup");

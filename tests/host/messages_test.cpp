@@ -45,7 +45,8 @@ struct Messages : DotsTest {
     });
   }
   static void echoChat(mw::Match& match) {
-    match.onMessage<Chat>([&match](mw::Player& from, const Chat& chat) { match.sendToAll(Chat{from.name() + chat.text}); });
+    match.onMessage<Chat>(
+        [&match](mw::Player& from, const Chat& chat) { match.sendToAll(Chat{from.name() + chat.text}); });
   }
 
   std::map<const mw::Client*, Strings> inboxes;
@@ -185,13 +186,15 @@ TEST_F(Messages, ARequestIsAnsweredAtOnceOrLaterOrRefusedOrTimesOut) {
   buy(bob, 0);
   bob.leave();
   server().run(1s);
-  EXPECT_EQ(answers, (Strings{"the client is not in a match", "70", "too dear", "42", "this match does not take it",
-                              "no answer came in time", "the connection ended before the answer came"}));
+  EXPECT_EQ(answers,
+            (Strings{"the client is not in a match", "70", "too dear", "42", "this match does not take it",
+                     "no answer came in time", "the connection ended before the answer came"}));
 }
 
 TEST_F(Messages, OverTheRateLimitNeverReachTheGameAndTheSenderIsTold) {
   int handled = 0, refused = 0;
-  addType("dots", {}, [&](mw::Match& match) { match.onMessage<Chat>([&](mw::Player&, const Chat&) { ++handled; }); });
+  addType("dots", {},
+          [&](mw::Match& match) { match.onMessage<Chat>([&](mw::Player&, const Chat&) { ++handled; }); });
   mw::Client& ann = join("ann");
   ann.onRefused([&](const std::string& name, const std::string& reason) {
     refused += name == "chat" && reason == "over the rate limit" ? 1 : 0;
@@ -245,7 +248,8 @@ TEST_F(Messages, CanBeSentAndReadByName) {
   addType("dots", {}, echoChat);
   mw::Client& bot = server().join({.match = "dots", .name = "bot "});
   Strings heard;
-  bot.onMessage([&](const mw::Record& message, std::uint64_t) { heard.emplace_back(message["text"].text()); });
+  bot.onMessage(
+      [&](const mw::Record& message, std::uint64_t) { heard.emplace_back(message["text"].text()); });
   mw::Record chat = bot.newMessage("chat");
   chat["text"].setText("beep");
   EXPECT_TRUE(bot.sendRecord(chat));
@@ -308,14 +312,16 @@ TEST_F(Messages, AWrongDeclarationOrUseNamesTheMessage) {
   EXPECT_EQ(faultOf([&] { game.message<Chat>("talk", chatFields); }),
             R"("talk" has the C++ type of "chat": each message needs its own)");
   EXPECT_TRUE(faultOf([&] {
-                game.message<Long>("long", {mw::field("text", &Long::text).maxBytes(2000)}, {.reliable = false});
+                game.message<Long>("long", {mw::field("text", &Long::text).maxBytes(2000)},
+                                   {.reliable = false});
               }).ends_with("an unreliable message takes at most 1000"));
   EXPECT_EQ(faultOf([&] { addType("none", {.seats = 0}); }), R"("none" needs from 1 to 65535 seats)");
   game.message<Notice>("notice", {}, {.from = mw::Sender::Server});
   mw::Match& match = server().matchOf(join("ann"));
   EXPECT_EQ(faultOf([&] { match.onMessage<Notice>([](mw::Player&, const Notice&) {}); }),
             R"(the message "notice" is declared as only from the server)");
-  EXPECT_EQ(faultOf([&] { match.sendToAll(Buy{}); }), R"(the message "buy" is declared as only from clients)");
+  EXPECT_EQ(faultOf([&] { match.sendToAll(Buy{}); }),
+            R"(the message "buy" is declared as only from clients)");
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ TEST_F(Isolation, ASystemThatThrowsEndsItsMatchAloneAndTheLogHasTheDetails) {
   ann.setInput(Steer{1});
   EXPECT_EQ(endOf(bob), "error");
   EXPECT_EQ(bob.ending().message.find("secret"), std::string::npos);
-  EXPECT_TRUE(logged("match=" + bob.session().matchId + R"( the system "fuse" threw at tick 101: secret\x0adetail)"));
+  EXPECT_TRUE(
+      logged("match=" + bob.session().matchId + R"( the system "fuse" threw at tick 101: secret\x0adetail)"));
   EXPECT_EQ(events.back(), "error bob");
   EXPECT_GT(shownX(ann, ann), 180);
   EXPECT_EQ(join("cy", {.match = "bomb"}).state(), ClientState::Playing);
@@ -55,7 +56,8 @@ TEST_F(Isolation, WhereverTheGameThrowsEachPlayerWhoJoinedLeavesOnce) {
     server().run(200ms);
     static_cast<void>(host().close(ann.session().matchId));
     EXPECT_EQ(endOf(ann), place == "close" ? "closed" : "error");
-    const auto joins = std::ranges::count_if(events, [](const std::string& event) { return event.starts_with("join"); });
+    const auto joins =
+        std::ranges::count_if(events, [](const std::string& event) { return event.starts_with("join"); });
     EXPECT_EQ(std::ssize(events), 2 * joins);
     EXPECT_EQ(host().stats().matches, 0U);
   }
@@ -74,7 +76,8 @@ TEST_F(Isolation, AMatchThatIsSlowForSecondsEndsButOneHiccupDoesNot) {
   addType("dots");
   addType("slow", {}, [&](mw::Match& match) { match.world().registerSystem([&] { server().spend(20ms); }); });
   addType("hiccup", {}, [&](mw::Match& match) {
-    match.world().registerSystem([&](const mw::Time& time) { server().spend(time.tick == 60 ? 3500ms : 0ms); });
+    match.world().registerSystem(
+        [&](const mw::Time& time) { server().spend(time.tick == 60 ? 3500ms : 0ms); });
   });
   mw::Client& ann = join("ann");
   mw::Client& cy = join("cy", {.match = "hiccup"});
@@ -96,7 +99,8 @@ TEST_F(Isolation, TenMillisecondsOfWorkPerTickStillGivesSixtyTicksASecond) {
 }
 
 TEST_F(Isolation, LatenessIsMeasuredForEachMatch) {
-  addType("dots", {.seats = 1}, [&](mw::Match& match) { match.world().registerSystem([&] { server().spend(2ms); }); });
+  addType("dots", {.seats = 1},
+          [&](mw::Match& match) { match.world().registerSystem([&] { server().spend(2ms); }); });
   for (int count = 0; count < 3; ++count) ASSERT_TRUE(reserve());
   server().tick();
   server().spend(host().nextDeadline() - server().now());
@@ -148,7 +152,8 @@ TEST_F(Isolation, GarbageTruncatedReplayedAndForgedDatagramsAreCountedAndDisturb
   const float before = xOf(ann);
   const std::uint64_t dropsBefore = host().drops().total();
   for (int round = 0; round < 60; ++round) {
-    std::vector<std::uint8_t> forged = bytes, garbage(300, 0xff), truncated(bytes.begin(), bytes.begin() + 10);
+    std::vector<std::uint8_t> forged = bytes, garbage(300, 0xff),
+                              truncated(bytes.begin(), bytes.begin() + 10);
     forged[1] ^= 0x80;
     for (const auto* each : {&bytes, &forged, &garbage, &truncated}) {
       host().receive({seen.from, seen.to, *each}, server().now());
@@ -174,7 +179,9 @@ using Jobs = DotsTest;
 TEST_F(Jobs, ResultsComeBackInOrderAndAFailureEndsNothing) {
   mw::Client& ann = join("ann");
   Strings results;
-  const auto note = [&](const mw::JobResult& result) { results.push_back((result.ok ? "+" : "-") + result.text); };
+  const auto note = [&](const mw::JobResult& result) {
+    results.push_back((result.ok ? "+" : "-") + result.text);
+  };
   mw::Match& match = server().matchOf(ann);
   match.startJob([] { return std::string{"saved"}; }, note);
   match.startJob([] { throw std::runtime_error("disk full"); }, note);

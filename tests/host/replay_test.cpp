@@ -17,14 +17,18 @@ mw::Game makeShovingGame() {
   game.message<Shove>("shove", {mw::field("target", &Shove::target)});
   game.match("dots", {.seats = 3, .minPlayers = 2}, [](mw::Match& match) {
     mw::World& world = match.world();
-    const auto mark = [&world](float y) { world.spawn(Position{static_cast<float>(world.random().unit()), y}); };
-    match.onJoin([](mw::Player& player) { player.spawn(Position{5000, static_cast<float>(player.name().size())}); });
+    const auto mark = [&world](float y) {
+      world.spawn(Position{static_cast<float>(world.random().unit()), y});
+    };
+    match.onJoin(
+        [](mw::Player& player) { player.spawn(Position{5000, static_cast<float>(player.name().size())}); });
     match.onDrop([mark](mw::Player&) { mark(1); });
     match.onResume([mark](mw::Player&) { mark(2); });
     match.onCommand("mark", [mark](const std::string& y) { return mark(std::stof(y)), y; });
     match.onMessage<Shove>([&match, mark](mw::Player&, const Shove& shove) {
       if (shove.target) match.world().get<Position>(shove.target).x += 3;
-      match.startJob([] { return std::string{"done"}; }, [mark](const mw::JobResult& job) { mark(job.text.size()); });
+      match.startJob([] { return std::string{"done"}; },
+                     [mark](const mw::JobResult& job) { mark(job.text.size()); });
     });
     world.registerSystem([](mw::Query<Position, const Steer, const mw::Owner> steered, mw::Match& self) {
       steered.each([&](Position& at, const Steer& steer, const mw::Owner& owner) {
@@ -38,9 +42,8 @@ mw::Game makeShovingGame() {
 
 double fingerprint(mw::Match& match) {
   double sum = 0;
-  match.world().query<const Position>().each([&](mw::Entity entity, const Position& at) {
-    sum += (at.x + 3.0 * at.y) * (entity.index() + 1);
-  });
+  match.world().query<const Position>().each(
+      [&](mw::Entity entity, const Position& at) { sum += (at.x + 3.0 * at.y) * (entity.index() + 1); });
   return sum;
 }
 
@@ -103,7 +106,8 @@ TEST(Records, ReplayEachMatchAloneTickForTick) {
     }
     EXPECT_GT(fingerprints.size(), 600U);
     EXPECT_EQ(fingerprints, tape->fingerprints);
-    EXPECT_TRUE(std::ranges::any_of(tape->records, [](const auto& record) { return !record.references.empty(); }));
+    EXPECT_TRUE(
+        std::ranges::any_of(tape->records, [](const auto& record) { return !record.references.empty(); }));
   }
 }
 

@@ -13,9 +13,11 @@ TEST_F(Resume, AfterABlackoutTheReplicaIsReconciledWithoutDuplicates) {
   world.spawn(Position{2, 2});
   server().run(1s);
   std::vector<float> spawned, despawned;
-  ann.replica().onSpawn([&](const mw::ReplicaEntity& entity) { spawned.push_back(entity.get<Position>().x); });
-  ann.replica().onDespawn(
-      [&](const mw::ReplicaEntity& entity, mw::DespawnReason) { despawned.push_back(entity.get<Position>().x); });
+  ann.replica().onSpawn(
+      [&](const mw::ReplicaEntity& entity) { spawned.push_back(entity.get<Position>().x); });
+  ann.replica().onDespawn([&](const mw::ReplicaEntity& entity, mw::DespawnReason) {
+    despawned.push_back(entity.get<Position>().x);
+  });
   const std::string secret = ann.session().resume;
   const std::string address = host().inspect(ann.session().matchId)->players[0].address;
 
@@ -150,7 +152,8 @@ TEST_F(Resume, AClientThatStopsReadingIsDroppedAndNobodyElseNotices) {
   EXPECT_EQ(count(Count::SlowClients), 1U);
   EXPECT_EQ(events.back(), "drop deaf");
   EXPECT_NEAR(heard, 270, 3);
-  EXPECT_GE(bob.lastSnapshot().tick + 6, server().matchOf(bob).tick()) << "messages must not starve snapshots";
+  EXPECT_GE(bob.lastSnapshot().tick + 6, server().matchOf(bob).tick())
+      << "messages must not starve snapshots";
 }
 
 }  // namespace

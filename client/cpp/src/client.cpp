@@ -19,7 +19,8 @@ std::uint16_t messageNamed(const Schema* schema, std::string_view name) {
   return static_cast<std::uint16_t>(*index);
 }
 
-const Binding* bindingFor(const std::vector<Binding>& bindings, const Record& message, const std::type_info& type) {
+const Binding* bindingFor(const std::vector<Binding>& bindings, const Record& message,
+                          const std::type_info& type) {
   const auto found = std::ranges::find_if(bindings, [&](const Binding& binding) {
     return *binding.declaration.type == type && binding.declaration.name() == message.type().name();
   });
@@ -64,11 +65,19 @@ const Ending& Client::ending() const { return state_->ending; }
 const Schema* Client::schema() const { return state_->schema.get(); }
 std::uint32_t Client::ticksPerSecond() const { return state_->ticksPerSecond; }
 
-void Client::onJoined(std::function<void(const control::Joined&)> callback) { state_->onJoined.add(std::move(callback)); }
+void Client::onJoined(std::function<void(const control::Joined&)> callback) {
+  state_->onJoined.add(std::move(callback));
+}
 void Client::onState(std::function<void(ClientState)> callback) { state_->onState.add(std::move(callback)); }
-void Client::onMatchState(std::function<void(MatchState)> callback) { state_->onMatchState.add(std::move(callback)); }
-void Client::onSnapshot(std::function<void(const SnapshotInfo&)> callback) { state_->onSnapshot.add(std::move(callback)); }
-void Client::onTick(std::function<void(std::uint64_t, bool)> callback) { state_->onTick.add(std::move(callback)); }
+void Client::onMatchState(std::function<void(MatchState)> callback) {
+  state_->onMatchState.add(std::move(callback));
+}
+void Client::onSnapshot(std::function<void(const SnapshotInfo&)> callback) {
+  state_->onSnapshot.add(std::move(callback));
+}
+void Client::onTick(std::function<void(std::uint64_t, bool)> callback) {
+  state_->onTick.add(std::move(callback));
+}
 void Client::onMessage(std::function<void(const Record&, std::uint64_t)> callback) {
   state_->onMessage.add(std::move(callback));
 }
@@ -146,7 +155,8 @@ bool Client::isDeclaredAs(const Record& message, const std::type_info& type) con
 
 void Client::read(const Record& message, const std::type_info& type, void* value) const {
   const Binding* binding = bindingFor(state_->declarations.messages, message, type);
-  if (!binding) throw std::invalid_argument('"' + message.type().name() + "\" is not declared as " + type.name());
+  if (!binding)
+    throw std::invalid_argument('"' + message.type().name() + "\" is not declared as " + type.name());
   binding->codec->fromWords(message.words().data(), value);
 }
 

@@ -13,7 +13,8 @@ void Core::receive() {
   current->pump(now_);
   Wire::Packet packet;
   while (wire == current && current->receive(packet, stats_.malformed)) {
-    if (current->broken) return end({EndReason::BadData, "the server's reliable messages are malformed"}, true);
+    if (current->broken)
+      return end({EndReason::BadData, "the server's reliable messages are malformed"}, true);
     if (clock) {
       for (const std::uint64_t sequence : packet.receipt.acked()) clock->acknowledge(sequence);
     }
@@ -58,7 +59,8 @@ bool Core::takeSnapshot(const Wire::Packet& packet) {
 }
 
 void Core::takeReliable(transport::Bytes bytes) {
-  if (bytes.empty() || bytes.front() != static_cast<std::uint8_t>(MessageKind::Control)) return takeMessage(bytes);
+  if (bytes.empty() || bytes.front() != static_cast<std::uint8_t>(MessageKind::Control))
+    return takeMessage(bytes);
   const std::optional<control::Message> message = control::decode(bytes);
   if (!message) {
     ++stats_.malformed;
@@ -114,7 +116,8 @@ void Core::take(const control::Joined& joined) {
   if (moved_) {
     reply = *std::exchange(moved_, {});
     moving_ = false;
-    if (moveDone_) deferred_.emplace_back([body = std::exchange(moveDone_, {}), moved = reply] { body(moved); });
+    if (moveDone_)
+      deferred_.emplace_back([body = std::exchange(moveDone_, {}), moved = reply] { body(moved); });
   }
   notify();
 }

@@ -10,7 +10,9 @@ void bindAll(std::vector<Binding>& bindings, const std::vector<Info>& types, con
   for (Binding& binding : bindings) {
     const std::string& name = binding.declaration.name();
     const std::optional<std::size_t> index = findType(types, name);
-    if (!index) throw std::invalid_argument("the " + what + " \"" + name + "\" is declared here, and the server lacks it");
+    if (!index)
+      throw std::invalid_argument("the " + what + " \"" + name +
+                                  "\" is declared here, and the server lacks it");
     binding.index = static_cast<std::uint16_t>(*index);
     binding.codec.emplace(binding.declaration, types[*index]);
     if (const std::string* field = binding.codec->handleField()) {

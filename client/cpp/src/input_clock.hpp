@@ -1,4 +1,5 @@
-// A client's ticks during one stay in a match: each takes an input, and every few send those not yet acknowledged.
+// A client's ticks during one stay in a match: each takes an input, and every few send those not yet
+// acknowledged.
 #pragma once
 
 #include "matchwood/protocol/inputs.hpp"

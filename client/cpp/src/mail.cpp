@@ -17,7 +17,8 @@ bool Core::send(std::uint16_t type, const Word* value, Client::RecordAnswer done
   if (state != ClientState::Playing) return fail("the client is not in a match");
   const MessageInfo& info = schema->messages[type];
   if (!info.fromClient) throw std::invalid_argument("only the server sends \"" + info.name() + '"');
-  if (done && !info.reply) throw std::invalid_argument('"' + info.name() + "\" is no request, so it has no answer");
+  if (done && !info.reply)
+    throw std::invalid_argument('"' + info.name() + "\" is no request, so it has no answer");
   if (done && requests_.size() == maxPendingRequests) return fail("too many requests wait for answers");
 
   MessageHeader head{MessageKind::Plain, type, header().epoch, header().tick};
@@ -28,8 +29,8 @@ bool Core::send(std::uint16_t type, const Word* value, Client::RecordAnswer done
     head.request = lastRequest_;
   }
   const transport::Bytes bytes = writeMessage(head, info, value, bytes_);
-  const bool queued =
-      info.reliable ? wire->channel.sendMessage(bytes) == transport::SendStatus::Queued : wire->unreliable.push(bytes);
+  const bool queued = info.reliable ? wire->channel.sendMessage(bytes) == transport::SendStatus::Queued
+                                    : wire->unreliable.push(bytes);
   if (!queued) return fail("too much is waiting to be sent");
   if (done) requests_[head.request] = {std::move(done), now_ + options.requestTimeout, *info.reply};
   return true;
@@ -55,11 +56,13 @@ void Core::takeMessage(transport::Bytes bytes) {
     return;
   }
   const bool sameEpoch = head.epoch == static_cast<std::uint16_t>(replica.epoch());
-  filterReferences(info.root, record.words().data(), [&](NetId id) { return sameEpoch && replica.refs().knows(id); });
+  filterReferences(info.root, record.words().data(),
+                   [&](NetId id) { return sameEpoch && replica.refs().knows(id); });
 
   if (head.kind != MessageKind::Answer) return onMessage(record, widen(head.tick, snapshot.tick));
   const auto asked = requests_.find(head.request);
-  if (asked != requests_.end() && asked->second.answerType == head.type) requests_.extract(asked).mapped().done(&record);
+  if (asked != requests_.end() && asked->second.answerType == head.type)
+    requests_.extract(asked).mapped().done(&record);
 }
 
 void Core::takeRefusal(const GameMessage& refusal) {
@@ -74,14 +77,16 @@ void Core::takeRefusal(const GameMessage& refusal) {
 void Core::expireRequests() {
   std::erase_if(requests_, [this](const auto& entry) {
     if (now_ < entry.second.expires) return false;
-    deferred_.emplace_back([done = entry.second.done] { done(ApiError{ErrorCode::Unavailable, "no answer came in time"}); });
+    deferred_.emplace_back(
+        [done = entry.second.done] { done(ApiError{ErrorCode::Unavailable, "no answer came in time"}); });
     return true;
   });
 }
 
 void Core::failRequests(const std::string& why) {
   for (auto& [number, request] : std::exchange(requests_, {})) {
-    deferred_.emplace_back([done = std::move(request.done), why] { done(ApiError{ErrorCode::Unavailable, why}); });
+    deferred_.emplace_back(
+        [done = std::move(request.done), why] { done(ApiError{ErrorCode::Unavailable, why}); });
   }
 }
 

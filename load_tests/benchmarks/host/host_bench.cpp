@@ -1,5 +1,5 @@
-// The server's CPU time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS [SECONDS]]`.
-// Real clients play in the same thread, and only the time inside the host's calls is counted.
+// The server's CPU time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS
+// [SECONDS]]`. Real clients play in the same thread, and only the time inside the host's calls is counted.
 #include <sodium.h>
 #include <spdlog/spdlog.h>
 
@@ -57,7 +57,9 @@ class Tray final : public transport::DatagramSink {
 struct BotIo final : mw::DatagramIo {
   BotIo(Tray& to, std::uint16_t port) : up(&to), address(transport::Address::v4({10, 0, 0, 1}, port)) {}
   void open(std::span<const transport::Address> /*servers*/) override {}
-  void send(const transport::Datagram& datagram) override { up->send({address, datagram.to, datagram.bytes}); }
+  void send(const transport::Datagram& datagram) override {
+    up->send({address, datagram.to, datagram.bytes});
+  }
   void drain(transport::DatagramSink& into) override {
     inbox.empty([&](const transport::Datagram& datagram) { into.send(datagram); });
   }
@@ -69,11 +71,13 @@ struct BotIo final : mw::DatagramIo {
 class Bench {
  public:
   explicit Bench(const mw::Game& game)
-      : host(game, {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)}, .maxLoad = 2}, {&down}, now_) {}
+      : host(game, {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)}, .maxLoad = 2}, {&down},
+             now_) {}
 
   void addBot() {
     ios_.push_back(std::make_shared<BotIo>(up, static_cast<std::uint16_t>(ios_.size())));
-    mw::Client& bot = *bots_.emplace_back(std::make_unique<mw::Client>(mw::ClientOptions{.io = ios_.back(), .decode = false}));
+    mw::Client& bot = *bots_.emplace_back(
+        std::make_unique<mw::Client>(mw::ClientOptions{.io = ios_.back(), .decode = false}));
     bot.onTick([this, &bot](std::uint64_t, bool sends) {
       if (!sends) return;
       for (const char* angle : {"heading", "aim"}) {
@@ -91,7 +95,8 @@ class Bench {
       now_ = std::max(now_, host.nextDeadline());
       for (const auto& bot : bots_) bot->poll(now_);
       spent += serve();
-      down.empty([&](const transport::Datagram& datagram) { ios_[datagram.to.port()]->inbox.send(datagram); });
+      down.empty(
+          [&](const transport::Datagram& datagram) { ios_[datagram.to.port()]->inbox.send(datagram); });
     }
     return spent;
   }
@@ -132,8 +137,9 @@ double cipherSeconds(const Tray& tray) {
   const std::array<std::uint8_t, 32> key{};
   const double start = cpuSeconds();
   for (std::size_t count = 0; count < tray.datagrams; ++count) {
-    crypto_aead_chacha20poly1305_ietf_encrypt(text.data(), nullptr, text.data(), tray.total / tray.datagrams - sealOverhead,
-                                              key.data(), 22, nullptr, key.data(), key.data());
+    crypto_aead_chacha20poly1305_ietf_encrypt(text.data(), nullptr, text.data(),
+                                              tray.total / tray.datagrams - sealOverhead, key.data(), 22,
+                                              nullptr, key.data(), key.data());
   }
   return cpuSeconds() - start;
 }
@@ -159,11 +165,13 @@ int main(int argc, char** argv) {
   const double spent = bench.run(60 * seconds);
   const double systems = bench.systemSeconds() - systemsBefore;
   const double ciphers = cipherSeconds(bench.up) + cipherSeconds(bench.down);
-  const double microseconds = 1e6 / static_cast<double>(bench.host.stats().counts[mw::Count::SnapshotsSent] - before);
-  std::printf("%zu clients: %.2f us per snapshot = %.2f ciphers + %.2f the game's systems + %.2f all else; "
-              "%.0f%% of a core; %.0f B/s down, %.0f B/s up\n",
-              bench.host.stats().players, spent * microseconds, ciphers * microseconds, systems * microseconds,
-              (spent - ciphers - systems) * microseconds, 100 * spent / seconds,
-              static_cast<double>(bench.down.total) / clients / seconds,
-              static_cast<double>(bench.up.total) / clients / seconds);
+  const double microseconds =
+      1e6 / static_cast<double>(bench.host.stats().counts[mw::Count::SnapshotsSent] - before);
+  std::printf(
+      "%zu clients: %.2f us per snapshot = %.2f ciphers + %.2f the game's systems + %.2f all else; "
+      "%.0f%% of a core; %.0f B/s down, %.0f B/s up\n",
+      bench.host.stats().players, spent * microseconds, ciphers * microseconds, systems * microseconds,
+      (spent - ciphers - systems) * microseconds, 100 * spent / seconds,
+      static_cast<double>(bench.down.total) / clients / seconds,
+      static_cast<double>(bench.up.total) / clients / seconds);
 }

@@ -1,4 +1,5 @@
-// Memory for small matches, in the socket-free harness: how much each holds, and what is left when they are gone.
+// Memory for small matches, in the socket-free harness: how much each holds, and what is left when they are
+// gone.
 #include <malloc.h>
 
 #include <algorithm>
@@ -42,7 +43,8 @@ double heapKilobytes() {
 }
 
 /// Fills that many matches with two moving players each, and plays them.
-std::vector<mw::Client*> play(mw::testing::TestServer& server, std::size_t matches, mw::transport::Duration time) {
+std::vector<mw::Client*> play(mw::testing::TestServer& server, std::size_t matches,
+                              mw::transport::Duration time) {
   std::vector<mw::Client*> clients;
   while (clients.size() < 2 * matches) {
     mw::Client& client = *clients.emplace_back(&server.addClient());
@@ -54,7 +56,8 @@ std::vector<mw::Client*> play(mw::testing::TestServer& server, std::size_t match
     const auto entities = client->replica().entities();
     return entities.size() == 2 && (*entities[0])["position"]["x"].number() > 100;
   });
-  if (!moving || server.host().stats().matches != matches) throw std::runtime_error("not every match was played");
+  if (!moving || server.host().stats().matches != matches)
+    throw std::runtime_error("not every match was played");
   server.clearLog();
   return clients;
 }
@@ -71,9 +74,10 @@ void measureHeld(const mw::Game& game) {
     server.removeClient(*client);
   }
   server.tick(2);
-  std::printf("%zu matches, %zu players: %.1f kB each on the server, %.1f kB with both clients and their links\n",
-              server.host().stats().matches, server.host().stats().players, (heapKilobytes() - before) / matches,
-              (withClients - before) / matches);
+  std::printf(
+      "%zu matches, %zu players: %.1f kB each on the server, %.1f kB with both clients and their links\n",
+      server.host().stats().matches, server.host().stats().players, (heapKilobytes() - before) / matches,
+      (withClients - before) / matches);
 }
 
 void measureChurn(const mw::Game& game) {

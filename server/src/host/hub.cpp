@@ -38,21 +38,23 @@ Hub::Hub(const Game& game, HostOptions options, std::vector<transport::DatagramS
               .timestep = transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond(),
               .now = now},
       workers(sinks.size()),
-      netcode({.publicAddresses = context.options.publicAddresses,
-               .admit = [this](std::uint64_t clientId,
-                               const transport::UserData& userData) { return seatOfTicket(clientId, userData); },
-               // A seat can have a connection that is being replaced, or told goodbye, besides its own.
-               .maxConnections = static_cast<std::uint32_t>(2 * context.options.maxPlayers + 64),
-               .ticketLifetime = context.options.ticketLifetime,
-               .timeout = context.options.connectionTimeout},
-              now),
+      netcode(
+          {.publicAddresses = context.options.publicAddresses,
+           .admit = [this](std::uint64_t clientId,
+                           const transport::UserData& userData) { return seatOfTicket(clientId, userData); },
+           // A seat can have a connection that is being replaced, or told goodbye, besides its own.
+           .maxConnections = static_cast<std::uint32_t>(2 * context.options.maxPlayers + 64),
+           .ticketLifetime = context.options.ticketLifetime,
+           .timeout = context.options.connectionTimeout},
+          now),
       jobs(context.options.jobThreads),
       root(makeRoot(game)),
       welcome_(control::encode(
           control::Welcome{protocolVersion, game.ticksPerSecond(), encodeSchema(game.schema())})),
       channelOptions_(channelOptionsFor(game)),
       seeds_(context.options.seed ? *context.options.seed : randomWord()) {
-  if (game.matchTypes().empty()) throw std::invalid_argument("the game has no match type: add one with Game::match");
+  if (game.matchTypes().empty())
+    throw std::invalid_argument("the game has no match type: add one with Game::match");
   if (welcome_.size() > transport::maxMessageBytes) {
     throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");
   }
@@ -83,7 +85,8 @@ bool Hub::tickIfDue() {
   const Instant ended = context.options.clock();
   report.duration = ended - started;
   const double share = std::chrono::duration<double>(ended - context.due) / context.timestep;
-  totals.load += (std::clamp(share, 0.0, maxLoadSample) - totals.load) / std::max(context.game.ticksPerSecond(), 8U);
+  totals.load +=
+      (std::clamp(share, 0.0, maxLoadSample) - totals.load) / std::max(context.game.ticksPerSecond(), 8U);
   return true;
 }
 
@@ -111,7 +114,8 @@ void Hub::runBarrier() {
 }
 
 void Hub::noteFailure(const SceneFailure& failure) {
-  const std::string where = failure.system.empty() ? "a hook or system" : "the system \"" + failure.system + '"';
+  const std::string where =
+      failure.system.empty() ? "a hook or system" : "the system \"" + failure.system + '"';
   if (Room* room = roomOf(&failure.world)) {
     condemn(*room, where, failure.error);
     toReview_.push_back(room->serial);
@@ -172,8 +176,10 @@ void Hub::drain(Instant deadline) {
 void Hub::closeNow() {
   drainDeadline = context.now;
   farewellPatience_ = hurriedFarewell;
-  for (Farewell& farewell : farewells) farewell.until = std::min(farewell.until, context.now + hurriedFarewell);
-  while (!rooms.empty()) closeRoom(*rooms.begin()->second, {EndReason::Shutdown, "the server is shutting down"});
+  for (Farewell& farewell : farewells)
+    farewell.until = std::min(farewell.until, context.now + hurriedFarewell);
+  while (!rooms.empty())
+    closeRoom(*rooms.begin()->second, {EndReason::Shutdown, "the server is shutting down"});
   for (auto& [number, pending] : std::exchange(pendingJoins, {})) {
     answerJoin(pending, retryLater(ErrorCode::Draining, "the server is shutting down"));
   }

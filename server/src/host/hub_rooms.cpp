@@ -24,7 +24,8 @@ Room* Hub::findRoom(std::string_view id) const {
   return found != roomsById.end() ? found->second : nullptr;
 }
 
-Outcome<Room*> Hub::openRoom(const MatchType& type, const Properties& options, Properties data, bool isPrivate) {
+Outcome<Room*> Hub::openRoom(const MatchType& type, const Properties& options, Properties data,
+                             bool isPrivate) {
   if (rooms.size() >= context.options.maxMatches) {
     return retryLater(ErrorCode::ServerFull, "the server has no room for another match");
   }
@@ -92,7 +93,8 @@ void Hub::settle(Room& room) {
   if (room.verdict) return closeRoom(room, *room.verdict);
   if (drainDeadline) {
     const MatchSummary summary = room.summary();
-    const bool cannotStart = summary.state == MatchState::Waiting && room.seatsTaken() < room.rules().minPlayers;
+    const bool cannotStart =
+        summary.state == MatchState::Waiting && room.seatsTaken() < room.rules().minPlayers;
     if (summary.players + summary.dropped == 0 || cannotStart) {
       return closeRoom(room, {EndReason::Shutdown, "the server is shutting down"});
     }
@@ -190,13 +192,15 @@ void Hub::grant(Room& room, wish::Job& job) {
   }
   ++counts()[Count::JobsFailed];
   if (std::has_single_bit(++room.jobsRefused)) {
-    log(Severity::Error, room.id(), std::to_string(room.jobsRefused) + " jobs refused so far: too many are waiting");
+    log(Severity::Error, room.id(),
+        std::to_string(room.jobsRefused) + " jobs refused so far: too many are waiting");
   }
   room.record.events.emplace_back(record::JobDone{job.number, {false, "too many jobs are waiting"}});
 }
 
 void Hub::grant(Room& room, wish::Answer& answer) {
-  if (const auto pending = room.pendingCommands.extract(answer.command)) pending.mapped()(std::move(answer.result));
+  if (const auto pending = room.pendingCommands.extract(answer.command))
+    pending.mapped()(std::move(answer.result));
 }
 
 void Hub::grant(Room& room, wish::Lock& lock) { room.locked = lock.locked; }

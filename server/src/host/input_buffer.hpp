@@ -27,6 +27,13 @@ class InputBuffer {
   /// This tick's input, or nothing when the default applies. A client that `predicts` is left more slack.
   std::optional<Taken> take(bool predicts, Counts& counts);
 
+  /// Starts loading what the next tick needs into the cache.
+  void prefetch() const {
+    __builtin_prefetch(last_.data());
+    __builtin_prefetch(beforeLast_.data());
+    __builtin_prefetch(ring_.words(applied_ + 1).data());
+  }
+
   /// The number of the last input that was applied.
   [[nodiscard]] std::uint64_t applied() const { return applied_; }
   /// Since the last call: the fewest inputs left waiting after a tick, or minus the longest run of guesses.

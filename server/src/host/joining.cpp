@@ -26,7 +26,8 @@ void Hub::join(PendingJoin pending) {
   if (!options.resume.empty() && !pending.movingSeat) return answerJoin(pending, resumeSeat(pending.request));
 
   const auto& hook = context.game.declared().authenticate;
-  if (pending.request.identity || !hook) return finishJoin(pending, pending.request.identity.value_or(Identity{}));
+  if (pending.request.identity || !hook)
+    return finishJoin(pending, pending.request.identity.value_or(Identity{}));
   if (pendingJoins.size() >= context.options.maxPendingJoins) {
     return answerJoin(pending, retryLater(ErrorCode::Overloaded, "too many joins wait for authentication"));
   }
@@ -94,7 +95,8 @@ Seat* Hub::movingSeat(const PendingJoin& pending) const {
 
 void Hub::finishJoin(PendingJoin& pending, const Identity& identity) {
   if (!pending.movingSeat) return answerJoin(pending, seatPlayer(pending.request, identity));
-  if (Seat* seat = movingSeat(pending)) answerJoin(pending, moveClient(*seat, pending.request.options, identity));
+  if (Seat* seat = movingSeat(pending))
+    answerJoin(pending, moveClient(*seat, pending.request.options, identity));
 }
 
 Outcome<JoinReply> Hub::resumeSeat(JoinRequest& request) {
@@ -171,7 +173,8 @@ Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinOptions& options, const
 
 Outcome<JoinReply> Hub::moveSeats(const std::vector<Seat*>& seats, Applicant applicant) {
   if (const Outcome<> valid = check(applicant.options); !valid) return valid.error();
-  if (!applicant.options.resume.empty()) return ApiError{ErrorCode::BadRequest, "a move takes no resume secret"};
+  if (!applicant.options.resume.empty())
+    return ApiError{ErrorCode::BadRequest, "a move takes no resume secret"};
   const Outcome<Placement> placed = findPlace(applicant);
   if (!placed) return placed.error();
 

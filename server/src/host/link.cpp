@@ -10,7 +10,11 @@ constexpr std::chrono::milliseconds longestSilence{500};
 
 Link::Link(std::shared_ptr<transport::Connection> connection, const transport::Address& address,
            const transport::ChannelOptions& options, Instant now)
-    : connection_(std::move(connection)), channel_(options), lastAcked_(now), lastSent_(now), remote(address) {}
+    : connection_(std::move(connection)),
+      channel_(options),
+      lastAcked_(now),
+      lastSent_(now),
+      remote(address) {}
 
 bool Link::receive(Worker& worker, Packet& packet) {
   while (const std::optional<transport::Payload> payload = connection_->receive()) {
@@ -44,6 +48,7 @@ bool Link::receive(Worker& worker, Packet& packet) {
 void Link::send(const control::Message& message) { sendReliable(control::encode(message)); }
 
 void Link::sendReliable(transport::Bytes message) {
+  sendingReliable_ = true;
   // After one is left out, none may follow it.
   overflowed_ = overflowed_ || channel_.sendMessage(message) != transport::SendStatus::Queued;
 }
@@ -66,7 +71,7 @@ void Link::sendPacket(Worker& worker, Instant now, const EnvelopeHeader& header,
     room -= envelope.unreliable.size();
   }
   const std::span<std::uint8_t> reliable = std::span{worker.reliable}.first(room);
-  envelope.reliable = reliable.first(channel_.writeReliable(reliable));
+  if (sendingReliable_) envelope.reliable = reliable.first(channel_.writeReliable(reliable));
 
   connection_->send(worker.writer.write(envelope), now, *worker.sink);
   ++worker.counts[Count::PacketsSent];
@@ -76,15 +81,17 @@ void Link::sendPacket(Worker& worker, Instant now, const EnvelopeHeader& header,
 
 void Link::flush(Worker& worker, Instant now, const EnvelopeHeader& header) {
   const bool burst = owesAck_;
-  while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence || channel_.reliableDue(now) ||
-         (burst && channel_.acksOverdue())) {
+  sendingReliable_ = sendingReliable_ && !delivered();
+  while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence ||
+         (sendingReliable_ && channel_.reliableDue(now)) || (burst && channel_.acksOverdue())) {
     sendPacket(worker, now, header, nullptr);
   }
   connection_->update(now, *worker.sink);
 }
 
 LinkSample Link::sample(Worker& worker) {
-  worker.counts[Count::PacketsLost] += stats().packetsLost - std::exchange(lossesCounted_, stats().packetsLost);
+  worker.counts[Count::PacketsLost] +=
+      stats().packetsLost - std::exchange(lossesCounted_, stats().packetsLost);
   return {stats().roundTrip, stats().loss};
 }
 

@@ -77,6 +77,9 @@ class Link {
   [[nodiscard]] bool stalled(Instant now, transport::Duration patience) const {
     return overflowed_ || now - lastAcked_ > patience;
   }
+  /// Whether `flush` has more to do than keeping the connection alive.
+  [[nodiscard]] bool busy() const { return owesAck_ || sendingReliable_ || !unreliable_.empty(); }
+  void prefetchChannel() const { channel_.prefetch(); }
   [[nodiscard]] bool delivered() const { return channel_.queuedBytes() == 0; }
   [[nodiscard]] const transport::LinkStats& stats() const { return channel_.stats(); }
   LinkSample sample(Worker& worker);
@@ -88,6 +91,7 @@ class Link {
   Instant lastAcked_, lastSent_;
   bool overflowed_ = false;
   bool owesAck_ = false;
+  bool sendingReliable_ = false;  // saves asking the channel, which is seldom in the cache
   bool mayHaveMessages_ = false;
   std::uint64_t lossesCounted_ = 0;
   UnreliableQueue unreliable_;

@@ -5,7 +5,8 @@
 namespace matchwood::hosting {
 
 void log(Severity severity, std::string_view matchId, PlayerId player, std::string_view text) {
-  const auto level = static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(severity));
+  const auto level =
+      static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(severity));
   if (!spdlog::should_log(level)) return;
   std::string line;
   if (!matchId.empty()) line.append("match=").append(matchId).append(" ");

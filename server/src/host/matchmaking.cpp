@@ -24,7 +24,8 @@ Outcome<> checkRoster(const CreateRequest& request, const MatchRules& rules) {
   std::set<std::string_view> users;
   for (const Identity& member : request.roster) {
     if (member.userId.empty()) return badRequest("each member of the roster needs a user id");
-    if (!users.insert(member.userId).second) return badRequest("the roster lists \"" + member.userId + "\" twice");
+    if (!users.insert(member.userId).second)
+      return badRequest("the roster lists \"" + member.userId + "\" twice");
   }
   return {};
 }
@@ -140,13 +141,16 @@ Outcome<Placement> Hub::placeByType(const Applicant& applicant) {
 Outcome<Placement> Hub::placeInNew(const Applicant& applicant, const MatchType& type) {
   const JoinOptions& options = applicant.options;
   if (options.spectate) return badRequest("a spectator cannot create a match");
-  if (options.mode == JoinMode::Join) return badRequest(R"("private" creates a match: join one by its "code")");
+  if (options.mode == JoinMode::Join)
+    return badRequest(R"("private" creates a match: join one by its "code")");
   if (!type.rules.clientsMayCreate && !applicant.trusted) {
-    return ApiError{ErrorCode::Refused, "no match of \"" + type.name + "\" is open, and clients may not create one"};
+    return ApiError{ErrorCode::Refused,
+                    "no match of \"" + type.name + "\" is open, and clients may not create one"};
   }
   const std::size_t leaving = applicant.from ? applicant.players.size() : 0;
   if (const Outcome<> room = checkCapacity(applicant.seats() - leaving); !room) return room.error();
-  if (!applicant.mayCreate) return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
+  if (!applicant.mayCreate)
+    return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
 
   const Outcome<Room*> opened = openRoom(type, options.options, {}, options.isPrivate);
   if (!opened) return opened.error();
@@ -184,7 +188,8 @@ Outcome<Placement> Hub::placeIn(Room& room, const Applicant& applicant) {
     }
     if (!spectate && room.locked) return ApiError{ErrorCode::MatchLocked, "the match takes no new players"};
     if (!spectate && std::uint64_t{room.seatsTaken()} + needed > room.rules().seats) {
-      return ApiError{ErrorCode::MatchFull, needed > 1 ? "the match has too few free seats" : "the match is full"};
+      return ApiError{ErrorCode::MatchFull,
+                      needed > 1 ? "the match has too few free seats" : "the match is full"};
     }
     const std::size_t leaving = applicant.from ? std::min<std::size_t>(applicant.players.size(), needed) : 0;
     if (const Outcome<> capacity = checkCapacity(needed - leaving); !capacity) return capacity.error();
@@ -197,7 +202,8 @@ Outcome<> Hub::askGame(Room& room, const Applicant& applicant) {
   try {
     for (const PlayerInfo& info : applicant.players) {
       for (const auto& hook : room.simulation.admitHooks) {
-        if (std::optional<std::string> reason = hook(info)) return ApiError{ErrorCode::Refused, std::move(*reason)};
+        if (std::optional<std::string> reason = hook(info))
+          return ApiError{ErrorCode::Refused, std::move(*reason)};
       }
     }
   } catch (...) {
@@ -245,7 +251,8 @@ Outcome<CreateReply> Hub::create(const CreateRequest& request) {
   }
   if (const Room* known = lookUp(roomsByKey, request.key)) {
     if (&known->simulation.type != type) {
-      return ApiError{ErrorCode::Conflict, "that key belongs to a match of \"" + known->simulation.type.name + '"'};
+      return ApiError{ErrorCode::Conflict,
+                      "that key belongs to a match of \"" + known->simulation.type.name + '"'};
     }
     return CreateReply{known->id(), known->simulation.setup.code, false};
   }

@@ -9,21 +9,32 @@ namespace {
 /// So that one long hiccup does not count as a slow match.
 constexpr std::uint32_t minTicksToJudge = 8;
 
+/// A connection is looked after at least this often, however seldom snapshots are sent.
+constexpr std::uint32_t upkeepsPerSecond = 15;
+
+void prefetch(const void* object, std::size_t bytes) {
+  if (!object) return;
+  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(object) + at);
+}
+
 struct RepairKind {
   Count count;
   const char* text;
 };
-constexpr std::array<RepairKind, 4> repairKinds{{{Count::ValuesClamped, "was out of its range, and was clamped"},
-                                                 {Count::ValuesNotANumber, "was not a number"},
-                                                 {Count::ValuesTruncated, "was too long, and was cut"},
-                                                 {Count::ValuesBadText, "was not UTF-8"}}};
+constexpr std::array<RepairKind, 4> repairKinds{
+    {{Count::ValuesClamped, "was out of its range, and was clamped"},
+     {Count::ValuesNotANumber, "was not a number"},
+     {Count::ValuesTruncated, "was too long, and was cut"},
+     {Count::ValuesBadText, "was not UTF-8"}}};
 
 }  // namespace
 
 Room::Room(const RoomContext& context, World& root, MatchSetup setup, std::uint64_t number, Worker& idle)
     : simulation(context.game, root, std::move(setup)), serial(number), context_(context), worker_(&idle) {
   simulation.world->userData = this;
-  simulation.codecContext.onRepair = [this](const FieldInfo& field, Repair repair) { noteRepair(field, repair); };
+  simulation.codecContext.onRepair = [this](const FieldInfo& field, Repair repair) {
+    noteRepair(field, repair);
+  };
   simulation.replicator.onRepair(simulation.codecContext.onRepair);
   announced_ = simulation.state();
   record.tick = 1;
@@ -35,6 +46,7 @@ void Room::runTick(SceneTask& task, Worker& worker) {
   if (verdict) return worker.needReview.push_back(this);
   const Instant started = context_.options.clock();
 
+  prefetchSeats();
   for (const auto& seat : seats) {
     if (seat->link) receive(*seat);
   }
@@ -45,6 +57,26 @@ void Room::runTick(SceneTask& task, Worker& worker) {
   worker.matchSamples.push_back({started - context_.due, ended - started});
   judgeSpeed(started, ended);
   if (context_.now >= nextReview || !simulation.wishes.empty()) worker.needReview.push_back(this);
+}
+
+void Room::prefetchSeats() const {
+  // With thousands of clients, little of one is still cached from the last tick. Loading a level of pointers
+  // for all seats at once overlaps waits that would otherwise come one after the other. Sizes of hidden types
+  // are rough.
+  const auto soon = std::span{seats}.first(std::min<std::size_t>(seats.size(), 32));
+  for (const auto& seat : soon) prefetch(seat.get(), 320);
+  for (const auto& seat : soon) {
+    prefetch(seat->link.get(), 128);
+    prefetch(seat->visit.player, 128);
+    prefetch(seat->visit.viewer, 512);
+    if (seat->visit.inputs) seat->visit.inputs->prefetch();
+  }
+  for (const auto& seat : soon) {
+    if (!seat->link) continue;
+    prefetch(&seat->link->connection(), 448);
+    seat->link->prefetchChannel();
+    if (seat->visit.player) prefetch(seat->visit.player->inputValue.get(), 1);
+  }
 }
 
 void Room::runLastTick(EndReason reason) {
@@ -87,10 +119,14 @@ void Room::sendAll() {
     deliverMessages();
   }
   const bool sample = (simulation.tick + serial) % context_.game.ticksPerSecond() == 0;
+  const bool upkeep =
+      snapshot || simulation.tick - lastUpkeep_ >= context_.game.ticksPerSecond() / upkeepsPerSecond;
+  if (upkeep) lastUpkeep_ = simulation.tick;
   for (const auto& seat : seats) {
     if (!seat->link) continue;
-    send(*seat, snapshot);
-    if (sample && seat->visit.confirmedEpoch != 0) worker_->linkSamples.push_back(seat->link->sample(*worker_));
+    if (upkeep || seat->link->busy()) send(*seat, snapshot);
+    if (sample && seat->visit.confirmedEpoch != 0)
+      worker_->linkSamples.push_back(seat->link->sample(*worker_));
   }
 }
 

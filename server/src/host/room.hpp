@@ -21,7 +21,7 @@ struct Visit {
   std::uint64_t firstEpoch = 0;
   std::uint64_t firstTick = 0;
   std::uint64_t confirmedEpoch = 0;  ///< The newest that the client's packets have carried.
-  std::size_t messageBytes = 0;  ///< Sent, and not yet counted against the budget.
+  std::size_t messageBytes = 0;      ///< Sent, and not yet counted against the budget.
   bool resumed = false;
   std::optional<InputBuffer> inputs;
 };
@@ -141,6 +141,7 @@ class Room {
   [[nodiscard]] static bool isRecipient(const Seat& seat, const Outgoing& message);
 
   // room.cpp
+  void prefetchSeats() const;
   void step(SceneTask* task);
   void sendAll();
   void judgeSpeed(Instant started, Instant ended);
@@ -148,6 +149,7 @@ class Room {
 
   const RoomContext& context_;
   Worker* worker_;
+  std::uint64_t lastUpkeep_ = 0;
   MatchState announced_ = MatchState::Running;
   std::vector<const FieldInfo*> repairedFields_;
 

@@ -109,7 +109,8 @@ const char* Room::reasonToRefuse(Seat& seat, std::uint16_t type) {
 void Room::takeMessage(Seat& seat, transport::Bytes bytes, bool reliable) {
   const std::vector<MessageType>& messages = context_.game.declared().messages;
   const std::optional<GameMessage> message = readMessage(bytes);
-  const MessageType* type = message && message->header.type < messages.size() ? &messages[message->header.type] : nullptr;
+  const MessageType* type =
+      message && message->header.type < messages.size() ? &messages[message->header.type] : nullptr;
   if (!type || type->options.from == Sender::Server || type->options.reliable != reliable ||
       message->header.kind != (type->reply ? MessageKind::Request : MessageKind::Plain)) {
     ++worker_->counts[Count::MalformedPackets];
@@ -118,7 +119,8 @@ void Room::takeMessage(Seat& seat, transport::Bytes bytes, bool reliable) {
   MessageHeader header = message->header;
   const Viewer* viewer = seat.visit.viewer;
   const bool forThisMatch = viewer && widen(header.epoch, viewer->epoch()) >= seat.visit.firstEpoch;
-  if (const char* reason = forThisMatch ? reasonToRefuse(seat, header.type) : "it was for the previous match") {
+  if (const char* reason =
+          forThisMatch ? reasonToRefuse(seat, header.type) : "it was for the previous match") {
     ++worker_->counts[Count::MessagesRefused];
     header.kind = MessageKind::Refusal;
     if (reliable) seat.link->sendReliable(writeRefusal(header, reason, worker_->message));

@@ -67,7 +67,8 @@ void Room::send(Seat& seat, bool snapshot) {
 }
 
 void Room::chargeMessages(Visit& visit) const {
-  // Messages go out whatever the budget says. They take at most half of it, so that they cannot freeze the state.
+  // Messages go out whatever the budget says. They take at most half of it, so that they cannot freeze the
+  // state.
   const std::size_t rate = visit.viewer->sendRate();
   const std::size_t share = std::max<std::size_t>(rate / 2 / context_.game.ticksPerSecond(), 1) *
                             std::min<std::uint64_t>(rules().snapshotInterval, maxMessageWaitTicks);

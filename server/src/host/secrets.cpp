@@ -56,7 +56,8 @@ bool ResumeSecret::accepts(const Key& key) const {
 }
 
 void ResumeSecret::rotate() {
-  if (std::exchange(confirmed_, false)) previous_ = std::exchange(current_, transport::randomBytes<sizeof(Key)>());
+  if (std::exchange(confirmed_, false))
+    previous_ = std::exchange(current_, transport::randomBytes<sizeof(Key)>());
 }
 
 void ResumeSecret::confirm() {

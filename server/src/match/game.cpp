@@ -33,7 +33,8 @@ hosting::MessageType describeMessage(const hosting::Declared& declared, const De
                                      const MessageOptions& options, hosting::WithTemporary withTemporary) {
   const std::string& name = declaration.name();
   expectNewName(declared.messages, name);
-  expectOf(declared.messages.size() < maxMessageTypes, name, "is one too many: a game has at most 4096 messages");
+  expectOf(declared.messages.size() < maxMessageTypes, name,
+           "is one too many: a game has at most 4096 messages");
   for (const hosting::MessageType& other : declared.messages) {
     expectOf(!withTemporary || !other.withTemporary || *other.type != *declaration.type, name,
              "has the C++ type of \"" + other.codec.type().name() + "\": each message needs its own");
@@ -89,7 +90,8 @@ void Game::match(std::string name, const MatchRules& rules, std::function<void(M
   expectOf(rules.snapshotInterval >= 1 && rules.snapshotInterval <= maxTicksPerSecond, name,
            "needs a snapshotInterval from 1 to 1000 ticks");
   expectOf(rules.budget >= minBudget, name, "needs a budget of at least " + std::to_string(minBudget));
-  expectOf(rules.grace.count() >= 0 && rules.grace <= std::chrono::days{7}, name, "needs a grace of 0 to 7 days");
+  expectOf(rules.grace.count() >= 0 && rules.grace <= std::chrono::days{7}, name,
+           "needs a grace of 0 to 7 days");
   expectOf(rules.keepWhenEmpty.count() >= 0 && rules.keepWhenEmpty <= std::chrono::years{100}, name,
            "needs a keepWhenEmpty of 0 to 100 years");
   matchTypes_.push_back({std::move(name), rules, std::move(setUp)});
@@ -111,7 +113,8 @@ Schema Game::schema() const {
   for (const hosting::InputType& input : declared_.inputs) schema.inputs.push_back(input.codec.type());
   for (const hosting::MessageType& message : declared_.messages) {
     schema.messages.push_back({message.codec.type(), message.options.from != Sender::Server,
-                               message.options.from != Sender::Client, message.options.reliable, message.reply});
+                               message.options.from != Sender::Client, message.options.reliable,
+                               message.reply});
   }
   return schema;
 }

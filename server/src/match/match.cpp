@@ -28,7 +28,9 @@ void Match::onAdmit(Callback<std::optional<std::string>(const PlayerInfo&)> hook
 void Match::onJoin(Callback<void(Player&)> hook) { simulation_->joinHooks.push_back(std::move(hook)); }
 void Match::onDrop(Callback<void(Player&)> hook) { simulation_->dropHooks.push_back(std::move(hook)); }
 void Match::onResume(Callback<void(Player&)> hook) { simulation_->resumeHooks.push_back(std::move(hook)); }
-void Match::onSpectate(Callback<void(Player&)> hook) { simulation_->spectateHooks.push_back(std::move(hook)); }
+void Match::onSpectate(Callback<void(Player&)> hook) {
+  simulation_->spectateHooks.push_back(std::move(hook));
+}
 void Match::onStart(Callback<void()> hook) { simulation_->startHooks.push_back(std::move(hook)); }
 void Match::onDrain(Callback<void()> hook) { simulation_->drainHooks.push_back(std::move(hook)); }
 void Match::onClose(Callback<void(EndReason)> hook) { simulation_->closeHooks.push_back(std::move(hook)); }
@@ -50,7 +52,8 @@ void Match::unlock() { simulation_->wishes.emplace_back(wish::Lock{false}); }
 void Match::close(std::string message) { simulation_->wishes.emplace_back(wish::Close{std::move(message)}); }
 
 void Match::tell(std::string matchId, std::string command, std::string argument) {
-  simulation_->wishes.emplace_back(wish::Tell{std::move(matchId), {0, std::move(command), std::move(argument)}});
+  simulation_->wishes.emplace_back(
+      wish::Tell{std::move(matchId), {0, std::move(command), std::move(argument)}});
 }
 
 void Match::moveTogether(std::span<Player* const> players, JoinOptions where, Properties data) {
@@ -79,8 +82,9 @@ void Match::setHandler(const std::type_info& type, bool request, MessageHandler 
   const std::uint16_t index = simulation_->messageIndex(type, Sender::Client);
   const auto& messages = simulation_->game.declared().messages;
   if (messages[index].reply.has_value() != request) {
-    throw std::invalid_argument('"' + messages[index].codec.type().name() + "\" is handled with " +
-                                (request ? "onMessage, as it is no request" : "onRequest, as it is a request"));
+    throw std::invalid_argument(
+        '"' + messages[index].codec.type().name() + "\" is handled with " +
+        (request ? "onMessage, as it is no request" : "onRequest, as it is a request"));
   }
   simulation_->handlers.resize(messages.size());
   simulation_->handlers[index] = std::make_shared<MessageHandler>(std::move(handler));
@@ -95,9 +99,10 @@ void Match::send(const std::type_info& type, const void* message, std::optional<
 
 void Match::setRule(std::function<bool(const Player&, Entity)> rule) {
   if (!rule) return replicator().setRule({});
-  replicator().setRule([simulation = simulation_, body = std::move(rule)](const Viewer& viewer, Entity entity) {
-    return body(simulation->viewedBy(viewer), entity);
-  });
+  replicator().setRule(
+      [simulation = simulation_, body = std::move(rule)](const Viewer& viewer, Entity entity) {
+        return body(simulation->viewedBy(viewer), entity);
+      });
 }
 
 void Reply::send(const std::type_info& type, const void* answer) const {
@@ -109,7 +114,8 @@ void Reply::send(const std::type_info& type, const void* answer) const {
   }
   const Participant* asker = simulation_->find(player_);
   if (!asker || asker->visit != visit_) return;
-  simulation_->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_}, answer);
+  simulation_->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_},
+                    answer);
 }
 
 void Reply::refuse(std::string_view reason) const {

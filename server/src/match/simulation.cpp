@@ -239,7 +239,8 @@ void Simulation::apply(const record::JobDone& event) {
 
 void Simulation::apply(const record::Command& event) {
   const auto found = commands.find(event.name);
-  Outcome<std::string> result = ApiError{ErrorCode::NotFound, "the match has no command \"" + event.name + '"'};
+  Outcome<std::string> result =
+      ApiError{ErrorCode::NotFound, "the match has no command \"" + event.name + '"'};
   if (found != commands.end()) result = (*std::shared_ptr{found->second})(event.argument);
   wishes.emplace_back(wish::Answer{event.number, std::move(result)});
 }
@@ -290,7 +291,8 @@ std::uint16_t Simulation::messageIndex(const std::type_info& wanted, Sender from
                                 " is not a message: declare it with Game::message or Game::request");
   }
   if (found->options.from != Sender::Both && found->options.from != from) {
-    throw std::invalid_argument("the message \"" + found->codec.type().name() + "\" is declared as only from " +
+    throw std::invalid_argument("the message \"" + found->codec.type().name() +
+                                "\" is declared as only from " +
                                 (from == Sender::Server ? "clients" : "the server"));
   }
   return static_cast<std::uint16_t>(found - messages.begin());

@@ -80,7 +80,8 @@ struct Close {
   std::string message;
 };
 }  // namespace wish
-using Wish = std::variant<wish::Kick, wish::Move, wish::Tell, wish::Job, wish::Answer, wish::Lock, wish::Close>;
+using Wish =
+    std::variant<wish::Kick, wish::Move, wish::Tell, wish::Job, wish::Answer, wish::Lock, wish::Close>;
 
 /// The world that a game's matches are scenes of, mounted.
 std::unique_ptr<World> makeRoot(const Game& game);
@@ -100,7 +101,9 @@ class Simulation final : InputSource {
 
   [[nodiscard]] MatchState state() const;
   [[nodiscard]] Participant* find(PlayerId player) const;
-  [[nodiscard]] bool handles(std::uint16_t message) const { return message < handlers.size() && handlers[message]; }
+  [[nodiscard]] bool handles(std::uint16_t message) const {
+    return message < handlers.size() && handlers[message];
+  }
   /// Null when the game takes no input.
   [[nodiscard]] const InputType* inputType() const;
   /// The position of a message that goes that way. Throws if there is none.
@@ -177,7 +180,7 @@ class Simulation final : InputSource {
     PlayerId id;
     std::unique_ptr<Participant> participant;
   };
-  std::vector<Entry> participants_;  // in order of id
+  std::vector<Entry> participants_;                              // in order of id
   std::vector<std::pair<const Viewer*, Participant*>> viewers_;  // in order of address
   std::size_t lastViewer_ = 0;
   const TickRecord* record_ = nullptr;

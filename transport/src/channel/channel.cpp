@@ -127,6 +127,13 @@ SendStatus Channel::sendMessage(Bytes message) {
 
 std::optional<Bytes> Channel::nextMessage() { return state_->incoming.nextMessage(); }
 std::size_t Channel::queuedBytes() const { return state_->outgoing.queuedBytes(); }
+void Channel::prefetch() const {
+  const auto* sendTimes = reinterpret_cast<const char*>(&state_->sent) + 64;
+  for (const auto* line = reinterpret_cast<const char*>(state_.get()); line < sendTimes; line += 64) {
+    __builtin_prefetch(line);
+  }
+}
+
 const LinkStats& Channel::stats() const { return state_->link.stats(); }
 
 }  // namespace matchwood::transport

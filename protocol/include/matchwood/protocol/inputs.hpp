@@ -1,6 +1,7 @@
 // A client's recent inputs, and the body of the packets that repeat them until they are acknowledged.
 //
-//   for each input, newest first:   view time (Golomb)   the value, or one bit for "as before"   one bit: more
+//   for each input, newest first:   view time (Golomb)   the value, or one bit for "as before"   one bit:
+//   more
 #pragma once
 
 #include <array>

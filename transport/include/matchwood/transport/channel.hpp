@@ -121,6 +121,8 @@ class Channel {
   std::size_t queuedBytes() const;
 
   const LinkStats& stats() const;
+  /// Starts loading the channel into the cache, for a caller with many to go through.
+  void prefetch() const;
 
  private:
   struct State;
