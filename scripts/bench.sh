@@ -42,6 +42,14 @@ bench_hosting() {
   python3 load_tests/benchmarks/hosting.py build/release/bin
 }
 
+# The server without sockets: CPU per snapshot on the arena, and memory for small matches.
+bench_host() {
+  build release host-bench matches-bench
+  build/release/bin/host-bench 256
+  build/release/bin/host-bench 4096
+  build/release/bin/matches-bench
+}
+
 bench() {
   local name names
   names=$(compgen -A function bench_ | sed 's/^bench_//' | xargs)
