@@ -7,8 +7,9 @@ run_arena() {
   : >$log
   "$bin/arena" "$@" 2>>$log &
   local server=$!
+  # Not SIGINT: after the terminal's own, a second would end the server before its jobs.
   # shellcheck disable=SC2064 # the id is wanted now
-  trap "kill -INT $server 2>/dev/null && wait $server || true" EXIT
+  trap "kill -TERM $server 2>/dev/null && kill -HUP $server 2>/dev/null || true; wait $server || true" EXIT
 
   until [[ -n $url ]]; do
     if ! kill -0 $server 2>/dev/null; then

@@ -32,3 +32,5 @@ matchwood_test(e2e
   LIBRARIES e2e_support arena_components matchwood::load matchwood::replication SQLite::SQLite3)
 add_dependencies(e2e-tests arena minimal matchwood-load fragile-server)
 set_target_properties(e2e-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16) # the headers are most of the work
+
+matchwood_test(arena-match SOURCES arena_match_test.cpp LIBRARIES arena_game matchwood::testing)
