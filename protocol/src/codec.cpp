@@ -6,9 +6,7 @@
 #include "quantize.hpp"
 
 namespace matchwood {
-namespace {
-
-using quantize::reject;
+namespace codec_detail {
 
 /// A member matched to its wire field. Structs and vectors are flattened into their leaves.
 struct Step {
@@ -21,6 +19,13 @@ struct Step {
   const ListAccess* list = nullptr;
   std::vector<Step> inner;  ///< The steps of one item, or a quaternion's components.
 };
+
+}  // namespace codec_detail
+
+namespace {
+
+using codec_detail::Step;
+using quantize::reject;
 
 bool accepts(const Member& member, const FieldInfo& field) {
   switch (field.kind) {
