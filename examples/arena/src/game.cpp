@@ -1,5 +1,7 @@
 #include "arena/game.hpp"
 
+#include "arena/duel_match.hpp"
+
 namespace arena {
 
 void define(mw::Game& game, Leaderboard* leaderboard) {
@@ -13,6 +15,7 @@ void define(mw::Game& game, Leaderboard* leaderboard) {
   hashArenaState(game);
   declareFrontier(game);
   game.match("frontier", {.seats = 100, .snapshotInterval = 2}, setUpFrontier);
+  duel::define(game);
 }
 
 void keepScores(mw::Match& match, Leaderboard& leaderboard) {
