@@ -181,6 +181,8 @@ void define(mw::Game& game, const mw::LagOptions& lag) {
   game.replicateState<Round>("round", roundFields());
   game.message<Beam>("beam", beamFields(), {.from = mw::Sender::Server, .reliable = false});
   declareInput(game);
+  game.hash<Course>("course", {mw::field("direction", &Course::direction)});
+  game.hashState<PhaseClock>("phase_clock", {mw::field("ticks_left", &PhaseClock::ticksLeft)});
   game.match("duel", {.seats = corners.size(), .spectators = 16, .snapshotInterval = 2},
              [lag](mw::Match& match) { setUpDuel(match, lag); });
 }
