@@ -43,7 +43,7 @@ Offset<wire::Component> writeComponent(FlatBufferBuilder& builder, const Compone
                                component.exactOf ? int{*component.exactOf} : -1);
 }
 
-Offset<wire::Message> writeMessage(FlatBufferBuilder& builder, const MessageInfo& message) {
+Offset<wire::Message> writeMessageInfo(FlatBufferBuilder& builder, const MessageInfo& message) {
   return wire::CreateMessage(builder, writeType(builder, message), message.fromClient, message.fromServer,
                              message.reliable, message.reply ? int{*message.reply} : -1);
 }
@@ -134,7 +134,7 @@ std::vector<std::uint8_t> encodeSchema(const Schema& schema) {
   const auto game = builder.CreateString(schema.game);
   const auto components = writeAll(builder, schema.components, writeComponent);
   const auto inputs = writeAll(builder, schema.inputs, writeType);
-  const auto messages = writeAll(builder, schema.messages, writeMessage);
+  const auto messages = writeAll(builder, schema.messages, writeMessageInfo);
   builder.Finish(wire::CreateSchema(builder, protocolVersion, game, components, inputs, messages));
   return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
 }
