@@ -50,6 +50,12 @@ bench_host() {
   build/release/bin/matches-bench
 }
 
+# Ten minutes of the arena's matches, recorded together and replayed alone.
+bench_replay() {
+  build release replay-bench
+  build/release/bin/replay-bench
+}
+
 bench() {
   local name names
   names=$(compgen -A function bench_ | sed 's/^bench_//' | xargs)

@@ -5,3 +5,8 @@ target_link_libraries(transport-bench PRIVATE matchwood::transport PkgConfig::so
 add_subdirectory(ecs)
 add_subdirectory(replication)
 add_subdirectory(host)
+
+if(MATCHWOOD_EXAMPLES)
+  add_executable(replay-bench replay_bench.cpp)
+  target_link_libraries(replay-bench PRIVATE arena_game matchwood::recording matchwood::testing)
+endif()

@@ -29,6 +29,7 @@ matchwood_test(e2e
     lifecycle_test.cpp
     load_test.cpp
     public_api_test.cpp
+    recording_test.cpp
   LIBRARIES e2e_support arena_components matchwood::load matchwood::replication SQLite::SQLite3)
 add_dependencies(e2e-tests arena minimal matchwood-load fragile-server)
 set_target_properties(e2e-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16) # the headers are most of the work

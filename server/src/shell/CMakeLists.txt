@@ -16,6 +16,7 @@ target_sources(matchwood_server PRIVATE
   mailbox.cpp
   metrics.cpp
   monitor.cpp
+  replay_command.cpp
   serve.cpp
   settings.cpp
   signals.cpp
@@ -36,6 +37,6 @@ target_sources(matchwood_server PRIVATE
 set_target_properties(matchwood_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
 target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(matchwood_server
-  PUBLIC matchwood::host
+  PUBLIC matchwood::host matchwood::recording
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::microhttpd prometheus-cpp::core spdlog::spdlog
     tomlplusplus::tomlplusplus)

@@ -120,6 +120,9 @@ std::vector<Flag> Config::flags() {
       {"drain-timeout", &drainTimeout, "How long matches may go on after SIGTERM"},
       {"hang-timeout", &hangTimeout, "A tick that takes this long ends the process; 0 waits for ever"},
 
+      {"record", &record, "Record every match into this folder, for replay"},
+      {"record-max-mb", &recordMaxMb, "Megabytes of recordings to keep; the oldest are deleted", 1},
+
       textFlag("log-format", &logFormat, "text or json", oneOf({"text", "json"})),
       textFlag("log-level", &logLevel, "debug, info, warning or error",
                oneOf({"debug", "info", "warning", "error"})),
@@ -168,6 +171,11 @@ HttpOptions Config::adminHttp() const {
   options.maxConnectionsPerSource = 32;
   if (options.address.isLoopback()) options.certificate.clear();  // it would not name this address
   return options;
+}
+
+std::unique_ptr<Recordings> Config::openRecordings(const Game& game) const {
+  if (record.empty()) return nullptr;
+  return std::make_unique<Recordings>(game, RecordingOptions{record, std::uint64_t{1'000'000} * recordMaxMb});
 }
 
 HostOptions Config::hostOptions(const Address& bound) const {

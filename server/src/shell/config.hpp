@@ -2,6 +2,7 @@
 #pragma once
 
 #include <matchwood/server/host.hpp>
+#include <matchwood/server/recording.hpp>
 #include <matchwood/server/serve.hpp>
 
 #include <thread>
@@ -48,6 +49,9 @@ struct Config {
   Duration drainTimeout = std::chrono::seconds{25};  // under Kubernetes' 30 s and systemd's 90 s
   Duration hangTimeout = std::chrono::seconds{10};
 
+  std::filesystem::path record;
+  int recordMaxMb = static_cast<int>(RecordingOptions{}.maxDiskBytes / 1'000'000);
+
   std::string logFormat = "text";
   std::string logLevel = "info";
 
@@ -60,6 +64,8 @@ struct Config {
   [[nodiscard]] std::vector<Network> proxies() const;
   [[nodiscard]] HttpOptions publicHttp() const;
   [[nodiscard]] HttpOptions adminHttp() const;
+  /// Null unless matches are to be recorded.
+  [[nodiscard]] std::unique_ptr<Recordings> openRecordings(const Game& game) const;
   /// For a UDP socket that was bound to `bound`.
   [[nodiscard]] HostOptions hostOptions(const Address& bound) const;
 };

@@ -2,6 +2,7 @@
 #include "shell/crash_report.hpp"
 
 #include <matchwood/ecs/ticker.hpp>
+#include <matchwood/server/recording.hpp>
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -107,6 +108,7 @@ void onFatalSignal(int number) {
   for (const FatalSignal& fatal : fatalSignals) {
     if (fatal.number != number) continue;
     writeReport("The server crashed", uncaughtMessage[0] != '\0' ? uncaughtMessage : fatal.name);
+    Recordings::rescue();
     sigaction(number, &fatal.previous, nullptr);
   }
   raise(number);
@@ -181,6 +183,7 @@ void reportHang() {
     tgkill(getpid(), tickThread, reportSignal);
     std::this_thread::sleep_for(timeToAnswer);
   }
+  Recordings::rescue();
   std::signal(SIGABRT, SIG_DFL);
   std::abort();
 }

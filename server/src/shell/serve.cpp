@@ -8,6 +8,7 @@
 #include "shell/api/admin_api.hpp"
 #include "shell/api/public_api.hpp"
 #include "shell/crash_report.hpp"
+#include "shell/replay_command.hpp"
 #include "shell/settings.hpp"
 
 namespace matchwood {
@@ -59,10 +60,13 @@ int serve(Game& game, int argc, const char* const* argv, const ServeOptions& opt
     shell::Config config;
     std::vector<Flag> flags = config.flags();
     flags.insert(flags.end(), options.flags.begin(), options.flags.end());
-    if (const auto text = shell::readSettings(flags, game.name(), {argv, static_cast<std::size_t>(argc)})) {
+    std::optional<std::string> replay;
+    if (const auto text =
+            shell::readSettings(flags, game.name(), {argv, static_cast<std::size_t>(argc)}, &replay)) {
       fmt::print("{}", *text);
       return 0;
     }
+    if (replay) return shell::runReplay(game, *replay, options);
     config.check();
     shell::runServer(game, config, options);
     return 0;

@@ -18,8 +18,9 @@ struct SettingsError : std::runtime_error {
 };
 
 /// Fills in the flags' targets. For --help, --version or --print-config, returns the text to print
-/// instead of serving. Throws SettingsError.
+/// instead of serving. Throws SettingsError. With `replay`, also takes "replay FILE", and puts FILE there.
 std::optional<std::string> readSettings(std::span<const Flag> flags, const std::string& game,
-                                        std::span<const char* const> arguments);
+                                        std::span<const char* const> arguments,
+                                        std::optional<std::string>* replay = nullptr);
 
 }  // namespace matchwood::shell

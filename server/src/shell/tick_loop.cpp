@@ -26,13 +26,20 @@ HostOptions withGuardedWorkers(HostOptions options) {
   return options;
 }
 
+HostOptions recordedBy(Recordings* recordings, HostOptions options) {
+  if (recordings != nullptr) options.record = std::bind_front(&Recordings::start, recordings);
+  return options;
+}
+
 }  // namespace
 
 TickLoop::TickLoop(const Game& game, const Config& config)
     : socket_{transport::UdpSocket::listen(config.udpAddress())},
       smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
-      host_{game, withGuardedWorkers(config.hostOptions(socket_.localAddress())), makeSinks(config.workers),
-            TickClock::now()},
+      recordings_{config.openRecordings(game)},
+      host_{game,
+            recordedBy(recordings_.get(), withGuardedWorkers(config.hostOptions(socket_.localAddress()))),
+            makeSinks(config.workers), TickClock::now()},
       drainTimeout_{config.drainTimeout},
       watchdog_{config.hangTimeout, reportHang} {}
 

@@ -37,6 +37,7 @@ class TickLoop {
   bool smallBuffer_;
   transport::ReceiveBatch received_;
   std::deque<transport::SendBatch> batches_;  // one for each worker
+  std::unique_ptr<Recordings> recordings_;
   Host host_;
   Mailbox mailbox_;
   Monitor monitor_;
