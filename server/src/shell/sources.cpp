@@ -111,7 +111,8 @@ bool SourceQuota::hasRoom(const Address& source) {
 std::shared_ptr<void> SourceQuota::hold(const Address& source) {
   const auto count = [this, source](int change) {
     const std::scoped_lock lock{mutex_};
-    if ((held_[source] += change) == 0) held_.erase(source);
+    held_[source] += change;
+    if (held_[source] == 0) held_.erase(source);
   };
   count(1);
   return {this, [count](void* /*quota*/) { count(-1); }};
