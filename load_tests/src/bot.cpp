@@ -55,6 +55,8 @@ void Bot::addTo(Totals& totals) const {
   totals.failed += ending_ && !joinTime_ ? 1 : 0;
   totals.dropped += joinTime_ && (ending_ || client_.state() == ClientState::Resuming) ? 1 : 0;
   totals.playing += playing() ? 1 : 0;
+  totals.seeing += client_.replica().entities().empty() ? 0 : 1;
+  totals.entities += client_.replica().entities().size();
   totals.resumes += stats.resumes;
   totals.snapshots += stats.snapshots;
   totals.verified += replica.verified;

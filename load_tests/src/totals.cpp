@@ -28,6 +28,8 @@ Measures measuresOf(const Observations& run) {
                     {"duration_seconds", run.seconds},
                     {"down_bytes_per_client_second", totals.rateSince(run.atStart, &Totals::bytesDown)},
                     {"up_bytes_per_client_second", totals.rateSince(run.atStart, &Totals::bytesUp)}};
+  measures["entities_per_client"] =
+      totals.seeing == 0 ? 0 : static_cast<double>(totals.entities) / static_cast<double>(totals.seeing);
   addPercentiles(measures, "join_ms", run.joinMs);
   addPercentiles(measures, "rtt_ms", run.roundTripMs);
   addPercentiles(measures, "tick_lateness_ms", run.latenessMs);

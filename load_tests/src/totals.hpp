@@ -11,6 +11,8 @@ struct Totals {
   std::size_t failed = 0;
   std::size_t dropped = 0;  ///< Lost their match after joining, and not because it finished.
   std::size_t playing = 0;
+  std::size_t seeing = 0;    ///< Whose replica has an entity just now.
+  std::size_t entities = 0;  ///< In those replicas.
   std::uint64_t resumes = 0;
   std::uint64_t snapshots = 0;
   std::uint64_t verified = 0;

@@ -66,14 +66,21 @@ int teamFor(const mw::Player& joining) {
   return static_cast<int>(std::ranges::min_element(sizes) - sizes.begin()) + 1;
 }
 
+/// Far enough from the edges that all of a pilot's view is on the field.
+Place inland(mw::Random& random) {
+  const auto axis = [&] {
+    return static_cast<float>(random.uniform(sightRadius, frontierSize - sightRadius));
+  };
+  return {axis(), axis()};
+}
+
 void spawnSettler(mw::Player& player) {
   const int team = teamFor(player);
   player.setTeam(static_cast<mw::TeamId>(team));
   const std::string name = player.name().empty()
                                ? "Pilot " + std::to_string(static_cast<std::uint32_t>(player.id()))
                                : player.name();
-  player.spawn(Frontier::anywhere(player.match().world().random()), Pilot{}, Settler{name, team},
-               Inventory{});
+  player.spawn(inland(player.match().world().random()), Pilot{}, Settler{name, team}, Inventory{});
 }
 
 void relayChat(mw::Player& from, const Say& say) {
