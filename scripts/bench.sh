@@ -50,6 +50,13 @@ bench_host() {
   build/release/bin/matches-bench
 }
 
+# One frontier match as a real server, with 100 bots on a lossy link.
+bench_frontier() {
+  install_missing python3
+  build release arena matchwood-load
+  python3 -B load_tests/benchmarks/frontier.py build/release/bin "$@"
+}
+
 # Ten minutes of the arena's matches, recorded together and replayed alone.
 bench_replay() {
   build release replay-bench
