@@ -71,7 +71,8 @@ inline void prepareRow(Scene& scene, Table& table) {
 }
 
 /// The edge that adds or removes a type, if this entity can go along it by `movePlain` as things stand.
-inline const Edge* readyEdge(Scene& scene, Entity entity, const ComponentType& type, bool adds) {
+[[gnu::always_inline]] inline const Edge* readyEdge(Scene& scene, Entity entity, const ComponentType& type,
+                                                    bool adds) {
   const Slot* slot = scene.slotOf(entity);
   if (slot == nullptr || scene.locks != 0 || isForeign(scene)) return nullptr;
   Edge* edge = scene.lastEdge;

@@ -60,11 +60,11 @@ class Storm {
 
   void act() {
     if (budget_-- <= 0) return;
-    try {
-      call(anyWorld(), random_.integer(0, 23));
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): refusals and callbacks' errors are expected
-    }
+    // Refusals and the callbacks' own errors are expected.
+    errorOf([this] {
+      World& world = anyWorld();
+      call(world, random_.integer(0, 23));
+    });
   }
 
   void call(World& world, std::int64_t choice) {
