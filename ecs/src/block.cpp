@@ -2,9 +2,13 @@
 // page faults and TLB misses would otherwise be most of the cost of a scene with a million entities.
 #include "block.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <new>
+#include <utility>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -25,18 +29,63 @@ BlockHeader* headerOf(void* block) {
 #ifdef __linux__
 constexpr std::size_t hugePage = std::size_t{2} << 20U;
 
-void* resizeMapping(BlockHeader* old, std::size_t bytes) {
+struct Mapping {
+  void* start = nullptr;
+  std::size_t bytes = 0;
+};
+
+/// The last few freed mappings, kept as malloc would keep them: in a virtual machine a fresh page costs
+/// several times what filling it does. The kernel takes their pages back when it needs them.
+class SpareMappings {
+ public:
+  /// The largest, or none.
+  Mapping take() {
+    const std::lock_guard lock{mutex_};
+    return std::exchange(*std::ranges::max_element(spare_, {}, &Mapping::bytes), {});
+  }
+
+  void give(Mapping mapping) noexcept {
+    if (mapping.bytes <= largest && madvise(mapping.start, mapping.bytes, MADV_FREE) == 0) {
+      const std::lock_guard lock{mutex_};
+      std::swap(mapping, *std::ranges::min_element(spare_, {}, &Mapping::bytes));
+    }
+    if (mapping.bytes != 0) munmap(mapping.start, mapping.bytes);
+  }
+
+ private:
+  static constexpr std::size_t largest = 8 * hugePage;
+  std::mutex mutex_;
+  std::array<Mapping, 8> spare_{};
+};
+
+constinit SpareMappings spareMappings;
+
+/// If it throws, the mapping is as it was.
+Mapping grown(Mapping mapping, std::size_t bytes) {
+  if (bytes <= mapping.bytes) return mapping;
   bytes = (bytes + hugePage - 1) / hugePage * hugePage;
-  const bool remap = old != nullptr && old->mapped;
-  void* start = remap ? mremap(old, old->bytes, bytes, MREMAP_MAYMOVE)
-                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* start = mapping.bytes != 0
+                    ? mremap(mapping.start, mapping.bytes, bytes, MREMAP_MAYMOVE)
+                    : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc{};
   madvise(start, bytes, MADV_HUGEPAGE);
-  if (old != nullptr && !remap) {
-    std::memcpy(start, old, old->bytes);
+  return {start, bytes};
+}
+
+void* resizeMapping(BlockHeader* old, std::size_t bytes) {
+  const bool mapped = old != nullptr && old->mapped;
+  Mapping mapping = mapped ? Mapping{old, old->bytes} : spareMappings.take();
+  try {
+    mapping = grown(mapping, bytes);
+  } catch (...) {
+    if (!mapped && mapping.bytes != 0) spareMappings.give(mapping);
+    throw;
+  }
+  if (old != nullptr && !mapped) {
+    std::memcpy(mapping.start, old, old->bytes);
     std::free(old);
   }
-  return ::new (start) BlockHeader{bytes, true} + 1;
+  return ::new (mapping.start) BlockHeader{mapping.bytes, true} + 1;
 }
 #endif
 
@@ -55,10 +104,7 @@ void* resizeBlock(void* block, std::size_t bytes) {
 void freeBlock(void* block) noexcept {
   BlockHeader* header = headerOf(block);
 #ifdef __linux__
-  if (header != nullptr && header->mapped) {
-    munmap(header, header->bytes);
-    return;
-  }
+  if (header != nullptr && header->mapped) return spareMappings.give({header, header->bytes});
 #endif
   std::free(header);
 }

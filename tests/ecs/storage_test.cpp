@@ -52,8 +52,11 @@ TEST_F(Storage, ValuesOfEverySizeMoveWhole) {
 TEST_F(Storage, ArraysOfMegabytesKeepTheirValuesAsTheyGrow) {
   using Page = std::array<int, 256>;
   std::vector<Entity> entities(9000);
-  for (int i = 0; i < 9000; ++i) entities[i] = world.spawn(Page{i});
-  for (int i = 0; i < 9000; ++i) ASSERT_EQ(world.get<Page>(entities[i])[0], i);
+  for (const int first : {0, 5}) {  // the second time, in memory that the first gave back
+    for (int i = 0; i < 9000; ++i) entities[i] = world.spawn(Page{first + i});
+    for (int i = 0; i < 9000; ++i) ASSERT_EQ(world.get<Page>(entities[i])[0], first + i);
+    world.unmount().check();
+  }
 }
 
 TEST_F(Storage, AZeroedHandleIsNull) {
