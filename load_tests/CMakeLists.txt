@@ -22,4 +22,5 @@ target_link_libraries(matchwood-load PRIVATE matchwood::load)
 
 if(MATCHWOOD_BENCHMARKS)
   add_subdirectory(benchmarks)
+  add_subdirectory(peers)
 endif()

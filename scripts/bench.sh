@@ -47,6 +47,7 @@ bench_host() {
   build release host-bench matches-bench
   build/release/bin/host-bench 256
   build/release/bin/host-bench 4096
+  build/release/bin/host-bench 4096 10 2
   build/release/bin/matches-bench
 }
 
@@ -61,6 +62,24 @@ bench_frontier() {
 bench_replay() {
   build release replay-bench
   build/release/bin/replay-bench
+}
+
+# How many arena clients one core holds, against Colyseus and against bare sockets and ciphers.
+bench_capacity() {
+  install_missing python3
+  build release arena matchwood-load floor-bench
+  local peer=build/colyseus
+  if command -v micromamba >/dev/null; then
+    mkdir -p $peer
+    cp load_tests/peers/colyseus/* $peer
+    [[ -x $peer/node/bin/node ]] || micromamba create -q -y -p "$PWD/$peer/node" -c conda-forge nodejs=24 >/dev/null
+    (cd $peer && PATH=$PWD/node/bin:$PATH npm install --silent --no-audit --no-fund)
+  else
+    echo "Colyseus is left out: micromamba installs the Node.js that it needs." >&2
+    peer=
+  fi
+  echo "Measuring, for about four minutes. Keep the machine otherwise idle."
+  python3 load_tests/peers/compare.py build/release/bin ${peer:+"$peer"}
 }
 
 bench() {

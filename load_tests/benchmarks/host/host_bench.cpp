@@ -1,10 +1,11 @@
-// The server's CPU time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS
-// [SECONDS]]`. Real clients play in the same thread, and only the time inside the host's calls is counted.
+// The server's time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS [SECONDS
+// [WORKERS]]]`. Real clients play in the calling thread, and only the time inside the host's calls is
+// counted.
 #include <sodium.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cstdio>
-#include <ctime>
 #include <numbers>
 
 #include "arena/game.hpp"
@@ -16,14 +17,11 @@ namespace {
 namespace mw = matchwood;
 namespace transport = matchwood::transport;
 
-double cpuSeconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
+double inSeconds(transport::Duration time) { return std::chrono::duration<double>(time).count(); }
+double secondsNow() { return inSeconds(std::chrono::steady_clock::now().time_since_epoch()); }
 
 /// Datagrams, one after the other in memory, as a batch of a socket holds them.
-class Tray final : public transport::DatagramSink {
+class alignas(64) Tray final : public transport::DatagramSink {
  public:
   void send(const transport::Datagram& datagram) override {
     heads_.push_back({datagram.from, datagram.to, datagram.bytes.size()});
@@ -70,8 +68,9 @@ struct BotIo final : mw::DatagramIo {
 
 class Bench {
  public:
-  explicit Bench(const mw::Game& game)
-      : host(game, {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)}, .maxLoad = 2}, {&down},
+  Bench(const mw::Game& game, std::size_t workers)
+      : down(workers),
+        host(game, {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)}, .maxLoad = 2}, sinks(),
              now_) {}
 
   void addBot() {
@@ -88,15 +87,17 @@ class Bench {
     host.join({.options = {.match = "arena"}}, now_, [&](const auto& reply) { bot.connect(reply->ticket); });
   }
 
-  /// Gives the host's CPU time.
+  /// Gives the host's time.
   double run(int ticks) {
     double spent = 0;
     for (int tick = 0; tick < ticks; ++tick) {
       now_ = std::max(now_, host.nextDeadline());
       for (const auto& bot : bots_) bot->poll(now_);
       spent += serve();
-      down.empty(
-          [&](const transport::Datagram& datagram) { ios_[datagram.to.port()]->inbox.send(datagram); });
+      for (Tray& tray : down) {
+        tray.empty(
+            [&](const transport::Datagram& datagram) { ios_[datagram.to.port()]->inbox.send(datagram); });
+      }
     }
     return spent;
   }
@@ -112,17 +113,27 @@ class Bench {
 
  private:
   [[gnu::noinline]] double serve() {
-    const double start = cpuSeconds();
+    const double start = secondsNow();
     up.empty([&](const transport::Datagram& datagram) { host.receive(datagram, now_); });
-    host.tickIfDue(now_);
-    return cpuSeconds() - start;
+    const mw::TickReport* report = host.tickIfDue(now_);
+    const double spent = secondsNow() - start;
+    for (const mw::MatchSample& match : report->matches) inMatches += inSeconds(match.duration);
+    return spent;
+  }
+
+  std::vector<transport::DatagramSink*> sinks() {
+    std::vector<transport::DatagramSink*> all(down.size());
+    std::ranges::transform(down, all.begin(), [](Tray& tray) { return &tray; });
+    return all;
   }
 
   transport::Time now_ = std::chrono::steady_clock::now();
   mw::Random random_;
 
  public:
-  Tray up, down;
+  Tray up;
+  std::vector<Tray> down;  // one for each worker
+  double inMatches = 0;
   mw::Host host;
 
  private:
@@ -135,13 +146,13 @@ double cipherSeconds(const Tray& tray) {
   constexpr std::size_t sealOverhead = 19;
   std::array<std::uint8_t, transport::maxDatagramBytes> text{};
   const std::array<std::uint8_t, 32> key{};
-  const double start = cpuSeconds();
+  const double start = secondsNow();
   for (std::size_t count = 0; count < tray.datagrams; ++count) {
     crypto_aead_chacha20poly1305_ietf_encrypt(text.data(), nullptr, text.data(),
                                               tray.total / tray.datagrams - sealOverhead, key.data(), 22,
                                               nullptr, key.data(), key.data());
   }
-  return cpuSeconds() - start;
+  return secondsNow() - start;
 }
 
 }  // namespace
@@ -149,10 +160,11 @@ double cipherSeconds(const Tray& tray) {
 int main(int argc, char** argv) {
   const int clients = argc > 1 ? std::stoi(argv[1]) : 4096;
   const int seconds = argc > 2 ? std::stoi(argv[2]) : 10;
+  const int workers = argc > 3 ? std::stoi(argv[3]) : 1;
   spdlog::set_level(spdlog::level::warn);
   mw::Game game{"arena"};
   arena::define(game);
-  Bench bench{game};
+  Bench bench(game, workers);
   for (int count = 0; count < clients; ++count) {
     bench.addBot();
     if (count % 257 == 0) bench.run(1);  // so that bots send on different ticks
@@ -161,17 +173,20 @@ int main(int argc, char** argv) {
 
   const std::uint64_t before = bench.host.stats().counts[mw::Count::SnapshotsSent];
   const double systemsBefore = bench.systemSeconds();
-  bench.up.datagrams = bench.up.total = bench.down.datagrams = bench.down.total = 0;
+  Tray& down = bench.down.front();
+  bench.up.datagrams = bench.up.total = down.datagrams = down.total = 0;
+  bench.inMatches = 0;
   const double spent = bench.run(60 * seconds);
-  const double systems = bench.systemSeconds() - systemsBefore;
-  const double ciphers = cipherSeconds(bench.up) + cipherSeconds(bench.down);
   const double microseconds =
       1e6 / static_cast<double>(bench.host.stats().counts[mw::Count::SnapshotsSent] - before);
-  std::printf(
-      "%zu clients: %.2f us per snapshot = %.2f ciphers + %.2f the game's systems + %.2f all else; "
-      "%.0f%% of a core; %.0f B/s down, %.0f B/s up\n",
-      bench.host.stats().players, spent * microseconds, ciphers * microseconds, systems * microseconds,
-      (spent - ciphers - systems) * microseconds, 100 * spent / seconds,
-      static_cast<double>(bench.down.total) / clients / seconds,
-      static_cast<double>(bench.up.total) / clients / seconds);
+  std::printf("%zu clients, %d workers: %.2f us per snapshot", bench.host.stats().players, workers,
+              spent * microseconds);
+  if (workers == 1) {
+    const double systems = bench.systemSeconds() - systemsBefore;
+    const double ciphers = cipherSeconds(bench.up) + cipherSeconds(down);
+    std::printf(" = %.2f ciphers + %.2f the game's systems + %.2f all else; %.0f%% is serial",
+                ciphers * microseconds, systems * microseconds, (spent - ciphers - systems) * microseconds,
+                100 * (1 - bench.inMatches / spent));
+  }
+  std::puts("");
 }

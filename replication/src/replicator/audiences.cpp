@@ -4,6 +4,12 @@
 
 namespace matchwood::replication {
 
+const Book& Audiences::join(TeamId team) {
+  TeamBook& joined = teams_.try_emplace(team, bindery_).first->second;
+  ++joined.readers;
+  return joined.book;
+}
+
 void Audiences::leave(TeamId team) {
   if (--teams_.at(team).readers == 0) teams_.erase(team);
 }
@@ -55,6 +61,8 @@ void Audiences::update() {
   for (Place place = 0; place < capture.all().size(); ++place) {
     if (capture[place].audience != Audience::Nobody) sort(place, capture[place]);
   }
+  const auto isPublic = [&](Place place) { return capture[place].audience == Audience::Everyone; };
+  needsOwnViews_ = grid || rule || teamRule || !std::ranges::all_of(owned_, isPublic);
   std::ranges::sort(owned_, {},
                     [&](Place place) { return std::pair{capture[place].owner, capture[place].id}; });
 
@@ -65,6 +73,7 @@ void Audiences::update() {
 }
 
 void Audiences::clear() {
+  owned_.clear();
   everyone_.clear();
   for (auto& [id, team] : teams_) team.book.clear();
 }

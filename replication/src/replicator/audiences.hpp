@@ -18,15 +18,16 @@ class Audiences {
   std::function<bool(TeamId, Entity)> teamRule;
 
   /// A team's book exists while it has readers. Viewers without a team count as team none.
-  void join(TeamId team) { ++teams_.try_emplace(team, bindery_).first->second.readers; }
+  const Book& join(TeamId team);
   void leave(TeamId team);
 
   void update();
   void clear();
 
   [[nodiscard]] const Book& everyone() const { return everyone_; }
-  [[nodiscard]] const Book& bookOf(TeamId team) const { return teams_.at(team).book; }
 
+  /// Whether the last update left any entity to the clients' own views.
+  [[nodiscard]] bool needsOwnViews() const { return needsOwnViews_; }
   /// The entities that a player owns and may see, oldest first.
   [[nodiscard]] std::span<const Place> ownedBy(PlayerId player) const;
   /// Whether one of the two shared books that a member of `team` reads has the entity.
@@ -53,6 +54,7 @@ class Audiences {
   Book everyone_;
   std::map<TeamId, TeamBook> teams_;
   std::vector<Place> forEveryone_, placed_, unplaced_, owned_;
+  bool needsOwnViews_ = false;
 };
 
 }  // namespace matchwood::replication

@@ -74,10 +74,6 @@ void OwnView::update(const Viewer& viewer, std::optional<Place> centre, const Au
   for (std::size_t ring = 0; ring < rings; ++ring) books_[ring].update(bindery_.wanted[ring]);
 }
 
-void OwnView::clear() {
-  for (Book& book : books_) book.clear();
-}
-
 bool OwnView::lists(NetId id) const {
   return std::ranges::any_of(books_, [&](const Book& book) { return book.lists(id); });
 }

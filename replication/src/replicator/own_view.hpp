@@ -19,7 +19,6 @@ class OwnView {
 
   /// `centre` is the place of an entity with a position, if the viewer has one.
   void update(const Viewer& viewer, std::optional<Place> centre, const Audiences& audiences);
-  void clear();
 
   [[nodiscard]] const Book& book(std::size_t ring) const { return books_[ring]; }
   [[nodiscard]] bool lists(NetId id) const;

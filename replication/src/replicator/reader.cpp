@@ -10,9 +10,8 @@ Reader::Reader(Shared& shared, const ViewerOptions& options)
       team_(options.team),
       bookTeam_(options.team),
       epoch_(options.epoch),
-      sender_(shared.cache, shared.capture, shared.now),
-      own_(shared.bindery) {
-  shared_.audiences.join(bookTeam_);
+      sender_(shared.cache, shared.capture, shared.now) {
+  teamBook_ = &shared_.audiences.join(bookTeam_);
 }
 
 Reader::~Reader() { shared_.audiences.leave(bookTeam_); }
@@ -21,18 +20,17 @@ void Reader::restart() {
   ++epoch_;
   hasView_ = false;
   sender_.clear();
-  own_.clear();
+  own_.reset();
   everyonePages_ = teamPages_ = 0;
   ownPages_ = {};
 }
 
 void Reader::changeTeamBook() {
-  const Book& old = shared_.audiences.bookOf(bookTeam_);
   for (std::size_t index = 0; index < teamPages_; ++index) {
-    std::ranges::find(sender_.feeds, &old[index], &Feed::page)->page = nullptr;
+    std::ranges::find(sender_.feeds, &(*teamBook_)[index], &Feed::page)->page = nullptr;
   }
   teamPages_ = 0;
-  shared_.audiences.join(team_);
+  teamBook_ = &shared_.audiences.join(team_);
   shared_.audiences.leave(std::exchange(bookTeam_, team_));
 }
 
@@ -62,6 +60,11 @@ std::optional<Place> Reader::findCentre() const {
   const std::span<const Place> owned = shared_.audiences.ownedBy(player_);
   const auto oldest = std::ranges::find_if(owned, serves);
   return oldest == owned.end() ? std::nullopt : std::optional{*oldest};
+}
+
+Entity Reader::focus() const {
+  const std::optional<Place> centre = findCentre();
+  return centre ? shared_.capture[*centre].entity : Entity{};
 }
 
 void Reader::follow(const Book& book, std::size_t& followed, float weight) {
@@ -100,14 +103,14 @@ FrameRef Reader::gatherSecrets(const Page& page, const FrameRef& previous) const
 }
 
 void Reader::afterCapture() {
-  const std::optional<Place> centre = findCentre();
-  focus_ = centre ? shared_.capture[*centre].entity : Entity{};
-  own_.update(*this, shared_.audiences.grid ? centre : std::nullopt, shared_.audiences);
-
   follow(shared_.audiences.everyone(), everyonePages_, OwnView::sharedWeight);
-  follow(shared_.audiences.bookOf(bookTeam_), teamPages_, OwnView::sharedWeight);
-  for (std::size_t ring = 0; ring < rings; ++ring)
-    follow(own_.book(ring), ownPages_[ring], OwnView::weights[ring]);
+  follow(*teamBook_, teamPages_, OwnView::sharedWeight);
+  if (!own_ && shared_.audiences.needsOwnViews()) own_ = std::make_unique<OwnView>(shared_.bindery);
+  if (own_) {
+    own_->update(*this, shared_.audiences.grid ? findCentre() : std::nullopt, shared_.audiences);
+    for (std::size_t ring = 0; ring < rings; ++ring)
+      follow(own_->book(ring), ownPages_[ring], OwnView::weights[ring]);
+  }
 
   for (Feed& feed : sender_.feeds) {
     feed.common = feed.page ? feed.page->common : shared_.allLeft;
@@ -122,8 +125,8 @@ void Reader::prepare(const LinkReport& link) {
 }
 
 bool Reader::sees(NetId id) const {
-  return id != NetId::None && (own_.lists(id) || shared_.audiences.bookOf(bookTeam_).lists(id) ||
-                               shared_.audiences.everyone().lists(id));
+  return id != NetId::None &&
+         ((own_ && own_->lists(id)) || teamBook_->lists(id) || shared_.audiences.everyone().lists(id));
 }
 
 }  // namespace matchwood::replication

@@ -38,7 +38,7 @@ class Reader final : public Viewer {
   [[nodiscard]] TeamId team() const override { return team_; }
   void setTeam(TeamId team) override { team_ = team; }
   void setFocus(Entity entity) override { chosenFocus_ = entity; }
-  [[nodiscard]] Entity focus() const override { return focus_; }
+  [[nodiscard]] Entity focus() const override;
   void setPredicting(bool predicting) override { predicting_ = predicting; }
   [[nodiscard]] bool sees(NetId id) const override;
 
@@ -75,7 +75,8 @@ class Reader final : public Viewer {
   bool predicting_ = false;
   bool hasView_ = false;  // whether the feeds hold a capture that has not been prepared yet
   std::uint64_t epoch_;
-  Entity chosenFocus_, focus_;
+  Entity chosenFocus_;
+  const Book* teamBook_;
 
   // How many pages of each book have a feed.
   std::size_t everyonePages_ = 0;
@@ -83,7 +84,7 @@ class Reader final : public Viewer {
   std::array<std::size_t, rings> ownPages_{};
 
   Sender sender_;
-  OwnView own_;
+  std::unique_ptr<OwnView> own_;  // made when the match first needs it
 };
 
 }  // namespace matchwood::replication
