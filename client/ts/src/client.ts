@@ -31,9 +31,15 @@ export class Client<G extends Game = AnyGame> extends Seat<G> {
     return this.connection?.snapshot;
   }
 
-  /** How far the clock is from the newest input to the next, from 0 to 1. */
-  tickPhase(now = this.now()): number {
-    return this.connection?.stay?.clock.phase(now) ?? 1;
+  /** How far the last poll was from the newest input to the next, from 0 to 1. */
+  get tickPhase(): number {
+    return this.connection?.stay?.clock.phase(this.polledAt) ?? 0;
+  }
+
+  /** What `setInput` has set, as the server will see it. Nothing unless it plays a match that takes input. */
+  get heldInput(): G["input"] | undefined {
+    const clock = this.connection?.stay?.clock;
+    return clock?.type && fromWords(clock.type.root, clock.held);
   }
 
   /** Sets these fields until the next call. A button that is down for less than a tick still counts for one. */

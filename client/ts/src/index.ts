@@ -1,9 +1,17 @@
 export { Client } from "./client.js";
 export type { AnyGame, Game } from "./game.js";
+export { Interpolation, type InterpolationOptions } from "./netcode/interpolation.js";
+export {
+  type Correction,
+  Prediction,
+  type PredictionEvents,
+  type PredictionOptions,
+  type PredictionStep,
+} from "./netcode/prediction.js";
 export type { EndReason, MatchState, Session } from "./protocol/control.js";
 export { type JoinOptions, type JoinReply, MatchwoodError, type OpenMatch } from "./protocol/join.js";
 export type { ComponentInfo, Field, FieldKind, MessageInfo, Schema, TypeInfo } from "./protocol/schema.js";
-export type { EntityOf, Replica, ReplicaEvents } from "./replica/replica.js";
+export type { EntityOf, Replica, ReplicaEvents, Scene } from "./replica/replica.js";
 export type { DespawnReason, Entity } from "./replica/shown.js";
 export type { ClientStats, SnapshotInfo } from "./session/connection.js";
 export type { ClientEvents, ClientOptions, ClientState, Ending, Message } from "./session/options.js";

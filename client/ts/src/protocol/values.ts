@@ -14,7 +14,7 @@ export type Knows = (id: number) => boolean;
 
 export const fullTurn = 2 * Math.PI;
 const maxFloat32 = 3.4028234663852886e38;
-const axes = ["x", "y", "z", "w"];
+export const axes = ["x", "y", "z", "w"] as const;
 
 export const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(value, min), max);
 

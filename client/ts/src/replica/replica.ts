@@ -28,7 +28,25 @@ export interface ReplicaEvents<G extends Game> {
 
 type ValuesOf<Types, Names> = { [Index in keyof Names]: Types[Names[Index] & keyof Types] };
 
-export class Replica<G extends Game = AnyGame> extends Emitter<ReplicaEvents<G>> {
+/** Entities to draw: the replica's own, or those of an `Interpolation`. */
+export abstract class Scene<G extends Game, Events> extends Emitter<Events> {
+  /** By id. */
+  abstract readonly entities: ReadonlyMap<number, EntityOf<G>>;
+  /** The match-wide state, read like an entity's components. */
+  abstract readonly state: Entity<G["state"]>;
+
+  /** Gives `[entity, ...values]` for each entity that has all of these components. */
+  *each<Names extends Name<G["components"]>[]>(
+    ...names: Names
+  ): Generator<[EntityOf<G>, ...ValuesOf<G["components"], Names>]> {
+    for (const entity of this.entities.values()) {
+      if (!names.every((name) => entity.has(name))) continue;
+      yield [entity, ...(names.map((name) => entity.get(name)) as ValuesOf<G["components"], Names>)];
+    }
+  }
+}
+
+export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>> {
   schema?: Schema;
   epoch = 0;
   /** The newest tick of this epoch that was stored. */
@@ -42,24 +60,12 @@ export class Replica<G extends Game = AnyGame> extends Emitter<ReplicaEvents<G>>
   private phase: "before_first_epoch" | "following" | "awaiting_next_epoch" = "before_first_epoch";
   private reconciling = false;
 
-  /** By id. */
   get entities(): ReadonlyMap<number, EntityOf<G>> {
     return this.shown.entities as ReadonlyMap<number, EntityOf<G>>;
   }
 
-  /** The match-wide state, read like an entity's components. */
   get state(): Entity<G["state"]> {
     return this.shown.state as Entity<G["state"]>;
-  }
-
-  /** Gives `[entity, ...values]` for each entity that has all of these components. */
-  *each<Names extends Name<G["components"]>[]>(
-    ...names: Names
-  ): Generator<[EntityOf<G>, ...ValuesOf<G["components"], Names>]> {
-    for (const entity of this.entities.values()) {
-      if (!names.every((name) => entity.has(name))) continue;
-      yield [entity, ...(names.map((name) => entity.get(name)) as ValuesOf<G["components"], Names>)];
-    }
   }
 
   /** Empties the replica and starts on a server's schema and epochs. */

@@ -31,7 +31,7 @@ export class ShownEntity implements Entity<Record<string, unknown>> {
 
   constructor(
     readonly id: number,
-    private readonly shown: Shown,
+    readonly shown: Shown,
   ) {}
 
   get tick(): number {

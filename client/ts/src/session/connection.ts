@@ -5,6 +5,7 @@ import { flags } from "../protocol/envelope.js";
 import type { Schema } from "../protocol/schema.js";
 import type { Replica } from "../replica/replica.js";
 import type { Packet, SessionHeader, Wire } from "../transport/wire.js";
+import { ClockSync } from "./clock_sync.js";
 import { InputClock } from "./input_clock.js";
 import { type Letter, Mail, type Refusal } from "./mail.js";
 
@@ -16,6 +17,8 @@ export interface SnapshotInfo {
   /** The fewest inputs that waited behind an applied one; negative if some came too late. */
   inputLead: number;
   arrived: number;
+  /** Whether it was the first packet of its tick, which holds the predicted entities. */
+  first: boolean;
 }
 
 /** Totals over all of a client's connections. Bytes are those of payloads. */
@@ -44,6 +47,7 @@ export interface Owner {
 /** A connection's time in one match. */
 interface Stay {
   clock: InputClock;
+  sync: ClockSync;
   mail: Mail;
   firstEpoch: number;
   reconciling: boolean;
@@ -53,7 +57,7 @@ const partingPatienceMs = 2000;
 
 export class Connection {
   stay?: Stay;
-  snapshot: SnapshotInfo = { tick: 0, input: 0, inputLead: 0, arrived: 0 };
+  snapshot: SnapshotInfo = { tick: 0, input: 0, inputLead: 0, arrived: 0, first: false };
 
   private epoch = 0;
   private desynced = false;
@@ -62,7 +66,7 @@ export class Connection {
   constructor(
     readonly wire: Wire,
     private readonly owner: Owner,
-    predicts: boolean,
+    private readonly predicts: boolean,
   ) {
     wire.outgoing.queue(writeHello(predicts));
   }
@@ -87,10 +91,12 @@ export class Connection {
     this.stay?.mail.expire(Infinity, "the player moved before the answer came");
     const input = session.input === undefined ? undefined : schema.inputs.at(session.input);
     const clock = new InputClock(input, ticksPerSecond, now);
-    this.stay = { clock, mail: new Mail(schema, this.wire), firstEpoch: session.epoch, reconciling };
+    if (this.predicts) clock.startAhead();
+    const sync = new ClockSync(ticksPerSecond, this.predicts);
+    this.stay = { clock, sync, mail: new Mail(schema, this.wire), firstEpoch: session.epoch, reconciling };
     this.epoch = session.epoch;
     this.desynced = false;
-    this.snapshot = { tick: session.tick, input: 0, inputLead: 0, arrived: now };
+    this.snapshot = { tick: session.tick, input: 0, inputLead: 0, arrived: now, first: false };
     return clock;
   }
 
@@ -104,9 +110,9 @@ export class Connection {
   }
 
   /** Throws `Malformed` once the server's reliable messages cannot be read. */
-  poll(now: number, tickRateScale: number): void {
+  poll(now: number): void {
     for (let packet = this.wire.receive(now); packet; packet = this.wire.receive(now)) this.take(packet);
-    this.tick(now, tickRateScale);
+    this.tick(now);
     this.stay?.mail.expire(now, "no answer came in time");
     this.wire.flush(now, this.header);
     if (
@@ -145,7 +151,10 @@ export class Connection {
     const tick = widen(header.tick, 32, this.snapshot.tick);
     if (tick > this.snapshot.tick) {
       const input = widen(header.input, 16, stay.clock.number);
-      owner.snapshot((this.snapshot = { tick, input, inputLead: header.inputLead, arrived }));
+      const first = (header.flags & flags.first) !== 0;
+      this.snapshot = { tick, input, inputLead: header.inputLead, arrived, first };
+      stay.sync.report(input, header.inputLead, stay.clock.number);
+      owner.snapshot(this.snapshot);
     }
     return true;
   }
@@ -165,10 +174,10 @@ export class Connection {
     }
   }
 
-  private tick(now: number, scale: number): void {
+  private tick(now: number): void {
     const { stay, owner } = this;
     let sends = false;
-    while (stay?.clock.advance(now, scale)) {
+    while (stay?.clock.advance(now, stay.sync.scale(stay.clock.number))) {
       owner.beforeInput(stay.clock.number, stay.clock.sends);
       if (this.stay !== stay) return;
       stay.clock.take(this.viewTick);

@@ -63,6 +63,11 @@ export class InputClock {
     return this.number % this.ticksPerPacket === 0;
   }
 
+  /** Takes a packet's worth of inputs more at the start, so that the server has some in hand at once. */
+  startAhead(): void {
+    this.nextTick -= (this.ticksPerPacket * 1000) / this.ticksPerSecond;
+  }
+
   /** How far `now` is from the newest tick to the next, from 0 to 1. */
   phase(now: number): number {
     return clamp((now - this.lastTick) / (this.nextTick - this.lastTick) || 0, 0, 1);

@@ -13,8 +13,7 @@ export interface ClientOptions {
   storage?: Pick<Storage, "getItem" | "setItem" | "removeItem">;
   /** Whether a lost connection is resumed. True by default. */
   autoResume?: boolean;
-  /** Asks for its own predicted components at full precision. */
-  predicts?: boolean;
+
   /** How long a join or a request waits for its answer: 10,000 by default. */
   requestTimeoutMs?: number;
   /** Simulated, in each direction. */
@@ -52,6 +51,8 @@ export interface ClientEvents<G extends Game> {
   tick: [number: number, sends: boolean];
   /** Just after, with the input as the server will see it. */
   input: [number: number, input: G["input"]];
+  /** At the end of each poll. */
+  poll: [now: number];
   message: [message: Message<G>];
   /** A reliable message did not reach the game, as when it was over the rate limit. */
   refused: [message: string, reason: string];

@@ -27,6 +27,7 @@ import { type ClientEvents, type ClientOptions, type ClientState, type Ending, p
 const pollIntervalMs = 4;
 const retryDelayMs = 500;
 const resumePatienceMs = 5000;
+const joinRetryPatienceMs = 4000;
 /** The server may notice a drop later than the client does. */
 const graceMarginMs = 10_000;
 const maxTicksPerSecond = 1000;
@@ -58,8 +59,10 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
   ticksPerSecond = 0;
   /** Simulated conditions in each direction, which can be changed at any time. */
   link: LinkConditions;
-  /** Runs the input clock faster or slower than the server's tick. */
-  tickRateScale = 1;
+  /** Whether it asks for its predicted components at full precision. A `Prediction` sets this. */
+  predicts = false;
+  /** The time of the last poll. */
+  polledAt = 0;
   /** The tick on screen, which inputs and messages carry. By default, the newest snapshot's. */
   viewTick?: number;
 
@@ -72,7 +75,8 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
   /** The answer that is awaited from the HTTP API. Any other is stale. */
   private call?: Promise<JoinReply>;
   private retryAt = Infinity;
-  private resumeUntil = 0;
+  /** While it tries to get its seat back, when it gives up. */
+  private resumeUntil?: number;
   private joining?: Waiter<Session>;
   private moving?: Waiter<Session> & { granted?: boolean };
   private timer?: ReturnType<typeof setInterval>;
@@ -136,9 +140,10 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
     if (this.polling) return;
     this.polling = true;
     try {
-      const now = this.now();
+      const now = (this.polledAt = this.now());
       for (const connection of [...this.parting, this.connection]) if (connection) this.tend(connection, now);
       if (now >= this.retryAt) this.post({ resume: this.secret }, resumePatienceMs);
+      this.emit("poll", now);
       if (this.isActive || this.parting.size > 0) return;
       clearInterval(this.timer);
       this.timer = undefined;
@@ -173,6 +178,7 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
   private begin(start: () => void): Promise<Session> {
     this.leave();
     this.session = this.ending = this.schema = this.joinReply = undefined;
+    this.secret = "";
     if (!this.options.clock) this.timer ??= setInterval(() => this.poll(), pollIntervalMs);
     return new Promise((resolve, reject) => {
       this.joining = { resolve, reject };
@@ -223,12 +229,12 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
       beforeInput: (number, sends) => this.emit("tick", number, sends),
       afterInput: (clock) => this.inputTaken(clock),
     };
-    this.connection = new Connection(new Wire(socket, this.stats), owner, this.options.predicts ?? false);
+    this.connection = new Connection(new Wire(socket, this.stats), owner, this.predicts);
   }
 
   private tend(connection: Connection, now: number): void {
     try {
-      connection.poll(now, Math.min(Math.max(this.tickRateScale || 1, 0.1), 10));
+      connection.poll(now);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       connection.wire.socket.close(true);
@@ -242,17 +248,18 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
 
   private lost(why: string, now: number): void {
     this.letGo(false);
-    if (this.state !== "playing") return this.failed(unavailable(why));
-    if (this.options.autoResume === false)
-      return this.end({ reason: "expired", message: why }, { keepSecret: true });
-    this.resumeUntil = now + (this.session?.graceMs ?? 0) + graceMarginMs;
+    const playing = this.state === "playing";
+    const canResume = this.options.autoResume !== false && this.secret !== "";
+    if (playing && !canResume) return this.end({ reason: "expired", message: why }, { keepSecret: true });
+    if (!canResume || this.resumeUntil !== undefined) return this.failed(unavailable(why));
+    this.resumeUntil = now + (playing ? (this.session?.graceMs ?? 0) + graceMarginMs : joinRetryPatienceMs);
     this.retryAt = now;
-    this.setState("resuming");
+    if (playing) this.setState("resuming");
   }
 
   private failed(error: MatchwoodError): void {
     const resuming = this.state === "resuming";
-    if (resuming && error.passing && this.now() < this.resumeUntil) {
+    if (error.passing && this.now() < (this.resumeUntil ?? -Infinity)) {
       this.retryAt = this.now() + Math.max(retryDelayMs, 1000 * error.retryAfter);
       return;
     }
@@ -271,7 +278,7 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
   private end(ending: Ending, { leaving = false, keepSecret = false } = {}): void {
     const { joining } = this;
     this.letGo(leaving);
-    this.call = this.joining = undefined;
+    this.call = this.joining = this.resumeUntil = undefined;
     this.retryAt = Infinity;
     if (!keepSecret) this.remember("");
     this.ending = ending;
@@ -327,7 +334,7 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
     const reconciling = session.reconcile && session.matchId === this.session?.matchId;
     const moved = this.moving?.granted ? this.moving : undefined;
     if (moved) this.moving = undefined;
-    this.joining = undefined;
+    this.joining = this.resumeUntil = undefined;
     this.session = session;
     this.remember(session.resume);
     if (session.resumed) this.stats.resumes++;

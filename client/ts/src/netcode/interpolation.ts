@@ -1,0 +1,175 @@
+// Shows the replica a moment in the past, between snapshots, so that everything moves smoothly.
+//
+//   const view = new Interpolation(client); // before joining
+//   client.poll(); // at the start of each frame
+//   for (const [entity, at] of view.each("position")) draw(entity.id, at);
+//
+// It also tells the server which tick is on screen, for lag compensation.
+import type { Client } from "../client.js";
+import type { AnyGame, Game } from "../game.js";
+import type { Session } from "../protocol/control.js";
+import type { Schema } from "../protocol/schema.js";
+import { type EntityOf, type ReplicaEvents, Scene } from "../replica/replica.js";
+import { type DespawnReason, type Entity, type ShownEntity } from "../replica/shown.js";
+import { Blender, Place } from "./blend.js";
+import { Timeline } from "./timeline.js";
+import { type Stage, Track } from "./track.js";
+
+/** Fields are named by path, such as "pilot" or "pilot.health". One that the server lacks throws at join. */
+export interface InterpolationOptions {
+  /** How long motion goes on without snapshots: 100 by default. */
+  maxExtrapolationMs?: number;
+  /** On top of what the link needs. */
+  extraDelayMs?: number;
+  /** When one of these changes, nothing of its entity slides. */
+  teleports?: string[];
+  /** Whether a number that jumps far faster than it moves is kept from sliding. True by default. */
+  detectTeleports?: boolean;
+  /** Integers that blend, as floats and rotations do. */
+  blended?: string[];
+  /** Floats that change at their tick, as all else does. */
+  stepped?: string[];
+}
+
+const noState: Entity<object> = { id: 1, tick: 0, owner: undefined, has: () => false, get: () => undefined };
+
+/** `spawn` and `despawn` fire when the tick on screen reaches them; for a reset, at once. */
+export class Interpolation<G extends Game = AnyGame> extends Scene<
+  G,
+  Pick<ReplicaEvents<G>, "spawn" | "despawn">
+> {
+  /** Polls, and those that were past the newest snapshot. */
+  readonly stats = { frames: 0, starved: 0 };
+
+  private readonly tracks = new Map<number, Track>();
+  private readonly visible = new Map<number, Track>();
+  private stage?: Stage;
+  private stateTrack?: Track;
+  private matchId = "";
+  private epoch = 0;
+  private stored = 0;
+
+  constructor(
+    private readonly client: Client<G>,
+    private readonly options: InterpolationOptions = {},
+  ) {
+    super();
+    client.on("joined", (session) => this.joined(session));
+    client.on("snapshot", ({ tick, arrived }) => {
+      this.stage?.timeline.arrived(tick, this.ticksIn(arrived));
+      this.sample();
+    });
+    client.on("poll", (now) => this.polled(now));
+    client.replica.on("despawn", ({ id }, reason) => this.despawned(id, reason));
+    if (client.session) this.joined(client.session);
+  }
+
+  /** In the order in which they appeared. */
+  get entities(): ReadonlyMap<number, EntityOf<G>> {
+    return this.visible as ReadonlyMap<number, EntityOf<G>>;
+  }
+
+  /** The match-wide state, on the same timeline. */
+  get state(): Entity<G["state"]> {
+    return (this.stateTrack ?? noState) as Entity<G["state"]>;
+  }
+
+  /** The server's tick that is on screen. Within a match it never falls. */
+  get tick(): number {
+    return this.stage?.timeline.tick ?? 0;
+  }
+
+  /** How far that is behind the newest snapshot; negative while extrapolating. */
+  get delayMs(): number {
+    return this.stage ? (this.stage.timeline.newest - this.tick) / this.ticksIn(1) : 0;
+  }
+
+  private ticksIn(ms: number): number {
+    return (ms * this.client.ticksPerSecond) / 1000;
+  }
+
+  private joined(session: Session): void {
+    const goesOn = session.reconcile && session.matchId === this.matchId && this.tracks.size > 0;
+    this.matchId = session.matchId;
+    if (goesOn || !this.client.schema) return;
+    for (const id of this.tracks.keys()) this.despawned(id, "reset");
+    this.stage = this.stageFor(this.client.schema, session);
+    this.stateTrack = undefined;
+  }
+
+  private stageFor(schema: Schema, { snapshotInterval }: Session): Stage {
+    const {
+      maxExtrapolationMs = 100,
+      extraDelayMs = 0,
+      teleports = [],
+      blended = [],
+      stepped = [],
+    } = this.options;
+    const fields = (paths: string[]): Place["field"][] => paths.map((path) => new Place(schema, path).field);
+    return {
+      types: schema.components,
+      indexOf: (name) => (this.client.replica.state as ShownEntity).shown.indexOf(name),
+      timeline: new Timeline({
+        ticksPerSecond: this.client.ticksPerSecond,
+        snapshotInterval,
+        extraDelay: this.ticksIn(extraDelayMs),
+        maxExtrapolation: this.ticksIn(maxExtrapolationMs),
+      }),
+      blender: new Blender((id) => this.visible.has(id), this.options.detectTeleports, {
+        blended: fields(blended),
+        stepped: fields(stepped),
+      }),
+      teleports: teleports.map((path) => new Place(schema, path)),
+    };
+  }
+
+  private sample(): void {
+    const { stage } = this;
+    const { replica } = this.client;
+    if (!stage || this.stored === replica.stats.stored) return;
+    this.stored = replica.stats.stored;
+    if (this.epoch !== replica.epoch && this.tracks.size === 0) this.stateTrack = undefined;
+    this.epoch = replica.epoch;
+    for (const { id, tick, components } of replica.entities.values() as Iterable<ShownEntity>) {
+      const track = this.tracks.get(id) ?? new Track(id, stage);
+      this.tracks.set(id, track);
+      track.add(tick, components);
+    }
+    this.stateTrack ??= new Track(replica.state.id, stage);
+    this.stateTrack.add(replica.tick, (replica.state as ShownEntity).components);
+  }
+
+  private despawned(id: number, reason: DespawnReason): void {
+    const track = this.tracks.get(id);
+    if (reason !== "reset") return track?.end(this.client.replica.tick, reason);
+    this.tracks.delete(id);
+    if (track?.shown) this.report(track, reason);
+  }
+
+  private polled(now: number): void {
+    const timeline = this.stage?.timeline;
+    if (!timeline?.started) return;
+    this.sample();
+    timeline.advance(this.ticksIn(now));
+    if (this.client.state === "playing") {
+      this.stats.frames++;
+      this.stats.starved += Number(timeline.starved);
+      this.client.viewTick = timeline.tick;
+    }
+    this.stateTrack?.pass(() => undefined);
+    for (const track of this.tracks.values()) {
+      track.pass(this.report);
+      if (track.ended) this.tracks.delete(track.id);
+    }
+  }
+
+  private readonly report = (track: Track, gone?: DespawnReason): void => {
+    if (gone) {
+      this.visible.delete(track.id);
+      this.emit("despawn", track as EntityOf<G>, gone);
+    } else {
+      this.visible.set(track.id, track);
+      this.emit("spawn", track as EntityOf<G>);
+    }
+  };
+}
