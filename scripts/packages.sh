@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkgconf
-  libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev libwslay-dev
+  libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev libgnutls28-dev libwslay-dev
   libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
   libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )

@@ -14,4 +14,5 @@ target_link_libraries(arena_game PUBLIC arena_components matchwood::host PRIVATE
 
 add_executable(arena src/main.cpp)
 target_link_libraries(arena PRIVATE arena_game matchwood::server)
+matchwood_web_page(arena arenaWeb web)
 set_target_properties(arena PROPERTIES ENABLE_EXPORTS ON) # names in a crash report's stack

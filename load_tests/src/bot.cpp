@@ -20,6 +20,7 @@ Bot::Bot(const Plan& plan, std::size_t index, std::shared_ptr<Http> http, transp
                .http = std::move(http),
                .link = plan.link,
                .linkSeed = seedOf(plan, index),
+               .transport = plan.join.transport,
                .decode = verifies(index, plan.verify)}},
       walk_{seedOf(plan, index)},
       started_{now},

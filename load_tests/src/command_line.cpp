@@ -49,6 +49,13 @@ void declareFlags(CLI::App& app, Plan& plan, std::string& jsonFile) {
   app.add_option("--clients", plan.clients, "How many bots")
       ->capture_default_str()
       ->check(CLI::Range(1, 1'000'000).description(""));
+  const auto transportNamed = [](const std::string& text) -> std::optional<TransportKind> {
+    if (text != "udp" && text != "ws") return std::nullopt;
+    return text == "ws" ? TransportKind::WebSocket : TransportKind::Udp;
+  };
+  addParsed(app, "--transport", "udp, the default, or ws", transportNamed, "udp or ws",
+            [&plan](TransportKind kind) { plan.join.transport = kind; })
+      ->type_name("NAME");
   app.add_option("--join-rate", plan.joinsPerSecond, "Bots started a second")->capture_default_str();
   addDuration(app, "--duration",
               "How long to play once all have joined; by default " + transport::formatDuration(plan.duration),

@@ -1,6 +1,7 @@
 #include <matchwood/server/serve.hpp>
 
 #include "arena/game.hpp"
+#include "arenaWeb.hpp"
 
 namespace mw = matchwood;
 
@@ -14,5 +15,5 @@ int main(int argc, char** argv) {
   const auto openLeaderboard = [&] {
     if (!file.empty()) leaderboard.open(file);
   };
-  return mw::serve(game, argc, argv, {.flags = {flag}, .onStart = openLeaderboard});
+  return mw::serve(game, argc, argv, {.flags = {flag}, .onStart = openLeaderboard, .web = arenaWeb()});
 }

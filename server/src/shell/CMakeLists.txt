@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd gnutls)
 
 target_sources(matchwood_server PRIVATE
   admin_token.cpp
@@ -27,12 +27,15 @@ target_sources(matchwood_server PRIVATE
   api/common.cpp
   api/join_limits.cpp
   api/public_api.cpp
+  api/socket_api.cpp
   http/exchange.cpp
   http/json.cpp
   http/listener.cpp
   http/message.cpp
   http/router.cpp
-  http/server.cpp)
+  http/server.cpp
+  http/upgrades.cpp
+  http/web_files.cpp)
 # Most of the time goes on the libraries' headers, which a unity build reads once.
 set_target_properties(matchwood_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
 target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")

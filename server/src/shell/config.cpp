@@ -83,6 +83,7 @@ std::vector<Flag> Config::flags() {
       {"tls-key", &tlsKey, "The certificate's PEM key"},
       textFlag("trusted-proxies", &trustedProxies,
                "Addresses or ranges of proxies that do TLS and set X-Forwarded-For", checkNetwork),
+      {"web-root", &webRoot, "A folder to serve at /, in place of the game's own web client"},
       textFlag("origins", &origins, "Web origins that may call the public API, besides the server's own",
                checkOrigin),
       {.name = "admin-token",
@@ -157,6 +158,7 @@ HttpOptions Config::publicHttp() const {
           .key = tlsKey,
           .threads = httpThreads,
           .maxConnections = maxHttpConnections,
+          .maxUpgraded = maxPlayers,
           .maxConnectionsPerSource = sourceConnections,
           .proxies = proxies(),
           .idleTimeout = httpTimeout};
@@ -168,6 +170,7 @@ HttpOptions Config::adminHttp() const {
   options.address = parseEndpoint(adminBind, adminPort).value();
   options.threads = 1;
   options.maxConnections = 256;
+  options.maxUpgraded = 0;
   options.maxConnectionsPerSource = 32;
   if (options.address.isLoopback()) options.certificate.clear();  // it would not name this address
   return options;

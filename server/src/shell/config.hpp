@@ -23,6 +23,7 @@ struct Config {
   std::filesystem::path tlsKey;
   std::vector<std::string> trustedProxies;
   std::vector<std::string> origins;
+  std::filesystem::path webRoot;
   std::string adminToken;
   std::string apiKey;
 

@@ -34,7 +34,7 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
   JoinLimits limits{config};
   TickLoop loop{game, config};
   AdminToken token{config.adminToken};
-  PublicApi publicApi{game, config, loop, limits};
+  PublicApi publicApi{game, config, loop, limits, options.web};
   const AdminApi adminApi{config.adminHttp(), token.value(), loop,
                           [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
   const HttpServer publicPort{config.publicHttp(), std::bind_front(&PublicApi::handle, &publicApi)};

@@ -65,7 +65,7 @@ export class InputClock {
 
   /** Takes a packet's worth of inputs more at the start, so that the server has some in hand at once. */
   startAhead(): void {
-    this.nextTick -= (this.ticksPerPacket * 1000) / this.ticksPerSecond;
+    this.nextTick -= ((this.ticksPerPacket + 1) * 1000) / this.ticksPerSecond;
   }
 
   /** How far `now` is from the newest tick to the next, from 0 to 1. */

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <matchwood/server/web_file.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -38,6 +39,8 @@ struct ServeOptions {
   std::vector<Flag> flags;
   /// Runs once the settings are read, before any match exists. An exception's message stops start-up.
   std::function<void()> onStart;
+  /// The game's web client, served at / on the public port.
+  std::span<const WebFile> web;
 };
 
 /// Serves until a signal, and returns the exit code: 0, 1 if it could not run, or 2 for a bad setting.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "shell/api/common.hpp"
+#include "shell/api/socket_api.hpp"
 
 namespace matchwood::shell {
 namespace {
@@ -42,14 +43,17 @@ HttpResponse preflight() {
 
 }  // namespace
 
-PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, JoinLimits& limits)
+PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, JoinLimits& limits,
+                     std::span<const WebFile> web)
     : game_{game},
       config_{config},
       port_{config.publicHttp()},
       loop_{loop},
       joinLimits_{limits},
       lookups_{config.sourceLookups},
+      web_{config.webRoot.empty() ? WebFiles{web} : WebFiles{config.webRoot}},
       routes_{{"POST", "/v1/join", std::bind_front(&PublicApi::join, this)},
+              {"GET", "/v1/socket", std::bind_front(&PublicApi::openSocket, this)},
               {"GET", "/v1/matches", std::bind_front(&PublicApi::listMatches, this)},
               {"GET", "/v1/status", std::bind_front(&PublicApi::status, this)},
               {"POST", "/v1/matches", std::bind_front(&PublicApi::createMatch, this)},
@@ -60,7 +64,7 @@ void PublicApi::handle(HttpRequest& request, const HttpReply& reply) {
   requireProtectedPath(request, port_);
   checkOrigin(request);
   if (request.method == "OPTIONS") return reply(preflight);
-  dispatch(routes_, request, reply);
+  if (request.path.starts_with("/v1/") || !web_.serve(request, reply)) dispatch(routes_, request, reply);
 }
 
 void PublicApi::checkOrigin(HttpRequest& request) const {
@@ -122,6 +126,11 @@ void PublicApi::submit(JoinRequest join, const HttpRequest& request, const HttpR
 
 void PublicApi::join(const HttpRequest& request, const HttpReply& reply) {
   submit({.options = valueOrThrow(parseJoinOptions(request.body))}, request, reply);
+}
+
+void PublicApi::openSocket(const HttpRequest& request, const HttpReply& reply) {
+  countLookup(request);
+  reply([response = acceptSocket(request, loop_.mailbox(), config_.connectionTimeout)] { return response; });
 }
 
 void PublicApi::listMatches(const HttpRequest& request, const HttpReply& reply) {

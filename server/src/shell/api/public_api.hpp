@@ -3,6 +3,7 @@
 
 #include "shell/api/join_limits.hpp"
 #include "shell/http/router.hpp"
+#include "shell/http/web_files.hpp"
 #include "shell/metrics.hpp"
 
 namespace matchwood::shell {
@@ -10,7 +11,8 @@ namespace matchwood::shell {
 /// Its handlers run on HTTP threads.
 class PublicApi {
  public:
-  PublicApi(const Game& game, const Config& config, TickLoop& loop, JoinLimits& limits);
+  PublicApi(const Game& game, const Config& config, TickLoop& loop, JoinLimits& limits,
+            std::span<const WebFile> web);
 
   void handle(HttpRequest& request, const HttpReply& reply);
 
@@ -25,6 +27,7 @@ class PublicApi {
   void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
 
   void join(const HttpRequest& request, const HttpReply& reply);
+  void openSocket(const HttpRequest& request, const HttpReply& reply);
   void listMatches(const HttpRequest& request, const HttpReply& reply);
   void status(const HttpRequest& request, const HttpReply& reply);
   void createMatch(const HttpRequest& request, const HttpReply& reply);
@@ -37,6 +40,7 @@ class PublicApi {
   JoinLimits& joinLimits_;
   SourceLimit lookups_;
   HttpCounts counts_;
+  WebFiles web_;
   std::vector<Route> routes_;
 };
 

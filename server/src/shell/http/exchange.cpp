@@ -45,11 +45,18 @@ HttpResponse rendered(const Render& render) {
   }
 }
 
-bool queueResponse(MHD_Connection* connection, HttpResponse response) {
-  MHD_Response* native =
-      MHD_create_response_from_buffer(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+MHD_Response* bodyOf(HttpResponse& response) {
+  const std::string_view lasting = response.lastingBody;
+  if (lasting.empty())
+    return MHD_create_response_from_buffer(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+  return MHD_create_response_from_buffer(lasting.size(), const_cast<char*>(lasting.data()),
+                                         MHD_RESPMEM_PERSISTENT);
+}
+
+bool queueResponse(MHD_Connection* connection, HttpResponse response, MHD_Response* native) {
   if (native == nullptr) return false;
-  if (!response.body.empty()) response.headers.emplace("Content-Type", response.contentType);
+  if (!response.body.empty() || !response.lastingBody.empty())
+    response.headers.emplace("Content-Type", response.contentType);
   response.headers.emplace("Cache-Control", "no-store");
   response.headers.emplace("X-Content-Type-Options", "nosniff");
   for (const auto& [name, value] : response.headers)
@@ -98,7 +105,7 @@ void Exchange::start(const HttpHandler& handler) {
   }
 }
 
-bool Exchange::sendOrSuspend() {
+bool Exchange::sendOrSuspend(Upgrades& upgrades) {
   std::unique_lock lock{mutex_};
   if (!answered_) {
     suspended_ = true;
@@ -110,7 +117,8 @@ bool Exchange::sendOrSuspend() {
   if (!render) return false;
   HttpResponse response = rendered(render);
   response.headers.merge(request.replyHeaders);
-  return queueResponse(connection_, std::move(response));
+  MHD_Response* native = response.upgrade ? upgrades.respond(response.upgrade, upgrading_) : bodyOf(response);
+  return queueResponse(connection_, std::move(response), native);
 }
 
 void Exchange::answer(Render render) {

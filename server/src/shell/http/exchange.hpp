@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "shell/http/message.hpp"
+#include "shell/http/upgrades.hpp"
 
 struct MHD_Connection;
 
@@ -17,7 +17,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   /// Calls the handler, once.
   void start(const HttpHandler& handler);
   /// Sends the answer if there is one, or else suspends the connection until there is. False on failure.
-  bool sendOrSuspend();
+  bool sendOrSuspend(Upgrades& upgrades);
   /// From any thread. Only the first call counts.
   void answer(Render render);
   void answer(const HttpError& error);
@@ -32,6 +32,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   bool answered_ = false;
   bool suspended_ = false;
   Render render_;
+  std::shared_ptr<void> upgrading_;
 };
 
 /// The answer to a request that the server stopped before serving.

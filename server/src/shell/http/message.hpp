@@ -3,6 +3,7 @@
 
 #include <matchwood/protocol/join.hpp>
 #include <matchwood/transport/address.hpp>
+#include <matchwood/transport/websocket.hpp>
 
 #include <functional>
 #include <map>
@@ -27,11 +28,16 @@ struct HttpRequest {
   [[nodiscard]] bool bears(std::string_view secret) const;
 };
 
+/// Gets a connection once it has left HTTP, on an HTTP thread.
+using TakeStream = std::function<void(std::unique_ptr<transport::ByteStream>)>;
+
 struct HttpResponse {
   unsigned status = 200;
   std::string body;
   std::string contentType = "application/json";
   std::map<std::string, std::string> headers;
+  std::string_view lastingBody;  ///< In place of `body`: bytes that outlive the server, and are not copied.
+  TakeStream upgrade;            ///< With status 101.
 };
 
 /// A refusal. A handler throws it, and the caller gets JSON with `error` and `message`.

@@ -3,6 +3,7 @@
 #include <microhttpd.h>
 #include <spdlog/spdlog.h>
 
+#include <atomic>
 #include <fstream>
 #include <sstream>
 
@@ -47,6 +48,7 @@ class HttpServer::Daemon {
       stopping_ = true;
       for (const auto& entry : exchanges_) entry.second->answer(stoppedError());
     }
+    upgrades_->closeAll();
     MHD_stop_daemon(daemon_);
   }
 
@@ -60,7 +62,7 @@ class HttpServer::Daemon {
   MHD_Daemon* start(int listener) {
     std::vector<MHD_OptionItem> items{
         {MHD_OPTION_LISTEN_SOCKET, listener, nullptr},
-        {MHD_OPTION_CONNECTION_LIMIT, options_.maxConnections, nullptr},
+        {MHD_OPTION_CONNECTION_LIMIT, options_.maxConnections + options_.maxUpgraded, nullptr},
         {MHD_OPTION_CONNECTION_TIMEOUT, std::chrono::ceil<std::chrono::seconds>(options_.idleTimeout).count(),
          nullptr},
         {MHD_OPTION_NOTIFY_COMPLETED, reinterpret_cast<std::intptr_t>(&onCompleted), this},
@@ -73,8 +75,8 @@ class HttpServer::Daemon {
       items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, modernTls});
     }
     items.push_back({MHD_OPTION_END, 0, nullptr});
-    const unsigned flags =
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
+    const unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_UPGRADE | MHD_ALLOW_SUSPEND_RESUME |
+                           (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
     return MHD_start_daemon(flags, 0, onAccept, this, onRequest, this, MHD_OPTION_ARRAY, items.data(),
                             MHD_OPTION_END);
   }
@@ -84,12 +86,14 @@ class HttpServer::Daemon {
   }
 
   bool admits(const Address& peer) {
+    if (open_ >= options_.maxConnections + upgrades_->count()) return false;
     return peer.isLoopback() || contains(options_.proxies, peer) || connections_.hasRoom(sourceOf(peer));
   }
 
   static void onConnection(void* self, MHD_Connection* connection, void** context,
                            MHD_ConnectionNotificationCode change) {
     using Held = std::shared_ptr<void>;
+    static_cast<Daemon*>(self)->open_ += change == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
     if (change == MHD_CONNECTION_NOTIFY_STARTED) {
       const sockaddr* peer =
           MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
@@ -139,7 +143,7 @@ class HttpServer::Daemon {
     } else {
       exchange.start(handler_);
     }
-    return exchange.sendOrSuspend() ? MHD_YES : MHD_NO;
+    return exchange.sendOrSuspend(*upgrades_) ? MHD_YES : MHD_NO;
   }
 
   static void onCompleted(void* self, MHD_Connection* /*connection*/, void** context,
@@ -154,6 +158,8 @@ class HttpServer::Daemon {
   SourceQuota connections_{options_.maxConnectionsPerSource};
   std::string certificate_;
   std::string key_;
+  std::shared_ptr<Upgrades> upgrades_ = std::make_shared<Upgrades>();
+  std::atomic<std::size_t> open_ = 0;
   MHD_Daemon* daemon_ = nullptr;
 
   std::mutex mutex_;

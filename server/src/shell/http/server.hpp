@@ -16,6 +16,7 @@ struct HttpOptions {
   std::filesystem::path key;
   int threads = 1;
   int maxConnections = 4096;
+  int maxUpgraded = 0;                ///< Connections that have left HTTP, on top of those.
   int maxConnectionsPerSource = 256;  ///< Loopback and proxies are exempt, and 0 is no limit.
   std::vector<Network> proxies;
   std::size_t maxBodyBytes = 65'536;

@@ -1,0 +1,13 @@
+// GET /v1/socket: the WebSocket handshake, which carries the ticket.
+#pragma once
+
+#include "shell/http/message.hpp"
+#include "shell/mailbox.hpp"
+
+namespace matchwood::shell {
+
+/// The answer that upgrades the connection and then passes it to the host. Throws a 400 or 426 for a request
+/// that is no such handshake.
+HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, transport::Duration timeout);
+
+}  // namespace matchwood::shell
