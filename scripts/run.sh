@@ -22,6 +22,10 @@ run_arena() {
   done
   cat $log
   echo "The log goes on in $log. Starting ${BOTS:=40} bots; Ctrl-C stops everything."
+  echo "Play at $url/"
+  # So that the other match types have company too. These bots end with the server.
+  "$bin/matchwood-load" --url "$url" --match duel --clients 1 --duration 8760h &>/dev/null &
+  "$bin/matchwood-load" --url "$url" --match frontier --clients 11 --duration 8760h &>/dev/null &
   trap : INT
   "$bin/matchwood-load" --url "$url" --match arena --clients "$BOTS" --duration 8760h || (($? == 130))
 }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "arena/game.hpp"
+
 namespace arena::duel {
 namespace {
 
@@ -155,6 +157,7 @@ void runRounds(mw::Match& match, Round& round, PhaseClock& clock) {
 void setUpDuel(mw::Match& match, const mw::LagOptions& lag) {
   mw::World& world = match.world();
   match.useInput<Controls>();
+  answerNames(match);
   mw::compensateLag<Body, Motion>(match, lag);
   world.bindResource(Round{});
   world.bindResource(PhaseClock{});

@@ -94,6 +94,7 @@ void relayChat(mw::Player& from, const Say& say) {
 
 void declareFrontier(mw::Game& game) {
   game.replicate<Place>("place", placeFields());
+  game.predict<Place>();
   game.replicate<Settler>("settler", settlerFields());
   game.replicate<Inventory>("inventory", inventoryFields(), mw::Audience::Owner);
   game.replicate<Base>("base", baseFields());

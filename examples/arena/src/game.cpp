@@ -6,10 +6,13 @@ namespace arena {
 
 void define(mw::Game& game, Leaderboard* leaderboard) {
   declareComponents(game);
+  game.predict<Position>();
   declareInput(game);
+  declareNames(game);
   game.match("arena", {.seats = 16, .spectators = 16, .snapshotInterval = 2},
              [leaderboard](mw::Match& match) {
                setUpArena(match);
+               answerNames(match);
                if (leaderboard != nullptr && leaderboard->isOpen()) keepScores(match, *leaderboard);
              });
   hashArenaState(game);

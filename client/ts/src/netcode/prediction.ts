@@ -92,6 +92,7 @@ const spawnWaitSeconds = 0.25;
 export class Prediction<
   G extends Game = AnyGame,
   Names extends Name<G["components"]> = Name<G["components"]>,
+  Input extends G["input"] = G["input"],
 > extends Emitter<PredictionEvents> {
   /** `snapshots` counts those that were compared with a prediction. */
   readonly stats = { snapshots: 0, corrections: 0, spawnsMatched: 0, spawnsWithdrawn: 0 };
@@ -113,11 +114,7 @@ export class Prediction<
   constructor(
     private readonly client: Client<G>,
     private readonly names: readonly Names[],
-    private readonly step: (
-      state: Pick<G["components"], Names>,
-      input: G["input"],
-      step: PredictionStep,
-    ) => void,
+    private readonly step: (state: Pick<G["components"], Names>, input: Input, step: PredictionStep) => void,
     private readonly options: PredictionOptions<Pick<G["components"], Names>> = {},
   ) {
     super();
@@ -216,7 +213,12 @@ export class Prediction<
     // The server takes inputs while it waits or is paused, but runs no system.
     if (this.client.session?.state !== "running") return state;
     const next = this.named(state);
-    this.step(next, input, { number, delta: Math.fround(1 / this.client.ticksPerSecond), replaying, spawn });
+    this.step(next, input as Input, {
+      number,
+      delta: Math.fround(1 / this.client.ticksPerSecond),
+      replaying,
+      spawn,
+    });
     // Through words, which rounds each number as the server's member of that type does.
     return this.parts.map(({ exact }, index) =>
       fromWords(exact.root, toWords(exact, next[this.names[index]])),

@@ -21,6 +21,10 @@ void hashArenaState(mw::Game& game);
 void declareFrontier(mw::Game& game);
 void setUpFrontier(mw::Match& match);
 
+/// The request "names", and a match's answer to it.
+void declareNames(mw::Game& game);
+void answerNames(mw::Match& match);
+
 /// Saves each player's score as it leaves, however that comes about.
 void keepScores(mw::Match& match, Leaderboard& leaderboard);
 

@@ -33,7 +33,7 @@ std::string contentTypeOf(std::string_view path) {
 }  // namespace
 
 WebFiles::WebFiles(std::span<const WebFile> files) {
-  for (const WebFile& file : files) files_.emplace("/" + std::string{file.path}, file.bytes);
+  for (const WebFile& file : files) files_.emplace(file.path, file.bytes);
 }
 
 WebFiles::WebFiles(const std::filesystem::path& folder) {
@@ -51,14 +51,16 @@ WebFiles::WebFiles(const std::filesystem::path& folder) {
       if (!std::ifstream{entry->path(), std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
         throw std::runtime_error{"cannot read " + entry->path().string()};
       }
-      files_.emplace("/" + entry->path().lexically_relative(folder).generic_string(), bytes);
+      files_.emplace(entry->path().lexically_relative(folder).generic_string(), bytes);
     }
   }
 }
 
 bool WebFiles::serve(const HttpRequest& request, const HttpReply& reply) const {
   if (request.method != "GET" && request.method != "HEAD") return false;
-  const auto file = files_.find(request.path.ends_with('/') ? request.path + "index.html" : request.path);
+  std::string path = request.path;
+  if (path.ends_with('/')) path += "index.html";
+  const auto file = path.starts_with('/') ? files_.find(path.substr(1)) : files_.end();
   if (file == files_.end()) return false;
   reply([file] {
     return HttpResponse{.contentType = contentTypeOf(file->first), .lastingBody = file->second};

@@ -23,7 +23,7 @@ class WebFiles {
 
  private:
   std::deque<std::string> owned_;
-  std::map<std::string, std::string_view> files_;  // by path, from "/"
+  std::map<std::string, std::string_view> files_;  // by path
 };
 
 }  // namespace matchwood::shell

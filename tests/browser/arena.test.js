@@ -1,0 +1,247 @@
+// The arena's web client, as a player uses it, against a real server.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  desktop,
+  launch,
+  newPage,
+  phone,
+  program,
+  screenshot,
+  startBrowser,
+  startServer,
+  until,
+} from "./rig.js";
+
+const server = await startServer("arena", ["--connection-timeout", "3s"]);
+const browser = await startBrowser();
+after(() => browser.close().then(server.stop));
+
+const small = { viewport: { width: 720, height: 480 } };
+const hostile = "<img src=x onerror=alert(1)>";
+
+/** A page at the menu. When the test ends it must have logged no error, and its matches are closed. */
+async function open(t, { url = server.url, options = small, prepare } = {}) {
+  const page = await newPage(browser, options);
+  page.on("dialog", (dialog) => page.errors.push(`a dialog opened: ${dialog.message()}`));
+  t.after(async () => {
+    await page.close();
+    for (const { id } of (await server.admin("GET", "/v1/matches")).matches)
+      await server.admin("DELETE", `/v1/matches/${id}`);
+    assert.deepEqual(page.errors, []);
+  });
+  if (prepare) await page.addInitScript(prepare);
+  await page.goto(url);
+  return page;
+}
+
+async function join(page, name, match = "Arena") {
+  await page.fill("#name", name);
+  await page.locator("fieldset b", { hasText: match }).click();
+  await page.click("#play");
+  await playing(page);
+  return page;
+}
+
+function startBots(t, match, count) {
+  const bots = launch(program("matchwood-load"), [
+    "--url",
+    server.url,
+    "--match",
+    match,
+    "--clients",
+    count,
+    "--duration",
+    "2m",
+  ]);
+  t.after(bots.stop);
+  return bots;
+}
+
+const ships = (page) =>
+  page.evaluate(() => {
+    const { modes, play } = window.arena;
+    return modes[play.client.session?.match]?.ships() ?? [];
+  });
+const shipOf = async (page, name) => (await ships(page)).find((ship) => ship.name === name);
+const session = (page) =>
+  page.evaluate(() => ({ ...window.arena.play.client.session, ...window.arena.play.client.stats }));
+const shows = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor();
+
+async function playing(page) {
+  await page.locator("#notice").waitFor({ state: "hidden" });
+  await until("its own ship is drawn", async () => (await ships(page)).some((ship) => ship.own));
+}
+
+async function seesMove(page, name) {
+  const { at: from } = await until(`${name} is seen`, () => shipOf(page, name));
+  await until(`${name} is seen to move`, async () => {
+    const { at } = await shipOf(page, name);
+    return Math.hypot(at.x - from.x, at.y - from.y) > 2;
+  });
+}
+
+/** Holds the key that leads away from the nearer edge while `watch` runs. */
+async function whileFlying(page, watch) {
+  const key = (await ships(page)).find((ship) => ship.own).at.x < 20 ? "d" : "ArrowLeft";
+  await page.keyboard.down(key);
+  await watch();
+  await page.keyboard.up(key);
+}
+
+test("two pages and a UDP bot see each other move, and a leaver disappears", async (t) => {
+  const ann = await join(await open(t), "Ann");
+  const bo = await join(await open(t), "Bo");
+  const bot = startBots(t, "arena", 1);
+  await whileFlying(ann, () => seesMove(bo, "Ann"));
+  await whileFlying(bo, () => seesMove(ann, "Bo"));
+  for (const page of [ann, bo]) await seesMove(page, "Pilot 3");
+
+  await bo.click("#leave");
+  await bo.locator("#menu").waitFor();
+  await until("Bo is gone", async () => (await ships(ann)).length === 2);
+  assert.doesNotMatch(await ann.innerText("#standings"), /Bo/);
+  // The bot checks its replica of the same match against the server's checksums.
+  bot.child.kill("SIGINT");
+  await bot.exited;
+  assert.match(bot.output(), /desyncs 0/);
+});
+
+/** Passes TCP on to the server, until `cut` makes the network swallow everything. */
+async function startProxy(t) {
+  const sockets = new Set();
+  let isCut = false;
+  const proxy = createServer((near) => {
+    const far = connect(new URL(server.url).port, "127.0.0.1");
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      sockets.add(
+        from
+          .on("data", (bytes) => to.write(bytes))
+          .on("end", () => to.end())
+          .on("error", () => to.destroy()),
+      );
+      if (isCut) from.pause();
+    }
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  t.after(() => (proxy.close(), sockets.forEach((socket) => socket.destroy())));
+  const cut = (now) => ((isCut = now), sockets.forEach((socket) => (now ? socket.pause() : socket.resume())));
+  return { url: `http://127.0.0.1:${proxy.address().port}`, cut };
+}
+
+async function assertGoesOnAs(page, before) {
+  await playing(page);
+  const { matchId, player } = await session(page);
+  assert.deepEqual([matchId, player], [before.matchId, before.player]);
+  await whileFlying(page, () => seesMove(page, "Ann"));
+  assert.equal((await ships(page)).length, 1);
+}
+
+test("a page that is cut off, or reloaded, goes on as the same player", async (t) => {
+  const proxy = await startProxy(t);
+  const page = await join(await open(t, { url: proxy.url }), "Ann");
+  const before = await session(page);
+  proxy.cut(true);
+  await shows(page, "#notice", "Reconnecting");
+  await screenshot(page, "resuming");
+  proxy.cut(false);
+  await assertGoesOnAs(page, before);
+  await page.reload();
+  await assertGoesOnAs(page, before);
+});
+
+test("a hidden page whose timers never fire keeps its connection", async (t) => {
+  // Playwright turns Chromium's own throttling off.
+  const prepare = () => {
+    const { setInterval, requestAnimationFrame } = window;
+    Object.defineProperty(document, "hidden", { get: () => window.throttled });
+    window.setInterval = (run, ms) => setInterval(() => window.throttled || run(), ms);
+    window.requestAnimationFrame = function later(run) {
+      return requestAnimationFrame((time) => (window.throttled ? later(run) : run(time)));
+    };
+  };
+  const page = await join(await open(t, { prepare }), "Ann");
+  const before = await session(page);
+  await page.evaluate(() => (window.throttled = true));
+  await sleep(4500);
+  await page.evaluate(() => (window.throttled = false));
+  await assertGoesOnAs(page, before);
+  assert.equal((await session(page)).resumes, 0);
+});
+
+test("the page shows a pause, and the reason when its match is closed", async (t) => {
+  const page = await join(await open(t), "Ann");
+  const { matchId } = await session(page);
+  await server.admin("POST", `/v1/matches/${matchId}/pause`);
+  await shows(page, "#banner", "Paused");
+  await server.admin("DELETE", `/v1/matches/${matchId}`, { reason: `Back soon ${hostile}` });
+  await shows(page, "#notice", `Back soon ${hostile}`);
+  assert.equal(await page.innerText("#notice-title"), "Match closed");
+  await screenshot(page, "closed");
+  await page.click("#again");
+  await playing(page);
+  assert.notEqual((await session(page)).matchId, matchId);
+});
+
+test("a name or a chat line that is markup appears as text", async (t) => {
+  const [villain, other] = [await join(await open(t), hostile), await join(await open(t), "Bo")];
+  for (const page of [villain, other]) {
+    await shows(page, "#standings", hostile);
+    assert.ok(await shipOf(page, hostile));
+    assert.equal(await page.locator("img").count(), 0);
+    await page.click("#leave");
+    await join(page, await page.inputValue("#name"), "Frontier");
+  }
+  await villain.keyboard.press("Enter");
+  await villain.keyboard.type("<b>hi</b>\n");
+  await shows(other, "#chat-lines", `${hostile} <b>hi</b>`);
+  assert.equal(await other.locator("img, #chat b").count(), 0);
+});
+
+test("the overlay adds delay, and switches prediction off", async (t) => {
+  const page = await join(await open(t), "Ann");
+  await page.locator("#delay").fill("400");
+  await until("the round trip shows it", async () => parseInt(await page.innerText("#round-trip")) >= 380);
+  /** How far the ship is drawn from where the server last had it. */
+  const lead = () =>
+    page.evaluate(() => {
+      const { modes, play } = window.arena;
+      return Math.abs(
+        modes.arena.ships()[0].at.x - [...play.client.replica.each("position", "pilot")][0][1].x,
+      );
+    });
+  await whileFlying(page, async () => {
+    await until("the ship is drawn ahead of the server", async () => (await lead()) > 2);
+    for (const name of ["#prediction", "#interpolation"]) await page.uncheck(name);
+    assert.equal(await lead(), 0);
+  });
+});
+
+for (const [width, options] of Object.entries({ desktop, phone })) {
+  test(`every screen fits a ${width}`, async (t) => {
+    const page = await open(t, { options });
+    await page.locator("#menu").waitFor();
+    await screenshot(page, `menu-${width}`);
+    for (const [match, bots] of Object.entries({ Arena: 15, Duel: 1, Frontier: 3 })) {
+      const load = startBots(t, match.toLowerCase(), bots);
+      await join(page, "Ann", match);
+      await whileFlying(page, () => seesMove(page, "Ann"));
+      await screenshot(page, `${match.toLowerCase()}-${width}`);
+      const boxes = await page
+        .locator("#hud > :visible")
+        .evaluateAll((all) => all.map((part) => part.getBoundingClientRect()));
+      for (const box of boxes)
+        assert.ok(
+          box.left >= 0 && box.right <= options.viewport.width && box.bottom <= options.viewport.height,
+        );
+      await page.click("#leave");
+      await load.stop();
+    }
+  });
+}

@@ -1,0 +1,132 @@
+// The client in Node, against a real arena.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { WebSocket } from "ws";
+import { Client } from "../../client/ts/src/node/index.ts";
+import { startServer, until } from "../browser/rig.js";
+
+const server = await startServer("arena");
+after(server.stop);
+
+function newClient(t, options) {
+  const client = new Client({ url: `${server.url}/`, ...options });
+  t.after(() => client.leave());
+  return client;
+}
+
+async function joined(t, request, options) {
+  const client = newClient(t, options);
+  await client.join(request);
+  await until("its replica is whole", () => client.replica.synced);
+  return client;
+}
+
+const ownPilot = ({ replica, session }) =>
+  [...replica.each("pilot")].find(([{ owner }]) => owner === session.player)[0];
+
+test("players meet by code, by party and through the list of open matches", async (t) => {
+  const host = await joined(t, { match: "arena", private: true, partySize: 2 });
+  for (const request of [{ code: host.session.code }, { party: host.joinReply.party }]) {
+    assert.equal((await joined(t, request)).session.matchId, host.session.matchId);
+  }
+  const listed = await joined(t, { match: "arena", options: { map: "a&b", level: 3 } });
+  const [{ id, players }] = await host.openMatches({ options: { map: "a&b" } });
+  assert.deepEqual([id, players], [listed.session.matchId, 1]);
+  const spectator = await joined(t, { matchId: id, spectate: true });
+  assert.ok(spectator.session.spectator && spectator.heldInput === undefined);
+});
+
+test("a failed join says why, and the client can join again", async (t) => {
+  const client = newClient(t);
+  await assert.rejects(client.join({ match: "chess" }), { code: "unknown_match_type", message: /chess/ });
+  assert.deepEqual([client.state, client.ending.reason], ["ended", "join_failed"]);
+  await assert.rejects(client.connect("AAAA"), /refused the ticket/);
+  await assert.rejects(client.connect("not a ticket"), { code: "bad_request" });
+  const calledOff = assert.rejects(client.join({ match: "arena", private: true }), { code: "left" });
+  assert.equal((await client.join({ match: "duel", private: true })).match, "duel");
+  await calledOff;
+  const unheard = new Client({ url: server.url, fetch: () => Promise.reject(new Error("offline")) });
+  await assert.rejects(unheard.join({ match: "arena" }), { code: "unavailable", message: /offline/ });
+});
+
+test("input, requests and reliable messages get through 30% loss, the messages in order", async (t) => {
+  const client = await joined(
+    t,
+    { match: "arena", private: true, name: "Zoë 🎲" },
+    { link: { delay: 5, jitter: 5, loss: 0.3 } },
+  );
+  client.setInput({ aim: Math.PI });
+  await until("the server has the input", () => ownPilot(client).get("pilot").aim === Math.PI);
+  assert.deepEqual(await client.ask("names"), {
+    players: [{ player: client.session.player, name: "Zoë 🎲" }],
+  });
+  assert.throws(() => client.setInput({ jump: true }), /no field "jump"/);
+  assert.throws(() => client.send("chat", {}), /takes no message "chat"/);
+
+  await assert.rejects(client.move({ match: "chess" }), { code: "unknown_match_type" });
+  assert.equal((await client.move({ match: "frontier", private: true })).match, "frontier");
+  const [heard, refused] = [[], []];
+  client.onMessage("chat", ({ text }) => heard.push(text));
+  client.on("refused", (name) => refused.push(name));
+  for (const text of "abcdefgh") client.send("say", { text });
+  await until("each is answered or over the rate limit", () => heard.length >= 5 && refused.length > 0);
+  assert.equal(heard.slice(0, 5).join(""), "abcde");
+  await until(
+    "the new match has come",
+    () => client.replica.synced && [...client.replica.each("place")].length > 0,
+  );
+  assert.deepEqual([...client.replica.each("position")], []);
+  assert.equal(client.replica.stats.desync + client.stats.malformed, 0);
+});
+
+test("a lost connection is resumed without a second spawn of anything", async (t) => {
+  const sockets = [];
+  class Watched extends WebSocket {
+    constructor(...args) {
+      sockets.push(super(...args));
+    }
+  }
+  const client = await joined(t, { match: "arena", private: true }, { WebSocket: Watched });
+  const pilot = ownPilot(client);
+  const [states, spawned] = [[], []];
+  client.on("state", (state) => states.push(state));
+  client.replica.on("spawn", (entity) => entity.has("shot") || spawned.push(entity.id));
+  const synced = new Promise((resolve) => client.replica.on("synced", resolve));
+  sockets[0].terminate();
+  await synced;
+  assert.deepEqual([states, spawned, client.stats.resumes], [["resuming", "playing"], [], 1]);
+  assert.equal(ownPilot(client), pilot);
+});
+
+test("the stored secret brings a new client back to the seat, until the player leaves", async (t) => {
+  const kept = new Map();
+  const storage = {
+    getItem: (key) => kept.get(key),
+    setItem: kept.set.bind(kept),
+    removeItem: kept.delete.bind(kept),
+  };
+  const first = await joined(t, { match: "arena", private: true }, { storage });
+  first.disconnect();
+  const second = newClient(t, { storage });
+  assert.equal((await second.rejoin()).userId, first.session.userId);
+  second.leave();
+  assert.equal(await second.rejoin(), undefined);
+  await until("the seat is given up", async () => {
+    const { matches } = await server.admin("GET", "/v1/matches");
+    return matches.every(
+      ({ id, players, dropped }) => id !== first.session.matchId || players + dropped === 0,
+    );
+  });
+});
+
+test("a kick ends the session with its reason, and fails what was waiting", async (t) => {
+  const client = await joined(t, { match: "arena", private: true });
+  const ended = new Promise((resolve) => client.on("ended", resolve));
+  await server.admin("DELETE", `/v1/matches/${client.session.matchId}/players/${client.session.player}`, {
+    reason: "Bye",
+  });
+  assert.deepEqual(await ended, { reason: "kicked", message: "Bye" });
+  assert.equal(client.replica.entities.size, 0);
+  assert.equal(client.send("say", { text: "hello?" }), false);
+  await assert.rejects(client.ask("names"), { code: "unavailable" });
+});
