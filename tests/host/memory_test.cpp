@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "host/dots.hpp"
+#include "netcode/probes.hpp"
 
 namespace {
 std::size_t allocations = 0;
@@ -73,3 +74,42 @@ TEST_F(Memory, MatchesThatComeAndGoLeaveNothingBehind) {
 
 }  // namespace
 }  // namespace dots
+
+namespace netcode {
+namespace {
+
+using NetcodeMemory = Probes;
+
+TEST_F(NetcodeMemory, WarmInterpolationAndPredictionAllocateNothing) {
+  // Callbacks run in the order they were added, so two rounds of them bracket those under test.
+  std::size_t inside = 0, before = 0;
+  const auto onEveryEvent = [this](auto callback) {
+    client->onInput(callback);
+    client->onSnapshot(callback);
+    client->onPolled(callback);
+    client->replica().onDespawn(callback);
+  };
+  start(steadyLink);
+  onEveryEvent([&](const auto&...) { before = allocations; });
+  const mw::Interpolation view{*client};
+  const mw::Prediction<Push, Cart> own{*client, [](Cart& at, const Push& push, auto&) { roll(at, push); }};
+  onEveryEvent([&](const auto&...) { inside += allocations - before; });
+  join();
+  client->setInput(Push{1});
+  const auto churn = [this] {
+    for (int round = 0; round < 40; ++round) {
+      const mw::Entity pellet = match().world().spawn(Pellet{round});
+      cart().x += 1;
+      server->tick(12);
+      match().world().despawn(pellet);
+    }
+  };
+  churn();
+  EXPECT_GT(std::exchange(inside, 0), 0U);
+  churn();
+  EXPECT_EQ(inside, 0U);
+  EXPECT_GT(own.stats().corrections, 70U);
+}
+
+}  // namespace
+}  // namespace netcode

@@ -15,7 +15,7 @@ class Duel : public ::testing::TestWithParam<int> {
  protected:
   void start(const mw::transport::LinkConditions& link, const mw::LagOptions& lag = {}) {
     duel::define(game, lag);
-    const auto seed = static_cast<std::uint64_t>(1 + GTEST_FLAG_GET(random_seed));
+    const auto seed = static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed)) + 1;
     server.emplace(game, TestOptions{.seed = seed, .link = link, .frame = 1'000'000'000ns / GetParam()});
     for (auto* side : {&ann, &bob}) {
       side->emplace(server->addClient());
