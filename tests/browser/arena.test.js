@@ -33,6 +33,8 @@ async function open(t, { url = server.url, options = small, prepare } = {}) {
       await server.admin("DELETE", `/v1/matches/${id}`);
     assert.deepEqual(page.errors, []);
   });
+  // Without a GPU, sixty frames a second would take a core for each page.
+  await page.addInitScript(() => (window.requestAnimationFrame = (run) => setTimeout(run, 150)));
   if (prepare) await page.addInitScript(prepare);
   await page.goto(url);
   return page;
@@ -111,7 +113,7 @@ test("two pages and a UDP bot see each other move, and a leaver disappears", asy
 });
 
 /** Passes TCP on to the server, until `cut` makes the network swallow everything. */
-async function startProxy(t) {
+async function startProxy() {
   const sockets = new Set();
   let isCut = false;
   const proxy = createServer((near) => {
@@ -126,11 +128,12 @@ async function startProxy(t) {
           .on("end", () => to.end())
           .on("error", () => to.destroy()),
       );
+      from.unref();
       if (isCut) from.pause();
     }
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  t.after(() => (proxy.close(), sockets.forEach((socket) => socket.destroy())));
+  proxy.unref();
   const cut = (now) => ((isCut = now), sockets.forEach((socket) => (now ? socket.pause() : socket.resume())));
   return { url: `http://127.0.0.1:${proxy.address().port}`, cut };
 }
@@ -144,7 +147,7 @@ async function assertGoesOnAs(page, before) {
 }
 
 test("a page that is cut off, or reloaded, goes on as the same player", async (t) => {
-  const proxy = await startProxy(t);
+  const proxy = await startProxy();
   const page = await join(await open(t, { url: proxy.url }), "Ann");
   const before = await session(page);
   proxy.cut(true);
@@ -195,6 +198,8 @@ test("a name or a chat line that is markup appears as text", async (t) => {
     await shows(page, "#standings", hostile);
     assert.ok(await shipOf(page, hostile));
     assert.equal(await page.locator("img").count(), 0);
+  }
+  for (const page of [villain, other]) {
     await page.click("#leave");
     await join(page, await page.inputValue("#name"), "Frontier");
   }

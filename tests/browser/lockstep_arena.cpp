@@ -16,7 +16,7 @@
 
 namespace {
 
-using namespace matchwood;
+namespace mw = matchwood;
 using namespace matchwood::transport;
 
 struct LineConnection final : Connection {
@@ -48,7 +48,7 @@ struct NoDatagrams final : DatagramSink {
   void send(const Datagram& /*datagram*/) override {}
 };
 
-void printAnswer(const Outcome<JoinReply>& reply) {
+void printAnswer(const mw::Outcome<mw::JoinReply>& reply) {
   std::cout << (reply ? 200 : httpStatus(reply.error().code)) << ' '
             << (reply ? toJson(*reply) : toJson(reply.error()));
 }
@@ -56,11 +56,11 @@ void printAnswer(const Outcome<JoinReply>& reply) {
 }  // namespace
 
 int main() try {
-  Game game{"arena"};
+  mw::Game game{"arena"};
   arena::define(game, nullptr);
   Time now = Time{} + std::chrono::hours{1};
   NoDatagrams sink;
-  Host host{
+  mw::Host host{
       game,
       {.publicAddresses = {Address::parse("127.0.0.1:1").value()}, .seed = 1, .clock = [&] { return now; }},
       {&sink},
@@ -74,7 +74,7 @@ int main() try {
     int id = 0;
     words >> command;
     if (command == "join" && std::getline(words, text)) {
-      host.join({.options = *parseJoinOptions(text)}, now, printAnswer);
+      host.join({.options = *mw::parseJoinOptions(text)}, now, printAnswer);
     } else if (command == "open" && words >> id >> text) {
       std::cout << host.connect(text, connections[id] = std::make_shared<LineConnection>(id), {}, now);
     } else {
