@@ -54,10 +54,8 @@ export async function startServer(target, args = []) {
   }
   /** Stops it as an operator would, and fails unless it exits cleanly. */
   async function stop() {
-    const signals = setInterval(() => server.child.kill("SIGINT"), 100);
-    const code = await server.exited;
-    clearInterval(signals);
-    assert.equal(code, 0, server.output());
+    server.child.kill("SIGINT");
+    assert.equal(await server.exited, 0, server.output());
   }
   return { ...server, url, adminUrl, token, admin, stop };
 }
