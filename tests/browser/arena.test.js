@@ -78,12 +78,15 @@ async function playing(page) {
   await until("its own ship is drawn", async () => (await ships(page)).some((ship) => ship.own));
 }
 
-async function seesMove(page, name) {
+/** `pilot` is the page that flies that ship, unless it is a bot. */
+async function seesMove(page, name, pilot) {
   const { at: from } = await until(`${name} is seen`, () => shipOf(page, name));
-  await until(`${name} is seen to move`, async () => {
-    const { at } = await shipOf(page, name);
-    return Math.hypot(at.x - from.x, at.y - from.y) > 2;
-  });
+  const watch = () =>
+    until(`${name} is seen to move`, async () => {
+      const { at } = await shipOf(page, name);
+      return Math.hypot(at.x - from.x, at.y - from.y) > 2;
+    });
+  await (pilot ? whileFlying(pilot, watch) : watch());
 }
 
 /** Holds the key that leads away from the nearer edge while `watch` runs. */
@@ -98,9 +101,9 @@ test("two pages and a UDP bot see each other move, and a leaver disappears", asy
   const ann = await join(await open(t), "Ann");
   const bo = await join(await open(t), "Bo");
   const bot = startBots(t, "arena", 1);
-  await whileFlying(ann, () => seesMove(bo, "Ann"));
-  await whileFlying(bo, () => seesMove(ann, "Bo"));
-  for (const page of [ann, bo]) await seesMove(page, "Pilot 3");
+  await seesMove(bo, "Ann", ann);
+  await seesMove(ann, "Bo", bo);
+  for (const page of [ann, bo]) await seesMove(page, "bot 1");
 
   await bo.click("#leave");
   await bo.locator("#menu").waitFor();
@@ -142,7 +145,7 @@ async function assertGoesOnAs(page, before) {
   await playing(page);
   const { matchId, player } = await session(page);
   assert.deepEqual([matchId, player], [before.matchId, before.player]);
-  await whileFlying(page, () => seesMove(page, "Ann"));
+  await seesMove(page, "Ann", page);
   assert.equal((await ships(page)).length, 1);
 }
 
@@ -236,7 +239,7 @@ for (const [width, options] of Object.entries({ desktop, phone })) {
     for (const [match, bots] of Object.entries({ Arena: 15, Duel: 1, Frontier: 3 })) {
       const load = startBots(t, match.toLowerCase(), bots);
       await join(page, "Ann", match);
-      await whileFlying(page, () => seesMove(page, "Ann"));
+      await seesMove(page, "Ann", page);
       await screenshot(page, `${match.toLowerCase()}-${width}`);
       const boxes = await page
         .locator("#hud > :visible")

@@ -1,10 +1,17 @@
-// Runs in the page: real clients on a virtual clock, against lockstep-arena, which `window.host(line)` reaches.
+// Runs in the page: real clients on a virtual clock, against lockstep-arena, whose lines come over a WebSocket.
 import { Client, Interpolation, Prediction } from "../../client/ts/src/index.ts";
 import { step } from "../../examples/arena/web/modes/duel_step.ts";
 import { fly } from "../../examples/arena/web/modes/flight.ts";
 import { seeded } from "../client_ts/random.js";
 
 const tickMs = 1000 / 60;
+
+const bridge = new WebSocket(location.origin.replace("http", "ws"));
+const opened = new Promise((resolve) => (bridge.onopen = resolve));
+const waiting = [];
+bridge.onmessage = ({ data }) => waiting.shift()(data);
+const host = (line) =>
+  opened.then(() => new Promise((resolve) => (waiting.push(resolve), bridge.send(line))));
 
 class World {
   now = 0;
@@ -25,13 +32,13 @@ class World {
       bufferedAmount = 0;
       constructor(_url, [, offer]) {
         this.id = sockets.push(this) - 1;
-        window.host(`open ${this.id} ${offer.slice("ticket.".length)}`);
+        host(`open ${this.id} ${offer.slice("ticket.".length)}`);
       }
       send = (bytes) => bytes.length > 0 && sent.push(this.id, btoa(String.fromCharCode(...bytes)));
       close() {}
     }
     const fetch = async (_url, { body }) => {
-      const answer = await window.host(`join ${body}`);
+      const answer = await host(`join ${body}`);
       return { status: Number(answer.slice(0, 3)), text: async () => answer.slice(4) };
     };
     const client = new Client({
@@ -48,7 +55,7 @@ class World {
   /** Polls twice a tick, and calls `frame` after each poll. */
   async run(seconds, frame = () => {}) {
     for (let tick = 0; tick < 60 * seconds; tick++) {
-      const words = (await window.host(`tick ${this.sent.splice(0).join(" ")}`)).split(" ");
+      const words = (await host(`tick ${this.sent.splice(0).join(" ")}`)).split(" ");
       for (let at = 0; at + 1 < words.length; at += 2) {
         this.sockets[words[at]].onmessage({
           data: Uint8Array.from(atob(words[at + 1]), (char) => char.charCodeAt(0)).buffer,

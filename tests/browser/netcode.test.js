@@ -1,9 +1,12 @@
 // The targets for prediction and interpolation, in Chromium. The clock is virtual and the link seeded, so a busy
 // machine does not change the figures.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { buildSync } from "esbuild";
+import { WebSocketServer } from "ws";
 import { launch, newPage, program, startBrowser } from "./rig.js";
 
 const entry = `${process.env.MATCHWOOD_TEST_SOURCE}/tests/browser/lockstep_page.js`;
@@ -22,13 +25,19 @@ const steadyLink = { delay: 75 };
 async function play(t, scenario, link, seconds) {
   const host = launch(program("lockstep-arena"), []);
   t.after(host.stop);
-  const waiting = [];
-  createInterface(host.child.stdout).on("line", (line) => waiting.shift()(line));
-  const page = await newPage(browser);
-  await page.exposeFunction(
-    "host",
-    (line) => new Promise((resolve) => (waiting.push(resolve), host.child.stdin.write(`${line}\n`))),
+  // The page reaches the host's lines over a WebSocket, which is far quicker than a call through Playwright.
+  const site = createServer((_request, response) =>
+    response.writeHead(200, { "Content-Type": "text/html" }).end(),
   );
+  t.after(() => site.close());
+  new WebSocketServer({ server: site }).on("connection", (socket) => {
+    const isLog = (line) => line.startsWith("[");
+    socket.on("message", (line) => host.child.stdin.write(`${line}\n`));
+    createInterface(host.child.stdout).on("line", (line) => isLog(line) || socket.send(line));
+  });
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  const page = await newPage(browser);
+  await page.goto(`http://127.0.0.1:${site.address().port}`);
   await page.addScriptTag({ content: script.text });
   const result = await page.evaluate(([name, ...args]) => window[name](...args), [scenario, link, seconds]);
   assert.deepEqual(page.errors, []);

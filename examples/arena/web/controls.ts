@@ -25,6 +25,7 @@ export class Controls {
   ship: Point = { x: 0, y: 0 };
   private readonly held = new Set<string>();
   private pointer?: Point;
+  private aim = 0;
   private stick?: { id: number; from: Point; to: Point };
 
   constructor(
@@ -54,15 +55,17 @@ export class Controls {
     );
   }
 
-  get intent(): Intent {
+  read(): Intent {
     const any = (codes: string[]): number => Number(codes.some((code) => this.held.has(code)));
     const { stick, pointer, ship } = this;
     const x = stick ? (stick.to.x - stick.from.x) / stickReach : any(directions.right) - any(directions.left);
     const y = stick ? (stick.to.y - stick.from.y) / stickReach : any(directions.down) - any(directions.up);
     const length = Math.max(1, Math.hypot(x, y));
+    if (pointer) this.aim = Math.atan2(pointer.y - ship.y, pointer.x - ship.x);
+    else if (x !== 0 || y !== 0) this.aim = Math.atan2(y, x);
     return {
       move: { x: x / length, y: y / length },
-      aim: pointer ? Math.atan2(pointer.y - ship.y, pointer.x - ship.x) : Math.atan2(y, x),
+      aim: this.aim,
       fire: this.held.has("primary"),
       launch: any(["secondary", "Space"]) > 0,
     };

@@ -29,7 +29,7 @@ function currentMode(): Mode | undefined {
 }
 
 function steer(): void {
-  currentMode()?.steer(controls.intent);
+  currentMode()?.steer(controls.read());
 }
 
 function frame(): void {

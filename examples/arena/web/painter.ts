@@ -50,7 +50,8 @@ export class Painter {
     const [width, height] = [innerWidth, innerHeight].map((side) => Math.round(side * density));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     this.centre = centre;
-    this.scale = Math.sqrt(innerWidth * innerHeight) / span;
+    // A small screen shows less of the field, so that ships stay large enough to see.
+    this.scale = Math.max(Math.sqrt(innerWidth * innerHeight), 720) / span;
     context.setTransform(density, 0, 0, density, 0, 0);
     context.lineJoin = context.lineCap = "round";
     context.textAlign = "center";

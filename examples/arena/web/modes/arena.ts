@@ -1,6 +1,6 @@
 import { Prediction } from "@matchwood/client";
 import type { Intent } from "../controls.js";
-import { type Painter, type Ship, ownColour } from "../painter.js";
+import { type Painter, type Ship, along, ownColour } from "../painter.js";
 import type { Mode, Play, Status } from "../play.js";
 import type { ArenaGame, Input } from "../types.js";
 import { drawDrone, flightInput, fly } from "./flight.js";
@@ -14,7 +14,7 @@ export class Arena implements Mode {
     touch: "Drag on the left to fly, touch the right to aim.",
   };
   readonly size = 200;
-  readonly span = 68;
+  readonly span = 92;
   readonly own: Prediction<ArenaGame, "position", Input>;
 
   constructor(private readonly play: Play) {
@@ -46,10 +46,15 @@ export class Arena implements Mode {
 
   draw(painter: Painter, ships: Ship[]): void {
     const { scene, effects } = this.play;
-    for (const [, at] of scene.each("position", "pickup")) painter.polygon(at, 0.5, 4, 0, "#2f9e8f");
-    for (const [{ id }, at] of scene.each("position", "drone")) drawDrone(painter, id, at, "#5b6c94");
-    for (const [, at] of scene.each("position", "shot")) painter.glow(at, 0.24, "#fff1c9");
-    for (const ship of ships) painter.ship(ship, 1);
+    for (const [, at] of scene.each("position", "pickup")) painter.polygon(at, 0.6, 4, 0, "#38c2ad");
+    for (const [{ id }, at] of scene.each("position", "drone")) drawDrone(painter, id, at, "#7186b8");
+    for (const [shot, at] of scene.each("position", "shot")) {
+      const [dx, dy] = [this.play.change(shot, "x", at.x), this.play.change(shot, "y", at.y)];
+      const tail = along(at, Math.atan2(dy, dx), dx === 0 && dy === 0 ? 0 : -2.6);
+      painter.faded(0.3, () => painter.line(tail, at, 0.3, "#ffd98a"));
+      painter.glow(at, 0.26, "#fff1c9");
+    }
+    for (const ship of ships) painter.ship(ship, 1.15);
     effects.draw(painter);
     painter.minimap(this.size, ships);
   }

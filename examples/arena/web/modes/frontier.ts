@@ -12,7 +12,7 @@ const salvageReach = 3;
 export class Frontier implements Mode {
   readonly title = "Frontier";
   readonly hint = {
-    mouse: "WASD or arrows to fly. Catch drones, and follow the arrow to your base.",
+    mouse: "WASD to fly, Enter to chat. Catch drones, then follow the arrow to your base.",
     touch: "Drag on the left to fly. Catch drones, then follow the arrow home.",
   };
   readonly size = 1000;
