@@ -49,9 +49,15 @@ export class Painter {
     const density = Math.min(devicePixelRatio, 2);
     const [width, height] = [innerWidth, innerHeight].map((side) => Math.round(side * density));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.centre = centre;
+
     // A small screen shows less of the field, so that ships stay large enough to see.
     this.scale = Math.max(Math.sqrt(innerWidth * innerHeight), 720) / span;
+    // Near an edge the camera stops, so that most of the screen stays on the field.
+    const within = (at: number, pixels: number): number => {
+      const inset = Math.min((0.28 * pixels) / this.scale, size / 2);
+      return Math.min(Math.max(at, inset), size - inset);
+    };
+    this.centre = { x: within(centre.x, innerWidth), y: within(centre.y, innerHeight) };
     context.setTransform(density, 0, 0, density, 0, 0);
     context.lineJoin = context.lineCap = "round";
     context.textAlign = "center";
