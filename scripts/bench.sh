@@ -42,6 +42,14 @@ bench_hosting() {
   python3 load_tests/benchmarks/hosting.py build/release/bin
 }
 
+# The tick of a 10,000-entity match, with and without dashboards open on it.
+bench_dashboard() {
+  install_missing python3
+  build release arena matchwood-load
+  echo "Measuring, for about a minute."
+  python3 load_tests/benchmarks/dashboard.py build/release/bin
+}
+
 # The server without sockets: CPU per snapshot on the arena, and memory for small matches.
 bench_host() {
   build release host-bench matches-bench

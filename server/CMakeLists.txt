@@ -45,3 +45,4 @@ target_link_libraries(matchwood_recording PUBLIC matchwood::host PRIVATE PkgConf
 # The program around a host: sockets, clocks, files and signals.
 matchwood_module(server)
 add_subdirectory(src/shell)
+matchwood_web_page(matchwood_server dashboardFiles dashboard)

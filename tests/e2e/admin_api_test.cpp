@@ -25,6 +25,9 @@ TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
     EXPECT_EQ(spec.call({server.admin.url}, probe).status, 200);
   EXPECT_EQ(call("listMatches").json()["matches"][0]["players"], 2);
   EXPECT_GE(call("inspectMatch", match).json()["entities"], 82);
+  EXPECT_EQ(call("stats").json()["ticks_per_second"], 60);
+  EXPECT_GE(call("listEntities", match).json()["entities"].size(), 82U);
+  EXPECT_GE(call("mapMatch", match).json()["total"], 82);
   EXPECT_EQ(call("listPlayers", match).json()["players"].size(), 2U);
   EXPECT_EQ(call("inspectPlayer", annsSeat).text("name"), "<b>\"Ann\"</b>");
   EXPECT_EQ(call("commandMatch", match, R"({"name": "score", "argument": "12"})").text("result"), "12");

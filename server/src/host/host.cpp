@@ -123,11 +123,17 @@ std::vector<MatchSummary> Host::openMatches(std::string_view type, const Propert
   return open;
 }
 
-std::vector<MatchSummary> Host::matches() const {
-  std::vector<MatchSummary> all;
-  all.reserve(state_->rooms.size());
-  for (const auto& [serial, room] : state_->rooms) all.push_back(room->summary());
-  return all;
+std::vector<MatchSummary> Host::matches(std::size_t offset, std::size_t limit) const {
+  std::vector<MatchSummary> page;
+  const auto& rooms = state_->rooms;
+  if (offset >= rooms.size()) return page;
+  const std::size_t count = std::min(limit, rooms.size() - offset);
+  page.reserve(count);
+  for (auto room = std::next(rooms.begin(), static_cast<std::ptrdiff_t>(offset)); page.size() < count;
+       ++room) {
+    page.push_back(room->second->summary());
+  }
+  return page;
 }
 
 Outcome<MatchDetail> Host::inspect(std::string_view matchId) const {

@@ -25,7 +25,12 @@ target_sources(matchwood_server PRIVATE
   watchdog.cpp
   api/admin_api.cpp
   api/common.cpp
+  api/dashboard.cpp
+  api/entities_api.cpp
   api/join_limits.cpp
+  api/map_api.cpp
+  api/stats_api.cpp
+  api/world_tables.cpp
   api/public_api.cpp
   api/socket_api.cpp
   http/exchange.cpp

@@ -136,6 +136,9 @@ void addNetwork(MetricList& list, const TickLoop& loop, const Measurements& meas
   list.counter("udp_bytes", "UDP payload, encryption included.")
       .sample(traffic.bytesSent, "direction", "sent")
       .sample(traffic.bytesReceived, "direction", "received");
+  list.counter("websocket_bytes", "WebSocket frames, without TLS.")
+      .sample(loop.monitor().webSocketBytes.sent.load(), "direction", "sent")
+      .sample(loop.monitor().webSocketBytes.received.load(), "direction", "received");
   list.counter("udp_datagrams", "UDP datagrams.")
       .sample(traffic.datagramsSent, "direction", "sent")
       .sample(traffic.datagramsReceived, "direction", "received");

@@ -34,7 +34,8 @@ HostOptions recordedBy(Recordings* recordings, HostOptions options) {
 }  // namespace
 
 TickLoop::TickLoop(const Game& game, const Config& config)
-    : socket_{transport::UdpSocket::listen(config.udpAddress())},
+    : game_{game},
+      socket_{transport::UdpSocket::listen(config.udpAddress())},
       smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
       recordings_{config.openRecordings(game)},
       host_{game,
@@ -79,10 +80,12 @@ std::size_t TickLoop::receive() {
 void TickLoop::runTasks() {
   Time now = TickClock::now();
   const Time stop = std::min(host_.nextDeadline(), now + std::chrono::milliseconds{1});
-  for (int done = 0; done < minTasksPerTurn || now < stop; ++done, now = TickClock::now()) {
+  for (int done = 0; done < minTasksPerTurn || now < stop; ++done) {
     const Mailbox::Task task = mailbox_.take();
     if (!task) return;
     task(host_, now);
+    const Time began = std::exchange(now, TickClock::now());
+    monitor_.observeRequest(now - began);
   }
 }
 

@@ -20,6 +20,8 @@ class TickLoop {
   void run(const StopSignals& signals);
 
   // For other threads.
+  [[nodiscard]] const Game& game() const { return game_; }
+  [[nodiscard]] StreamBytes& webSocketBytes() { return monitor_.webSocketBytes; }
   [[nodiscard]] const transport::UdpSocket& socket() const { return socket_; }
   [[nodiscard]] const transport::DropCounts& drops() const { return host_.drops(); }
   [[nodiscard]] bool stuck() const { return watchdog_.stuck(); }
@@ -33,14 +35,15 @@ class TickLoop {
   void obey(StopRequest request);
   void sleep(std::size_t received);
 
+  const Game& game_;
   transport::UdpSocket socket_;
   bool smallBuffer_;
   transport::ReceiveBatch received_;
   std::deque<transport::SendBatch> batches_;  // one for each worker
   std::unique_ptr<Recordings> recordings_;
+  Monitor monitor_;  // outlives the host, whose WebSockets count into it
   Host host_;
   Mailbox mailbox_;
-  Monitor monitor_;
   Duration drainTimeout_;
   StopRequest obeyed_ = StopRequest::None;
   Watchdog watchdog_;

@@ -73,8 +73,8 @@ class Host {
 
   // Administration.
 
-  /// Oldest first.
-  [[nodiscard]] std::vector<MatchSummary> matches() const;
+  /// Oldest first: at most `limit`, after skipping `offset`.
+  [[nodiscard]] std::vector<MatchSummary> matches(std::size_t offset = 0, std::size_t limit = SIZE_MAX) const;
   [[nodiscard]] Outcome<MatchDetail> inspect(std::string_view matchId) const;
   /// To read a match's world between ticks; null when there is none.
   [[nodiscard]] Match* find(std::string_view matchId) const;

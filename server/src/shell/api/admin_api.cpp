@@ -3,6 +3,9 @@
 #include <limits>
 
 #include "shell/api/common.hpp"
+#include "shell/api/dashboard.hpp"
+#include "shell/api/stats_api.hpp"
+#include "shell/api/world_api.hpp"
 
 namespace matchwood::shell {
 namespace {
@@ -87,12 +90,13 @@ void describeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply
   });
 }
 
-void listAllMatches(Mailbox& mailbox, const HttpRequest& /*request*/, const HttpReply& reply) {
-  askHost(
-      mailbox, Mailbox::Lane::Operator, reply, [](const Host& host, Time /*now*/) { return host.matches(); },
-      [](const std::vector<MatchSummary>& matches) {
-        return jsonResponse({{"matches", adminJson(matches)}});
-      });
+void listAllMatches(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {
+  const auto ask = [page = pagingIn(request, UINT32_MAX)](const Host& host, Time /*now*/) {
+    return host.matches(page.offset, page.limit);
+  };
+  askHost(mailbox, Mailbox::Lane::Operator, reply, ask, [](const std::vector<MatchSummary>& matches) {
+    return jsonResponse({{"matches", adminJson(matches)}});
+  });
 }
 
 void inspectMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {
@@ -162,6 +166,9 @@ AdminApi::AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::fun
   const auto onHost = [&loop](auto* handler) -> HttpHandler {
     return std::bind_front(handler, std::ref(loop.mailbox()));
   };
+  const auto onWorld = [&loop](auto* handler) -> HttpHandler {
+    return std::bind_front(handler, std::cref(loop.game()), std::ref(loop.mailbox()));
+  };
   const auto scrape = [metrics = std::move(metrics)](const HttpRequest& /*request*/, const HttpReply& reply) {
     reply([&metrics] {
       return HttpResponse{.body = metrics(), .contentType = "text/plain; version=0.0.4; charset=utf-8"};
@@ -170,12 +177,15 @@ AdminApi::AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::fun
   routes_ = {{"GET", "/healthz", std::bind_front(health, std::cref(loop))},
              {"GET", "/readyz", std::bind_front(readiness, std::cref(loop))},
              {"GET", "/metrics", scrape},
+             {"GET", "/v1/stats", std::bind_front(reportStats, std::cref(loop))},
              {"GET", "/v1/matches", onHost(listAllMatches)},
              {"GET", "/v1/matches/{id}", onHost(inspectMatch)},
              {"DELETE", "/v1/matches/{id}", onHost(closeMatch)},
              {"POST", "/v1/matches/{id}/pause", onHost(pauseMatch)},
              {"POST", "/v1/matches/{id}/resume", onHost(resumeMatch)},
              {"POST", "/v1/matches/{id}/commands", onHost(commandMatch)},
+             {"GET", "/v1/matches/{id}/entities", onWorld(listEntities)},
+             {"GET", "/v1/matches/{id}/map", onWorld(mapMatch)},
              {"GET", "/v1/matches/{id}/players", onHost(listPlayers)},
              {"GET", "/v1/matches/{id}/players/{player}", onHost(inspectPlayer)},
              {"DELETE", "/v1/matches/{id}/players/{player}", onHost(kickPlayer)}};
@@ -185,6 +195,7 @@ void AdminApi::handle(HttpRequest& request, const HttpReply& reply) const {
   const bool open = request.path == "/healthz" || request.path == "/readyz" || request.path == "/metrics";
   if (!open) {
     requireProtectedPath(request, port_);
+    if (serveDashboard(request, reply)) return;
     requireBearer(request, token_, "the admin token");
   }
   dispatch(routes_, request, reply);

@@ -25,12 +25,23 @@ void requireBearer(const HttpRequest& request, std::string_view secret, const st
                   {{"WWW-Authenticate", "Bearer"}}};
 }
 
-std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most) {
+std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most,
+                         std::uint32_t least) {
   std::uint32_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc{} && end == text.data() + text.size() && number >= 1 && number <= most)
+  if (error == std::errc{} && end == text.data() + text.size() && number >= least && number <= most)
     return number;
-  throw HttpError{400, "bad_request", fmt::format("\"{}\" must be a whole number from 1 to {}.", what, most)};
+  throw HttpError{400, "bad_request",
+                  fmt::format("\"{}\" must be a whole number from {} to {}.", what, least, most)};
+}
+
+Paging pagingIn(const HttpRequest& request, std::uint32_t most) {
+  Paging paging{.limit = most};
+  for (const auto& [key, value] : request.query) {
+    if (key == "offset") paging.offset = numberFrom(value, key, UINT32_MAX, 0);
+    if (key == "limit") paging.limit = numberFrom(value, key, most);
+  }
+  return paging;
 }
 
 Json publicJson(const MatchSummary& match) {

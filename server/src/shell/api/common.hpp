@@ -27,7 +27,16 @@ void requireProtectedPath(const HttpRequest& request, const HttpOptions& port);
 void requireBearer(const HttpRequest& request, std::string_view secret, const std::string& what);
 
 /// A whole number in decimal, or else throws a 400 that names `what`.
-std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most);
+std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most,
+                         std::uint32_t least = 1);
+
+struct Paging {
+  std::size_t offset = 0;
+  std::size_t limit = 0;
+};
+
+/// The query's `offset` and `limit`. The limit is `most` unless it asks for less; more throws a 400.
+Paging pagingIn(const HttpRequest& request, std::uint32_t most);
 
 /// What anyone may know of a listed match.
 Json publicJson(const MatchSummary& match);

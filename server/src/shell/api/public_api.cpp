@@ -130,7 +130,8 @@ void PublicApi::join(const HttpRequest& request, const HttpReply& reply) {
 
 void PublicApi::openSocket(const HttpRequest& request, const HttpReply& reply) {
   countLookup(request);
-  reply([response = acceptSocket(request, loop_.mailbox(), config_.connectionTimeout)] { return response; });
+  reply([response = acceptSocket(request, loop_.mailbox(), loop_.webSocketBytes(),
+                                 config_.connectionTimeout)] { return response; });
 }
 
 void PublicApi::listMatches(const HttpRequest& request, const HttpReply& reply) {

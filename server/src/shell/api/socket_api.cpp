@@ -13,6 +13,29 @@ namespace {
 
 constexpr std::size_t handshakeKeyBytes = 16;
 
+class CountedStream final : public transport::ByteStream {
+ public:
+  CountedStream(std::unique_ptr<ByteStream> stream, StreamBytes& counts)
+      : stream_{std::move(stream)}, counts_{counts} {}
+
+  std::optional<std::size_t> read(transport::MutableBytes into) override {
+    return count(stream_->read(into), counts_.received);
+  }
+  std::optional<std::size_t> write(transport::Bytes bytes) override {
+    return count(stream_->write(bytes), counts_.sent);
+  }
+
+ private:
+  static std::optional<std::size_t> count(std::optional<std::size_t> moved,
+                                          std::atomic<std::uint64_t>& total) {
+    if (moved > 0U) total.fetch_add(*moved, std::memory_order_relaxed);
+    return moved;
+  }
+
+  std::unique_ptr<ByteStream> stream_;
+  StreamBytes& counts_;
+};
+
 /// The items of a header that is a list.
 std::vector<std::string> itemsOf(const HttpRequest& request, const std::string& header) {
   std::string list{request.header(header).value_or("")};
@@ -53,7 +76,8 @@ std::string ticketOf(const HttpRequest& request) {
 
 }  // namespace
 
-HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, transport::Duration timeout) {
+HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, StreamBytes& counts,
+                          transport::Duration timeout) {
   if (request.method != "GET" || !lists(request, "connection", "upgrade") ||
       !lists(request, "upgrade", "websocket") || !lists(request, "sec-websocket-version", "13")) {
     throw HttpError{426,
@@ -61,10 +85,11 @@ HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, transpor
                     "This path takes a WebSocket handshake, of version 13.",
                     {{"Sec-WebSocket-Version", "13"}}};
   }
-  const auto pass = [&mailbox, timeout, ticket = ticketOf(request),
+  const auto pass = [&mailbox, &counts, timeout, ticket = ticketOf(request),
                      peer = request.peer](std::unique_ptr<transport::ByteStream> stream) {
     auto socket = std::make_shared<transport::WebSocketConnection>(
-        std::move(stream), transport::WebSocketOptions{.timeout = timeout});
+        std::make_unique<CountedStream>(std::move(stream), counts),
+        transport::WebSocketOptions{.timeout = timeout});
     // With the mailbox full the socket just closes, and its client tries again.
     std::ignore =
         mailbox.post(Mailbox::Lane::Public, [socket, ticket, peer](Host& host, transport::Time now) {

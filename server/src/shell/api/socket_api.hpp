@@ -3,11 +3,13 @@
 
 #include "shell/http/message.hpp"
 #include "shell/mailbox.hpp"
+#include "shell/monitor.hpp"
 
 namespace matchwood::shell {
 
 /// The answer that upgrades the connection and then passes it to the host. Throws a 400 or 426 for a request
 /// that is no such handshake.
-HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, transport::Duration timeout);
+HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, StreamBytes& counts,
+                          transport::Duration timeout);
 
 }  // namespace matchwood::shell
