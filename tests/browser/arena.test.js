@@ -1,9 +1,8 @@
 // The arena's web client, as a player uses it, against a real server.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { startProxy } from "./proxy.js";
 import {
   desktop,
   launch,
@@ -115,32 +114,6 @@ test("two pages and a UDP bot see each other move, and a leaver disappears", asy
   assert.match(bot.output(), /desyncs 0/);
 });
 
-/** Passes TCP on to the server, until `cut` makes the network swallow everything. */
-async function startProxy() {
-  const sockets = new Set();
-  let isCut = false;
-  const proxy = createServer((near) => {
-    const far = connect(new URL(server.url).port, "127.0.0.1");
-    for (const [from, to] of [
-      [near, far],
-      [far, near],
-    ]) {
-      sockets.add(
-        from
-          .on("data", (bytes) => to.write(bytes))
-          .on("end", () => to.end())
-          .on("error", () => to.destroy()),
-      );
-      from.unref();
-      if (isCut) from.pause();
-    }
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  proxy.unref();
-  const cut = (now) => ((isCut = now), sockets.forEach((socket) => (now ? socket.pause() : socket.resume())));
-  return { url: `http://127.0.0.1:${proxy.address().port}`, cut };
-}
-
 async function assertGoesOnAs(page, before) {
   await playing(page);
   const { matchId, player } = await session(page);
@@ -150,7 +123,7 @@ async function assertGoesOnAs(page, before) {
 }
 
 test("a page that is cut off, or reloaded, goes on as the same player", async (t) => {
-  const proxy = await startProxy();
+  const proxy = await startProxy(server.url);
   const page = await join(await open(t, { url: proxy.url }), "Ann");
   const before = await session(page);
   proxy.cut(true);

@@ -9,6 +9,7 @@ import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { Client } from "../../client/ts/src/node/index.ts";
+import { startProxy } from "../browser/proxy.js";
 import { launch, program, startServer, until } from "../browser/rig.js";
 
 const folder = mkdtempSync(join(tmpdir(), "matchwood-"));
@@ -124,6 +125,27 @@ async function assertBotsPlay(url, ...more) {
 
 test("matchwood-load plays over WebSockets, on a simulated link too", async () => {
   await assertBotsPlay(server.url, "--rtt", "60ms", "--loss", "5%");
+});
+
+test("the C++ client resumes when its WebSocket breaks", async (t) => {
+  const proxy = await startProxy(server.url);
+  const bot = launch(program("matchwood-load"), [
+    "--url",
+    proxy.url,
+    "--transport",
+    "ws",
+    "--clients",
+    "1",
+    "--duration",
+    "1m",
+  ]);
+  t.after(bot.stop);
+  const resumes = async () =>
+    /^\w*resumes\w* (\d+)/m.exec(await (await fetch(`${server.adminUrl}/metrics`)).text())[1];
+  await until("it plays", () => bot.output().includes("1 bots"));
+  assert.equal(await resumes(), "0");
+  proxy.sever();
+  await until("it is back", async () => (await resumes()) === "1");
 });
 
 test("WebSockets work under TLS, and a server stops cleanly with some open", async () => {
