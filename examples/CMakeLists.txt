@@ -1,3 +1,4 @@
 add_subdirectory(physics)
 add_subdirectory(arena)
 add_subdirectory(minimal)
+add_subdirectory(bot)

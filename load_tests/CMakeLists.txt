@@ -2,20 +2,37 @@ find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 matchwood_module(load
   src/bot.cpp
+  src/bot_socket.cpp
+  src/capacity.cpp
   src/command_line.cpp
   src/distribution.cpp
+  src/html_report.cpp
   src/input_walk.cpp
+  src/meter.cpp
+  src/progress.cpp
   src/report.cpp
   src/run.cpp
+  src/scenario.cpp
+  src/schedule.cpp
+  src/script.cpp
   src/server_status.cpp
   src/threshold.cpp
-  src/totals.cpp)
+  src/totals.cpp
+  src/worker.cpp)
 target_link_libraries(matchwood_load
   PUBLIC matchwood::client
-  PRIVATE CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+    tomlplusplus::tomlplusplus)
+if(NOT CMAKE_UNITY_BUILD)
+  # These run once and are mostly their libraries' headers, so optimizing them costs more than it saves.
+  set_source_files_properties(src/command_line.cpp src/html_report.cpp src/report.cpp src/scenario.cpp
+    PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 
 add_executable(matchwood-load src/main.cpp)
 target_link_libraries(matchwood-load PRIVATE matchwood::load)

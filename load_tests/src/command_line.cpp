@@ -5,6 +5,9 @@
 #include <matchwood/load/run.hpp>
 #include <matchwood/transport/units.hpp>
 
+#include "progress.hpp"
+#include "totals.hpp"
+
 namespace matchwood::load {
 namespace {
 
@@ -39,55 +42,94 @@ void addShare(CLI::App& app, const std::string& name, const std::string& help, U
   addParsed(app, name, help, transport::parseShare, "from 0% to 100%", use)->type_name("PERCENT");
 }
 
-void declareFlags(CLI::App& app, Plan& plan, std::string& jsonFile) {
+/// What the flags ask for, besides the plan.
+struct Wishes {
+  std::string jsonFile, htmlFile;
+  bool findCapacity = false;
+  std::size_t mostClients = 16'384;
+};
+
+/// A flag's threshold replaces the scenario's for the same measure.
+void overrideThresholds(Plan& plan, const std::vector<std::string>& texts) {
+  const Measures known = knownMeasures(plan);
+  for (const std::string& text : texts) {
+    const Threshold given{text, known};
+    std::erase_if(plan.thresholds,
+                  [&](const std::string& old) { return Threshold{old, known}.path() == given.path(); });
+  }
+  plan.thresholds.insert(plan.thresholds.end(), texts.begin(), texts.end());
+}
+
+void declareSizeFlags(CLI::App& app, Plan& plan) {
+  app.add_option_function<std::size_t>(
+         "--clients", [&plan](std::size_t most) { plan.setPeak(most); },
+         fmt::format("How many bots; by default {}. Stages are scaled to this peak", plan.peak()))
+      ->check(CLI::Range(std::size_t{1}, maxClients).description(""));
+  app.add_option("--join-rate", plan.joinsPerSecond, "Bots started a second, without stages")
+      ->capture_default_str();
+  addDuration(app, "--duration",
+              fmt::format("How long to play once all have joined; by default {}. Stages are scaled to this",
+                          transport::formatDuration(plan.length())),
+              [&plan](transport::Duration time) { plan.setLength(time); });
+}
+
+void declareGroupFlags(CLI::App& app, Plan& plan) {
   using transport::Duration;
-  const auto link = [&plan]() -> transport::LinkConditions& {
-    return plan.link ? *plan.link : plan.link.emplace();
+  using Link = transport::LinkConditions;
+  const auto setLinks = [&plan](auto Link::* condition, auto value) {
+    for (Group& group : plan.groups) (group.link ? *group.link : group.link.emplace()).*condition = value;
   };
-  app.add_option("--url", plan.url, "The server's public API")->capture_default_str();
-  app.add_option("--match", plan.join.match, "The match type to join; by default the server's first");
-  app.add_option("--clients", plan.clients, "How many bots")
-      ->capture_default_str()
-      ->check(CLI::Range(1, 1'000'000).description(""));
+  const auto setMatch = [&plan](const std::string& match) {
+    for (Group& group : plan.groups) group.join.match = match;
+  };
   const auto transportNamed = [](const std::string& text) -> std::optional<TransportKind> {
     if (text != "udp" && text != "ws") return std::nullopt;
     return text == "ws" ? TransportKind::WebSocket : TransportKind::Udp;
   };
+  app.add_option_function<std::string>("--match", setMatch,
+                                       "The match type to join; by default the server's first");
   addParsed(app, "--transport", "udp, the default, or ws", transportNamed, "udp or ws",
-            [&plan](TransportKind kind) { plan.join.transport = kind; })
-      ->type_name("NAME");
-  app.add_option("--join-rate", plan.joinsPerSecond, "Bots started a second")->capture_default_str();
-  addDuration(app, "--duration",
-              "How long to play once all have joined; by default " + transport::formatDuration(plan.duration),
-              [&plan](Duration time) { plan.duration = time; });
+            [&plan](TransportKind kind) {
+              for (Group& group : plan.groups) group.join.transport = kind;
+            });
   addDuration(app, "--rtt", "Added round trip, half in each direction",
-              [link](Duration time) { link().delay = time / 2; });
+              [setLinks](Duration time) { setLinks(&Link::delay, time / 2); });
   addDuration(app, "--jitter", "How far each datagram's delay varies either way",
-              [link](Duration time) { link().jitter = time; });
-  addShare(app, "--loss", "Datagrams lost, in each direction", [link](double share) { link().loss = share; });
+              [setLinks](Duration time) { setLinks(&Link::jitter, time); });
+  addShare(app, "--loss", "Datagrams lost, in each direction",
+           [setLinks](double share) { setLinks(&Link::loss, share); });
+}
+
+/// Flags take effect in the order in which they are declared, so each overrides the scenario.
+void declareFlags(CLI::App& app, Plan& plan, Wishes& wishes) {
+  app.add_option_function<std::string>(
+         "scenario", [&plan](const std::string& file) { plan = readScenario(file, plan); },
+         "A scenario in TOML, which the flags override")
+      ->type_name("FILE");
+  app.add_option("--url", plan.url, "The server's public API")->capture_default_str();
+  declareSizeFlags(app, plan);
+  declareGroupFlags(app, plan);
   addShare(app, "--verify", "Bots that decode and check state; by default all",
            [&plan](double share) { plan.verify = share; });
-  app.add_option("--threshold", plan.thresholds,
-                 "A condition on a measure, such as 'tick_lateness_ms.p99<16'")
+  app.add_option_function<std::vector<std::string>>(
+         "--threshold", [&plan](const std::vector<std::string>& texts) { overrideThresholds(plan, texts); },
+         "A condition on a measure, such as 'tick_lateness_ms.p99<16'")
       ->allow_extra_args(false);
-  app.add_option("--json", jsonFile, "Write the report to this file too")->type_name("FILE");
-  app.add_option("--seed", plan.seed, "For the bots' input and their links")->capture_default_str();
+  CLI::Option* search = app.add_flag("--find-capacity", wishes.findCapacity,
+                                     "Search for the most clients that keep the thresholds");
+  app.add_option("--max-clients", wishes.mostClients, "Where that search stops")
+      ->capture_default_str()
+      ->check(CLI::Range(std::size_t{1}, maxClients).description(""))
+      ->needs(search);
+  app.add_option("--json", wishes.jsonFile, "Write the report to this file too")->type_name("FILE");
+  app.add_option("--html", wishes.htmlFile, "Write the report as a page with charts")->type_name("FILE");
+  app.add_option("--threads", plan.threads, "For the bots; by default one for each 512, up to one a core")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.add_option("--seed", plan.seed, "For the bots' input, links and churn")->capture_default_str();
   app.add_option("--ca-file", plan.caFile, "Trust these certificates, for HTTPS")->type_name("FILE");
   app.footer(
       "MATCHWOOD_API_KEY, if set, is sent with each join and lifts the server's limits on one address.\n"
       "Exits 0 if every threshold held, 99 if one was breached, and otherwise if the run was not completed.");
-}
-
-void printProgress(const Progress& now) {
-  const auto milliseconds = [](std::optional<double> value) {
-    return value ? fmt::format("{:.1f} ms", *value) : "-";
-  };
-  std::string line = fmt::format("{:>4}s  {} bots", now.elapsed / std::chrono::seconds{1}, now.playing);
-  if (now.matches) line += fmt::format(" in {} {}", *now.matches, *now.matches == 1 ? "match" : "matches");
-  if (now.failed > 0) line += fmt::format(", {} failed", now.failed);
-  fmt::print(stderr, "{}  {:.0f} snapshots/s  {:.2f} kB/s each  rtt {}  ticks late {}  desyncs {}\n", line,
-             now.snapshotsPerSecond, now.downBytesPerClientSecond / 1000, milliseconds(now.roundTripMs),
-             milliseconds(now.tickLatenessMs), now.desyncs);
 }
 
 void writeReportFile(const std::string& path, const std::string& text) {
@@ -97,15 +139,26 @@ void writeReportFile(const std::string& path, const std::string& text) {
     throw std::system_error{errno, std::system_category(), "cannot write " + path};
 }
 
-int runAndReport(const Plan& plan, const std::string& jsonFile) {
+Report runWithProgress(const Plan& plan, const Wishes& wishes) {
+  ProgressDisplay display;
+  const double joining = plan.stages.empty() ? static_cast<double>(plan.clients) / plan.joinsPerSecond : 0;
+  const double length = joining + Seconds{plan.length()}.count();
+  const RunHooks hooks{.onProgress = [&](const Sample& sample) { display.show(sample, length); },
+                       .interrupted = [] { return stopWanted != 0; },
+                       .onTrial = [&](const Trial& trial) { display.say(trial.describe()); }};
+  return wishes.findCapacity ? findCapacity(plan, wishes.mostClients, hooks) : run(plan, hooks);
+}
+
+int runAndReport(const Plan& plan, const Wishes& wishes) {
   // Finds a bad path before the run, and leaves no earlier report to be taken for this one.
-  writeReportFile(jsonFile, "");
+  writeReportFile(wishes.jsonFile, "");
+  writeReportFile(wishes.htmlFile, "");
   std::signal(SIGINT, onInterrupt);
   std::signal(SIGTERM, onInterrupt);
-  const Report report =
-      run(plan, {.onProgress = printProgress, .interrupted = [] { return stopWanted != 0; }});
-  writeReportFile(jsonFile, report.json());
+  const Report report = runWithProgress(plan, wishes);
   fmt::print("\n{}", report.summary());
+  writeReportFile(wishes.jsonFile, report.json());
+  writeReportFile(wishes.htmlFile, report.html());
   if (report.interrupted) return 130;
   return report.passed() ? 0 : 99;
 }
@@ -119,12 +172,12 @@ int failToRun(const std::exception& error, int exitCode) {
 
 int runCommandLine(int argc, const char* const* argv, Plan plan) {
   CLI::App app{"Puts bots in a Matchwood server, and reports how it held up"};
-  std::string jsonFile;
-  declareFlags(app, plan, jsonFile);
+  Wishes wishes;
+  declareFlags(app, plan, wishes);
   if (const char* key = std::getenv("MATCHWOOD_API_KEY")) plan.apiKey = key;
   try {
     app.parse(argc, argv);
-    return runAndReport(plan, jsonFile);
+    return runAndReport(plan, wishes);
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {

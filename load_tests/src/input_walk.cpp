@@ -26,13 +26,19 @@ void InputWalk::stepField(FieldRef field, std::size_t& numbers) {
     if (numbers == shares_.size()) shares_.push_back(uniform(0, 1));
     double& share = shares_[numbers++];
     share += uniform(-1.0 / 64, 1.0 / 64);
-    if (info.kind == FieldKind::Angle) {
-      share -= std::floor(share);
-      field.set(share * 2 * std::numbers::pi);
-    } else {
-      share = std::clamp(share, 0.0, 1.0);
-      field.set(info.min < info.max ? std::lerp(info.min, info.max, share) : 2 * share - 1);
-    }
+    share = info.kind == FieldKind::Angle ? share - std::floor(share) : std::clamp(share, 0.0, 1.0);
+    setAlongRange(field, share);
+  }
+}
+
+void setAlongRange(FieldRef field, double share) {
+  const FieldInfo& info = field.info();
+  if (info.kind == FieldKind::Bool) {
+    field.setInteger(share >= 0.5 ? 1 : 0);
+  } else if (info.kind == FieldKind::Angle) {
+    field.set(share * 2 * std::numbers::pi);
+  } else {
+    field.set(info.min < info.max ? std::lerp(info.min, info.max, share) : 2 * share - 1);
   }
 }
 

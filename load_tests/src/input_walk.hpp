@@ -6,6 +6,9 @@
 
 namespace matchwood::load {
 
+/// Sets a number to a point of its range, from 0 to 1. One that has no range runs from -1 to 1.
+void setAlongRange(FieldRef field, double share);
+
 class InputWalk {
  public:
   explicit InputWalk(std::uint64_t seed);

@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <matchwood/load/report.hpp>
 #include <nlohmann/json.hpp>
+
+#include "report_text.hpp"
 
 namespace matchwood::load {
 namespace {
 
 bool isWhole(double value) { return value == std::floor(value) && std::abs(value) < 1e15; }
-
-std::string shown(const std::optional<double>& value) {
-  if (!value) return "not measured";
-  return fmt::format("{:.{}f}", *value, isWhole(*value) ? 0 : 2);
-}
 
 nlohmann::json jsonOf(const std::optional<double>& value) {
   if (!value) return nullptr;
@@ -27,20 +23,83 @@ std::string causeLines(std::string_view title, const std::map<std::string, std::
   return text;
 }
 
-/// One line for each group, so "rtt_ms.p50" and "rtt_ms.p99" stand together.
-std::string measureLines(const Measures& measures) {
-  std::string text;
-  std::string_view lastGroup;
+nlohmann::json jsonOf(const Measures& measures) {
+  nlohmann::json root = nlohmann::json::object();
   for (const auto& [path, value] : measures) {
-    const std::size_t dot = path.find('.');
-    const std::string_view group = std::string_view{path}.substr(0, dot);
-    text += std::exchange(lastGroup, group) == group ? ", " : fmt::format("\n  {:<30}", group);
-    text += dot == std::string::npos ? shown(value) : path.substr(dot + 1) + " " + shown(value);
+    std::string pointer = "/" + path;
+    std::ranges::replace(pointer, '.', '/');
+    root[nlohmann::json::json_pointer{pointer}] = jsonOf(value);
   }
-  return text;
+  return root;
+}
+
+nlohmann::json jsonOf(const Capacity& capacity) {
+  nlohmann::json trials = nlohmann::json::array();
+  for (const Trial& trial : capacity.trials)
+    trials.push_back(
+        {{"clients", trial.clients}, {"breached", trial.breached}, {"saturated", trial.saturated}});
+  return {{"clients", capacity.clients}, {"limited_by", capacity.limitedBy}, {"trials", trials}};
 }
 
 }  // namespace
+
+std::string shown(const std::optional<double>& value) {
+  if (!value) return "not measured";
+  return fmt::format("{:.{}f}", *value, isWhole(*value) ? 0 : 2);
+}
+
+std::optional<double> valueOf(const Measures& measures, std::string_view path) {
+  const auto found = measures.find(path);
+  return found == measures.end() ? std::nullopt : found->second;
+}
+
+std::vector<MeasureRow> rowsOf(const Measures& measures) {
+  std::map<std::string, std::string> byName;
+  for (const auto& [path, value] : measures) {
+    if (!value) continue;
+    const std::size_t dot = path.rfind('.');
+    std::string& values = byName[path.substr(0, dot)];
+    if (!values.empty()) values += ", ";
+    values += dot == std::string::npos ? shown(value) : path.substr(dot + 1) + " " + shown(value);
+  }
+  std::vector<MeasureRow> rows;
+  rows.reserve(byName.size());
+  for (const auto& [name, values] : byName) rows.push_back({name, values});
+  std::ranges::stable_partition(rows, [](const MeasureRow& row) { return !row.name.starts_with("groups."); });
+  return rows;
+}
+
+std::vector<std::string> remarksOn(const Report& report) {
+  std::vector<std::string> remarks;
+  if (report.capacity) remarks.push_back(report.capacity->describe());
+  if (report.saturated()) {
+    remarks.push_back(
+        fmt::format("The bots were saturated: they ran {} ms late at the 99th percentile, and their busiest "
+                    "thread used {}% "
+                    "of a core. The timings include their delay. Lower --verify, raise --threads or give "
+                    "them more cores.",
+                    shown(valueOf(report.measures, "bots.lag_ms.p99")),
+                    shown(valueOf(report.measures, "bots.cpu_percent"))));
+  }
+  if (report.interrupted) remarks.emplace_back("The run was interrupted.");
+  return remarks;
+}
+
+std::string Trial::describe() const {
+  return fmt::format("{} clients: {}{}{}", clients, breached.empty() ? "held" : "breached ",
+                     fmt::join(breached, ", "), saturated ? " (the bots were saturated)" : "");
+}
+
+std::string Capacity::describe() const {
+  if (limitedBy == "thresholds") return fmt::format("Capacity: {} clients.", clients);
+  const char* why = "the search was interrupted";
+  if (limitedBy == "bots") why = "beyond that the bots were saturated";
+  if (limitedBy == "max_clients") why = "raise --max-clients to try more";
+  if (limitedBy == "open_files") why = "raise `ulimit -Hn` to try more";
+  return fmt::format("Capacity: at least {} clients; {}.", clients, why);
+}
+
+bool Report::saturated() const { return valueOf(measures, "bots.saturated") == 1.0; }
 
 bool Report::passed() const {
   return std::ranges::all_of(thresholds,
@@ -53,25 +112,30 @@ std::string Report::summary() const {
     text += fmt::format("  {:<9}{:<40} {}\n", threshold.heldBy(measures) ? "ok" : "BREACHED",
                         threshold.text(), shown(measures.at(threshold.path())));
   }
-  text += causeLines("Failed joins", joinFailures) + causeLines("Disconnects", disconnects);
-  return text + "\nMeasures" + measureLines(measures) +
-         (interrupted ? "\n\nThe run was interrupted.\n" : "\n");
+  for (const std::string& remark : remarksOn(*this)) text += "\n" + remark + "\n";
+  if (capacity) {
+    for (const Trial& trial : capacity->trials) text += "  " + trial.describe() + "\n";
+  }
+  text += causeLines("Failed joins", joinFailures) + causeLines("Disconnects", disconnects) + "\nMeasures\n";
+  for (const MeasureRow& row : rowsOf(measures)) text += fmt::format("  {:<30} {}\n", row.name, row.values);
+  return text;
 }
 
 std::string Report::json() const {
-  nlohmann::json root{{"format", 1},
-                      {"passed", passed()},
-                      {"interrupted", interrupted},
-                      {"join_failures", joinFailures},
-                      {"disconnects", disconnects}};
-  for (const auto& [path, value] : measures) {
-    std::string pointer = "/" + path;
-    std::ranges::replace(pointer, '.', '/');
-    root[nlohmann::json::json_pointer{pointer}] = jsonOf(value);
-  }
+  nlohmann::json root = jsonOf(measures);
+  root.update({{"format", 1},
+               {"name", name},
+               {"passed", passed()},
+               {"interrupted", interrupted},
+               {"join_failures", joinFailures},
+               {"disconnects", disconnects},
+               {"timeline", nlohmann::json::array()}});
   for (const Threshold& threshold : thresholds) {
     root["thresholds"].push_back({{"threshold", threshold.text()}, {"held", threshold.heldBy(measures)}});
   }
+  for (const Sample& sample : timeline)
+    root["timeline"].emplace_back(jsonOf(sample.measures))["seconds"] = sample.seconds;
+  if (capacity) root["capacity"] = jsonOf(*capacity);
   return root.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 

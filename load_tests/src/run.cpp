@@ -1,11 +1,11 @@
-#include <sys/resource.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 #include <future>
-#include <thread>
 
-#include "bot.hpp"
+#include "server_status.hpp"
+#include "timeline.hpp"
+#include "worker.hpp"
 
 namespace matchwood::load {
 namespace {
@@ -13,99 +13,89 @@ namespace {
 using namespace std::chrono_literals;
 using RunClock = std::chrono::steady_clock;
 
-constexpr auto pollInterval = 4ms;
-
-double inMilliseconds(transport::Duration duration) {
-  return std::chrono::duration<double, std::milli>{duration}.count();
+void chooseMatchTypes(Plan& plan, const std::optional<ServerStatus>& status) {
+  for (Group& group : plan.groups) {
+    JoinOptions& join = group.join;
+    if (!(join.match + join.matchId + join.code).empty()) continue;
+    if (!status || status->matchTypes.empty())
+      throw std::runtime_error{
+          plan.url + " does not name its match types: is it a game's public port? If so, give --match"};
+    join.match = status->matchTypes.front();
+  }
 }
 
-void allowSocketsFor(std::size_t clients) {
-  const rlim_t needed = clients + 128;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, needed);
-  if (setrlimit(RLIMIT_NOFILE, &files) == 0) return;
-  throw std::runtime_error{std::to_string(clients) + " clients need " + std::to_string(needed) +
-                           " open files, and the limit is " + std::to_string(files.rlim_max) +
-                           ": raise `ulimit -Hn`"};
-}
-
+/// Starts the bots' threads, and watches them and the server.
 class Runner {
  public:
   Runner(Plan plan, const RunHooks& hooks)
       : plan_{std::move(plan)},
         hooks_{hooks},
+        places_{placesOf(plan_)},
         firstStatus_{fetchStatus(plan_)},
         status_{firstStatus_},
-        http_{makeCurlHttp({.caFile = plan_.caFile, .bearerToken = plan_.apiKey})} {
-    JoinOptions& join = plan_.join;
-    if (!(join.match + join.matchId + join.code).empty()) return;
-    if (!status_ || status_->matchTypes.empty())
-      throw std::runtime_error{
-          plan_.url + " does not name its match types: is it a game's public port? If so, give --match"};
-    join.match = status_->matchTypes.front();
+        groups_(plan_.groups.size()) {
+    chooseMatchTypes(plan_, status_);
+    const std::size_t count = threadsFor(plan_);
+    for (std::size_t index = 0; index < count; ++index)
+      threads_.emplace_back(plan_, places_, index, count, began_);
   }
 
   /// Fills in all of the report but its thresholds.
   Report run() {
-    pollUntil([this] { return bots_.size() == plan_.clients && std::ranges::all_of(bots_, &Bot::settled); });
+    if (plan_.stages.empty()) watchUntil(transport::Time::max(), Count::Settled);
     const transport::Time start = now_;
-    seen_.atStart = totals();
-    pollUntil([&] { return now_ - start >= plan_.duration || everyoneGone_; });
-    seen_.atEnd = totals();
-    seen_.seconds = inMilliseconds(now_ - start) / 1000;
-    sampleRoundTrips();
+    Observations seen{.atStart = groups_, .threads = threads_.size()};
+    std::vector<Seconds> cpuAtStart;
+    cpuAtStart.reserve(threads_.size());
+    for (const BotThread& thread : threads_) cpuAtStart.push_back(thread.cpuTime());
 
-    Report report{.interrupted = interrupted()};
-    for (const Bot& bot : bots_) {
-      bot.addCauseTo(report);
-      if (bot.joinTime()) seen_.joinMs.add(inMilliseconds(*bot.joinTime()));
-    }
-    auto lastStatus = requestStatus();
-    leave();
-    if (const auto last = lastStatus.get(); last && firstStatus_) {
-      seen_.latenessMs = last->latenessMs.since(firstStatus_->latenessMs);
-      seen_.tickTimeMs = last->tickTimeMs.since(firstStatus_->tickTimeMs);
-    }
-    report.measures = measuresOf(seen_);
-    return report;
+    watchUntil(start + plan_.length(), Count::Gone);
+    seen.seconds = Seconds{now_ - start}.count();
+    for (std::size_t index = 0; index < threads_.size() && seen.seconds > 0; ++index)
+      seen.cpuShare =
+          std::max(seen.cpuShare, (threads_[index].cpuTime() - cpuAtStart[index]).count() / seen.seconds);
+    finish(seen);
+    const Totals all = sumOf(groups_);
+    return {.name = plan_.name,
+            .measures = measuresOf(plan_, seen),
+            .joinFailures = all.joinFailures,
+            .disconnects = all.disconnects,
+            .timeline = timeline_.samples(),
+            .interrupted = interrupted()};
   }
 
  private:
   [[nodiscard]] bool interrupted() const { return hooks_.interrupted && hooks_.interrupted(); }
 
-  void pollUntil(const std::function<bool()>& done) {
-    while (!done() && !interrupted()) {
-      addDueBots();
-      pollBots();
-      if (now_ - lastSample_ >= 1s) sample();
+  /// Returns at `end`, or once `count` has reached the number of bots.
+  void watchUntil(transport::Time end, Count count) {
+    const auto reached = [&] {
+      std::int64_t sum = 0;
+      for (const Totals& group : groups_) sum += group[count];
+      return sum >= std::ssize(places_);
+    };
+    while (now_ < end && !reached() && !interrupted()) {
+      std::this_thread::sleep_until(std::min(end, now_ + 50ms));
+      now_ = RunClock::now();
+      for (BotThread& thread : threads_) thread.collect(groups_);
+      if (now_ >= sampleDue_) sample();
     }
   }
 
-  void addDueBots() {
-    const double due = 1 + inMilliseconds(now_ - began_) / 1000 * plan_.joinsPerSecond;
-    while (bots_.size() < plan_.clients && static_cast<double>(bots_.size() + 1) <= due)
-      bots_.emplace_back(plan_, bots_.size(), http_, now_);
-  }
-
-  void pollBots() {
-    std::this_thread::sleep_until(now_ + pollInterval);
-    now_ = RunClock::now();
-    for (Bot& bot : bots_) bot.poll(now_);
-  }
-
-  /// Polls on while the goodbyes cross the simulated link, or else the seats would be held for a resume.
-  void leave() {
-    for (Bot& bot : bots_) bot.leave();
-    const transport::Time end =
-        now_ + 100ms + (plan_.link ? 4 * (plan_.link->delay + plan_.link->jitter) : 0s);
-    while (now_ < end) pollBots();
-  }
-
-  [[nodiscard]] Totals totals() const {
-    Totals sum;
-    for (const Bot& bot : bots_) bot.addTo(sum);
-    return sum;
+  void finish(Observations& seen) {
+    auto lastStatus = requestStatus();
+    for (BotThread& thread : threads_) thread.stop();
+    for (BotThread& thread : threads_) {
+      for (; !thread.finished(); std::this_thread::sleep_for(10ms)) {
+        if (interrupted()) thread.hurry();
+      }
+      thread.collect(groups_);
+    }
+    seen.atEnd = groups_;
+    if (const auto last = lastStatus.get(); last && firstStatus_) {
+      seen.latenessMs = last->latenessMs.since(firstStatus_->latenessMs);
+      seen.tickTimeMs = last->tickTimeMs.since(firstStatus_->tickTimeMs);
+    }
   }
 
   std::future<std::optional<ServerStatus>> requestStatus() const {
@@ -118,70 +108,60 @@ class Runner {
     });
   }
 
-  /// Returns their median.
-  std::optional<double> sampleRoundTrips() {
-    const Distribution before = seen_.roundTripMs;
-    for (const Bot& bot : bots_) {
-      if (bot.playing() && bot.roundTrip() > 0s) seen_.roundTripMs.add(inMilliseconds(bot.roundTrip()));
-    }
-    return seen_.roundTripMs.since(before).percentile(0.5);
-  }
-
   void sample() {
-    const Totals sum = totals();
-    const double seconds = inMilliseconds(now_ - std::exchange(lastSample_, now_)) / 1000;
-    Progress progress{.elapsed = now_ - began_,
-                      .playing = sum.playing,
-                      .failed = sum.failed,
-                      .desyncs = sum.desyncs,
-                      .snapshotsPerSecond = static_cast<double>(sum.snapshots - sampled_.snapshots) / seconds,
-                      .downBytesPerClientSecond = sum.rateSince(sampled_, &Totals::bytesDown).value_or(0),
-                      .roundTripMs = sampleRoundTrips()};
-    sampled_ = sum;
-    everyoneGone_ = bots_.size() == plan_.clients && std::ranges::all_of(bots_, &Bot::gone);
-    if (!hooks_.onProgress) return;
-    addServerProgress(progress);
-    hooks_.onProgress(progress);
+    Totals sum = sumOf(groups_);
+    const Seconds span = now_ - std::exchange(lastSample_, now_);
+    sampleDue_ = began_ + std::chrono::floor<std::chrono::seconds>(now_ - began_) + 1s;
+    Sample sample{Seconds{now_ - began_}.count(), sampleOf(sum, sum.since(sampled_), span.count())};
+    sampled_ = std::move(sum);
+    addServerMeasures(sample.measures);
+    if (hooks_.onProgress) hooks_.onProgress(sample);
+    timeline_.add(std::move(sample));
   }
 
-  /// From the status that was asked for a second ago, so that the bots never wait for it.
-  void addServerProgress(Progress& progress) {
-    if (nextStatus_.valid()) {
-      if (nextStatus_.wait_for(0s) != std::future_status::ready) return;
-      const auto earlier = std::exchange(status_, nextStatus_.get());
-      if (status_) progress.matches = status_->matches;
-      if (status_ && earlier)
-        progress.tickLatenessMs = status_->latenessMs.since(earlier->latenessMs).percentile(0.99);
+  /// A slow answer is left for the next sample, so that a stalled server does not stall the report.
+  void addServerMeasures(Measures& measures) {
+    if (!nextStatus_.valid()) nextStatus_ = requestStatus();
+    if (nextStatus_.wait_for(100ms) != std::future_status::ready) return;
+    std::optional<ServerStatus> status = nextStatus_.get();
+    if (!status) return;
+    measures["matches"] = static_cast<double>(status->matches);
+    if (status_) {
+      measures["tick_lateness_ms.p99"] = status->latenessMs.since(status_->latenessMs).percentile(0.99);
+      measures["tick_time_ms.p99"] = status->tickTimeMs.since(status_->tickTimeMs).percentile(0.99);
     }
-    nextStatus_ = requestStatus();
+    status_ = std::move(status);
   }
 
   Plan plan_;
   const RunHooks& hooks_;
+  std::vector<Place> places_;
   std::optional<ServerStatus> firstStatus_;
   std::optional<ServerStatus> status_;
   std::future<std::optional<ServerStatus>> nextStatus_;
-  std::shared_ptr<Http> http_;
-  std::deque<Bot> bots_;
+  std::vector<Totals> groups_;
   transport::Time began_ = RunClock::now();
   transport::Time now_ = began_;
   transport::Time lastSample_ = began_;
+  transport::Time sampleDue_ = began_ + 1s;
   Totals sampled_;
-  Observations seen_;
-  bool everyoneGone_ = false;
+  Timeline timeline_;
+  std::deque<BotThread> threads_;
 };
 
 }  // namespace
 
 Report run(const Plan& plan, const RunHooks& hooks) {
-  if (plan.clients == 0 || !(plan.joinsPerSecond > 0))
-    throw std::invalid_argument{"a plan needs at least one client, and a join rate above 0"};
-  const Measures known = measuresOf({});
+  checkPlan(plan);
+  const Measures known = knownMeasures(plan);
   std::vector<Threshold> thresholds;
   thresholds.reserve(plan.thresholds.size());
   for (const std::string& text : plan.thresholds) thresholds.emplace_back(text, known);
-
-  allowSocketsFor(plan.clients);
+  if (const std::size_t most = mostBotsAllowed(plan); plan.peak() > most) {
+    throw std::runtime_error{
+        fmt::format("the limit on open files has room for {} clients, and not for {}: raise `ulimit -Hn`",
+                    most, plan.peak())};
+  }
   Report report = Runner{plan, hooks}.run();
   report.thresholds = withDefaults(std::move(thresholds), known);
   return report;

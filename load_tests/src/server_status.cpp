@@ -29,6 +29,13 @@ std::string getStatusText(const Plan& plan) {
   return body;
 }
 
+Distribution distributionOf(const nlohmann::json& buckets) {
+  Distribution values;
+  for (const auto& bucket : buckets)
+    values.add(bucket.at(0).get<double>(), bucket.at(1).get<std::uint64_t>());
+  return values;
+}
+
 }  // namespace
 
 std::optional<ServerStatus> fetchStatus(const Plan& plan) {
@@ -37,8 +44,10 @@ std::optional<ServerStatus> fetchStatus(const Plan& plan) {
     ServerStatus status;
     json.at("match_types").get_to(status.matchTypes);
     json.at("matches").get_to(status.matches);
-    json.at("tick_lateness_ms").get_to(status.latenessMs.counts);
-    json.at("tick_time_ms").get_to(status.tickTimeMs.counts);
+    json.at("players").get_to(status.players);
+    json.at("ticks_per_second").get_to(status.ticksPerSecond);
+    status.latenessMs = distributionOf(json.at("tick_lateness_ms"));
+    status.tickTimeMs = distributionOf(json.at("tick_time_ms"));
     return status;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;

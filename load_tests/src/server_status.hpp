@@ -10,6 +10,8 @@ namespace matchwood::load {
 struct ServerStatus {
   std::vector<std::string> matchTypes;
   std::size_t matches = 0;
+  std::size_t players = 0;
+  double ticksPerSecond = 0;
   Distribution latenessMs;  ///< Since the server started, as is the next.
   Distribution tickTimeMs;
 };

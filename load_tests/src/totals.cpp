@@ -3,37 +3,108 @@
 namespace matchwood::load {
 namespace {
 
+constexpr std::array countPaths{
+    "clients.joined",     "clients.failed",  "clients.abandoned", "clients.dropped",   "clients.lost",
+    "clients.resumes",    "clients.rejoins", "churn.leaves",      "churn.drops",       "snapshots.received",
+    "snapshots.verified", "desyncs",         "messages.sent",     "messages.received", "messages.failed"};
+static_assert(countPaths.size() == static_cast<std::size_t>(Count::Settled));
+constexpr std::array timingPaths{"join_ms", "resume_ms",  "input_ack_ms", "snapshot_gap_ms",
+                                 "rtt_ms",  "request_ms", "bots.lag_ms"};
+static_assert(timingPaths.size() == static_cast<std::size_t>(Timing::Size));
+
+/// Half the time between two input packets.
+constexpr double saturatedLagMs = 16;
+constexpr double saturatedCpuShare = 0.95;
+
 void addPercentiles(Measures& measures, const std::string& name, const Distribution& values) {
   measures[name + ".p50"] = values.percentile(0.5);
+  measures[name + ".p95"] = values.percentile(0.95);
   measures[name + ".p99"] = values.percentile(0.99);
   measures[name + ".max"] = values.percentile(1);
 }
 
-}  // namespace
-
-std::optional<double> Totals::rateSince(const Totals& earlier, std::uint64_t Totals::* bytes) const {
-  if (clientSeconds <= earlier.clientSeconds) return std::nullopt;
-  return static_cast<double>(this->*bytes - earlier.*bytes) / (clientSeconds - earlier.clientSeconds);
+std::optional<double> ratioOf(const Totals& totals, Count part, Count whole, double scale) {
+  if (totals[whole] <= 0) return std::nullopt;
+  return scale * static_cast<double>(totals[part]) / static_cast<double>(totals[whole]);
 }
 
-Measures measuresOf(const Observations& run) {
-  const Totals& totals = run.atEnd;
-  Measures measures{{"clients.joined", totals.joined},
-                    {"clients.failed", totals.failed},
-                    {"clients.dropped", totals.dropped},
-                    {"clients.resumes", totals.resumes},
-                    {"snapshots.received", totals.snapshots},
-                    {"snapshots.verified", totals.verified},
-                    {"desyncs", totals.desyncs},
-                    {"duration_seconds", run.seconds},
-                    {"down_bytes_per_client_second", totals.rateSince(run.atStart, &Totals::bytesDown)},
-                    {"up_bytes_per_client_second", totals.rateSince(run.atStart, &Totals::bytesUp)}};
-  measures["entities_per_client"] =
-      totals.seeing == 0 ? 0 : static_cast<double>(totals.entities) / static_cast<double>(totals.seeing);
-  addPercentiles(measures, "join_ms", run.joinMs);
-  addPercentiles(measures, "rtt_ms", run.roundTripMs);
+Measures ratesOf(const Totals& totals) {
+  return {{"down_bytes_per_client_second", ratioOf(totals, Count::BytesDown, Count::PlayedMicroseconds, 1e6)},
+          {"up_bytes_per_client_second", ratioOf(totals, Count::BytesUp, Count::PlayedMicroseconds, 1e6)},
+          {"loss_percent.down", ratioOf(totals, Count::SnapshotsMissed, Count::SnapshotsDue, 100)},
+          {"loss_percent.up", ratioOf(totals, Count::PacketsLost, Count::PacketsJudged, 100)}};
+}
+
+Measures botMeasures(const Totals& atStart, const Totals& atEnd) {
+  Measures measures = ratesOf(atEnd.since(atStart));
+  measures["entities_per_client"] = ratioOf(atEnd, Count::EntitiesInView, Count::Viewers, 1).value_or(0);
+  for (std::size_t index = 0; index < countPaths.size(); ++index)
+    measures[countPaths[index]] = static_cast<double>(atEnd.counts[index]);
+  for (std::size_t index = 0; index < timingPaths.size(); ++index)
+    addPercentiles(measures, timingPaths[index], atEnd.timings[index]);
+  return measures;
+}
+
+}  // namespace
+
+void Totals::add(const Totals& other) {
+  for (std::size_t index = 0; index < counts.size(); ++index) counts[index] += other.counts[index];
+  for (std::size_t index = 0; index < timings.size(); ++index) timings[index].add(other.timings[index]);
+  for (const auto& [name, values] : other.custom) custom[name].add(values);
+  for (const auto& [cause, count] : other.joinFailures) joinFailures[cause] += count;
+  for (const auto& [cause, count] : other.disconnects) disconnects[cause] += count;
+}
+
+Totals Totals::since(const Totals& earlier) const {
+  Totals later;
+  for (std::size_t index = 0; index < counts.size(); ++index)
+    later.counts[index] = counts[index] - earlier.counts[index];
+  for (std::size_t index = 0; index < timings.size(); ++index)
+    later.timings[index] = timings[index].since(earlier.timings[index]);
+  return later;
+}
+
+Totals sumOf(const std::vector<Totals>& groups) {
+  Totals sum;
+  for (const Totals& group : groups) sum.add(group);
+  return sum;
+}
+
+Measures measuresOf(const Plan& plan, const Observations& run) {
+  Totals all = sumOf(run.atEnd);
+  Measures measures = botMeasures(sumOf(run.atStart), all);
+  for (std::size_t index = 0; plan.groups.size() > 1 && index < plan.groups.size(); ++index) {
+    for (const auto& [path, value] : botMeasures(run.atStart[index], run.atEnd[index])) {
+      if (!path.starts_with("bots.")) measures["groups." + plan.groups[index].name + "." + path] = value;
+    }
+  }
+  for (const std::string& name : plan.measures) addPercentiles(measures, "custom." + name, all.custom[name]);
   addPercentiles(measures, "tick_lateness_ms", run.latenessMs);
   addPercentiles(measures, "tick_time_ms", run.tickTimeMs);
+  measures["duration_seconds"] = run.seconds;
+  measures["bots.threads"] = static_cast<double>(run.threads);
+  measures["bots.cpu_percent"] = 100 * run.cpuShare;
+  const bool behind = all[Timing::Lag].percentile(0.99) > saturatedLagMs;
+  measures["bots.saturated"] = behind || run.cpuShare > saturatedCpuShare ? 1 : 0;
+  return measures;
+}
+
+Measures knownMeasures(const Plan& plan) {
+  const std::vector<Totals> none(plan.groups.size());
+  return measuresOf(plan, {.atStart = none, .atEnd = none});
+}
+
+Measures sampleOf(const Totals& whole, const Totals& recent, double seconds) {
+  Measures measures = ratesOf(recent);
+  measures["clients.playing"] = static_cast<double>(whole[Count::Playing]);
+  for (const Count count : {Count::Failed, Count::Dropped, Count::Desyncs})
+    measures[countPaths[static_cast<std::size_t>(count)]] = static_cast<double>(whole[count]);
+  measures["snapshots_per_second"] = static_cast<double>(recent[Count::Snapshots]) / seconds;
+  for (const Timing timing : {Timing::Join, Timing::InputAck, Timing::SnapshotGap, Timing::Lag}) {
+    const std::string path = timingPaths[static_cast<std::size_t>(timing)];
+    measures[path + ".p50"] = recent[timing].percentile(0.5);
+    measures[path + ".p99"] = recent[timing].percentile(0.99);
+  }
   return measures;
 }
 

@@ -1,42 +1,82 @@
-// What the bots of a run add up to, and the measures that are reported from it.
+// What bots add up to, and the measures that are reported from it.
 #pragma once
 
-#include "server_status.hpp"
+#include <array>
+#include <matchwood/load/run.hpp>
+
+#include "distribution.hpp"
 
 namespace matchwood::load {
 
-/// Sums over bots, from the start of a run.
-struct Totals {
-  std::size_t joined = 0;
-  std::size_t failed = 0;
-  std::size_t dropped = 0;  ///< Lost their match after joining, and not because it finished.
-  std::size_t playing = 0;
-  std::size_t seeing = 0;    ///< Whose replica has an entity just now.
-  std::size_t entities = 0;  ///< In those replicas.
-  std::uint64_t resumes = 0;
-  std::uint64_t snapshots = 0;
-  std::uint64_t verified = 0;
-  std::uint64_t desyncs = 0;
-  std::uint64_t bytesDown = 0;
-  std::uint64_t bytesUp = 0;
-  double clientSeconds = 0;  ///< Spent in a match.
-
-  /// `bytes` for each client and second, since `earlier`.
-  [[nodiscard]] std::optional<double> rateSince(const Totals& earlier, std::uint64_t Totals::* bytes) const;
+enum class Count : std::uint8_t {
+  // Reported as they are.
+  Joined,
+  Failed,
+  Abandoned,
+  Dropped,
+  Lost,
+  Resumes,
+  Rejoins,
+  ChurnLeaves,
+  ChurnDrops,
+  Snapshots,
+  Verified,
+  Desyncs,
+  MessagesSent,
+  MessagesReceived,
+  MessagesFailed,
+  // Parts of other measures.
+  Settled,  ///< Bots whose first join has worked or failed.
+  Gone,     ///< Bots that have ended before their time.
+  Playing,  ///< Goes down too.
+  BytesDown,
+  BytesUp,
+  PlayedMicroseconds,
+  SnapshotsDue,
+  SnapshotsMissed,
+  PacketsJudged,
+  PacketsLost,
+  Viewers,  ///< Bots that had an entity in view when they left.
+  EntitiesInView,
+  Size,
 };
+
+enum class Timing : std::uint8_t { Join, Resume, InputAck, SnapshotGap, RoundTrip, Request, Lag, Size };
+
+struct Totals {
+  std::array<std::int64_t, static_cast<std::size_t>(Count::Size)> counts{};
+  std::array<Distribution, static_cast<std::size_t>(Timing::Size)> timings;
+  std::map<std::string, Distribution, std::less<>> custom;
+  std::map<std::string, std::uint64_t> joinFailures, disconnects;
+
+  std::int64_t& operator[](Count count) { return counts[static_cast<std::size_t>(count)]; }
+  std::int64_t operator[](Count count) const { return counts[static_cast<std::size_t>(count)]; }
+  Distribution& operator[](Timing timing) { return timings[static_cast<std::size_t>(timing)]; }
+  const Distribution& operator[](Timing timing) const { return timings[static_cast<std::size_t>(timing)]; }
+
+  void add(const Totals& other);
+  /// The counts and timings that came after `earlier`, an older copy of this.
+  [[nodiscard]] Totals since(const Totals& earlier) const;
+};
+
+Totals sumOf(const std::vector<Totals>& groups);
 
 /// All that a run observed.
 struct Observations {
-  Totals atStart;  ///< When all had joined.
-  Totals atEnd;
+  std::vector<Totals> atStart;  ///< For each group, when the duration began.
+  std::vector<Totals> atEnd;
   double seconds = 0;  ///< Between the two.
-  Distribution joinMs;
-  Distribution roundTripMs;
   Distribution latenessMs;
   Distribution tickTimeMs;
+  std::size_t threads = 0;
+  double cpuShare = 0;  ///< Of the busiest thread.
 };
 
-/// Always gives the same paths, so an empty run tells which there are.
-Measures measuresOf(const Observations& run);
+/// Gives the same paths for any run of a plan.
+Measures measuresOf(const Plan& plan, const Observations& run);
+/// Those paths.
+Measures knownMeasures(const Plan& plan);
+/// What a timeline holds of the bots, from the totals so far and those of the last second.
+Measures sampleOf(const Totals& whole, const Totals& recent, double seconds);
 
 }  // namespace matchwood::load

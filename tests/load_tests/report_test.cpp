@@ -3,6 +3,9 @@
 #include <matchwood/load/report.hpp>
 #include <nlohmann/json.hpp>
 
+#include "capacity.hpp"
+#include "timeline.hpp"
+
 namespace matchwood::load {
 namespace {
 
@@ -58,6 +61,51 @@ TEST(Report, JsonNestsMeasuresByPath) {
   EXPECT_EQ(json["snapshots"]["verified"].dump(), "7");
   EXPECT_EQ(json["rtt_ms"]["p99"], 2.5);
   EXPECT_TRUE(json["tick_lateness_ms"].at("p99").is_null());
+}
+
+TEST(Report, UsersTextStaysTextInThePageAndOnATerminal) {
+  const std::string text = "</title><script>'\"&\033[2J";
+  const Report report{.name = text, .joinFailures = {{text, 1}}, .disconnects = {{text, 2}}};
+  EXPECT_THAT(report.html(), testing::Not(HasSubstr("<script")));
+  EXPECT_THAT(report.html(), HasSubstr("<h1>&#60;/title&#62;&#60;script&#62;&#39;&#34;&#38;"));
+  EXPECT_THAT(report.summary(), testing::Not(HasSubstr("\033")));
+  EXPECT_EQ(nlohmann::json::parse(report.json())["name"], text);
+}
+
+TEST(Timeline, StaysBoundedAndKeepsASpike) {
+  Timeline timeline;
+  for (int second = 1; second <= 5000; ++second)
+    timeline.add({static_cast<double>(second), {{"late", second == 777 ? 99 : 1}}});
+  ASSERT_EQ(timeline.samples().size(), 313);
+  EXPECT_EQ(timeline.samples().back().seconds, 5000);
+  for (const Sample& sample : timeline.samples())
+    EXPECT_EQ(sample.measures.at("late"), sample.seconds == 784 ? 99 : 1);
+}
+
+/// Searches from 100 to 4,000 on a server that holds `limit` clients.
+Report searchWithLimit(std::size_t limit, bool saturated = false) {
+  return searchCapacity(100, 4000, [=](std::size_t clients) {
+    const Measures measures{{"clients.joined", clients}, {"bots.saturated", saturated && clients > limit}};
+    return Report{.measures = measures,
+                  .thresholds = {{"clients.joined<=" + std::to_string(limit), measures}}};
+  });
+}
+
+TEST(Capacity, IsFoundWithinFivePercentAndReportsThatRun) {
+  for (const std::size_t limit : {1, 7, 99, 100, 1234, 3999}) {
+    const Report report = searchWithLimit(limit);
+    EXPECT_TRUE(report.passed());
+    EXPECT_EQ(report.measures.at("clients.joined"), report.capacity->clients);
+    EXPECT_GE(report.capacity->clients * 1.05, limit);
+    EXPECT_EQ(report.capacity->limitedBy, "thresholds");
+    EXPECT_LE(report.capacity->trials.size(), 12);
+  }
+}
+
+TEST(Capacity, SaysWhenTheServerWasNotTheLimitAndFailsWhenNothingHolds) {
+  EXPECT_THAT(searchWithLimit(9000).summary(), HasSubstr("at least 4000 clients; raise --max-clients"));
+  EXPECT_THAT(searchWithLimit(400, true).summary(), HasSubstr("at least 400 clients; beyond that the bots"));
+  EXPECT_FALSE(searchWithLimit(0).passed());
 }
 
 }  // namespace

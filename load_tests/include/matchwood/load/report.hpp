@@ -35,17 +35,48 @@ class Threshold {
 /// join, no lost connection, and at least one snapshot verified.
 std::vector<Threshold> withDefaults(std::vector<Threshold> thresholds, const Measures& known);
 
-struct Report {
+/// One second of a run. In a long run's timeline, the highest values of several.
+struct Sample {
+  double seconds = 0;  ///< From the start.
   Measures measures;
-  std::map<std::string, std::uint64_t> joinFailures;  ///< Bots, by cause.
-  std::map<std::string, std::uint64_t> disconnects;   ///< Bots, by cause.
+};
+
+/// One run of a search for capacity.
+struct Trial {
+  std::size_t clients = 0;
+  std::vector<std::string> breached;  ///< Thresholds.
+  bool saturated = false;             ///< The bots could not keep up.
+
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Capacity {
+  std::size_t clients = 0;  ///< The most that kept the thresholds.
+  /// "thresholds"; or, when the server may hold more, "bots", "max_clients", "open_files" or "interrupt".
+  std::string limitedBy;
+  std::vector<Trial> trials;
+
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Report {
+  std::string name;
+  Measures measures;
+  std::map<std::string, std::uint64_t> joinFailures;  ///< Joins, by cause.
+  std::map<std::string, std::uint64_t> disconnects;   ///< Connections, by cause.
   std::vector<Threshold> thresholds;
+  std::vector<Sample> timeline;
+  std::optional<Capacity> capacity;
   bool interrupted = false;
 
   [[nodiscard]] bool passed() const;
+  /// Whether the bots fell behind, so that the figures tell of them as much as of the server.
+  [[nodiscard]] bool saturated() const;
   /// For people: the thresholds, then the causes of failures, then the measures.
   [[nodiscard]] std::string summary() const;
   [[nodiscard]] std::string json() const;
+  /// A page with charts, which needs no script and no other file.
+  [[nodiscard]] std::string html() const;
 };
 
 }  // namespace matchwood::load

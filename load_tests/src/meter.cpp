@@ -1,0 +1,79 @@
+#include "meter.hpp"
+
+namespace matchwood::load {
+namespace {
+
+constexpr std::size_t mostUnacknowledged = 1024;
+/// A wait that is cut short is counted once it is this long, so that a stall cannot hide at a run's end.
+constexpr std::chrono::milliseconds notableWait{500};
+
+}  // namespace
+
+void Meter::beginStay(transport::Time now) {
+  endStay(now);
+  collect(now);  // so that the bytes of joining are counted with the join
+  playing_ = true;
+  ++totals_[Count::Playing];
+  lastTick_.reset();
+  lastArrival_ = collected_ = now;
+}
+
+void Meter::endStay(transport::Time now) {
+  if (!playing_) return;
+  collect(now);
+  playing_ = false;
+  --totals_[Count::Playing];
+  if (timed_ && now - lastArrival_ > notableWait) totals_[Timing::SnapshotGap].add(now - lastArrival_);
+  for (const SentInput& input : unacknowledged_) {
+    if (now - input.due > notableWait) totals_[Timing::InputAck].add(now - input.due);
+  }
+  unacknowledged_.clear();
+}
+
+void Meter::inputSent(std::uint64_t number, transport::Time due) {
+  if (!timed_) return;
+  unacknowledged_.push_back({number, due});
+  if (unacknowledged_.size() <= mostUnacknowledged) return;
+  totals_[Timing::InputAck].add(due - unacknowledged_.front().due);
+  unacknowledged_.pop_front();
+}
+
+void Meter::snapshotCame(const SnapshotInfo& snapshot) {
+  if (lastTick_) {
+    const auto due = std::max<std::int64_t>(
+        1, (snapshot.tick - *lastTick_) / std::max<std::uint32_t>(1, client_.session().snapshotInterval));
+    totals_[Count::SnapshotsDue] += due;
+    totals_[Count::SnapshotsMissed] += due - 1;
+    if (timed_) totals_[Timing::SnapshotGap].add(snapshot.arrived - lastArrival_);
+  }
+  lastTick_ = snapshot.tick;
+  lastArrival_ = snapshot.arrived;
+  for (; !unacknowledged_.empty() && unacknowledged_.front().number <= snapshot.input;
+       unacknowledged_.pop_front())
+    totals_[Timing::InputAck].add(snapshot.arrived - unacknowledged_.front().due);
+}
+
+void Meter::collect(transport::Time now) {
+  const ClientStats stats = client_.stats();
+  const ReplicaStats& replica = client_.replica().stats();
+  const transport::LinkStats link = client_.linkStats();
+  addGrowth(Count::Resumes, stats.resumes);
+  addGrowth(Count::Snapshots, stats.snapshots);
+  addGrowth(Count::BytesDown, stats.traffic.bytesReceived);
+  addGrowth(Count::BytesUp, stats.traffic.bytesSent);
+  addGrowth(Count::Verified, replica.verified);
+  addGrowth(Count::Desyncs, replica.desyncs + replica.malformed);
+  addGrowth(Count::PacketsJudged, link.packetsAcked + link.packetsLost);
+  addGrowth(Count::PacketsLost, link.packetsLost);
+  if (!playing_) return;
+  totals_[Count::PlayedMicroseconds] += (now - std::exchange(collected_, now)) / std::chrono::microseconds{1};
+  if (timed_ && link.roundTrip.count() > 0) totals_[Timing::RoundTrip].add(link.roundTrip);
+}
+
+void Meter::addGrowth(Count count, std::uint64_t total) {
+  const auto now = static_cast<std::int64_t>(total);
+  const std::int64_t before = std::exchange(seen_[static_cast<std::size_t>(count)], now);
+  totals_[count] += now >= before ? now - before : now;  // a link's counts start anew with each connection
+}
+
+}  // namespace matchwood::load

@@ -1,0 +1,124 @@
+#include "script.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace matchwood::load {
+namespace {
+
+/// A number from 0 up to 1 that depends on the seed alone.
+double scatter(std::uint64_t seed) {
+  for (int round = 0; round < 3; ++round) seed = (seed ^ (seed >> 31U)) * 0x9e3779b97f4a7c15 + 1;
+  return std::ldexp(static_cast<double>(seed >> 11U), -53);
+}
+
+FieldRef fieldAt(FieldRef parent, std::string_view path) {
+  const std::string_view name = path.substr(0, path.find('.'));
+  std::size_t index = 0;
+  const bool byIndex = std::from_chars(name.data(), name.data() + name.size(), index).ec == std::errc{};
+  if (byIndex && parent.info().kind == FieldKind::List && index >= parent.size()) parent.resize(index + 1);
+  const FieldRef child = byIndex ? parent[index] : parent[name];
+  return name.size() == path.size() ? child : fieldAt(child, path.substr(name.size() + 1));
+}
+
+void setConstant(FieldRef field, const FieldPattern& pattern, std::size_t number) {
+  const auto* text = std::get_if<std::string>(&pattern.value);
+  const Repair repair =
+      text ? field.setText(numbered(*text, number)) : field.set(std::get<double>(pattern.value));
+  if (repair != Repair::None) throw std::invalid_argument{"the value does not fit " + field.info().path};
+}
+
+double shareAt(const FieldPattern& pattern, Seconds time, std::size_t number) {
+  const std::uint64_t seed = std::hash<std::string>{}(pattern.path) + (std::uint64_t{number} << 32U);
+  double periods = 0;
+  const double phase = std::modf(time / pattern.period + scatter(seed), &periods);
+  if (pattern.kind == FieldPattern::Kind::Random)
+    return scatter(seed + 1 + static_cast<std::uint64_t>(periods));
+  if (pattern.kind == FieldPattern::Kind::Pulse) return phase < pattern.share ? 1 : 0;
+  return phase;
+}
+
+}  // namespace
+
+std::string numbered(std::string text, std::size_t number) {
+  for (std::size_t at = 0; (at = text.find("{n}", at)) != std::string::npos;)
+    text.replace(at, 3, std::to_string(number));
+  return text;
+}
+
+void applyPattern(const FieldPattern& pattern, Record& record, Seconds time, std::size_t number) {
+  try {
+    const FieldRef field = fieldAt(record.root(), pattern.path);
+    if (pattern.kind == FieldPattern::Kind::Constant) return setConstant(field, pattern, number);
+    setAlongRange(field, shareAt(pattern, time, number));
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument{fmt::format("{}: {}", pattern.origin, fault.what())};
+  }
+}
+
+Script::Script(const Group& group, const BotContext& context, Totals& totals)
+    : group_{group},
+      client_{context.client},
+      totals_{totals},
+      number_{context.index + 1},
+      walk_{context.seed},
+      phase_{scatter(context.seed)} {
+  if (group.messages.empty()) return;
+  client_.onJoined([this](const control::Joined& /*joined*/) {
+    messagesDue_.clear();
+    // Shows a mistake now, and not when the message is first due.
+    for (const MessagePattern& pattern : group_.messages) static_cast<void>(compose(pattern, {}));
+  });
+  client_.onPolled([this](transport::Time now) {
+    for (const transport::Time due : answered_) totals_[Timing::Request].add(now - due);
+    answered_.clear();
+  });
+}
+
+void Script::act(transport::Time now) {
+  if (!began_) began_ = now;
+  const Seconds time = now - *began_;
+  if (Record* input = client_.inputRecord()) {
+    if (group_.bot.empty()) walk_.step(*input);
+    for (const FieldPattern& pattern : group_.input) applyPattern(pattern, *input, time, number_);
+  }
+  for (std::size_t index = 0; index < group_.messages.size(); ++index) {
+    const MessagePattern& pattern = group_.messages[index];
+    if (index == messagesDue_.size())
+      messagesDue_.push_back(now + std::chrono::round<transport::Duration>(pattern.every * phase_));
+    for (transport::Time& due = messagesDue_[index]; due <= now; due += pattern.every)
+      send(compose(pattern, time), now);
+  }
+}
+
+Record Script::compose(const MessagePattern& pattern, Seconds time) const {
+  const std::vector<MessageInfo>& messages = client_.schema()->messages;
+  const std::optional<std::size_t> type = findType(messages, pattern.name);
+  if (!type || !messages[*type].fromClient) {
+    throw std::invalid_argument{
+        fmt::format("{}: the game takes no message called {:?}", pattern.origin, pattern.name)};
+  }
+  Record message = client_.newMessage(pattern.name);
+  for (const FieldPattern& field : pattern.fields) applyPattern(field, message, time, number_);
+  return message;
+}
+
+void Script::send(const Record& message, transport::Time due) {
+  const std::vector<MessageInfo>& messages = client_.schema()->messages;
+  ++totals_[Count::MessagesSent];
+  if (!messages[*findType(messages, message.type().name())].reply) {
+    if (!client_.sendRecord(message)) ++totals_[Count::MessagesFailed];
+    return;
+  }
+  client_.sendRecord(message, [this, due](const Outcome<const Record*>& answer) {
+    if (answer) {
+      answered_.push_back(due);
+    } else if (client_.state() == ClientState::Playing) {
+      ++totals_[Count::MessagesFailed];
+    }
+  });
+}
+
+}  // namespace matchwood::load
