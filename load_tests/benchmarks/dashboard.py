@@ -59,7 +59,7 @@ def watch(port: int, match: str, until: float) -> None:
 
 def percentile(buckets: Counter[float], share: float) -> float:
     wanted = math.ceil(buckets.total() * share)
-    for bound in sorted(buckets):
+    for bound in sorted(+buckets):
         wanted -= buckets[bound]
         if wanted <= 0:
             return bound
@@ -86,12 +86,14 @@ def compare(port: int) -> None:
                 watcher.result()
         after = admin.get("stats")
         for name in TIMES:
-            times[dashboards, name] += Counter(dict(after[name]["buckets"])) - Counter(dict(before[name]["buckets"]))
+            times[dashboards, name].update(dict(after[name]["buckets"]))
+            times[dashboards, name].subtract(dict(before[name]["buckets"]))
 
     print(f"{admin.get(match)['entities']} entities and {BOTS} bots; milliseconds as median / p99")
     print(f"{'dashboards':>10}", *(f"{name:>16}" for name in TIMES), "requests' share of the tick's thread")
     for dashboards in DASHBOARDS:
-        cells = [" / ".join(f"{percentile(times[dashboards, name], at):.2f}" for at in (0.5, 0.99)) for name in TIMES]
+        measured = [times[dashboards, name] for name in TIMES]
+        cells = [f"{percentile(each, 0.5):.2f} / {percentile(each, 0.99):.2f}" for each in measured]
         spent = sum(bound * count for bound, count in times[dashboards, "request_time"].items()) / 1000
         print(f"{dashboards:>10}", *(f"{cell:>16}" for cell in cells), f"{spent / (ROUNDS * SECONDS):.2%}")
 
@@ -102,7 +104,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, arena(programs, Path(folder)) as port:
         admin_port = int(re.findall(r"admin=\S+:(\d+) ", Path(folder, "arena.log").read_text())[0])
         bots = [programs / "matchwood-load", f"--url=http://127.0.0.1:{port}", "--match=frontier"]
-        with Popen([*bots, f"--clients={BOTS}", "--duration=3m", "--verify=10%"], stdout=DEVNULL) as load:
+        bots += [f"--clients={BOTS}", "--duration=3m", "--verify=10%"]
+        with Popen(bots, stdout=DEVNULL, stderr=DEVNULL) as load:
             try:
                 compare(admin_port)
             finally:

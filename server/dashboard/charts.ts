@@ -34,7 +34,7 @@ class Chart {
     const options: uPlot.Options = {
       width: area.clientWidth,
       height,
-      padding: [8, 6, 0, 0],
+      padding: [8, 26, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, sync: { key: "server" } },
       scales: {
@@ -87,7 +87,7 @@ function percentile(before: Durations, after: Durations, share: number): number 
 export class Charts {
   private readonly wholeSteps = [1, 10, 100, 1000, 10_000].flatMap((step) => [step, 2 * step, 5 * step]);
   private readonly ticks = new Chart("tick-chart", ["median", "p99"], milliseconds);
-  private readonly players = new Chart("player-chart", ["players", "spectators"], count, this.wholeSteps);
+  private readonly players = new Chart("player-chart", ["playing", "watching"], count, this.wholeSteps);
   private readonly bandwidth = new Chart("bandwidth-chart", ["sent", "received"], rate);
   private last: Stats | undefined;
 

@@ -127,11 +127,12 @@ export class LiveMap {
     pen.globalAlpha = 1;
   }
 
-  /** A ring around the chosen entity, and each player's name over the first of its entities. */
+  /** A ring around the chosen entity, and each player's name over the first of its entities, if there is room. */
   private drawMarks(pen: CanvasRenderingContext2D, side: number): void {
     const unlabelled = new Map(this.names.size <= maxLabels ? this.names : []);
+    const labels: DOMRect[] = [];
     pen.font = "11px system-ui, sans-serif";
-    pen.fillStyle = pen.strokeStyle = "#e8eef8";
+    pen.strokeStyle = "#e8eef8";
     for (const point of [...this.kinds.values()].flat()) {
       const name = unlabelled.get(point.owner);
       if (name === undefined && point.id !== this.chosen) continue;
@@ -144,12 +145,27 @@ export class LiveMap {
       if (name === undefined) continue;
       unlabelled.delete(point.owner);
       const { width } = pen.measureText(name);
-      pen.fillText(name, Math.max(2, Math.min(x - width / 2, side - width - 2)), y < 24 ? y + 20 : y - 11);
+      const box = new DOMRect(
+        Math.max(3, Math.min(x - width / 2, side - width - 3)),
+        y < 24 ? y + 10 : y - 22,
+        width,
+        13,
+      );
+      if (labels.some((other) => overlap(other, box))) continue;
+      labels.push(box);
+      pen.fillStyle = "#070b14b3";
+      pen.fillRect(box.x - 2, box.y, box.width + 4, box.height);
+      pen.fillStyle = pen.strokeStyle;
+      pen.fillText(name, box.x, box.bottom - 3);
     }
   }
 }
 
 const size = ([least, most]: Extent): number => most - least;
+
+function overlap(a: DOMRect, b: DOMRect): boolean {
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
 
 function widen(extent: Extent, axis?: Axis): void {
   for (const value of axis?.values ?? []) {

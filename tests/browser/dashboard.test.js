@@ -7,7 +7,7 @@ const server = await startServer("arena");
 const browser = await startBrowser();
 after(() => browser.close().then(server.stop));
 
-const wide = { viewport: { width: 1360, height: 1190 } };
+const wide = { viewport: { width: 1360, height: 1240 } };
 const hostile = "<img src=x onerror=alert(1)>";
 const link = `${server.adminUrl}/#token=${server.token}`;
 const matches = async () => (await server.admin("GET", "/v1/matches")).matches;
@@ -86,7 +86,7 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   await until("16 players are listed", async () => (await rows(page, "players").count()) === 16);
   assert.ok(!page.url().includes(server.token));
   assert.equal(await rows(page, "matches").count(), 2);
-  await shows(page, "#player-chart", "18players");
+  await shows(page, "#player-chart", "18playing");
   await shows(page, "#tick-chart", /\d (µs|ms)median/);
   await shows(page, "#bandwidth-chart", /\d kB\/ssent/);
   for (const chart of ["tick", "player", "bandwidth"]) {
@@ -121,6 +121,7 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   await shows(small, "#map-legend", "drone48");
   await shows(small, "#bytes", "kB/s");
   assert.ok(await fitsItsWidth(small));
+  await small.setViewportSize({ width: 390, height: 2700 });
   await screenshot(small, "dashboard-phone");
 });
 
