@@ -39,6 +39,29 @@ TEST_F(Resume, AfterABlackoutTheReplicaIsReconciledWithoutDuplicates) {
   EXPECT_FALSE(logged(secret.substr(secret.find('.') + 1)));
 }
 
+TEST_F(Resume, TheClientIsToldWhichReliableMessagesADropLeftUnconfirmed) {
+  Strings heard, unconfirmed;
+  addType("dots", {}, [&](mw::Match& match) {
+    match.onMessage<Chat>([&](mw::Player&, const Chat& chat) { heard.push_back(chat.text); });
+  });
+  mw::Client& ann = join("ann");
+  ann.onRefused([&](const std::string& message, const std::string&) { unconfirmed.push_back(message); });
+  ann.send(Chat{"before"});
+  server().run(200ms);
+  server().blackout(ann, 7s);
+  ann.send(Chat{"lost"});
+  ann.send(Chat{std::string(5000, 'x')});
+  ASSERT_TRUE(reaches(ann, ClientState::Resuming));
+  EXPECT_EQ(unconfirmed, (Strings{"chat", "chat"}));
+
+  ASSERT_TRUE(reaches(ann, ClientState::Playing));
+  ann.send(Chat{"after"});
+  ann.leave();
+  server().run(200ms);
+  EXPECT_EQ(heard, (Strings{"before", "after"}));
+  EXPECT_EQ(unconfirmed.size(), 2U);
+}
+
 TEST_F(Resume, AfterAResetDuringTheDropTheReplicaStartsAnew) {
   mw::Client& ann = join("ann");
   server().run(1s);

@@ -72,8 +72,7 @@ void Core::move(JoinOptions request, std::function<void(const Outcome<JoinReply>
   Outcome<> allowed = check(request);
   if (state != ClientState::Playing) allowed = ApiError{ErrorCode::Conflict, "the client is not in a match"};
   if (moving_) allowed = ApiError{ErrorCode::Conflict, "another move is under way"};
-  if (allowed && wire->channel.sendMessage(control::encode(control::Move{toJson(request)})) !=
-                     transport::SendStatus::Queued) {
+  if (allowed && !wire->sendReliable(control::encode(control::Move{toJson(request)}))) {
     allowed = ApiError{ErrorCode::Unavailable, "too much is waiting to be sent"};
   }
   if (allowed) {
@@ -123,6 +122,7 @@ void Core::dropWire(bool sayGoodbye) {
       partingUntil_ = now_ + partingPatience;
     }
   }
+  if (parting_ != wire) reportUnconfirmed();
   stats_ = totals();
   wire.reset();
 }
@@ -212,7 +212,7 @@ void Core::openWire() {
   wire = std::move(opened);
   epoch_ = 0;
   desynced_ = false;
-  static_cast<void>(wire->channel.sendMessage(control::encode(control::Hello{.predicts = options.predicts})));
+  wire->sendReliable(control::encode(control::Hello{.predicts = options.predicts}));
 }
 
 void Core::joinFailed(ApiError error) {

@@ -116,6 +116,7 @@ class Core {
   // mail.cpp
   void takeMessage(transport::Bytes bytes);
   void takeRefusal(const GameMessage& refusal);
+  void reportUnconfirmed();
   void expireRequests();
   void failRequests(const std::string& why);
 

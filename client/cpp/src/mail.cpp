@@ -29,7 +29,8 @@ bool Core::send(std::uint16_t type, const Word* value, Client::RecordAnswer done
     head.request = lastRequest_;
   }
   const transport::Bytes bytes = writeMessage(head, info, value, bytes_);
-  const bool queued = info.reliable ? wire->channel.sendMessage(bytes) == transport::SendStatus::Queued
+  // A request's sender hears of a lost connection through `done`.
+  const bool queued = info.reliable ? wire->sendReliable(bytes, done ? std::nullopt : std::optional{type})
                                     : wire->unreliable.push(bytes);
   if (!queued) return fail("too much is waiting to be sent");
   if (done) requests_[head.request] = {std::move(done), now_ + options.requestTimeout, *info.reply};
@@ -72,6 +73,17 @@ void Core::takeRefusal(const GameMessage& refusal) {
   } else {
     onRefused(std::string{schema->messages[refusal.header.type].name()}, reason);
   }
+}
+
+void Core::reportUnconfirmed() {
+  std::vector<std::uint16_t> types = wire->unconfirmed();
+  if (types.empty()) return;
+  deferred_.emplace_back([this, kept = schema, lost = std::move(types)] {
+    for (const std::uint16_t type : lost) {
+      onRefused(std::string{kept->messages[type].name()},
+                "the connection ended before the server confirmed it");
+    }
+  });
 }
 
 void Core::expireRequests() {

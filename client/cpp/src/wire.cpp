@@ -1,5 +1,7 @@
 #include "wire.hpp"
 
+#include <algorithm>
+
 namespace matchwood::client_detail {
 namespace {
 
@@ -67,6 +69,26 @@ bool Wire::receive(Packet& packet, std::uint64_t& malformed) {
     return true;
   }
   return false;
+}
+
+bool Wire::sendReliable(transport::Bytes message, std::optional<std::uint16_t> type) {
+  forgetConfirmed();
+  const std::size_t before = channel.queuedBytes();
+  if (channel.sendMessage(message) != transport::SendStatus::Queued) return false;
+  reliableBytes_ += channel.queuedBytes() - before;
+  if (type) sent_.push_back({reliableBytes_, *type});
+  return true;
+}
+
+void Wire::forgetConfirmed() {
+  while (!sent_.empty() && sent_.front().end <= reliableBytes_ - channel.queuedBytes()) sent_.pop_front();
+}
+
+std::vector<std::uint16_t> Wire::unconfirmed() {
+  forgetConfirmed();
+  std::vector<std::uint16_t> types(sent_.size());
+  std::ranges::transform(sent_, types.begin(), &Sent::type);
+  return types;
 }
 
 std::uint64_t Wire::sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body) {

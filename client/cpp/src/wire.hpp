@@ -1,6 +1,8 @@
 // One connection to a server, with its channel: envelopes in and out.
 #pragma once
 
+#include <deque>
+
 #include "matchwood/protocol/envelope.hpp"
 #include "matchwood/protocol/messages.hpp"
 #include "matchwood/transport/channel.hpp"
@@ -34,6 +36,12 @@ class Wire {
   /// Fills `packet` with the next fresh one, which is valid until the next call. It is not yet acknowledged.
   bool receive(Packet& packet, std::uint64_t& malformed);
 
+  /// False when too much is waiting. With `type`, the message is among `unconfirmed` until it is
+  /// acknowledged.
+  bool sendReliable(transport::Bytes message, std::optional<std::uint16_t> type = {});
+  /// The types of the messages that the server may not have, oldest first.
+  std::vector<std::uint16_t> unconfirmed();
+
   /// Sends one packet, with the messages that fit, and gives its sequence.
   std::uint64_t sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body);
   /// Sends whatever else is due, and keeps the connection alive.
@@ -45,11 +53,19 @@ class Wire {
   bool broken = false;  ///< The server's reliable messages cannot be read.
 
  private:
+  struct Sent {
+    std::uint64_t end;  // where it ends in the reliable stream
+    std::uint16_t type;
+  };
+  void forgetConfirmed();
+
   std::optional<transport::NetcodeClient> netcode_;  // one of these two
   std::shared_ptr<SocketLink> socket_;
   Network* network_;
   bool owesAck_ = false;
   EnvelopeReader reader_;
+  std::uint64_t reliableBytes_ = 0;
+  std::deque<Sent> sent_;
 };
 
 }  // namespace matchwood::client_detail

@@ -194,7 +194,9 @@ class Client {
   bool sendRecord(const Record& message, RecordAnswer done = {});
   /// Every message, declared here or not.
   void onMessage(std::function<void(const Record&, std::uint64_t tick)> callback);
-  /// A reliable message did not reach the game, as when it was over the rate limit.
+  /// A reliable message did not reach the game, as when it was over the rate limit; or may not have, because
+  /// the connection ended before the server confirmed it. Those are the last ones sent, and are told in
+  /// order.
   void onRefused(std::function<void(const std::string& message, const std::string& reason)> callback);
 
   // The link.
