@@ -57,7 +57,9 @@ void prepareFile(sqlite3* database) {
   prepare(database, "SELECT match_id, user_id, name, score FROM results");
   // Writing now finds a read-only file before there are scores to lose.
   execute(database, "PRAGMA user_version = " + std::to_string(leaderboardFormat) + "; COMMIT");
-  execute(database, "PRAGMA journal_mode = WAL");
+  // Scores are synced in batches. A sync for each would take a full server minutes when it stops, and its
+  // supervisor would kill it first. A power cut can lose the newest; the end of the process cannot.
+  execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
 }
 
 }  // namespace
