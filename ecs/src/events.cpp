@@ -1,6 +1,25 @@
+#include <matchwood/ecs/seal.hpp>
+
 #include "scene.hpp"
 
 namespace matchwood {
+namespace ecs_detail {
+namespace {
+
+void checkSeals(const Scene& from, const Scene& to) {
+  for (const Scene* around = &to; around != nullptr; around = around->parent) {
+    if (around->sealAdvice == nullptr) continue;
+    const Scene* sender = &from;
+    while (sender != nullptr && sender != around) sender = sender->parent;
+    if (sender == nullptr)
+      misuse({"sendTo from ", label(from), " into ", label(*around), ": ", around->sealAdvice});
+  }
+}
+
+}  // namespace
+}  // namespace ecs_detail
+
+void seal(World& world, const char* advice) { ecs_detail::Scene::of(world).sealAdvice = advice; }
 
 void Events::dispatch(ecs_detail::Scene& scene, const TypeKey& type, const void* event) {
   ecs_detail::Errors errors;
@@ -28,6 +47,7 @@ Events::Route Events::routeTo(World& target) {
   if (to.family != scene_->family) {
     ecs_detail::misuse({"sendTo: ", label(to), " and ", label(*scene_), " do not share a root"});
   }
+  ecs_detail::checkSeals(*scene_, to);
   return {to.uid(), scene_->family->ticking ? &barrierQueue(*scene_) : nullptr};
 }
 

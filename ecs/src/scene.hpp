@@ -226,6 +226,7 @@ struct Scene : Directory {
 
   std::string name;
   std::uint64_t seed = 0;
+  const char* sealAdvice = nullptr;  // set once it is sealed
   std::weak_ptr<World> self;
   std::list<std::shared_ptr<World>>::iterator inParent;
   std::list<Scene*>::iterator inFamily;
