@@ -33,6 +33,7 @@ target_sources(matchwood_server PRIVATE
   api/world_tables.cpp
   api/public_api.cpp
   api/socket_api.cpp
+  http/deadlines.cpp
   http/exchange.cpp
   http/json.cpp
   http/listener.cpp

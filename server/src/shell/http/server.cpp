@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "shell/http/deadlines.hpp"
 #include "shell/http/exchange.hpp"
 #include "shell/http/listener.hpp"
 
@@ -19,6 +20,10 @@ std::string readPem(const std::filesystem::path& path) {
   std::ostringstream text;
   text << file.rdbuf();
   return text.str();
+}
+
+int socketOf(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 }  // namespace
@@ -93,12 +98,15 @@ class HttpServer::Daemon {
   static void onConnection(void* self, MHD_Connection* connection, void** context,
                            MHD_ConnectionNotificationCode change) {
     using Held = std::shared_ptr<void>;
-    static_cast<Daemon*>(self)->open_ += change == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
+    auto& daemon = *static_cast<Daemon*>(self);
+    daemon.open_ += change == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
     if (change == MHD_CONNECTION_NOTIFY_STARTED) {
       const sockaddr* peer =
           MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-      *context = new Held{static_cast<Daemon*>(self)->connections_.hold(sourceOf(addressOf(peer)))};
+      *context = new Held{daemon.connections_.hold(sourceOf(addressOf(peer)))};
+      daemon.deadlines_.start(socketOf(connection));
     } else {
+      daemon.deadlines_.cancel(socketOf(connection));
       delete static_cast<Held*>(*context);
     }
   }
@@ -112,7 +120,10 @@ class HttpServer::Daemon {
       if (*context == nullptr)
         return daemon.begin(std::make_shared<Exchange>(connection, method, path), context);
       auto& exchange = *static_cast<Exchange*>(*context);
-      if (*size == 0) return daemon.finish(exchange);
+      if (*size == 0) {
+        daemon.deadlines_.cancel(socketOf(connection));
+        return daemon.finish(exchange);
+      }
       daemon.receive(exchange, {data, std::exchange(*size, 0)});
       return MHD_YES;
     } catch (const std::bad_alloc&) {
@@ -146,9 +157,10 @@ class HttpServer::Daemon {
     return exchange.sendOrSuspend(*upgrades_) ? MHD_YES : MHD_NO;
   }
 
-  static void onCompleted(void* self, MHD_Connection* /*connection*/, void** context,
-                          MHD_RequestTerminationCode /*why*/) {
+  static void onCompleted(void* self, MHD_Connection* connection, void** context,
+                          MHD_RequestTerminationCode why) {
     auto& daemon = *static_cast<Daemon*>(self);
+    if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK) daemon.deadlines_.start(socketOf(connection));
     const std::scoped_lock lock{daemon.mutex_};
     daemon.exchanges_.erase(static_cast<Exchange*>(std::exchange(*context, nullptr)));
   }
@@ -156,6 +168,8 @@ class HttpServer::Daemon {
   HttpOptions options_;
   HttpHandler handler_;
   SourceQuota connections_{options_.maxConnectionsPerSource};
+  // A connection may be idle for almost the whole timeout before its next request begins.
+  RequestDeadlines deadlines_{2 * options_.idleTimeout};
   std::string certificate_;
   std::string key_;
   std::shared_ptr<Upgrades> upgrades_ = std::make_shared<Upgrades>();
