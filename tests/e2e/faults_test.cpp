@@ -44,6 +44,21 @@ TEST(Faults, ACrashNamesTheMatchTickSystemAndStack) {
   }
 }
 
+TEST(Faults, ACrashBetweenTicksOrInAJobNamesItsMatchToo) {
+  for (const std::string place : {"a hook, at the close", "an admit hook", "a job"}) {
+    Server server{fragileProgram};
+    const std::string id = server.api.post("/v1/join", R"({"match": "fragile"})").text("match_id");
+    server.command(id, "mine", place);
+    Player second{{.url = server.api.url}};
+    second.join({.matchId = id});
+    second.playUntil([&] { return second.state() != mw::ClientState::Joining; });
+    if (place.ends_with("close")) server.signal(SIGINT);
+    EXPECT_NE(server.wait(), 0);
+    EXPECT_THAT(server.output(), testing::ContainsRegex("crashed .* match=\"" + id +
+                                                        "\" tick=[1-9][0-9]* system=\"." + place));
+  }
+}
+
 TEST(Faults, AHangFailsHealthzAndThenEndsTheProcessWithAReport) {
   Server server{fragileProgram, {"--hang-timeout=3s", "--log-format=json"}};
   const std::string id = sabotage(server, "hang");
@@ -133,18 +148,46 @@ TEST(Faults, GarbageTruncatedReplayedAndForgedDatagramsAreDroppedAndCounted) {
   EXPECT_EQ(player.stats().resumes + player.replica().stats().desyncs, 0U);
 }
 
-TEST(Faults, StalledHttpClientsHoldUpNobodyAndAreDisconnected) {
-  const Server server{arenaProgram, {"--http-threads=1", "--http-timeout=1s"}};
+/// Connects to the public port, sends these bytes and gives the socket.
+int beginRequest(const Server& server, std::string_view start) {
   const auto port =
       static_cast<std::uint16_t>(std::stoi(server.api.url.substr(server.api.url.rfind(':') + 1)));
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  EXPECT_EQ(connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  EXPECT_EQ(send(descriptor, start.data(), start.size(), 0), std::ssize(start));
+  return descriptor;
+}
+
+TEST(Faults, AnHttpClientThatDripsItsRequestIsDisconnectedButAWebSocketStays) {
+  const Server server{arenaProgram, {"--http-timeout=1s"}};
+  Player player{{.url = server.api.url, .transport = mw::TransportKind::WebSocket}};
+  player.join({.match = "arena"});
+  player.awaitPlay();
+  std::vector<int> dripping;
+  for (const std::string_view start :
+       {"GET /", "POST /v1/join HTTP/1.1\r\nHost: a\r\nContent-Length: 9999\r\n\r\n",
+        "GET /v1/status HTTP/1.1\r\nHost: a\r\n\r\nGET /"}) {
+    dripping.push_back(beginRequest(server, start));
+  }
+  for (int round = 0; round < 100 && !dripping.empty(); ++round) {
+    player.playFor(100ms);
+    std::erase_if(dripping, [](int descriptor) {
+      return send(descriptor, "a", 1, MSG_NOSIGNAL) < 0 && close(descriptor) == 0;
+    });
+  }
+  EXPECT_THAT(dripping, testing::IsEmpty());
+  EXPECT_TRUE(player.stillPlays());
+  EXPECT_EQ(player.stats().resumes, 0U);
+}
+
+TEST(Faults, StalledHttpClientsHoldUpNobodyAndAreDisconnected) {
+  const Server server{arenaProgram, {"--http-threads=1", "--http-timeout=1s"}};
   std::vector<int> stalled;
   for (const std::string_view start :
        {"", "POST /v1/jo", "POST /v1/join HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n{"}) {
-    const int descriptor = stalled.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    ASSERT_EQ(connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-    ASSERT_EQ(send(descriptor, start.data(), start.size(), 0), std::ssize(start));
+    stalled.push_back(beginRequest(server, start));
   }
   Player player{server, {.match = "arena"}};
   for (const int descriptor : stalled) {

@@ -30,6 +30,14 @@ void addCommands(mw::Match& match) {
   world.registerSystem("misbehave", misbehave);
   match.onCommand("sabotage",
                   [&world](const std::string& kind) { return world.get<Sabotage>().kind = kind; });
+  match.onCommand("mine", [&match](const std::string& place) {
+    const auto crash = [] { std::raise(SIGSEGV); };
+    if (place == "a hook, at the close") match.onClose([crash](mw::EndReason) { crash(); });
+    if (place == "an admit hook")
+      match.onAdmit([crash](const mw::PlayerInfo&) { return crash(), std::optional<std::string>{}; });
+    if (place == "a job") match.onJoin([&match, crash](mw::Player&) { match.startJob(crash); });
+    return place;
+  });
   match.onCommand("score", [&world](const std::string& points) {
     world.query<arena::Pilot>().each([&](arena::Pilot& pilot) { pilot.score = std::stoi(points); });
     return points;

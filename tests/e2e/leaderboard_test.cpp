@@ -77,6 +77,7 @@ TEST_F(Leaderboard, ASlowDiskHoldsUpNoTickAndSigtermWaitsForIt) {
   server->signal(SIGTERM);
   bystander.awaitEnd();
   bystander.playFor(std::chrono::milliseconds{500});
+  EXPECT_TRUE(server->says("Jobs to wait for: "));
   EXPECT_TRUE(server->running());
   query("COMMIT");
   EXPECT_EQ(server->wait(), 0);

@@ -155,6 +155,22 @@ TEST_F(PublicApi, OnlyWrongCodesAndRealCreationsCountTowardsTheirLimits) {
   EXPECT_EQ(joinFrom("192.0.2.2", byCode).status, 200);
 }
 
+TEST_F(PublicApi, AMoveCountsTowardsTheSameLimitsAsAJoin) {
+  start({"--trusted-proxies=127.0.0.1", "--source-wrong-codes=1", "--source-creates=1"});
+  Player player{*server, {.match = "arena"}};
+  const auto move = [&](const mw::JoinOptions& where) {
+    std::string error;
+    player.move(where, [&](const auto& moved) { error = moved ? "none" : name(moved.error().code); });
+    player.playUntil([&] { return !error.empty(); });
+    return error;
+  };
+  EXPECT_EQ(move({.match = "fragile"}), "rate_limited");
+  EXPECT_EQ(move({.code = "AAAAAAAA"}), "wrong_code");
+  EXPECT_EQ(move({.code = "AAAAAAAA"}), "rate_limited");
+  EXPECT_EQ(join(R"({"code": "AAAAAAAA"})").status, 429);
+  EXPECT_EQ(move({.matchId = joinFrom("192.0.2.1", R"({"match": "fragile"})").text("match_id")}), "none");
+}
+
 TEST_F(PublicApi, OnlyItsOwnAndTheListedOriginsMayCallIt) {
   start({"--origins=https://play.test"});
   EXPECT_EQ(server->api.with("Origin: " + server->api.url).post("/v1/join", joinArena).status, 200);

@@ -195,6 +195,30 @@ TEST_F(Identities, OneAccountJoiningTwiceGetsItsOwnSeatBack) {
   EXPECT_EQ(host().stats().matches, 1U);
 }
 
+TEST_F(Identities, ALeaderWhoAsksAgainGetsThePartysCodeAgain) {
+  const mw::JoinOptions three{.match = "dots", .partySize = 3, .credentials = "u1"};
+  const std::string party = reserve(three)->party;
+  EXPECT_NE(party, "");
+  EXPECT_EQ(reserve(three)->party, party);
+  EXPECT_EQ(host().stats().reserved, 3U);
+}
+
+TEST_F(Identities, AMoveThatALostConnectionAskedForIsNotTakenForTheNextOnes) {
+  for (const char* type : {"dots", "first", "second"}) addType(type);
+  mw::Client& ann = join("ann");
+  slow = true;
+  ann.move({.match = "first"});
+  server().run(200ms);
+  const std::string secret = ann.session().resume;
+  ann.disconnect();
+  server().join(ann, {.resume = secret}).move({.match = "second"});
+  server().run(200ms);
+  ASSERT_EQ(waiting.size(), 2U);
+  for (const mw::AuthReply& reply : waiting) reply.accept();
+  server().run(200ms);
+  EXPECT_EQ(ann.session().match, "second");
+}
+
 TEST_F(Identities, AGuestsIdReclaimsNothing) {
   mw::Client& guest = join("ann");
   EXPECT_TRUE(server().playerOf(guest).info().guest);
@@ -320,6 +344,36 @@ TEST_F(Moves, APlayerMovedDuringABlackoutResumesInTheNewMatch) {
   server().run(10s);
   EXPECT_EQ(ann.session().match, "duel");
   EXPECT_EQ(ann.replica().entities().size(), 2U);
+}
+
+TEST_F(Moves, AClientsOwnAreSubjectToTheLimitsOnJoins) {
+  const auto lease = std::make_shared<int>();
+  bool refuse = true, mayCreate = false;
+  std::vector<bool> created;
+  options.host.admitMove = [&](const auto&, mw::JoinRequest& request,
+                               auto) -> mw::Outcome<mw::Answer<mw::JoinReply>> {
+    if (refuse) return mw::ApiError{ErrorCode::RateLimited, "from here"};
+    request.mayCreate = mayCreate;
+    request.lease = lease;
+    return mw::Answer<mw::JoinReply>{[&](const auto& moved) { created.push_back(moved && moved->created); }};
+  };
+  mw::Client& ann = join("ann", {.match = "lobby"});
+  const auto move = [&] {
+    std::string result;
+    ann.move({.match = "lobby", .mode = JoinMode::Create, .partySize = 2},
+             [&](const auto& moved) { result = moved ? "ok" : moved.error().message; });
+    server().run(500ms);
+    return result;
+  };
+  EXPECT_EQ(move(), "from here");
+  refuse = false;
+  EXPECT_EQ(move(), "too many matches were created from here");
+  mayCreate = true;
+  EXPECT_EQ(move(), "ok");
+  EXPECT_EQ(created, (std::vector{false, true}));
+  EXPECT_EQ(lease.use_count(), 2) << "the party's other seat holds it";
+  server().run(31s);
+  EXPECT_EQ(lease.use_count(), 1);
 }
 
 TEST_F(Moves, AClientsWrongCodesAreLimited) {

@@ -65,6 +65,31 @@ TEST_F(Isolation, WhereverTheGameThrowsEachPlayerWhoJoinedLeavesOnce) {
   EXPECT_EQ(refusal({.match = "dots"}), "internal");
 }
 
+TEST_F(Isolation, AnEventFromOutsideAMatchIsRefusedSinceItWouldNotReplay) {
+  addType("dots", {.seats = 1});
+  mw::Client &ann = join("ann"), &bob = join("bob");
+  mw::World& target = server().matchOf(bob).world();
+  Strings heard;
+  target.observe<Chat>([&](const Chat& chat) { heard.push_back(chat.text); });
+  target.parent()->observe<Chat>([&](const Chat& chat) { heard.push_back(chat.text); });
+  target.events().sendTo(*target.parent(), Chat{"out"});
+  target.createScene("cellar")->events().sendTo(target, Chat{"from within"});
+  EXPECT_ANY_THROW(target.parent()->events().sendTo(target, Chat{"from the root"}));
+
+  server().matchOf(ann).world().registerSystem([&](mw::Events& own) { own.sendTo(target, Chat{"across"}); });
+  EXPECT_EQ(endOf(ann), "error");
+  EXPECT_TRUE(logged("Use Match::tell"));
+  EXPECT_EQ(heard, (Strings{"out", "from within"}));
+  EXPECT_EQ(bob.state(), ClientState::Playing);
+}
+
+TEST_F(Isolation, ALongNoticeIsCutBetweenCharacters) {
+  mw::Client& ann = join("ann");
+  server().matchOf(ann).close(std::string(999, 'x') + "\u00e9");
+  EXPECT_EQ(endOf(ann), "finished");
+  EXPECT_EQ(ann.ending().message, std::string(999, 'x'));
+}
+
 TEST_F(Isolation, AGameThatDisposesItsWorldClosesItsMatch) {
   mw::Client& ann = join("ann");
   server().matchOf(ann).world().dispose();

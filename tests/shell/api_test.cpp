@@ -44,7 +44,7 @@ struct Apis : testing::Test {
   const Config config{.udpPort = 0, .trustedProxies = {"10.0.0.1"}, .workers = 1};
   JoinLimits limits{config};
   TickLoop loop{game, config};
-  PublicApi publicApi{game, config, loop, limits};
+  PublicApi publicApi{game, config, loop, limits, {}};
   AdminApi adminApi{config.adminHttp(), "token", loop, [] { return ""; }};
 };
 
@@ -71,6 +71,19 @@ TEST_F(Apis, WithoutTlsServeOnlyTheProxyExceptForProbes) {
   EXPECT_EQ(statusFrom(adminApi, "10.0.0.1", "/v1/matches"), 401U);
   EXPECT_EQ(statusFrom(adminApi, "10.0.0.2", "/v1/matches"), 403U);
   EXPECT_EQ(statusFrom(adminApi, "10.0.0.2", "/healthz"), 200U);
+}
+
+TEST(JoinLimits, EverySeatThatAPartyHoldsCountsButItsMembersGetIn) {
+  JoinLimits limits{Config{.sourceTickets = 4}};
+  const Address home = *Address::parseHost("192.0.2.1");
+  JoinRequest leader{.options = {.partySize = 4}};
+  JoinRequest member{.options = {.party = "code"}};
+  JoinRequest other;
+  ASSERT_TRUE(limits.admit(home, leader, Time{}));
+  EXPECT_FALSE(limits.admit(home, other, Time{}));
+  EXPECT_TRUE(limits.admit(home, member, Time{}));
+  leader.lease.reset();
+  EXPECT_TRUE(limits.admit(home, other, Time{}));
 }
 
 TEST(JoinLimits, AHouseholdThatPlaysAllEveningMeetsNoneOfTheDefaults) {

@@ -79,6 +79,9 @@ bool Hub::tickIfDue() {
   if (!root->ticker().tickIfDue(context.now)) return false;
   runBarrier();
   tendFarewells();
+  if (drainDeadline && rooms.empty() && jobs.outstanding() > 0 && !std::exchange(saidJobsRemain_, true)) {
+    log(Severity::Info, {}, "No match is left. Jobs to wait for: " + std::to_string(jobs.outstanding()));
+  }
   netcode.update(context.now, *workers.front().sink);
   gatherReport();
 

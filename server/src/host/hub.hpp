@@ -19,7 +19,8 @@ struct Applicant {
   std::vector<PlayerInfo> players;  ///< One, unless a game moves several together.
   bool trusted = false;
   bool mayCreate = true;
-  const Room* from = nullptr;  ///< For a move.
+  std::shared_ptr<void> lease;  ///< Kept while seats are held for its party.
+  const Room* from = nullptr;   ///< For a move.
 
   [[nodiscard]] std::uint32_t seats() const {
     return std::max(options.partySize, static_cast<std::uint32_t>(players.size()));
@@ -35,8 +36,9 @@ struct Placement {
 /// A join, or a client's move, that waits for authentication.
 struct PendingJoin {
   JoinRequest request;
-  Answer<JoinReply> answer;
+  Answer<JoinReply> answer;  ///< A move may have none.
   std::optional<std::uint64_t> movingSeat;
+  std::uint64_t move = 0;  ///< Its number, which tells it from a later connection's.
   Instant expires;
 };
 
@@ -153,7 +155,7 @@ class Hub {
   Outcome<> askGame(Room& room, const Applicant& applicant);
   [[nodiscard]] Outcome<> checkCapacity(std::size_t newSeats) const;
   [[nodiscard]] Seat* ownSeat(const PlayerInfo& info, const std::function<bool(const Room&)>& fits) const;
-  std::string arrangeParty(Room& room, Applicant& applicant, const std::shared_ptr<void>& lease);
+  std::string arrangeParty(Room& room, Applicant& applicant);
 
   // joining.cpp
   void takeAuthentications();
@@ -164,7 +166,7 @@ class Hub {
   void startMove(Seat& seat);
   /// Null once the connection that asked is gone.
   [[nodiscard]] Seat* movingSeat(const PendingJoin& pending) const;
-  Outcome<JoinReply> moveClient(Seat& seat, const JoinOptions& options, const Identity& identity);
+  Outcome<JoinReply> moveClient(Seat& seat, const JoinRequest& request, const Identity& identity);
   Outcome<JoinReply> moveSeats(const std::vector<Seat*>& seats, Applicant applicant);
 
   std::vector<std::uint8_t> welcome_;
@@ -175,6 +177,7 @@ class Hub {
   std::shared_ptr<AuthMailbox> mailbox_ = std::make_shared<AuthMailbox>();
   std::vector<std::uint64_t> toReview_;  // serials
   transport::Duration farewellPatience_ = std::chrono::seconds{3};
+  bool saidJobsRemain_ = false;
 };
 
 /// What a pool is known by.

@@ -188,7 +188,7 @@ void Hub::grant(Room& room, wish::Job& job) {
   // What a match saves as it closes is always taken: that is bounded by the matches and players there are.
   if (room.closing ||
       (jobs.outstanding() < context.options.maxJobs && jobs.queuedFor(room.id()) < maxJobsPerMatch)) {
-    return jobs.start(room.id(), job.number, std::move(job.work));
+    return jobs.start(room.id(), room.simulation.tick, job.number, std::move(job.work));
   }
   ++counts()[Count::JobsFailed];
   if (std::has_single_bit(++room.jobsRefused)) {

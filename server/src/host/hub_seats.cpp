@@ -11,6 +11,13 @@ namespace {
 
 constexpr std::size_t maxNoticeBytes = 1000;
 
+/// Cuts between characters, since clients take only UTF-8.
+std::string fitNotice(const std::string& text) {
+  std::size_t size = std::min(text.size(), maxNoticeBytes);
+  while (size > 0 && (text[size] & 0xc0) == 0x80) --size;
+  return text.substr(0, size);
+}
+
 /// A WebSocket needs no keys, so its ticket only names the seat and proves the right to it.
 struct SocketTicket {
   std::uint64_t handle;
@@ -89,7 +96,7 @@ void Hub::transfer(Seat& seat, Room& to, PlayerInfo info) {
 
 void Hub::sayFarewell(std::unique_ptr<Link> link, const control::Ended& notice) {
   if (!link->connection().isOpen()) return;
-  link->send(control::Ended{notice.reason, notice.message.substr(0, maxNoticeBytes)});
+  link->send(control::Ended{notice.reason, fitNotice(notice.message)});
   farewells.push_back({std::move(link), context.now + farewellPatience_});
 }
 

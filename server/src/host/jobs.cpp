@@ -1,10 +1,14 @@
 #include "host/jobs.hpp"
 
+#include "match/whereabouts.hpp"
+
 namespace matchwood::hosting {
 namespace {
 
 /// Takes the work by value, so that what it holds is released off the tick and outside the lock.
-JobResult resultOf(Callback<std::string()> work) {  // NOLINT(performance-unnecessary-value-param)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+JobResult resultOf(const std::string& matchId, std::uint64_t tick, Callback<std::string()> work) {
+  const Whereabouts where{matchId, tick, "(a job)"};
   try {
     return {true, work()};
   } catch (...) {
@@ -24,12 +28,13 @@ JobRunner::~JobRunner() {
   runWaiting();
 }
 
-void JobRunner::start(const std::string& matchId, std::uint64_t number, Callback<std::string()> work) {
+void JobRunner::start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
+                      Callback<std::string()> work) {
   ++outstanding_;
   {
     const std::scoped_lock lock{mutex_};
     std::deque<Job>& queue = queues_[matchId];
-    queue.push_back({number, std::move(work)});
+    queue.push_back({tick, number, std::move(work)});
     if (queue.size() == 1) ready_.push_back(matchId);
   }
   wake_.notify_one();
@@ -56,7 +61,7 @@ void JobRunner::runOne(std::unique_lock<std::mutex>& lock) {
   std::deque<Job>& queue = queues_.at(matchId);
   Job job = std::move(queue.front());
   lock.unlock();
-  JobResult result = resultOf(std::move(job.work));
+  JobResult result = resultOf(matchId, job.tick, std::move(job.work));
   lock.lock();
 
   queue.pop_front();

@@ -22,7 +22,8 @@ class JobRunner {
   /// Finishes every job.
   ~JobRunner();
 
-  void start(const std::string& matchId, std::uint64_t number, Callback<std::string()> work);
+  void start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
+             Callback<std::string()> work);
   /// Runs jobs on this thread until none is ready.
   void runWaiting();
   std::vector<Finished> takeFinished();
@@ -34,6 +35,7 @@ class JobRunner {
 
  private:
   struct Job {
+    std::uint64_t tick;  // in which its match started it
     std::uint64_t number;
     Callback<std::string()> work;
   };

@@ -1,6 +1,7 @@
 // From a request to a ticket or a move, by way of the game's authentication.
 #include "host/hub.hpp"
 #include "host/log.hpp"
+#include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
 namespace {
@@ -37,6 +38,7 @@ void Hub::join(PendingJoin pending) {
   const bool atBarrier = pending.movingSeat.has_value();
   const PendingJoin& waiting = pendingJoins.emplace(number, std::move(pending)).first->second;
   try {
+    const Whereabouts where{{}, 0, "(authentication)"};
     hook(waiting.request.options, AuthReply{[mailbox = mailbox_, number](Outcome<Identity> outcome) {
            const std::scoped_lock lock{mailbox->mutex};
            mailbox->answers.emplace_back(number, std::move(outcome));
@@ -75,6 +77,7 @@ void Hub::answerJoin(PendingJoin& pending, Outcome<JoinReply> outcome) {
   if (!outcome) ++totals.joinsRefused[outcome.error().code];
   if (!pending.movingSeat) return pending.answer(std::move(outcome));
 
+  if (pending.answer) pending.answer(outcome);
   Seat* seat = movingSeat(pending);
   if (!seat) return;
   seat->link->moving = false;
@@ -90,13 +93,14 @@ Seat* Hub::movingSeat(const PendingJoin& pending) const {
   const auto found = seatsByHandle.find(*pending.movingSeat);
   if (found == seatsByHandle.end()) return nullptr;
   const Link* link = found->second->link.get();
-  return link && link->moving ? found->second : nullptr;
+  return link && link->move == pending.move ? found->second : nullptr;
 }
 
 void Hub::finishJoin(PendingJoin& pending, const Identity& identity) {
   if (!pending.movingSeat) return answerJoin(pending, seatPlayer(pending.request, identity));
-  if (Seat* seat = movingSeat(pending))
-    answerJoin(pending, moveClient(*seat, pending.request.options, identity));
+  Seat* seat = movingSeat(pending);
+  if (!seat) return answerJoin(pending, ApiError{ErrorCode::Conflict, "the connection that asked is gone"});
+  answerJoin(pending, moveClient(*seat, pending.request, identity));
 }
 
 Outcome<JoinReply> Hub::resumeSeat(JoinRequest& request) {
@@ -121,7 +125,8 @@ Outcome<JoinReply> Hub::seatPlayer(JoinRequest& request, const Identity& identit
                                    .guest = guest,
                                    .spectator = options.spectate}},
                       .trusted = request.identity.has_value(),
-                      .mayCreate = request.mayCreate};
+                      .mayCreate = request.mayCreate,
+                      .lease = request.lease};
   const Outcome<Placement> placed = findPlace(applicant);
   if (!placed) return placed.error();
 
@@ -133,9 +138,14 @@ Outcome<JoinReply> Hub::seatPlayer(JoinRequest& request, const Identity& identit
       own->info.profile = info.profile;
       addProperties(own->info.data, info.data);
     }
-    return issueTicket(*own, request);
+    JoinReply reply = issueTicket(*own, request);
+    // The reply that had the party's code may have been lost.
+    const std::vector<Party>& parties = placed->room->parties;
+    const auto party = std::ranges::find(parties, own->info.party, &Party::number);
+    if (party != parties.end()) reply.party = party->code;
+    return reply;
   }
-  std::string party = arrangeParty(*placed->room, applicant, request.lease);
+  std::string party = arrangeParty(*placed->room, applicant);
   const Instant expires = context.now + context.options.ticketLifetime;
   JoinReply reply = issueTicket(addSeat(*placed->room, std::move(info), expires), request);
   reply.party = std::move(party);
@@ -144,17 +154,24 @@ Outcome<JoinReply> Hub::seatPlayer(JoinRequest& request, const Identity& identit
 }
 
 void Hub::startMove(Seat& seat) {
-  PendingJoin pending{.movingSeat = seat.secret.handle()};
+  PendingJoin pending{.movingSeat = seat.secret.handle(), .move = ++joinsNumbered_};
+  seat.link->move = pending.move;
   Outcome<JoinOptions> options = parseJoinOptions(*std::exchange(seat.link->moveRequest, {}));
   if (!seat.link->moves.take(context.now, movesPerSecond, moveBurst)) {
     return answerJoin(pending, retryLater(ErrorCode::RateLimited, "too many moves"));
   }
   if (!options) return answerJoin(pending, options.error());
   pending.request.options = std::move(*options);
+  if (const AdmitMove& admit = context.options.admitMove) {
+    Outcome<Answer<JoinReply>> admitted = admit(seat.link->remote, pending.request, context.now);
+    if (!admitted) return answerJoin(pending, admitted.error());
+    pending.answer = std::move(*admitted);
+  }
   join(std::move(pending));
 }
 
-Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinOptions& options, const Identity& identity) {
+Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinRequest& request, const Identity& identity) {
+  const JoinOptions& options = request.options;
   PlayerInfo info = seat.info;
   if (!identity.userId.empty()) {
     if (!info.guest && info.userId != identity.userId) {
@@ -168,7 +185,11 @@ Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinOptions& options, const
   if (!options.profile.empty()) info.profile = options.profile;
   addProperties(info.data, identity.data);
   info.spectator = options.spectate;
-  return moveSeats({&seat}, {.options = options, .players = {std::move(info)}, .from = seat.room});
+  return moveSeats({&seat}, {.options = options,
+                             .players = {std::move(info)},
+                             .mayCreate = request.mayCreate,
+                             .lease = request.lease,
+                             .from = seat.room});
 }
 
 Outcome<JoinReply> Hub::moveSeats(const std::vector<Seat*>& seats, Applicant applicant) {
@@ -179,7 +200,7 @@ Outcome<JoinReply> Hub::moveSeats(const std::vector<Seat*>& seats, Applicant app
   if (!placed) return placed.error();
 
   Room& room = *placed->room;
-  std::string party = arrangeParty(room, applicant, nullptr);
+  std::string party = arrangeParty(room, applicant);
   for (std::size_t index = 0; index < seats.size(); ++index) {
     PlayerInfo& info = applicant.players[index];
     addRosterData(room, info);

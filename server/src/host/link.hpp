@@ -99,6 +99,7 @@ class Link {
  public:
   bool predicts = false;
   bool moving = false;                  ///< A move is waiting for its answer.
+  std::uint64_t move = 0;               ///< The hub's number for it.
   std::optional<control::Ended> fault;  ///< Why the client must go.
   std::optional<std::string> moveRequest;
   Allowance moves;

@@ -1,6 +1,7 @@
 // Which match a request goes to. Nothing here takes a seat, but a placement holds until the next call.
 #include "host/hub.hpp"
 #include "host/log.hpp"
+#include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
 namespace {
@@ -199,6 +200,7 @@ Outcome<Placement> Hub::placeIn(Room& room, const Applicant& applicant) {
 }
 
 Outcome<> Hub::askGame(Room& room, const Applicant& applicant) {
+  const Whereabouts where{room.id(), room.simulation.tick, "(an admit hook)"};
   try {
     for (const PlayerInfo& info : applicant.players) {
       for (const auto& hook : room.simulation.admitHooks) {
@@ -213,7 +215,7 @@ Outcome<> Hub::askGame(Room& room, const Applicant& applicant) {
   return {};
 }
 
-std::string Hub::arrangeParty(Room& room, Applicant& applicant, const std::shared_ptr<void>& lease) {
+std::string Hub::arrangeParty(Room& room, Applicant& applicant) {
   std::uint32_t number = 0;
   std::string code;
   if (!applicant.options.party.empty()) {
@@ -228,7 +230,8 @@ std::string Hub::arrangeParty(Room& room, Applicant& applicant, const std::share
     number = ++room.partiesNumbered;
     if (const auto others = static_cast<std::uint32_t>(applicant.seats() - applicant.players.size())) {
       code = room.id() + '.' + randomId();
-      room.parties.push_back({code, number, others, context.now + context.options.partyTimeout, lease});
+      room.parties.push_back(
+          {code, number, others, context.now + context.options.partyTimeout, applicant.lease});
       room.reviewAt(room.parties.back().expires);
       roomsByParty.emplace(code, &room);
       partySeats += others;

@@ -2,6 +2,7 @@
 #include "host/room.hpp"
 
 #include "host/log.hpp"
+#include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
 namespace {
@@ -104,6 +105,7 @@ void Room::step(SceneTask* task) {
 }
 
 void Room::sendAll() {
+  const Whereabouts where{id(), simulation.tick, "(a snapshot)"};
   const bool changed = std::exchange(announced_, simulation.state()) != simulation.state();
   for (const auto& seat : seats) {
     if (!seat->link) continue;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "match/whereabouts.hpp"
+#include "matchwood/ecs/seal.hpp"
 #include "matchwood/protocol/inputs.hpp"
 
 namespace matchwood::hosting {
@@ -51,20 +53,27 @@ Simulation::Simulation(const Game& declaredBy, World& root, MatchSetup from)
       world(root.createScene(setup.id, {.seed = setup.seed})),
       replicator(*world, game),
       match(world->bindResource(Match{*this})),
-      codecContext{.refs = &replicator.refs()} {}
+      codecContext{.refs = &replicator.refs()} {
+  seal(*world, "a match could not replay an event from outside. Use Match::tell, or read a root resource");
+}
 
 Simulation::~Simulation() {
+  const Whereabouts where{setup.id, tick, "(teardown)"};
   if (!world->isDisposed()) world->dispose();
 }
 
 void Simulation::start() {
+  const Whereabouts where{setup.id, tick, "(set-up)"};
   type.setUp(match);
   mounting_ = world->mount();
   mounting_->check();
   settingUp = false;
 }
 
-void Simulation::dispose() { world->dispose().check(); }
+void Simulation::dispose() {
+  const Whereabouts where{setup.id, tick, "(teardown)"};
+  world->dispose().check();
+}
 
 MatchState Simulation::state() const {
   if (paused_) return MatchState::Paused;
@@ -114,6 +123,7 @@ void Simulation::step(const TickRecord& record, SceneTask* task) {
   tick = record.tick;
   record_ = &record;
   const bool last = !record.events.empty() && std::holds_alternative<record::Close>(record.events.back());
+  const Whereabouts where{setup.id, tick, last ? "(a hook, at the close)" : "(a hook)"};
   for (const record::Event& event : record.events) {
     applyEvent(event);
     // The last record is applied whole whatever happens, so that every leave hook runs.

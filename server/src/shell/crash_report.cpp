@@ -15,6 +15,8 @@
 #include <thread>
 #include <vector>
 
+#include "match/whereabouts.hpp"
+
 namespace matchwood::shell {
 namespace {
 
@@ -87,16 +89,25 @@ void addStack(ReportText& report) {
   }
 }
 
-void writeReport(std::string_view what, std::string_view cause) {
+void addPlace(ReportText& report) {
   const Activity activity = currentActivity();
+  const hosting::Whereabouts* where = hosting::Whereabouts::current();
+  const std::string_view match = where != nullptr ? where->match : activity.scene;
+  const std::uint64_t tick = where != nullptr ? where->tick : activity.tick;
+  if (!match.empty()) {
+    report.addField("match", match);
+    reportAsJson ? report.add(",\"tick\":{}", tick) : report.add(" tick={}", tick);
+  }
+  const std::string_view system =
+      where != nullptr && activity.system[0] == '\0' ? where->doing : activity.system;
+  if (!system.empty()) report.addField("system", system);
+}
+
+void writeReport(std::string_view what, std::string_view cause) {
   ReportText report;
   reportAsJson ? report.add(R"({{"level":"critical","message":"{}")", what) : report.add("critical {}", what);
   report.addField("cause", cause);
-  if (activity.scene[0] != '\0') {
-    report.addField("match", activity.scene);
-    reportAsJson ? report.add(",\"tick\":{}", activity.tick) : report.add(" tick={}", activity.tick);
-    report.addField("system", activity.system);
-  }
+  addPlace(report);
   report.add("{}", reportAsJson ? ",\"stack\":[" : "");
   addStack(report);
   report.add("{}\n", reportAsJson ? "]}" : "");

@@ -32,7 +32,7 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
 
   const StopSignals signals;
   JoinLimits limits{config};
-  TickLoop loop{game, config};
+  TickLoop loop{game, config, std::bind_front(&JoinLimits::admitMove, &limits)};
   AdminToken token{config.adminToken};
   PublicApi publicApi{game, config, loop, limits, options.web};
   const AdminApi adminApi{config.adminHttp(), token.value(), loop,

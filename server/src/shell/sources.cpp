@@ -56,10 +56,8 @@ bool contains(std::span<const Network> networks, const Address& address) {
 
 Address sourceOf(const Address& host) { return withPrefix(host, host.isV4() ? 128 : 64); }
 
-std::optional<Address> limitedSource(const Address& peer, std::optional<std::string_view> forwardedFor,
-                                     std::span<const Network> proxies) {
-  if (peer.isLoopback() && !forwardedFor && !contains(proxies, peer)) return std::nullopt;
-
+Address callerOf(const Address& peer, std::optional<std::string_view> forwardedFor,
+                 std::span<const Network> proxies) {
   // Each proxy appends the address it saw, so all that stands left of the first stranger is hearsay.
   Address client = peer;
   std::string_view hops = forwardedFor.value_or("");
@@ -68,7 +66,13 @@ std::optional<Address> limitedSource(const Address& peer, std::optional<std::str
     if (!hop) break;
     client = *hop;
   }
-  return sourceOf(client);
+  return client;
+}
+
+std::optional<Address> limitedSource(const Address& peer, std::optional<std::string_view> forwardedFor,
+                                     std::span<const Network> proxies) {
+  if (peer.isLoopback() && !forwardedFor && !contains(proxies, peer)) return std::nullopt;
+  return sourceOf(callerOf(peer, forwardedFor, proxies));
 }
 
 SourceLimit::SourceLimit(int perMinute, std::size_t maxSources)
@@ -108,14 +112,14 @@ bool SourceQuota::hasRoom(const Address& source) {
   return most_ == 0 || found == held_.end() || found->second < most_;
 }
 
-std::shared_ptr<void> SourceQuota::hold(const Address& source) {
-  const auto count = [this, source](int change) {
+std::shared_ptr<void> SourceQuota::hold(const Address& source, std::uint32_t amount) {
+  const auto count = [this, source](std::int64_t change) {
     const std::scoped_lock lock{mutex_};
     held_[source] += change;
     if (held_[source] == 0) held_.erase(source);
   };
-  count(1);
-  return {this, [count](void* /*quota*/) { count(-1); }};
+  count(amount);
+  return {this, [count, amount](void* /*quota*/) { count(-std::int64_t{amount}); }};
 }
 
 }  // namespace matchwood::shell

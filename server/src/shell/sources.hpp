@@ -32,8 +32,12 @@ class Network {
 /// What limits are counted by: an IPv4 host, or an IPv6 /64, which one subscriber holds whole.
 Address sourceOf(const Address& host);
 
-/// The source of a request, or nothing for a direct loopback caller, who has no limits. `forwardedFor` is the
-/// X-Forwarded-For header, which is believed only as far as declared proxies wrote it.
+/// Who made a request. `forwardedFor` is the X-Forwarded-For header, which is believed only as far as
+/// declared proxies wrote it.
+Address callerOf(const Address& peer, std::optional<std::string_view> forwardedFor,
+                 std::span<const Network> proxies);
+
+/// The source of a request, or nothing for a direct loopback caller, who has no limits.
 std::optional<Address> limitedSource(const Address& peer, std::optional<std::string_view> forwardedFor,
                                      std::span<const Network> proxies);
 
@@ -66,13 +70,13 @@ class SourceQuota {
   explicit SourceQuota(int most) : most_{most} {}
 
   [[nodiscard]] bool hasRoom(const Address& source);
-  /// Counts one more for as long as the result is kept, which must not outlast the quota.
-  [[nodiscard]] std::shared_ptr<void> hold(const Address& source);
+  /// Counts that many more for as long as the result is kept, which must not outlast the quota.
+  [[nodiscard]] std::shared_ptr<void> hold(const Address& source, std::uint32_t amount = 1);
 
  private:
   int most_;
   std::mutex mutex_;
-  std::unordered_map<Address, int> held_;
+  std::unordered_map<Address, std::int64_t> held_;
 };
 
 }  // namespace matchwood::shell

@@ -17,29 +17,26 @@ constexpr std::size_t maxDatagramsPerTurn = 8192;
 /// Run even when a tick is due, so that an overloaded server still says so.
 constexpr int minTasksPerTurn = 8;
 
-HostOptions withGuardedWorkers(HostOptions options) {
+HostOptions completed(HostOptions options, Recordings* recordings, AdmitMove admitMove) {
   // Every worker reads the clock before it enters a match.
   options.clock = [] {
     guardThisThread();
     return TickClock::now();
   };
-  return options;
-}
-
-HostOptions recordedBy(Recordings* recordings, HostOptions options) {
   if (recordings != nullptr) options.record = std::bind_front(&Recordings::start, recordings);
+  options.admitMove = std::move(admitMove);
   return options;
 }
 
 }  // namespace
 
-TickLoop::TickLoop(const Game& game, const Config& config)
+TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
     : game_{game},
       socket_{transport::UdpSocket::listen(config.udpAddress())},
       smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
       recordings_{config.openRecordings(game)},
       host_{game,
-            recordedBy(recordings_.get(), withGuardedWorkers(config.hostOptions(socket_.localAddress()))),
+            completed(config.hostOptions(socket_.localAddress()), recordings_.get(), std::move(admitMove)),
             makeSinks(config.workers), TickClock::now()},
       drainTimeout_{config.drainTimeout},
       watchdog_{config.hangTimeout, reportHang} {}

@@ -14,7 +14,7 @@ namespace matchwood::shell {
 class TickLoop {
  public:
   /// Binds the UDP port and starts the host. Throws std::runtime_error with one line for the operator.
-  TickLoop(const Game& game, const Config& config);
+  TickLoop(const Game& game, const Config& config, AdmitMove admitMove = {});
 
   /// Runs until a signal has come and the host has drained.
   void run(const StopSignals& signals);

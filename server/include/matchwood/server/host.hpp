@@ -40,6 +40,8 @@ struct HostOptions {
   std::function<transport::Time()> clock = std::chrono::steady_clock::now;
   /// Asked for each new match; may give null.
   std::function<std::unique_ptr<Recorder>(const MatchSetup&)> record;
+  /// Where limits on joins apply to moves too.
+  AdmitMove admitMove;
 };
 
 class Host {

@@ -22,6 +22,11 @@ struct JoinRequest {
   std::optional<transport::Address> tryFirst;
 };
 
+/// Asked before a client's own move, with the address of its connection. It refuses the move, or else may set
+/// the request's `mayCreate` and `lease`, and gives what to call with the outcome, if anything.
+using AdmitMove = std::function<Outcome<Answer<JoinReply>>(
+    const transport::Address& peer, JoinRequest& request, std::chrono::steady_clock::time_point now)>;
+
 struct CreateRequest {
   std::string match;
   std::string key;  ///< While its match lasts, the same key gives the same match.

@@ -8,7 +8,8 @@ ApiError tooMany(const std::string& what, Duration wait) {
 }
 
 JoinLimits::JoinLimits(const Config& config)
-    : joins_{config.sourceJoins},
+    : proxies_{config.proxies()},
+      joins_{config.sourceJoins},
       creations_{config.sourceCreates},
       wrongCodes_{config.sourceWrongCodes},
       tickets_{config.sourceTickets} {}
@@ -17,14 +18,16 @@ Outcome<JoinLimits::Deposit> JoinLimits::admit(const Address& source, JoinReques
   if (const Duration wait = joins_.take(source, now); wait.count() > 0) return tooMany("joins", wait);
   // A resume takes no new seat, and its secret is too long to guess.
   if (!request.options.resume.empty()) return Deposit{source};
-  if (!tickets_.hasRoom(source)) return tooMany("unused tickets", HostOptions{}.ticketLifetime);
+  // A party's seats count from when they are held, so its members are let in whatever the count is.
+  if (request.options.party.empty() && !tickets_.hasRoom(source))
+    return tooMany("unused tickets", HostOptions{}.ticketLifetime);
 
   const bool hasCode = !request.options.code.empty();
   if (hasCode) {
     if (const Duration wait = wrongCodes_.take(source, now); wait.count() > 0)
       return tooMany("wrong codes", wait);
   }
-  request.lease = tickets_.hold(source);
+  request.lease = tickets_.hold(source, request.options.partySize);
   request.mayCreate = creations_.take(source, now).count() == 0;
   return Deposit{source, hasCode, request.mayCreate};
 }
@@ -33,6 +36,14 @@ void JoinLimits::settle(const Deposit& deposit, const Outcome<JoinReply>& outcom
   if (deposit.forCode && (outcome || outcome.error().code != ErrorCode::WrongCode))
     wrongCodes_.giveBack(deposit.source);
   if (deposit.forCreation && !(outcome && outcome->created)) creations_.giveBack(deposit.source);
+}
+
+Outcome<Answer<JoinReply>> JoinLimits::admitMove(const Address& peer, JoinRequest& request, Time now) {
+  const auto source = limitedSource(peer, std::nullopt, proxies_);
+  if (!source) return {};
+  const Outcome<Deposit> deposit = admit(*source, request, now);
+  if (!deposit) return deposit.error();
+  return Answer<JoinReply>{std::bind_front(&JoinLimits::settle, this, *deposit)};
 }
 
 }  // namespace matchwood::shell

@@ -21,8 +21,11 @@ class JoinLimits {
   Outcome<Deposit> admit(const Address& source, JoinRequest& request, Time now);
   /// Returns whatever the join did not use.
   void settle(const Deposit& deposit, const Outcome<JoinReply>& outcome);
+  /// Both steps for a move on a connection from `peer`: see `AdmitMove`.
+  Outcome<Answer<JoinReply>> admitMove(const Address& peer, JoinRequest& request, Time now);
 
  private:
+  std::vector<Network> proxies_;
   SourceLimit joins_;
   SourceLimit creations_;
   SourceLimit wrongCodes_;

@@ -130,7 +130,8 @@ void PublicApi::join(const HttpRequest& request, const HttpReply& reply) {
 
 void PublicApi::openSocket(const HttpRequest& request, const HttpReply& reply) {
   countLookup(request);
-  reply([response = acceptSocket(request, loop_.mailbox(), loop_.webSocketBytes(),
+  const Address caller = callerOf(request.peer, request.header("x-forwarded-for"), port_.proxies);
+  reply([response = acceptSocket(request, caller, loop_.mailbox(), loop_.webSocketBytes(),
                                  config_.connectionTimeout)] { return response; });
 }
 

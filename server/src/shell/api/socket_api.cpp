@@ -76,8 +76,8 @@ std::string ticketOf(const HttpRequest& request) {
 
 }  // namespace
 
-HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, StreamBytes& counts,
-                          transport::Duration timeout) {
+HttpResponse acceptSocket(const HttpRequest& request, const transport::Address& caller, Mailbox& mailbox,
+                          StreamBytes& counts, transport::Duration timeout) {
   if (request.method != "GET" || !lists(request, "connection", "upgrade") ||
       !lists(request, "upgrade", "websocket") || !lists(request, "sec-websocket-version", "13")) {
     throw HttpError{426,
@@ -86,7 +86,7 @@ HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, StreamBy
                     {{"Sec-WebSocket-Version", "13"}}};
   }
   const auto pass = [&mailbox, &counts, timeout, ticket = ticketOf(request),
-                     peer = request.peer](std::unique_ptr<transport::ByteStream> stream) {
+                     peer = caller](std::unique_ptr<transport::ByteStream> stream) {
     auto socket = std::make_shared<transport::WebSocketConnection>(
         std::make_unique<CountedStream>(std::move(stream), counts),
         transport::WebSocketOptions{.timeout = timeout});

@@ -9,7 +9,7 @@ namespace matchwood::shell {
 
 /// The answer that upgrades the connection and then passes it to the host. Throws a 400 or 426 for a request
 /// that is no such handshake.
-HttpResponse acceptSocket(const HttpRequest& request, Mailbox& mailbox, StreamBytes& counts,
-                          transport::Duration timeout);
+HttpResponse acceptSocket(const HttpRequest& request, const transport::Address& caller, Mailbox& mailbox,
+                          StreamBytes& counts, transport::Duration timeout);
 
 }  // namespace matchwood::shell
