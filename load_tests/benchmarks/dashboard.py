@@ -27,6 +27,8 @@ BOTS = 32
 ROUNDS = 6
 SECONDS = 3
 DASHBOARDS = (0, 1, 10)
+# Every other tick sends snapshots, so a median would fall between the two kinds.
+SHARES = (0.25, 0.75, 0.99)
 TIMES = ("tick_time", "tick_lateness", "request_time")
 
 
@@ -89,13 +91,13 @@ def compare(port: int) -> None:
             times[dashboards, name].update(dict(after[name]["buckets"]))
             times[dashboards, name].subtract(dict(before[name]["buckets"]))
 
-    print(f"{admin.get(match)['entities']} entities and {BOTS} bots; milliseconds as median / p99")
-    print(f"{'dashboards':>10}", *(f"{name:>16}" for name in TIMES), "requests' share of the tick's thread")
+    print(f"{admin.get(match)['entities']} entities and {BOTS} bots; milliseconds as 25th / 75th / 99th percentile")
+    print(f"{'dashboards':>10}", *(f"{name:>20}" for name in TIMES), "requests' share of the tick's thread")
     for dashboards in DASHBOARDS:
         measured = [times[dashboards, name] for name in TIMES]
-        cells = [f"{percentile(each, 0.5):.2f} / {percentile(each, 0.99):.2f}" for each in measured]
+        cells = [" / ".join(f"{percentile(each, share):.2f}" for share in SHARES) for each in measured]
         spent = sum(bound * count for bound, count in times[dashboards, "request_time"].items()) / 1000
-        print(f"{dashboards:>10}", *(f"{cell:>16}" for cell in cells), f"{spent / (ROUNDS * SECONDS):.2%}")
+        print(f"{dashboards:>10}", *(f"{cell:>20}" for cell in cells), f"{spent / (ROUNDS * SECONDS):.2%}")
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 #include "shell/api/admin_api.hpp"
 
+#include <sched.h>
+
 #include <limits>
 
 #include "shell/api/common.hpp"
@@ -159,6 +161,13 @@ void readiness(const TickLoop& loop, const HttpRequest& request, const HttpReply
   health(loop, request, reply);
 }
 
+/// The tick's thread wakes this one with each answer. A batch thread keeps its share of the CPU, but does not
+/// take the core from the thread that woke it.
+void wakeWithoutPreempting() {
+  const sched_param none{};
+  [[maybe_unused]] static thread_local const int once = sched_setscheduler(0, SCHED_BATCH, &none);
+}
+
 }  // namespace
 
 AdminApi::AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::function<std::string()> metrics)
@@ -192,6 +201,7 @@ AdminApi::AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::fun
 }
 
 void AdminApi::handle(HttpRequest& request, const HttpReply& reply) const {
+  wakeWithoutPreempting();
   const bool open = request.path == "/healthz" || request.path == "/readyz" || request.path == "/metrics";
   if (!open) {
     requireProtectedPath(request, port_);
