@@ -1,6 +1,6 @@
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -148,18 +148,6 @@ TEST(Faults, GarbageTruncatedReplayedAndForgedDatagramsAreDroppedAndCounted) {
   EXPECT_EQ(player.stats().resumes + player.replica().stats().desyncs, 0U);
 }
 
-/// Connects to the public port, sends these bytes and gives the socket.
-int beginRequest(const Server& server, std::string_view start) {
-  const auto port =
-      static_cast<std::uint16_t>(std::stoi(server.api.url.substr(server.api.url.rfind(':') + 1)));
-  const sockaddr_in address{
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  EXPECT_EQ(connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-  EXPECT_EQ(send(descriptor, start.data(), start.size(), 0), std::ssize(start));
-  return descriptor;
-}
-
 TEST(Faults, AnHttpClientThatDripsItsRequestIsDisconnectedButAWebSocketStays) {
   const Server server{arenaProgram, {"--http-timeout=1s"}};
   Player player{{.url = server.api.url, .transport = mw::TransportKind::WebSocket}};
@@ -169,7 +157,7 @@ TEST(Faults, AnHttpClientThatDripsItsRequestIsDisconnectedButAWebSocketStays) {
   for (const std::string_view start :
        {"GET /", "POST /v1/join HTTP/1.1\r\nHost: a\r\nContent-Length: 9999\r\n\r\n",
         "GET /v1/status HTTP/1.1\r\nHost: a\r\n\r\nGET /"}) {
-    dripping.push_back(beginRequest(server, start));
+    dripping.push_back(server.beginRequest(start));
   }
   for (int round = 0; round < 100 && !dripping.empty(); ++round) {
     player.playFor(100ms);
@@ -187,7 +175,7 @@ TEST(Faults, StalledHttpClientsHoldUpNobodyAndAreDisconnected) {
   std::vector<int> stalled;
   for (const std::string_view start :
        {"", "POST /v1/jo", "POST /v1/join HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n{"}) {
-    stalled.push_back(beginRequest(server, start));
+    stalled.push_back(server.beginRequest(start));
   }
   Player player{server, {.match = "arena"}};
   for (const int descriptor : stalled) {

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <matchwood/transport/secrets.hpp>
 
@@ -169,6 +170,20 @@ TEST_F(PublicApi, AMoveCountsTowardsTheSameLimitsAsAJoin) {
   EXPECT_EQ(move({.code = "AAAAAAAA"}), "rate_limited");
   EXPECT_EQ(join(R"({"code": "AAAAAAAA"})").status, 429);
   EXPECT_EQ(move({.matchId = joinFrom("192.0.2.1", R"({"match": "fragile"})").text("match_id")}), "none");
+}
+
+TEST_F(PublicApi, AWebSocketThroughAProxyHasItsPlayersAddress) {
+  start({"--trusted-proxies=127.0.0.1"});
+  const Answer seat = joinFrom("192.0.2.1", R"({"match": "arena", "transport": "ws"})");
+  const int descriptor = server->beginRequest(
+      "GET /v1/socket HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+      "X-Forwarded-For: 192.0.2.1\r\nSec-WebSocket-Version: 13\r\n"
+      "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Protocol: matchwood, ticket." +
+      seat.text("ticket") + "\r\n\r\n");
+  EXPECT_TRUE(server->reaches("matchwood_connects_total", 1));
+  EXPECT_THAT(server->admin.get("/v1/matches/" + seat.text("match_id") + "/players/1").text("address"),
+              HasSubstr("192.0.2.1"));
+  close(descriptor);
 }
 
 TEST_F(PublicApi, OnlyItsOwnAndTheListedOriginsMayCallIt) {

@@ -1,5 +1,7 @@
 #include "e2e/support/server.hpp"
 
+#include <arpa/inet.h>
+
 namespace e2e {
 namespace {
 
@@ -41,6 +43,18 @@ Answer Server::command(const std::string& matchId, const std::string& name,
                        const std::string& argument) const {
   return admin.post("/v1/matches/" + matchId + "/commands",
                     Json{{"name", name}, {"argument", argument}}.dump());
+}
+
+int Server::beginRequest(std::string_view start) const {
+  const auto port = static_cast<std::uint16_t>(std::stoi(api.url.substr(api.url.rfind(':') + 1)));
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      send(descriptor, start.data(), start.size(), 0) != std::ssize(start)) {
+    throw std::runtime_error{"cannot send to " + api.url};
+  }
+  return descriptor;
 }
 
 Player::Player(const Server& server, const mw::JoinOptions& options) : Client{{.url = server.api.url}} {

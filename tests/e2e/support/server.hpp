@@ -30,6 +30,8 @@ class Server : public Process {
   [[nodiscard]] bool reaches(const std::string& name, double value) const;
   /// Runs an admin command in a match.
   Answer command(const std::string& matchId, const std::string& name, const std::string& argument) const;
+  /// Connects to the public port, sends these bytes and gives the socket, for the caller to close.
+  [[nodiscard]] int beginRequest(std::string_view start) const;
 
   Http api;
   Http backend;  ///< The public API, with the key.
