@@ -7,7 +7,18 @@ const ReceivedPage::Version* ReceivedPage::find(std::uint64_t tick, Slots part) 
   return found != versions_.end() && (found->known & part) == part ? &*found : nullptr;
 }
 
+/// Once the server has named an older baseline for some slots, it names none before it. As long again is
+/// kept, for snapshots that this one overtook.
+void ReceivedPage::forgetPassed(std::uint64_t tick, const Section& section) {
+  if (section.ages.older == 0) return;
+  const std::uint64_t kept = 2 * (std::uint64_t{section.ages.newer} + section.ages.older);
+  for (Version& version : versions_) {
+    if (version.tick + kept < tick) version.known &= ~section.part;
+  }
+}
+
 void ReceivedPage::store(std::uint64_t tick, Section& section) {
+  forgetPassed(tick, section);
   auto version = std::ranges::find(versions_, tick, &Version::tick);
   if (version != versions_.end()) {
     Frame both;
@@ -18,9 +29,10 @@ void ReceivedPage::store(std::uint64_t tick, Section& section) {
     version->known |= section.part;
     return;
   }
-  if (versions_.size() < keptVersions) {
+  version = std::ranges::find(versions_, Slots{0}, &Version::known);
+  if (version == versions_.end() && versions_.size() < keptVersions) {
     version = versions_.emplace(versions_.end());
-  } else {
+  } else if (version == versions_.end()) {
     version = std::ranges::min_element(versions_, {}, &Version::tick);
     if (version->tick > tick) return;
   }

@@ -10,6 +10,7 @@ namespace matchwood::replication {
 struct Section {
   std::uint32_t page = 0;
   Slots part = 0;
+  BaselineAges ages;
   Frame common;
   Frame secret;
 };
@@ -18,7 +19,7 @@ class ReceivedPage {
  public:
   struct Version {
     std::uint64_t tick = 0;
-    Slots known = 0;  ///< The parts that have arrived.
+    Slots known = 0;  ///< The parts that have arrived and may yet be named. Without any it is spare.
     Frame common;
     Frame secret;
   };
@@ -32,7 +33,9 @@ class ReceivedPage {
   std::array<std::uint64_t, pageSlots> shownTicks{};
 
  private:
-  std::vector<Version> versions_;  // the newest `keptVersions`, in no order
+  void forgetPassed(std::uint64_t tick, const Section& section);
+
+  std::vector<Version> versions_;  // at most the newest `keptVersions`, in no order
 };
 
 }  // namespace matchwood::replication

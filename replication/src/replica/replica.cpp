@@ -1,6 +1,7 @@
 // A snapshot is decoded whole before any of it is shown or stored, so a refused one changes nothing.
 #include "matchwood/replication/replica.hpp"
 
+#include <stdexcept>
 #include <unordered_map>
 
 #include "replica/shown.hpp"
@@ -21,19 +22,41 @@ struct Replica::State {
   std::vector<Section>
       sections;  // the first `decoded` are this snapshot's; the rest are kept for their memory
   std::size_t decoded = 0;
-  std::deque<std::function<void()>> syncedCallbacks;
 
   Phase phase = Phase::BeforeFirstEpoch;
   std::uint64_t epoch = 0;
   std::uint64_t tick = 0;
   bool synced = false;
   bool reconciling = false;
+  bool notifying = false;
+  bool clearWanted = false;
   ReplicaStats stats;
 
   void forgetPages() {
     pages.clear();
     tick = 0;
     synced = false;
+  }
+
+  void refuseInCallback(const char* call) const {
+    if (notifying)
+      throw std::logic_error(std::string{"Replica::"} + call + " was called from one of its callbacks");
+  }
+
+  /// Runs the callbacks, and then any `clear` that is waiting, so that entities outlive their callbacks.
+  void notify(bool nowSynced) {
+    std::exception_ptr error;
+    notifying = true;
+    shown.notify(nowSynced, error);
+    while (std::exchange(clearWanted, false)) {
+      if (phase == Phase::Following) phase = Phase::AwaitingNextEpoch;
+      reconciling = false;
+      forgetPages();
+      shown.dropAll(DespawnReason::Reset);
+      shown.notify(false, error);
+    }
+    notifying = false;
+    if (error) std::rethrow_exception(error);
   }
 
   /// False for an older epoch.
@@ -58,6 +81,7 @@ struct Replica::State {
     const auto ages = replication::BaselineAges::read(in);
     if (in.failed()) return ApplyResult::Malformed;
     section.page = header.page;
+    section.ages = ages;
     section.part = replication::slotsOf(header.part);
 
     Baselines common{.ages = ages};
@@ -151,6 +175,7 @@ Replica::~Replica() = default;
 void Replica::add(Declaration declaration) { state_->shown.declare(std::move(declaration)); }
 
 std::optional<std::string> Replica::setSchema(std::shared_ptr<const Schema> schema) {
+  state_->refuseInCallback("setSchema");
   clear();
   state_->phase = State::Phase::BeforeFirstEpoch;
   state_->layout.reset();
@@ -161,6 +186,7 @@ std::optional<std::string> Replica::setSchema(std::shared_ptr<const Schema> sche
 
 ApplyResult Replica::apply(const EnvelopeHeader& header, std::span<const std::uint8_t> pages) {
   State& state = *state_;
+  state.refuseInCallback("apply");
   const ApplyResult result = state.apply(header, pages);
   state.count(result);
   const bool nowSynced =
@@ -169,18 +195,13 @@ ApplyResult Replica::apply(const EnvelopeHeader& header, std::span<const std::ui
     state.synced = true;
     state.shown.dropUnlisted();
   }
-  state.shown.notify();
-  for (std::size_t index = 0; nowSynced && index < state.syncedCallbacks.size(); ++index)
-    state.syncedCallbacks[index]();
+  state.notify(nowSynced);
   return result;
 }
 
 void Replica::clear() {
-  if (state_->phase == State::Phase::Following) state_->phase = State::Phase::AwaitingNextEpoch;
-  state_->reconciling = false;
-  state_->forgetPages();
-  state_->shown.dropAll(DespawnReason::Reset);
-  state_->shown.notify();
+  state_->clearWanted = true;
+  if (!state_->notifying) state_->notify(false);
 }
 
 void Replica::reconcileNextEpoch() { state_->reconciling = true; }
@@ -198,7 +219,7 @@ void Replica::onDespawn(std::function<void(const ReplicaEntity&, DespawnReason)>
 }
 
 void Replica::onSynced(std::function<void()> callback) {
-  state_->syncedCallbacks.push_back(std::move(callback));
+  state_->shown.syncedCallbacks.push_back(std::move(callback));
 }
 
 const ComponentInfo* Replica::componentOf(const std::type_info& type) const {

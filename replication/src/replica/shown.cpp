@@ -6,11 +6,16 @@
 namespace matchwood::replication {
 namespace {
 
-/// Runs callbacks by index, since one may subscribe another.
+/// Runs callbacks by index, since one may subscribe another, and keeps the first error.
 template <class Callbacks, class... Arguments>
-void callEach(const Callbacks& callbacks, const Arguments&... arguments) {
-  for (std::size_t index = 0, count = callbacks.size(); index < count; ++index)
-    callbacks[index](arguments...);
+void callEach(std::exception_ptr& error, const Callbacks& callbacks, const Arguments&... arguments) {
+  for (std::size_t index = 0, count = callbacks.size(); index < count; ++index) {
+    try {
+      callbacks[index](arguments...);
+    } catch (...) {
+      if (!error) error = std::current_exception();
+    }
+  }
 }
 
 }  // namespace
@@ -188,23 +193,20 @@ void Shown::dropUnlisted() {
   }
 }
 
-void Shown::notify() {
-  // Each list is taken first, so that a callback that throws or clears the replica leaves nothing to repeat.
-  const auto drain = [](auto& pending, auto handle) {
-    auto taken = std::exchange(pending, {});
-    for (auto& event : taken) handle(event);
-    taken.clear();
-    if (pending.empty()) pending = std::move(taken);
-  };
-  drain(despawns_,
-        [this](const Despawn& event) { callEach(despawnCallbacks, event.entity.mapped(), event.reason); });
-  drain(spawns_, [this](NetId id) {
-    if (const ReplicaEntity* entity = find(id)) callEach(spawnCallbacks, *entity);
-  });
-  drain(changes_, [this](const Change& change) {
+void Shown::notify(bool nowSynced, std::exception_ptr& error) {
+  for (const Despawn& event : despawns_)
+    callEach(error, despawnCallbacks, event.entity.mapped(), event.reason);
+  despawns_.clear();
+  for (const NetId id : spawns_) {
+    if (const ReplicaEntity* entity = find(id)) callEach(error, spawnCallbacks, *entity);
+  }
+  spawns_.clear();
+  for (const Change& change : changes_) {
     const ReplicaEntity* entity = lookUp(change.id);
-    if (entity) callEach(changeCallbacks, *entity, schema->components[change.component]);
-  });
+    if (entity) callEach(error, changeCallbacks, *entity, schema->components[change.component]);
+  }
+  changes_.clear();
+  if (nowSynced) callEach(error, syncedCallbacks);
 }
 
 }  // namespace matchwood::replication

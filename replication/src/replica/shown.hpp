@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <unordered_map>
 
 #include "matchwood/replication/replica.hpp"
@@ -36,8 +37,9 @@ class Shown final : public EntityRefs {
   /// Keeps the entities although their pages are forgotten, until `dropUnlisted`.
   void unlistAll();
   void dropUnlisted();
-  /// Runs the callbacks for all that happened since the last call.
-  void notify();
+  /// Runs the callbacks for all that happened since the last call, and keeps the first error that they throw.
+  /// They must not change what is shown.
+  void notify(bool nowSynced, std::exception_ptr& error);
 
   [[nodiscard]] const ReplicaEntity* find(NetId id) const;
   [[nodiscard]] std::span<const ReplicaEntity* const> entities() const { return list_; }
@@ -57,6 +59,7 @@ class Shown final : public EntityRefs {
   std::deque<std::function<void(const ReplicaEntity&)>> spawnCallbacks;
   std::deque<std::function<void(const ReplicaEntity&, const ComponentInfo&)>> changeCallbacks;
   std::deque<std::function<void(const ReplicaEntity&, DespawnReason)>> despawnCallbacks;
+  std::deque<std::function<void()>> syncedCallbacks;
 
  private:
   using Entities = std::unordered_map<NetId, ReplicaEntity>;

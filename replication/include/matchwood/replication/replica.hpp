@@ -94,6 +94,8 @@ struct ReplicaStats {
 };
 
 /// Callbacks run at the end of `apply`, when the whole snapshot is in place: despawns, spawns, then changes.
+/// If one throws, the rest still run, and then its error comes out. In a callback, `clear` waits until they
+/// have all run, and `apply` and `setSchema` throw `std::logic_error`.
 class Replica {
  public:
   Replica();
