@@ -1,6 +1,7 @@
 matchwood_test(replication
   SOURCES
     budget_test.cpp
+    callbacks_test.cpp
     delivery_test.cpp
     rig.cpp
     simulation_test.cpp

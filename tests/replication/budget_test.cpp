@@ -128,6 +128,45 @@ TEST(Budget, AClientThatNeverAcknowledgesIsRestartedSoThatSlotsDoNotWaitForever)
   EXPECT_EQ(peer.viewer->epoch(), 2U);
 }
 
+TEST(Budget, AViewerThatIsSentNothingIsRestartedToo) {
+  Rig rig;
+  const Viewer& neglected = rig.replicator.addViewer({});
+  const Peer& peer = rig.join();
+  rig.world.spawn(Spot{});
+  rig.step(600);
+  EXPECT_EQ(neglected.epoch(), 2U);
+  EXPECT_EQ(peer.viewer->epoch(), 1U);
+}
+
+TEST(Budget, AReplicaDropsBaselinesThatTheServerHasPassedButNotThoseOfALateSnapshot) {
+  Rig rig;
+  Peer& peer = rig.join();
+  rig.world.spawn(Spot{});
+  std::vector<Packet> history;
+  for (int step = 0; step < 20; ++step) {
+    shake(rig);
+    rig.step();
+    history.push_back(peer.sent.at(0));
+  }
+  EXPECT_EQ(peer.deliver(history[17]), ApplyResult::Stored);
+  EXPECT_EQ(peer.deliver(history[12]), ApplyResult::NoBaseline);
+}
+
+TEST(Budget, NoBaselineIsDroppedEarlyWhilePagesSplitAndJoinUnderLoss) {
+  Rig rig;
+  for (const int delay : {0, 2, 7}) rig.join({}, {.loss = 0.3, .delay = delay});
+  rig.world.spawnMany(100, Spot{});
+  for (int step = 0; step < 600; ++step) {
+    for (Peer& peer : rig.peers) peer.viewer->setBudget(step % 100 < 50 ? 4000 : defaultBudget);
+    if (step % 70 < 45) shake(rig);
+    rig.step();
+  }
+  for (const Peer& peer : rig.peers) {
+    EXPECT_GT(peer.replica.stats().stored, 300U);
+    EXPECT_EQ(peer.replica.stats().refused, 0U);
+  }
+}
+
 TEST(Budget, ComponentsThatCouldOverflowADatagramAreRefusedByName) {
   ReplicatedTypes types;
   types.replicate<Name>("name", {field("text", &Name::text).maxBytes(600)});

@@ -161,6 +161,28 @@ TEST(Visibility, InterestRefusesAComponentWithoutAxesAndABadRadius) {
   EXPECT_THROW(rig.replicator.setInterest<int>({.radius = 1}), std::invalid_argument);
 }
 
+TEST(Visibility, AViewerKnowsWhichOfManyEntitiesItSeesOrJustSawDestroyed) {
+  Rig rig;
+  const Peer& peer = rig.join();
+  rig.replicator.setRule([](const Viewer&, Entity entity) { return entity.index() % 3 == 0; });
+  std::vector<Entity> entities;
+  for (int made = 0; made < 300; ++made)
+    entities.push_back(rig.world.spawn(Spot{}, Visibility{.always = made % 3 == 1}));
+  rig.step();
+  std::vector<NetId> ids;
+  for (const Entity entity : entities) ids.push_back(rig.replicator.netId(entity));
+  const auto expectSeen = [&](std::size_t from) {
+    for (std::size_t index = 0; index < ids.size(); ++index)
+      EXPECT_EQ(peer.viewer->sees(ids[index]), index >= from && index % 3 != 2) << index;
+  };
+  for (std::size_t index = 0; index < 200; ++index) rig.world.despawn(entities[index]);
+  expectSeen(0);
+  rig.step();
+  expectSeen(0);
+  rig.step();
+  expectSeen(200);
+}
+
 TEST(Visibility, ARuleCanChangeAtEverySnapshot) {
   Rig rig;
   bool inSight = false;

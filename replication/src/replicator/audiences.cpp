@@ -29,7 +29,8 @@ bool Audiences::isShared(const Captured& captured, TeamId team) const {
 }
 
 bool Audiences::admits(const Viewer& viewer, const Captured& captured) const {
-  return passesForTeam(captured, viewer.team()) && (!rule || rule(viewer, captured.entity));
+  const Entity entity = captured.entity;  // a rule that asks for a new id moves the capture
+  return passesForTeam(captured, viewer.team()) && (!rule || rule(viewer, entity));
 }
 
 std::span<const Place> Audiences::ownedBy(PlayerId player) const {
@@ -49,7 +50,7 @@ void Audiences::sort(Place place, const Captured& captured) {
     forEveryone_.push_back(place);
   } else {
     for (auto& [id, team] : teams_) {
-      if (passesForTeam(captured, id)) team.wanted.push_back(place);
+      if (passesForTeam(bindery_.capture[place], id)) team.wanted.push_back(place);
     }
   }
 }

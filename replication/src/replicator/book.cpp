@@ -110,7 +110,10 @@ void Book::update(std::span<const Place> wanted) {
   for (const Place place : wanted) bindery_.marks[place] = wantedMark;
 
   justDestroyed_.clear();
+  sortedIds_.clear();
+  questions_ = 0;
   for (const auto& page : pages_) evict(*page, wantedMark);
+  std::ranges::sort(justDestroyed_);
   std::size_t firstOpenPage = 0;
   for (const Place place : wanted) {
     if (bindery_.marks[place] == wantedMark) insert(place, firstOpenPage);
@@ -125,18 +128,27 @@ void Book::clear() {
   bindery_.pagesInUse -= pages_.size();
   pages_.clear();
   idsByPlace_.clear();
+  sortedIds_.clear();
   justDestroyed_.clear();
 }
 
 bool Book::lists(NetId id) const {
-  const Capture& capture = bindery_.capture;
-  if (const Captured* live = hasOneReader_ ? nullptr : capture.find(id)) {
-    const auto place = static_cast<std::size_t>(live - capture.all().data());
-    return place < idsByPlace_.size() && idsByPlace_[place] == id;
+  if (std::ranges::binary_search(justDestroyed_, id)) return true;
+  if (!hasOneReader_) {
+    const std::optional<Place> place = bindery_.capture.placeOf(id);
+    return place && *place < idsByPlace_.size() && idsByPlace_[*place] == id;
   }
-  const auto holds = [id](const auto& ids) { return std::ranges::find(ids, id) != ids.end(); };
-  return holds(justDestroyed_) ||
-         std::ranges::any_of(pages_, [&](const auto& page) { return holds(page->ids); });
+  // Most snapshots bring a question or two, which are not worth a sort.
+  constexpr std::size_t scansBeforeSorting = 16;
+  if (++questions_ <= scansBeforeSorting) {
+    return std::ranges::any_of(pages_,
+                               [id](const auto& page) { return std::ranges::count(page->ids, id) > 0; });
+  }
+  if (sortedIds_.empty()) {
+    for (const auto& page : pages_) sortedIds_.insert(sortedIds_.end(), page->ids.begin(), page->ids.end());
+    std::ranges::sort(sortedIds_);
+  }
+  return std::ranges::binary_search(sortedIds_, id);
 }
 
 }  // namespace matchwood::replication

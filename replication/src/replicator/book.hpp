@@ -75,8 +75,10 @@ class Book {
 
   Bindery& bindery_;
   std::vector<std::unique_ptr<Page>> pages_;
-  std::vector<NetId> justDestroyed_;
-  std::vector<NetId> idsByPlace_;  // for shared books, which are few and can be large
+  std::vector<NetId> justDestroyed_;      // sorted
+  std::vector<NetId> idsByPlace_;         // for shared books, which are few and can be large
+  mutable std::vector<NetId> sortedIds_;  // for the others, once there are many questions after an update
+  mutable std::size_t questions_ = 0;
   bool hasOneReader_;
 };
 

@@ -68,9 +68,7 @@ Capture::Capture(World& world, const ReplicatedTypes& types, std::function<void(
     if (const auto watch = types.sources()[component].watch) subscriptions_.emplace_back(watch(world, store));
   }
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
-    const Place place = event.entity.index + 1;
-    if (event.reason != RemovalReason::Gameplay || place >= captured_.size()) return;
-    if (std::exchange(captured_[place].id, NetId::None) != NetId::None) pendingDespawns_.push_back(place);
+    if (event.reason == RemovalReason::Gameplay) despawned(event.entity.index + 1);
   }));
   subscriptions_.emplace_back(world.onReset([this](const ResetEvent& /*event*/) { reset(); }));
   reset();
@@ -83,6 +81,7 @@ void Capture::reset() {
   captured_.assign(1, {.id = NetId::MatchState});
   for (Store& store : stores_) store.clear();
   pendingDespawns_.clear();
+  departed_.clear();
   issued_.clear();
   staleIssued_ = 0;
   nextId_ = static_cast<Word>(NetId::MatchState) + 1;
@@ -102,16 +101,30 @@ Place Capture::track(Entity entity) {
   return place;
 }
 
+void Capture::despawned(Place place) {
+  if (place >= captured_.size() || captured_[place].id == NetId::None) return;
+  pendingDespawns_.push_back(place);
+  if (place >= departed_.size()) departed_.resize(captured_.capacity());
+  const NetId id = std::exchange(captured_[place].id, NetId::None);
+  if (!departed_[place].entity) departed_[place] = {captured_[place].entity, id};
+}
+
 NetId Capture::netId(Entity entity) {
+  const Place place = entity.index() + 1;
+  if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].id;
   if (!world_.alive(entity)) return NetId::None;
-  const Place place = track(entity);
+  track(entity);
   return captured_[place].id;
 }
 
-const Captured* Capture::find(NetId id) const {
+std::optional<Place> Capture::placeOf(NetId id) const {
   const auto found = std::ranges::lower_bound(issued_, id, {}, &Issued::id);
-  const bool live = found != issued_.end() && found->id == id && captured_[found->place].id == id;
-  return live ? &captured_[found->place] : nullptr;
+  return found != issued_.end() && found->id == id ? std::optional{found->place} : std::nullopt;
+}
+
+const Captured* Capture::find(NetId id) const {
+  const std::optional<Place> place = placeOf(id);
+  return place && captured_[*place].id == id ? &captured_[*place] : nullptr;
 }
 
 void Capture::handleOf(NetId id, void* handle) const {
@@ -122,6 +135,7 @@ void Capture::handleOf(NetId id, void* handle) const {
 void Capture::applyDespawns() {
   for (const Place place : pendingDespawns_) {
     for (Store& store : stores_) store.release(place);
+    departed_[place] = {};
   }
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();

@@ -49,6 +49,8 @@ class Capture final : public EntityRefs {
 
   [[nodiscard]] NetId netId(Entity entity);
   [[nodiscard]] const Captured* find(NetId id) const;
+  /// The place that an id was given to. It is known at least until the capture after the entity's despawn.
+  [[nodiscard]] std::optional<Place> placeOf(NetId id) const;
 
   NetId idOf(const void* handle) override { return netId(*static_cast<const Entity*>(handle)); }
   void handleOf(NetId id, void* handle) const override;
@@ -63,7 +65,13 @@ class Capture final : public EntityRefs {
     Place place;
   };
 
+  struct Departed {
+    Entity entity;
+    NetId id = NetId::None;
+  };
+
   Place track(Entity entity);
+  void despawned(Place place);
   void reset();
   void applyDespawns();
   void readAudiences();
@@ -74,7 +82,8 @@ class Capture final : public EntityRefs {
   std::vector<Captured> captured_;
   std::vector<Store> stores_;
   std::vector<Place> pendingDespawns_;
-  std::vector<Issued> issued_;  // by rising id; despawned ones are swept out in batches
+  std::vector<Departed> departed_;  // by place: the first to be despawned there since the last capture
+  std::vector<Issued> issued_;      // by rising id; despawned ones are swept out in batches
   std::size_t staleIssued_ = 0;
   Word nextId_ = 0;
   std::vector<ScopedSubscription> subscriptions_;

@@ -19,6 +19,7 @@ Reader::~Reader() { shared_.audiences.leave(bookTeam_); }
 void Reader::restart() {
   ++epoch_;
   hasView_ = false;
+  capturesUnsent_ = 0;
   sender_.clear();
   own_.reset();
   everyonePages_ = teamPages_ = 0;
@@ -35,7 +36,9 @@ void Reader::changeTeamBook() {
 }
 
 void Reader::beforeCapture() {
-  if (sender_.isStalled()) restart();
+  // A client that is sent nothing confirms nothing, and would hold slots for ever too.
+  capturesUnsent_ = hasView_ ? capturesUnsent_ + 1 : 0;
+  if (sender_.isStalled() || capturesUnsent_ > sendsBeforeStalled) restart();
   if (team_ != bookTeam_) changeTeamBook();
   for (const Feed& feed : sender_.feeds) {
     // Only resting slots and moves between rings wait on this.

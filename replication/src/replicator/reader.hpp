@@ -74,6 +74,7 @@ class Reader final : public Viewer {
   TeamId bookTeam_;  // whose book it reads; `team_` takes effect at the next capture
   bool predicting_ = false;
   bool hasView_ = false;  // whether the feeds hold a capture that has not been prepared yet
+  std::uint32_t capturesUnsent_ = 0;
   std::uint64_t epoch_;
   Entity chosenFocus_;
   const Book* teamBook_;

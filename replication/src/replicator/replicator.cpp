@@ -8,9 +8,23 @@ namespace matchwood {
 
 using replication::Reader;
 
+namespace {
+
+/// Runs `work` inside a query's loop, where the ECS refuses structural changes and holds transitions back.
+template <class Work>
+void withStructureLocked(World& world, Work work) {
+  bool done = false;
+  world.query<>().chunks([&](std::span<const Entity> /*entities*/) {
+    if (!std::exchange(done, true)) work();
+  });
+  if (!done) work();
+}
+
+}  // namespace
+
 struct Replicator::State {
-  State(World& world, const ReplicatedTypes& declared)
-      : types(declared), shared(world, declared, [this] { reset(); }) {
+  State(World& scene, const ReplicatedTypes& declared)
+      : world(scene), types(declared), shared(scene, declared, [this] { reset(); }) {
     shared.now.secondsPerTick = world.fixedTimestepMs() / 1000;
     shared.allLeft = shared.pool.take();
     shared.allLeft.pooled()->left = replication::allSlots;
@@ -22,11 +36,34 @@ struct Replicator::State {
     shared.audiences.clear();
   }
 
+  /// The part of a capture that asks the game's rules.
+  void updateViews() {
+    updatingViews = true;
+    try {
+      for (const auto& reader : readers) reader->beforeCapture();
+      shared.audiences.update();
+      for (const auto& reader : readers) reader->afterCapture();
+    } catch (...) {
+      updatingViews = false;
+      throw;
+    }
+    updatingViews = false;
+  }
+
+  void refuseInRule(const char* call) const {
+    if (updatingViews) {
+      throw std::logic_error(std::string{call} +
+                             " was called from a rule of visibility, which must change nothing");
+    }
+  }
+
+  World& world;
   const ReplicatedTypes& types;
   replication::Shared shared;
   std::vector<std::unique_ptr<Reader>> readers;
   std::uint64_t resets = 0;
   bool hasCaptured = false;
+  bool updatingViews = false;
 };
 
 Replicator::Replicator(World& world, const ReplicatedTypes& types)
@@ -36,6 +73,7 @@ Replicator::~Replicator() = default;
 void Replicator::capture(std::uint64_t tick) {
   // A long gap earns no more than this, so that no burst follows it.
   constexpr double longestInterval = 0.25;
+  state_->refuseInRule("capture");
   replication::Shared& shared = state_->shared;
   const bool isFirst = !std::exchange(state_->hasCaptured, true);
   if (!isFirst && tick <= shared.now.tick) {
@@ -48,30 +86,34 @@ void Replicator::capture(std::uint64_t tick) {
 
   shared.cache.startCapture();
   shared.capture.refresh();
-  for (const auto& reader : state_->readers) reader->beforeCapture();
-  shared.audiences.update();
-  for (const auto& reader : state_->readers) reader->afterCapture();
+  if (!shared.audiences.rule && !shared.audiences.teamRule) return state_->updateViews();
+  withStructureLocked(state_->world, [this] { state_->updateViews(); });
 }
 
 Viewer& Replicator::addViewer(const ViewerOptions& options) {
+  state_->refuseInRule("addViewer");
   return *state_->readers.emplace_back(std::make_unique<Reader>(state_->shared, options));
 }
 
 void Replicator::removeViewer(Viewer& viewer) {
+  state_->refuseInRule("removeViewer");
   std::erase_if(state_->readers, [&](const auto& reader) { return reader.get() == &viewer; });
 }
 
 void Replicator::setInterest(const std::type_info& position, const Interest& interest) {
+  state_->refuseInRule("setInterest");
   const std::size_t component = state_->types.indexOf(position, "setInterest()");
   state_->shared.audiences.grid.emplace(
       replication::InterestGrid{state_->shared.capture, component, interest});
 }
 
 void Replicator::setRule(std::function<bool(const Viewer&, Entity)> rule) {
+  state_->refuseInRule("setRule");
   state_->shared.audiences.rule = std::move(rule);
 }
 
 void Replicator::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
+  state_->refuseInRule("setTeamRule");
   state_->shared.audiences.teamRule = std::move(rule);
 }
 

@@ -13,7 +13,6 @@ constexpr std::size_t datagramOverhead = 64;
 constexpr std::size_t cheapSection = 64;
 constexpr std::size_t leastSectionLimit = 96;
 constexpr std::uint64_t packetsRemembered = 256;
-constexpr std::uint32_t sendsBeforeStalled = 512;
 constexpr double secondsBetweenChecksums = 1;
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 namespace matchwood::replication {
 
+inline constexpr std::uint32_t sendsBeforeStalled = 512;
+
 /// The capture that is being sent.
 struct Moment {
   std::uint64_t tick = 0;

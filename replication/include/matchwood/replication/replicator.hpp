@@ -54,7 +54,8 @@ class Replicator {
   /// Quantizes the world and works out every view. `tick` must be higher than the last one.
   void capture(std::uint64_t tick);
 
-  /// A live entity's id, given out on first need; none for a dead one.
+  /// An entity's id, given out on first need. A despawned one keeps its id until the next capture, so that a
+  /// message can still be about it, and has none from then on.
   [[nodiscard]] NetId netId(Entity entity);
   /// The entity with that id, or a null handle once it is gone.
   [[nodiscard]] Entity entity(NetId id) const;
