@@ -165,6 +165,40 @@ TEST_F(Predicting, EndsWithItsEntityAndTakesUpTheNext) {
   EXPECT_EQ(own->shown<Cart>()->x, 3);
 }
 
+TEST_F(Predicting, FollowsAChosenEntityUntilItIsToldNoneOrTheMatchChanges) {
+  begin(steadyLink);
+  const mw::NetId oldest = own->entity();
+  const mw::NetId other = match().replicator().netId(server->playerOf(*client).spawn(Cart{3}));
+  for (const mw::NetId chosen : {other, mw::NetId::None, other}) {
+    own->follow(chosen);
+    server->run(500ms);
+    EXPECT_EQ(own->entity(), chosen == other ? other : oldest);
+  }
+  client->leave();
+  server->run(1s);
+  join();
+  server->run(1s);
+  EXPECT_EQ(own->entity(), match().replicator().netId(server->playerOf(*client).entity()));
+}
+
+TEST_F(Predicting, AComponentsNameMayHaveDots) {
+  struct Sail {
+    int trim = 0;
+  };
+  const mw::Fields<Sail> fields{mw::field("trim", &Sail::trim)};
+  game.replicate<Sail>("cart.sail", fields);
+  game.predict<Sail>();
+  start(steadyLink).replica().replicate<Sail>("cart.sail", fields);
+  const mw::Prediction<Push, Sail> sails{
+      *client, [](Sail&, const Push&, mw::PredictionStep&) {}, {.teleports = {"cart.sail.trim"}}};
+  const mw::Interpolation view{*client, {.stepped = {"cart.x"}}};
+  join();
+  server->playerOf(*client).spawn(Sail{7});
+  server->run(1s);
+  EXPECT_EQ(sails.shown<Sail>()->trim, 7);
+  EXPECT_EQ(view.find(sails.entity())->get<Sail>().trim, 7);
+}
+
 TEST_F(Predicting, WorksFromTheSchemaAlone) {
   const mw::Predictor byName{start(steadyLink), {"cart"}, {.step = [](mw::PredictionStep& step) {
                                mw::FieldRef x = step.state[0]["x"];

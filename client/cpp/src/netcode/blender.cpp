@@ -186,11 +186,17 @@ FieldPlace placeIn(const FieldInfo& root, std::string_view path) {
 }
 
 FieldPlace placeOf(const Schema& schema, std::string_view path) {
-  const std::optional<std::size_t> component = findType(schema.components, path.substr(0, path.find('.')));
-  FieldPlace place = component ? placeIn(schema.components[*component].root, path) : FieldPlace{};
-  if (!place.field) throw std::invalid_argument("the server replicates no \"" + std::string{path} + '"');
-  place.component = *component;
-  return place;
+  // A component's own name may have dots in it.
+  for (std::size_t end = path.size(); end != std::string_view::npos && end > 0;
+       end = path.rfind('.', end - 1)) {
+    const std::optional<std::size_t> component = findType(schema.components, path.substr(0, end));
+    FieldPlace place =
+        component ? placeIn(schema.components[*component].root, path.substr(end)) : FieldPlace{};
+    if (!place.field) continue;
+    place.component = *component;
+    return place;
+  }
+  throw std::invalid_argument("the server replicates no \"" + std::string{path} + '"');
 }
 
 }  // namespace matchwood::client_detail

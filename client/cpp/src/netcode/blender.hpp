@@ -75,10 +75,10 @@ struct FieldPlace {
   std::uint32_t offset = 0;  ///< In its component's words.
 };
 
-/// Finds "component" or "component.field.field" in `root`, whatever that is called. Null `field` if it is not
-/// there.
+/// Finds ".field.field" in `root`, and an empty path gives `root` itself. Null `field` if it is not there.
 FieldPlace placeIn(const FieldInfo& root, std::string_view path);
-/// Throws `std::invalid_argument`, naming the path, if the schema lacks it.
+/// Finds "component" or "component.field.field". Throws `std::invalid_argument`, naming a path that is not
+/// there.
 FieldPlace placeOf(const Schema& schema, std::string_view path);
 
 }  // namespace matchwood::client_detail

@@ -23,7 +23,7 @@ Predictor::Predictor(Client& client, std::vector<std::string> components, Predic
 }
 
 NetId Predictor::entity() const { return core_->entity; }
-void Predictor::follow(NetId entity) { core_->wanted = entity; }
+void Predictor::follow(NetId entity) { core_->follow(entity); }
 std::optional<FieldView> Predictor::predicted(std::size_t index) const { return core_->view(index, false); }
 std::optional<FieldView> Predictor::shown(std::size_t index) const { return core_->view(index, true); }
 

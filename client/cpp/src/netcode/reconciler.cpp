@@ -20,6 +20,7 @@ Reconciler::Reconciler(Client& client, std::vector<std::string> names, Predictor
 
 void Reconciler::joined(const control::Joined& session) {
   release();
+  if (!session.resumed) wanted_ = NetId::None;
   input_ = nullptr;
   newest_ = 0;
   schema_ = client_.replica().schema();
@@ -48,7 +49,7 @@ void Reconciler::bind(const TypeInfo& input) {
         std::ranges::find(names_, schema_->components[placeOf(*schema_, path).component].name());
     if (name == names_.end()) throw std::invalid_argument('"' + path + "\" is not in a predicted component");
     const Part& part = parts_[name - names_.begin()];
-    const FieldPlace place = placeIn(*part.root, path);
+    const FieldPlace place = placeIn(*part.root, std::string_view{path}.substr(name->size()));
     markers_.emplace_back(part.offset + place.offset, part.offset + place.offset + place.field->words);
   }
   if (!options_.spawnKey.empty()) {
@@ -62,6 +63,11 @@ void Reconciler::bind(const TypeInfo& input) {
   for (auto* state : {&server_, &was_, &ahead_, &shown_}) state->assign(width_, 0);
   error_.assign(width_, 0);
   if (!hooks_.bind || hooks_.bind(types, input)) input_ = &input;
+}
+
+void Reconciler::follow(NetId chosen) {
+  wanted_ = chosen;
+  chosenByHand_ = true;
 }
 
 void Reconciler::release() {
@@ -111,9 +117,9 @@ const ReplicaEntity* Reconciler::choose() const {
              return candidate->find(part.component).has_value();
            });
   };
-  const ReplicaEntity* chosen = client_.replica().find(wanted != NetId::None ? wanted : entity);
+  const ReplicaEntity* chosen = client_.replica().find(chosenByHand_ ? wanted_ : entity);
   if (fits(chosen)) return chosen;
-  if (wanted != NetId::None) return nullptr;
+  if (wanted_ != NetId::None) return nullptr;
   chosen = nullptr;
   // Only its owner is sent an entity's full-precision copies.
   for (const ReplicaEntity* candidate : client_.replica().entities()) {
@@ -125,6 +131,7 @@ const ReplicaEntity* Reconciler::choose() const {
 void Reconciler::snapshotArrived(const SnapshotInfo& snapshot) {
   if (!input_ || snapshot.input > newest_) return;
   const ReplicaEntity* own = choose();
+  chosenByHand_ = wanted_ != NetId::None;
   if (!own || own->id() != entity) release();
   if (!own || (!snapshot.first && own->tick() != snapshot.tick)) return;
   for (const Part& part : parts_)
@@ -186,7 +193,9 @@ void Reconciler::spawned(const ReplicaEntity& arrived) {
                arrived.id());
 }
 
-void Reconciler::despawned(const ReplicaEntity& gone, DespawnReason /*reason*/) {
+void Reconciler::despawned(const ReplicaEntity& gone, DespawnReason reason) {
+  // Ids start anew after a reset.
+  if (reason == DespawnReason::Reset) wanted_ = NetId::None;
   if (gone.id() == entity) release();
 }
 

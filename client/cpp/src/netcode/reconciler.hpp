@@ -18,11 +18,11 @@ class Reconciler {
   void despawned(const ReplicaEntity& gone, DespawnReason reason);
   void polled(transport::Time now);
 
+  void follow(NetId chosen);
   bool expectSpawn(std::int64_t key, std::uint64_t input);
   [[nodiscard]] std::optional<FieldView> view(std::size_t index, bool forDrawing) const;
 
   NetId entity = NetId::None;
-  NetId wanted = NetId::None;
   PredictionStats stats;
   PredictedSpawns spawns{stats};
   Listeners<const Correction&> onCorrection;
@@ -60,8 +60,10 @@ class Reconciler {
   FieldPlace spawnKey_;
   std::size_t width_ = 0;
 
-  std::uint64_t newest_ = 0;  // input
-  std::uint64_t oldest_ = 0;  // input whose state is known
+  NetId wanted_ = NetId::None;
+  bool chosenByHand_ = false;  // so `entity` may not be the default
+  std::uint64_t newest_ = 0;   // input
+  std::uint64_t oldest_ = 0;   // input whose state is known
   std::vector<Word> inputs_, states_;
   std::vector<Word> server_, was_, ahead_, aheadInput_, shown_;
   std::vector<double> error_;

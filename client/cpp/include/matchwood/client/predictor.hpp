@@ -84,7 +84,7 @@ class Predictor {
 
   /// The entity that is predicted, or none. By default, the player's oldest that has all the components.
   [[nodiscard]] NetId entity() const;
-  /// Predicts that one of the player's entities; none brings back the default.
+  /// Predicts that one of the player's entities. None, a reset or another match brings back the default.
   void follow(NetId entity);
 
   /// A component after the newest input. Nothing while there is no entity.
