@@ -38,7 +38,14 @@ void Events::checkRoom() const {
 
 void Events::deliverIfIdle() {
   const bool idle = scene_->locks == 0 && scene_->busy == 0 && !scene_->systems.running;
-  if (idle && isActive(*scene_)) flushNow(*scene_);
+  if (!idle || !isActive(*scene_)) return;
+  try {
+    flushNow(*scene_);
+  } catch (...) {
+    auto* failed = scene_->family->failedDeliveries;
+    if (failed == nullptr) throw;
+    failed->push_back({scene_->ref(), std::current_exception()});
+  }
 }
 
 Events::Route Events::routeTo(World& target) {

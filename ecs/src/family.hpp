@@ -31,6 +31,11 @@ struct SceneRef {
   std::shared_ptr<World> owner;
 };
 
+struct FailedDelivery {
+  SceneRef receiver;
+  std::exception_ptr error;
+};
+
 struct Clock {
   Ticker::TimePoint start;
   Ticker::TimePoint deadline;
@@ -63,6 +68,8 @@ struct Family : std::enable_shared_from_this<Family> {
   std::vector<SceneRef> pending;
   std::atomic<bool> hasPending{false};
   std::vector<SceneRef> batch;
+  // While the barrier runs a sender's work, where to put the errors of the scenes that its events reach.
+  std::vector<FailedDelivery>* failedDeliveries = nullptr;
 
   // One lock for building lazy resources, so that two threads cannot wait for each other.
   std::recursive_mutex resourceMutex;

@@ -119,11 +119,15 @@ void reportFailure(Family& family, World& world, Failure failure, Errors& unhand
 
 void runOutbox(Family& family, Scene& scene, Errors& unhandled) {
   while (!scene.outbox.empty()) {
+    std::vector<FailedDelivery> failed;
     try {
+      const Setting collecting{family.failedDeliveries, &failed};
       scene.outbox.runNext(*scene.world);
     } catch (...) {
-      reportFailure(family, *scene.world, {std::current_exception(), "", scene.time.tick}, unhandled);
+      failed.push_back({scene.ref(), std::current_exception()});
     }
+    for (const auto& [receiver, error] : failed)
+      reportFailure(family, *receiver.scene->world, {error, "", receiver.scene->time.tick}, unhandled);
   }
 }
 

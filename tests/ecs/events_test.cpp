@@ -62,6 +62,19 @@ TEST_F(Messages, EventsForOtherScenesArriveAtTheBarrierInSceneOrder) {
   EXPECT_REFUSED(stranger.events().sendTo(*target, A{}), "root");
 }
 
+TEST_F(Messages, AnObserverThatThrowsFailsItsOwnSceneAndNotTheSender) {
+  const auto sender = mountedScene("sender");
+  const auto target = mountedScene("target");
+  world.ticker().onFailure([&](const SceneFailure& failure) { log(failure.world.name()); });
+  target->observe<A>([](const A&) { throw std::runtime_error{"deaf"}; });
+  sender->registerSystem([&](World& self) {
+    self.events().sendTo(*target, A{});
+    self.atBarrier([] { throw std::runtime_error{"clumsy"}; });
+  });
+  tick();
+  EXPECT_EQ(log.take(), "target sender");
+}
+
 TEST_F(Messages, ObserversWaitWhileTheirSceneIsPausedOrStopped) {
   const auto scene = mountedScene("match");
   scene->observe<A>([&](const A& a) { log(a.value); });
