@@ -3,6 +3,7 @@
 
 #include "arena/duel_client.hpp"
 #include "arena/duel_match.hpp"
+#include "arena/game.hpp"
 #include "netcode/links.hpp"
 
 namespace netcode {
@@ -14,6 +15,7 @@ namespace duel = arena::duel;
 class Duel : public ::testing::TestWithParam<int> {
  protected:
   void start(const mw::transport::LinkConditions& link, const mw::LagOptions& lag = {}) {
+    arena::declareNames(game);
     duel::define(game, lag);
     const auto seed = static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed)) + 1;
     server.emplace(game, TestOptions{.seed = seed, .link = link, .frame = 1'000'000'000ns / GetParam()});
