@@ -25,5 +25,3 @@ matchwood_module(ecs
   src/world.cpp)
 target_compile_definitions(matchwood_ecs PRIVATE MATCHWOOD_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(matchwood_ecs PRIVATE Threads::Threads)
-# Nearly all the time to compile these files goes to the headers that they share.
-set_target_properties(matchwood_ecs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -28,11 +28,6 @@ target_link_libraries(matchwood_load
   PUBLIC matchwood::client
   PRIVATE CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
     tomlplusplus::tomlplusplus)
-if(NOT CMAKE_UNITY_BUILD)
-  # These run once and are mostly their libraries' headers, so optimizing them costs more than it saves.
-  set_source_files_properties(src/command_line.cpp src/html_report.cpp src/report.cpp src/scenario.cpp
-    PROPERTIES COMPILE_OPTIONS -O0)
-endif()
 
 add_executable(matchwood-load src/main.cpp)
 target_link_libraries(matchwood-load PRIVATE matchwood::load)

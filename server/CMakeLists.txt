@@ -22,7 +22,7 @@ matchwood_module(host
   src/match/lag_compensation.cpp
   src/match/replay.cpp)
 # The first seven files are a match's tick: compiled as one, its small per-client calls are inlined.
-set_target_properties(matchwood_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)
 
 # Matches to files and back.
@@ -38,7 +38,6 @@ matchwood_module(recording
   src/recording/spool.cpp
   src/recording/state_hasher.cpp
   src/recording/tape.cpp)
-set_target_properties(matchwood_recording PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 matchwood_flatbuffers(matchwood_recording schemas/recording.fbs)
 target_link_libraries(matchwood_recording PUBLIC matchwood::host PRIVATE PkgConfig::sodium spdlog::spdlog)
 

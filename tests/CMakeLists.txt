@@ -15,6 +15,10 @@ function(matchwood_test name)
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
+add_library(heap_counter OBJECT support/heap.cpp)
+target_include_directories(heap_counter PRIVATE .)
+
+add_subdirectory(docs)
 add_subdirectory(ecs)
 add_subdirectory(protocol)
 add_subdirectory(transport)

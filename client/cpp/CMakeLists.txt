@@ -20,4 +20,3 @@ matchwood_module(client
   src/udp_io.cpp
   src/wire.cpp)
 target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE CURL::libcurl)
-set_target_properties(matchwood_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)

@@ -1,2 +1,1 @@
 matchwood_test(client SOURCES client_test.cpp manual_test.cpp raw_peer_test.cpp LIBRARIES matchwood::testing)
-set_target_properties(client-tests PROPERTIES UNITY_BUILD ON)

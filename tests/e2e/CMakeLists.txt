@@ -6,7 +6,6 @@ target_include_directories(e2e_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(e2e_support PUBLIC
   MATCHWOOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MATCHWOOD_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(e2e_support PRIVATE -O0)
-set_target_properties(e2e_support PROPERTIES UNITY_BUILD ON)
 target_link_libraries(e2e_support PUBLIC nlohmann_json::nlohmann_json matchwood::client PRIVATE CURL::libcurl)
 
 if(NOT MATCHWOOD_EXAMPLES)
@@ -32,6 +31,5 @@ matchwood_test(e2e
     recording_test.cpp
   LIBRARIES e2e_support arena_components matchwood::load matchwood::replication SQLite::SQLite3)
 add_dependencies(e2e-tests arena minimal matchwood-load fragile-server)
-set_target_properties(e2e-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16) # the headers are most of the work
 
 matchwood_test(arena-match SOURCES arena_match_test.cpp LIBRARIES arena_game matchwood::testing)

@@ -15,10 +15,8 @@ matchwood_test(ecs
     systems_test.cpp
     ticker_test.cpp
   LIBRARIES matchwood::ecs rapidcheck)
-# The files share their components, and so most of the templates that they instantiate.
-set_target_properties(ecs-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 
 target_compile_options(ecs-tests PRIVATE -Wno-psabi) # a note about passing an over-aligned component
 
 # A program of its own, since it replaces operator new.
-matchwood_test(ecs-memory SOURCES memory_test.cpp LIBRARIES matchwood::ecs)
+matchwood_test(ecs-memory SOURCES memory_test.cpp LIBRARIES heap_counter matchwood::ecs)

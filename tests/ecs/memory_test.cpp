@@ -1,27 +1,7 @@
 // Counts the allocations that go through operator new. Arrays of plain data come from realloc instead, and
 // ecs-bench weighs those.
-#include <malloc.h>
-
-#include <cstdlib>
-
 #include "fixtures.hpp"
-
-namespace {
-std::atomic<std::int64_t> allocations = 0;
-std::atomic<std::int64_t> frees = 0;
-}  // namespace
-
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* block = std::malloc(size)) return block;
-  throw std::bad_alloc{};
-}
-void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return operator new(size); }
-[[gnu::noinline]] void operator delete(void* block) noexcept {
-  if (block != nullptr) ++frees;
-  std::free(block);
-}
-void operator delete(void* block, std::size_t) noexcept { operator delete(block); }
+#include "support/heap.hpp"
 
 namespace matchwood::ecs_test {
 
@@ -53,9 +33,9 @@ TEST_F(Memory, AWarmTickAllocatesNothing) {
   for (const std::size_t workers : {1, 3}) {
     world.ticker().setWorkers(workers);
     for (int i = 0; i < 20; ++i) tick();
-    const std::int64_t before = allocations;
+    const std::int64_t before = heap::allocations();
     for (int i = 0; i < 100; ++i) tick();
-    EXPECT_EQ(allocations - before, 0) << workers << " workers";
+    EXPECT_EQ(heap::allocations() - before, 0) << workers << " workers";
   }
 }
 
@@ -70,10 +50,10 @@ TEST_F(Memory, CreatingAndDisposingScenesLeavesItFlat) {
     }
   };
   play(100);
-  const std::int64_t blocks = allocations - frees;
+  const std::int64_t blocks = heap::allocations() - heap::frees();
   const std::size_t bytes = mallinfo2().uordblks;
   play(1000);
-  EXPECT_EQ(allocations - frees, blocks);
+  EXPECT_EQ(heap::allocations() - heap::frees(), blocks);
   EXPECT_LE(mallinfo2().uordblks, bytes + 8000);
 }
 

@@ -1,7 +1,6 @@
 matchwood_test(host
   SOURCES input_test.cpp matchmaking_test.cpp messages_test.cpp operations_test.cpp replay_test.cpp resume_test.cpp
   LIBRARIES matchwood::testing)
-set_target_properties(host-tests PROPERTIES UNITY_BUILD ON)
 
 # Replaces operator new, so it is a program of its own.
-matchwood_test(host-memory SOURCES memory_test.cpp LIBRARIES matchwood::testing)
+matchwood_test(host-memory SOURCES memory_test.cpp LIBRARIES heap_counter matchwood::testing)

@@ -1,30 +1,6 @@
-#include <malloc.h>
-
-#include <cstdlib>
-
 #include "host/dots.hpp"
 #include "netcode/probes.hpp"
-
-namespace {
-std::size_t allocations = 0;
-std::int64_t liveBytes = 0;
-}  // namespace
-
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  void* block = std::malloc(size);
-  ++allocations;
-  liveBytes += static_cast<std::int64_t>(malloc_usable_size(block));
-  return block;
-}
-void* operator new(std::size_t size) {
-  if (void* block = operator new(size, std::nothrow)) return block;
-  throw std::bad_alloc{};
-}
-void operator delete(void* block) noexcept {
-  liveBytes -= static_cast<std::int64_t>(malloc_usable_size(block));
-  std::free(block);
-}
-void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
+#include "support/heap.hpp"
 
 namespace dots {
 namespace {
@@ -46,10 +22,10 @@ TEST_F(Memory, AWarmTickAllocatesNothingOnTheServerOrInAClient) {
     client.onTick([&client](std::uint64_t number, bool) { number % 4 == 0 && client.send(Ping{}); });
   }
   server().run(30s);
-  const std::size_t before = allocations;
+  const std::int64_t before = heap::allocations();
   pings = 0;
   server().run(5s);
-  EXPECT_EQ(allocations - before, 0U);
+  EXPECT_EQ(heap::allocations() - before, 0U);
   EXPECT_EQ(pings, 600);
 }
 
@@ -65,11 +41,11 @@ TEST_F(Memory, MatchesThatComeAndGoLeaveNothingBehind) {
     server().clearLog();
   };
   for (int round = 0; round < 3; ++round) playRound();
-  const std::int64_t before = liveBytes;
+  const std::int64_t before = heap::liveBytes();
   for (int round = 0; round < 10; ++round) playRound();
   EXPECT_EQ(count(Count::Connects), 13U * 40);
   EXPECT_EQ(host().stats().matchesClosed[EndReason::Empty], 13U * 20);
-  EXPECT_LT(liveBytes - before, 200 * 8) << "less than a pointer for each match";
+  EXPECT_LT(heap::liveBytes() - before, 200 * 8) << "less than a pointer for each match";
 }
 
 }  // namespace
@@ -90,10 +66,10 @@ TEST_F(NetcodeMemory, WarmInterpolationAndPredictionAllocateNothing) {
     client->replica().onDespawn(callback);
   };
   start(steadyLink);
-  onEveryEvent([&](const auto&...) { before = allocations; });
+  onEveryEvent([&](const auto&...) { before = heap::allocations(); });
   const mw::Interpolation view{*client};
   const mw::Prediction<Push, Cart> own{*client, [](Cart& at, const Push& push, auto&) { roll(at, push); }};
-  onEveryEvent([&](const auto&...) { inside += allocations - before; });
+  onEveryEvent([&](const auto&...) { inside += heap::allocations() - before; });
   join();
   client->setInput(Push{1});
   const auto churn = [this] {

@@ -4,7 +4,6 @@ matchwood_test(load
   SOURCES bots_test.cpp report_test.cpp scenario_test.cpp
   LIBRARIES e2e_support matchwood::load nlohmann_json::nlohmann_json)
 target_include_directories(load-tests PRIVATE ${PROJECT_SOURCE_DIR}/load_tests/src)
-set_target_properties(load-tests PROPERTIES UNITY_BUILD ON)
 
 if(MATCHWOOD_EXAMPLES)
   target_sources(load-tests PRIVATE runs_test.cpp)

@@ -1,4 +1,3 @@
 matchwood_test(netcode
   SOURCES clock_sync_test.cpp duel_test.cpp interpolation_test.cpp lag_compensation_test.cpp prediction_test.cpp
   LIBRARIES matchwood::testing arena_game)
-set_target_properties(netcode-tests PROPERTIES UNITY_BUILD ON)

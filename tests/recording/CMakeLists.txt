@@ -1,7 +1,6 @@
 matchwood_test(recording
   SOURCES disk_test.cpp files_test.cpp replay_test.cpp
   LIBRARIES matchwood::recording matchwood::testing)
-set_target_properties(recording-tests PROPERTIES UNITY_BUILD ON)
 # Forged files are made with the library's own encoder.
 target_include_directories(recording-tests PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
 target_compile_definitions(recording-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

@@ -5,4 +5,3 @@ matchwood_test(shell
     world_tables_test.cpp
   LIBRARIES matchwood::server e2e_support spdlog::spdlog)
 target_include_directories(shell-tests PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
-set_target_properties(shell-tests PROPERTIES UNITY_BUILD ON) # the headers are most of the work

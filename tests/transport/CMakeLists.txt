@@ -8,7 +8,7 @@ matchwood_test(transport
 target_include_directories(transport-tests PRIVATE ${transport_src})
 
 # Replaces operator new, so it is a program of its own.
-matchwood_test(transport-memory SOURCES memory_test.cpp LIBRARIES matchwood::transport)
+matchwood_test(transport-memory SOURCES memory_test.cpp LIBRARIES heap_counter matchwood::transport)
 
 # The socket tests again, on the calls that other systems use.
 matchwood_test(transport-portable

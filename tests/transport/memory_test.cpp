@@ -1,31 +1,7 @@
-#include <malloc.h>
-
-#include <cstdlib>
-
 #include <matchwood/transport/udp_socket.hpp>
 
+#include "support/heap.hpp"
 #include "transport/channel_pair.hpp"
-
-namespace {
-std::size_t allocations = 0;
-std::int64_t liveBytes = 0;
-}  // namespace
-
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  void* block = std::malloc(size);
-  ++allocations;
-  liveBytes += static_cast<std::int64_t>(malloc_usable_size(block));
-  return block;
-}
-void* operator new(std::size_t size) {
-  if (void* block = operator new(size, std::nothrow)) return block;
-  throw std::bad_alloc{};
-}
-void operator delete(void* block) noexcept {
-  liveBytes -= static_cast<std::int64_t>(malloc_usable_size(block));
-  std::free(block);
-}
-void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
 
 namespace matchwood::transport::test {
 namespace {
@@ -80,9 +56,9 @@ TEST(TransportMemory, AWarmRoundOverRealSocketsAllocatesNothing) {
   for (int i = 0; i < 50; ++i) round();
 
   messages = 0;
-  const std::size_t before = allocations;
+  const std::int64_t before = heap::allocations();
   for (int i = 0; i < 300; ++i) round();
-  EXPECT_EQ(allocations - before, 0U);
+  EXPECT_EQ(heap::allocations() - before, 0U);
   EXPECT_EQ(messages, 600U);
 }
 
@@ -112,13 +88,13 @@ TEST(TransportMemory, AConnectionAndItsChannelIdleUnder3kBEvenAfterABurst) {
   network.run(2s);
 
   network.down.setConditions({.loss = 1});
-  const std::int64_t held = liveBytes;
+  const std::int64_t held = heap::liveBytes();
   channels.clear();
   network.accepted.clear();
   network.server.update(network.now + 1s, network.down);
   EXPECT_EQ(network.server.connectionCount(), 0U);
-  EXPECT_GT((held - liveBytes) / count, 1000);
-  EXPECT_LT((held - liveBytes) / count, 3000);
+  EXPECT_GT((held - heap::liveBytes()) / count, 1000);
+  EXPECT_LT((held - heap::liveBytes()) / count, 3000);
 }
 
 TEST(TransportMemory, ConnectionsThatComeAndGoLeaveNothing) {
@@ -134,33 +110,33 @@ TEST(TransportMemory, ConnectionsThatComeAndGoLeaveNothing) {
     network.down = LinkSimulator{};
   };
   wave();
-  const std::int64_t warm = liveBytes;
+  const std::int64_t warm = heap::liveBytes();
   for (int i = 0; i < 10; ++i) wave();
-  EXPECT_LE(liveBytes, warm + 100);
+  EXPECT_LE(heap::liveBytes(), warm + 100);
 }
 
 TEST(TransportMemory, AnAnnouncedLengthReservesNothing) {
   Channel channel;
   const Buffer announcement = segment(0, {0, 0, 4, 0});
-  const std::int64_t before = liveBytes;
+  const std::int64_t before = heap::liveBytes();
   EXPECT_EQ(channel.readReliable(1, announcement), ReadStatus::Stored);
-  EXPECT_LT(liveBytes - before, 100);
+  EXPECT_LT(heap::liveBytes() - before, 100);
 }
 
 TEST(TransportMemory, APeerThatSendsWithoutEndHoldsOneMessageAndOneWindow) {
   Channel channel{{.maxReceiveBytes = 4096}};
-  const std::int64_t before = liveBytes;
+  const std::int64_t before = heap::liveBytes();
   std::uint32_t offset = 0;
   while (channel.readReliable(1, segment(offset, Buffer(1000))) == ReadStatus::Stored)
     ASSERT_LT(offset += 1000, 100'000U);
-  EXPECT_LT(liveBytes - before, 4096 + 32 * 1024 + 100);
+  EXPECT_LT(heap::liveBytes() - before, 4096 + 32 * 1024 + 100);
 }
 
 TEST(TransportMemory, AClientSocketCostsUnder400Bytes) {
   const UdpSocket server = UdpSocket::listen(addressOf("127.0.0.1:0"));
-  const std::int64_t before = liveBytes;
+  const std::int64_t before = heap::liveBytes();
   const UdpSocket client = UdpSocket::toReach({&server.localAddress(), 1});
-  EXPECT_LT(liveBytes - before, 400);
+  EXPECT_LT(heap::liveBytes() - before, 400);
 }
 
 }  // namespace matchwood::transport::test

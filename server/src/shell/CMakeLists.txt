@@ -42,8 +42,6 @@ target_sources(matchwood_server PRIVATE
   http/server.cpp
   http/upgrades.cpp
   http/web_files.cpp)
-# Most of the time goes on the libraries' headers, which a unity build reads once.
-set_target_properties(matchwood_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
 target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording

@@ -1,0 +1,12 @@
+// Counts what goes through operator new. Linking this replaces that operator for the whole program.
+#pragma once
+
+#include <cstdint>
+
+namespace heap {
+
+std::int64_t allocations();
+std::int64_t frees();
+std::int64_t liveBytes();
+
+}  // namespace heap
