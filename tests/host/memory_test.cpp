@@ -25,7 +25,7 @@ TEST_F(Memory, AWarmTickAllocatesNothingOnTheServerOrInAClient) {
   const std::int64_t before = heap::allocations();
   pings = 0;
   server().run(5s);
-  EXPECT_EQ(heap::allocations() - before, 0U);
+  EXPECT_EQ(heap::allocations() - before, 0);
   EXPECT_EQ(pings, 600);
 }
 
@@ -58,7 +58,7 @@ using NetcodeMemory = Probes;
 
 TEST_F(NetcodeMemory, WarmInterpolationAndPredictionAllocateNothing) {
   // Callbacks run in the order they were added, so two rounds of them bracket those under test.
-  std::size_t inside = 0, before = 0;
+  std::int64_t inside = 0, before = 0;
   const auto onEveryEvent = [this](auto callback) {
     client->onInput(callback);
     client->onSnapshot(callback);
@@ -83,7 +83,7 @@ TEST_F(NetcodeMemory, WarmInterpolationAndPredictionAllocateNothing) {
   churn();
   EXPECT_GT(std::exchange(inside, 0), 0U);
   churn();
-  EXPECT_EQ(inside, 0U);
+  EXPECT_EQ(inside, 0);
   EXPECT_GT(own.stats().corrections, 70U);
 }
 

@@ -58,7 +58,7 @@ TEST(TransportMemory, AWarmRoundOverRealSocketsAllocatesNothing) {
   messages = 0;
   const std::int64_t before = heap::allocations();
   for (int i = 0; i < 300; ++i) round();
-  EXPECT_EQ(heap::allocations() - before, 0U);
+  EXPECT_EQ(heap::allocations() - before, 0);
   EXPECT_EQ(messages, 600U);
 }
 
