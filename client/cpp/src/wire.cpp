@@ -81,7 +81,9 @@ bool Wire::sendReliable(transport::Bytes message, std::optional<std::uint16_t> t
 }
 
 void Wire::forgetConfirmed() {
-  while (!sent_.empty() && sent_.front().end <= reliableBytes_ - channel.queuedBytes()) sent_.pop_front();
+  if (sent_.empty()) return;
+  const auto confirmed = reliableBytes_ - channel.queuedBytes();
+  sent_.erase(sent_.begin(), std::ranges::upper_bound(sent_, confirmed, {}, &Sent::end));
 }
 
 std::vector<std::uint16_t> Wire::unconfirmed() {

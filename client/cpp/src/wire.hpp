@@ -1,7 +1,7 @@
 // One connection to a server, with its channel: envelopes in and out.
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "matchwood/protocol/envelope.hpp"
 #include "matchwood/protocol/messages.hpp"
@@ -65,7 +65,7 @@ class Wire {
   bool owesAck_ = false;
   EnvelopeReader reader_;
   std::uint64_t reliableBytes_ = 0;
-  std::deque<Sent> sent_;
+  std::vector<Sent> sent_;
 };
 
 }  // namespace matchwood::client_detail
