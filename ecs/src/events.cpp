@@ -63,6 +63,13 @@ Events* Events::find(ecs_detail::Scene& scene, std::uint64_t uid) {
   return found == scene.family->byUid.end() ? nullptr : &found->second->events;
 }
 
+void ecs_detail::checkUnread(const Scene& scene, std::size_t count, std::string_view what) {
+  constexpr std::size_t limit = 1'000'000;
+  if (count < limit) return;
+  misuse({"A system of ", label(scene), " has 1,000,000 unread of ", what,
+          ", which is the limit: let it run, or use an observer or a hook"});
+}
+
 Subscription ecs_detail::readEvents(Scene& scene, const TypeKey& type, Hook hook) {
   return Subscription{scene.readers.add(std::move(hook), &type)};
 }

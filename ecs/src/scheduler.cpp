@@ -260,6 +260,10 @@ void runSchedules(Scene& scene) {
     if (!entry->removed) runSystem(scene, *entry, timed);
   }
   fireTickHooks(scene, systems.afterTick);
+  if (!scene.tracked) return;
+  for (const ChangeTracker* tracker : scene.trackers) {
+    if (tracker->change == Change::Exited) checkUnread(scene, tracker->arriving.size(), "Exited");
+  }
 }
 
 void rewindSystems(Scene& scene) {

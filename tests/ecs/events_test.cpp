@@ -24,6 +24,18 @@ TEST_F(Messages, AnEventStaysInItsSceneAndArrivesWhenItsSystemReturns) {
   EXPECT_EQ(log.take(), "match1 sent match2 match3 next");
 }
 
+TEST_F(Messages, ASystemThatNeverRunsCannotHoardEvents) {
+  world.registerSystem(System{[](EventReader<A>) {}}.runIf([] { return false; }));
+  for (int sent = 0; sent < 1'000'000; ++sent) world.events().send(A{});
+  EXPECT_REFUSED(world.events().send(A{}), "1,000,000 unread");
+}
+
+TEST_F(Messages, ASystemThatNeverRunsCannotHoardExits) {
+  world.registerSystem(System{[](Query<With<A>, Exited>) {}}.runIf([] { return false; }));
+  for (int made = 0; made < 1'000'000; ++made) world.despawn(world.spawn(A{}));
+  EXPECT_REFUSED(tick(), "1,000,000 unread", "Exited");
+}
+
 TEST_F(Messages, EachReaderSeesEachEventOnce) {
   const auto reader = [&](const std::string& name) {
     return [this, name](EventReader<A> events) {

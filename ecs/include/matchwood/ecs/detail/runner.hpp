@@ -48,6 +48,8 @@ QueryState& queryStateOf(Scene& scene, const QueryDefinition& definition);
 std::shared_ptr<ChangeTracker> trackChanges(QueryState& state, Change change);
 void publishChanges(ChangeTracker& tracker);
 Subscription readEvents(Scene& scene, const TypeKey& type, Hook hook);
+/// Throws when a system that does not run has been left too much to read.
+void checkUnread(const Scene& scene, std::size_t count, std::string_view what);
 
 struct ParameterBase {
   void attach(Scene&) {}
@@ -102,8 +104,10 @@ struct Parameter<P, EventReader<E>> : ParameterBase {
   ScopedSubscription subscription;
 
   void attach(Scene& scene) {
-    subscription =
-        readEvents(scene, typeKey<E>, hookFor<E>([this](const E& event) { arriving.push_back(event); }));
+    subscription = readEvents(scene, typeKey<E>, hookFor<E>([this, &scene](const E& event) {
+                                checkUnread(scene, arriving.size(), typeKey<E>.name);
+                                arriving.push_back(event);
+                              }));
   }
   void forget() { arriving.clear(); }
   EventReader<E> get() {
