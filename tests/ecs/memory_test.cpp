@@ -1,5 +1,7 @@
 // Counts the allocations that go through operator new. Arrays of plain data come from realloc instead, and
 // ecs-bench weighs those.
+#include <malloc.h>
+
 #include "fixtures.hpp"
 #include "support/heap.hpp"
 
