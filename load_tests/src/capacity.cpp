@@ -35,7 +35,16 @@ Report searchCapacity(std::size_t first, std::size_t most, const std::function<R
   Report best;
   std::optional<std::size_t> tooMany;
   for (std::size_t clients = std::min(first, most); clients > found.clients;) {
-    Report report = runWith(clients);
+    Report report;
+    try {
+      report = runWith(clients);
+    } catch (const std::exception& error) {
+      // The last trial may have brought the server down, which is no reason to lose what was found.
+      if (found.trials.empty()) throw;
+      found.limitedBy = "error";
+      found.error = error.what();
+      break;
+    }
     if (report.interrupted) {
       found.limitedBy = "interrupt";
       if (found.clients == 0) best = std::move(report);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <atomic>
 #include <csignal>
 #include <matchwood/load/run.hpp>
 #include <matchwood/transport/units.hpp>
@@ -11,11 +12,15 @@
 namespace matchwood::load {
 namespace {
 
-volatile std::sig_atomic_t stopWanted = 0;
+std::atomic<transport::Time> interruptedAt{transport::Time::max()};
 
+/// A later signal ends the program. One on the heels of the first does not: `timeout` and `npm run` send two.
 void onInterrupt(int number) {
-  stopWanted = 1;
+  const transport::Time now = std::chrono::steady_clock::now();
+  transport::Time first = transport::Time::max();
+  if (interruptedAt.compare_exchange_strong(first, now) || now - first < std::chrono::seconds{1}) return;
   std::signal(number, SIG_DFL);
+  std::raise(number);
 }
 
 /// A flag whose text `parse` reads, and whose value `use` takes.
@@ -77,7 +82,11 @@ void declareGroupFlags(CLI::App& app, Plan& plan) {
   using transport::Duration;
   using Link = transport::LinkConditions;
   const auto setLinks = [&plan](auto Link::* condition, auto value) {
-    for (Group& group : plan.groups) (group.link ? *group.link : group.link.emplace()).*condition = value;
+    for (Group& group : plan.groups) {
+      // Named, because with .* on a conditional expression g++ 12 assigns to a copy.
+      Link& link = group.link ? *group.link : group.link.emplace();
+      link.*condition = value;
+    }
   };
   const auto setMatch = [&plan](const std::string& match) {
     for (Group& group : plan.groups) group.join.match = match;
@@ -144,12 +153,22 @@ Report runWithProgress(const Plan& plan, const Wishes& wishes) {
   const double joining = plan.stages.empty() ? static_cast<double>(plan.clients) / plan.joinsPerSecond : 0;
   const double length = joining + Seconds{plan.length()}.count();
   const RunHooks hooks{.onProgress = [&](const Sample& sample) { display.show(sample, length); },
-                       .interrupted = [] { return stopWanted != 0; },
+                       .interrupted = [] { return interruptedAt.load() != transport::Time::max(); },
                        .onTrial = [&](const Trial& trial) { display.say(trial.describe()); }};
   return wishes.findCapacity ? findCapacity(plan, wishes.mostClients, hooks) : run(plan, hooks);
 }
 
+void checkReportFiles(const Wishes& wishes) {
+  for (const std::string& path : {wishes.jsonFile, wishes.htmlFile}) {
+    if (path.ends_with(".toml"))
+      throw std::invalid_argument{fmt::format("a report would overwrite {}: name a file for it", path)};
+  }
+  if (!wishes.jsonFile.empty() && wishes.jsonFile == wishes.htmlFile)
+    throw std::invalid_argument{"--json and --html need a file each"};
+}
+
 int runAndReport(const Plan& plan, const Wishes& wishes) {
+  checkReportFiles(wishes);
   // Finds a bad path before the run, and leaves no earlier report to be taken for this one.
   writeReportFile(wishes.jsonFile, "");
   writeReportFile(wishes.htmlFile, "");
@@ -160,6 +179,7 @@ int runAndReport(const Plan& plan, const Wishes& wishes) {
   writeReportFile(wishes.jsonFile, report.json());
   writeReportFile(wishes.htmlFile, report.html());
   if (report.interrupted) return 130;
+  if (!report.completed()) return 1;
   return report.passed() ? 0 : 99;
 }
 

@@ -165,9 +165,9 @@ std::string thresholdRows(const Report& report) {
 
 std::string Report::html() const {
   std::string page{pageHead};
-  page += fmt::format("<title>{0}</title>\n<h1>{0}: <span class=\"{1}\">{2}</span></h1>\n", escaped(name),
-                      passed() && !interrupted ? "good" : "bad",
-                      interrupted ? "interrupted" : (passed() ? "passed" : "failed"));
+  page +=
+      fmt::format("<title>{0}</title>\n<h1>{0}: <span class=\"{1}\">{2}</span></h1>\n", escaped(name),
+                  passed() ? "good" : "bad", interrupted ? "interrupted" : (passed() ? "passed" : "failed"));
   page += tableSection("Thresholds", thresholdRows(*this));
   for (const std::string& remark : remarksOn(*this))
     page += "<p class=\"remark\">" + escaped(remark) + "</p>\n";

@@ -38,7 +38,10 @@ nlohmann::json jsonOf(const Capacity& capacity) {
   for (const Trial& trial : capacity.trials)
     trials.push_back(
         {{"clients", trial.clients}, {"breached", trial.breached}, {"saturated", trial.saturated}});
-  return {{"clients", capacity.clients}, {"limited_by", capacity.limitedBy}, {"trials", trials}};
+  return {{"clients", capacity.clients},
+          {"limited_by", capacity.limitedBy},
+          {"error", capacity.error},
+          {"trials", trials}};
 }
 
 }  // namespace
@@ -92,7 +95,8 @@ std::string Trial::describe() const {
 
 std::string Capacity::describe() const {
   if (limitedBy == "thresholds") return fmt::format("Capacity: {} clients.", clients);
-  const char* why = "the search was interrupted";
+  std::string why = "the search was interrupted";
+  if (limitedBy == "error") why = "the next trial could not run: " + error;
   if (limitedBy == "bots") why = "beyond that the bots were saturated";
   if (limitedBy == "max_clients") why = "raise --max-clients to try more";
   if (limitedBy == "open_files") why = "raise `ulimit -Hn` to try more";
@@ -101,9 +105,12 @@ std::string Capacity::describe() const {
 
 bool Report::saturated() const { return valueOf(measures, "bots.saturated") == 1.0; }
 
+bool Report::completed() const { return !interrupted && !(capacity && capacity->limitedBy == "error"); }
+
 bool Report::passed() const {
-  return std::ranges::all_of(thresholds,
-                             [&](const Threshold& threshold) { return threshold.heldBy(measures); });
+  return completed() && std::ranges::all_of(thresholds, [&](const Threshold& threshold) {
+           return threshold.heldBy(measures);
+         });
 }
 
 std::string Report::summary() const {

@@ -108,5 +108,17 @@ TEST(Capacity, SaysWhenTheServerWasNotTheLimitAndFailsWhenNothingHolds) {
   EXPECT_FALSE(searchWithLimit(0).passed());
 }
 
+TEST(Capacity, KeepsWhatItFoundWhenATrialCannotRun) {
+  const auto upTo200 = [](std::size_t clients) {
+    if (clients > 200) throw std::runtime_error{"no answer"};
+    return Report{.measures = {{"clients.joined", clients}}};
+  };
+  const Report report = searchCapacity(100, 4000, upTo200);
+  EXPECT_EQ(report.measures.at("clients.joined"), 200);
+  EXPECT_THAT(report.summary(), HasSubstr("at least 200 clients; the next trial could not run: no answer."));
+  EXPECT_FALSE(report.passed());
+  EXPECT_THROW(searchCapacity(300, 4000, upTo200), std::runtime_error);
+}
+
 }  // namespace
 }  // namespace matchwood::load

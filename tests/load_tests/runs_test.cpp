@@ -139,6 +139,41 @@ TEST(Run, FlagsOverrideAScenarioAndTheSearchFindsWhereAThresholdBreaks) {
   EXPECT_THAT(e2e::readFile(page), HasSubstr("Capacity: 3 clients."));
 }
 
+TEST(Run, TheFlagsForALinkShowInWhatIsMeasuredOnBothTransports) {
+  const e2e::Server server;
+  const auto botsOver = [&](const char* transport) {
+    return e2e::Process{{e2e::loadProgram, "--url", server.api.url, "--transport", transport, "--duration=1s",
+                         "--rtt=100ms", "--jitter=10ms", "--loss=20%", "--threshold=rtt_ms.p50>80",
+                         "--threshold=loss_percent.down>10"}};
+  };
+  e2e::Process datagrams = botsOver("udp"), streams = botsOver("ws");
+  EXPECT_EQ(datagrams.wait(), 0) << datagrams.output();
+  EXPECT_EQ(streams.wait(), 0) << streams.output();
+}
+
+TEST(Run, TwoSignalsAtOnceStillGiveAReportWhichHasNotPassed) {
+  const e2e::Server server;
+  const std::string json = server.folder.path("r.json");
+  e2e::Process bots{
+      {e2e::loadProgram, "--url", server.api.url, "--clients=1", "--duration=1h", "--json", json}};
+  ASSERT_TRUE(bots.says("1 bots"));
+  for (const int number : {SIGINT, SIGTERM, SIGINT, SIGTERM}) {
+    bots.signal(number);
+    std::this_thread::sleep_for(2ms);
+  }
+  ASSERT_EQ(bots.wait(), 130) << bots.output();
+  EXPECT_EQ(e2e::Json::parse(e2e::readFile(json))["passed"], false);
+}
+
+TEST(Run, AReportOverwritesNeitherAScenarioNorTheOtherReport) {
+  const e2e::TempFolder folder;
+  const std::string scenario = folder.write("s.toml", "format = 1"), report = folder.path("report");
+  const std::string nowhere = "--url=file:";
+  EXPECT_EQ((e2e::Process{{e2e::loadProgram, nowhere, "--html", scenario}}.wait()), 2);
+  EXPECT_EQ(e2e::readFile(scenario), "format = 1");
+  EXPECT_EQ((e2e::Process{{e2e::loadProgram, nowhere, "--html", report, "--json", report}}.wait()), 2);
+}
+
 TEST(Run, RaisesTheLimitOnOpenFilesOrExplainsIt) {
   const e2e::Server server;
   const auto underLimit = [&](const std::string& limit) {

@@ -52,8 +52,10 @@ struct Trial {
 
 struct Capacity {
   std::size_t clients = 0;  ///< The most that kept the thresholds.
-  /// "thresholds"; or, when the server may hold more, "bots", "max_clients", "open_files" or "interrupt".
+  /// "thresholds"; or else what cut the search short: "bots", "max_clients", "open_files", "interrupt" or
+  /// "error".
   std::string limitedBy;
+  std::string error;  ///< Why a trial could not run.
   std::vector<Trial> trials;
 
   [[nodiscard]] std::string describe() const;
@@ -69,6 +71,9 @@ struct Report {
   std::optional<Capacity> capacity;
   bool interrupted = false;
 
+  /// Neither an interrupt nor an error cut it short.
+  [[nodiscard]] bool completed() const;
+  /// It was completed, and every threshold held.
   [[nodiscard]] bool passed() const;
   /// Whether the bots fell behind, so that the figures tell of them as much as of the server.
   [[nodiscard]] bool saturated() const;
