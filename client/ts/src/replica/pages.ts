@@ -18,6 +18,8 @@ export interface Section extends Version {
   page: Page;
   /** Whether it carried a checksum. */
   verified: boolean;
+  /** Ticks back to the older of its two baselines, or 0 if it named fewer. */
+  olderAge: number;
 }
 
 const nothing: Version = { part: [], common: new Frame(), secret: new Frame() };
@@ -35,7 +37,8 @@ export class Page {
   }
 
   /** Keeps a section as a baseline. */
-  store(tick: number, section: Version): void {
+  store(tick: number, section: Section): void {
+    if (section.olderAge) this.forgetBefore(tick - 2 * section.olderAge, section.part);
     const version = this.versions.get(tick);
     if (version) {
       version.common.add(section.common, section.part);
@@ -45,6 +48,18 @@ export class Page {
     }
     this.versions.set(tick, section);
     if (this.versions.size > keptVersions) this.versions.delete(Math.min(...this.versions.keys()));
+  }
+
+  /**
+   * Once the server has named an older baseline for some slots, it names none before it. As long again is
+   * kept, for snapshots that were overtaken.
+   */
+  private forgetBefore(oldest: number, part: readonly number[]): void {
+    for (const [tick, version] of this.versions) {
+      if (tick >= oldest) continue;
+      version.part = part.length === pageSlots ? [] : version.part.filter((slot) => !part.includes(slot));
+      if (version.part.length === 0) this.versions.delete(tick);
+    }
   }
 }
 
@@ -99,6 +114,6 @@ export class Pages {
     if (verified && bits.read(32) !== secret.checksum(part, length, common.checksum(part, length)))
       return "desync";
     this.pages.set(number, page);
-    return { page, part, common, secret, verified };
+    return { page, part, common, secret, verified, olderAge: gap && age + gap };
   }
 }
