@@ -1,13 +1,12 @@
-# Run by matchwood_embed: writes OUTPUT, in which the function NAME gives the bytes of FILES.
+# Run by matchwood_embed: writes OUTPUT, in which the function NAME gives the bytes of FILES, named as in SERVED.
 
 set(entries "")
 list(LENGTH FILES count)
-foreach(path IN LISTS FILES)
-  cmake_path(GET path FILENAME file)
+foreach(path file IN ZIP_LISTS FILES SERVED)
   file(SIZE ${path} size)
   file(READ ${path} bytes HEX)
   string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
-  string(APPEND entries "    {\"${file}\", {\"${bytes}\", ${size}}},\n")
+  string(APPEND entries "    {R\"name(${file})name\", {\"${bytes}\", ${size}}},\n")
 endforeach()
 
 file(WRITE ${OUTPUT} "// NOLINTBEGIN

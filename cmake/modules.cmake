@@ -10,11 +10,11 @@ function(matchwood_module name)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(matchwood_${name} PRIVATE -fno-semantic-interposition)
   endif()
+  matchwood_install(matchwood_${name})
 endfunction()
 
 # matchwood_flatbuffers(TARGET SCHEMAS...): lets TARGET's sources include <name>_generated.h.
 function(matchwood_flatbuffers target)
-  find_package(FlatBuffers REQUIRED)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
   foreach(schema IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH schema)
@@ -28,7 +28,7 @@ function(matchwood_flatbuffers target)
   add_dependencies(${target} ${target}_schemas)
   add_dependencies(matchwood_generated ${target}_schemas)
   target_include_directories(${target} SYSTEM PRIVATE ${folder})
-  target_link_libraries(${target} PRIVATE flatbuffers::flatbuffers)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:flatbuffers::flatbuffers>)
 endfunction()
 
 # Every generated header, which clang-tidy needs without a build.

@@ -1,14 +1,39 @@
 # Web pages that are compiled into a program, so that it needs neither files nor Node to serve them.
 
-set(esbuild ${PROJECT_SOURCE_DIR}/node_modules/.bin/esbuild)
-if(NOT EXISTS ${esbuild})
-  set(esbuild "")
-endif()
-set(MATCHWOOD_ESBUILD ${esbuild})
-
-# matchwood_embed(TARGET NAME FILES...): lets TARGET include "NAME.hpp", whose NAME() gives the files as a span
-# of matchwood::WebFile. Each is served under its file name.
+# matchwood_embed(TARGET NAME PATHS...): lets TARGET include "NAME.hpp", whose NAME() gives a span of
+# matchwood::WebFile. A file is served under its name, and a folder's files under their paths in it, except for
+# hidden files and links.
 function(matchwood_embed target name)
+  if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+    message(FATAL_ERROR "matchwood_embed: '${name}' must be a name for a C++ function, such as myWeb")
+  endif()
+  set(files "")
+  set(served "")
+  foreach(path IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH path)
+    if(IS_DIRECTORY ${path})
+      file(GLOB_RECURSE inside RELATIVE ${path} CONFIGURE_DEPENDS ${path}/*)
+      list(FILTER inside EXCLUDE REGEX "(^|/)\\.")
+      foreach(file IN LISTS inside)
+        if(NOT IS_SYMLINK ${path}/${file})
+          list(APPEND files ${path}/${file})
+          list(APPEND served ${file})
+        endif()
+      endforeach()
+    else()
+      cmake_path(GET path FILENAME file)
+      list(APPEND files ${path})
+      list(APPEND served ${file})
+    endif()
+  endforeach()
+  set(seen "")
+  foreach(file IN LISTS served)
+    if(file IN_LIST seen)
+      message(FATAL_ERROR "matchwood_embed: two files of ${name} would be served as /${file}")
+    endif()
+    list(APPEND seen ${file})
+  endforeach()
+
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake)
   file(CONFIGURE OUTPUT ${folder}/${name}.hpp CONTENT [[
@@ -16,33 +41,58 @@ function(matchwood_embed target name)
 #include <matchwood/server/web_file.hpp>
 std::span<const matchwood::WebFile> @name@();
 ]] @ONLY)
+  # A file, because a long list would not fit on a command line.
+  file(CONFIGURE OUTPUT ${folder}/${name}.cmake CONTENT [[
+set(NAME @name@)
+set(FILES [==[@files@]==])
+set(SERVED [==[@served@]==])
+include([==[@script@]==])
+]] @ONLY)
   add_custom_command(OUTPUT ${folder}/${name}.cpp
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DFILES=${ARGN}" -DOUTPUT=${folder}/${name}.cpp -P ${script}
-    DEPENDS ${ARGN} ${script} VERBATIM)
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${folder}/${name}.cpp -P ${folder}/${name}.cmake
+    DEPENDS ${files} ${script} ${folder}/${name}.cmake VERBATIM)
   set_source_files_properties(${folder}/${name}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  add_custom_target(${name}_source DEPENDS ${folder}/${name}.cpp)
-  add_dependencies(${target} ${name}_source)
+  add_custom_target(${target}_${name} DEPENDS ${folder}/${name}.cpp)
+  add_dependencies(${target} ${target}_${name})
+  if(TARGET matchwood_web_client)
+    add_dependencies(${target}_${name} matchwood_web_client)
+  endif()
   if(TARGET matchwood_generated)
-    add_dependencies(matchwood_generated ${name}_source)
+    add_dependencies(matchwood_generated ${target}_${name})
   endif()
   target_sources(${target} PRIVATE ${folder}/${name}.cpp)
   target_include_directories(${target} SYSTEM PRIVATE ${folder})
 endfunction()
 
-# matchwood_web_page(TARGET NAME FOLDER): embeds FOLDER/index.html, with main.js and style.css bundled from
-# FOLDER/main.ts and FOLDER/style.css. Without the npm packages, NAME() is empty.
+# matchwood_web_page(TARGET NAME FOLDER [PATHS...]): embeds FOLDER/index.html and PATHS, with main.js bundled from
+# FOLDER/main.ts, and style.css from FOLDER/style.css if there is one. Scripts can import "@matchwood/client".
 function(matchwood_web_page target name folder)
-  if(NOT MATCHWOOD_ESBUILD)
-    message(STATUS "${name} is left out: run npm ci and configure again to build it")
+  if(TARGET matchwood_web_client)
+    set(esbuild ${CMAKE_COMMAND} -E env NODE_PATH=${MATCHWOOD_NODE_MODULES} ${MATCHWOOD_NODE_MODULES}/.bin/esbuild)
+  elseif(EXISTS "${MATCHWOOD_WEB_CLIENT}")
+    find_program(MATCHWOOD_ESBUILD esbuild HINTS ${PROJECT_SOURCE_DIR}/node_modules/.bin)
+    if(NOT MATCHWOOD_ESBUILD)
+      message(FATAL_ERROR "matchwood_web_page needs esbuild, from Debian (apt install esbuild) or npm")
+    endif()
+    set(esbuild ${MATCHWOOD_ESBUILD})
+  else()
+    message(WARNING "The page ${name} is left out, since Matchwood is built without npm")
     matchwood_embed(${target} ${name})
     return()
   endif()
+
   cmake_path(ABSOLUTE_PATH folder)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/* ${PROJECT_SOURCE_DIR}/client/ts/src/*)
-  add_custom_command(OUTPUT ${out}/main.js ${out}/style.css
-    COMMAND ${MATCHWOOD_ESBUILD} ${folder}/main.ts ${folder}/style.css --outdir=${out}
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*)
+  set(entries ${folder}/main.ts)
+  set(bundles ${out}/main.js)
+  if(EXISTS ${folder}/style.css)
+    list(APPEND entries ${folder}/style.css)
+    list(APPEND bundles ${out}/style.css)
+  endif()
+  add_custom_command(OUTPUT ${bundles}
+    COMMAND ${esbuild} ${entries} --outdir=${out} --alias:@matchwood/client=${MATCHWOOD_WEB_CLIENT}
       --bundle --minify --format=esm --target=es2022 --log-level=warning
-    DEPENDS ${sources} ${PROJECT_SOURCE_DIR}/package-lock.json VERBATIM)
-  matchwood_embed(${target} ${name} ${folder}/index.html ${out}/main.js ${out}/style.css)
+    DEPENDS ${sources} ${MATCHWOOD_WEB_CLIENT} VERBATIM)
+  matchwood_embed(${target} ${name} ${folder}/index.html ${bundles} ${ARGN})
 endfunction()

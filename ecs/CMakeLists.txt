@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 matchwood_module(ecs
   src/activity.cpp
   src/archetypes.cpp

@@ -1,10 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(CURL REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-find_package(tomlplusplus REQUIRED)
-
 matchwood_module(load
   src/bot.cpp
   src/bot_socket.cpp
@@ -26,11 +19,12 @@ matchwood_module(load
   src/worker.cpp)
 target_link_libraries(matchwood_load
   PUBLIC matchwood::client
-  PRIVATE CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-    tomlplusplus::tomlplusplus)
+  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> CURL::libcurl fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+    Threads::Threads tomlplusplus::tomlplusplus)
 
 add_executable(matchwood-load src/main.cpp)
 target_link_libraries(matchwood-load PRIVATE matchwood::load)
+matchwood_install(matchwood-load)
 
 if(MATCHWOOD_BENCHMARKS)
   add_subdirectory(benchmarks)

@@ -12,5 +12,4 @@ matchwood_module(protocol
   src/record.cpp
   src/schema_wire.cpp)
 matchwood_flatbuffers(matchwood_protocol schemas/control.fbs schemas/envelope.fbs schemas/schema.fbs)
-find_package(nlohmann_json REQUIRED)
-target_link_libraries(matchwood_protocol PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(matchwood_protocol PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -10,6 +10,9 @@ matchwood_module(replica
   src/replica/shown.cpp)
 target_link_libraries(matchwood_replica PUBLIC matchwood::protocol)
 
+if(NOT server IN_LIST matchwood_built)
+  return()
+endif()
 matchwood_module(replication
   src/pages/layer_encoder.cpp
   src/replicator/audiences.cpp

@@ -6,7 +6,8 @@ BUILD_PACKAGES=(
   libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
   libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
-TEST_PACKAGES=(openssl chromium fonts-dejavu-core libbullet-dev)
+PACKAGING_PACKAGES=(dpkg-dev file)
+TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev)
 # promtool comes with a server that Debian starts, so only CI installs it; elsewhere its test is skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)

@@ -1,5 +1,3 @@
-find_package(spdlog REQUIRED)
-
 # Matches, seats and matchmaking, free of I/O. The server and the test harness both drive it.
 matchwood_module(host
   src/host/input_buffer.cpp

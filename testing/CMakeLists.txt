@@ -1,4 +1,2 @@
-find_package(spdlog REQUIRED)
-
 matchwood_module(testing src/log_capture.cpp src/peer.cpp src/test_server.cpp)
 target_link_libraries(matchwood_testing PUBLIC matchwood::host matchwood::client PRIVATE spdlog::spdlog)

@@ -14,7 +14,7 @@ function(matchwood_node_test label)
     add_test(NAME ${label}.${stem}
       COMMAND ${NODE} ${PROJECT_SOURCE_DIR}/tests/run_node_test.js ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set_tests_properties(${label}.${stem} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "${environment}")
-    if(NOT NODE OR NOT MATCHWOOD_ESBUILD)
+    if(NOT NODE OR NOT EXISTS ${PROJECT_SOURCE_DIR}/node_modules/.bin/esbuild)
       set_tests_properties(${label}.${stem} PROPERTIES DISABLED ON)
     endif()
   endforeach()

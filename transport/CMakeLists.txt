@@ -1,11 +1,3 @@
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
-# Debian ships wslay with no pkg-config file, and a CMake config that does not load.
-find_path(MATCHWOOD_WSLAY_INCLUDE_DIR wslay/wslay.h REQUIRED)
-find_library(MATCHWOOD_WSLAY_LIBRARY wslay REQUIRED)
-find_path(MATCHWOOD_ASIO_INCLUDE_DIR asio.hpp REQUIRED)
-
 set(socket_calls src/socket/calls_portable.cpp)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(socket_calls src/socket/calls_linux.cpp)
@@ -32,8 +24,8 @@ matchwood_module(transport
   src/netcode/tokens.cpp
   src/socket/udp_socket.cpp
   ${socket_calls})
-target_include_directories(matchwood_transport SYSTEM PRIVATE ${MATCHWOOD_ASIO_INCLUDE_DIR} ${MATCHWOOD_WSLAY_INCLUDE_DIR})
-target_link_libraries(matchwood_transport PRIVATE PkgConfig::sodium ${MATCHWOOD_WSLAY_LIBRARY} Threads::Threads)
+target_link_libraries(matchwood_transport
+  PRIVATE $<BUILD_INTERFACE:MatchwoodFound::asio> PkgConfig::sodium MatchwoodFound::wslay Threads::Threads)
 if(WIN32)
   # Asio hands each socket over once it is open, which it cannot always do from a completion port.
   target_compile_definitions(matchwood_transport PRIVATE ASIO_DISABLE_IOCP)

@@ -1,5 +1,3 @@
-find_package(CURL REQUIRED)
-
 matchwood_module(client
   src/client.cpp
   src/clock_sync.cpp

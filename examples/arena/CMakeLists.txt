@@ -1,3 +1,9 @@
+cmake_minimum_required(VERSION 3.25)
+project(arena LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(matchwood 0.1 REQUIRED COMPONENTS server)
+endif()
 find_package(SQLite3 REQUIRED)
 
 # What clients share with the server.

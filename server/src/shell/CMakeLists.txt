@@ -1,11 +1,3 @@
-find_package(PkgConfig REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(prometheus-cpp REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(tomlplusplus REQUIRED)
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd gnutls)
-
 target_sources(matchwood_server PRIVATE
   admin_token.cpp
   config.cpp
@@ -45,5 +37,5 @@ target_sources(matchwood_server PRIVATE
 target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::microhttpd prometheus-cpp::core spdlog::spdlog
-    tomlplusplus::tomlplusplus)
+  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
+    prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)

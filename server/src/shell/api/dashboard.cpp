@@ -16,7 +16,7 @@ bool serveDashboard(HttpRequest& request, const HttpReply& reply) {
   if (files.serve(request, reply)) return true;
   if (request.path != "/" || !dashboardFiles().empty()) return false;
   throw HttpError{404, "not_found",
-                  "This server was built without its dashboard: run npm ci, and build again."};
+                  "This server was built without its dashboard: install npm, and build again."};
 }
 
 }  // namespace matchwood::shell
