@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(matchwood VERSION 0.1.0 LANGUAGES CXX
+project(matchwood VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Authoritative multiplayer game servers on an ECS")
 
 include(cmake/components.cmake)
@@ -28,6 +28,7 @@ if(client IN_LIST matchwood_built OR server IN_LIST matchwood_built)
 endif()
 if(client IN_LIST matchwood_built)
   add_subdirectory(client/cpp)
+  add_subdirectory(client/c)
 endif()
 if(server IN_LIST matchwood_built)
   include(cmake/npm.cmake)

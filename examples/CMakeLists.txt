@@ -2,5 +2,6 @@ add_subdirectory(physics)
 add_subdirectory(arena)
 add_subdirectory(minimal)
 add_subdirectory(bot)
+add_subdirectory(c_client)
 
 matchwood_install(arena)

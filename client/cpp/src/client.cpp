@@ -95,6 +95,10 @@ void Client::inputChanged(const std::type_info& type) {
 
 Record* Client::inputRecord() { return state_->clock ? state_->clock->held() : nullptr; }
 
+void Client::inputRecordChanged() {
+  if (inputRecord()) state_->clock->notePresses();
+}
+
 void Client::setTickRateScale(double scale) {
   if (!(scale >= 0.1 && scale <= 10)) throw std::invalid_argument("the tick rate's scale is from 0.1 to 10");
   state_->tickRateScale = scale;

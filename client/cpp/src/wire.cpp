@@ -94,7 +94,6 @@ std::vector<std::uint16_t> Wire::unconfirmed() {
 }
 
 std::uint64_t Wire::sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body) {
-  thread_local EnvelopeWriter writer;
   const transport::OutgoingPacket packet = channel.beginPacket(now);
   Envelope envelope{.header = header, .body = body};
   envelope.header.sequence = packet.header.sequence;
@@ -104,7 +103,7 @@ std::uint64_t Wire::sendPacket(Instant now, const EnvelopeHeader& header, transp
   std::array<std::uint8_t, maxPartBytes> buffer;
   const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());
   envelope.reliable = room.first(channel.writeReliable(room));
-  connection().send(writer.write(envelope), now, network_->out(now));
+  connection().send(writer_.write(envelope), now, network_->out(now));
   owesAck_ = false;
   return packet.sequence;
 }

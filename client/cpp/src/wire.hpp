@@ -64,6 +64,7 @@ class Wire {
   Network* network_;
   bool owesAck_ = false;
   EnvelopeReader reader_;
+  EnvelopeWriter writer_;  // not the thread's, which is gone before a static client says goodbye
   std::uint64_t reliableBytes_ = 0;
   std::vector<Sent> sent_;
 };

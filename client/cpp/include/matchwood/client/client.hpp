@@ -140,6 +140,8 @@ class Client {
   }
   /// The held input, to set by name. Null unless it is playing a match that takes input.
   [[nodiscard]] Record* inputRecord();
+  /// After setting it between ticks: keeps a press that may be over before the next one.
+  void inputRecordChanged();
   /// Just before input `number` is taken. `sends` is true when a packet follows it.
   void onTick(std::function<void(std::uint64_t number, bool sends)> callback);
   /// Runs the input clock faster or slower than the server's tick, from 0.1 to 10 times.
