@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
-TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev)
+TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev mono-mcs)
 # promtool comes with a server that Debian starts, so only CI installs it; elsewhere its test is skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)

@@ -5,19 +5,22 @@ export type Scalar = "bool" | "int" | "int64" | "uint64" | "float32" | "float64"
 
 export type Shape =
   | { is: "scalar"; scalar: Scalar; field: Field }
-  | { is: "sequence"; item: Shape }
+  | { is: "sequence"; item: Shape; fixed: boolean }
   | { is: "named"; name: string };
 
 export interface Member {
   /** As on the wire, so any text. */
   name: string;
+  /** Such as "bag.slots[].count". */
+  path: string;
   shape: Shape;
   /** Its range or limit in words, or nothing. */
   note: string;
 }
 
 export type Declaration =
-  { is: "record"; name: string; members: Member[] } | { is: "enum"; name: string; labels: string[] };
+  | { is: "record"; name: string; path: string; members: Member[]; rotation: boolean }
+  | { is: "enum"; name: string; labels: string[]; first: number };
 
 /** A type's name on the wire, and its declaration's. */
 export interface Entry {
@@ -38,7 +41,7 @@ export interface Model {
   requests: (Entry & { answer: string })[];
 }
 
-function pascalCase(text: string): string {
+export function pascalCase(text: string): string {
   const words = text.match(/[A-Za-z0-9]+/g) ?? [];
   return words.map((word) => word[0].toUpperCase() + word.slice(1)).join("");
 }
@@ -57,10 +60,13 @@ function noteOn(field: Field): string {
   return notes[field.kind] ?? "";
 }
 
-class Walk {
-  readonly declarations: Declaration[] = [];
+/** Hands out identifiers, each only once. */
+export class Names {
+  private readonly taken: Set<string>;
 
-  constructor(private readonly taken: Set<string>) {}
+  constructor(reserved: readonly string[]) {
+    this.taken = new Set(reserved);
+  }
 
   claim(wanted: string): string {
     const base = /^[A-Z]/.test(wanted) ? wanted : `Type${wanted}`;
@@ -69,32 +75,41 @@ class Walk {
     this.taken.add(name);
     return name;
   }
+}
+
+class Walk extends Names {
+  readonly declarations: Declaration[] = [];
 
   entry({ name, root }: TypeInfo): Entry {
-    return { name, type: this.record(this.claim(pascalCase(name)), root.children) };
+    return { name, type: this.record(this.claim(pascalCase(name)), name, root.children) };
   }
 
-  private record(name: string, fields: readonly Field[]): string {
+  private record(name: string, path: string, fields: readonly Field[], rotation = false): string {
     const members = fields.map((field) => ({
       name: field.name,
-      shape: this.shape(field, name + pascalCase(field.name)),
+      path: `${path}.${field.name}`,
+      shape: this.shape(field, name + pascalCase(field.name), `${path}.${field.name}`),
       note: noteOn(field),
     }));
-    this.declarations.push({ is: "record", name, members });
+    this.declarations.push({ is: "record", name, path, members, rotation });
     return name;
   }
 
-  private shape(field: Field, wanted: string): Shape {
+  private shape(field: Field, wanted: string, path: string): Shape {
     switch (field.kind) {
       case "array":
       case "list":
-        return { is: "sequence", item: this.shape(field.children[0], `${wanted}Item`) };
+        return {
+          is: "sequence",
+          item: this.shape(field.children[0], `${wanted}Item`, `${path}[]`),
+          fixed: field.kind === "array",
+        };
       case "struct":
       case "vector":
-        return { is: "named", name: this.record(this.claim(wanted), field.children) };
+        return { is: "named", name: this.record(this.claim(wanted), path, field.children) };
       case "quaternion": {
         const axes = ["x", "y", "z", "w"].map((name): Field => ({ ...field, name, kind: "float32" }));
-        return { is: "named", name: this.record(this.claim(wanted), axes) };
+        return { is: "named", name: this.record(this.claim(wanted), path, axes, true) };
       }
       case "fixed":
       case "angle":
@@ -102,7 +117,7 @@ class Walk {
       default: {
         if (field.labels.length === 0) return { is: "scalar", scalar: field.kind, field };
         const name = this.claim(wanted);
-        this.declarations.push({ is: "enum", name, labels: field.labels });
+        this.declarations.push({ is: "enum", name, labels: field.labels, first: field.min });
         return { is: "named", name };
       }
     }
@@ -111,7 +126,7 @@ class Walk {
 
 /** No declaration gets one of the `reserved` names. */
 export function modelOf(schema: Schema, reserved: readonly string[] = []): Model {
-  const walk = new Walk(new Set(reserved));
+  const walk = new Walk(reserved);
   const name = walk.claim(`${pascalCase(schema.game)}Game`);
   const entries = (types: readonly TypeInfo[]): Entry[] => types.map((type) => walk.entry(type));
   const components = entries(

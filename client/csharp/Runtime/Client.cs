@@ -1,0 +1,148 @@
+using System;
+using System.Collections.Generic;
+using System.Runtime.ExceptionServices;
+
+namespace Matchwood {
+  /// <summary>A game client, for one thread at a time. Call Poll each frame; events are raised inside it.</summary>
+  public sealed unsafe partial class Client : IDisposable {
+    readonly ClientHandle handle = new ClientHandle();
+    readonly Action<HttpRequest> http;
+    readonly List<Predictor> predictors = new List<Predictor>();
+    ExceptionDispatchInfo caught;
+
+    public Client(string url) : this(new ClientOptions { Url = url }) {}
+
+    public Client(ClientOptions options) {
+      uint version = Native.mw_interface_version();
+      if (version != Native.InterfaceVersion) {
+        throw new MatchwoodException(
+          Status.Failed, $"matchwood_c has interface {version}, and this package needs {Native.InterfaceVersion}");
+      }
+      http = options.Http;
+      using (var texts = new Utf8()) {
+        handle.Create(new Native.Options {
+          Url = texts.Of(options.Url ?? ""), CaFile = texts.Of(options.CaFile), User = handle.UserFor(this),
+          OnEvent = Callbacks.Event, HttpPost = http != null ? Callbacks.Post : IntPtr.Zero,
+          WebSocket = options.WebSocket, NoAutoResume = !options.AutoResume,
+        });
+      }
+      Replica = new Layer(this, 0);
+      Predicted = new Layer(this, 1);
+      Shown = new Layer(this, 2);
+    }
+
+    /// <summary>Leaves. No event is raised afterwards.</summary>
+    public void Dispose() => handle.Dispose();
+
+    internal Native.Handle Handle => handle.Value;
+
+    /// <summary>The entities as the newest snapshots have them.</summary>
+    public Layer Replica { get; }
+    /// <summary>The same, with predicted components as they are after the newest input.</summary>
+    public Layer Predicted { get; }
+    /// <summary>For drawing: interpolated, and with predicted components smoothed, where those are on.</summary>
+    public Layer Shown { get; }
+
+    public ClientState State => Info.State;
+
+    public ClientInfo Info {
+      get {
+        ClientInfo info;
+        Native.mw_get_info(Handle, &info).Require();
+        return info;
+      }
+    }
+
+    /// <summary>Makes a copy of the session's texts.</summary>
+    public Session GetSession() {
+      Native.Session session;
+      Native.mw_get_session(Handle, &session).Require();
+      var copy = new Session(session);
+      GC.KeepAlive(this);
+      return copy;
+    }
+
+    /// <summary>If a callback throws, the frame still runs to its end, and then the first error comes out.</summary>
+    public void Poll() {
+      Status status = Native.mw_poll(Handle);
+      ExceptionDispatchInfo error = caught;
+      caught = null;
+      error?.Throw();
+      status.Require();
+    }
+
+    internal void Caught(Exception error) => caught = caught ?? ExceptionDispatchInfo.Capture(error);
+
+    /// <summary>Asks for a seat, after leaving any that it has. The client goes on to Playing or Ended.</summary>
+    public void Join(JoinOptions options) {
+      using (var texts = new Utf8()) {
+        Native.JoinOptions given = options.ToNative(texts);
+        Native.mw_join(Handle, &given).Require();
+      }
+      GC.KeepAlive(this);
+    }
+
+    /// <summary>Goes to another match on the same connection. It raises Joined or MoveFailed.</summary>
+    public void Move(JoinOptions options) {
+      using (var texts = new Utf8()) {
+        Native.JoinOptions given = options.ToNative(texts);
+        Native.mw_move(Handle, &given).Require();
+      }
+    }
+
+    /// <summary>Takes a seat that the game's backend reserved.</summary>
+    public void Connect(string ticket) {
+      using (var texts = new Utf8()) Native.mw_connect(Handle, texts.Of(ticket)).Require();
+    }
+
+    public void Leave() => Native.mw_leave(Handle).Require();
+
+    /// <summary>Lets go of the connection, and keeps the seat for a join with Resume.</summary>
+    public void Disconnect() => Native.mw_disconnect(Handle).Require();
+
+    /// <summary>Simulates a bad link, in each direction. Loss is from 0 to 1.</summary>
+    public void SetLink(double delayMs = 0, double jitterMs = 0, double loss = 0) =>
+      Native.mw_set_link(Handle, delayMs, jitterMs, loss).Require();
+
+    internal void Post(uint number, string url, string json) {
+      var request = new HttpRequest(Handle, number, url, json);
+      try {
+        http(request);
+      } catch (Exception error) {
+        request.Fail(error.Message);
+      }
+    }
+
+    /// <summary>A field holds until it is set again. A button down for less than a tick counts for one.</summary>
+    public Record Input => new Record(Native.mw_input(Handle));
+
+    /// <summary>False, with nothing set, until the client has first joined.</summary>
+    public bool SetInput<T>(T value) where T : struct, IValue {
+      if (!Input.Has(value.Type)) return false;
+      value.Write(Input);
+      return true;
+    }
+
+    /// <summary>Makes Shown a moment in the past, between snapshots. Call it before joining.</summary>
+    public void Interpolate(InterpolationOptions options = null) {
+      using (var texts = new Utf8()) {
+        Native.Interpolation given = (options ?? new InterpolationOptions()).ToNative(texts);
+        Native.mw_interpolate(Handle, &given).Require();
+      }
+    }
+
+    /// <summary>Moves the player's own entity at once. Call it before joining, for each set of components.</summary>
+    public void Predict(PredictionOptions options) {
+      Native.Handle client = Handle;
+      var predictor = new Predictor { Client = this, Options = options.Copy() };
+      using (var texts = new Utf8()) {
+        Native.Prediction given = options.ToNative(texts, handle.UserFor(predictor));
+        Native.mw_predict(client, &given).Require();
+      }
+      predictors.Add(predictor);
+    }
+
+    /// <summary>Predicts that one of the player's entities. By default, the oldest that has the components.</summary>
+    public void Follow(uint entity) => Native.mw_follow(Handle, entity).Require();
+  }
+}

@@ -1,0 +1,107 @@
+// What a client tells its game.
+using System.Runtime.InteropServices;
+
+namespace Matchwood {
+  public enum ClientState { Idle, Joining, Playing, Resuming, Ended }
+  public enum MatchState { Waiting, Running, Paused }
+  public enum DespawnReason { Destroyed, LeftView, Reset }
+
+  /// <summary>Laid out as mw_info.</summary>
+  [StructLayout(LayoutKind.Sequential)]
+  public struct ClientInfo {
+    /// <summary>Of the newest snapshot.</summary>
+    public ulong Tick;
+    public double ShownTick, RoundTripMs, JitterMs, Loss;
+    public ulong BytesSent, BytesReceived, Snapshots, Resumes, Desyncs;
+    /// <summary>Snapshots that were compared with a prediction, and those that differed from it.</summary>
+    public ulong Predictions, Corrections;
+    public ClientState State;
+    public MatchState MatchState;
+    public uint Player, TicksPerSecond;
+    /// <summary>The entity that is predicted, or 0.</summary>
+    public uint Predicted;
+    readonly Native.Flag synced;
+
+    /// <summary>All that was in view has arrived.</summary>
+    public bool Synced => synced;
+  }
+
+  /// <summary>A text that does not apply is empty.</summary>
+  public sealed class Session {
+    public readonly string MatchId, Match, Code, Party, UserId;
+    /// <summary>The secret that reclaims the seat.</summary>
+    public readonly string Resume;
+    /// <summary>Once it has ended: such as "join_failed", "match_full" and a sentence.</summary>
+    public readonly string EndReason, EndError, EndMessage;
+    /// <summary>Zero when asking again will not help.</summary>
+    public readonly uint RetryAfterSeconds;
+    public readonly bool Spectator, Resumed;
+
+    internal Session(Native.Session from) {
+      MatchId = Utf8.Read(from.MatchId);
+      Match = Utf8.Read(from.Match);
+      Code = Utf8.Read(from.Code);
+      Party = Utf8.Read(from.Party);
+      UserId = Utf8.Read(from.UserId);
+      Resume = Utf8.Read(from.Resume);
+      EndReason = Utf8.Read(from.EndReason);
+      EndError = Utf8.Read(from.EndError);
+      EndMessage = Utf8.Read(from.EndMessage);
+      RetryAfterSeconds = from.RetryAfterSeconds;
+      Spectator = from.Spectator;
+      Resumed = from.Resumed;
+    }
+  }
+
+  /// <summary>One tick of prediction. Its records are valid until the callback returns.</summary>
+  public struct PredictionStep {
+    readonly Native.Step step;
+
+    internal PredictionStep(Native.Step step) { this.step = step; }
+
+    /// <summary>The predicted components at full precision, to advance.</summary>
+    public Record State => new Record(step.State);
+    /// <summary>As the server will apply it.</summary>
+    public Record Input => new Record(step.Input);
+    public ulong Number => step.Number;
+    /// <summary>The timestep in seconds.</summary>
+    public float Delta => step.Delta;
+    /// <summary>False exactly once for each input: play effects only then.</summary>
+    public bool Replaying => step.Replaying;
+
+    /// <summary>
+    /// The server will spawn an entity for this player with this key. Call it in replays too. When it is true, show
+    /// a stand-in until Client.SpawnSettled.
+    /// </summary>
+    public unsafe bool ExpectSpawn(long key) {
+      Native.Flag isNew;
+      Native.mw_expect_spawn(step.State, key, &isNew).Require();
+      return isNew;
+    }
+  }
+
+  /// <summary>A POST of JSON that the engine performs. Complete it within 15 s, from any thread.</summary>
+  public sealed class HttpRequest {
+    public readonly string Url, Json;
+    readonly Native.Handle client;
+    readonly uint request;
+
+    internal HttpRequest(Native.Handle client, uint request, string url, string json) {
+      this.client = client;
+      this.request = request;
+      Url = url;
+      Json = json;
+    }
+
+    /// <summary>For any status that the server gave. It does nothing once the client has stopped waiting.</summary>
+    public void Respond(int status, string body) {
+      using (var texts = new Utf8()) {
+        Status result = Native.mw_http_respond(client, request, status, texts.Of(body?.Replace('\0', '?')));
+        if (result != Status.BadHandle) result.Worked();
+      }
+    }
+
+    /// <summary>No answer came.</summary>
+    public void Fail(string reason) => Respond(0, reason);
+  }
+}

@@ -1,0 +1,19 @@
+if(NOT MATCHWOOD_EXAMPLES)
+  return()
+endif()
+
+add_executable(kinds-server kinds_server.cpp)
+target_link_libraries(kinds-server PRIVATE matchwood::server)
+target_compile_options(kinds-server PRIVATE -O0)
+
+add_executable(c-test c_test.c)
+target_include_directories(c-test PRIVATE ${PROJECT_SOURCE_DIR}/examples/c_client)
+target_link_libraries(c-test PRIVATE matchwood::c)
+set_target_properties(c-test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+set_target_properties(kinds-server c-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+matchwood_node_test(engines c.test.js PROGRAMS arena kinds-server c-client c-test matchwood_c)
+# Mono cannot load a library that was built with a sanitizer.
+if(NOT MATCHWOOD_SANITIZE)
+  matchwood_node_test(engines csharp.test.js PROGRAMS arena kinds-server matchwood_c)
+endif()

@@ -1,0 +1,217 @@
+// Play.exe CASE URL: one case of the C# package, with the structs that matchwood-types wrote.
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Net;
+using System.Runtime.CompilerServices;
+using System.Threading;
+using ArenaGame;
+using KindsGame;
+using Matchwood;
+
+static class Play {
+  static void Expect(bool truth, object detail = null, [CallerLineNumber] int line = 0) {
+    if (!truth) throw new Exception($"Play.cs:{line} failed. {detail}");
+  }
+
+  static void Throws<T>(Action action, string words, [CallerLineNumber] int line = 0) where T : Exception {
+    string message = "nothing was thrown";
+    try {
+      action();
+    } catch (T error) {
+      message = error.Message;
+    }
+    Expect(message.Contains(words), message, line);
+  }
+
+  static void PollUntil(this Client client, Func<bool> done, [CallerLineNumber] int line = 0) {
+    for (Stopwatch watch = Stopwatch.StartNew(); !done(); Thread.Sleep(5)) {
+      Expect(watch.Elapsed.TotalSeconds < 30, "It timed out.", line);
+      client.Poll();
+    }
+  }
+
+  static Record JoinKinds(this Client client) {
+    client.Join(new JoinOptions { Match = "kinds", Private = true });
+    client.PollUntil(() => client.Replica.Query<Runner>().Length == 1);
+    return client.Replica[client.Replica.Query<Runner>().ToArray()[0]];
+  }
+
+  // The same as the server's movePilots.
+  static void Fly(PredictionStep step) {
+    var input = step.Input.Get<ArenaGame.Input>();
+    var at = step.State.Get<Position>();
+    if (input.Stop) return;
+    at.X = Math.Clamp(at.X + MathF.Cos(input.Heading) * 10 * step.Delta, 0, 200);
+    at.Y = Math.Clamp(at.Y + MathF.Sin(input.Heading) * 10 * step.Delta, 0, 200);
+    step.State.Set(at);
+  }
+
+  static float Distance(Position one, Position other) => Math.Abs(one.X - other.X) + Math.Abs(one.Y - other.Y);
+
+  static void Arena(string url) {
+    using (var client = new Client(url)) {
+      var states = new List<ClientState>();
+      var present = new HashSet<uint>();
+      client.StateChanged += states.Add;
+      client.Spawned += entity => Expect(present.Add(entity.Id), "It spawned twice.");
+      client.Despawned += (entity, reason) => Expect(present.Remove(entity.Id) && entity.Has<Position>());
+      client.SetLink(delayMs: 50);
+
+      client.Interpolate();
+      client.Predict(new PredictionOptions { Components = new[] { "position" }, Step = Fly });
+      client.Join(new JoinOptions { Match = "arena", Name = "Zoë" });
+
+      client.PollUntil(() => client.Info.Predicted != 0 && client.Info.Synced);
+      ClientInfo before = client.Info;
+      Record own = client.Replica[before.Predicted], predicted = client.Predicted[before.Predicted];
+      Expect(own.Owner == before.Player && client.Replica.Query<Drone>().Length == 48);
+
+      // Towards the middle, where there is room.
+      var start = own.Get<Position>();
+      client.SetInput(new ArenaGame.Input { Heading = MathF.Atan2(100 - start.Y, 100 - start.X) });
+      client.PollUntil(() => Distance(predicted.Get<Position>(), own.Get<Position>()) > 0.9);
+      client.PollUntil(() => client.Info.Predictions > 4 * client.Info.Corrections + 30);
+      Console.WriteLine($"{client.Info.Corrections} corrections in {client.Info.Predictions} snapshots");
+
+      client.SetInput(new ArenaGame.Input { Stop = true, Aim = MathF.PI });
+      client.SetLink(loss: 1);
+      client.PollUntil(() => client.State == ClientState.Resuming);
+      client.SetLink();
+      client.PollUntil(() => client.Info.Resumes > before.Resumes && client.Info.Synced && client.Info.Predicted != 0);
+      Expect(string.Join(" ", states).StartsWith("Joining Playing Resuming Playing"), string.Join(" ", states));
+      Expect(client.GetSession().Resumed && client.Info.Player == before.Player && client.Info.Predicted == own.Id);
+      // The record, and the input that was held, outlast the cut.
+      client.PollUntil(() => own.Get<Pilot>().Aim == MathF.PI &&
+                             Distance(predicted.Get<Position>(), own.Get<Position>()) < 0.011);
+      Expect(present.SetEquals(client.Replica.Query().ToArray()) && client.Info.Desyncs == 0);
+
+      string name = null;
+      client.Ask(new Names(), (NamesReply reply, Failure failure) => name = reply.Players[0].Name);
+      client.PollUntil(() => name == "Zoë");
+      Console.WriteLine($"resumed as player {client.Info.Player}, with {present.Count} entities");
+    }
+  }
+
+  static void Allocations(string url) {
+    using (var client = new Client(url)) {
+      int events = 0;
+      float sum = 0;
+      var points = new float[2 * 256];
+      client.Appeared += entity => events++;
+      client.Changed += (entity, type) => events += type == Position.Fields.Type ? 1 : 0;
+      client.Interpolate();
+      client.Predict(new PredictionOptions { Components = new[] { "position" }, Step = Fly });
+      client.Join(new JoinOptions { Match = "arena", Private = true });
+      client.PollUntil(() => client.Info.Predicted != 0);
+
+      Action frame = () => {
+        client.SetInput(new ArenaGame.Input { Heading = sum % 6 });
+        client.Poll();
+        ReadOnlySpan<uint> ids = client.Shown.Query<Position>();
+        client.Shown.ReadColumn(Position.Fields.X, ids, points, stride: 2);
+        client.Shown.ReadColumn(Position.Fields.Y, ids, points.AsSpan(1), stride: 2);
+        var pilot = default(Pilot);
+        if (client.Shown[client.Info.Predicted].TryRead(ref pilot)) sum += points[1] + pilot.Health;
+        Thread.Sleep(5);
+      };
+      while (sum == 0 || events < 200) frame();
+      ExpectNoAllocations(frame, () => events > 1500);
+    }
+    Console.WriteLine("0 B");
+  }
+
+  static void ExpectNoAllocations(Action frame, Func<bool> done) {
+    long start = GC.GetAllocatedBytesForCurrentThread();
+    while (!done()) frame();
+    long end = GC.GetAllocatedBytesForCurrentThread();
+    GC.KeepAlive(new byte[16]);
+    Expect(GC.GetAllocatedBytesForCurrentThread() > end, "This runtime does not count allocations.");
+    Expect(end == start, $"Frames allocated {end - start} B.");
+  }
+
+  static void Values(string url) {
+    using (var client = new Client(url)) {
+      Failure failed = null;
+      client.Ask(new Echo(), (EchoReply reply, Failure failure) => failed = failure);
+      Expect(failed.Code == "unavailable" && !client.Send(new Order()) && !client.SetInput(new KindsGame.Input()));
+      Record own = client.JoinKinds();
+      Expect(client.Replica.State.Get<Weather>().Wind == 7 && own.Get<Runner>().X.GetType() == typeof(double));
+
+      var pose = own.Get<Pose>();
+      int reads = 0;
+      Action reread = () => reads += own.TryRead(ref pose) ? 1 : 0;
+      reread();
+      ExpectNoAllocations(reread, () => reads > 10);
+      Expect(pose.At.Z == 3 && pose.Turn.Y == 1 && pose.Label == "runner");
+
+      EchoReply? answer = null;
+      var slots = new List<EchoSlotsItem> {
+        new EchoSlotsItem(), new EchoSlotsItem { Item = "日\0本", Counts = new List<int> { 4, -5 } },
+      };
+      client.Ask(new Echo {
+        Flag = true, Big = long.MinValue, Huge = ulong.MaxValue, ExactLy = 0.1, Mood = EchoMood.Bold, Friend = own.Id,
+        Turn = { Z = 1 }, Pair = new List<float> { 1.5f, 2.5f }, Slots = slots,
+      }, (EchoReply reply, Failure failure) => answer = reply);
+      client.PollUntil(() => answer != null);
+      EchoReply got = answer.Value;
+      Expect(got.Flag && got.Big == long.MinValue && got.Huge == ulong.MaxValue && got.ExactLy == 0.1);
+      Expect(got.Mood == EchoReplyMood.Bold && got.Friend == own.Id && got.Turn.Z == 1 && got.Pair[1] == 2.5f);
+      Expect(got.Slots[0].Counts.Count == 0 && got.Slots[1].Item == "日\0本" && got.Slots[1].Counts[1] == -5);
+
+      client.Ask(new Echo { Level = -1 }, (EchoReply reply, Failure failure) => failed = failure);
+      client.PollUntil(() => failed.ToString() == "refused: too low");
+      Throws<MatchwoodException>(() => client.Send(new Order { What = new string('x', 17) }), "too long");
+      Throws<MatchwoodException>(() => own.Get<KindsGame.Shot>(), "\"shot\" is not there");
+
+      client.OnMessage((Order order) => { throw new InvalidOperationException(order.What); });
+      client.Send(new Order { What = "thrown" });
+      Throws<InvalidOperationException>(() => client.PollUntil(() => false), "thrown");
+      client.Poll();
+
+      client.Dispose();
+      Throws<ObjectDisposedException>(client.Poll, "Client");
+      Throws<MatchwoodException>(() => own.Has<Pose>(), "destroyed");
+    }
+  }
+
+  static void Post(HttpRequest request) => ThreadPool.QueueUserWorkItem(state => {
+    using (var web = new WebClient { Proxy = null, Headers = { ["Content-Type"] = "application/json" } })
+      request.Respond(200, web.UploadString(request.Url, request.Json));
+  });
+
+  static void Http(string url) {
+    var options = new ClientOptions { Url = url, Http = request => { throw new Exception("no network"); } };
+    using (var client = new Client(options)) {
+      client.Join(new JoinOptions { Match = "kinds" });
+      client.PollUntil(() => client.State == ClientState.Ended);
+      Expect(client.GetSession().EndMessage.EndsWith("no network"));
+    }
+    using (var client = new Client(new ClientOptions { Url = url, Http = Post })) client.JoinKinds();
+  }
+
+  static void Forgotten(string url) {
+    Record own = default(Record);
+    // On a thread that ends, so that no stack still points to the client.
+    var thread = new Thread(() => {
+      var client = new Client(url);
+      client.MoveFailed += failure => client.Leave();
+      own = client.JoinKinds();
+    });
+    thread.Start();
+    thread.Join();
+    Throws<MatchwoodException>(() => {
+      for (int round = 0; round < 100 && own.Has<Runner>(); round++, Thread.Sleep(10)) {
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+      }
+    }, "destroyed");
+  }
+
+  static void Main(string[] args) {
+    var cases = new Dictionary<string, Action<string>> {
+      ["arena"] = Arena, ["allocations"] = Allocations, ["values"] = Values, ["http"] = Http, ["forgotten"] = Forgotten,
+    };
+    cases[args[0]](args[1]);
+  }
+}

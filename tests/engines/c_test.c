@@ -1,0 +1,410 @@
+// c-test URL CASE [TEXT]: one case of the C interface, against kinds-server. It exits with 1 at the first
+// fault.
+#include "frame.h"
+
+#include <matchwood/client.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define F mw_field_named
+#define EXPECT(truth) expect(truth, #truth, __LINE__)
+#define OK(call) EXPECT((call) == MW_OK)
+#define FAILS(call, status, words) EXPECT((call) == (status) && strstr(mw_last_error(), words) != NULL)
+#define POLL_UNTIL(truth)                                                     \
+  for (const double until = seconds_now() + 30; !(truth); wait_for_frame()) { \
+    expect(seconds_now() < until, "in time: " #truth, __LINE__);              \
+    OK(mw_poll(client));                                                      \
+  }
+
+static const char* url;
+static const char* given_text;
+static mw_client client;
+static int seen[MW_EVENT_SETTLED + 1];
+static mw_event last[MW_EVENT_SETTLED + 1];
+static void (*on_event)(const mw_event* event);
+
+static void expect(bool truth, const char* text, int line) {
+  if (truth) return;
+  fprintf(stderr, "c_test.c:%d: %s\nThe last error: %s\n", line, text, mw_last_error());
+  exit(1);
+}
+
+static bool same(const char* one, const char* other) { return one != NULL && strcmp(one, other) == 0; }
+
+static mw_info info(void) {
+  mw_info now;
+  OK(mw_get_info(client, &now));
+  return now;
+}
+
+static mw_session session(void) {
+  mw_session now;
+  OK(mw_get_session(client, &now));
+  return now;
+}
+
+static double number(mw_record record, const char* path) {
+  double value = 0;
+  expect(mw_get_number(record, F(path), &value) == MW_OK, path, __LINE__);
+  return value;
+}
+
+static int64_t integer(mw_record record, const char* path) {
+  int64_t value = 0;
+  expect(mw_get_integer(record, F(path), &value) == MW_OK, path, __LINE__);
+  return value;
+}
+
+static const char* text(mw_record record, const char* path) {
+  const char* value = NULL;
+  expect(mw_get_text(record, F(path), &value, NULL) == MW_OK, path, __LINE__);
+  return value;
+}
+
+static mw_record item(mw_record record, const char* path, size_t index) {
+  mw_record value;
+  expect(mw_item(record, F(path), index, &value) == MW_OK, path, __LINE__);
+  return value;
+}
+
+static mw_record message(const char* type) {
+  mw_record value;
+  OK(mw_new_message(client, F(type), &value));
+  return value;
+}
+
+static void order(const char* what) {
+  const mw_record draft = message("order");
+  OK(mw_set_text(draft, F("order.what"), what, strlen(what)));
+  OK(mw_send(draft));
+}
+
+static void note(void* user, const mw_event* event) {
+  EXPECT(user == &client);
+  ++seen[event->kind];
+  last[event->kind] = *event;
+  if (on_event != NULL) on_event(event);
+}
+
+static void create(mw_options options) {
+  options.url = url;
+  options.on_event = note;
+  options.user = &client;
+  OK(mw_create(&options, &client));
+}
+
+/// Gives the player's runner.
+static mw_record join(void) {
+  OK(mw_join(client, &(mw_join_options){.match = "kinds", .is_private = true}));
+  POLL_UNTIL(seen[MW_EVENT_SYNCED] > 0 && seen[MW_EVENT_SPAWN] > 0);
+  return last[MW_EVENT_SPAWN].record;
+}
+
+static void mistakes(void) {
+  double value = 0;
+  FAILS(mw_poll(client), MW_BAD_HANDLE, "null");
+  FAILS(mw_create(&(mw_options){0}, &client), MW_BAD_ARGUMENT, "url is null");
+  FAILS(mw_get_number((mw_record){0}, F("runner.x"), &value), MW_BAD_HANDLE, "null");
+  EXPECT(F(NULL).id == 0 && F("runner.x").id == F("runner.x").id);
+
+  create((mw_options){0});
+  FAILS(mw_join(client, NULL), MW_BAD_ARGUMENT, "options is null");
+  FAILS(mw_join(client, &(mw_join_options){.options = (const char*[]){"map", NULL}}), MW_BAD_ARGUMENT,
+        "\"map\"");
+  FAILS(mw_set_link(client, 0, 0, 2), MW_BAD_ARGUMENT, "loss");
+  FAILS(mw_set_number(mw_input(client), F("input.dx"), 1), MW_UNAVAILABLE, "not joined");
+  OK(mw_join(client, &(mw_join_options){.match = "chess"}));
+  POLL_UNTIL(info().state == MW_ENDED);
+  EXPECT(same(session().end_reason, "join_failed") && same(session().end_error, "unknown_match_type"));
+
+  const mw_record own = join();
+  FAILS(mw_get_number(own, (mw_field){0}, &value), MW_BAD_HANDLE, "null");
+  FAILS(mw_get_number(own, (mw_field){1U << 30}, &value), MW_BAD_HANDLE, "mw_field_named");
+  FAILS(mw_get_number(own, F("runner.y"), &value), MW_BAD_ARGUMENT, "no \"runner.y\"");
+  FAILS(mw_get_number(own, F("pose.label"), &value), MW_BAD_ARGUMENT, "a string");
+  FAILS(mw_get_number(own, F("runner.x"), NULL), MW_BAD_ARGUMENT, "null");
+  FAILS(mw_get_number(own, F("shot.key"), &value), MW_ABSENT, "shot.key");
+  FAILS(mw_set_number(own, F("runner.x"), 1), MW_BAD_ARGUMENT, "can be written");
+  FAILS(mw_send(own), MW_BAD_ARGUMENT, "mw_new_message");
+  FAILS(mw_interpolate(client, NULL), MW_BAD_STATE, "before joining");
+
+  const mw_client old = client;
+  OK(mw_destroy(client));
+  create((mw_options){0});
+  FAILS(mw_get_number(own, F("runner.x"), &value), MW_BAD_HANDLE, "destroyed");
+  FAILS(mw_destroy(old), MW_BAD_HANDLE, "destroyed");
+}
+
+static void columns(void) {
+  create((mw_options){0});
+  const mw_record own = join();
+  EXPECT(integer(own, "owner.player") == info().player && same(text(own, "pose.label"), "runner"));
+  EXPECT(number(mw_entity_record(client, MW_REPLICA, MW_MATCH_ENTITY), "weather.wind") == 7);
+  // A press that is over before the next tick.
+  OK(mw_set_integer(mw_input(client), F("input.fire"), 1));
+  OK(mw_set_integer(mw_input(client), F("input.fire"), 0));
+  POLL_UNTIL(number(own, "runner.shots") == 1);
+  order("spawn");
+  POLL_UNTIL(seen[MW_EVENT_SPAWN] == 3);
+  EXPECT(seen[MW_EVENT_SHOW] == 3 && seen[MW_EVENT_CHANGE] > 0);
+
+  const mw_field having[] = {F("runner"), F("pose")};
+  mw_entity ids[3] = {0};
+  size_t count = 0;
+  OK(mw_query(client, MW_REPLICA, having, 2, ids, 1, &count));
+  EXPECT(count == 2 && ids[1] == 0);
+  OK(mw_query(client, MW_REPLICA, having, 2, ids, 3, &count));
+  float rows[2][8] = {{0}};
+  OK(mw_read_floats(client, MW_REPLICA, F("runner.x"), ids, 2, &rows[0][0], 16, 8));
+  OK(mw_read_floats(client, MW_REPLICA, F("pose.at"), ids, 2, &rows[0][1], 15, 8));
+  OK(mw_read_floats(client, MW_REPLICA, F("pose.turn"), ids, 2, &rows[0][4], 12, 8));
+  EXPECT(rows[0][0] + rows[1][0] == 50 && rows[1][1] == 1 && rows[1][3] == 3 && rows[1][5] == 1);
+  FAILS(mw_read_floats(client, MW_REPLICA, F("pose.turn"), ids, 2, &rows[0][5], 11, 8), MW_BAD_ARGUMENT,
+        "not fit");
+  FAILS(mw_read_floats(client, MW_REPLICA, F("pose.at"), ids, 2, &rows[0][0], 16, 2), MW_BAD_ARGUMENT,
+        "not fit");
+  int64_t shots[3] = {9, 9, 9};
+  EXPECT(mw_read_integers(client, MW_REPLICA, F("runner.shots"), ids, 3, shots) == MW_ABSENT);
+  EXPECT(shots[0] + shots[1] == 1 && shots[2] == 9);
+}
+
+static void check_answer(const mw_event* event) {
+  if (event->kind == MW_EVENT_MESSAGE)
+    EXPECT(same(event->name, "order") && same(text(event->record, "order.what"), "h\xC3\xA9"));
+  if (event->kind != MW_EVENT_ANSWER) return;
+  if (seen[MW_EVENT_ANSWER] == 2) {
+    EXPECT(same(event->error, "refused") && same(event->text, "too low"));
+    return;
+  }
+  const mw_record answer = event->record;
+  float turn[4];
+  EXPECT(event->error == NULL && mw_has(answer, F("order")) == MW_ABSENT);
+  EXPECT(integer(answer, "echo_reply.big") == INT64_MIN + 1 && number(answer, "echo_reply.exact.ly") == 0.1);
+  EXPECT(integer(answer, "echo_reply.level") == 5 && same(text(answer, "echo_reply.mood"), "bold"));
+  EXPECT(integer(answer, "echo_reply.friend") == last[MW_EVENT_SPAWN].entity);
+  EXPECT(mw_get_quaternion(answer, F("echo_reply.turn"), turn) == MW_OK && turn[2] == 1);
+  const mw_record slot = item(answer, "echo_reply.slots", 1);
+  EXPECT(same(text(slot, "echo_reply.slots[].item"), "12345678"));
+  EXPECT(integer(item(slot, "echo_reply.slots[].counts", 2), "echo_reply.slots[].counts[]") == 42);
+}
+
+static void messages(void) {
+  create((mw_options){.websocket = true});
+  join();
+  on_event = check_answer;
+  const mw_record echo = message("echo");
+  OK(mw_set_integer(echo, F("echo.big"), INT64_MIN + 1));
+  OK(mw_set_number(echo, F("echo.exact.ly"), 0.1));
+  OK(mw_set_integer(echo, F("echo.friend"), last[MW_EVENT_SPAWN].entity));
+  OK(mw_set_quaternion(echo, F("echo.turn"), (float[]){0, 0, 1, 0}));
+  FAILS(mw_set_number(echo, F("echo.level"), 9), MW_REPAIRED, "out of range");
+  FAILS(mw_set_count(echo, F("echo.pair"), 1), MW_BAD_ARGUMENT, "exactly 2");
+  OK(mw_set_count(echo, F("echo.slots"), 2));
+  mw_record slot;
+  FAILS(mw_item(echo, F("echo.slots"), 2, &slot), MW_BAD_ARGUMENT, "none at 2");
+  FAILS(mw_set_text(echo, F("echo.slots[].item"), "", 0), MW_BAD_ARGUMENT, "mw_item");
+  slot = item(echo, "echo.slots", 1);
+  FAILS(mw_set_text(slot, F("echo.slots[].item"), "123456789", 9), MW_REPAIRED, "too long");
+  OK(mw_set_count(slot, F("echo.slots[].counts"), 3));
+  OK(mw_set_integer(item(slot, "echo.slots[].counts", 2), F("echo.slots[].counts[]"), 42));
+  uint32_t request = 0;
+  OK(mw_ask(echo, &request));
+  FAILS(mw_ask(echo, &(uint32_t){0}), MW_BAD_HANDLE, "was sent");
+  POLL_UNTIL(seen[MW_EVENT_ANSWER] == 1);
+  EXPECT(last[MW_EVENT_ANSWER].request == request);
+  FAILS(mw_has(last[MW_EVENT_ANSWER].record, F("echo_reply")), MW_BAD_HANDLE, "only in its callback");
+
+  const mw_record low = message("echo");
+  EXPECT(integer(low, "echo.big") == 0 && integer(low, "echo.level") == 3);
+  OK(mw_set_number(low, F("echo.level"), -1));
+  OK(mw_ask(low, &request));
+  order("h\xC3\xA9");
+  POLL_UNTIL(seen[MW_EVENT_ANSWER] == 2 && seen[MW_EVENT_MESSAGE] == 1);
+  EXPECT(last[MW_EVENT_MESSAGE].type.id == F("order").id);
+
+  order("kick");
+  POLL_UNTIL(info().state == MW_ENDED);
+  EXPECT(same(session().end_reason, "kicked") && same(session().end_message, "as ordered"));
+  FAILS(mw_send(message("order")), MW_UNAVAILABLE, "not in a match");
+}
+
+static void read_last_values(const mw_event* event) {
+  if (event->kind == MW_EVENT_DESPAWN || event->kind == MW_EVENT_HIDE)
+    EXPECT(event->detail == MW_RESET && same(text(event->record, "pose.label"), "runner"));
+}
+
+static void resets(void) {
+  create((mw_options){0});
+  OK(mw_interpolate(client, NULL));
+  mw_record own = join();
+  on_event = read_last_values;
+  POLL_UNTIL(seen[MW_EVENT_SHOW] == 1);
+  order("reset");
+  POLL_UNTIL(seen[MW_EVENT_DESPAWN] == 1 && seen[MW_EVENT_HIDE] == 1);
+  order("spawn");
+  POLL_UNTIL(seen[MW_EVENT_SHOW] == 2);
+  FAILS(mw_has(own, F("runner")), MW_BAD_HANDLE, "before a reset");
+
+  own = last[MW_EVENT_SHOW].record;
+  OK(mw_move(client, &(mw_join_options){.code = "none"}));
+  POLL_UNTIL(seen[MW_EVENT_MOVE_FAILED] == 1);
+  EXPECT(number(own, "runner.x") == 50);
+  OK(mw_move(client, &(mw_join_options){.match = "kinds", .is_private = true}));
+  POLL_UNTIL(seen[MW_EVENT_JOINED] == 2 && seen[MW_EVENT_SHOW] == 3);
+  FAILS(mw_has(own, F("runner")), MW_BAD_HANDLE, "another match");
+}
+
+static int stand_ins, saves, restores;
+static mw_record kept_state;
+
+static void step(void* user, const mw_step* tick) {
+  EXPECT(user == &stand_ins);
+  kept_state = tick->state;
+  const float dx = (float)number(tick->input, "input.dx");
+  OK(mw_set_number(tick->state, F("runner.x"), number(tick->state, "runner.x") + (double)dx * tick->delta));
+  if (integer(tick->input, "input.fire") == 0) return;
+  const int64_t key = integer(tick->state, "runner.shots") + 1;
+  bool is_new = false;
+  OK(mw_set_integer(tick->state, F("runner.shots"), key));
+  OK(mw_expect_spawn(tick->state, key, &is_new));
+  stand_ins += is_new;
+}
+
+static void save(void* user, int32_t slot) { saves += user == &stand_ins && slot < MW_PREDICTION_SLOTS; }
+
+static void restore(void* user, int32_t slot, const mw_record* state) {
+  restores += user == &stand_ins && slot >= MW_NO_SLOT && mw_has(*state, F("runner")) == MW_OK;
+}
+
+static void prediction(void) {
+  create((mw_options){0});
+  OK(mw_set_link(client, 40, 0, 0));
+  OK(mw_interpolate(client, NULL));
+  FAILS(mw_predict(client, &(mw_prediction){.step = step}), MW_BAD_ARGUMENT, "a component");
+  OK(mw_predict(client, &(mw_prediction){.components = (const char*[]){"runner", NULL},
+                                         .spawn_key = "shot.key",
+                                         .step = step,
+                                         .save = save,
+                                         .restore = restore,
+                                         .user = &stand_ins}));
+  const mw_record own = join();
+  POLL_UNTIL(info().predicted == last[MW_EVENT_SPAWN].entity);
+  const mw_record ahead = mw_entity_record(client, MW_PREDICTED, info().predicted);
+  const mw_record shown = mw_entity_record(client, MW_SHOWN, info().predicted);
+  OK(mw_set_number(mw_input(client), F("input.dx"), 1));
+  POLL_UNTIL(number(ahead, "runner.x") > 0);
+  EXPECT(number(own, "runner.x") == 0);
+  POLL_UNTIL(number(own, "runner.x") > 0.3 && number(shown, "runner.x") > number(own, "runner.x"));
+  POLL_UNTIL(info().predictions > 2 * info().corrections + 10);
+  FAILS(mw_has(kept_state, F("runner")), MW_BAD_HANDLE, "only in its callback");
+
+  OK(mw_set_integer(mw_input(client), F("input.fire"), 1));
+  POLL_UNTIL(last[MW_EVENT_SETTLED].entity != MW_NO_ENTITY);
+  const mw_record shot = mw_entity_record(client, MW_REPLICA, last[MW_EVENT_SETTLED].entity);
+  EXPECT(integer(shot, "shot.key") == last[MW_EVENT_SETTLED].number && stand_ins > 0 && saves > 0 &&
+         restores > 0);
+}
+
+static void unknown_prediction(void) {
+  create((mw_options){0});
+  OK(mw_predict(client, &(mw_prediction){.components = (const char*[]){"pose", NULL}, .step = step}));
+  OK(mw_join(client, &(mw_join_options){.match = "kinds", .is_private = true}));
+  mw_status status = MW_OK;
+  for (; status == MW_OK && seen[MW_EVENT_JOINED] == 0 && info().state != MW_ENDED; wait_for_frame())
+    status = mw_poll(client);
+  FAILS(status, MW_BAD_ARGUMENT, "\"pose\" with predict");
+  POLL_UNTIL(info().synced);
+}
+
+static void resume(void) {
+  create((mw_options){0});
+  join();
+  char secret[256];
+  const uint32_t player = info().player;
+  snprintf(secret, sizeof secret, "%s", session().resume);
+  OK(mw_disconnect(client));
+  OK(mw_destroy(client));
+  create((mw_options){0});
+  OK(mw_join(client, &(mw_join_options){.resume = secret}));
+  POLL_UNTIL(seen[MW_EVENT_SYNCED] == 2);
+  EXPECT(session().resumed && info().player == player && !same(session().resume, secret));
+}
+
+static uint32_t posted;
+
+static void post(void* user, uint32_t request, const char* to, const char* json) {
+  EXPECT(user == &client && strstr(to, "/v1/join") != NULL && strstr(json, "\"skin\":\"red\"") != NULL);
+  FAILS(mw_poll(client), MW_BAD_STATE, "cannot poll");
+  FAILS(mw_leave(client), MW_BAD_STATE, "http_post");
+  posted = request;
+}
+
+/// The text is the server's answer to a join.
+static void host_http(void) {
+  const mw_join_options options = {.match = "kinds", .profile = (const char*[]){"skin", "red", NULL}};
+  create((mw_options){.http_post = post});
+  OK(mw_join(client, &options));
+  const uint32_t first = posted;
+  OK(mw_http_respond(client, first, 0, "no network"));
+  POLL_UNTIL(info().state == MW_ENDED);
+  EXPECT(strstr(session().end_message, "no network") != NULL);
+  OK(mw_join(client, &options));
+  FAILS(mw_http_respond(client, first, 200, given_text), MW_ABSENT, "does not wait");
+  OK(mw_http_respond(client, posted, 200, given_text));
+  POLL_UNTIL(info().synced);
+}
+
+static void destroy_at_join(const mw_event* event) {
+  if (event->kind != MW_EVENT_STATE || event->detail != MW_PLAYING) return;
+  FAILS(mw_poll(client), MW_BAD_STATE, "cannot poll");
+  OK(mw_destroy(client));
+}
+
+static void destroy_in_callback(void) {
+  create((mw_options){0});
+  on_event = destroy_at_join;
+  OK(mw_join(client, &(mw_join_options){.match = "kinds", .is_private = true}));
+  POLL_UNTIL(last[MW_EVENT_STATE].detail == MW_PLAYING);
+  EXPECT(seen[MW_EVENT_JOINED] == 0);
+  FAILS(mw_poll(client), MW_BAD_HANDLE, "destroyed");
+  create((mw_options){0});
+}
+
+static void destroy_with_mail(void) {
+  order("bye");
+  OK(mw_destroy(client));
+}
+
+static void destroy_at_exit(void) {
+  create((mw_options){0});
+  join();
+  EXPECT(atexit(destroy_with_mail) == 0);
+  exit(0);
+}
+
+int main(int argc, char** argv) {
+  const struct {
+    const char* name;
+    void (*run)(void);
+  } cases[] = {{"mistakes", mistakes},
+               {"columns", columns},
+               {"messages", messages},
+               {"resets", resets},
+               {"prediction", prediction},
+               {"unknown_prediction", unknown_prediction},
+               {"resume", resume},
+               {"host_http", host_http},
+               {"destroy_in_callback", destroy_in_callback},
+               {"destroy_at_exit", destroy_at_exit}};
+  EXPECT(argc >= 3 && mw_interface_version() == MW_INTERFACE_VERSION);
+  url = argv[1];
+  given_text = argv[3];
+  for (size_t index = 0; index < sizeof cases / sizeof *cases; ++index) {
+    if (!same(cases[index].name, argv[2])) continue;
+    cases[index].run();
+    OK(mw_destroy(client));
+    return 0;
+  }
+  return 2;
+}

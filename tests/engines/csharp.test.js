@@ -1,0 +1,95 @@
+// The C# package under Mono, against real servers, with structs from matchwood-types.
+import assert from "node:assert/strict";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { buildSync } from "esbuild";
+import { printCSharp } from "../../client/ts/src/typegen/csharp.ts";
+import { launch, program, startServer } from "../browser/rig.js";
+
+const source = process.env.MATCHWOOD_TEST_SOURCE;
+const folder = join(process.env.MATCHWOOD_TEST_OUTPUT, "csharp");
+const out = (name) => join(folder, name);
+mkdirSync(folder, { recursive: true });
+
+async function run(command, ...args) {
+  const child = launch(command, args, { LD_LIBRARY_PATH: dirname(program("matchwood_c")) });
+  assert.equal(await child.exited, 0, child.output());
+  return child.output();
+}
+
+const compile = (name, ...args) => run("mcs", "-warnaserror", "-codepage:utf8", `-out:${out(name)}`, ...args);
+
+function awkwardSchema() {
+  const field = (name, kind, more) => ({ name, kind, labels: [], children: [], min: 0, max: 9, ...more });
+  const type = (name, children) => ({ name, root: field(name, "struct", { children }) });
+  const list = (name, item) => field(name, "list", { children: [item] });
+  const members = [
+    field('a "b"\u2028\\', "int", { labels: ["1", "type1", "日", "value__"], min: -(2 ** 32) }),
+    ...["type", "Type", "record", "fields", "to_string", "field", "class", "x_item"].map((name) =>
+      field(name, "bool"),
+    ),
+    list("x", list("", field("", "string"))),
+    list("list", field("", "quaternion")),
+  ];
+  const names = ["record", "Record", "read", "fields", "field", "system", "matchwood", "日"];
+  return { game: "3 日", components: names.map((name) => type(name, members)), inputs: [], messages: [] };
+}
+
+test("a program in C#", { concurrency: 3 }, async (t) => {
+  async function serve(...args) {
+    const server = await startServer(...args);
+    t.after(server.stop);
+    return server.url;
+  }
+  const arena = await serve("arena", ["--connection-timeout", "2s"]);
+  const kinds = await serve("kinds-server");
+
+  // Under node_modules, so that the command finds its dependencies.
+  const command = join(source, "node_modules/.cache", `types-${process.pid}.mjs`);
+  const entryPoints = [join(source, "client/ts/src/node/types_command.ts")];
+  buildSync({
+    entryPoints,
+    outfile: command,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    packages: "external",
+  });
+  await run(process.execPath, command, arena, "--match", "arena", "--out", out("Arena.cs"));
+  writeFileSync(
+    out("Kinds.cs"),
+    await run(process.execPath, command, kinds, "--match", "kinds", "--language", "cs"),
+  );
+  writeFileSync(out("Awkward.cs"), printCSharp(awkwardSchema()));
+  rmSync(command);
+
+  const runtime = join(source, "client/csharp/Runtime");
+  const sources = readdirSync(runtime).filter((name) => name.endsWith(".cs"));
+  await compile(
+    "Matchwood.Client.dll",
+    "-unsafe",
+    "-target:library",
+    ...sources.map((name) => join(runtime, name)),
+  );
+  const generated = ["Arena.cs", "Kinds.cs", "Awkward.cs"].map(out);
+  await compile(
+    "Play.exe",
+    `-r:${out("Matchwood.Client.dll")}`,
+    join(source, "tests/engines/Play.cs"),
+    ...generated,
+  );
+
+  const cases = [
+    ["arena", arena, "joins, predicts, is cut off and resumes"],
+    ["allocations", arena, "allocates nothing in a frame"],
+    ["values", kinds, "sends every kind of field, and gets its own mistakes as exceptions"],
+    ["http", kinds, "supplies the HTTP from another thread"],
+    ["forgotten", kinds, "loses a client that it forgot to dispose"],
+  ];
+  await Promise.all(
+    cases.map(([name, url, title]) =>
+      t.test(title, async (t) => t.diagnostic(await run("mono", out("Play.exe"), name, url))),
+    ),
+  );
+});
