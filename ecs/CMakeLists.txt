@@ -5,6 +5,7 @@ matchwood_module(ecs
   src/commands.cpp
   src/error.cpp
   src/events.cpp
+  src/footprint.cpp
   src/job_queue.cpp
   src/lifecycle.cpp
   src/listeners.cpp

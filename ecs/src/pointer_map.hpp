@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace matchwood::ecs_detail {
@@ -20,6 +21,8 @@ class PointerMap {
     entries_[position(key)] = {key, value};
     ++size_;
   }
+
+  [[nodiscard]] std::span<const std::byte> memory() const { return std::as_bytes(std::span{entries_}); }
 
   void clear() { *this = {}; }
 

@@ -89,6 +89,7 @@ std::optional<Time> Bot::wake(Time now) {
     churn();
     if (now >= collectDue_) {
       meter_.collect(now);
+      listMemory();
       collectDue_ = now + collectInterval;
     }
     pollDue_ = nextPoll();
@@ -97,6 +98,14 @@ std::optional<Time> Bot::wake(Time now) {
   if (!socket_) return pollDue_;
   socket_->flush(now);
   return std::min(pollDue_, socket_->flushDue());
+}
+
+void Bot::listMemory() {
+  thread_local std::vector<std::span<const std::byte>> pieces;
+  pieces.assign({std::as_bytes(std::span{this, 1})});
+  if (socket_) pieces.push_back(std::as_bytes(std::span{socket_.get(), 1}));
+  client_.listMemory(pieces);
+  footprint_.assign(pieces);
 }
 
 void Bot::catchUp(Time now) {

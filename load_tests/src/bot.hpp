@@ -4,6 +4,8 @@
 // meanwhile, at the time that it came, and once more for the present.
 #pragma once
 
+#include <matchwood/transport/footprint.hpp>
+
 #include "bot_socket.hpp"
 #include "meter.hpp"
 #include "schedule.hpp"
@@ -23,11 +25,13 @@ class Bot {
   void retire(transport::Time now);
   /// Leaves at once.
   void abandon();
+  [[nodiscard]] const transport::Footprint& footprint() const { return footprint_; }
 
  private:
   enum class Step : std::uint8_t { Joining, Resuming, Playing, Recovering, Away, Leaving };
 
   void listen();
+  void listMemory();
   void catchUp(transport::Time now);
   void pollAt(transport::Time time);
   void join(transport::Time due);
@@ -42,6 +46,7 @@ class Bot {
   [[nodiscard]] transport::Duration ticks(double count) const;
   [[nodiscard]] transport::Time nextPoll();
 
+  transport::Footprint footprint_;
   const Group& group_;
   Totals& totals_;
   Place place_;

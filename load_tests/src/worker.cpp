@@ -112,6 +112,8 @@ void BotThread::wakeBots(transport::Time turn) {
   while (!alarms_.empty() && alarms_.front().due <= turn) {
     std::pop_heap(alarms_.begin(), alarms_.end());
     Alarm& alarm = alarms_.back();
+    alarm.bot->footprint().prefetch();
+    transport::prefetch(alarms_.front().bot.get());
     const transport::Time now = std::chrono::steady_clock::now();
     fresh_[alarm.group][Timing::Lag].add(now - alarm.due);
     if (const std::optional<transport::Time> next = alarm.bot->wake(now)) {

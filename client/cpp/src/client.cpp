@@ -169,6 +169,14 @@ void Client::setLink(const transport::LinkConditions& up, const transport::LinkC
   state_->network.setConditions(up, down);
 }
 
+void Client::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  out.push_back(std::as_bytes(std::span{state_.get(), 1}));
+  if (!state_->wire) return;
+  out.push_back(std::as_bytes(std::span{state_->wire.get(), 1}));
+  state_->wire->channel.listMemory(out);
+  state_->wire->connection().listMemory(out);
+}
+
 transport::LinkStats Client::linkStats() const {
   return state_->wire ? state_->wire->channel.stats() : transport::LinkStats{};
 }

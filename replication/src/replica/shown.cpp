@@ -101,6 +101,16 @@ bool Shown::introduces(const ReceivedPage& page, const Section& section, std::ui
 }
 
 void Shown::show(ReceivedPage& page, const Section& section, std::uint64_t tick) {
+  // Looked up together, so that their waits for memory overlap. Entities neither move nor go meanwhile.
+  std::array<ReplicaEntity*, pageSlots> known{};
+  for (const unsigned slot : EachSlot{section.part & section.common.present}) {
+    known[slot] = lookUp(NetId{section.common.ids[slot]});
+#ifdef __GNUC__
+    if (!known[slot]) continue;
+    __builtin_prefetch(known[slot]->words_.data());
+    __builtin_prefetch(known[slot]->words_.data() + known[slot]->words_.size());
+#endif
+  }
   for (const unsigned slot : EachSlot{section.part}) {
     if (page.shownTicks[slot] > tick) continue;
     page.shownTicks[slot] = tick;
@@ -112,7 +122,7 @@ void Shown::show(ReceivedPage& page, const Section& section, std::uint64_t tick)
     }
     if (id == NetId::None) continue;
     const bool spawned = before != id && hold(id);
-    ReplicaEntity* entity = lookUp(id);
+    ReplicaEntity* entity = known[slot] ? known[slot] : lookUp(id);
     if (!entity || entity->tick_ > tick) continue;
     entity->tick_ = tick;
     update(*entity, section, slot, !spawned && !changeCallbacks.empty());

@@ -66,6 +66,8 @@ class Book {
   /// Whether the last update left the entity in the book, or found it destroyed there.
   [[nodiscard]] bool lists(NetId id) const;
 
+  void listMemory(Footprint& out) const;
+
   [[nodiscard]] std::size_t size() const { return pages_.size(); }
   Page& operator[](std::size_t index) const { return *pages_[index]; }
 

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "matchwood/replication/replicated_types.hpp"
+#include "replicator/footprint.hpp"
 
 namespace matchwood::replication {
 
@@ -56,6 +57,8 @@ class Capture final : public EntityRefs {
   void handleOf(NetId id, void* handle) const override;
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
 
+  void listMemory(Footprint& out) const;
+
   CodecContext context;
 
  private:
@@ -99,6 +102,7 @@ class Capture::Store final : public ReplicatedTypes::Sink {
 
   void release(Place place);
   void clear();
+  void listMemory(Footprint& out) const;
   [[nodiscard]] const Word* at(Place place) const { return words_.data() + starts_[place]; }
 
  private:

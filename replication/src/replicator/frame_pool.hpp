@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "pages/frame.hpp"
+#include "replicator/footprint.hpp"
 
 namespace matchwood::replication {
 
@@ -65,6 +66,8 @@ class FramePool {
   void expect(std::size_t words) {
     if (words > wordsEach_) wordsEach_ = words + words / 4;
   }
+
+  void listMemory(Footprint& out) const;
 
  private:
   friend class FrameRef;

@@ -26,6 +26,8 @@ class PageCache {
 
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 
+  void listMemory(Footprint& out) const;
+
   ReplicationStats stats;
 
  private:

@@ -56,6 +56,8 @@ class Reader final : public Viewer {
   Snapshot writeSnapshot(std::uint64_t sequence) override { return sender_.write(sequence); }
   void acknowledge(std::uint64_t sequence) override { sender_.acknowledge(sequence); }
 
+  void listMemory(Footprint& out) const override;
+
   NetId idOf(const void* handle) override { return shared_.capture.idOf(handle); }
   void handleOf(NetId id, void* handle) const override {
     shared_.capture.handleOf(sees(id) ? id : NetId::None, handle);

@@ -126,6 +126,16 @@ Entity Replicator::entity(NetId id) const {
   return captured ? captured->entity : Entity{};
 }
 
+void Replicator::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  const replication::Shared& shared = state_->shared;
+  out.push_back(std::as_bytes(std::span{state_.get(), 1}));
+  out.push_back(std::as_bytes(std::span{state_->readers}));
+  shared.capture.listMemory(out);
+  shared.audiences.everyone().listMemory(out);
+  shared.cache.listMemory(out);
+  shared.pool.listMemory(out);
+}
+
 NetId Replicator::netId(Entity entity) { return state_->shared.capture.netId(entity); }
 EntityRefs& Replicator::refs() { return state_->shared.capture; }
 std::uint64_t Replicator::resets() const { return state_->resets; }

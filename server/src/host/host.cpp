@@ -83,6 +83,11 @@ void Host::receive(const transport::Datagram& datagram, transport::Time now) {
   }
 }
 
+void Host::receive(std::span<const transport::Datagram> datagrams, transport::Time now) {
+  state_->netcode.expect(datagrams);
+  for (const transport::Datagram& datagram : datagrams) receive(datagram, now);
+}
+
 bool Host::connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
                    const transport::Address& peer, transport::Time now) {
   state_->advance(now);

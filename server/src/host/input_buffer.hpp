@@ -27,11 +27,9 @@ class InputBuffer {
   /// This tick's input, or nothing when the default applies. A client that `predicts` is left more slack.
   std::optional<Taken> take(bool predicts, Counts& counts);
 
-  /// Starts loading what the next tick needs into the cache.
-  void prefetch() const {
-    __builtin_prefetch(last_.data());
-    __builtin_prefetch(beforeLast_.data());
-    __builtin_prefetch(ring_.words(applied_ + 1).data());
+  void listMemory(std::vector<std::span<const std::byte>>& out) const {
+    for (const std::span<const Word> words : {std::span{last_}, std::span{beforeLast_}, ring_.allWords()})
+      out.push_back(std::as_bytes(words));
   }
 
   /// The number of the last input that was applied.

@@ -26,6 +26,7 @@ struct alignas(64) Worker {
   std::array<std::uint8_t, maxPageBytes> reliable{};
   std::vector<std::uint8_t> message;
   std::vector<Word> words;
+  std::vector<std::span<const std::byte>> memory;
 };
 
 /// A token bucket that starts full.
@@ -79,7 +80,11 @@ class Link {
   }
   /// Whether `flush` has more to do than keeping the connection alive.
   [[nodiscard]] bool busy() const { return owesAck_ || sendingReliable_ || !unreliable_.empty(); }
-  void prefetchChannel() const { channel_.prefetch(); }
+  void listMemory(std::vector<std::span<const std::byte>>& out) const {
+    out.push_back(std::as_bytes(std::span{this, 1}));
+    connection_->listMemory(out);
+    channel_.listMemory(out);
+  }
   [[nodiscard]] bool delivered() const { return channel_.queuedBytes() == 0; }
   [[nodiscard]] const transport::LinkStats& stats() const { return channel_.stats(); }
   LinkSample sample(Worker& worker);

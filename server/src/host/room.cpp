@@ -13,10 +13,7 @@ constexpr std::uint32_t minTicksToJudge = 8;
 /// A connection is looked after at least this often, however seldom snapshots are sent.
 constexpr std::uint32_t upkeepsPerSecond = 15;
 
-void prefetch(const void* object, std::size_t bytes) {
-  if (!object) return;
-  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(object) + at);
-}
+constexpr std::uint64_t ticksPerFootprint = 60;
 
 struct RepairKind {
   Count count;
@@ -47,12 +44,14 @@ void Room::runTick(SceneTask& task, Worker& worker) {
   if (verdict) return worker.needReview.push_back(this);
   const Instant started = context_.options.clock();
 
-  prefetchSeats();
+  everyTick_.prefetch();
+  if ((record.tick + serial) % rules().snapshotInterval == 0) snapshotTick_.prefetch();
   for (const auto& seat : seats) {
     if (seat->link) receive(*seat);
   }
   step(&task);
   sendAll();
+  if ((record.tick + serial) % ticksPerFootprint == 1) listFootprints();
 
   const Instant ended = context_.options.clock();
   worker.matchSamples.push_back({started - context_.due, ended - started});
@@ -60,24 +59,35 @@ void Room::runTick(SceneTask& task, Worker& worker) {
   if (context_.now >= nextReview || !simulation.wishes.empty()) worker.needReview.push_back(this);
 }
 
-void Room::prefetchSeats() const {
-  // With thousands of clients, little of one is still cached from the last tick. Loading a level of pointers
-  // for all seats at once overlaps waits that would otherwise come one after the other. Sizes of hidden types
-  // are rough.
-  const auto soon = std::span{seats}.first(std::min<std::size_t>(seats.size(), 32));
-  for (const auto& seat : soon) prefetch(seat.get(), 320);
-  for (const auto& seat : soon) {
-    prefetch(seat->link.get(), 128);
-    prefetch(seat->visit.player, 128);
-    prefetch(seat->visit.viewer, 512);
-    if (seat->visit.inputs) seat->visit.inputs->prefetch();
+void Room::listFootprints() {
+  std::vector<std::span<const std::byte>>& out = worker_->memory;
+  const auto add = [&out](const auto* first, std::size_t count = 1) {
+    out.push_back(std::as_bytes(std::span{first, count}));
+  };
+  out.clear();
+  add(this);
+  add(seats.data(), seats.size());
+  add(record.inputs.data(), record.inputs.capacity());
+  add(record.words.data(), record.words.capacity());
+  add(simulation.players.data(), simulation.players.size());
+  for (const auto& seat : std::span{seats}.first(std::min<std::size_t>(seats.size(), 32))) {
+    if (!seat->link || !seat->visit.viewer) continue;
+    out.emplace_back(reinterpret_cast<const std::byte*>(seat.get()),
+                     reinterpret_cast<const std::byte*>(&seat->room));
+    seat->link->listMemory(out);
+    seat->visit.viewer->listMemory(out);
+    const Participant& player = *seat->visit.player;
+    out.emplace_back(reinterpret_cast<const std::byte*>(&player),
+                     reinterpret_cast<const std::byte*>(&player.about));
+    if (player.inputValue) add(static_cast<const std::byte*>(player.inputValue.get()));
+    if (seat->visit.inputs) seat->visit.inputs->listMemory(out);
   }
-  for (const auto& seat : soon) {
-    if (!seat->link) continue;
-    prefetch(&seat->link->connection(), 448);
-    seat->link->prefetchChannel();
-    if (seat->visit.player) prefetch(seat->visit.player->inputValue.get(), 1);
-  }
+  simulation.world->listMemory(out);
+  everyTick_.assign(out);
+
+  out.clear();
+  simulation.replicator.listMemory(out);
+  snapshotTick_.assign(out);
 }
 
 void Room::runLastTick(EndReason reason) {

@@ -11,6 +11,7 @@
 #include "host/secrets.hpp"
 #include "match/simulation.hpp"
 #include "matchwood/server/host.hpp"
+#include "matchwood/transport/footprint.hpp"
 
 namespace matchwood::hosting {
 
@@ -141,7 +142,7 @@ class Room {
   [[nodiscard]] static bool isRecipient(const Seat& seat, const Outgoing& message);
 
   // room.cpp
-  void prefetchSeats() const;
+  void listFootprints();
   void step(SceneTask* task);
   void sendAll();
   void judgeSpeed(Instant started, Instant ended);
@@ -149,6 +150,7 @@ class Room {
 
   const RoomContext& context_;
   Worker* worker_;
+  transport::Footprint everyTick_, snapshotTick_;
   std::uint64_t lastUpkeep_ = 0;
   MatchState announced_ = MatchState::Running;
   std::vector<const FieldInfo*> repairedFields_;

@@ -69,9 +69,14 @@ void TickLoop::run(const StopSignals& signals) {
 
 std::size_t TickLoop::receive() {
   const Time now = TickClock::now();
-  return received_.drain(
-      socket_, [&](const transport::Datagram& datagram) { host_.receive(datagram, now); },
-      maxDatagramsPerTurn);
+  std::size_t count = 0;
+  std::span<const transport::Datagram> batch;
+  do {
+    batch = received_.read(socket_);
+    host_.receive(batch, now);
+    count += batch.size();
+  } while (batch.size() == transport::ReceiveBatch::capacity && count < maxDatagramsPerTurn);
+  return count;
 }
 
 void TickLoop::runTasks() {

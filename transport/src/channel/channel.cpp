@@ -127,11 +127,13 @@ SendStatus Channel::sendMessage(Bytes message) {
 
 std::optional<Bytes> Channel::nextMessage() { return state_->incoming.nextMessage(); }
 std::size_t Channel::queuedBytes() const { return state_->outgoing.queuedBytes(); }
-void Channel::prefetch() const {
-  const auto* sendTimes = reinterpret_cast<const char*>(&state_->sent) + 64;
-  for (const auto* line = reinterpret_cast<const char*>(state_.get()); line < sendTimes; line += 64) {
-    __builtin_prefetch(line);
-  }
+
+void Channel::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  out.emplace_back(reinterpret_cast<const std::byte*>(state_.get()),
+                   reinterpret_cast<const std::byte*>(state_->sent.times().data()));
+  const std::span times = state_->sent.times();
+  const std::size_t first = (state_->sent.newest() - 4) % times.size();
+  out.push_back(std::as_bytes(times.subspan(first, std::min<std::size_t>(36, times.size() - first))));
 }
 
 const LinkStats& Channel::stats() const { return state_->link.stats(); }

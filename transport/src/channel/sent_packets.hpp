@@ -27,6 +27,8 @@ class SentPackets {
     const auto age = static_cast<std::int32_t>(stamp(now) - sentAt_[sequence % packetHistory]);
     return std::chrono::microseconds{std::max(age, 0)};
   }
+  /// The ring of sending times, which ends the object.
+  std::span<const std::uint32_t> times() const { return sentAt_; }
 
  private:
   // Wrapping microseconds halve the ring, and tell ages up to half an hour.

@@ -68,6 +68,12 @@ class NetcodeClient::Impl {
   ConnectionState state() const { return session ? session->state() : handshakeState_; }
   std::span<const Address> addresses() const { return token_.body.addresses; }
 
+  void listMemory(std::vector<std::span<const std::byte>>& out) const {
+    out.push_back(std::as_bytes(std::span{&handshakeTraffic, 1}));
+    out.push_back(std::as_bytes(std::span{&attempt_.addressIndex, 1}));
+    out.push_back(std::as_bytes(std::span{&token_.body.addresses, 1}));
+  }
+
   std::optional<Session> session;
   Traffic handshakeTraffic;
   std::shared_ptr<DropCounts> drops = std::make_shared<DropCounts>();
@@ -195,6 +201,12 @@ Traffic NetcodeClient::traffic() const {
   const Traffic since = impl_->session ? impl_->session->traffic() : Traffic{};
   return {before.datagramsSent + since.datagramsSent, before.bytesSent + since.bytesSent,
           before.datagramsReceived + since.datagramsReceived, before.bytesReceived + since.bytesReceived};
+}
+
+void NetcodeClient::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  out.push_back(std::as_bytes(serverAddresses()));
+  impl_->listMemory(out);
+  if (impl_->session) impl_->session->listMemory(out);
 }
 
 ConnectionState NetcodeClient::state() const { return impl_->state(); }

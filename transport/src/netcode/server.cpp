@@ -3,6 +3,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include <matchwood/transport/footprint.hpp>
+
 #include "netcode/session.hpp"
 #include "netcode/ticket_history.hpp"
 #include "require.hpp"
@@ -80,12 +82,29 @@ class NetcodeServer::Impl {
     std::optional<Accepted> accepted;
     if (isRequest(datagram.bytes)) {
       count(onRequest(datagram, now, out));
-    } else if (const auto slot = slots_.find(datagram.from); slot != slots_.end()) {
-      slot->second.session->deliver(datagram.bytes, now);
+    } else if (Session* session = sessionAt(datagram.from)) {
+      session->deliver(datagram.bytes, now);
     } else {
       count(onHalfOpenPacket(datagram, now, out, accepted));
     }
     return accepted;
+  }
+
+  /// Each loop follows one more pointer for all datagrams, so that their waits for memory overlap.
+  [[gnu::always_inline]] void expect(std::span<const Datagram> datagrams) {
+    std::array<Session* const*, 64> shortcuts;
+    const std::span used = std::span{shortcuts}.first(std::min(datagrams.size(), shortcuts.size()));
+    for (std::size_t i = 0; i < used.size(); ++i) prefetch(used[i] = &shortcut(datagrams[i].from));
+    for (Session* const* session : used) {
+      if (*session == nullptr) continue;
+      prefetch(*session);
+      prefetch(&(*session)->remote());
+    }
+    for (Session* const* session : used) {
+      if (*session == nullptr || (*session)->inbox() == nullptr) continue;
+      prefetch((*session)->inbox());
+      prefetch((*session)->inbox() + 64);
+    }
   }
 
   void update(Time now, DatagramSink& out) {
@@ -107,6 +126,15 @@ class NetcodeServer::Impl {
 
   std::uint64_t unixTime(Time now) const {
     return std::chrono::floor<std::chrono::seconds>(now - unixEpoch_).count();
+  }
+
+  Session*& shortcut(const Address& address) { return shortcuts_[address.hash() & (shortcuts_.size() - 1)]; }
+
+  Session* sessionAt(const Address& address) {
+    Session*& last = shortcut(address);
+    if (last != nullptr && last->remote() == address) return last;
+    const auto slot = slots_.find(address);
+    return slot == slots_.end() ? nullptr : last = slot->second.session.get();
   }
 
   void count(Verdict drop) {
@@ -226,6 +254,7 @@ class NetcodeServer::Impl {
                                                .drops = drops_},
                                   now);
     slots_.emplace(response.from, ClientSlot{session, handshake.clientId, index});
+    if (shortcuts_.size() < 8 * slots_.size()) shortcuts_.assign(2 * shortcuts_.size(), nullptr);
     clientIds_.insert(handshake.clientId);
     session->sendKeepAlive(now, out);
     return session;
@@ -238,6 +267,7 @@ class NetcodeServer::Impl {
   }
 
   Slots::iterator release(Slots::iterator slot) {
+    shortcut(slot->first) = nullptr;
     clientIds_.erase(slot->second.clientId);
     freeIndices_.push_back(slot->second.index);
     return slots_.erase(slot);
@@ -255,6 +285,8 @@ class NetcodeServer::Impl {
   TicketHistory history_;
   std::unordered_map<Address, HalfOpen> halfOpen_;
   Slots slots_;
+  std::vector<Session*> shortcuts_{
+      8};  // By hash, the last session found in slots_. It is one cache miss, not three.
   std::unordered_set<std::uint64_t> clientIds_;
   std::vector<std::uint32_t> freeIndices_;
   std::shared_ptr<DropCounts> drops_ = std::make_shared<DropCounts>();
@@ -272,6 +304,7 @@ std::optional<Accepted> NetcodeServer::receive(const Datagram& datagram, Time no
   return impl_->receive(datagram, now, out);
 }
 
+void NetcodeServer::expect(std::span<const Datagram> datagrams) { impl_->expect(datagrams); }
 void NetcodeServer::update(Time now, DatagramSink& out) { impl_->update(now, out); }
 std::size_t NetcodeServer::connectionCount() const { return impl_->connectionCount(); }
 std::size_t NetcodeServer::handshakeCount() const { return impl_->handshakeCount(); }

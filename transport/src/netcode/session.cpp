@@ -37,6 +37,7 @@ void requirePayloadSize(Bytes payload) {
 
 Session::Session(SessionSetup setup, Time now)
     : side_(setup.side),
+      remote_(setup.remote),
       protocolId_(setup.protocolId),
       receiveKey_(side_ == Side::Server ? setup.keys.clientToServer : setup.keys.serverToClient),
       lastReceived_(now),
@@ -45,7 +46,6 @@ Session::Session(SessionSetup setup, Time now)
       lastSent_(now - repeatInterval),
       timeout_(setup.timeout),
       local_(setup.local),
-      remote_(setup.remote),
       keepAlive_(setup.keepAlive),
       drops_(std::move(setup.drops)) {}
 
@@ -155,6 +155,11 @@ void Session::close(DatagramSink& out) {
   if (!isOpen()) return;
   state_ = ConnectionState::Closed;
   for (int i = 0; i < disconnectCopies; ++i) transmit(PacketType::Disconnect, {}, out);
+}
+
+void Session::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  out.push_back(std::as_bytes(std::span{this, 1}));
+  out.push_back(std::as_bytes(std::span{inbox_.data(), std::min<std::size_t>(inbox_.capacity(), 128)}));
 }
 
 void Session::sendKeepAlive(Time now, DatagramSink& out) {

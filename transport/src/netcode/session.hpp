@@ -26,6 +26,8 @@ class Session final : public Connection {
 
   /// Puts a datagram from the peer's address in the inbox, to be opened by whoever reads it.
   void deliver(Bytes datagram, Time now);
+  const Address& remote() const { return remote_; }
+  const std::uint8_t* inbox() const { return inbox_.data(); }
   /// Opens what waits in the inbox, and keeps only the authentic payloads.
   void openWaiting();
   void sendKeepAlive(Time now, DatagramSink& out);
@@ -34,6 +36,7 @@ class Session final : public Connection {
   bool send(Bytes payload, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
+  void listMemory(std::vector<std::span<const std::byte>>& out) const override;
   ConnectionState state() const override { return state_; }
   Traffic traffic() const override { return traffic_; }
 
@@ -54,6 +57,7 @@ class Session final : public Connection {
   Side side_;
   bool heardFromPeer_ = false;
   bool peerClosed_ = false;
+  Address remote_;
 
   std::uint64_t protocolId_;
   Key receiveKey_;
@@ -64,7 +68,7 @@ class Session final : public Connection {
   std::uint64_t nextSequence_;
   Time lastSent_;
   Duration timeout_;
-  Address local_, remote_;
+  Address local_;
   Time lastCrowded_;
   KeepAliveContent keepAlive_;
   std::shared_ptr<DropCounts> drops_;

@@ -28,6 +28,7 @@ class InputRing {
   [[nodiscard]] std::span<const Word> words(std::uint64_t number) const {
     return std::span{words_}.subspan(number % capacity * width_, width_);
   }
+  [[nodiscard]] std::span<const Word> allWords() const { return words_; }
   [[nodiscard]] std::uint64_t viewTime(std::uint64_t number) const { return slot(number).viewTime; }
 
   /// Adds the next input.

@@ -55,6 +55,8 @@ class Host {
   Host& operator=(const Host&) = delete;
 
   void receive(const transport::Datagram& datagram, transport::Time now);
+  /// The same for each, and quicker.
+  void receive(std::span<const transport::Datagram> datagrams, transport::Time now);
   /// Seats a WebSocket's connection. False unless the ticket is a fresh one for that transport.
   [[nodiscard]] bool connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
                              const transport::Address& peer, transport::Time now);

@@ -15,6 +15,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <matchwood/transport/bytes.hpp>
 
@@ -121,8 +122,8 @@ class Channel {
   std::size_t queuedBytes() const;
 
   const LinkStats& stats() const;
-  /// Starts loading the channel into the cache, for a caller with many to go through.
-  void prefetch() const;
+  /// Adds the memory that the next few dozen exchanges touch, for an owner that prefetches it.
+  void listMemory(std::vector<std::span<const std::byte>>& out) const;
 
  private:
   struct State;

@@ -31,6 +31,7 @@ class NetcodeClient final : public Connection {
   bool send(Bytes payload, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
+  void listMemory(std::vector<std::span<const std::byte>>& out) const override;
   ConnectionState state() const override;
   Traffic traffic() const override;
 

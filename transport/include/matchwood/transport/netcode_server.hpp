@@ -69,6 +69,8 @@ class NetcodeServer {
 
   /// Routes a datagram to its connection's inbox or answers it; returns the connection it completes.
   std::optional<Accepted> receive(const Datagram& datagram, Time now, DatagramSink& out);
+  /// Optional: loads into the cache what receive() will need for a batch.
+  void expect(std::span<const Datagram> datagrams);
   /// Forgets ended connections, stale handshakes and expired tickets. Cheap enough for every tick.
   void update(Time now, DatagramSink& out);
 

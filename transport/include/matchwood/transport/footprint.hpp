@@ -1,0 +1,62 @@
+// With thousands of clients, little of one is still cached from its last tick, and following its pointers
+// waits for memory one line at a time. A flat list of where they lead lets those waits overlap.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace matchwood::transport {
+
+/// Its callers are inlined too, because g++ removes a call that does nothing but prefetch.
+[[gnu::always_inline]] inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+/// It is only ever prefetched, so it may be out of date, and may name memory that has been freed.
+class Footprint {
+ public:
+  void assign(std::span<const std::span<const std::byte>> pieces) {
+    // Its room follows what was offered, not what was kept, which changes from one call to the next.
+    if (pieces_.capacity() < std::min(pieces.size(), maxLines))
+      pieces_.reserve(std::min(pieces.size() * 3 / 2, maxLines));
+    pieces_.clear();
+    std::size_t total = 0;
+    for (const std::span<const std::byte> piece : pieces) {
+      if (piece.empty()) continue;
+      const auto first = reinterpret_cast<std::uintptr_t>(piece.data());
+      const std::size_t lines =
+          std::min((first % lineBytes + piece.size() - 1) / lineBytes + 1, maxPieceLines);
+      if ((total += lines) > maxLines) return;
+      pieces_.push_back({first / lineBytes, lines});
+    }
+  }
+
+  [[gnu::always_inline]] void prefetch() const {
+    for (const Piece piece : pieces_) {
+      for (std::uintptr_t line = piece.firstLine, end = line + piece.lines; line < end; ++line) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        transport::prefetch(reinterpret_cast<const void*>(line * lineBytes));
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t lineBytes = 64;
+  /// The processor streams the rest of a long array by itself.
+  static constexpr std::size_t maxPieceLines = 63;
+  /// More would push its own first lines out of the cache.
+  static constexpr std::size_t maxLines = 2048;
+
+  struct Piece {
+    std::uint64_t firstLine : 58;
+    std::uint64_t lines : 6;
+  };
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace matchwood::transport
