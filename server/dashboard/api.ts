@@ -92,7 +92,7 @@ export interface MapPage {
 
 export class Refusal extends Error {
   constructor(
-    readonly status: number,
+    readonly code: string,
     message: string,
   ) {
     super(message);
@@ -119,13 +119,19 @@ export class Api {
   async call<T>(method: string, path: string, body?: object): Promise<T> {
     const response = await fetch(`v1/${path}`, {
       method,
-      headers: { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" },
+      // The browser would log a 404 as an error, although a match that ends is none.
+      headers: {
+        Authorization: `Bearer ${this.token}`,
+        "Content-Type": "application/json",
+        Prefer: "quiet-not-found",
+      },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(10_000),
     });
     if (response.status === 401) this.onRefusedToken();
-    const answer: unknown = await response.json();
-    if (!response.ok) throw new Refusal(response.status, (answer as { message: string }).message);
+    const answer = (await response.json()) as { error?: string; message?: string };
+    if (!response.ok || answer.error)
+      throw new Refusal(answer.error ?? "", answer.message ?? response.statusText);
     return answer as T;
   }
 }

@@ -20,3 +20,8 @@ export function askReason(question: string, action: string): Promise<string | un
     dialog.onclose = () => resolve(dialog.returnValue === "yes" ? reason.value : undefined);
   });
 }
+
+/** As if the operator had backed out. */
+export function withdrawQuestion(): void {
+  (byId("confirm") as HTMLDialogElement).close();
+}

@@ -1,6 +1,6 @@
 // One match: its panels, the requests that fill them, and what an operator can do to it.
 import { type Api, type MatchDetail, matchPath, messageOf, type Player, Refusal } from "./api.js";
-import { askReason } from "./confirm.js";
+import { askReason, withdrawQuestion } from "./confirm.js";
 import { Costs } from "./costs.js";
 import { byId, setText, Table } from "./dom.js";
 import { bytes, count, milliseconds, nameOf, percent } from "./format.js";
@@ -75,6 +75,7 @@ export class MatchView {
   /** Settles once it has no request under way. */
   async stop(): Promise<void> {
     this.active = false;
+    withdrawQuestion();
     await this.rest();
   }
 
@@ -90,7 +91,7 @@ export class MatchView {
   private poll<T>(pause: number, read: () => Promise<T>, show: (answer: T) => unknown): Poll {
     const step = (): Promise<unknown> => read().then((answer) => this.active && show(answer));
     return new Poll(pause, step, (error) => {
-      if (error instanceof Refusal && error.status === 404) this.onEnd(`Match ${this.id} has ended.`);
+      if (error instanceof Refusal && error.code === "not_found") this.onEnd(`Match ${this.id} has ended.`);
     });
   }
 
@@ -133,7 +134,7 @@ export class MatchView {
     try {
       await this.api.call(method, this.path + path, body);
     } catch (error) {
-      setText(byId("action-error"), `That did not work: ${messageOf(error)}`);
+      if (this.active) setText(byId("action-error"), `That did not work: ${messageOf(error)}`);
       return false;
     }
     setText(byId("action-error"), "");

@@ -158,6 +158,23 @@ scenario("pause, kick and close act on the match, and players see the reasons", 
   assert.deepEqual(await matches(), []);
 });
 
+scenario("a match or a player that goes while it is shown is no error", async ({ open, bots }) => {
+  await bots("arena", 2);
+  const [{ id }] = await matches();
+  const page = await open();
+  await page.getByRole("button", { name: "Kick" }).first().click();
+  const [{ id: player }] = (await server.admin("GET", `/v1/matches/${id}/players`)).players;
+  await server.admin("DELETE", `/v1/matches/${id}/players/${player}`);
+  await confirm(page, "");
+  await shows(page, "#action-error", "That did not work");
+
+  await page.click("#close");
+  await server.admin("DELETE", `/v1/matches/${id}`);
+  await shows(page, "#no-match", `Match ${id} has ended.`);
+  assert.ok(await page.isHidden("#confirm"));
+  await shows(await open(`${link}&match=${id}`), "#no-match", "has ended");
+});
+
 scenario("a name that is markup appears as that text, in a match of 10,000 entities", async ({ open }) => {
   await play(open, hostile, "Frontier");
   const page = await open();

@@ -161,6 +161,22 @@ void readiness(const TickLoop& loop, const HttpRequest& request, const HttpReply
   health(loop, request, reply);
 }
 
+/// A browser logs each 404 as an error, and no page can know that a match has just ended or a player left.
+HttpReply withQuietNotFound(const HttpReply& reply) {
+  return [reply](Render render) {
+    reply([render = std::move(render)] {
+      try {
+        return render();
+      } catch (const HttpError& error) {
+        if (error.status != 404) throw;
+        HttpResponse response = error.response();
+        response.status = 200;
+        return response;
+      }
+    });
+  };
+}
+
 /// The tick's thread wakes this one with each answer. A batch thread keeps its share of the CPU, but does not
 /// take the core from the thread that woke it.
 void wakeWithoutPreempting() {
@@ -208,7 +224,8 @@ void AdminApi::handle(HttpRequest& request, const HttpReply& reply) const {
     if (serveDashboard(request, reply)) return;
     requireBearer(request, token_, "the admin token");
   }
-  dispatch(routes_, request, reply);
+  dispatch(routes_, request,
+           request.header("prefer") == "quiet-not-found" ? withQuietNotFound(reply) : reply);
 }
 
 }  // namespace matchwood::shell
