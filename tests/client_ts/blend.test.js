@@ -1,7 +1,7 @@
 // What is shown between two ticks, and after a correction.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Blender, difference } from "../../client/ts/src/netcode/blend.ts";
+import { Blender, Place, difference } from "../../client/ts/src/netcode/blend.ts";
 import { Timeline } from "../../client/ts/src/netcode/timeline.ts";
 import { Track } from "../../client/ts/src/netcode/track.ts";
 import { VisibleError } from "../../client/ts/src/netcode/visible_error.ts";
@@ -105,4 +105,15 @@ test("only floats can differ by a little", () => {
     others.map((other) => difference(root, value, { ...value, ...other })),
     [0.25, Infinity, Infinity, 0],
   );
+});
+
+test("a path finds a field of a component whose own name has dots", () => {
+  const schema = { components: ["game", "game.ship"].map((name) => ({ name, root: struct(x) })) };
+  const found = (path) => [new Place(schema, path).component, new Place(schema, path).in({ x: 3 })];
+  assert.deepEqual(["game.x", "game.ship.x", "game.ship"].map(found), [
+    [0, 3],
+    [1, 3],
+    [1, { x: 3 }],
+  ]);
+  assert.throws(() => found("game.ship.y"), /replicates no "game.ship.y"/);
 });

@@ -1,21 +1,14 @@
 // The TypeScript decoder against the C++ encoder and replica, on seeded random worlds.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { Malformed } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { decodeSchema } from "../../client/ts/src/protocol/schema.ts";
 import { fromWords, toWords } from "../../client/ts/src/protocol/values.ts";
 import { Replica } from "../../client/ts/src/replica/replica.ts";
-import { program } from "../browser/rig.js";
 import { damaged, seeded } from "./random.js";
+import { record } from "./streams.js";
 
-function record(seed) {
-  const text = execFileSync(program("replica-streams"), [seed], { maxBuffer: 1 << 28, encoding: "utf8" });
-  const [first, ...lines] = text.trimEnd().split("\n").map(JSON.parse);
-  const schemaBytes = Uint8Array.from(first.schema);
-  return { schemaBytes, schema: decodeSchema(schemaBytes), lines };
-}
 const sample = record(1);
 const typeOf = (name) => sample.schema.components.find((type) => type.name === name);
 

@@ -82,6 +82,16 @@ ReplicatedTypes everyKind() {
   return types;
 }
 
+/// Each component is an input and a message too.
+std::shared_ptr<const Schema> schemaOf(const ReplicatedTypes& types) {
+  Schema schema{.game = "streams", .components = types.components()};
+  for (const TypeInfo& type : types.components()) {
+    schema.inputs.push_back(type);
+    schema.messages.push_back({type, true, true});
+  }
+  return std::make_shared<Schema>(std::move(schema));
+}
+
 void printList(std::ostream& out, const auto& items, const auto& print) {
   const char* separator = "";
   out << '[';
@@ -351,8 +361,7 @@ class Play {
   std::mt19937 random_;
   unsigned seed_;
   ReplicatedTypes types_ = everyKind();
-  std::shared_ptr<const Schema> schema_ =
-      std::make_shared<Schema>(Schema{.game = "streams", .components = types_.components()});
+  std::shared_ptr<const Schema> schema_ = schemaOf(types_);
   World root_;
   std::shared_ptr<World> scene_ = root_.createScene("match");
   World& world_ = *scene_;

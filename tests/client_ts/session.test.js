@@ -47,6 +47,9 @@ test("a failed join says why, and the client can join again", async (t) => {
   await calledOff;
   const unheard = new Client({ url: server.url, fetch: () => Promise.reject(new Error("offline")) });
   await assert.rejects(unheard.join({ match: "arena" }), { code: "unavailable", message: /offline/ });
+  const astray = new Client({ url: server.url, fetch: async () => new Response("<!doctype html>") });
+  for (const call of [() => astray.join({ match: "arena" }), () => astray.openMatches()])
+    await assert.rejects(call, /is this a Matchwood server/);
 });
 
 test("input, requests and reliable messages get through 30% loss, the messages in order", async (t) => {
@@ -79,14 +82,47 @@ test("input, requests and reliable messages get through 30% loss, the messages i
   assert.equal(client.replica.stats.desync + client.stats.malformed, 0);
 });
 
-test("a lost connection is resumed without a second spawn of anything", async (t) => {
+/** A client in a match of its own, and each socket that it opens. */
+async function watched(t, match) {
   const sockets = [];
   class Watched extends WebSocket {
     constructor(...args) {
       sockets.push(super(...args));
     }
   }
-  const client = await joined(t, { match: "arena", private: true }, { WebSocket: Watched });
+  return { sockets, client: await joined(t, { match, private: true }, { WebSocket: Watched }) };
+}
+
+test("the game is told which reliable messages a drop, or a leave, left unconfirmed", async (t) => {
+  const { client, sockets } = await watched(t, "frontier");
+  const [heard, refused] = [[], []];
+  client.onMessage("chat", ({ text }) => heard.push(text));
+  client.on("refused", (name, reason) => refused.push(`${client.state} ${name}: ${reason}`));
+  client.send("say", { text: "before" });
+  await until("it is heard", () => heard.length === 1);
+  client.link = { loss: 1 };
+  for (const text of ["lost", "lost too"]) client.send("say", { text });
+  const asked = assert.rejects(client.ask("names"), { code: "unavailable" });
+  sockets[0].terminate();
+  await asked;
+  const why = "say: the connection ended before the server confirmed it";
+  assert.deepEqual(refused.splice(0), [`resuming ${why}`, `resuming ${why}`]);
+
+  client.link = {};
+  await until("it is back", () => client.state === "playing");
+  client.send("say", { text: "after" });
+  await until("that is heard", () => heard.length === 2);
+  assert.deepEqual([heard, refused], [["before", "after"], []]);
+  client.link = { loss: 1 };
+  client.send("say", { text: "bye" });
+  client.leave();
+  sockets[1].terminate();
+  await until("it gives up on the last one", () => refused.length > 0);
+  assert.deepEqual(refused, [`ended ${why}`]);
+});
+
+test("a lost connection is resumed without a second spawn of anything", async (t) => {
+  const { client, sockets } = await watched(t, "arena");
   const pilot = ownPilot(client);
   const [states, spawned] = [[], []];
   client.on("state", (state) => states.push(state));
@@ -98,13 +134,24 @@ test("a lost connection is resumed without a second spawn of anything", async (t
   assert.equal(ownPilot(client), pilot);
 });
 
-test("the stored secret brings a new client back to the seat, until the player leaves", async (t) => {
+function newStorage() {
   const kept = new Map();
-  const storage = {
-    getItem: (key) => kept.get(key),
-    setItem: kept.set.bind(kept),
-    removeItem: kept.delete.bind(kept),
-  };
+  return { getItem: kept.get.bind(kept), setItem: kept.set.bind(kept), removeItem: kept.delete.bind(kept) };
+}
+
+test("a client that loses its seat to another tab leaves that tab's secret in their storage", async (t) => {
+  const storage = newStorage();
+  const first = await joined(t, { match: "arena", private: true }, { storage });
+  first.link = { loss: 1 };
+  const second = newClient(t, { storage });
+  await second.rejoin();
+  first.leave();
+  second.disconnect();
+  assert.equal((await newClient(t, { storage }).rejoin())?.userId, first.session.userId);
+});
+
+test("the stored secret brings a new client back to the seat, until the player leaves", async (t) => {
+  const storage = newStorage();
   const first = await joined(t, { match: "arena", private: true }, { storage });
   first.disconnect();
   const second = newClient(t, { storage });

@@ -58,6 +58,14 @@ test("messages of any size arrive once and in order, across the wrap of packet n
   assert.ok(roundTrip > 60 && roundTrip < 200 && loss > 0.1 && loss < 0.5);
 });
 
+test("a message is unconfirmed until it and all before it are acknowledged", () => {
+  const sender = new ReliableSender();
+  for (const name of ["a", undefined, "b", "c"]) sender.queue(new Uint8Array(10), name);
+  for (const packet of [1, 2, 3]) sender.write(26, packet, 0, -1);
+  const after = (packet) => (sender.acknowledge(packet), sender.unconfirmed.join(""));
+  assert.deepEqual([2, 1, 3].map(after), ["abc", "bc", ""]);
+});
+
 test("past its limits a sender refuses, and a receiver gives up", () => {
   const sender = new ReliableSender();
   assert.equal(sender.queue(new Uint8Array(262_145)), false);

@@ -19,9 +19,24 @@ import type { LinkStats } from "./transport/channel.js";
 
 type Part<Pair, Key extends string> = Pair extends Record<Key, infer Value> ? Value : never;
 
+type Fields = Record<string, unknown>;
+
+const isStruct = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** What `changes` leaves out stays, at any depth. */
+function merged(before: Fields, changes: Fields): Fields {
+  const after = { ...before };
+  for (const [name, value] of Object.entries(changes)) {
+    const old = before[name];
+    if (value !== undefined) after[name] = isStruct(value) ? merged(isStruct(old) ? old : {}, value) : value;
+  }
+  return after;
+}
+
 export class Client<G extends Game = AnyGame> extends Seat<G> {
   /** All that `setInput` was given, so that it holds through a resume or a move. */
-  private wanted: Record<string, unknown> = {};
+  private wanted: Fields = {};
 
   get linkStats(): LinkStats {
     return this.connection?.wire.channel.stats ?? { roundTrip: 0, jitter: 0, loss: 0 };
@@ -46,7 +61,7 @@ export class Client<G extends Game = AnyGame> extends Seat<G> {
   setInput(input: Partial<G["input"]>): void {
     const clock = this.connection?.stay?.clock;
     if (clock?.type) clock.hold(toWords(clock.type, input, clock.held));
-    this.wanted = { ...this.wanted, ...input };
+    this.wanted = merged(this.wanted, input);
   }
 
   /** False when the client is not playing, or too much is waiting to be sent. */

@@ -105,7 +105,7 @@ export class Hud {
       lines.replaceChildren(...[...lines.children, line].slice(-chatLines));
     };
     client.onMessage("chat", ({ name, text }) => addLine(name, text));
-    client.on("refused", (_message, reason) => addLine("Not sent:", reason));
+    client.on("refused", (_message, reason) => addLine("May not have arrived:", reason));
     client.on("ended", () => lines.replaceChildren());
   }
 }

@@ -1,13 +1,11 @@
 // Values between two ticks. The server's lag compensation follows the same rules, so both see the same motion.
-import type { Field, Schema } from "../protocol/schema.js";
+import { type Field, type Schema, isFloat } from "../protocol/schema.js";
 import { type Knows, type Struct, type Value, axes, clamp, fullTurn } from "../protocol/values.js";
 
 /** The same field of several values. The first is always there. */
 export type Leaves = readonly [Value, ...(Value | undefined)[]];
 
 export type Rotation = Record<"x" | "y" | "z" | "w", number>;
-
-export const isFloat = ({ kind }: Field): boolean => ["fixed", "float32", "float64", "angle"].includes(kind);
 
 /** The short way from one angle to another, from -π to π. */
 export const angleBetween = (from: number, to: number): number =>
@@ -54,13 +52,18 @@ export class Place {
 
   /** Throws a `TypeError` if the schema lacks it. */
   constructor(schema: Schema, path: string) {
-    const [name, ...members] = path.split(".");
-    this.component = schema.components.findIndex((type) => type.name === name);
-    this.members = members;
-    let field = this.component < 0 ? undefined : schema.components[this.component].root;
-    for (const member of members) field = field?.children.find((child) => child.name === member);
-    if (!field) throw new TypeError(`the server replicates no "${path}"`);
-    this.field = field;
+    const parts = path.split(".");
+    // A component's own name may have dots in it.
+    for (let end = parts.length; end > 0; end--) {
+      this.component = schema.components.findIndex(({ name }) => name === parts.slice(0, end).join("."));
+      this.members = parts.slice(end);
+      let field = this.component < 0 ? undefined : schema.components[this.component].root;
+      for (const member of this.members) field = field?.children.find((child) => child.name === member);
+      if (!field) continue;
+      this.field = field;
+      return;
+    }
+    throw new TypeError(`the server replicates no "${path}"`);
   }
 
   in(component: Struct | undefined): Value | undefined {

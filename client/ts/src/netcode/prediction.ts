@@ -98,9 +98,11 @@ export class Prediction<
   readonly stats = { snapshots: 0, corrections: 0, spawnsMatched: 0, spawnsWithdrawn: 0 };
   /** The entity that is predicted. */
   entity?: number;
-  /** One of the player's entities to predict. By default, the oldest that has all the components. */
+  /** One of the player's entities to predict, until a reset. By default, the oldest with all the components. */
   follow?: number;
 
+  /** Whether `entity` came from `follow`, and so may not be the default. */
+  private followed = false;
   private parts: Part[] = [];
   private teleports: [part: number, place: Place][] = [];
   private spawnKey?: Place;
@@ -125,7 +127,11 @@ export class Prediction<
     client.on("input", (number, input) => this.inputTaken(number, input as Struct));
     client.on("snapshot", (snapshot) => this.compare(snapshot));
     client.replica.on("spawn", (entity) => this.spawned(entity as ShownEntity));
-    client.replica.on("despawn", ({ id }) => id === this.entity && this.release());
+    client.replica.on("despawn", ({ id }, reason) => {
+      // Ids start anew after a reset.
+      if (reason === "reset") this.follow = undefined;
+      if (id === this.entity) this.release();
+    });
   }
 
   /** A component after the newest input. Nothing while there is no entity. */
@@ -250,7 +256,8 @@ export class Prediction<
     // Only its owner is sent an entity's full-precision copies.
     const fits = ({ components }: ShownEntity): boolean =>
       this.parts.every(({ exactIndex }) => components[exactIndex]);
-    const current = entities.get(this.follow ?? this.entity ?? 0);
+    const current = entities.get(this.follow ?? (this.followed ? 0 : (this.entity ?? 0)));
+    this.followed = this.follow !== undefined;
     if (current && fits(current)) return current;
     if (this.follow !== undefined) return undefined;
     return [...entities.values()].filter(fits).sort((one, other) => one.id - other.id)[0];

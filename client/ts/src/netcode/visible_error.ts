@@ -1,7 +1,7 @@
 // What corrections moved and the screen has yet to follow. It fades by itself.
-import type { Field } from "../protocol/schema.js";
+import { type Field, isFloat } from "../protocol/schema.js";
 import type { Struct, Value } from "../protocol/values.js";
-import { type Rotation, angleBetween, dot, isFloat, normalized, weigh, wrapAngle, zip } from "./blend.js";
+import { type Rotation, angleBetween, dot, normalized, weigh, wrapAngle, zip } from "./blend.js";
 
 export class VisibleError {
   private error?: Value;

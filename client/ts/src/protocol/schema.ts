@@ -92,8 +92,11 @@ function layOutMembers(field: Field): void {
 
 function layOutQuaternion(field: Field): void {
   if (field.step === 0) {
-    const floats = field.children.filter((axis) => axis.kind === "float32");
-    check(floats.length === 4 && field.children.length === 4, `"${field.name}" needs a step, or four floats`);
+    const isAxis = ({ kind, name }: Field, at: number): boolean => kind === "float32" && name === "xyzw"[at];
+    check(
+      field.children.length === 4 && field.children.every(isAxis),
+      `"${field.name}" needs a step, or four floats`,
+    );
     layOutMembers(field);
   } else {
     setGrid(field, -Math.SQRT1_2, Math.SQRT1_2, field.step);
@@ -143,6 +146,27 @@ function layOut(field: Field): void {
   }
 }
 
+export const isFloat = ({ kind }: Field): boolean => ["fixed", "float32", "float64", "angle"].includes(kind);
+
+/** Whether a value of one is a value of the other, whatever their precision. */
+function sameShape(one: Field, other: Field): boolean {
+  if (isFloat(one) || one.kind === "quaternion")
+    return isFloat(one) ? isFloat(other) : other.kind === one.kind;
+  return (
+    one.kind === other.kind &&
+    (one.kind === "vector" || one.count === other.count) &&
+    one.labels.join() === other.labels.join() &&
+    one.children.length === other.children.length &&
+    one.children.every(
+      (child, at) => child.name === other.children[at].name && sameShape(child, other.children[at]),
+    )
+  );
+}
+
+function checkDistinct(named: { name: string }[], whose: string): void {
+  check(new Set(named.map(({ name }) => name)).size === named.length, `a name repeats in ${whose}`);
+}
+
 /** Tables and strings can be shared in a FlatBuffer, so what they expand to is bounded. */
 class SchemaReader {
   private budget = 64 << 20;
@@ -164,7 +188,13 @@ class SchemaReader {
     components.forEach(({ name, root, exactOf = -1 }, index) => {
       check(root.maxBits <= maxEntityBits, `"${name}" is too large for an entity`);
       check(exactOf < index, `"${name}" comes before the component that it copies`);
+      check(exactOf < 0 || sameShape(root, components[exactOf].root), `"${name}" is no copy of its original`);
     });
+    checkDistinct(components, "its components");
+    check(
+      components.some(({ name }) => name === "owner"),
+      'it lacks the component "owner"',
+    );
     for (const { name, reply = 0 } of messages) check(reply < messages.length, `"${name}" lacks its reply`);
     return { game: from.text(1), components, inputs: from.tables(3, (input) => this.type(input)), messages };
   }
@@ -199,6 +229,7 @@ class SchemaReader {
       from.u8(1) >= kinds.indexOf("vector") || field.children.length === 0,
       `"${name}" cannot have fields`,
     );
+    checkDistinct(field.children, `"${name}"`);
     layOut(field);
     check(depth === 0 ? kind === "struct" : field.words > 0, `"${name}" is no usable struct`);
     return field;

@@ -25,8 +25,11 @@ export class Table {
   u32(field: number): number {
     return this.struct(field, 4)?.getUint32(0, true) ?? 0;
   }
+  /** A counter, which must leave a JavaScript number room for fractions. */
   u64(field: number): number {
-    return Number(this.struct(field, 8)?.getBigUint64(0, true) ?? 0);
+    const value = Number(this.struct(field, 8)?.getBigUint64(0, true) ?? 0);
+    check(value < 2 ** 40, "a counter is too large");
+    return value;
   }
   f64(field: number): number {
     return this.struct(field, 8)?.getFloat64(0, true) ?? 0;

@@ -38,7 +38,10 @@ export class Api {
   ): Promise<OpenMatch[]> {
     const query = new URLSearchParams(match === undefined ? {} : { match });
     for (const [key, value] of Object.entries(options)) query.set(`options.${key}`, String(value));
-    return (await this.call(`/v1/matches?${query.toString()}`, timeoutMs)).matches as OpenMatch[];
+    const { matches } = await this.call(`/v1/matches?${query.toString()}`, timeoutMs);
+    if (!Array.isArray(matches))
+      throw unavailable("the answer lists no matches: is this a Matchwood server?");
+    return matches as OpenMatch[];
   }
 
   private async call(path: string, timeoutMs: number, init?: RequestInit): Promise<Record<string, unknown>> {

@@ -53,8 +53,9 @@ export class Mail {
     out.write(tick, 32);
     if (info.reply !== undefined) out.write(this.numberRequest(), 16);
     pack(info.root, toWords(info, value), out);
+    // An asker hears of a lost connection through its promise.
     const queued = info.reliable
-      ? this.wire.outgoing.queue(out.finish())
+      ? this.wire.outgoing.queue(out.finish(), asker ? undefined : name)
       : this.wire.queueUnreliable(out.finish());
     if (queued && asker) this.requests.set(this.lastRequest, { ...asker, answerType: info.reply ?? 0 });
     return queued;

@@ -54,7 +54,10 @@ export interface ClientEvents<G extends Game> {
   /** At the end of each poll. */
   poll: [now: number];
   message: [message: Message<G>];
-  /** A reliable message did not reach the game, as when it was over the rate limit. */
+  /**
+   * A reliable message did not reach the game, as when it was over the rate limit; or may not have, because the
+   * connection ended before the server confirmed it. Those are the last ones sent, and are told in order.
+   */
   refused: [message: string, reason: string];
 }
 

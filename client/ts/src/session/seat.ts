@@ -69,8 +69,11 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
   protected connection?: Connection;
   protected readonly timeoutMs: number;
   private readonly api: Api;
+  /** Connections that were let go, until they have closed and the game knows what they left unconfirmed. */
   private readonly parting = new Set<Connection>();
   private secret = "";
+  /** The secret that this client last read from `storage` or wrote to it. */
+  private stored?: string | null;
   private credentials?: string;
   /** The answer that is awaited from the HTTP API. Any other is stale. */
   private call?: Promise<JoinReply>;
@@ -100,7 +103,7 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
 
   /** Goes back to the seat whose secret is in `storage`. Gives nothing if there is none, or it is gone. */
   async rejoin(): Promise<Session | undefined> {
-    const resume = this.options.storage?.getItem(this.storageKey);
+    const resume = (this.stored = this.options.storage?.getItem(this.storageKey));
     return resume ? this.join({ resume }).catch(() => undefined) : undefined;
   }
 
@@ -166,9 +169,11 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
   }
 
   private remember(secret: string): void {
+    const { storage } = this.options;
     this.secret = secret;
-    if (secret) this.options.storage?.setItem(this.storageKey, secret);
-    else this.options.storage?.removeItem(this.storageKey);
+    // Tabs can share a storage, and the secret there may be that of one which has taken the seat over.
+    if (secret) storage?.setItem(this.storageKey, (this.stored = secret));
+    else if (storage && storage.getItem(this.storageKey) === this.stored) storage.removeItem(this.storageKey);
   }
 
   private setState(state: ClientState): void {
@@ -234,7 +239,8 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
 
   private tend(connection: Connection, now: number): void {
     try {
-      connection.poll(now);
+      if (connection === this.connection || connection.wire.socket.failure === undefined)
+        connection.poll(now);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       connection.wire.socket.close(true);
@@ -243,7 +249,9 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
     const { failure } = connection.wire.socket;
     if (failure === undefined) return;
     if (connection === this.connection) this.lost(failure, now);
-    this.parting.delete(connection);
+    if (!this.parting.delete(connection)) return;
+    for (const name of connection.wire.outgoing.unconfirmed)
+      this.emit("refused", name, "the connection ended before the server confirmed it");
   }
 
   private lost(why: string, now: number): void {
@@ -272,7 +280,7 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
     this.connection = this.moving = undefined;
     moving?.reject(unavailable("the connection ended during the move"));
     connection?.end(leaving, this.now());
-    if (connection && connection.wire.socket.failure === undefined) this.parting.add(connection);
+    if (connection) this.parting.add(connection);
   }
 
   private end(ending: Ending, { leaving = false, keepSecret = false } = {}): void {

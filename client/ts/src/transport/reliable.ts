@@ -44,16 +44,24 @@ export class ReliableSender {
   private readonly unsent = new ByteQueue();
   private inFlight: Segment[] = [];
   private nextOffset = 0;
+  /** The named messages that are not wholly acknowledged, with where each ends in the stream. */
+  private readonly named: { name: string; end: number }[] = [];
 
   /** Bytes that the peer has yet to acknowledge; 0 once it has every message. */
   get queuedBytes(): number {
     return this.unsent.size + this.windowUsed;
   }
 
+  /** The names of the messages that the peer may not have, oldest first. */
+  get unconfirmed(): string[] {
+    return this.named.map(({ name }) => name);
+  }
+
   /** False when the message is too large, or too much is waiting. */
-  queue(message: Uint8Array): boolean {
+  queue(message: Uint8Array, name?: string): boolean {
     if (message.length > maxMessageBytes || this.queuedBytes + message.length > maxQueuedBytes) return false;
     this.unsent.push(concat([new Uint8Array(Uint32Array.of(message.length).buffer), message]));
+    if (name !== undefined) this.named.push({ name, end: this.nextOffset + this.unsent.size });
     return true;
   }
 
@@ -80,8 +88,10 @@ export class ReliableSender {
   }
 
   acknowledge(packet: number): void {
-    if (this.inFlight.length > 0)
-      this.inFlight = this.inFlight.filter(({ packets }) => !packets.includes(packet));
+    if (this.inFlight.length === 0) return;
+    this.inFlight = this.inFlight.filter(({ packets }) => !packets.includes(packet));
+    const firstOpen = this.named.findIndex(({ end }) => end > this.nextOffset - this.windowUsed);
+    this.named.splice(0, firstOpen < 0 ? Infinity : firstOpen);
   }
 
   private get windowUsed(): number {

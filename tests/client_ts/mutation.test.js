@@ -1,0 +1,193 @@
+// Seeded damage to all that a server sends, through a whole client that interpolates and predicts. Whatever the
+// bytes, nothing throws, and the game reads only finite numbers.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Builder } from "flatbuffers";
+import { Client, Interpolation, Prediction } from "../../client/ts/src/index.ts";
+import { BitWriter, concat } from "../../client/ts/src/protocol/bits.ts";
+import { flags, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
+import { pack } from "../../client/ts/src/protocol/packing.ts";
+import { ReliableSender } from "../../client/ts/src/transport/reliable.ts";
+import { damaged, seeded } from "./random.js";
+import { record } from "./streams.js";
+
+const rounds = Number(process.env.ROUNDS ?? 40);
+const { schemaBytes, schema, lines } = record(2);
+const snapshots = lines.filter((line) => line.peer === 1 && line.body).slice(0, 12);
+const bodyInput = schema.inputs.findIndex(({ name }) => name === "body");
+const none = new Uint8Array();
+
+/** `fields` are those of a table in protocol/schemas/control.fbs, by position. */
+function control(kind, fields) {
+  const builder = new Builder();
+  const made = Object.entries(fields).map(([field, value]) => {
+    if (typeof value === "number") return ["addFieldInt32", Number(field), value, -1];
+    if (typeof value === "bigint") return ["addFieldInt64", Number(field), value, -1n];
+    return ["addFieldOffset", Number(field), builder.createByteVector(Buffer.from(value)), 0];
+  });
+  builder.startObject(16);
+  for (const [add, ...args] of made) builder[add](...args);
+  const body = builder.endObject();
+  builder.startObject(2);
+  builder.addFieldOffset(1, body, 0);
+  builder.addFieldInt8(0, kind, 0);
+  builder.finish(builder.endObject());
+  return concat([Uint8Array.of(0), builder.asUint8Array()]);
+}
+
+function message(type, words) {
+  const out = new BitWriter();
+  [1, type, snapshots[0].epoch, snapshots[0].tick].forEach((part, at) =>
+    out.write(part, [8, 16, 16, 32][at]),
+  );
+  pack(schema.messages[type].root, Uint32Array.from(words), out);
+  return out.finish();
+}
+
+/** The first values of components, each of which is a message too. */
+const messages = snapshots
+  .flatMap(({ values }) => values)
+  .filter((entry) => entry.length > 2)
+  .slice(0, 40)
+  .map(([, type, , words]) => message(type, words));
+
+/** A session's payloads. `harm(layer, bytes)` may change any part on its way. */
+function payloads(harm) {
+  const [{ epoch, tick }] = snapshots;
+  const sender = new ReliableSender();
+  const controls = [
+    control(2, { 0: 1, 1: 60, 2: harm("schema", schemaBytes) }),
+    control(3, {
+      0: "id",
+      1: "all",
+      4: "secret",
+      5: 1,
+      6: BigInt(epoch),
+      7: BigInt(tick - 2),
+      8: 2,
+      10: bodyInput,
+    }),
+    control(4, { 0: 1 }),
+    control(7, { 0: 409, 1: '{"error": "match_full", "message": "It is full."}' }),
+  ];
+  for (const bytes of controls) sender.queue(harm("control", bytes));
+  for (const bytes of messages) sender.queue(harm("message", bytes));
+  const parts = [];
+  while (sender.isDue(-1)) parts.push({ reliable: harm("segment", sender.write(1000, 0, 0, -1)) });
+  for (const [input, line] of snapshots.entries()) {
+    const header = { epoch: line.epoch, tick: line.tick, input, flags: line.flags | flags.snapshot };
+    parts.push({ header, body: harm("snapshot", Uint8Array.from(line.body)) });
+  }
+  return parts.map(({ header, body = none, reliable = none }, index) => {
+    const blank = { ack: 0, ackBits: 0, epoch, tick, input: 0, inputLead: 0, flags: 0 };
+    const envelope = writeEnvelope({
+      header: { ...blank, sequence: index + 1, ...header },
+      body,
+      reliable,
+      unreliable: none,
+    });
+    // An envelope's own fields come first, and would seldom be hit among the rest.
+    return concat([harm("envelope", envelope.subarray(0, 56)), envelope.subarray(56)]);
+  });
+}
+
+function assertFinite(value) {
+  if (typeof value === "number") assert.ok(Number.isFinite(value), `${value} is shown`);
+  else if (typeof value === "object" && value !== null) Object.values(value).forEach(assertFinite);
+}
+
+/** Plays the payloads to a client whose game reads all that it can. */
+async function play(session) {
+  let [now, socket] = [0];
+  class Scripted {
+    constructor() {
+      socket = this;
+    }
+    send() {}
+    close() {}
+  }
+  const client = new Client({
+    url: "http://127.0.0.1",
+    clock: () => now,
+    WebSocket: Scripted,
+    autoResume: false,
+  });
+  const view = new Interpolation(client);
+  const own = new Prediction(client, ["spot"], ({ spot }) => (spot.x += 1));
+  client.setInput({ at: { x: 1 } });
+  client.setInput({ at: { y: 2 } });
+  const heard = [];
+  client.on("message", ({ value }) => heard.push(value));
+  // The client throws a listener's exception again in a microtask.
+  const [{ queueMicrotask }, thrown] = [globalThis, []];
+  globalThis.queueMicrotask = (task) => assert.throws(task, (error) => thrown.push(error) > 0);
+  try {
+    client.connect("ticket").catch(() => undefined);
+    for (const [index, data] of session.entries()) {
+      socket.onmessage({ data });
+      now += 33;
+      client.poll();
+      assertFinite([own.shown("spot"), client.heldInput, client.tickPhase, view.tick, heard]);
+      if (index % 4 !== 0 && index !== session.length - 1) continue;
+      for (const scene of [client.replica, view]) {
+        for (const entity of [scene.state, ...[...scene.entities.values()].slice(0, 12)])
+          assertFinite([
+            entity.owner,
+            entity.tick,
+            client.schema?.components.map(({ name }) => entity.get(name)),
+          ]);
+      }
+    }
+  } finally {
+    globalThis.queueMicrotask = queueMicrotask;
+  }
+  // A schema that lacks what the game predicts is rightly reported.
+  for (const error of thrown)
+    if (!/^the server (replicates no|has not declared) "spot"/.test(error.message)) throw error;
+  const { stats, replica, state } = client;
+  const noticed = state !== "playing" || stats.malformed + replica.stats.malformed + replica.stats.desync > 0;
+  return { noticed, heard, client, view, own };
+}
+
+test("the undamaged session reaches messages, interpolation and prediction", async () => {
+  const { noticed, heard, client, view, own } = await play(payloads((_, bytes) => bytes));
+  assert.deepEqual([noticed, heard.length], [false, messages.length]);
+  assert.ok(heard.length > 10 && view.entities.size > 10 && own.stats.snapshots > 0);
+  assert.deepEqual(client.heldInput.at, { x: 1, y: 2, z: 0 }, "input that was set in parts is held whole");
+});
+
+test("a prediction goes back to its default entity, and forgets the one it follows at a reset", async () => {
+  const { client, own } = await play(payloads((_, bytes) => bytes));
+  const usual = own.choose();
+  const other = [...client.replica.each("spot/exact")]
+    .map(([entity]) => entity)
+    .find(({ id }) => id > usual.id);
+  own.entity = own.follow = other.id;
+  assert.equal(own.choose(), other);
+  own.follow = undefined;
+  assert.equal(own.choose(), usual);
+  own.follow = other.id;
+  client.leave();
+  assert.equal(own.follow, undefined);
+});
+
+/** Each with the seeds that once found a fault. */
+const layers = { envelope: [], segment: [892], control: [333], schema: [417], message: [], snapshot: [] };
+
+for (const [layer, found] of Object.entries(layers)) {
+  test(`${layer} damage is refused, or leaves only readable values`, async () => {
+    let count = 0;
+    payloads((which, bytes) => ((count += Number(which === layer)), bytes));
+    let noticed = 0;
+    for (const seed of [...found, ...Array(rounds).keys()]) {
+      const pick = seeded(seed * 7919);
+      let left = pick(count);
+      const session = payloads((which, bytes) =>
+        which === layer && left-- === 0 ? damaged(bytes, pick) : bytes,
+      );
+      const outcome = await play(session).catch((error) => assert.fail(`seed ${seed}: ${error.stack}`));
+      noticed += Number(outcome.noticed);
+    }
+    assert.ok(noticed > rounds / 10, `only ${noticed} were noticed`);
+  });
+}
