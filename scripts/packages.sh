@@ -8,8 +8,8 @@ BUILD_PACKAGES=(
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev mono-mcs)
-# promtool comes with a server that Debian starts, so only CI installs it; elsewhere its test is skipped.
-[[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus)
+# Debian starts the servers in these, so only CI installs them; elsewhere their tests are skipped.
+[[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)
 
 install_missing() {

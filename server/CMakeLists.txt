@@ -43,3 +43,4 @@ target_link_libraries(matchwood_recording PUBLIC matchwood::host PRIVATE PkgConf
 matchwood_module(server)
 add_subdirectory(src/shell)
 matchwood_web_page(matchwood_server dashboardFiles dashboard)
+add_subdirectory(gateway)

@@ -37,10 +37,10 @@ export function launch(path, args, env = {}) {
 }
 
 /** Starts a game's server. `admin(method, path, body)` calls its admin API and gives the JSON. */
-export async function startServer(target, args = []) {
+export async function startServer(target, args = [], env = {}) {
   const token = "the-admin-token-of-a-test";
   const ports = ["--udp-port", "0", "--http-port", "0", "--admin-port", "0"];
-  const server = launch(program(target), [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token });
+  const server = launch(program(target), [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token, ...env });
   const [, url, adminUrl] = await until("the server listens", () => {
     assert.equal(server.child.exitCode, null, server.output());
     return /http=(\S+) .*admin=(\S+) /.exec(server.output());

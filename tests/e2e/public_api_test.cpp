@@ -53,6 +53,8 @@ TEST_F(PublicApi, EveryOperationAnswersAsItsOpenApiFileSays) {
             "bo");
   ASSERT_TRUE(server->reaches("matchwood_matches", 3));
   EXPECT_EQ(spec.call(server->api, "status").text("game"), "fragile");
+  EXPECT_EQ(spec.call(server->api, "report").status, 401);
+  EXPECT_EQ(spec.call(server->backend, "report").json()["open_matches"].size(), 1U);
   EXPECT_EQ(spec.call(server->api, "openSocket").status, 426);
   EXPECT_THAT(spec.untried, testing::ElementsAre("openSocket"));  // tests/client_ts opens real ones
 }

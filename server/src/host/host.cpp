@@ -128,6 +128,19 @@ std::vector<MatchSummary> Host::openMatches(std::string_view type, const Propert
   return open;
 }
 
+void Host::takePlace(FleetPlace place) {
+  if (!place.publicAddresses.empty()) state_->netcode.setPublicAddresses(std::move(place.publicAddresses));
+  state_->fleetTag = std::move(place.tag);
+  state_->context.options.maxMatches = place.maxMatches;
+}
+
+Vacancy Host::vacancy() const {
+  const std::size_t most = state_->context.options.maxMatches;
+  Vacancy vacancy{static_cast<bool>(state_->checkCapacity(1)), most - std::min(most, state_->rooms.size())};
+  for (const auto& [key, room] : state_->roomsByKey) vacancy.keys.push_back(key);
+  return vacancy;
+}
+
 std::vector<MatchSummary> Host::matches(std::size_t offset, std::size_t limit) const {
   std::vector<MatchSummary> page;
   const auto& rooms = state_->rooms;

@@ -84,6 +84,7 @@ class Hub {
   // matchmaking.cpp
   Outcome<CreateReply> create(const CreateRequest& request);
   [[nodiscard]] ApiError unknownType(const std::string& name) const;
+  [[nodiscard]] Outcome<> checkCapacity(std::size_t newSeats) const;
 
   // joining.cpp
   void join(PendingJoin pending);
@@ -108,6 +109,7 @@ class Hub {
   std::map<std::uint64_t, PendingJoin> pendingJoins;
   std::vector<Farewell> farewells;
 
+  std::string fleetTag;  ///< Empty outside a fleet.
   std::optional<Instant> drainDeadline;
   std::uint64_t commandsNumbered = 0;
   HostStats totals;
@@ -153,7 +155,7 @@ class Hub {
   Outcome<Placement> placeInNew(const Applicant& applicant, const MatchType& type);
   Outcome<Placement> placeIn(Room& room, const Applicant& applicant);
   Outcome<> askGame(Room& room, const Applicant& applicant);
-  [[nodiscard]] Outcome<> checkCapacity(std::size_t newSeats) const;
+  [[nodiscard]] bool hasOpenMatch(const JoinOptions& options) const;
   [[nodiscard]] Seat* ownSeat(const PlayerInfo& info, const std::function<bool(const Room&)>& fits) const;
   std::string arrangeParty(Room& room, Applicant& applicant);
 

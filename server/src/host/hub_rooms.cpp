@@ -29,8 +29,9 @@ Outcome<Room*> Hub::openRoom(const MatchType& type, const Properties& options, P
   if (rooms.size() >= context.options.maxMatches) {
     return retryLater(ErrorCode::ServerFull, "the server has no room for another match");
   }
-  MatchSetup setup{randomId(), type.name, seeds_(), options, std::move(data)};
-  while (isPrivate && (setup.code.empty() || roomsByCode.contains(setup.code))) setup.code = randomCode();
+  MatchSetup setup{fleetTag + randomId(), type.name, seeds_(), options, std::move(data)};
+  while (isPrivate && (setup.code.empty() || roomsByCode.contains(setup.code)))
+    setup.code = normalizeCode(fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
 
   auto made = std::make_unique<Room>(context, *root, std::move(setup), ++roomsNumbered_, workers.front());
   Room& room = *made;
@@ -95,7 +96,8 @@ void Hub::settle(Room& room) {
     const MatchSummary summary = room.summary();
     const bool cannotStart =
         summary.state == MatchState::Waiting && room.seatsTaken() < room.rules().minPlayers;
-    if (summary.players + summary.dropped == 0 || cannotStart) {
+    const std::uint32_t awaited = fleetTag.empty() ? 0 : summary.reserved;
+    if (summary.players + summary.dropped + awaited == 0 || cannotStart) {
       return closeRoom(room, {EndReason::Shutdown, "the server is shutting down"});
     }
   }

@@ -106,7 +106,8 @@ std::string Hub::mintTicket(Seat& seat, const JoinRequest& request) {
     seat.socketKey = transport::randomBytes<sizeof(ResumeSecret::Key)>();
     seat.ticket = randomWord() | 1;
     seat.ticketExpires = context.now + context.options.ticketLifetime;
-    return transport::toBase64(std::bit_cast<SocketTicketBytes>(SocketTicket{handle, *seat.socketKey}),
+    return fleetTag +
+           transport::toBase64(std::bit_cast<SocketTicketBytes>(SocketTicket{handle, *seat.socketKey}),
                                transport::Base64::Url);
   }
   transport::UserData userData{};
@@ -142,7 +143,8 @@ Seat* Hub::seatOfTicket(std::uint64_t clientId, const transport::UserData& userD
 }
 
 Seat* Hub::seatOfSocketTicket(std::string_view text) const {
-  const auto bytes = transport::fromBase64(text, transport::Base64::Url);
+  if (!text.starts_with(fleetTag)) return nullptr;
+  const auto bytes = transport::fromBase64(text.substr(fleetTag.size()), transport::Base64::Url);
   if (!bytes || bytes->size() != sizeof(SocketTicket)) return nullptr;
   SocketTicket ticket{};
   std::memcpy(&ticket, bytes->data(), sizeof ticket);

@@ -25,6 +25,9 @@ void Hub::join(PendingJoin pending) {
   const JoinOptions& options = pending.request.options;
   if (const Outcome<> valid = check(options); !valid) return answerJoin(pending, valid.error());
   if (!options.resume.empty() && !pending.movingSeat) return answerJoin(pending, resumeSeat(pending.request));
+  if (pending.request.onlyIfOpen && !hasOpenMatch(options))
+    return answerJoin(pending,
+                      ApiError{ErrorCode::NotFound, "no open match of \"" + options.match + "\" fits"});
 
   const auto& hook = context.game.declared().authenticate;
   if (pending.request.identity || !hook)

@@ -75,6 +75,21 @@ Seat* Hub::ownSeat(const PlayerInfo& info, const std::function<bool(const Room&)
   return found != last ? found->second : nullptr;
 }
 
+bool Hub::hasOpenMatch(const JoinOptions& options) const {
+  const std::string poolKey = poolKeyOf(options.match, options.options);
+  if (options.spectate) {
+    return std::ranges::any_of(rooms, [&](const auto& entry) {
+      const Room& room = *entry.second;
+      return room.poolKey == poolKey && !room.isPrivate() && room.spectatorCount < room.rules().spectators;
+    });
+  }
+  const auto pool = pools.find(poolKey);
+  return pool != pools.end() && std::ranges::any_of(pool->second, [&](const auto& entry) {
+           return std::uint64_t{entry.second->seatsTaken()} + options.partySize <=
+                  entry.second->rules().seats;
+         });
+}
+
 Outcome<Placement> Hub::findPlace(const Applicant& applicant) {
   const JoinOptions& options = applicant.options;
   if (!options.party.empty()) {

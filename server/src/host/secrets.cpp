@@ -21,7 +21,7 @@ using PresentedBytes = std::array<std::uint8_t, sizeof(ResumeSecret::Presented)>
 }  // namespace
 
 std::uint64_t randomWord() { return std::bit_cast<std::uint64_t>(transport::randomBytes<8>()); }
-std::string randomId() { return randomText<16>("0123456789abcdefghjkmnpqrstvwxyz"); }
+std::string randomId() { return randomText<16>(idAlphabet); }
 std::string randomCode() { return randomText<8>("0123456789ABCDEFGHJKMNPQRSTVWXYZ"); }
 
 std::string normalizeCode(std::string_view typed) {

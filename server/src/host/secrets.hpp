@@ -7,6 +7,8 @@
 
 namespace matchwood::hosting {
 
+inline constexpr std::string_view idAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
+
 std::uint64_t randomWord();
 /// Eighty random bits, in lower-case letters and digits.
 std::string randomId();

@@ -33,9 +33,15 @@ target_sources(matchwood_server PRIVATE
   http/router.cpp
   http/server.cpp
   http/upgrades.cpp
-  http/web_files.cpp)
+  http/web_files.cpp
+  api/public_gate.cpp
+  api/public_requests.cpp
+  fleet/caller.cpp
+  fleet/names.cpp
+  fleet/room_ledger.cpp
+  fleet/sidecar.cpp)
 target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording
   PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
-    prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
+    CURL::libcurl prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)

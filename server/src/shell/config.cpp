@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "shell/flag_values.hpp"
 #include "shell/settings.hpp"
 
 namespace matchwood::shell {
@@ -120,6 +121,8 @@ std::vector<Flag> Config::flags() {
       {"http-timeout", &httpTimeout, "The silence after which an HTTP connection is closed", 1, 3600},
       {"drain-timeout", &drainTimeout, "How long matches may go on after SIGTERM"},
       {"hang-timeout", &hangTimeout, "A tick that takes this long ends the process; 0 waits for ever"},
+      {"allocation-timeout", &allocationTimeout, "How long an allocation by Agones waits for its match", 0.1,
+       3600},
 
       {"record", &record, "Record every match into this folder, for replay"},
       {"record-max-mb", &recordMaxMb, "Megabytes of recordings to keep; the oldest are deleted", 1},
@@ -130,15 +133,29 @@ std::vector<Flag> Config::flags() {
   };
 }
 
-void Config::check() const {
+void Config::checkHttp() const {
   if (tlsCert.empty() != tlsKey.empty()) throw SettingsError{"--tls-cert and --tls-key go together"};
   requireProtection(publicHttp(), "tickets");
   requireProtection(adminHttp(), "its token");
   if (!apiKey.empty() && apiKey == adminToken)
     throw SettingsError{"the API key and the admin token must differ"};
-  if (udpAddress().isWildcard() && publicAddress.empty() && !trustedProxies.empty()) {
+}
+
+void Config::check() const {
+  checkHttp();
+  if (udpAddress().isWildcard() && publicAddress.empty() && !trustedProxies.empty() && agonesPort == 0) {
     throw SettingsError{
         "behind a proxy the server cannot see which of its addresses players reach: give --public-address"};
+  }
+}
+
+void Config::findSidecar() {
+  const char* port = std::getenv("AGONES_SDK_HTTP_PORT");
+  if (port == nullptr || *port == '\0') return;
+  try {
+    setFromText({"", &agonesPort, "", 1, 65535}, port);
+  } catch (const std::invalid_argument& fault) {
+    throw SettingsError{fmt::format("AGONES_SDK_HTTP_PORT {}", fault.what())};
   }
 }
 

@@ -49,6 +49,9 @@ struct Config {
   Duration httpTimeout = HttpOptions{}.idleTimeout;
   Duration drainTimeout = std::chrono::seconds{25};  // under Kubernetes' 30 s and systemd's 90 s
   Duration hangTimeout = std::chrono::seconds{10};
+  Duration allocationTimeout = std::chrono::seconds{10};
+
+  int agonesPort = 0;  ///< Of Agones' sidecar, if there is one.
 
   std::filesystem::path record;
   int recordMaxMb = static_cast<int>(RecordingOptions{}.maxDiskBytes / 1'000'000);
@@ -60,6 +63,10 @@ struct Config {
   [[nodiscard]] std::vector<Flag> flags();
   /// Throws SettingsError if the settings are unsafe or contradict each other.
   void check() const;
+  /// The part of that which is about the HTTP ports.
+  void checkHttp() const;
+  /// Takes `agonesPort` from the variable that Agones sets. Throws SettingsError.
+  void findSidecar();
 
   [[nodiscard]] Address udpAddress() const;
   [[nodiscard]] std::vector<Network> proxies() const;

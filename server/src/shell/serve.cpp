@@ -2,25 +2,19 @@
 #include <matchwood/server/serve.hpp>
 
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include "shell/admin_token.hpp"
 #include "shell/api/admin_api.hpp"
 #include "shell/api/public_api.hpp"
 #include "shell/crash_report.hpp"
+#include "shell/fleet/sidecar.hpp"
+#include "shell/http/listener.hpp"
 #include "shell/replay_command.hpp"
 #include "shell/settings.hpp"
 
 namespace matchwood {
 namespace shell {
 namespace {
-
-void allowEveryOpenFile() {
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-}
 
 /// Each part uses only those above it, so they stop in the right order.
 void runServer(const Game& game, const Config& config, const ServeOptions& options) {
@@ -43,6 +37,7 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
   token.announce(adminPort.url());
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
+  const auto sidecar = config.agonesPort != 0 ? std::make_unique<Sidecar>(config, loop) : nullptr;
   loop.run(signals);
   spdlog::info("Stopped");
 }
@@ -67,6 +62,7 @@ int serve(Game& game, int argc, const char* const* argv, const ServeOptions& opt
       return 0;
     }
     if (replay) return shell::runReplay(game, *replay, options);
+    config.findSidecar();
     config.check();
     shell::runServer(game, config, options);
     return 0;

@@ -91,6 +91,20 @@ void TickLoop::runTasks() {
   }
 }
 
+bool TickLoop::takePlace(FleetPlace place) {
+  return mailbox_.post(Mailbox::Lane::Operator, [this, place = std::move(place)](Host& host, Time /*now*/) {
+    host.takePlace(place);
+    if (!place.publicAddresses.empty()) placed_ = true;
+  });
+}
+
+bool TickLoop::retire() {
+  return mailbox_.post(Mailbox::Lane::Operator, [this](Host& host, Time /*now*/) {
+    monitor_.draining = true;
+    host.drain(Time::max());
+  });
+}
+
 void TickLoop::obey(StopRequest request) {
   if (std::exchange(obeyed_, request) == request) return;
   monitor_.draining = true;

@@ -27,6 +27,11 @@ class TickLoop {
   [[nodiscard]] bool stuck() const { return watchdog_.stuck(); }
   [[nodiscard]] const Monitor& monitor() const { return monitor_; }
   [[nodiscard]] Mailbox& mailbox() { return mailbox_; }
+  /// Whether a fleet has told the host where players reach it.
+  [[nodiscard]] bool placed() const { return placed_; }
+  /// Each gives false when too many tasks wait. To retire is to drain without a deadline.
+  [[nodiscard]] bool takePlace(FleetPlace place);
+  [[nodiscard]] bool retire();
 
  private:
   std::vector<transport::DatagramSink*> makeSinks(int workers);
@@ -46,6 +51,7 @@ class TickLoop {
   Mailbox mailbox_;
   Duration drainTimeout_;
   StopRequest obeyed_ = StopRequest::None;
+  std::atomic<bool> placed_ = false;
   Watchdog watchdog_;
 };
 

@@ -62,6 +62,11 @@ class NetcodeServer::Impl {
     checkOptions(options_);
   }
 
+  void setPublicAddresses(std::vector<Address> addresses) {
+    checkOptions({.publicAddresses = addresses});
+    options_.publicAddresses = std::move(addresses);
+  }
+
   Ticket issueTicket(const UserData& userData, Time now, std::optional<Address> tryFirst) const {
     PrivateToken token{std::bit_cast<std::uint64_t>(randomBytes<8>()),
                        {options_.timeout, options_.publicAddresses, {randomBytes<32>(), randomBytes<32>()}},
@@ -274,7 +279,7 @@ class NetcodeServer::Impl {
   }
 
   // issueTicket() reads only these two, which is why any thread may call it.
-  const NetcodeServerOptions options_;
+  NetcodeServerOptions options_;
   const Time unixEpoch_;  // 1970 on the steady clock.
 
   const Key challengeKey_ = randomBytes<32>();
@@ -298,6 +303,10 @@ NetcodeServer::~NetcodeServer() = default;
 
 Ticket NetcodeServer::issueTicket(const UserData& userData, Time now, std::optional<Address> tryFirst) const {
   return impl_->issueTicket(userData, now, tryFirst);
+}
+
+void NetcodeServer::setPublicAddresses(std::vector<Address> addresses) {
+  impl_->setPublicAddresses(std::move(addresses));
 }
 
 std::optional<Accepted> NetcodeServer::receive(const Datagram& datagram, Time now, DatagramSink& out) {

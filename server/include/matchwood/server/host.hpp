@@ -75,6 +75,12 @@ class Host {
                                                       const Properties& options = {},
                                                       std::size_t limit = 100) const;
 
+  // In a fleet.
+
+  /// From now on a drain also waits for those who hold a seat and have yet to connect.
+  void takePlace(FleetPlace place);
+  [[nodiscard]] Vacancy vacancy() const;
+
   // Administration.
 
   /// Oldest first: at most `limit`, after skipping `offset`.

@@ -20,6 +20,8 @@ struct JoinRequest {
   std::shared_ptr<void> lease;
   /// The UDP address to put first in the ticket.
   std::optional<transport::Address> tryFirst;
+  /// Fails as `NotFound`, before any authentication, unless a match of that type and options has room.
+  bool onlyIfOpen = false;
 };
 
 /// Asked before a client's own move, with the address of its connection. It refuses the move, or else may set
@@ -50,6 +52,26 @@ struct MatchSummary {
   bool locked = false;
   bool isPrivate = false;
   std::uint64_t tick = 0;
+};
+
+/// What a host is told of its place among several.
+struct FleetPlace {
+  /// Starts its match ids and WebSocket tickets, and its first `codeTagLength` characters start its codes.
+  /// Eight characters of those in a match id.
+  std::string tag;
+  std::vector<transport::Address> publicAddresses;  ///< If empty, they stay as they are.
+  std::size_t maxMatches = 0;
+
+  static constexpr std::size_t tagLength = 8;
+  static constexpr std::size_t codeTagLength = 2;
+  bool operator==(const FleetPlace&) const = default;
+};
+
+/// What a host has to offer.
+struct Vacancy {
+  bool takesPlayers = false;      ///< It is neither draining, full nor overloaded.
+  std::size_t moreMatches = 0;    ///< How many it may still open.
+  std::vector<std::string> keys;  ///< Of the backend's matches.
 };
 
 struct CreateReply {

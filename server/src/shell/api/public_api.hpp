@@ -1,10 +1,9 @@
 // The API for players and for the studio's backend, as docs/openapi/public.json describes it.
 #pragma once
 
-#include "shell/api/join_limits.hpp"
+#include "shell/api/public_gate.hpp"
 #include "shell/http/router.hpp"
 #include "shell/http/web_files.hpp"
-#include "shell/metrics.hpp"
 
 namespace matchwood::shell {
 
@@ -17,29 +16,24 @@ class PublicApi {
   void handle(HttpRequest& request, const HttpReply& reply);
 
   [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
-  [[nodiscard]] const HttpCounts& counts() const { return counts_; }
+  [[nodiscard]] const HttpCounts& counts() const { return gate_.counts(); }
 
  private:
-  void checkOrigin(HttpRequest& request) const;
-  [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;
-  void countLookup(const HttpRequest& request);
-  void requireApiKey(const HttpRequest& request);
   void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
 
   void join(const HttpRequest& request, const HttpReply& reply);
   void openSocket(const HttpRequest& request, const HttpReply& reply);
   void listMatches(const HttpRequest& request, const HttpReply& reply);
   void status(const HttpRequest& request, const HttpReply& reply);
+  void report(const HttpRequest& request, const HttpReply& reply);
   void createMatch(const HttpRequest& request, const HttpReply& reply);
   void issueTicket(const HttpRequest& request, const HttpReply& reply);
 
   const Game& game_;
   const Config& config_;
-  HttpOptions port_;
   TickLoop& loop_;
   JoinLimits& joinLimits_;
-  SourceLimit lookups_;
-  HttpCounts counts_;
+  PublicGate gate_;
   WebFiles web_;
   std::vector<Route> routes_;
 };

@@ -62,8 +62,10 @@ std::string acceptanceOf(const HttpRequest& request) {
   return transport::toBase64(digest);
 }
 
-/// A browser can set no other header, and a URL would end up in proxies' logs.
-std::string ticketOf(const HttpRequest& request) {
+}  // namespace
+
+// A browser can set no other header, and a URL would end up in proxies' logs.
+std::string socketTicketOf(const HttpRequest& request) {
   const std::vector<std::string> offered = itemsOf(request, "sec-websocket-protocol");
   const auto ticket = std::ranges::find_if(
       offered, [](const std::string& each) { return each.starts_with(transport::webSocketTicketPrefix); });
@@ -74,8 +76,6 @@ std::string ticketOf(const HttpRequest& request) {
   return ticket->substr(transport::webSocketTicketPrefix.size());
 }
 
-}  // namespace
-
 HttpResponse acceptSocket(const HttpRequest& request, const transport::Address& caller, Mailbox& mailbox,
                           StreamBytes& counts, transport::Duration timeout) {
   if (request.method != "GET" || !lists(request, "connection", "upgrade") ||
@@ -85,7 +85,7 @@ HttpResponse acceptSocket(const HttpRequest& request, const transport::Address& 
                     "This path takes a WebSocket handshake, of version 13.",
                     {{"Sec-WebSocket-Version", "13"}}};
   }
-  const auto pass = [&mailbox, &counts, timeout, ticket = ticketOf(request),
+  const auto pass = [&mailbox, &counts, timeout, ticket = socketTicketOf(request),
                      peer = caller](std::unique_ptr<transport::ByteStream> stream) {
     auto socket = std::make_shared<transport::WebSocketConnection>(
         std::make_unique<CountedStream>(std::move(stream), counts),

@@ -2,6 +2,7 @@
 
 #include <netdb.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -10,6 +11,13 @@
 #include <system_error>
 
 namespace matchwood::shell {
+
+void allowEveryOpenFile() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 int listenOn(const transport::Address& address, const std::string& what) {
   const std::string failure = what + " cannot listen on " + address.toString();

@@ -7,6 +7,9 @@ struct sockaddr;
 
 namespace matchwood::shell {
 
+/// Raises the limit on open files as far as it goes, since each connection is one.
+void allowEveryOpenFile();
+
 /// Returns the descriptor. [::] serves IPv4 too. Throws std::runtime_error, which begins with `what`.
 int listenOn(const transport::Address& address, const std::string& what);
 

@@ -66,6 +66,9 @@ class NetcodeServer {
   /// A ticket for one connection. `tryFirst` goes before the public addresses, for a server with several
   /// interfaces that knows which one this client reached. Safe from any thread at any time.
   Ticket issueTicket(const UserData& userData, Time now, std::optional<Address> tryFirst = {}) const;
+  /// Replaces the option, while no other thread issues a ticket. Tickets that name none of these stop
+  /// working.
+  void setPublicAddresses(std::vector<Address> addresses);
 
   /// Routes a datagram to its connection's inbox or answers it; returns the connection it completes.
   std::optional<Accepted> receive(const Datagram& datagram, Time now, DatagramSink& out);

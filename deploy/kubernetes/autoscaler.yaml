@@ -1,0 +1,18 @@
+apiVersion: autoscaling.agones.dev/v1
+kind: FleetAutoscaler
+metadata:
+  name: matchwood
+spec:
+  fleetName: matchwood
+  policy:
+    type: Counter
+    counter:
+      key: rooms
+      # In matches. Keep more spare than can begin while a new node starts.
+      bufferSize: 400
+      minCapacity: 400
+      maxCapacity: 10000
+  sync:
+    type: FixedInterval
+    fixedInterval:
+      seconds: 10

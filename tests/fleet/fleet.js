@@ -1,0 +1,163 @@
+// A fleet on loopback: real game servers, gateways and nginx, around the stand-ins.
+import assert from "node:assert/strict";
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync, chmodSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { launch, program, startServer, until } from "../browser/rig.js";
+import { startAllocator } from "./allocator.js";
+import { GameServer } from "./game_server.js";
+import { startKubernetes } from "./kubernetes.js";
+import { callJson, freePort, makeCertificate } from "./serving.js";
+
+process.setMaxListeners(0); // one for each program
+
+export const apiKey = "the-api-key-of-a-test";
+export const backend = { Authorization: `Bearer ${apiKey}` };
+export const nginx = [...process.env.PATH.split(delimiter), "/usr/sbin"]
+  .map((folder) => join(folder, "nginx"))
+  .find((path) => existsSync(path));
+
+/** Everything that it starts ends with the test `t`. */
+export async function startFleet(t, { game = "arena", startApi = startKubernetes } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "matchwood-fleet-"));
+  const endings = [];
+  t.after(async () => {
+    const faults = [];
+    for (const end of endings.reverse())
+      await Promise.resolve()
+        .then(end)
+        .catch((fault) => faults.push(fault));
+    rmSync(folder, { recursive: true });
+    if (faults.length > 0) throw faults[0];
+  });
+  /** Stops a program that the test has not stopped, and fails unless it exits cleanly. */
+  const tidy = ({ child, exited, output }) =>
+    endings.push(async () => {
+      if (child.killed) return void child.kill("SIGKILL");
+      child.kill("SIGINT");
+      assert.equal(await exited, 0, output());
+    });
+
+  const [allocatorTls, clientTls] = ["allocator", "client"].map((name) => makeCertificate(folder, name));
+  const servers = new Set();
+  const kubernetes = await startApi(folder);
+  const allocator = await startAllocator(servers, kubernetes.namespace, allocatorTls, clientTls);
+  endings.push(kubernetes.close, allocator.close);
+  let numbered = 0;
+
+  /** Gives its GameServer, with the program as `process`. Without a `fault`, it waits until that is Ready. */
+  async function addServer({ capacity = 4, flags = [], fault, place = {} } = {}) {
+    const server = new GameServer(`matchwood-x7k2p-${numbered++}`, { capacity, labels: kubernetes.labels });
+    server.fault = fault;
+    await server.startSidecar();
+    server.on("change", () => servers.has(server) && kubernetes.put(server.resource));
+    servers.add(server);
+    endings.push(() => (servers.delete(server), server.stopSidecar()));
+    const environment = { AGONES_SDK_HTTP_PORT: server.sidecar.port, MATCHWOOD_API_KEY: apiKey };
+    const usual = ["--workers", "1", "--max-load", "1000", "--trusted-proxies", "127.0.0.1"];
+    server.process = await startServer(game, [...usual, ...flags], environment);
+    tidy(server.process);
+    server.matches = async () => (await server.process.admin("GET", "/v1/matches")).matches;
+    const [httpPort, gamePort] = /http=\S+:(\d+) udp=\S+:(\d+)/
+      .exec(server.process.output())
+      .slice(1)
+      .map(Number);
+    server.schedule({ address: "127.0.0.1", gamePort, httpPort, ...place });
+    if (!fault) await until(`${server.name} is Ready`, () => server.state === "Ready");
+    return server;
+  }
+
+  /** What Agones does with a server that has exited. */
+  function remove(server) {
+    servers.delete(server);
+    kubernetes.remove(server.resource);
+  }
+
+  const gatewayEnvironment = {
+    MATCHWOOD_API_KEY: apiKey,
+    MATCHWOOD_FLEET: "matchwood",
+    MATCHWOOD_KUBERNETES_URL: kubernetes.url,
+    MATCHWOOD_SERVICE_ACCOUNT: kubernetes.account,
+    MATCHWOOD_ALLOCATOR_URL: allocator.url,
+    MATCHWOOD_ALLOCATOR_CERT: clientTls.certFile,
+    MATCHWOOD_ALLOCATOR_KEY: clientTls.keyFile,
+    MATCHWOOD_ALLOCATOR_CA: allocatorTls.certFile,
+    MATCHWOOD_HTTP_PORT: "0",
+    MATCHWOOD_ADMIN_PORT: "0",
+    MATCHWOOD_TRUSTED_PROXIES: "127.0.0.1",
+  };
+
+  async function addGateway(flags = [], { ready = true } = {}) {
+    const gateway = launch(program("matchwood-gateway"), flags, gatewayEnvironment);
+    tidy(gateway);
+    const [, url, adminUrl] = await until("the gateway listens", () => {
+      assert.equal(gateway.child.exitCode, null, gateway.output());
+      return /http=(\S+) admin=(\S+) /.exec(gateway.output());
+    });
+    const call = (path, body, headers = backend) => callJson(url + path, { body, headers });
+    const probe = async (path) => (await callJson(adminUrl + path)).http;
+    const metric = async (name) => {
+      const lines = (await (await fetch(`${adminUrl}/metrics`)).text()).split("\n");
+      return Number(lines.find((line) => line.startsWith(`matchwood_${name} `)).split(" ")[1]);
+    };
+    const sees = (count, state = "open") =>
+      until(
+        `it sees ${count} ${state} servers`,
+        async () => (await metric(`gateway_servers{state="${state}"}`)) === count,
+      );
+    if (ready) await until("the gateway is ready", async () => (await probe("/readyz")) === 200);
+    return {
+      ...gateway,
+      url,
+      adminUrl,
+      call,
+      probe,
+      metric,
+      sees,
+      join: (body, headers) => call("/v1/join", body, headers),
+    };
+  }
+
+  /** Runs the shipped nginx.conf as it is. Only the two files of addresses that it includes are the test's. */
+  async function addProxy(gateways) {
+    const home = join(folder, "proxy");
+    mkdirSync(home);
+    chmodSync(folder, 0o755); // started as root, its workers are another user
+    const tls = makeCertificate(home, "tls");
+    copyFileSync(
+      `${process.env.MATCHWOOD_TEST_SOURCE}/deploy/kubernetes/proxy/nginx.conf`,
+      join(home, "nginx.conf"),
+    );
+    const upstream = (name, key) =>
+      `upstream ${name} { ${gateways.map((each) => `server ${new URL(each[key]).host} max_fails=0;`).join(" ")} keepalive 32; keepalive_timeout 5s; }\n`;
+    writeFileSync(join(home, "gateways.conf"), upstream("gateways", "url") + upstream("routes", "adminUrl"));
+    const port = await freePort();
+    writeFileSync(join(home, "listen.conf"), `listen 127.0.0.1:${port} ssl backlog=4096;\n`);
+    const proxy = launch(nginx, ["-e", "stderr", "-p", home, "-c", join(home, "nginx.conf")]);
+    tidy(proxy);
+    const url = `https://127.0.0.1:${port}`;
+    const call = (path, body, headers = backend) => callJson(url + path, { body, headers, ca: tls.cert });
+    await until(
+      "the proxy listens",
+      () => (assert.equal(proxy.child.exitCode, null, proxy.output()), call("/v1/status").catch(() => false)),
+    );
+    return { url, call, tls };
+  }
+
+  const ownerOf = (matchId) =>
+    [...servers].find((server) => matchId.startsWith(server.labels["agones.dev/sdk-tag"]));
+  const addServers = (count, options) => Promise.all(Array.from({ length: count }, () => addServer(options)));
+  return {
+    folder,
+    servers,
+    kubernetes,
+    allocator,
+    gatewayEnvironment,
+    addServer,
+    addServers,
+    remove,
+    addGateway,
+    addProxy,
+    ownerOf,
+  };
+}

@@ -1,0 +1,144 @@
+// A stand-in for a GameServer and its sidecar, which answers as Agones' does.
+import { EventEmitter } from "node:events";
+import { checkCall } from "./descriptions.js";
+import { serveJson } from "./serving.js";
+
+const refusal = (message) => [500, { code: 2, message }];
+
+/** Emits "change". `calls` lists what the game server has asked of the sidecar. */
+export class GameServer extends EventEmitter {
+  state = "Starting";
+  annotations = {};
+  address = "";
+  addresses = [];
+  ports = [];
+  count = 0;
+  calls = [];
+  /** "away" hangs up on every call, and "silent" never answers. */
+  fault = undefined;
+  #unwritten = 0;
+
+  constructor(name, { capacity, labels }) {
+    super();
+    Object.assign(this, { name, capacity, labels: { ...labels } });
+  }
+
+  async startSidecar() {
+    this.sidecar = await serveJson((call) => {
+      if (this.fault === "away") call.response.destroy();
+      if (this.fault) return undefined;
+      const answer = this.#answer(call);
+      if (answer?.[0] !== 400)
+        checkCall(call.method, call.url.pathname, call.body, answer?.[0] === 200 && answer[1]);
+      return answer;
+    });
+    this.writer = setInterval(() => {
+      const count = Math.min(Math.max(this.count + this.#unwritten, 0), this.capacity);
+      this.#unwritten = 0;
+      if (count !== this.count) this.update({ count });
+    }, 1000);
+  }
+
+  stopSidecar() {
+    clearInterval(this.writer);
+    this.sidecar.close();
+  }
+
+  update(changes) {
+    Object.assign(this, changes);
+    if (this.state === "RequestReady" && this.address) this.state = "Ready";
+    this.emit("change");
+  }
+
+  /** The pod has a node and an address. */
+  schedule({ address, gamePort, httpPort, nodeAddresses = [] }) {
+    this.update({
+      state: this.state === "Starting" ? "Scheduled" : this.state,
+      address,
+      addresses: [...nodeAddresses, { type: "PodIP", address: "127.0.0.1" }],
+      ports: [
+        { name: "http", port: httpPort },
+        { name: "game", port: gamePort },
+      ],
+    });
+  }
+
+  allocate(rooms) {
+    const annotations = { "agones.dev/last-allocated": `${new Date().toISOString()} ${performance.now()}` };
+    this.update({ state: "Allocated", count: this.count + rooms, annotations });
+  }
+
+  /** What a Fleet's allocationOverflow does. */
+  supersede(labels = { "matchwood/superseded": "true" }) {
+    this.update({ labels: { ...this.labels, ...labels } });
+  }
+
+  timesCalled(what) {
+    return this.calls.filter((call) => call === what).length;
+  }
+
+  /** As the sidecar and the allocator write it. */
+  get counters() {
+    return { rooms: { count: String(this.count), capacity: String(this.capacity) } };
+  }
+
+  /** As Kubernetes has it. */
+  get resource() {
+    const { name, labels, annotations, state, address, addresses, ports, count, capacity } = this;
+    return {
+      metadata: { name, labels, annotations },
+      status: { state, address, addresses, ports, counters: { rooms: { count, capacity } } },
+    };
+  }
+
+  get #view() {
+    const { metadata, status } = this.resource;
+    return {
+      object_meta: metadata,
+      spec: null,
+      status: { ...status, players: null, counters: this.counters },
+    };
+  }
+
+  #answer({ method, url, body, response }) {
+    const call = `${method} ${url.pathname}`;
+    if (method !== "GET" && !body) return [400, { code: 3, message: "EOF" }];
+    this.calls.push(call);
+    const change = (changes) => (this.update(changes), [200, {}]);
+    const counter = () => ({
+      name: "rooms",
+      count: String(this.count + this.#unwritten),
+      capacity: String(this.capacity),
+    });
+    switch (call) {
+      case "POST /health":
+        return [200, {}];
+      case "POST /ready":
+        return change({ state: "RequestReady" });
+      case "POST /shutdown":
+        return change({ state: "Shutdown" });
+      case "POST /allocate":
+        return (this.allocate(0), [200, {}]);
+      case "PUT /metadata/label":
+        return change({ labels: { ...this.labels, [`agones.dev/sdk-${body.key}`]: body.value } });
+      case "GET /gameserver":
+        return [200, this.#view];
+      case "GET /watch/gameserver": {
+        const send = () => response.write(`${JSON.stringify({ result: this.#view })}\n`);
+        this.on("change", send);
+        response.on("close", () => this.off("change", send));
+        return void send();
+      }
+      case "GET /v1beta1/counters/rooms":
+        return [200, counter()];
+      case "PATCH /v1beta1/counters/rooms": {
+        const count = this.count + this.#unwritten + Number(body.countDiff);
+        if (!(count >= 0 && count <= this.capacity)) return refusal("out of range");
+        this.#unwritten += Number(body.countDiff);
+        return [200, counter()];
+      }
+      default:
+        return refusal("not found");
+    }
+  }
+}
