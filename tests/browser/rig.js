@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const desktop = { viewport: { width: 1280, height: 720 } };
@@ -36,11 +36,12 @@ export function launch(path, args, env = {}) {
   return { child, exited, output: () => output, stop: () => (kill(), exited) };
 }
 
-/** Starts a game's server. `admin(method, path, body)` calls its admin API and gives the JSON. */
+/** Starts a server, by target or path. `admin(method, path, body)` calls its admin API and gives the JSON. */
 export async function startServer(target, args = [], env = {}) {
   const token = "the-admin-token-of-a-test";
   const ports = ["--udp-port", "0", "--http-port", "0", "--admin-port", "0"];
-  const server = launch(program(target), [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token, ...env });
+  const path = isAbsolute(target) ? target : program(target);
+  const server = launch(path, [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token, ...env });
   const [, url, adminUrl] = await until("the server listens", () => {
     assert.equal(server.child.exitCode, null, server.output());
     return /http=(\S+) .*admin=(\S+) /.exec(server.output());

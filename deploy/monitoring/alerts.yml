@@ -1,0 +1,83 @@
+# "critical" means that players are shut out or all feel it now; "warning" can wait for working hours.
+groups:
+  - name: matchwood
+    rules:
+      - alert: MatchwoodDown
+        expr: up{job="matchwood"} == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+          description: After a crash, the end of its log names the match, tick and system.
+
+      - alert: MatchwoodRestarting
+        expr: resets(matchwood_ticks_total[15m]) >= 3
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} started {{ $value }} times in 15 minutes"
+          description: Each restart ends every match. The log has a report of each crash or hang.
+
+      - alert: MatchwoodTicksLate
+        expr: histogram_quantile(0.99, rate(matchwood_tick_lateness_seconds_bucket[2m])) > 0.025
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "1% of ticks on {{ $labels.instance }} start {{ $value | humanizeDuration }} late or more"
+          description: The server lacks CPU. Its dashboard shows the costliest matches and systems.
+
+      - alert: MatchwoodRefusingPlayers
+        expr: rate(matchwood_joins_refused_total{cause=~"server_full|overloaded|internal|unavailable"}[2m]) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} refuses players: {{ $labels.cause }}"
+          description: Add capacity, or see max_players, max_matches, max_load and the authentication hook.
+
+      - alert: MatchwoodNearCapacity
+        expr: avg_over_time(matchwood_tick_load_ratio[5m]) > 0.75
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "Ticks on {{ $labels.instance }} fill {{ $value | humanizePercentage }} of their time"
+          description: New players are refused from max_load, which is 90% by default.
+
+      - alert: MatchwoodMatchesFailing
+        expr: increase(matchwood_matches_closed_total{reason=~"error|too_slow"}[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Matches on {{ $labels.instance }} ended early: {{ $labels.reason }}"
+          description: The log names each match and its fault.
+
+      - alert: MatchwoodJobsFailing
+        expr: increase(matchwood_jobs_failed_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Jobs fail on {{ $labels.instance }}"
+          description: What they were to save may be lost. The log has their errors.
+
+      - alert: MatchwoodDroppingDatagrams
+        expr: rate(matchwood_datagrams_dropped_total{cause=~"receive_buffer_full|send_failed"}[2m]) > 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} drops datagrams: {{ $labels.cause }}"
+          description: Raise net.core.rmem_max or net.core.wmem_max, and restart the server.
+
+      - alert: MatchwoodPacketLoss
+        expr: >
+          rate(matchwood_packets_lost_total[5m]) / rate(matchwood_packets_sent_total[5m]) > 0.05
+          and matchwood_players >= 20
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the packets from {{ $labels.instance }} are lost"
+          description: Across this many players, the cause is likely the server's own network.
+
+      - alert: MatchwoodTicketsUnused
+        expr: >
+          increase(matchwood_no_shows_total[10m]) > 5
+          and increase(matchwood_no_shows_total[10m]) > increase(matchwood_connects_total[10m])
+        labels: { severity: warning }
+        annotations:
+          summary: "Most players who join {{ $labels.instance }} never connect"
+          description: Check public_address, and that the firewall lets the UDP port through.

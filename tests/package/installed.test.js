@@ -1,0 +1,70 @@
+// Matchwood through find_package, and as a Debian package.
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { launch, startServer } from "../browser/rig.js";
+import { built, compile, configure, get, playAt, run, scratch, source, testDependents } from "./projects.js";
+
+// Under a folder with a space, and not where it was installed.
+const prefix = join(scratch, "moved here");
+await run("cmake", "--install", built, "--prefix", join(scratch, "prefix"));
+renameSync(join(scratch, "prefix"), prefix);
+
+async function make(project, ...flags) {
+  // A staging prefix is searched even when a test hides the system's libraries.
+  const found = [`-Dmatchwood_ROOT=${prefix}`, `-DCMAKE_STAGING_PREFIX=${prefix}`];
+  const folder = await configure(project, ...found, "-DCMAKE_BUILD_TYPE=None", ...flags);
+  await compile(folder);
+  return folder;
+}
+
+testDependents(make);
+
+test("no installed CMake file names the checkout", async () => {
+  const grep = launch("grep", ["-rF", "--include=*.cmake", "-e", source, "-e", built, prefix]);
+  assert.equal(await grep.exited, 1, grep.output());
+});
+
+test("a game embeds its own page, and links the test server and the bots", async (t) => {
+  const esbuild = `-DMATCHWOOD_ESBUILD=${source}/node_modules/.bin/esbuild`;
+  const game = join(await make("tests/package/game", "-DPART=server", esbuild), "game");
+  assert.equal(await run(game, "test"), "playing\n");
+  assert.match(await run(game, "load", "--help"), /--clients/);
+
+  const server = await startServer(game);
+  t.after(server.stop);
+  assert.match(await get(server.url), /<title>Lobby/);
+  assert.match(await get(`${server.url}/main.js`), /v1\/join.*In the lobby/s);
+  assert.equal(await get(`${server.url}/levels/the dunes.txt`), 'Sand, 砂 and "quotes"\n');
+  assert.equal((await fetch(`${server.url}/.notes`)).status, 404);
+});
+
+test("a required component that lacks a library says what to install", async () => {
+  await assert.rejects(
+    make("examples/minimal", "-DCMAKE_DISABLE_FIND_PACKAGE_spdlog=ON"),
+    /apt install libspdlog-dev\n/,
+  );
+});
+
+const skip = !existsSync("/etc/debian_version") && "needs Debian";
+test("the .deb depends on what it uses, and its arena and bots play", { skip }, async (t) => {
+  const folder = join(scratch, "deb");
+  const quickly = "CPACK_DEBIAN_COMPRESSION_TYPE=zstd";
+  await run("cpack", "--config", join(built, "CPackConfig.cmake"), "-B", folder, "-D", quickly);
+  const deb = join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith(".deb")),
+  );
+  const depends = await run("dpkg-deb", "--field", deb, "Depends");
+  for (const name of ["libsqlite3-0", "libmicrohttpd12", "libwslay-dev", "libgnutls28-dev", "pkgconf"])
+    assert.ok(depends.includes(name), `${name} is not among ${depends}`);
+  await run("dpkg-checkbuilddeps", "-I", "-d", depends.trim(), "/dev/null");
+
+  await run("dpkg-deb", "--extract", deb, folder);
+  assert.ok(existsSync(join(folder, "usr/lib/systemd/system/matchwood@.service")));
+  const server = await startServer(join(folder, "usr/bin/arena"));
+  t.after(server.stop);
+  assert.match(await get(`${server.url}/main.js`), /v1\/join/);
+  await run(join(folder, "usr/bin/matchwood-load"), ...playAt(server.url, "arena"));
+});
