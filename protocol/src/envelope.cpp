@@ -5,7 +5,7 @@
 namespace matchwood {
 
 struct EnvelopeWriter::Builder : flatbuffers::FlatBufferBuilder {
-  Builder() : FlatBufferBuilder(maxEnvelopeBytes + 128) {}
+  Builder() : flatbuffers::FlatBufferBuilder(maxEnvelopeBytes + 128) {}
 
   flatbuffers::Offset<flatbuffers::Vector<std::uint8_t>> part(std::span<const std::uint8_t> bytes) {
     if (bytes.empty()) return {};

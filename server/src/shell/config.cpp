@@ -1,6 +1,7 @@
 #include "shell/config.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -3,6 +3,7 @@
 #include <matchwood/transport/units.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

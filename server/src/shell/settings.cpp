@@ -1,6 +1,7 @@
 #include "shell/settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
 
 #include "shell/flag_values.hpp"

@@ -1,6 +1,7 @@
 #include "shell/http/json.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace matchwood::shell {
 namespace {
