@@ -35,11 +35,12 @@ endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_PACKAGE_CONTACT "The Matchwood authors")
-set(CPACK_PACKAGE_DESCRIPTION "Static libraries, headers and a CMake package for writing game servers and
+set(CPACK_PACKAGE_DESCRIPTION "Libraries, headers and a CMake package for writing game servers and
 their clients, with the tools and the example game, arena.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # Whoever links the static libraries links these too.
 list(JOIN matchwood_linked_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 if(matchwood_linked_packages)
