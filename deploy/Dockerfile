@@ -31,7 +31,7 @@ RUN cmake -S /game -B /build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_RUNTIME
 FROM debian:12-slim
 COPY --from=build /runtime-packages /usr/local/share/runtime-packages
 RUN apt-get update \
- && xargs apt-get install -y --no-install-recommends ca-certificates curl </usr/local/share/runtime-packages \
+ && xargs apt-get install -y --no-install-recommends ca-certificates curl tini </usr/local/share/runtime-packages \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 65532 --user-group --home-dir /var/lib/matchwood --create-home --skel /dev/null matchwood
 COPY --from=build /programs /usr/local/bin
@@ -39,4 +39,5 @@ USER 65532:65532
 WORKDIR /var/lib/matchwood
 EXPOSE 7777/udp 7780 7781
 HEALTHCHECK CMD curl -fsS "http://127.0.0.1:${MATCHWOOD_ADMIN_PORT:-7781}/healthz"
-ENTRYPOINT ["game"]
+# Process 1 cannot end itself with a signal, as a server does after a crash or a hang.
+ENTRYPOINT ["tini", "--", "game"]
