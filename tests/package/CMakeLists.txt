@@ -9,6 +9,6 @@ matchwood_embed(dependent_game page)
 
 if(MATCHWOOD_EXAMPLES AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT MATCHWOOD_SANITIZE)
   matchwood_node_test(package fetched.test.js installed.test.js PROGRAMS matchwood-load minimal)
-  # If ccache does not have the libraries, this compiles them.
-  set_tests_properties(package.fetched PROPERTIES TIMEOUT 1200)
+  # These compile projects, and the libraries too if ccache does not have them.
+  set_tests_properties(package.fetched package.installed PROPERTIES TIMEOUT 1200)
 endif()
