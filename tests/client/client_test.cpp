@@ -29,6 +29,17 @@ TEST_F(Clients, LeaveWhenDestroyedEvenBehindASimulatedLink) {
   EXPECT_EQ(events.back(), "left ann");
 }
 
+TEST_F(Clients, HearOfMessagesThatTheyCouldNotDeliverAfterLeaving) {
+  mw::Client& ann = server().join(addClient(), {.match = "dots"});
+  std::vector<std::string> lost;
+  ann.onRefused([&](const std::string& message, const std::string& /*reason*/) { lost.push_back(message); });
+  server().blackout(ann, 3s);
+  ann.send(Chat{});
+  ann.join({.match = "dots"});
+  server().run(2500ms);
+  EXPECT_EQ(lost, std::vector<std::string>{"chat"});
+}
+
 TEST_F(Clients, MayLeaveOrRejoinFromAnyCallback) {
   addType("dots", {},
           [](mw::Match& match) { match.onJoin([](mw::Player& player) { player.send(Chat{}); }); });

@@ -1,5 +1,8 @@
 #include "core.hpp"
 
+#include <mutex>
+#include <thread>
+
 #include "matchwood/transport/secrets.hpp"
 
 namespace matchwood::client_detail {
@@ -16,8 +19,13 @@ constexpr auto graceMargin = 10s;
 /// A connection that fails before the greeting is tried again, since the server may have seated the player.
 constexpr auto joinRetryPatience = 4s;
 
+/// The client has no `thread_local` with a destructor: in a DLL, MinGW frees one's memory before that runs.
 std::shared_ptr<Http> threadHttp() {
-  thread_local std::weak_ptr<Http> shared;
+  static std::mutex mutex;
+  static std::map<std::thread::id, std::weak_ptr<Http>> byThread;
+  const std::scoped_lock lock{mutex};
+  std::erase_if(byThread, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Http>& shared = byThread[std::this_thread::get_id()];
   std::shared_ptr<Http> http = shared.lock();
   if (!http) shared = http = makeCurlHttp();
   return http;
@@ -119,10 +127,11 @@ void Core::dropWire(bool sayGoodbye) {
       wire->close(now_);
     } else {
       parting_ = wire;
+      partingSchema_ = schema;
       partingUntil_ = now_ + partingPatience;
     }
   }
-  if (parting_ != wire) reportUnconfirmed();
+  if (parting_ != wire) reportUnconfirmed(*wire, schema);
   stats_ = totals();
   wire.reset();
 }
@@ -136,6 +145,7 @@ void Core::tendParting() {
   }
   parting_->flush(now_, partingHeader_);
   if (parting_->channel.queuedBytes() == 0 || !parting_->connection().isOpen() || now_ >= partingUntil_) {
+    reportUnconfirmed(*parting_, partingSchema_);
     std::exchange(parting_, {})->close(now_);
   }
 }

@@ -116,7 +116,7 @@ class Core {
   // mail.cpp
   void takeMessage(transport::Bytes bytes);
   void takeRefusal(const GameMessage& refusal);
-  void reportUnconfirmed();
+  void reportUnconfirmed(Wire& ended, const std::shared_ptr<const Schema>& names);
   void expireRequests();
   void failRequests(const std::string& why);
 
@@ -135,6 +135,7 @@ class Core {
   std::optional<Instant> resumeUntil_;  // set while it tries to get its seat back
   std::string lostBecause_;
   std::shared_ptr<Wire> parting_;  // left, and delivering its last messages
+  std::shared_ptr<const Schema> partingSchema_;
   EnvelopeHeader partingHeader_;
   Instant partingUntil_;
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "matchwood/client/io.hpp"
+#include "windows_trust.hpp"
 
 namespace matchwood {
 namespace {
@@ -12,6 +13,13 @@ namespace {
 constexpr std::size_t maxResponseBytes = std::size_t{1} << 20;
 /// Every waiting call polls, and one turn of libcurl serves them all.
 constexpr std::chrono::milliseconds pumpInterval{1};
+
+void setTrust(CURL* transfer, const CurlOptions& options) {
+  if (!options.caFile.empty()) curl_easy_setopt(transfer, CURLOPT_CAINFO, options.caFile.c_str());
+#ifdef _WIN32
+  if (options.caFile.empty()) client_detail::requireSystemTrust(transfer);
+#endif
+}
 
 /// A bare connection. It has a multi handle of its own, so that it takes no turn from the requests.
 class CurlStream final : public transport::ByteStream {
@@ -24,7 +32,7 @@ class CurlStream final : public transport::ByteStream {
     curl_easy_setopt(easy_.get(), CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
     curl_easy_setopt(easy_.get(), CURLOPT_HTTPPROXYTUNNEL, 1L);
     curl_easy_setopt(easy_.get(), CURLOPT_NOSIGNAL, 1L);
-    if (!options.caFile.empty()) curl_easy_setopt(easy_.get(), CURLOPT_CAINFO, options.caFile.c_str());
+    setTrust(easy_.get(), options);
     curl_multi_add_handle(multi_.get(), easy_.get());
   }
   ~CurlStream() override { curl_multi_remove_handle(multi_.get(), easy_.get()); }
@@ -89,7 +97,7 @@ class CurlHttp final : public Http, public std::enable_shared_from_this<CurlHttp
       set(CURLOPT_WRITEFUNCTION, &Call::append);
       set(CURLOPT_WRITEDATA, this);
       set(CURLOPT_PRIVATE, this);
-      if (!options.caFile.empty()) set(CURLOPT_CAINFO, options.caFile.c_str());
+      setTrust(easy_.get(), options);
       if (!options.bearerToken.empty()) {
         set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
         set(CURLOPT_XOAUTH2_BEARER, options.bearerToken.c_str());
@@ -114,6 +122,8 @@ class CurlHttp final : public Http, public std::enable_shared_from_this<CurlHttp
       curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
       if (result == CURLE_OK) {
         response_ = {static_cast<int>(status), std::move(body_)};
+      } else if (result == CURLE_ABORTED_BY_CALLBACK) {
+        response_ = {0, "the server's certificate is not trusted for that host"};
       } else {
         response_ = {0, error_[0] != 0 ? error_.data() : curl_easy_strerror(result)};
       }

@@ -1,5 +1,6 @@
 #include "declarations.hpp"
 
+#include <mutex>
 #include <stdexcept>
 
 namespace matchwood::client_detail {
@@ -42,8 +43,10 @@ Binding& bindingOf(std::vector<Binding>& bindings, const std::type_info& type, s
 }
 
 std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes, std::string& error) {
-  thread_local std::vector<std::uint8_t> lastBytes;
-  thread_local std::shared_ptr<const Schema> last;
+  static std::mutex mutex;
+  static std::vector<std::uint8_t> lastBytes;
+  static std::shared_ptr<const Schema> last;
+  const std::scoped_lock lock{mutex};
   if (last && bytes == lastBytes) return last;
   std::optional<Schema> schema = decodeSchema(bytes, error);
   if (!schema) return nullptr;

@@ -22,7 +22,7 @@ struct Declarations {
 /// The first of that C++ type. Throws if there is none; `call` names the way to declare it.
 Binding& bindingOf(std::vector<Binding>& bindings, const std::type_info& type, std::string_view call);
 
-/// Decodes a schema, or shares the last one that this thread decoded if the bytes are the same.
+/// Decodes a schema, or shares the last one that was decoded if the bytes are the same.
 std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes, std::string& error);
 
 }  // namespace matchwood::client_detail

@@ -75,10 +75,10 @@ void Core::takeRefusal(const GameMessage& refusal) {
   }
 }
 
-void Core::reportUnconfirmed() {
-  std::vector<std::uint16_t> types = wire->unconfirmed();
+void Core::reportUnconfirmed(Wire& ended, const std::shared_ptr<const Schema>& names) {
+  std::vector<std::uint16_t> types = ended.unconfirmed();
   if (types.empty()) return;
-  deferred_.emplace_back([this, kept = schema, lost = std::move(types)] {
+  deferred_.emplace_back([this, kept = names, lost = std::move(types)] {
     for (const std::uint16_t type : lost) {
       onRefused(std::string{kept->messages[type].name()},
                 "the connection ended before the server confirmed it");

@@ -15,12 +15,12 @@ class UdpIo final : public DatagramIo {
   }
 
   void drain(transport::DatagramSink& into) override {
-    thread_local transport::ReceiveBatch batch;
-    if (socket_) batch.drain(*socket_, [&](const transport::Datagram& datagram) { into.send(datagram); });
+    if (socket_) batch_.drain(*socket_, [&](const transport::Datagram& datagram) { into.send(datagram); });
   }
 
  private:
   std::optional<transport::UdpSocket> socket_;
+  transport::ReceiveBatch batch_;
 };
 
 }  // namespace
