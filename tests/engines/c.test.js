@@ -1,24 +1,41 @@
 // The C library against real servers. With MATCHWOOD_TEST_WINDOWS, a folder, it is the Windows build under Wine.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { launch, program, startServer } from "../browser/rig.js";
+import { launch, program, until } from "../browser/rig.js";
+import { serve } from "./serve.js";
 
 const windows = process.env.MATCHWOOD_TEST_WINDOWS;
 const wine = windows && { WINEPREFIX: join(windows, "wine"), WINEDEBUG: "-all" };
 if (windows) execFileSync("wineboot", { env: { ...process.env, ...wine }, stdio: "ignore" });
 
-async function run(target, ...args) {
-  const child = windows
+function start(target, ...args) {
+  return windows
     ? launch("wine", [join(windows, "bin", `${target}.exe`), ...args], wine)
     : launch(program(target), args);
+}
+
+async function run(...command) {
+  const child = start(...command);
   return { code: await child.exited, output: child.output().replaceAll("\r", "") };
 }
 
+async function serveTls(t, name) {
+  const [cert, key] = ["cert", "key"].map((part) =>
+    join(process.env.MATCHWOOD_TEST_OUTPUT, `${name}.${part}`),
+  );
+  const request =
+    "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+  execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const byAddress = await serve(t, "kinds-server", "--tls-cert", cert, "--tls-key", key);
+  return { cert, byAddress, secure: byAddress.replace("127.0.0.1", "localhost") };
+}
+
 function exported() {
-  const list = (tool, ...args) => execFileSync(tool, args, { encoding: "utf8" });
+  const list = (tool, ...args) => execFileSync(tool, args, { encoding: "utf8", maxBuffer: 2 ** 26 });
   if (!windows) return list("nm", "-D", "--defined-only", program("matchwood_c")).match(/\S+$/gm);
   const headers = list("x86_64-w64-mingw32-objdump", "-p", join(windows, "bin/matchwood_c.dll"));
   return headers.match(/(?<=^\t\[ *\d+\] )[^+\s]\S*$/gm);
@@ -32,13 +49,21 @@ test("the library exports the header's functions, and nothing else", () => {
   assert.deepEqual(exported().sort(), header.match(/(?<=^MW_API .* )mw_\w+(?=\()/gm).sort());
 });
 
+test(
+  "the Windows library has no thread_local that MinGW would destroy after freeing it",
+  { skip: !windows },
+  () => {
+    const map = readFileSync(join(windows, "matchwood_c.map"), "utf8");
+    assert.match(map, /emutls_get_address/);
+    assert.doesNotMatch(map, /\(__cxa_thread_atexit\)/);
+  },
+);
+
 test("programs in C", { concurrency: 3 }, async (t) => {
-  const arena = await startServer("arena");
-  t.after(arena.stop);
-  const kinds = await startServer("kinds-server");
-  t.after(kinds.stop);
+  const arena = await serve(t, "arena");
+  const kinds = await serve(t, "kinds-server");
   const passes = async (...args) =>
-    assert.deepEqual(await run("c-test", kinds.url, ...args), { code: 0, output: "" });
+    assert.deepEqual(await run("c-test", kinds, ...args), { code: 0, output: "" });
   const cases = {
     mistakes: "a null or stale handle, or a wrong argument, is an error with a message",
     columns: "entities are read by name and in columns, and a short press counts once",
@@ -52,14 +77,14 @@ test("programs in C", { concurrency: 3 }, async (t) => {
   };
   await Promise.all([
     t.test("c-client plays in the arena, and counts the entities", async (t) => {
-      const { code, output } = await run("c-client", arena.url);
+      const { code, output } = await run("c-client", arena);
       t.diagnostic(output.trim());
       assert.equal(code, 0, output);
       // 48 drones, 32 pickups, its pilot, and the shots in flight.
       assert.match(output, /^8[1-4] entities\n$/);
     }),
     t.test("c-client says why it could not join", async () => {
-      const { code, output } = await run("c-client", kinds.url);
+      const { code, output } = await run("c-client", kinds);
       assert.equal(code, 1);
       assert.match(output, /^c-client: join_failed: .*arena/);
     }),
@@ -69,8 +94,35 @@ test("programs in C", { concurrency: 3 }, async (t) => {
         headers: { "Content-Type": "application/json" },
         body: '{"match":"kinds"}',
       };
-      await passes("host_http", await (await fetch(`${kinds.url}/v1/join`, request)).text());
+      const { child, exited, output } = start("c-test", kinds, "host_http");
+      await until("it is ready", output, 120_000);
+      child.stdin.end(await (await fetch(`${kinds}/v1/join`, request)).text());
+      assert.equal(await exited, 0, output());
+    }),
+    t.test("TLS refuses an unknown certificate, and takes one from ca_file", async (t) => {
+      const { secure, cert } = await serveTls(t, "unknown");
+      assert.deepEqual(await run("c-test", secure, "tls", cert), { code: 0, output: "" });
     }),
     ...Object.entries(cases).map(([name, title]) => t.test(title, () => passes(name))),
   ]);
 });
+
+test(
+  "on Windows, a certificate that the system trusts is good for its own host only",
+  { skip: !windows },
+  async (t) => {
+    const { secure, byAddress, cert } = await serveTls(t, "trusted");
+    // Into the root store of the test's own Wine prefix.
+    const { raw, fingerprint } = new X509Certificate(readFileSync(cert));
+    const key = `HKCU/Software/Microsoft/SystemCertificates/Root/Certificates/${fingerprint.replaceAll(":", "")}`;
+    const blob = Buffer.concat([Buffer.from(Uint32Array.of(32, 1, raw.length).buffer), raw]).toString("hex");
+    const reg = (verb, ...args) =>
+      launch("wine", ["reg", verb, key.replaceAll("/", "\\"), "/f", ...args], wine).exited;
+    assert.equal(await reg("add", "/v", "Blob", "/t", "REG_BINARY", "/d", blob), 0);
+    t.after(() => reg("delete"));
+
+    // The server's own answer is that it has no such match type.
+    assert.match((await run("c-client", secure)).output, /"arena"/);
+    assert.match((await run("c-client", byAddress)).output, /certificate is not trusted/);
+  },
+);

@@ -340,7 +340,7 @@ static void post(void* user, uint32_t request, const char* to, const char* json)
   posted = request;
 }
 
-/// The text is the server's answer to a join.
+/// Says when it is ready, and then reads the server's answer to a join from standard input.
 static void host_http(void) {
   const mw_join_options options = {.match = "kinds", .profile = (const char*[]){"skin", "red", NULL}};
   create((mw_options){.http_post = post});
@@ -350,9 +350,25 @@ static void host_http(void) {
   POLL_UNTIL(info().state == MW_ENDED);
   EXPECT(strstr(session().end_message, "no network") != NULL);
   OK(mw_join(client, &options));
-  FAILS(mw_http_respond(client, first, 200, given_text), MW_ABSENT, "does not wait");
-  OK(mw_http_respond(client, posted, 200, given_text));
+  char answer[8192];
+  EXPECT(puts("ready") >= 0 && fflush(stdout) == 0 && fgets(answer, sizeof answer, stdin) != NULL);
+  FAILS(mw_http_respond(client, first, 200, answer), MW_ABSENT, "does not wait");
+  OK(mw_http_respond(client, posted, 200, answer));
   POLL_UNTIL(info().synced);
+}
+
+/// The text is the file of the server's certificate.
+static void tls(void) {
+  create((mw_options){0});
+  OK(mw_join(client, &(mw_join_options){.match = "kinds"}));
+  POLL_UNTIL(info().state != MW_JOINING);
+  expect(info().state == MW_ENDED && strstr(session().end_message, "certificate") != NULL,
+         session().end_message, __LINE__);
+  OK(mw_destroy(client));
+  create((mw_options){.ca_file = given_text, .websocket = true});
+  OK(mw_join(client, &(mw_join_options){.match = "kinds"}));
+  POLL_UNTIL(info().state != MW_JOINING);
+  expect(info().state == MW_PLAYING, session().end_message, __LINE__);
 }
 
 static void destroy_at_join(const mw_event* event) {
@@ -395,6 +411,7 @@ int main(int argc, char** argv) {
                {"unknown_prediction", unknown_prediction},
                {"resume", resume},
                {"host_http", host_http},
+               {"tls", tls},
                {"destroy_in_callback", destroy_in_callback},
                {"destroy_at_exit", destroy_at_exit}};
   EXPECT(argc >= 3 && mw_interface_version() == MW_INTERFACE_VERSION);

@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { buildSync } from "esbuild";
 import { printCSharp } from "../../client/ts/src/typegen/csharp.ts";
-import { launch, program, startServer } from "../browser/rig.js";
+import { launch, program } from "../browser/rig.js";
+import { serve } from "./serve.js";
 
 const source = process.env.MATCHWOOD_TEST_SOURCE;
 const folder = join(process.env.MATCHWOOD_TEST_OUTPUT, "csharp");
@@ -37,13 +38,8 @@ function awkwardSchema() {
 }
 
 test("a program in C#", { concurrency: 3 }, async (t) => {
-  async function serve(...args) {
-    const server = await startServer(...args);
-    t.after(server.stop);
-    return server.url;
-  }
-  const arena = await serve("arena", ["--connection-timeout", "2s"]);
-  const kinds = await serve("kinds-server");
+  const arena = await serve(t, "arena", "--connection-timeout", "2s");
+  const kinds = await serve(t, "kinds-server");
 
   // Under node_modules, so that the command finds its dependencies.
   const command = join(source, "node_modules/.cache", `types-${process.pid}.mjs`);

@@ -1,0 +1,78 @@
+# `./dev windows [test]`: the C library for 64-bit Windows, cross-compiled with MinGW; and its tests under Wine.
+
+WINDOWS_PACKAGES=(g++-mingw-w64-x86-64-posix dpkg-dev autoconf automake libtool make)
+WINE_PACKAGES=(wine wine64)
+
+# Unpacks, into this folder, the sources that Debian built its libsodium, wslay and libcurl from.
+fetch_windows_sources() {
+  mkdir -p lists/partial
+  apt-cache madison libsodium-dev libwslay-dev libcurl4-openssl-dev |
+    awk -F '|' '/Packages$/ { split($3, at, " "); sub("/", " ", at[2]); print "deb-src", at[1], at[2] }' |
+    sort -u >sources.list
+  [[ -s sources.list ]] || fail "apt knows no source of libsodium-dev. As root, run: apt-get update"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" source libsodium curl >/dev/null
+  "${apt[@]}" source --tar-only wslay
+  tar -xf wslay_*.orig.tar.gz
+}
+
+cross_install() { # SOURCE [CMAKE_ARG...]
+  cmake -S "$1" -B "$1/cross" -G Ninja --toolchain "$toolchain" -Wno-dev -Wno-deprecated \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" "${@:2}"
+  cmake --build "$1/cross" --parallel "$jobs" --target install
+}
+
+# Builds them as static libraries into $prefix, and adds the libraries that are only headers.
+build_windows_libraries() {
+  (
+    cd libsodium-*/
+    autoreconf --install --warnings=none 2>&1
+    ./configure --host=x86_64-w64-mingw32 --prefix="$prefix" --disable-shared --disable-dependency-tracking 2>&1
+    make -j "$jobs" install
+  )
+  cross_install wslay-*/
+  cross_install curl-*/ -DBUILD_SHARED_LIBS=OFF -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF -DHTTP_ONLY=ON \
+    -DCURL_USE_SCHANNEL=ON -DCURL_ZLIB=OFF -DUSE_LIBIDN2=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF
+  ln -sf /usr/include/{asio,asio.hpp,flatbuffers,nlohmann} "$prefix/include"
+  mkdir -p "$prefix/share/cmake" "$prefix/licenses"
+  cp -r /usr/share/cmake/nlohmann_json "$prefix/share/cmake"
+  local package
+  for package in libsodium-dev libwslay-dev libcurl4-openssl-dev libasio-dev libflatbuffers-dev nlohmann-json3-dev \
+    mingw-w64-common; do
+    cp "/usr/share/doc/$package/copyright" "$prefix/licenses/$package.txt"
+  done
+}
+
+build_windows() {
+  install_missing "${BUILD_PACKAGES[@]}" "${WINDOWS_PACKAGES[@]}"
+  local out=$PWD/build/windows toolchain=$PWD/scripts/windows/toolchain.cmake
+  local prefix=$out/prefix jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} versions
+  # Built again when Debian updates one, so that its security fixes get into the library.
+  versions=$(dpkg-query -W libsodium-dev libwslay-dev libcurl4-openssl-dev)
+  if [[ $(cat "$prefix/versions" 2>/dev/null) != "$versions" ]]; then
+    echo "Building libsodium, wslay and libcurl for Windows. The log is $out/libraries.log"
+    rm -rf "$out"
+    mkdir -p "$out/sources"
+    (
+      cd "$out/sources"
+      fetch_windows_sources
+      build_windows_libraries >"$out/libraries.log"
+    )
+    echo "$versions" >"$prefix/versions"
+  fi
+  cmake -S scripts/windows -B "$out" -G Ninja --toolchain "$toolchain" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
+  cmake --build "$out" --parallel "$jobs"
+  echo "Built build/windows/bin/matchwood_c.dll"
+}
+
+windows() {
+  [[ $# == 0 || $* == test ]] || fail "use ./dev windows, or ./dev windows test"
+  build_windows
+  (($#)) || return 0
+  install_missing "${WINE_PACKAGES[@]}"
+  build release arena kinds-server
+  MATCHWOOD_TEST_WINDOWS=$PWD/build/windows \
+    ctest --test-dir build/release --verbose --no-tests=error --tests-regex '^engines\.c$'
+}
