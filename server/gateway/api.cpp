@@ -45,11 +45,17 @@ GatewayApi::GatewayApi(const GatewayConfig& config)
 }
 
 void GatewayApi::handlePublic(HttpRequest& request, const HttpReply& reply) {
-  if (gate_.letsThrough(request, reply)) dispatch(publicRoutes_, request, reply);
+  if (gate_.letsThrough(request, reply)) serve(publicRoutes_, request, reply);
 }
 
 void GatewayApi::handleAdmin(HttpRequest& request, const HttpReply& reply) {
-  dispatch(adminRoutes_, request, reply);
+  serve(adminRoutes_, request, reply);
+}
+
+void GatewayApi::serve(const std::vector<Route>& routes, HttpRequest& request, const HttpReply& reply) const {
+  // So that the proxy connects anew, to another gateway.
+  if (draining_) request.replyHeaders["Connection"] = "close";
+  dispatch(routes, request, reply);
 }
 
 void GatewayApi::whenReady(const HttpReply& reply, Caller::Task work) {

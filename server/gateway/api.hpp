@@ -22,6 +22,7 @@ class GatewayApi {
   void drain() { draining_ = true; }
 
  private:
+  void serve(const std::vector<Route>& routes, HttpRequest& request, const HttpReply& reply) const;
   /// Runs `work` on the caller's thread once the directory is ready. It may throw HttpError.
   void whenReady(const HttpReply& reply, Caller::Task work);
   void respond(const HttpReply& reply, std::function<HttpResponse()> make);

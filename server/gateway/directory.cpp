@@ -8,12 +8,15 @@ namespace matchwood::shell::gateway {
 namespace {
 
 constexpr std::chrono::seconds reportTimeout{2};
+/// How long a new server may be silent before the log says so.
+constexpr std::chrono::seconds startUpTime{60};
 
 Report reportFrom(const Json& json, Time asked) {
   Report report{.asked = asked,
                 .status = json.at("status"),
                 .types = json.at("types"),
-                .matches = numberIn(json, {"status", "matches"}),
+                .matches = std::max(numberIn(json, {"status", "matches"}),
+                                    std::int64_t{std::ssize(json.at("open_matches"))}),
                 .players = numberIn(json, {"status", "players"}),
                 .hasRoomForMatch = numberIn(json, {"more_matches"}) > 0};
   for (const Json& digest : json.at("key_digests")) report.keyDigests.insert(digest.get<std::string>());
@@ -129,10 +132,11 @@ void Directory::call(const ServerPtr& server, Call call, Caller::Done done) {
   call.url = "http://" + server->address + call.url;
   call.headers.push_back("Authorization: Bearer " + config_.common.apiKey);
   caller_.call(std::move(call), [server, isPoll, done = std::move(done)](const CallResult& result) {
-    // One that has never answered is still starting.
     const bool failed = isPoll ? !result.ok() : result.status == 0;
-    if (failed && !server->down && (server->report || result.status != 0))
-      spdlog::warn("{} is left out until it reports again: {}", server->name, result.describe());
+    const bool starting = !server->report && std::chrono::steady_clock::now() < server->found + startUpTime;
+    if (failed && (!starting || result.status != 0) && !std::exchange(server->warnedOf, true))
+      spdlog::warn("{} is left out until it reports: {}", server->name, result.describe());
+    if (isPoll && !failed) server->warnedOf = false;
     if (failed || isPoll) server->down = failed || !server->listed;
     if (isRefusal(result)) server->refuses = true;
     done(result);

@@ -84,21 +84,24 @@ void Matchmaker::byType(const ErrandPtr& errand) {
     return finish(*errand, answerOf({ErrorCode::RateLimited, "too many matches were created from here",
                                      std::chrono::seconds{1}}));
   }
-  open(errand, pool, rules->seats);
+  errand->allocatorSaid ? withoutAllocation(errand, pool) : open(errand, pool, rules->seats);
 }
 
 ServerPtr Matchmaker::withOpening(const Errand& errand, const Pool& pool) const {
   if (errand.missed.size() >= maxMisses) return nullptr;
-  const auto busyness = [](const ServerPtr& server) {
-    return server && server->report ? server->report->players : -1;
-  };
+  const JoinOptions& options = errand.join.options;
   ServerPtr best;
+  std::pair<bool, std::int64_t> bestRank;
   for (const auto& [tag, server] : directory_.servers()) {
     const auto opening = server->openings.find(pool);
     if (opening == server->openings.end() || !server->takesPlayers()) continue;
-    if (std::min(opening->second.seats, opening->second.together) < errand.join.options.partySize) continue;
-    if (errand.join.options.spectate && errand.missed.contains(tag)) continue;
-    if (!best || busyness(server) > busyness(best)) best = server;
+    // With the known seats given out it is still worth one call, since players have left meanwhile.
+    const bool sure = opening->second.seats >= options.partySize && !options.spectate;
+    if (opening->second.together < options.partySize || (!sure && errand.missed.contains(tag))) continue;
+    const std::pair<bool, std::int64_t> rank{sure, server->report ? server->report->players : 0};
+    if (best && rank <= bestRank) continue;
+    best = server;
+    bestRank = rank;
   }
   return best;
 }
@@ -161,10 +164,27 @@ void Matchmaker::open(const ErrandPtr& errand, const Pool& pool, std::int64_t se
     close(batch);
     for (const ErrandPtr& each : waiting) {
       each->allocated = false;
-      const ServerPtr other = wantsNewMatch(each->join.options) ? nullptr : withOpening(*each, batch->pool);
-      other ? fill(each, other, batch->pool) : finish(*each, answerOf(server.error()));
+      each->allocatorSaid = server.error();
+      each->missed.clear();
+      byType(each);
     }
   });
+}
+
+// Allocations that no match has followed can fill a counter for a while, so the servers have the last word.
+void Matchmaker::withoutAllocation(const ErrandPtr& errand, const Pool& pool) {
+  const auto hasRoom = [](const auto& entry) {
+    const Server& server = *entry.second;
+    return server.takesPlayers() && server.report && server.report->matches > 0 &&
+           server.report->hasRoomForMatch;
+  };
+  const auto roomy = std::ranges::find_if(directory_.servers(), hasRoom);
+  if (roomy != directory_.servers().end() && errand->allocatorSaid->code == ErrorCode::ServerFull) {
+    return send(errand, roomy->second, errand->call,
+                [errand](const CallResult& answer) { finish(*errand, answer); });
+  }
+  const ServerPtr server = wantsNewMatch(errand->join.options) ? nullptr : worthAsking(*errand);
+  server ? fill(errand, server, pool) : finish(*errand, answerOf(*errand->allocatorSaid));
 }
 
 void Matchmaker::seat(const ErrandPtr& errand, const BatchPtr& batch) {

@@ -17,6 +17,7 @@ struct Errand {
   std::function<void(const CallResult& answer, bool allocated)> done;
 
   bool allocated = false;
+  std::optional<ApiError> allocatorSaid;  ///< Set once an allocation has failed.
   int failures = 0;
   std::multiset<std::string> missed;  ///< The tag of a server, each time that it had no opening after all.
 };
@@ -49,6 +50,7 @@ class Matchmaker {
   [[nodiscard]] ServerPtr worthAsking(const Errand& errand) const;
   void fill(const ErrandPtr& errand, const ServerPtr& server, const Pool& pool);
   void open(const ErrandPtr& errand, const Pool& pool, std::int64_t seats);
+  void withoutAllocation(const ErrandPtr& errand, const Pool& pool);
   void seat(const ErrandPtr& errand, const BatchPtr& batch);
   bool close(const BatchPtr& batch);
   /// Looks again if the server fails or refuses, and otherwise gives its answer to `then`.

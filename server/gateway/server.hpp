@@ -35,6 +35,8 @@ struct Server {
   std::string address;  ///< Its pod's, with the public HTTP port.
   bool superseded = false;
   bool listed = true;
+  Time found = std::chrono::steady_clock::now();
+  bool warnedOf = false;
 
   std::optional<Report> report;
   bool polled = false;

@@ -4,3 +4,7 @@ endif()
 
 matchwood_node_test(fleet gateway.test.js PROGRAMS fragile-server matchwood-gateway)
 matchwood_node_test(fleet sidecar.test.js PROGRAMS fragile-server)
+if(NOT MATCHWOOD_SANITIZE)
+  matchwood_node_test(fleet scenario.test.js PROGRAMS arena matchwood-gateway matchwood-load)
+  set_tests_properties(fleet.scenario PROPERTIES PROCESSORS 2)
+endif()

@@ -49,6 +49,20 @@ test("fills open matches first, never overfills one, and says when there is no r
     assert.deepEqual([http, error, headers["retry-after"]], [503, "server_full", "2"]);
 });
 
+test("finds the room that unused allocations hide, and seats freed since the last report", async (t) => {
+  const [fleet, gateway] = await start(t, 1, 2, ["--poll-interval", "1m"]);
+  const first = await seat(gateway.join({ match: "fragile" }));
+  const server = fleet.ownerOf(first.match_id);
+  await until("it has reported the match", async () => (await gateway.call("/v1/status")).matches === 1);
+  server.allocate(1);
+  assert.equal((await seat(gateway.join(arena))).created, true);
+
+  const second = await seat(gateway.join({ match: "fragile" }));
+  await server.process.admin("DELETE", `/v1/matches/${first.match_id}/players/${second.player}`);
+  assert.equal((await seat(gateway.join({ match: "fragile" }))).match_id, first.match_id);
+  assert.equal((await gateway.join({ match: "fragile" })).error, "server_full");
+});
+
 test("routes by id, code, party and resume secret, through any gateway", async (t) => {
   const [fleet, one, other] = await start(t, 4, 1);
   const hidden = await seat(one.join({ ...arena, private: true }));
@@ -177,7 +191,8 @@ test("plays on without Kubernetes' API, and is not ready until it has the list",
 
   gateway.child.kill("SIGTERM");
   await until("it is not ready", async () => (await gateway.probe("/readyz")) === 503);
-  await seat(gateway.join(arena));
+  const { headers } = await seat(gateway.join(arena, { Connection: "keep-alive" }));
+  assert.equal(headers.connection, "close");
   gateway.child.kill("SIGTERM");
   assert.equal(await gateway.exited, 0, gateway.output());
 });
