@@ -16,7 +16,7 @@ class InputClock {
   /// Whether another tick is due. If so, `number` is now that tick's.
   bool advance(Instant now, double scale);
   [[nodiscard]] std::uint64_t number() const { return number_; }
-  /// Makes the first packet carry two inputs more than usual, which is the lead that clock sync would steer to.
+  /// Makes the first packet carry two inputs more than usual: the lead that clock sync would steer to.
   void startAhead();
   /// How far the last `advance` was from this tick to the next, from 0 up to 1.
   [[nodiscard]] double fraction() const;
