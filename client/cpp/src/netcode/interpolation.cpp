@@ -3,21 +3,8 @@
 #include "netcode/subscribe.hpp"
 
 namespace matchwood {
-namespace {
 
 using client_detail::Interpolator;
-
-[[noreturn]] void throwNotShown(NetId id, std::string_view component) {
-  throw std::invalid_argument("entity " + std::to_string(static_cast<Word>(id)) + " shows no \"" +
-                              std::string{component} + '"');
-}
-
-}  // namespace
-
-PlayerId InterpolatedEntity::owner() const {
-  const std::optional<FieldView> owner = find("owner");
-  return owner ? static_cast<PlayerId>((*owner)["player"].integer()) : PlayerId::None;
-}
 
 std::optional<FieldView> InterpolatedEntity::find(std::size_t component) const {
   if (component >= source_->components.size()) return std::nullopt;
@@ -31,11 +18,6 @@ std::optional<FieldView> InterpolatedEntity::find(std::string_view component) co
   return index ? find(*index) : std::nullopt;
 }
 
-FieldView InterpolatedEntity::operator[](std::string_view component) const {
-  if (const std::optional<FieldView> found = find(component)) return *found;
-  throwNotShown(id_, component);
-}
-
 bool InterpolatedEntity::read(const std::type_info& type, void* value) const {
   if (!source_->schema) return false;
   const Interpolator::Typed& typed = source_->typed(type);
@@ -44,8 +26,8 @@ bool InterpolatedEntity::read(const std::type_info& type, void* value) const {
   return found.has_value();
 }
 
-void InterpolatedEntity::missing(const std::type_info& type) const {
-  throwNotShown(id_, source_->client.replica().declarationOf(type).name());
+std::string InterpolatedEntity::nameOf(const std::type_info& type) const {
+  return source_->client.replica().declarationOf(type).name();
 }
 
 Interpolation::Interpolation(Client& client, InterpolationOptions options)

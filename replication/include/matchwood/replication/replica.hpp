@@ -13,6 +13,7 @@
 #include "matchwood/protocol/envelope.hpp"
 #include "matchwood/protocol/field.hpp"
 #include "matchwood/protocol/record.hpp"
+#include "matchwood/replication/readable_entity.hpp"
 
 namespace matchwood {
 
@@ -38,44 +39,22 @@ enum class ApplyResult : std::uint8_t {
 };
 
 /// One entity, whole, as the server had it at `tick()`. Valid until its despawn callbacks return.
-class ReplicaEntity {
+class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
  public:
   [[nodiscard]] NetId id() const { return id_; }
   /// The newest tick at which the entity is known to have been as it is shown.
   [[nodiscard]] std::uint64_t tick() const;
-  /// None if it has no owner, or the game keeps owners secret.
-  [[nodiscard]] PlayerId owner() const;
-
-  /// By the game's own struct, declared with `Replica::replicate`.
-  template <class T>
-  [[nodiscard]] bool has() const {
-    return read(typeid(T), nullptr);
-  }
-  template <class T>
-  [[nodiscard]] std::optional<T> tryGet() const {
-    std::optional<T> value{std::in_place};
-    if (!read(typeid(T), &*value)) value.reset();
-    return value;
-  }
-  /// Throws `std::invalid_argument` if the entity lacks it.
-  template <class T>
-  [[nodiscard]] T get() const {
-    T value{};
-    if (!read(typeid(T), &value)) missing(typeid(T));
-    return value;
-  }
 
   /// By name, or by position in the schema's components.
   [[nodiscard]] std::optional<FieldView> find(std::string_view component) const;
   [[nodiscard]] std::optional<FieldView> find(std::size_t component) const;
-  /// Throws `std::invalid_argument` if the entity lacks it.
-  FieldView operator[](std::string_view component) const;
 
  private:
+  friend ReadableEntity;
   friend class replication::Shown;
 
   bool read(const std::type_info& type, void* value) const;
-  [[noreturn]] void missing(const std::type_info& type) const;
+  [[nodiscard]] std::string nameOf(const std::type_info& type) const;
 
   const replication::Shown* shown_ = nullptr;
   NetId id_ = NetId::None;

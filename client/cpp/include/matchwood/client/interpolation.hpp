@@ -31,41 +31,21 @@ struct InterpolationStats {
 };
 
 /// One entity as it is on screen. Valid until its despawn callbacks return.
-class InterpolatedEntity {
+class InterpolatedEntity : public ReadableEntity<InterpolatedEntity> {
  public:
   [[nodiscard]] NetId id() const { return id_; }
-  [[nodiscard]] PlayerId owner() const;
-
-  /// By the game's own struct, declared with `Replica::replicate`.
-  template <class T>
-  [[nodiscard]] bool has() const {
-    return read(typeid(T), nullptr);
-  }
-  template <class T>
-  [[nodiscard]] std::optional<T> tryGet() const {
-    T value{};
-    return read(typeid(T), &value) ? std::optional{std::move(value)} : std::nullopt;
-  }
-  /// Throws `std::invalid_argument` if the entity lacks it.
-  template <class T>
-  [[nodiscard]] T get() const {
-    T value{};
-    if (!read(typeid(T), &value)) missing(typeid(T));
-    return value;
-  }
 
   /// By name, or by position in the schema's components. Words are laid out as in the schema, but those of
   /// angles, rotations and most floats hold 32-bit floats: see `FieldView::info`.
   [[nodiscard]] std::optional<FieldView> find(std::string_view component) const;
   [[nodiscard]] std::optional<FieldView> find(std::size_t component) const;
-  /// Throws `std::invalid_argument` if the entity lacks it.
-  FieldView operator[](std::string_view component) const;
 
  private:
+  friend ReadableEntity;
   friend class client_detail::Interpolator;
 
   bool read(const std::type_info& type, void* value) const;
-  [[noreturn]] void missing(const std::type_info& type) const;
+  [[nodiscard]] std::string nameOf(const std::type_info& type) const;
 
   client_detail::Interpolator* source_ = nullptr;
   NetId id_ = NetId::None;
