@@ -55,8 +55,8 @@ TEST(Callbacks, AnEntityKeepsItsIdInDespawnHooksAndUntilTheNextCapture) {
   rig.step();
   const NetId id = rig.replicator.netId(entity);
   NetId inHook = NetId::None;
-  rig.world.onEntityDespawn(
-      [&](const RemovalEvent& event) { inHook = rig.replicator.netId(event.entity.handle); });
+  const ScopedSubscription hook{rig.world.onEntityDespawn(
+      [&](const RemovalEvent& event) { inHook = rig.replicator.netId(event.entity.handle); })};
   rig.world.despawn(entity);
   EXPECT_EQ(inHook, id);
   EXPECT_NE(rig.replicator.netId(rig.world.spawn(Spot{})), id);
