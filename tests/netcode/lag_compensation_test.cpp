@@ -43,7 +43,8 @@ TEST_F(Rewinding, IsBoundedWhateverTheClientClaims) {
   EXPECT_EQ(past->seenBy<Probe>(player, probe)->x, probeAt(now() - 15).x);
   client->setViewTick(1e9);
   server->run(1s);
-  EXPECT_EQ(past->seenBy<Probe>(player, probe)->x, probeAt(now() - 1).x) << "the last that it could have seen";
+  EXPECT_EQ(past->seenBy<Probe>(player, probe)->x, probeAt(now() - 1).x)
+      << "the last that it could have seen";
   EXPECT_EQ(at(NAN).at(0).x, probeAt(now()).x);
 }
 
