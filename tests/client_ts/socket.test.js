@@ -3,8 +3,10 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { request as httpsRequest } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
@@ -148,6 +150,27 @@ test("the C++ client resumes when its WebSocket breaks", async (t) => {
   await until("it is back", async () => (await resumes()) === "1");
 });
 
+/** The server sends frames in whole TLS records, and reads those that come a byte to a record. */
+async function assertWholeRecords(url, ca) {
+  const asking = httpsRequest(`${url}/v1/join`, { method: "POST", ca, agent: false });
+  const [answer] = await once(asking.end(JSON.stringify({ match: "arena", transport: "ws" })), "response");
+  const { ticket } = await json(answer);
+  const socket = new WebSocket(`${url.replace("http", "ws")}/v1/socket`, ["matchwood", `ticket.${ticket}`], {
+    ca,
+  });
+  const records = [];
+  const [{ socket: tls }] = await once(socket, "upgrade");
+  tls.on("data", (record) => records.push(record.length));
+  await until("several records have come", () => records.length >= 4);
+  assert.ok(Math.max(...records) > 100, `records of ${records} bytes`);
+
+  const ponged = once(socket, "pong");
+  const ping = Buffer.concat([Buffer.from([0x89, 0x80 | 120, 0, 0, 0, 0]), Buffer.alloc(120, "p")]);
+  for (const byte of ping) await new Promise((sent) => tls.write(Buffer.of(byte), sent));
+  assert.equal(String((await ponged)[0]), "p".repeat(120));
+  socket.close(1000);
+}
+
 test("WebSockets work under TLS, and a server stops cleanly with some open", async () => {
   const [cert, key] = [inFolder("cert.pem"), inFolder("key.pem")];
   const subject = [
@@ -163,6 +186,7 @@ test("WebSockets work under TLS, and a server stops cleanly with some open", asy
   execFileSync("openssl", ["req", "-x509", "-newkey", "ed25519", "-nodes", ...subject], { stdio: "pipe" });
   const secure = await startServer("arena", ["--tls-cert", cert, "--tls-key", key]);
   await assertBotsPlay(secure.url, "--ca-file", cert);
+  await assertWholeRecords(secure.url, readFileSync(cert));
   const bots = launch(program("matchwood-load"), [
     "--url",
     secure.url,

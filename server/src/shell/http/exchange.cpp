@@ -53,7 +53,8 @@ MHD_Response* bodyOf(HttpResponse& response) {
                                          MHD_RESPMEM_PERSISTENT);
 }
 
-bool queueResponse(MHD_Connection* connection, HttpResponse response, MHD_Response* native) {
+bool queueResponse(MHD_Connection* connection, HttpResponse response) {
+  MHD_Response* native = bodyOf(response);
   if (native == nullptr) return false;
   if (!response.body.empty() || !response.lastingBody.empty())
     response.headers.emplace("Content-Type", response.contentType);
@@ -116,9 +117,9 @@ bool Exchange::sendOrSuspend(Upgrades& upgrades) {
   lock.unlock();
   if (!render) return false;
   HttpResponse response = rendered(render);
+  if (response.upgrade) return upgrades.handOver(connection_, response);
   response.headers.merge(request.replyHeaders);
-  MHD_Response* native = response.upgrade ? upgrades.respond(response.upgrade, upgrading_) : bodyOf(response);
-  return queueResponse(connection_, std::move(response), native);
+  return queueResponse(connection_, std::move(response));
 }
 
 void Exchange::answer(Render render) {

@@ -32,7 +32,6 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   bool answered_ = false;
   bool suspended_ = false;
   Render render_;
-  std::shared_ptr<void> upgrading_;
 };
 
 /// The answer to a request that the server stopped before serving.

@@ -1,4 +1,6 @@
-// Connections that have left HTTP. libmicrohttpd still does their TLS on its own threads, and closes them.
+// Connections that have left HTTP. To libmicrohttpd each is a suspended request, whose socket and TLS session
+// it leaves alone until it is resumed, and then closes. Its own upgrades are not used: under TLS, version
+// 0.9.75 relays them through a pair of sockets four bytes at a time.
 #pragma once
 
 #include <mutex>
@@ -6,16 +8,16 @@
 
 #include "shell/http/message.hpp"
 
-struct MHD_Response;
-struct MHD_UpgradeResponseHandle;
+struct MHD_Connection;
 
 namespace matchwood::shell {
 
 /// The upgraded connections of one HTTP server. Their streams may outlive it.
 class Upgrades : public std::enable_shared_from_this<Upgrades> {
  public:
-  /// A 101 response that hands its connection to `take`. Hold `keep` for as long as the request lasts.
-  MHD_Response* respond(TakeStream take, std::shared_ptr<void>& keep);
+  /// Sends a 101 response and gives the connection to its `upgrade`. Call it from the request's callback,
+  /// which must fail now if this does, and otherwise when it is next called.
+  [[nodiscard]] bool handOver(MHD_Connection* connection, const HttpResponse& response);
   /// Ends every stream, and any that comes later. No stream may be in use meanwhile.
   void closeAll();
   [[nodiscard]] std::size_t count();
