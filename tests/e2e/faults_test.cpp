@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -184,6 +185,24 @@ TEST(Faults, StalledHttpClientsHoldUpNobodyAndAreDisconnected) {
     close(descriptor);
   }
   EXPECT_TRUE(player.stillPlays());
+}
+
+TEST(Faults, PublicConnectionsLeaveDescriptorsForProbesAndFiles) {
+  const TempFolder recordings;
+  const Server server{arenaProgram, {"--http-timeout=1m", "--record=" + recordings.path()}};
+  const rlimit few{128, 128};
+  ASSERT_EQ(prlimit(server.id(), RLIMIT_NOFILE, &few, nullptr), 0);
+  std::vector<int> idle(200);
+  for (int& descriptor : idle) descriptor = server.beginRequest("");
+  char byte = 0;
+  EXPECT_TRUE(eventually([&] { return recv(idle.back(), &byte, 1, MSG_DONTWAIT) == 0; }));
+
+  EXPECT_EQ(server.admin.get("/metrics").status, 200);
+  const std::string_view join =
+      "POST /v1/join HTTP/1.1\r\nHost: a\r\nContent-Length: 17\r\n\r\n{\"match\":\"arena\"}";
+  ASSERT_EQ(send(idle.front(), join.data(), join.size(), MSG_NOSIGNAL), std::ssize(join));
+  EXPECT_TRUE(eventually([&] { return !std::filesystem::is_empty(recordings.path()); }));
+  for (const int descriptor : idle) close(descriptor);
 }
 
 }  // namespace

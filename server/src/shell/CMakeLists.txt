@@ -8,6 +8,7 @@ target_sources(matchwood_server PRIVATE
   mailbox.cpp
   metrics.cpp
   monitor.cpp
+  periodic.cpp
   replay_command.cpp
   serve.cpp
   settings.cpp

@@ -189,6 +189,7 @@ HttpOptions Config::adminHttp() const {
   options.threads = 1;
   options.maxConnections = 256;
   options.maxUpgraded = 0;
+  options.spareDescriptors = 0;
   options.maxConnectionsPerSource = 32;
   if (options.address.isLoopback()) options.certificate.clear();  // it would not name this address
   return options;

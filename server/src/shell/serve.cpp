@@ -9,6 +9,7 @@
 #include "shell/crash_report.hpp"
 #include "shell/fleet/sidecar.hpp"
 #include "shell/http/listener.hpp"
+#include "shell/periodic.hpp"
 #include "shell/replay_command.hpp"
 #include "shell/settings.hpp"
 
@@ -25,6 +26,7 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
   if (options.onStart) options.onStart();
 
   const StopSignals signals;
+  const std::jthread trimmer = keepHeapTrimmed();
   JoinLimits limits{config};
   TickLoop loop{game, config, std::bind_front(&JoinLimits::admitMove, &limits)};
   AdminToken token{config.adminToken};

@@ -1,7 +1,8 @@
 #include "shell/watchdog.hpp"
 
-#include <condition_variable>
-#include <mutex>
+#include <utility>
+
+#include "shell/periodic.hpp"
 
 namespace matchwood::shell {
 namespace {
@@ -9,14 +10,10 @@ constexpr std::chrono::milliseconds checkInterval{100};
 }
 
 Watchdog::Watchdog(transport::Duration timeout, std::function<void()> onHang)
-    : thread_{[this, timeout, report = std::move(onHang)](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock{mutex};
-        std::condition_variable_any sleep;
-        while (!sleep.wait_for(lock, stop, checkInterval, [&] { return stop.stop_requested(); })) {
-          if (++silentChecks_ * checkInterval > timeout && timeout.count() > 0) return report();
-        }
-      }} {}
+    : thread_{repeatEvery(checkInterval, [this, timeout, report = std::move(onHang)]() mutable {
+        const bool hung = ++silentChecks_ * checkInterval > timeout && timeout.count() > 0;
+        if (hung && report) std::exchange(report, nullptr)();
+      })} {}
 
 bool Watchdog::stuck() const { return silentChecks_.load() * checkInterval > std::chrono::seconds{1}; }
 

@@ -41,6 +41,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  [[nodiscard]] int id() const { return id_; }
   void signal(int number) const;
   [[nodiscard]] bool running();
   /// The exit code, or 128 plus the signal that ended it. Throws if it does not end in time.

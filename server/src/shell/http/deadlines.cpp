@@ -2,12 +2,12 @@
 
 #include <sys/socket.h>
 
-#include <condition_variable>
+#include "shell/periodic.hpp"
 
 namespace matchwood::shell {
 
 RequestDeadlines::RequestDeadlines(transport::Duration patience)
-    : patience_{patience}, thread_{[this](const std::stop_token& stop) { watch(stop); }} {}
+    : patience_{patience}, thread_{repeatEvery(patience / 20, [this] { cutOffTheLate(); })} {}
 
 void RequestDeadlines::start(int socket) {
   const std::scoped_lock lock{mutex_};
@@ -19,16 +19,13 @@ void RequestDeadlines::cancel(int socket) {
   deadlines_.erase(socket);
 }
 
-void RequestDeadlines::watch(const std::stop_token& stop) {
-  std::condition_variable_any sleep;
-  std::unique_lock lock{mutex_};
-  while (!sleep.wait_for(lock, stop, patience_ / 20, [&] { return stop.stop_requested(); })) {
-    std::erase_if(deadlines_, [now = std::chrono::steady_clock::now()](const auto& entry) {
-      if (now < entry.second) return false;
-      shutdown(entry.first, SHUT_RDWR);
-      return true;
-    });
-  }
+void RequestDeadlines::cutOffTheLate() {
+  const std::scoped_lock lock{mutex_};
+  std::erase_if(deadlines_, [now = std::chrono::steady_clock::now()](const auto& entry) {
+    if (now < entry.second) return false;
+    shutdown(entry.first, SHUT_RDWR);
+    return true;
+  });
 }
 
 }  // namespace matchwood::shell

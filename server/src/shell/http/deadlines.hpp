@@ -20,7 +20,7 @@ class RequestDeadlines {
   void cancel(int socket);
 
  private:
-  void watch(const std::stop_token& stop);
+  void cutOffTheLate();
 
   transport::Duration patience_;
   std::mutex mutex_;

@@ -1,7 +1,9 @@
 #include "shell/http/server.hpp"
 
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <fstream>
@@ -26,6 +28,14 @@ int socketOf(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
+/// A new descriptor gets the lowest free number, so a copy of any shows how near the limit is.
+bool hasSpareDescriptors(int any, int count) {
+  const int lowestFree = fcntl(any, F_DUPFD_CLOEXEC, 0);
+  if (lowestFree < 0) return count == 0;
+  close(lowestFree);
+  return lowestFree + count <= sysconf(_SC_OPEN_MAX);
+}
+
 }  // namespace
 
 class HttpServer::Daemon {
@@ -36,9 +46,9 @@ class HttpServer::Daemon {
       certificate_ = readPem(options_.certificate);
       key_ = readPem(options_.key);
     }
-    const int listener = listenOn(options_.address, options_.name);
-    options_.address = localAddressOf(listener);
-    daemon_ = start(listener);
+    listener_ = listenOn(options_.address, options_.name);
+    options_.address = localAddressOf(listener_);
+    daemon_ = start();
     if (daemon_ != nullptr) return;
     throw std::runtime_error{secure()
                                  ? fmt::format("{} and {} are not a PEM certificate and its unencrypted key",
@@ -64,9 +74,9 @@ class HttpServer::Daemon {
  private:
   [[nodiscard]] bool secure() const { return !options_.certificate.empty(); }
 
-  MHD_Daemon* start(int listener) {
+  MHD_Daemon* start() {
     std::vector<MHD_OptionItem> items{
-        {MHD_OPTION_LISTEN_SOCKET, listener, nullptr},
+        {MHD_OPTION_LISTEN_SOCKET, listener_, nullptr},
         {MHD_OPTION_CONNECTION_LIMIT, options_.maxConnections + options_.maxUpgraded, nullptr},
         {MHD_OPTION_CONNECTION_TIMEOUT, std::chrono::ceil<std::chrono::seconds>(options_.idleTimeout).count(),
          nullptr},
@@ -80,8 +90,8 @@ class HttpServer::Daemon {
       items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, modernTls});
     }
     items.push_back({MHD_OPTION_END, 0, nullptr});
-    const unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_UPGRADE | MHD_ALLOW_SUSPEND_RESUME |
-                           (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
+    const unsigned flags =
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
     return MHD_start_daemon(flags, 0, onAccept, this, onRequest, this, MHD_OPTION_ARRAY, items.data(),
                             MHD_OPTION_END);
   }
@@ -92,6 +102,7 @@ class HttpServer::Daemon {
 
   bool admits(const Address& peer) {
     if (open_ >= options_.maxConnections + upgrades_->count()) return false;
+    if (!hasSpareDescriptors(listener_, options_.spareDescriptors)) return false;
     return peer.isLoopback() || contains(options_.proxies, peer) || connections_.hasRoom(sourceOf(peer));
   }
 
@@ -174,6 +185,7 @@ class HttpServer::Daemon {
   std::string key_;
   std::shared_ptr<Upgrades> upgrades_ = std::make_shared<Upgrades>();
   std::atomic<std::size_t> open_ = 0;
+  int listener_ = -1;  // the library closes it
   MHD_Daemon* daemon_ = nullptr;
 
   std::mutex mutex_;

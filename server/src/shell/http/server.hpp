@@ -18,6 +18,7 @@ struct HttpOptions {
   int maxConnections = 4096;
   int maxUpgraded = 0;                ///< Connections that have left HTTP, on top of those.
   int maxConnectionsPerSource = 256;  ///< Loopback and proxies are exempt, and 0 is no limit.
+  int spareDescriptors = 64;          ///< It takes no connection that would leave the process fewer.
   std::vector<Network> proxies;
   std::size_t maxBodyBytes = 65'536;
   Duration idleTimeout = std::chrono::seconds{10};
