@@ -10,6 +10,7 @@ PACKAGING_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev mono-mcs)
 # Debian starts the servers in these, so only CI installs them; elsewhere their tests are skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
+ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)
 
 install_missing() {
