@@ -3,6 +3,7 @@
 
 #include "gateway/api.hpp"
 #include "shell/http/listener.hpp"
+#include "shell/periodic.hpp"
 #include "shell/settings.hpp"
 
 namespace matchwood::shell::gateway {
@@ -12,6 +13,7 @@ void runGateway(const GatewayConfig& config) {
   const Logging logging{config.common.logFormat == "json", config.common.logLevel};
   allowEveryOpenFile();
   const StopSignals signals;
+  const std::jthread trimmer = keepHeapTrimmed();
   GatewayApi api{config};
   HttpOptions adminOptions = config.common.adminHttp();
   adminOptions.maxConnections = config.common.maxHttpConnections;  // the proxy asks here for each WebSocket

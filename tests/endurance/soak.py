@@ -17,13 +17,15 @@ def main(programs: Path, minutes: float) -> None:
     verdicts = rig.Verdicts()
     scenario = Path(__file__).with_name("soak.toml")
     memory: list[float] = []
-    with rig.arena(programs) as server:
+    # A bot that is refused is not replaced, so a busy moment on the machine would lighten the rest of the run.
+    with rig.arena(programs, "--max-load=1000") as server:
         idle = server.descriptors()
         with rig.bots(programs, server.url, scenario, f"--duration={minutes * 60:.0f}s") as bots:
             while bots.process.poll() is None:
                 memory.append(server.memory())
                 if len(memory) % 60 == 0:
-                    print(f"{len(memory) // 60:3} min: {memory[-1]:.1f} MiB, {server.descriptors()} descriptors", flush=True)
+                    held = f"{memory[-1]:.1f} MiB, {server.descriptors()} descriptors"
+                    print(f"{len(memory) // 60:3} min: {server.metric('players'):.0f} players, {held}", flush=True)
                 time.sleep(1)
             report = bots.finish(verdicts)
 

@@ -8,7 +8,6 @@ target_sources(matchwood_server PRIVATE
   mailbox.cpp
   metrics.cpp
   monitor.cpp
-  periodic.cpp
   replay_command.cpp
   serve.cpp
   settings.cpp
@@ -40,7 +39,8 @@ target_sources(matchwood_server PRIVATE
   fleet/caller.cpp
   fleet/names.cpp
   fleet/room_ledger.cpp
-  fleet/sidecar.cpp)
+  fleet/sidecar.cpp
+  periodic.cpp)
 target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording
