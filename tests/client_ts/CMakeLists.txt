@@ -6,5 +6,5 @@ set_target_properties(replica-streams PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJ
 matchwood_node_test(client_ts mutation.test.js replica.test.js PROGRAMS replica-streams)
 matchwood_node_test(client_ts blend.test.js wire.test.js)
 if(MATCHWOOD_EXAMPLES)
-  matchwood_node_test(client_ts package.test.js session.test.js socket.test.js PROGRAMS arena matchwood-load minimal)
+  matchwood_node_test(client_ts package.test.js session.test.js socket.test.js PROGRAMS arena matchwood-load minimal cards)
 endif()

@@ -27,6 +27,29 @@ TEST_F(Isolation, ASystemThatThrowsEndsItsMatchAloneAndTheLogHasTheDetails) {
   EXPECT_EQ(join("cy", {.match = "bomb"}).state(), ClientState::Playing);
 }
 
+/// Whether a player who has found one match's seed can tell the next match's, by running `Random` backwards.
+bool nextSeedFollows(std::optional<std::uint64_t> hostSeed) {
+  struct : mw::transport::DatagramSink {
+    void send(const mw::transport::Datagram& /*datagram*/) override {}
+  } sink;
+  std::vector<std::uint64_t> seeds;
+  mw::Game game{"seeds"};
+  game.match("seeds", {}, [&](mw::Match& match) { seeds.push_back(match.setup().seed); });
+  const auto address = mw::transport::Address::v4({127, 0, 0, 1}, 1);
+  mw::Host host{game, {.publicAddresses = {address}, .seed = hostSeed}, {&sink}, {}};
+  EXPECT_TRUE(host.create({.match = "seeds"}, {}) && host.create({.match = "seeds"}, {}));
+
+  const auto unshift = [](std::uint64_t bits, unsigned by) { return bits ^ (bits >> by) ^ (bits >> 2 * by); };
+  const std::uint64_t state =
+      unshift(unshift(unshift(seeds.at(0), 31) * 0x319642B2D24D8EC3U, 27) * 0x96DE1B173F119089U, 30);
+  return mw::Random{state}() == seeds.at(1);
+}
+
+TEST_F(Isolation, OneMatchsSeedDoesNotGiveAwayAnothersUnlessATestFixesThem) {
+  EXPECT_TRUE(nextSeedFollows(1));
+  EXPECT_FALSE(nextSeedFollows(std::nullopt));
+}
+
 TEST_F(Isolation, WhereverTheGameThrowsEachPlayerWhoJoinedLeavesOnce) {
   std::string place;
   const auto trip = [&](const std::string& here) {

@@ -52,7 +52,7 @@ Hub::Hub(const Game& game, HostOptions options, std::vector<transport::DatagramS
       welcome_(control::encode(
           control::Welcome{protocolVersion, game.ticksPerSecond(), encodeSchema(game.schema())})),
       channelOptions_(channelOptionsFor(game)),
-      seeds_(context.options.seed ? *context.options.seed : randomWord()) {
+      seeds_(context.options.seed.value_or(0)) {
   if (game.matchTypes().empty())
     throw std::invalid_argument("the game has no match type: add one with Game::match");
   if (welcome_.size() > transport::maxMessageBytes) {

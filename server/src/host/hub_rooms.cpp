@@ -29,7 +29,9 @@ Outcome<Room*> Hub::openRoom(const MatchType& type, const Properties& options, P
   if (rooms.size() >= context.options.maxMatches) {
     return retryLater(ErrorCode::ServerFull, "the server has no room for another match");
   }
-  MatchSetup setup{fleetTag + randomId(), type.name, seeds_(), options, std::move(data)};
+  // `Random` can be run backwards, so seeds from one stream would let a player work out every other match's.
+  const std::uint64_t seed = context.options.seed ? seeds_() : randomWord();
+  MatchSetup setup{fleetTag + randomId(), type.name, seed, options, std::move(data)};
   while (isPrivate && (setup.code.empty() || roomsByCode.contains(setup.code)))
     setup.code = normalizeCode(fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
 

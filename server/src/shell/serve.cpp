@@ -52,7 +52,7 @@ int failToServe(const Game& game, const std::exception& error, int exitCode) {
 }  // namespace
 }  // namespace shell
 
-int serve(Game& game, int argc, const char* const* argv, const ServeOptions& options) {
+int serve(const Game& game, int argc, const char* const* argv, const ServeOptions& options) {
   try {
     shell::Config config;
     std::vector<Flag> flags = config.flags();

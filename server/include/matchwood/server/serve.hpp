@@ -44,6 +44,6 @@ struct ServeOptions {
 };
 
 /// Serves until a signal, and returns the exit code: 0, 1 if it could not run, or 2 for a bad setting.
-int serve(Game& game, int argc, const char* const* argv, const ServeOptions& options = {});
+int serve(const Game& game, int argc, const char* const* argv, const ServeOptions& options = {});
 
 }  // namespace matchwood
