@@ -7,10 +7,11 @@ BUILD_PACKAGES=(
   libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
-TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev mono-mcs)
+TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev mono-mcs libfuzzer-19-dev)
 # Debian starts the servers in these, so only CI installs them; elsewhere their tests are skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
 ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)
+FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev libfuzzer-19-dev)
 LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19)
 
 install_missing() {

@@ -6,7 +6,7 @@ namespace matchwood {
 void World::listMemory(std::vector<std::span<const std::byte>>& out) const {
   using namespace ecs_detail;
   const auto add = [&out](const auto* first, std::size_t count) {
-    out.push_back(std::as_bytes(std::span{first, count}));
+    out.emplace_back(reinterpret_cast<const std::byte*>(first), count * sizeof *first);
   };
   const auto addAll = [&out](const auto& list) { out.push_back(std::as_bytes(std::span{list})); };
   const Scene& scene = *scene_;

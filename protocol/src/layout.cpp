@@ -83,6 +83,8 @@ void layOutItems(FieldInfo& field, int depth) {
 
 void layOutQuaternion(FieldInfo& field, int depth) {
   const auto isFloat = [](const FieldInfo& child) { return child.kind == FieldKind::Float32; };
+  // Its axes are a level, with or without a step, since clients blend it as four floats.
+  if (depth == maxFieldDepth) reject(field.path, "is nested more than 8 deep");
   if (field.step != 0) {
     setGrid(field, -quantize::quaternionLimit, quantize::quaternionLimit, field.step);
     setSize(field, 4, 2 + 3 * field.maxBits);

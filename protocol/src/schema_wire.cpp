@@ -48,6 +48,30 @@ Offset<wire::Message> writeMessageInfo(FlatBufferBuilder& builder, const Message
                              message.reliable, message.reply ? int{*message.reply} : -1);
 }
 
+/// Whether two fields differ in nothing but how their floats and rotations are quantized.
+bool hasSameShape(const FieldInfo& field, const FieldInfo& copy) {
+  const auto isFloat = [](const FieldInfo& each) { return each.isNumber() && each.kind >= FieldKind::Fixed; };
+  if (isFloat(field) && isFloat(copy)) return true;
+  if (field.kind != copy.kind) return false;
+  if (field.kind == FieldKind::Quaternion) return true;
+  return field.count == copy.count &&
+         std::ranges::equal(field.children, copy.children, [](const FieldInfo& one, const FieldInfo& other) {
+           return one.name == other.name && hasSameShape(one, other);
+         });
+}
+
+/// Clients read these two kinds of component without asking what is in them.
+void checkConventions(const ComponentInfo& component, std::span<const ComponentInfo> all) {
+  if (component.exactOf && !hasSameShape(all[*component.exactOf].root, component.root)) {
+    throw std::invalid_argument('"' + component.name() + "\" lacks the fields of \"" +
+                                all[*component.exactOf].name() + "\", of which it is a copy");
+  }
+  const FieldInfo* player = component.root.find("player");
+  if (component.name() == "owner" && (!player || player->kind != FieldKind::Int)) {
+    throw std::invalid_argument(R"("owner" lacks the integer "player")");
+  }
+}
+
 /// Reads a verified schema. Tables and strings can be shared in a FlatBuffer, so what they expand to is
 /// bounded.
 class SchemaReader {
@@ -68,6 +92,7 @@ class SchemaReader {
       }
     }
     checkComponents(schema.components);
+    for (const ComponentInfo& component : schema.components) checkConventions(component, schema.components);
     for (const wire::Type* input : *from.inputs()) schema.inputs.push_back(type(*input));
     for (const wire::Message* message : *from.messages()) {
       MessageInfo info{type(*message->type()), message->from_client(), message->from_server(),

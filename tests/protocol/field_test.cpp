@@ -265,5 +265,32 @@ TEST(Schemas, ADamagedOneIsRefusedOrStillUsable) {
   EXPECT_GT(refused, 500);
 }
 
+TEST(Schemas, OneThatAClientWouldMisreadIsRefused) {
+  const auto faultOf = [](const std::vector<FieldInfo>& roots) {
+    Schema schema;
+    for (const FieldInfo& root : roots) schema.components.push_back({{root}});
+    if (roots.size() == 2) schema.components[1].exactOf = 0;
+    std::string error;
+    return decodeSchema(encodeSchema(schema), error) ? "" : error.substr(error.find('"'));
+  };
+  const FieldInfo stepped{.name = "x", .kind = FieldKind::Fixed, .max = 1, .step = 0.5};
+  const FieldInfo exact{.name = "x", .kind = FieldKind::Float64};
+  const FieldInfo at{.name = "at", .children = {stepped}};
+  EXPECT_EQ(faultOf({at, {.name = "copy", .children = {exact}}}), "");
+  for (const std::vector<FieldInfo>& fields : {std::vector<FieldInfo>{},
+                                               {{.name = "y", .kind = FieldKind::Float64}},
+                                               {{.name = "x", .kind = FieldKind::Bool}}}) {
+    EXPECT_EQ(faultOf({at, {.name = "copy", .children = fields}}),
+              R"("copy" lacks the fields of "at", of which it is a copy)");
+    EXPECT_EQ(faultOf({{.name = "owner", .children = fields}}), R"("owner" lacks the integer "player")");
+  }
+
+  FieldInfo nested{.name = "q", .kind = FieldKind::Quaternion, .step = 0.01};
+  for (int depth = 0; depth < 7; ++depth) nested = {.name = "s", .children = {nested}};
+  EXPECT_EQ(faultOf({nested}), "");
+  EXPECT_EQ(faultOf({{.name = "s", .children = {nested}}}),
+            R"("s.s.s.s.s.s.s.s.q" is nested more than 8 deep)");
+}
+
 }  // namespace
 }  // namespace matchwood

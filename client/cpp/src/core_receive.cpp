@@ -5,6 +5,8 @@ namespace matchwood::client_detail {
 namespace {
 
 constexpr std::uint32_t maxTicksPerSecond = 1000;
+/// Thousands of years, and small enough that view times are exact in a double and fit their integers.
+constexpr std::uint64_t maxFirstTick = std::uint64_t{1} << 45;
 
 }  // namespace
 
@@ -91,7 +93,7 @@ void Core::take(const control::Welcome& welcome) {
 }
 
 void Core::take(const control::Joined& joined) {
-  if (!welcomed_ || (joined.input && *joined.input >= schema->inputs.size())) {
+  if (!welcomed_ || joined.tick > maxFirstTick || (joined.input && *joined.input >= schema->inputs.size())) {
     return end({EndReason::BadData, "the server's greeting is not valid"}, true);
   }
   reconciling_ = joined.reconcile && joined.matchId == session.matchId;

@@ -1,0 +1,32 @@
+# Only the fuzz preset compiles coverage in. The asan preset links its own libraries to the same libFuzzer,
+# which then mutates the seeds with little to guide it: enough for a brief run that costs no second build.
+find_library(MATCHWOOD_LIBFUZZER Fuzzer PATHS /usr/lib/llvm-19/lib)
+if(NOT MATCHWOOD_LIBFUZZER)
+  return()
+endif()
+
+add_executable(matchwood-fuzz EXCLUDE_FROM_ALL
+  channel.cpp client.cpp datagrams.cpp game.cpp honest.cpp host.cpp main.cpp peer.cpp recordings.cpp scenes.cpp)
+target_link_libraries(matchwood-fuzz PRIVATE
+  matchwood::client matchwood::recording PkgConfig::sodium ${MATCHWOOD_LIBFUZZER})
+# Seeds are made, and seals and checksums repaired, with the libraries' own encoders.
+foreach(module replication server transport)
+  target_include_directories(matchwood-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/${module}/src)
+endforeach()
+matchwood_flatbuffers(matchwood-fuzz ${PROJECT_SOURCE_DIR}/replication/schemas/saved_scene.fbs)
+set_target_properties(matchwood-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+if(NOT MATCHWOOD_SANITIZE STREQUAL "address,undefined")
+  return()
+endif()
+
+set_target_properties(matchwood-fuzz PROPERTIES EXCLUDE_FROM_ALL OFF)
+target_compile_options(matchwood-fuzz PRIVATE -O0)
+set(targets datagrams channel host client scenes recordings)
+set(runs 3000 10000 300 300 3000 1000)
+foreach(target count IN ZIP_LISTS targets runs)
+  file(GLOB found CONFIGURE_DEPENDS found/${target}-*)
+  list(JOIN found "," found)
+  add_test(NAME Fuzz.${target} COMMAND sh -c "rm -rf $1 && exec \"$0\" \"$@\""
+    $<TARGET_FILE:matchwood-fuzz> ${target} -seed=1 -runs=${count} -keep_seed=1 $<$<BOOL:${found}>:-seed_inputs=${found}>)
+  set_tests_properties(Fuzz.${target} PROPERTIES LABELS fuzz TIMEOUT 300)
+endforeach()
