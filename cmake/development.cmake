@@ -19,6 +19,10 @@ if(MATCHWOOD_SANITIZE)
   add_compile_options(-fsanitize=${MATCHWOOD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${MATCHWOOD_SANITIZE})
 endif()
+if(MATCHWOOD_SANITIZE STREQUAL "address,undefined")
+  # ASan catches most of what these do, and they are a third of the compile time. The fuzz preset keeps them.
+  add_compile_options(-fno-sanitize=vptr,null,object-size,pointer-overflow)
+endif()
 if(MATCHWOOD_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-tsan) # Asio uses fences, which g++ warns about
 endif()

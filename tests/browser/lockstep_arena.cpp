@@ -67,7 +67,7 @@ int main() try {
       now};
   std::map<int, std::shared_ptr<LineConnection>> connections;
 
-  for (std::string line; std::getline(std::cin, line); std::cout << std::endl) {
+  for (std::string line; std::getline(std::cin, line); std::cout << '\n' << std::flush) {
     std::istringstream words{line};
     std::string command;
     std::string text;

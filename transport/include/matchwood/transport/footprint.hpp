@@ -31,7 +31,8 @@ class Footprint {
       const auto first = reinterpret_cast<std::uintptr_t>(piece.data());
       const std::size_t lines =
           std::min((first % lineBytes + piece.size() - 1) / lineBytes + 1, maxPieceLines);
-      if ((total += lines) > maxLines) return;
+      total += lines;
+      if (total > maxLines) return;
       pieces_.push_back({first / lineBytes, lines});
     }
   }
