@@ -41,7 +41,9 @@ export async function startServer(target, args = [], env = {}) {
   const token = "the-admin-token-of-a-test";
   const ports = ["--udp-port", "0", "--http-port", "0", "--admin-port", "0"];
   const path = isAbsolute(target) ? target : program(target);
-  const server = launch(path, [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token, ...env });
+  // A busy machine must not pass for an overloaded server.
+  const patient = { MATCHWOOD_MAX_LOAD: "1000", MATCHWOOD_SLOW_MATCH_TIMEOUT: "1m" };
+  const server = launch(path, [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token, ...patient, ...env });
   const [, url, adminUrl] = await until("the server listens", () => {
     assert.equal(server.child.exitCode, null, server.output());
     return /http=(\S+) .*admin=(\S+) /.exec(server.output());

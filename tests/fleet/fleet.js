@@ -54,7 +54,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     servers.add(server);
     endings.push(() => (servers.delete(server), server.stopSidecar()));
     const environment = { AGONES_SDK_HTTP_PORT: server.sidecar.port, MATCHWOOD_API_KEY: apiKey };
-    const usual = ["--workers", "1", "--max-load", "1000", "--trusted-proxies", "127.0.0.1"];
+    const usual = ["--workers", "1", "--trusted-proxies", "127.0.0.1"];
     server.process = await startServer(game, [...usual, ...flags], environment);
     tidy(server.process);
     server.matches = async () => (await server.process.admin("GET", "/v1/matches")).matches;
