@@ -38,6 +38,7 @@ COPY --from=build /programs /usr/local/bin
 USER 65532:65532
 WORKDIR /var/lib/matchwood
 EXPOSE 7777/udp 7780 7781
-HEALTHCHECK CMD curl -fsS "http://127.0.0.1:${MATCHWOOD_ADMIN_PORT:-7781}/healthz"
+# The admin port speaks HTTPS when it has a certificate and is bound beyond loopback.
+HEALTHCHECK CMD probe="127.0.0.1:${MATCHWOOD_ADMIN_PORT:-7781}/healthz"; curl -fs "http://$probe" || curl -fsSk "https://$probe"
 # Process 1 cannot end itself with a signal, as a server does after a crash or a hang.
 ENTRYPOINT ["tini", "--", "game"]

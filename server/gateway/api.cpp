@@ -61,7 +61,7 @@ void GatewayApi::serve(const std::vector<Route>& routes, HttpRequest& request, c
 void GatewayApi::whenReady(const HttpReply& reply, Caller::Task work) {
   caller_.post([this, reply, work = std::move(work)] {
     try {
-      if (!directory_.ready()) throw HttpError{noAnswerFrom("Kubernetes")};
+      if (!directory_.ready()) throw HttpError{noAnswerFrom("Kubernetes or the game servers")};
       work();
     } catch (const HttpError& error) {
       reply([error] { return error.response(); });

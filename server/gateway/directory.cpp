@@ -105,7 +105,10 @@ void Directory::forget(const std::string& name) {
 
 void Directory::checkReady() {
   if (ready_ || !listed_) return;
-  ready_ = std::ranges::all_of(servers_, [](const auto& entry) { return entry.second->polled; });
+  // A gateway that every server turns away, as for a wrong API key, must not replace one that works.
+  const auto hasReported = [](const auto& entry) { return entry.second->report.has_value(); };
+  ready_ = std::ranges::all_of(servers_, [](const auto& entry) { return entry.second->polled; }) &&
+           (servers_.empty() || std::ranges::any_of(servers_, hasReported));
   if (ready_) spdlog::info("Ready, with {} servers", servers_.size());
 }
 
@@ -155,8 +158,8 @@ void Directory::poll(const ServerPtr& server) {
        [this, server, asked = std::chrono::steady_clock::now()](const CallResult& result) {
          server->polling = false;
          server->polled = true;
-         checkReady();
          if (result.ok()) takeReport(*server, result.json(), asked);
+         checkReady();
        });
 }
 

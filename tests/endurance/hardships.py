@@ -45,7 +45,8 @@ def no_descriptors_left(server: Arena) -> Seen:
         stack.enter_context(socket.create_connection(("127.0.0.1", server.admin_port)))
         share = server.cpu_share(3)
         resource.prlimit(pid, resource.RLIMIT_NOFILE, before)
-    return answers, f"the admin port answered; with none at all, {share:.0%} of a core against {usual:.0%}"
+    spins = share > usual + 0.25
+    return answers and not spins, f"with none at all, {share:.0%} of a core against {usual:.0%}"
 
 
 def blocked_log(server: Arena) -> Seen:

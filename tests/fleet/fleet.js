@@ -87,8 +87,8 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     MATCHWOOD_TRUSTED_PROXIES: "127.0.0.1",
   };
 
-  async function addGateway(flags = [], { ready = true } = {}) {
-    const gateway = launch(program("matchwood-gateway"), flags, gatewayEnvironment);
+  async function addGateway(flags = [], { ready = true, environment = {} } = {}) {
+    const gateway = launch(program("matchwood-gateway"), flags, { ...gatewayEnvironment, ...environment });
     tidy(gateway);
     const [, url, adminUrl] = await until("the gateway listens", () => {
       assert.equal(gateway.child.exitCode, null, gateway.output());

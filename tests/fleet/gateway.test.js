@@ -197,6 +197,14 @@ test("plays on without Kubernetes' API, and is not ready until it has the list",
   assert.equal(await gateway.exited, 0, gateway.output());
 });
 
+test("is not ready while every server refuses its API key", async (t) => {
+  const [fleet] = await start(t, 1, 4);
+  const environment = { MATCHWOOD_API_KEY: "not-the-key-that-the-servers-have" };
+  const gateway = await fleet.addGateway(quick, { ready: false, environment });
+  await until("it logs the refusal", () => /left out.*401/.test(gateway.output()));
+  assert.equal(await gateway.probe("/readyz"), 503);
+});
+
 test("a backend's match keys hold across gateways", async (t) =>
   checkKeys(await startFleet(t, { game: "fragile-server" })));
 

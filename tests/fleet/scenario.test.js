@@ -1,10 +1,13 @@
 // What happens to 500 bots and a browser, behind the shipped proxy, when parts of a fleet stop.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { request } from "node:https";
 import { join } from "node:path";
 import { test } from "node:test";
 import { desktop, launch, newPage, program, startBrowser, until } from "../browser/rig.js";
 import { apiKey, nginx, startFleet } from "./fleet.js";
+import { callJson } from "./serving.js";
 
 const bots = 500;
 const options = { skip: !nginx && !process.env.CI && "nginx is not installed" };
@@ -125,6 +128,24 @@ test("under churn, no player is lost to a killed gateway, a drain or a new build
   const { clients } = await load.finish();
   assert.equal(clients.dropped, 0, load.output());
   assert.ok(clients.resumes > 0 && clients.rejoins >= bots / 2);
+});
+
+test("the proxy limits one address's connections and a body's size, and says so", options, async (t) => {
+  const { proxy } = await start(t);
+  const from = (localAddress) => ({ localAddress, ca: proxy.tls.cert });
+  const status = (address) => callJson(`${proxy.url}/v1/status`, from(address));
+  const headers = { "Content-Length": 100, Expect: "100-continue" };
+  const unfinished = Array.from({ length: 256 }, () =>
+    request(`${proxy.url}/v1/join`, { method: "POST", headers, agent: false, ...from("127.0.0.2") }),
+  );
+  t.after(() => unfinished.forEach((each) => each.on("error", () => {}).destroy()));
+  await Promise.all(unfinished.map((each) => once(each, "continue")));
+  const refused = await status("127.0.0.2");
+  assert.deepEqual([refused.http, refused.error], [429, "rate_limited"]);
+  assert.equal((await status("127.0.0.3")).http, 200);
+
+  const large = await proxy.call("/v1/join", { match: "a".repeat(140_000) });
+  assert.deepEqual([large.http, large.error], [413, "too_large"]);
 });
 
 test("Chromium plays over wss, and goes on when every gateway is gone", options, async (t) => {

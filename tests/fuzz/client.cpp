@@ -92,7 +92,10 @@ class TrustingClient {
     });
     replica.onDespawn([this](const ReplicaEntity&, DespawnReason) { --shown_; });
     client_.onMessage([](const Record& message, std::uint64_t) { expectValid(message.root()); });
-    client_.onJoined([this](const control::Joined&) { sendEveryMessage(); });
+    client_.onJoined([this](const control::Joined& joined) {
+      expect(joined.tick < std::uint64_t{1} << 46, "a greeting's tick leaves room for arithmetic");
+      sendEveryMessage();
+    });
   }
 
   void sendEveryMessage() {
@@ -136,6 +139,9 @@ std::vector<Buffer> clientSeeds() {
   add(0, brief.steps, trueWelcome());
   add(ClientMode::typed, brief.steps, trueWelcome());
   add(0, brief.payloads);
+  Buffer lateGreeting = brief.steps;
+  addStep(lateGreeting, SessionStep::Reliable, control::encode(control::Joined{.tick = INT64_MAX}));
+  add(both, lateGreeting);
   add(both, playHonestly({}).fromServer.steps);
   add(both, playHonestly({.ticks = 28, .moves = true}).fromServer.steps);
   add(ClientMode::welcomed, playHonestly({.match = "wide", .ticks = 16}).fromServer.steps);

@@ -14,7 +14,8 @@ renameSync(join(scratch, "prefix"), prefix);
 async function make(project, ...flags) {
   // A staging prefix is searched even when a test hides the system's libraries.
   const found = [`-Dmatchwood_ROOT=${prefix}`, `-DCMAKE_STAGING_PREFIX=${prefix}`];
-  const folder = await configure(project, ...found, "-DCMAKE_BUILD_TYPE=None", ...flags);
+  const esbuild = `-DMATCHWOOD_ESBUILD=${source}/node_modules/.bin/esbuild`;
+  const folder = await configure(project, ...found, esbuild, "-DCMAKE_BUILD_TYPE=None", ...flags);
   await compile(folder);
   return folder;
 }
@@ -27,8 +28,7 @@ test("no installed CMake file names the checkout", async () => {
 });
 
 test("a game embeds its own page, and links the test server and the bots", async (t) => {
-  const esbuild = `-DMATCHWOOD_ESBUILD=${source}/node_modules/.bin/esbuild`;
-  const game = join(await make("tests/package/game", "-DPART=server", esbuild), "game");
+  const game = join(await make("tests/package/game", "-DPART=server"), "game");
   assert.equal(await run(game, "test"), "playing\n");
   assert.match(await run(game, "load", "--help"), /--clients/);
 

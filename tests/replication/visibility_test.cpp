@@ -165,11 +165,12 @@ TEST(Visibility, AViewerKnowsWhichOfManyEntitiesItSeesOrJustSawDestroyed) {
   Rig rig;
   const Peer& peer = rig.join();
   rig.replicator.setRule([](const Viewer&, Entity entity) { return entity.index() % 3 == 0; });
-  std::vector<Entity> entities;
-  for (int made = 0; made < 300; ++made)
-    entities.push_back(rig.world.spawn(Spot{}, Visibility{.always = made % 3 == 1}));
+  std::vector<Entity> entities(300);
+  for (std::size_t made = 0; made < entities.size(); ++made)
+    entities[made] = rig.world.spawn(Spot{}, Visibility{.always = made % 3 == 1});
   rig.step();
   std::vector<NetId> ids;
+  ids.reserve(entities.size());
   for (const Entity entity : entities) ids.push_back(rig.replicator.netId(entity));
   const auto expectSeen = [&](std::size_t from) {
     for (std::size_t index = 0; index < ids.size(); ++index)

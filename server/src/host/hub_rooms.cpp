@@ -71,6 +71,7 @@ void Hub::review(Room& room) {
   grantWishes(room);
   if (!room.verdict) {
     std::vector<PlayerId> players;
+    players.reserve(room.seats.size());
     for (const auto& seat : room.seats) players.push_back(seat->player);
     for (const PlayerId player : players) {
       if (Seat* seat = room.seatOf(player)) reviewSeat(*seat);
@@ -123,7 +124,8 @@ void Hub::updatePool(Room& room) {
 }
 
 void Hub::closeRoom(Room& room, const control::Ended& given) {
-  const control::Ended notice = given;  // `given` may be the room's own verdict
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `given` may be the room's own verdict
+  const control::Ended notice = given;
   room.closing = true;
   updatePool(room);
   roomsById.erase(room.id());

@@ -27,7 +27,8 @@ CLI::Option* declareFlag(CLI::App& app, const Flag& flag) {
 
 std::string helpFooter(std::span<const Flag> flags) {
   std::string text =
-      "Flags win over the environment, which wins over the file: --udp-port, MATCHWOOD_UDP_PORT, udp_port.\n"
+      "Flags win over the environment, which wins over the file: --bind, MATCHWOOD_BIND, bind.\n"
+      "Outside flags, a hyphen becomes an underscore.\n"
       "Secrets come from the environment or the file:";
   for (const Flag& flag : flags) {
     if (flag.secret) text += fmt::format("\n  {:<32}{}", variableOf(flag), flag.help);

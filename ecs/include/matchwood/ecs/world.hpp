@@ -187,7 +187,7 @@ class World : public Entities {
   template <class E, class F>
   Subscription observe(F observer) {
     return addObserver(typeKey<E>,
-                       ecs_detail::hookFor<E>([this, body = std::move(observer)](const E& event) mutable {
+                       ecs_detail::hookFor<E>([&, body = std::move(observer)](const E& event) mutable {
                          if constexpr (std::is_invocable_v<F&, const E&>) {
                            body(event);
                          } else {
