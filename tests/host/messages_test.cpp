@@ -135,6 +135,35 @@ TEST_F(Messages, AboutAnEntityReachOnlyThoseWhoSeeItAndNameNothingHidden) {
   EXPECT_EQ(toBob, Strings{});
 }
 
+TEST_F(Messages, AboutANewEntityArriveThoughOthersAreKickedOrMovedInThatTick) {
+  addType("dots", {.snapshotInterval = 30});
+  addType("lobby");
+  mw::Client &ann = join("ann"), &bob = join("bob"), &cy = join("cy");
+  const Strings &toAnn = listen(ann), &toBob = listen(bob), &toCy = listen(cy);
+  std::vector<mw::NetId> named, poked;
+  ann.onMessage<Poked>([&](const Poked& poke) { poked.push_back(poke.target); });
+
+  mw::Match& match = server().matchOf(ann);
+  const auto bury = [&](const mw::Client& client) -> mw::Player& {
+    mw::Player& player = server().playerOf(client);
+    const mw::Entity grave = match.world().spawn(Position{});
+    match.sendAbout(grave, Chat{"here lies " + player.name()});
+    match.sendToAll(Poke{grave});
+    match.sendToAll(Chat{"bye " + player.name()});
+    named.push_back(match.replicator().netId(grave));
+    return player;
+  };
+  bury(bob).kick("out");
+  server().run(200ms);
+  bury(cy).moveTo({.match = "lobby"});
+  server().run(200ms);
+
+  EXPECT_EQ(toAnn, (Strings{"here lies bob", "bye bob", "here lies cy", "bye cy"}));
+  EXPECT_EQ(poked, named);
+  EXPECT_EQ(toBob, Strings{"bye bob"});
+  EXPECT_EQ(toCy, (Strings{"here lies bob", "bye bob", "bye cy"}));
+}
+
 TEST_F(Messages, AClientCanNameOnlyLiveEntitiesThatItSees) {
   options.link = {.delay = 100ms};
   std::vector<mw::Entity> targets;

@@ -161,7 +161,7 @@ void Hub::grantWishes(Room& room) {
 void Hub::grant(Room& room, wish::Kick& kick) {
   Seat* seat = room.seatOf(kick.player);
   if (!seat) return;
-  room.deliverMessages();
+  room.deliverLastMessages(*seat);
   release(*seat, {EndReason::Kicked, std::move(kick.reason)});
 }
 

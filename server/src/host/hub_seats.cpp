@@ -83,7 +83,7 @@ void Hub::release(Seat& seat, const control::Ended& notice) {
 }
 
 void Hub::transfer(Seat& seat, Room& to, PlayerInfo info) {
-  seat.room->deliverMessages();
+  seat.room->deliverLastMessages(seat);
   std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
   seat.info = std::move(info);
   seat.resetsSeen.reset();

@@ -83,6 +83,8 @@ class Room {
   void runLastTick(EndReason reason);
   /// Queues the game's messages on their recipients' links.
   void deliverMessages();
+  /// The same for one seat that is about to leave. The others' wait for the snapshot that they may refer to.
+  void deliverLastMessages(Seat& seat);
   /// Takes a seat's viewer away. Its link, if it has one, can go on to another visit.
   void endVisit(Seat& seat);
 
@@ -137,7 +139,8 @@ class Room {
   [[nodiscard]] bool snapshotDue() const;
   void send(Seat& seat, bool snapshot);
   void chargeMessages(Visit& visit) const;
-  void deliver(const Outgoing& message);
+  /// With `only`, to no other seat.
+  void deliver(const Outgoing& message, Seat* only = nullptr);
   void deliverTo(Seat& seat, const Outgoing& message, std::span<std::uint8_t> bytes);
   [[nodiscard]] static bool isRecipient(const Seat& seat, const Outgoing& message);
 

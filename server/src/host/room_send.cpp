@@ -82,6 +82,12 @@ void Room::deliverMessages() {
   simulation.clearOutbox();
 }
 
+void Room::deliverLastMessages(Seat& seat) {
+  for (const Outgoing& message : simulation.outbox) {
+    if (message.player == PlayerId::None || message.player == seat.player) deliver(message, &seat);
+  }
+}
+
 bool Room::isRecipient(const Seat& seat, const Outgoing& message) {
   const Visit& visit = seat.visit;
   if (!visit.viewer || visit.firstTick > std::max<std::uint64_t>(message.tick, 1)) return false;
@@ -89,7 +95,7 @@ bool Room::isRecipient(const Seat& seat, const Outgoing& message) {
   return !message.about || visit.viewer->sees(*message.about);
 }
 
-void Room::deliver(const Outgoing& message) {
+void Room::deliver(const Outgoing& message, Seat* only) {
   const bool idsHold = message.resets == simulation.replicator.resets();
   if (message.about && !idsHold) return;
   const MessageType& type = context_.game.declared().messages[message.type];
@@ -115,7 +121,9 @@ void Room::deliver(const Outgoing& message) {
     }
     deliverTo(seat, message, bytes);
   };
-  if (message.player == PlayerId::None) {
+  if (only) {
+    offer(*only);
+  } else if (message.player == PlayerId::None) {
     for (const auto& seat : seats) offer(*seat);
   } else if (Seat* seat = seatOf(message.player)) {
     offer(*seat);
