@@ -82,6 +82,27 @@ test("input, requests and reliable messages get through 30% loss, the messages i
   assert.equal(client.replica.stats.desync + client.stats.malformed, 0);
 });
 
+test("the refusal of a request to the match before does not settle one to the next", async (t) => {
+  const client = newClient(t, { clock: () => performance.now() });
+  let stalled = false;
+  const timer = setInterval(() => stalled || client.poll(), 5);
+  t.after(() => (client.leave(), clearInterval(timer)));
+  await client.join({ match: "arena", private: true });
+
+  // The client asks when the greeting of the next match has been sent, and not yet read.
+  void client.move({ match: "arena", private: true, options: { leg: "next" } });
+  client.poll();
+  stalled = true;
+  await until("the next match has ticked", async () => {
+    const { matches } = await server.admin("GET", "/v1/matches");
+    return matches.some(({ options, tick }) => options.leg === "next" && tick > 0);
+  });
+  const early = assert.rejects(client.ask("names"), { code: "unavailable" });
+  const timely = new Promise((resolve) => client.on("joined", () => resolve(client.ask("names"))));
+  stalled = false;
+  await Promise.all([early, timely]);
+});
+
 /** A client in a match of its own, and each socket that it opens. */
 async function watched(t, match) {
   const sockets = [];

@@ -88,12 +88,14 @@ export class Connection {
     reconciling: boolean,
     now: number,
   ): InputClock {
-    this.stay?.mail.expire(Infinity, "the player moved before the answer came");
+    // Requests go on being numbered, since the refusal of one to the match before may be on its way.
+    const mail = this.stay?.mail ?? new Mail(schema, this.wire);
+    mail.expire(Infinity, "the player moved before the answer came");
     const input = session.input === undefined ? undefined : schema.inputs.at(session.input);
     const clock = new InputClock(input, ticksPerSecond, now);
     if (this.predicts) clock.startAhead();
     const sync = new ClockSync(ticksPerSecond, this.predicts);
-    this.stay = { clock, sync, mail: new Mail(schema, this.wire), firstEpoch: session.epoch, reconciling };
+    this.stay = { clock, sync, mail, firstEpoch: session.epoch, reconciling };
     this.epoch = session.epoch;
     this.desynced = false;
     this.snapshot = { tick: session.tick, input: 0, inputLead: 0, arrived: now, first: false };

@@ -1,4 +1,4 @@
-// The game's messages during one stay in a match, and the requests that wait for answers.
+// The game's messages on one connection, and the requests that wait for answers.
 import { BitReader, BitWriter, check } from "../protocol/bits.js";
 import { MatchwoodError, unavailable } from "../protocol/join.js";
 import { pack, unpack } from "../protocol/packing.js";
