@@ -13,6 +13,8 @@ matchwood_module(host
   src/host/hub_seats.cpp
   src/host/joining.cpp
   src/host/matchmaking.cpp
+  src/host/moves.cpp
+  src/host/tickets.cpp
   src/host/secrets.cpp
   src/host/jobs.cpp
   src/host/log.cpp

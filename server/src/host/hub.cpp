@@ -105,7 +105,7 @@ void Hub::runBarrier() {
   const bool overdue = drainDeadline && context.now >= *drainDeadline;
   if (someGone || overdue) {
     for (const auto& [serial, room] : rooms) {
-      if (overdue && !room->verdict) room->verdict = {EndReason::Shutdown, "the server is shutting down"};
+      if (overdue && !room->verdict) room->verdict = {EndReason::Shutdown, shutdownNotice};
       if (room->verdict || room->simulation.world->isDisposed()) toReview_.push_back(serial);
     }
   }
@@ -181,10 +181,9 @@ void Hub::closeNow() {
   farewellPatience_ = hurriedFarewell;
   for (Farewell& farewell : farewells)
     farewell.until = std::min(farewell.until, context.now + hurriedFarewell);
-  while (!rooms.empty())
-    closeRoom(*rooms.begin()->second, {EndReason::Shutdown, "the server is shutting down"});
+  while (!rooms.empty()) closeRoom(*rooms.begin()->second, {EndReason::Shutdown, shutdownNotice});
   for (auto& [number, pending] : std::exchange(pendingJoins, {})) {
-    answerJoin(pending, retryLater(ErrorCode::Draining, "the server is shutting down"));
+    answerJoin(pending, retryLater(ErrorCode::Draining, shutdownNotice));
   }
 }
 

@@ -1,8 +1,9 @@
 // All that a host holds, and the work that it does between ticks, on one thread.
 //
 //   hub.cpp          the tick and its barrier       matchmaking.cpp  which match a request goes to
-//   hub_rooms.cpp    opening, reviewing, closing    joining.cpp      authentication, tickets and moves
-//   hub_seats.cpp    a seat's life
+//   hub_rooms.cpp    opening, reviewing, closing    joining.cpp      authentication, and taking a seat
+//   hub_seats.cpp    a seat's life                  tickets.cpp      tickets and resume secrets
+//   moves.cpp        from one match to another
 #pragma once
 
 #include <unordered_map>
@@ -54,6 +55,9 @@ struct Farewell {
   Instant until;
 };
 
+inline constexpr const char* shutdownNotice = "the server is shutting down";
+inline constexpr const char* errorNotice = "the match ended with an error on the server";
+
 ApiError retryLater(ErrorCode code, std::string message);
 
 class Hub {
@@ -78,7 +82,6 @@ class Hub {
   Seat& addSeat(Room& room, PlayerInfo info, Instant expires);
   void connect(transport::Accepted accepted);
   void connect(Seat& seat, transport::Accepted accepted);
-  [[nodiscard]] Seat* seatOfSocketTicket(std::string_view text) const;
   void release(Seat& seat, const control::Ended& notice);
 
   // matchmaking.cpp
@@ -88,6 +91,9 @@ class Hub {
 
   // joining.cpp
   void join(PendingJoin pending);
+
+  // tickets.cpp
+  [[nodiscard]] Seat* seatOfSocketTicket(std::string_view text) const;
 
   Counts& counts() { return workers.front().counts; }
   [[nodiscard]] std::size_t seatCount() const { return seatsByHandle.size() + partySeats; }
@@ -128,7 +134,6 @@ class Hub {
   void expireParties(Room& room);
   void grantWishes(Room& room);
   void grant(Room& room, wish::Kick& kick);
-  void grant(Room& room, wish::Move& move);
   void grant(Room& room, wish::Tell& tell);
   void grant(Room& room, wish::Job& job);
   static void grant(Room& room, wish::Answer& answer);
@@ -139,15 +144,12 @@ class Hub {
   void condemn(Room& room, const std::string& where, const std::exception_ptr& error) const;
 
   // hub_seats.cpp
-  [[nodiscard]] Seat* seatOfTicket(std::uint64_t clientId, const transport::UserData& userData) const;
+  [[nodiscard]] Seat* findSeat(std::uint64_t handle) const;
   Seat& place(Room& room, std::unique_ptr<Seat> seat);
   std::unique_ptr<Seat> takeOut(Seat& seat, EndReason reason);
-  void transfer(Seat& seat, Room& to, PlayerInfo info);
   void reviewSeat(Seat& seat);
   void drop(Seat& seat);
   void sayFarewell(std::unique_ptr<Link> link, const control::Ended& notice);
-  std::string mintTicket(Seat& seat, const JoinRequest& request);
-  JoinReply issueTicket(Seat& seat, JoinRequest& request);
 
   // matchmaking.cpp
   Outcome<Placement> findPlace(const Applicant& applicant);
@@ -163,13 +165,22 @@ class Hub {
   void takeAuthentications();
   void answerJoin(PendingJoin& pending, Outcome<JoinReply> outcome);
   void finishJoin(PendingJoin& pending, const Identity& identity);
-  Outcome<JoinReply> resumeSeat(JoinRequest& request);
   Outcome<JoinReply> seatPlayer(JoinRequest& request, const Identity& identity);
+
+  // tickets.cpp
+  JoinReply issueTicket(Seat& seat, JoinRequest& request);
+  std::string mintTicket(Seat& seat, const JoinRequest& request);
+  [[nodiscard]] Seat* seatOfTicket(std::uint64_t clientId, const transport::UserData& userData) const;
+  Outcome<JoinReply> resumeSeat(JoinRequest& request);
+
+  // moves.cpp
   void startMove(Seat& seat);
   /// Null once the connection that asked is gone.
   [[nodiscard]] Seat* movingSeat(const PendingJoin& pending) const;
   Outcome<JoinReply> moveClient(Seat& seat, const JoinRequest& request, const Identity& identity);
+  void grant(Room& room, wish::Move& move);
   Outcome<JoinReply> moveSeats(const std::vector<Seat*>& seats, Applicant applicant);
+  void transfer(Seat& seat, Room& to, PlayerInfo info);
 
   std::vector<std::uint8_t> welcome_;
   transport::ChannelOptions channelOptions_;
@@ -186,5 +197,9 @@ class Hub {
 std::string poolKeyOf(const std::string& type, const Properties& options);
 /// A join's answer, without a ticket.
 JoinReply describeSeat(const Seat& seat);
+/// Where both have a key, `more` wins.
+void addProperties(Properties& into, const Properties& more);
+/// What the backend said when it made the roster has the last word.
+void addRosterData(const Room& room, PlayerInfo& info);
 
 }  // namespace matchwood::hosting

@@ -6,7 +6,6 @@ namespace matchwood::hosting {
 namespace {
 
 constexpr std::size_t maxJobsPerMatch = 4096;
-constexpr const char* errorNotice = "the match ended with an error on the server";
 
 template <class Work>
 void logIfThrows(const Room& room, const std::string& what, Work&& work) {
@@ -101,7 +100,7 @@ void Hub::settle(Room& room) {
         summary.state == MatchState::Waiting && room.seatsTaken() < room.rules().minPlayers;
     const std::uint32_t awaited = fleetTag.empty() ? 0 : summary.reserved;
     if (summary.players + summary.dropped + awaited == 0 || cannotStart) {
-      return closeRoom(room, {EndReason::Shutdown, "the server is shutting down"});
+      return closeRoom(room, {EndReason::Shutdown, shutdownNotice});
     }
   }
   if (room.seatsTaken() > 0) {
@@ -163,27 +162,6 @@ void Hub::grant(Room& room, wish::Kick& kick) {
   if (!seat) return;
   room.deliverLastMessages(*seat);
   release(*seat, {EndReason::Kicked, std::move(kick.reason)});
-}
-
-void Hub::grant(Room& room, wish::Move& move) {
-  std::ranges::sort(move.players);
-  std::vector<Seat*> seats;
-  Applicant applicant{.options = move.where, .trusted = true, .from = &room};
-  for (const PlayerId player : move.players) {
-    Seat* seat = room.seatOf(player);
-    if (!seat || (!seats.empty() && seats.back() == seat)) continue;
-    seats.push_back(seat);
-    PlayerInfo& info = applicant.players.emplace_back(seat->info);
-    info.spectator = move.where.spectate;
-    for (const auto& [key, value] : move.data) info.data[key] = value;
-  }
-  if (seats.empty()) return;
-  const Outcome<JoinReply> moved = moveSeats(seats, std::move(applicant));
-  if (moved) return;
-  for (const Seat* seat : seats) {
-    log(Severity::Info, room.id(), seat->player, "could not be moved: " + moved.error().message);
-    room.record.events.emplace_back(record::MoveFailed{seat->player, moved.error().message});
-  }
 }
 
 void Hub::grant(Room& /*room*/, wish::Tell& tell) {

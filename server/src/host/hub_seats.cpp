@@ -1,8 +1,5 @@
-// A seat's life: reserved, connected, dropped and resumed, moved, released. Each step is an event of the
-// match's next record.
-#include <bit>
-#include <cstring>
-
+// A seat's life: reserved, connected, dropped and resumed, released. Each step is an event of the match's
+// next record.
 #include "host/hub.hpp"
 #include "host/log.hpp"
 
@@ -18,23 +15,11 @@ std::string fitNotice(const std::string& text) {
   return text.substr(0, size);
 }
 
-/// A WebSocket needs no keys, so its ticket only names the seat and proves the right to it.
-struct SocketTicket {
-  std::uint64_t handle;
-  ResumeSecret::Key key;
-};
-using SocketTicketBytes = std::array<std::uint8_t, sizeof(SocketTicket)>;
-
 }  // namespace
 
-JoinReply describeSeat(const Seat& seat) {
-  const MatchSetup& setup = seat.room->simulation.setup;
-  return {.matchId = setup.id,
-          .match = setup.type,
-          .player = seat.player,
-          .userId = seat.info.userId,
-          .resume = seat.secret.text(setup.id),
-          .code = setup.code};
+Seat* Hub::findSeat(std::uint64_t handle) const {
+  const auto found = seatsByHandle.find(handle);
+  return found != seatsByHandle.end() ? found->second : nullptr;
 }
 
 Seat& Hub::addSeat(Room& room, PlayerInfo info, Instant expires) {
@@ -82,77 +67,10 @@ void Hub::release(Seat& seat, const control::Ended& notice) {
   if (owned->link) sayFarewell(std::move(owned->link), notice);
 }
 
-void Hub::transfer(Seat& seat, Room& to, PlayerInfo info) {
-  seat.room->deliverLastMessages(seat);
-  std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
-  seat.info = std::move(info);
-  seat.resetsSeen.reset();
-  if (!seat.link) seat.state = SeatState::Reserved;
-  place(to, std::move(owned));
-  if (seat.link) to.record.events.emplace_back(record::Join{seat.player, seat.info});
-  to.reviewAt(context.now);
-  ++counts()[Count::Moves];
-}
-
 void Hub::sayFarewell(std::unique_ptr<Link> link, const control::Ended& notice) {
   if (!link->connection().isOpen()) return;
   link->send(control::Ended{notice.reason, fitNotice(notice.message)});
   farewells.push_back({std::move(link), context.now + farewellPatience_});
-}
-
-std::string Hub::mintTicket(Seat& seat, const JoinRequest& request) {
-  const std::uint64_t handle = seat.secret.handle();
-  if (request.options.transport == TransportKind::WebSocket) {
-    seat.socketKey = transport::randomBytes<sizeof(ResumeSecret::Key)>();
-    seat.ticket = randomWord() | 1;
-    seat.ticketExpires = context.now + context.options.ticketLifetime;
-    return fleetTag +
-           transport::toBase64(std::bit_cast<SocketTicketBytes>(SocketTicket{handle, *seat.socketKey}),
-                               transport::Base64::Url);
-  }
-  transport::UserData userData{};
-  std::memcpy(userData.data(), &handle, sizeof handle);
-  const transport::Ticket ticket = netcode.issueTicket(userData, context.now, request.tryFirst);
-  seat.socketKey.reset();
-  seat.ticket = ticket.clientId;
-  seat.ticketExpires = ticket.expires;
-  return transport::toBase64(ticket.bytes);
-}
-
-JoinReply Hub::issueTicket(Seat& seat, JoinRequest& request) {
-  std::string ticket = mintTicket(seat, request);
-  seat.secret.rotate();
-  seat.lease = std::move(request.lease);
-  // A resume leaves the deadline alone, or asking for tickets would hold a seat for ever.
-  if (seat.state == SeatState::Reserved && request.options.resume.empty()) {
-    seat.expires = std::max(seat.expires, seat.ticketExpires);
-  }
-  seat.room->reviewAt(seat.ticketExpires);
-  ++counts()[Count::Joins];
-
-  JoinReply reply = describeSeat(seat);
-  reply.ticket = std::move(ticket);
-  return reply;
-}
-
-Seat* Hub::seatOfTicket(std::uint64_t clientId, const transport::UserData& userData) const {
-  std::uint64_t handle = 0;
-  std::memcpy(&handle, userData.data(), sizeof handle);
-  const auto found = seatsByHandle.find(handle);
-  return found != seatsByHandle.end() && found->second->ticket == clientId ? found->second : nullptr;
-}
-
-Seat* Hub::seatOfSocketTicket(std::string_view text) const {
-  if (!text.starts_with(fleetTag)) return nullptr;
-  const auto bytes = transport::fromBase64(text.substr(fleetTag.size()), transport::Base64::Url);
-  if (!bytes || bytes->size() != sizeof(SocketTicket)) return nullptr;
-  SocketTicket ticket{};
-  std::memcpy(&ticket, bytes->data(), sizeof ticket);
-  const auto found = seatsByHandle.find(ticket.handle);
-  if (found == seatsByHandle.end()) return nullptr;
-  const Seat& seat = *found->second;
-  const bool usable = seat.ticket != 0 && seat.socketKey && context.now < seat.ticketExpires;
-  return usable && transport::constantTimeEqual(*seat.socketKey, ticket.key) ? found->second : nullptr;
 }
 
 void Hub::connect(transport::Accepted accepted) {

@@ -1,25 +1,18 @@
-// From a request to a ticket or a move, by way of the game's authentication.
+// From a request to a seat, by way of the game's authentication.
 #include "host/hub.hpp"
 #include "host/log.hpp"
 #include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
-namespace {
-
-constexpr double movesPerSecond = 1;
-constexpr double moveBurst = 10;
 
 void addProperties(Properties& into, const Properties& more) {
   for (const auto& [key, value] : more) into[key] = value;
 }
 
-/// What the backend said when it made the roster has the last word.
 void addRosterData(const Room& room, PlayerInfo& info) {
   const auto member = room.roster.find(info.userId);
   if (!info.guest && member != room.roster.end()) addProperties(info.data, member->second);
 }
-
-}  // namespace
 
 void Hub::join(PendingJoin pending) {
   const JoinOptions& options = pending.request.options;
@@ -92,29 +85,11 @@ void Hub::answerJoin(PendingJoin& pending, Outcome<JoinReply> outcome) {
   }
 }
 
-Seat* Hub::movingSeat(const PendingJoin& pending) const {
-  const auto found = seatsByHandle.find(*pending.movingSeat);
-  if (found == seatsByHandle.end()) return nullptr;
-  const Link* link = found->second->link.get();
-  return link && link->move == pending.move ? found->second : nullptr;
-}
-
 void Hub::finishJoin(PendingJoin& pending, const Identity& identity) {
   if (!pending.movingSeat) return answerJoin(pending, seatPlayer(pending.request, identity));
   Seat* seat = movingSeat(pending);
   if (!seat) return answerJoin(pending, ApiError{ErrorCode::Conflict, "the connection that asked is gone"});
   answerJoin(pending, moveClient(*seat, pending.request, identity));
-}
-
-Outcome<JoinReply> Hub::resumeSeat(JoinRequest& request) {
-  const auto presented = ResumeSecret::parse(request.options.resume);
-  const auto found = presented ? seatsByHandle.find(presented->handle) : seatsByHandle.end();
-  if (found == seatsByHandle.end() || !found->second->secret.accepts(presented->key)) {
-    return ApiError{ErrorCode::WrongCode,
-                    "that resume secret fits no seat: the match has ended, the seat was given up, or a newer "
-                    "secret replaced it"};
-  }
-  return issueTicket(*found->second, request);
 }
 
 Outcome<JoinReply> Hub::seatPlayer(JoinRequest& request, const Identity& identity) {
@@ -151,68 +126,6 @@ Outcome<JoinReply> Hub::seatPlayer(JoinRequest& request, const Identity& identit
   std::string party = arrangeParty(*placed->room, applicant);
   const Instant expires = context.now + context.options.ticketLifetime;
   JoinReply reply = issueTicket(addSeat(*placed->room, std::move(info), expires), request);
-  reply.party = std::move(party);
-  reply.created = placed->created;
-  return reply;
-}
-
-void Hub::startMove(Seat& seat) {
-  PendingJoin pending{.movingSeat = seat.secret.handle(), .move = ++joinsNumbered_};
-  seat.link->move = pending.move;
-  Outcome<JoinOptions> options = parseJoinOptions(*std::exchange(seat.link->moveRequest, {}));
-  if (!seat.link->moves.take(context.now, movesPerSecond, moveBurst)) {
-    return answerJoin(pending, retryLater(ErrorCode::RateLimited, "too many moves"));
-  }
-  if (!options) return answerJoin(pending, options.error());
-  pending.request.options = std::move(*options);
-  if (const AdmitMove& admit = context.options.admitMove) {
-    Outcome<Answer<JoinReply>> admitted = admit(seat.link->remote, pending.request, context.now);
-    if (!admitted) return answerJoin(pending, admitted.error());
-    pending.answer = std::move(*admitted);
-  }
-  join(std::move(pending));
-}
-
-Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinRequest& request, const Identity& identity) {
-  const JoinOptions& options = request.options;
-  PlayerInfo info = seat.info;
-  if (!identity.userId.empty()) {
-    if (!info.guest && info.userId != identity.userId) {
-      return ApiError{ErrorCode::Unauthorized, "the credentials are another user's"};
-    }
-    info.userId = identity.userId;
-    info.guest = false;
-  }
-  if (!identity.name.empty()) info.name = identity.name;
-  if (info.guest && identity.name.empty() && !options.name.empty()) info.name = options.name;
-  if (!options.profile.empty()) info.profile = options.profile;
-  addProperties(info.data, identity.data);
-  info.spectator = options.spectate;
-  return moveSeats({&seat}, {.options = options,
-                             .players = {std::move(info)},
-                             .mayCreate = request.mayCreate,
-                             .lease = request.lease,
-                             .from = seat.room});
-}
-
-Outcome<JoinReply> Hub::moveSeats(const std::vector<Seat*>& seats, Applicant applicant) {
-  if (const Outcome<> valid = check(applicant.options); !valid) return valid.error();
-  if (!applicant.options.resume.empty())
-    return ApiError{ErrorCode::BadRequest, "a move takes no resume secret"};
-  const Outcome<Placement> placed = findPlace(applicant);
-  if (!placed) return placed.error();
-
-  Room& room = *placed->room;
-  std::string party = arrangeParty(room, applicant);
-  for (std::size_t index = 0; index < seats.size(); ++index) {
-    PlayerInfo& info = applicant.players[index];
-    addRosterData(room, info);
-    if (Seat* reserved = ownSeat(info, [&](const Room& other) { return &other == &room; })) {
-      release(*reserved, {EndReason::Replaced, {}});
-    }
-    transfer(*seats[index], room, std::move(info));
-  }
-  JoinReply reply = describeSeat(*seats.front());
   reply.party = std::move(party);
   reply.created = placed->created;
   return reply;

@@ -52,7 +52,7 @@ ApiError Hub::unknownType(const std::string& name) const {
 }
 
 Outcome<> Hub::checkCapacity(std::size_t newSeats) const {
-  if (drainDeadline) return retryLater(ErrorCode::Draining, "the server is shutting down");
+  if (drainDeadline) return retryLater(ErrorCode::Draining, shutdownNotice);
   if (newSeats == 0) return {};
   if (seatCount() + newSeats > context.options.maxPlayers) {
     return retryLater(ErrorCode::ServerFull, "the server has no room for more players");
@@ -225,7 +225,7 @@ Outcome<> Hub::askGame(Room& room, const Applicant& applicant) {
     }
   } catch (...) {
     condemn(room, "an admit hook", std::current_exception());
-    return ApiError{ErrorCode::Internal, "the match ended with an error on the server"};
+    return ApiError{ErrorCode::Internal, errorNotice};
   }
   return {};
 }

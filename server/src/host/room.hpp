@@ -42,7 +42,7 @@ struct Seat {
   ResumeSecret secret;
   std::uint64_t ticket = 0;  ///< The client id of the one ticket that may connect.
   Instant ticketExpires;
-  std::optional<ResumeSecret::Key> socketKey;  ///< When that ticket is for a WebSocket.
+  std::optional<SeatKey> socketKey;  ///< When that ticket is for a WebSocket.
   std::shared_ptr<void> lease;
   PlayerInfo info;
 };

@@ -16,8 +16,6 @@ std::string randomText(std::string_view alphabet) {
   return text;
 }
 
-using PresentedBytes = std::array<std::uint8_t, sizeof(ResumeSecret::Presented)>;
-
 }  // namespace
 
 std::uint64_t randomWord() { return std::bit_cast<std::uint64_t>(transport::randomBytes<8>()); }
@@ -35,29 +33,36 @@ std::string normalizeCode(std::string_view typed) {
   return code;
 }
 
-ResumeSecret::ResumeSecret() : handle_(randomWord()), current_(transport::randomBytes<sizeof(Key)>()) {}
+SeatKey randomSeatKey() { return transport::randomBytes<sizeof(SeatKey)>(); }
 
-std::optional<ResumeSecret::Presented> ResumeSecret::parse(std::string_view text) {
-  const auto bytes = transport::fromBase64(text.substr(text.rfind('.') + 1), transport::Base64::Url);
-  if (!bytes || bytes->size() != sizeof(Presented)) return std::nullopt;
-  Presented presented{};
-  std::memcpy(&presented, bytes->data(), sizeof presented);
-  return presented;
+std::optional<SeatProof> SeatProof::parse(std::string_view text) {
+  const auto bytes = transport::fromBase64(text, transport::Base64::Url);
+  if (!bytes || bytes->size() != sizeof(SeatProof)) return std::nullopt;
+  SeatProof proof{};
+  std::memcpy(&proof, bytes->data(), sizeof proof);
+  return proof;
+}
+
+std::string SeatProof::text() const {
+  const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(SeatProof)>>(*this);
+  return transport::toBase64(bytes, transport::Base64::Url);
+}
+
+std::optional<SeatProof> ResumeSecret::parse(std::string_view text) {
+  return SeatProof::parse(text.substr(text.rfind('.') + 1));
 }
 
 std::string ResumeSecret::text(const std::string& matchId) const {
-  const auto bytes = std::bit_cast<PresentedBytes>(Presented{handle_, current_});
-  return matchId + '.' + transport::toBase64(bytes, transport::Base64::Url);
+  return matchId + '.' + SeatProof{handle_, current_}.text();
 }
 
-bool ResumeSecret::accepts(const Key& key) const {
+bool ResumeSecret::accepts(const SeatKey& key) const {
   return transport::constantTimeEqual(key, current_) ||
          (previous_ && transport::constantTimeEqual(key, *previous_));
 }
 
 void ResumeSecret::rotate() {
-  if (std::exchange(confirmed_, false))
-    previous_ = std::exchange(current_, transport::randomBytes<sizeof(Key)>());
+  if (std::exchange(confirmed_, false)) previous_ = std::exchange(current_, randomSeatKey());
 }
 
 void ResumeSecret::confirm() {

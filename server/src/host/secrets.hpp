@@ -17,31 +17,36 @@ std::string randomCode();
 /// A code as it was made, from one as it was typed: any case, with spaces or dashes, O for 0, I or L for 1.
 std::string normalizeCode(std::string_view typed);
 
+using SeatKey = std::array<std::uint8_t, 16>;
+SeatKey randomSeatKey();
+
+/// Names a seat and proves the right to it: the heart of a resume secret, and of a WebSocket's ticket.
+struct SeatProof {
+  std::uint64_t handle;
+  SeatKey key;
+
+  static std::optional<SeatProof> parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+};
+
 /// A seat's rotating secret. The one before stays good until the client has shown that it has the new one.
 class ResumeSecret {
  public:
-  using Key = std::array<std::uint8_t, 16>;
-  struct Presented {
-    std::uint64_t handle;
-    Key key;
-  };
-
-  ResumeSecret();
-  static std::optional<Presented> parse(std::string_view text);
+  static std::optional<SeatProof> parse(std::string_view text);
 
   /// Names the seat for as long as it lasts, through moves too.
   [[nodiscard]] std::uint64_t handle() const { return handle_; }
   /// The match's id comes first, for whatever routes a resume to this server.
   [[nodiscard]] std::string text(const std::string& matchId) const;
-  [[nodiscard]] bool accepts(const Key& key) const;
+  [[nodiscard]] bool accepts(const SeatKey& key) const;
   /// Does nothing while the last rotation is unconfirmed.
   void rotate();
   void confirm();
 
  private:
-  std::uint64_t handle_;
-  Key current_;
-  std::optional<Key> previous_;
+  std::uint64_t handle_ = randomWord();
+  SeatKey current_ = randomSeatKey();
+  std::optional<SeatKey> previous_;
   bool confirmed_ = false;
 };
 
