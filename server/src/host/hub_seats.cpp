@@ -126,7 +126,7 @@ void Hub::reviewSeat(Seat& seat) {
       return release(seat, {EndReason::Left, {}});
     }
     if (link->connection().isOpen()) {
-      if (!link->stalled(context.now, 2 * context.options.connectionTimeout)) {
+      if (!context.isStalled(*link)) {
         if (link->moveRequest) startMove(seat);
         return;
       }

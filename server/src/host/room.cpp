@@ -2,16 +2,12 @@
 #include "host/room.hpp"
 
 #include "host/log.hpp"
-#include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
 namespace {
 
 /// So that one long hiccup does not count as a slow match.
 constexpr std::uint32_t minTicksToJudge = 8;
-
-/// A connection is looked after at least this often, however seldom snapshots are sent.
-constexpr std::uint32_t upkeepsPerSecond = 15;
 
 constexpr std::uint64_t ticksPerFootprint = 60;
 
@@ -112,34 +108,6 @@ void Room::step(SceneTask* task) {
   if (recorder) recorder->beforeTick(record);
   simulation.step(record, task);
   if (recorder) recorder->afterTick(simulation.match);
-}
-
-void Room::sendAll() {
-  const Whereabouts where{id(), simulation.tick, "(a snapshot)"};
-  const bool changed = std::exchange(announced_, simulation.state()) != simulation.state();
-  for (const auto& seat : seats) {
-    if (!seat->link) continue;
-    if (!seat->visit.viewer) {
-      greet(*seat);
-    } else if (changed) {
-      seat->link->send(control::Status{announced_});
-    }
-  }
-  const bool snapshot = snapshotDue();
-  if (snapshot) {
-    simulation.replicator.capture(simulation.tick);
-    deliverMessages();
-  }
-  const bool sample = (simulation.tick + serial) % context_.game.ticksPerSecond() == 0;
-  const bool upkeep =
-      snapshot || simulation.tick - lastUpkeep_ >= context_.game.ticksPerSecond() / upkeepsPerSecond;
-  if (upkeep) lastUpkeep_ = simulation.tick;
-  for (const auto& seat : seats) {
-    if (!seat->link) continue;
-    if (upkeep || seat->link->busy()) send(*seat, snapshot);
-    if (sample && seat->visit.confirmedEpoch != 0)
-      worker_->linkSamples.push_back(seat->link->sample(*worker_));
-  }
 }
 
 void Room::judgeSpeed(Instant started, Instant ended) {

@@ -64,6 +64,10 @@ struct RoomContext {
   Instant now;
   Instant due;
 
+  [[nodiscard]] bool isStalled(const Link& link) const {
+    return link.stalled(now, 2 * options.connectionTimeout);
+  }
+
   /// True the first time that a field is named, on any thread.
   bool isFirstRepair(const std::string& path) const {
     const std::scoped_lock lock{repairedMutex};
@@ -135,6 +139,7 @@ class Room {
   void recordReferences(const Seat& seat, const FieldInfo& root, std::size_t firstWord, bool sameEpoch);
 
   // room_send.cpp
+  void sendAll();
   void greet(Seat& seat);
   [[nodiscard]] bool snapshotDue() const;
   void send(Seat& seat, bool snapshot);
@@ -147,7 +152,6 @@ class Room {
   // room.cpp
   void listFootprints();
   void step(SceneTask* task);
-  void sendAll();
   void judgeSpeed(Instant started, Instant ended);
   void noteRepair(const FieldInfo& field, Repair repair);
 

@@ -1,14 +1,46 @@
 // From a match to its clients: the greeting, the game's messages and snapshots.
 #include "host/room.hpp"
+#include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
 namespace {
+
+/// A connection is looked after at least this often, however seldom snapshots are sent.
+constexpr std::uint32_t upkeepsPerSecond = 15;
 
 /// Messages leave with a snapshot, since who sees what is known only then. One is taken early for them if
 /// need be.
 constexpr std::uint64_t maxMessageWaitTicks = 2;
 
 }  // namespace
+
+void Room::sendAll() {
+  const Whereabouts where{id(), simulation.tick, "(a snapshot)"};
+  const bool changed = std::exchange(announced_, simulation.state()) != simulation.state();
+  for (const auto& seat : seats) {
+    if (!seat->link) continue;
+    if (!seat->visit.viewer) {
+      greet(*seat);
+    } else if (changed) {
+      seat->link->send(control::Status{announced_});
+    }
+  }
+  const bool snapshot = snapshotDue();
+  if (snapshot) {
+    simulation.replicator.capture(simulation.tick);
+    deliverMessages();
+  }
+  const bool sample = (simulation.tick + serial) % context_.game.ticksPerSecond() == 0;
+  const bool upkeep =
+      snapshot || simulation.tick - lastUpkeep_ >= context_.game.ticksPerSecond() / upkeepsPerSecond;
+  if (upkeep) lastUpkeep_ = simulation.tick;
+  for (const auto& seat : seats) {
+    if (!seat->link) continue;
+    if (upkeep || seat->link->busy()) send(*seat, snapshot);
+    if (sample && seat->visit.confirmedEpoch != 0)
+      worker_->linkSamples.push_back(seat->link->sample(*worker_));
+  }
+}
 
 void Room::greet(Seat& seat) {
   Visit& visit = seat.visit;
@@ -60,10 +92,7 @@ void Room::send(Seat& seat, bool snapshot) {
     while (visit.viewer->hasSnapshot()) link.sendPacket(*worker_, context_.now, header, visit.viewer);
   }
   link.flush(*worker_, context_.now, header);
-  if (link.fault || !link.connection().isOpen() ||
-      link.stalled(context_.now, 2 * context_.options.connectionTimeout)) {
-    reviewAt(context_.now);
-  }
+  if (link.fault || !link.connection().isOpen() || context_.isStalled(link)) reviewAt(context_.now);
 }
 
 void Room::chargeMessages(Visit& visit) const {
