@@ -19,7 +19,7 @@ matchwood_module(replication
   src/replicator/book.cpp
   src/replicator/capture.cpp
   src/replicator/feed.cpp
-  src/replicator/footprint.cpp
+  src/replicator/memory_list.cpp
   src/replicator/interest_grid.cpp
   src/replicator/own_view.cpp
   src/replicator/page_cache.cpp

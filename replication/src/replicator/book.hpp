@@ -66,7 +66,7 @@ class Book {
   /// Whether the last update left the entity in the book, or found it destroyed there.
   [[nodiscard]] bool lists(NetId id) const;
 
-  void listMemory(Footprint& out) const;
+  void listMemory(MemoryList& out) const;
 
   [[nodiscard]] std::size_t size() const { return pages_.size(); }
   Page& operator[](std::size_t index) const { return *pages_[index]; }

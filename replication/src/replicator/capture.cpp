@@ -68,7 +68,7 @@ Capture::Capture(World& world, const ReplicatedTypes& types, std::function<void(
     if (const auto watch = types.sources()[component].watch) subscriptions_.emplace_back(watch(world, store));
   }
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
-    if (event.reason == RemovalReason::Gameplay) despawned(event.entity.index + 1);
+    if (event.reason == RemovalReason::Gameplay) despawned(placeOfIndex(event.entity.index));
   }));
   subscriptions_.emplace_back(world.onReset([this](const ResetEvent& /*event*/) { reset(); }));
   reset();
@@ -89,7 +89,7 @@ void Capture::reset() {
 }
 
 Place Capture::track(Entity entity) {
-  const Place place = entity.index() + 1;
+  const Place place = placeOfIndex(entity.index());
   if (place >= captured_.size()) captured_.resize(place + 1);
   Captured& captured = captured_[place];
   // A hook can ask for the id of an entity that is on its way out, after which no hook frees its place.
@@ -110,7 +110,7 @@ void Capture::despawned(Place place) {
 }
 
 NetId Capture::netId(Entity entity) {
-  const Place place = entity.index() + 1;
+  const Place place = placeOfIndex(entity.index());
   if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].id;
   if (!world_.alive(entity)) return NetId::None;
   track(entity);
@@ -161,7 +161,8 @@ void Capture::readAudiences() {
 
   const auto update = [this]<class T>(std::type_identity<T>, auto apply) {
     world_.query<const T>().each([&](Entity entity, const T& value) {
-      if (entity.index() + 1 < captured_.size()) apply(captured_[entity.index() + 1], value);
+      const Place place = placeOfIndex(entity.index());
+      if (place < captured_.size()) apply(captured_[place], value);
     });
   };
   update(std::type_identity<Owner>{},

@@ -4,7 +4,7 @@
 #include <bitset>
 
 #include "matchwood/replication/replicated_types.hpp"
-#include "replicator/footprint.hpp"
+#include "replicator/memory_list.hpp"
 
 namespace matchwood::replication {
 
@@ -13,6 +13,7 @@ using ComponentSet = std::bitset<maxComponentTypes>;
 /// An entity's place in the capture: its ECS index plus one. The match-wide state is at 0.
 using Place = std::uint32_t;
 inline constexpr Place statePlace = 0;
+constexpr Place placeOfIndex(std::uint32_t entityIndex) { return entityIndex + 1; }
 
 struct Captured {
   ComponentSet components;
@@ -57,7 +58,7 @@ class Capture final : public EntityRefs {
   void handleOf(NetId id, void* handle) const override;
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
 
-  void listMemory(Footprint& out) const;
+  void listMemory(MemoryList& out) const;
 
   CodecContext context;
 
@@ -98,11 +99,11 @@ class Capture::Store final : public ReplicatedTypes::Sink {
   Store(Capture& capture, std::size_t component);
 
   void take(std::span<const Entity> entities, const void* values, std::size_t stride) override;
-  void removed(std::uint32_t entityIndex) override { release(entityIndex + 1); }
+  void removed(std::uint32_t entityIndex) override { release(placeOfIndex(entityIndex)); }
 
   void release(Place place);
   void clear();
-  void listMemory(Footprint& out) const;
+  void listMemory(MemoryList& out) const;
   [[nodiscard]] const Word* at(Place place) const { return words_.data() + starts_[place]; }
 
  private:

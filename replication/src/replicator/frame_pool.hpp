@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "pages/frame.hpp"
-#include "replicator/footprint.hpp"
+#include "replicator/memory_list.hpp"
 
 namespace matchwood::replication {
 
@@ -67,7 +67,7 @@ class FramePool {
     if (words > wordsEach_) wordsEach_ = words + words / 4;
   }
 
-  void listMemory(Footprint& out) const;
+  void listMemory(MemoryList& out) const;
 
  private:
   friend class FrameRef;

@@ -26,7 +26,7 @@ class PageCache {
 
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 
-  void listMemory(Footprint& out) const;
+  void listMemory(MemoryList& out) const;
 
   ReplicationStats stats;
 

@@ -55,7 +55,7 @@ std::optional<Place> Reader::findCentre() const {
   const Capture& capture = shared_.capture;
   const std::optional<InterestGrid>& grid = shared_.audiences.grid;
   const auto serves = [&](Place place) { return !grid || grid->hasPosition(capture[place]); };
-  const Place chosen = chosenFocus_.index() + 1;
+  const Place chosen = placeOfIndex(chosenFocus_.index());
   if (chosenFocus_ && chosen < capture.all().size() && capture[chosen].entity == chosenFocus_ &&
       capture[chosen].id != NetId::None && serves(chosen)) {
     return chosen;

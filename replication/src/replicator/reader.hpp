@@ -56,7 +56,7 @@ class Reader final : public Viewer {
   Snapshot writeSnapshot(std::uint64_t sequence) override { return sender_.write(sequence); }
   void acknowledge(std::uint64_t sequence) override { sender_.acknowledge(sequence); }
 
-  void listMemory(Footprint& out) const override;
+  void listMemory(MemoryList& out) const override;
 
   NetId idOf(const void* handle) override { return shared_.capture.idOf(handle); }
   void handleOf(NetId id, void* handle) const override {

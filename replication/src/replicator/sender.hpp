@@ -37,7 +37,7 @@ class Sender {
   [[nodiscard]] bool hasSnapshot() const { return budget.hasBytes() && (isFirst_ || !due_.empty()); }
   Snapshot write(std::uint64_t sequence);
   void acknowledge(std::uint64_t sequence);
-  void listMemory(Footprint& out) const;
+  void listMemory(MemoryList& out) const;
 
  private:
   struct Due {

@@ -5,37 +5,37 @@ namespace matchwood::replication {
 namespace {
 
 template <class T>
-void addObject(Footprint& out, const T& object) {
+void addObject(MemoryList& out, const T& object) {
   out.push_back(std::as_bytes(std::span{&object, 1}));
 }
 
 template <class... Lists>
-void addLists(Footprint& out, const Lists&... lists) {
+void addLists(MemoryList& out, const Lists&... lists) {
   (out.push_back(std::as_bytes(std::span{lists})), ...);
 }
 
 }  // namespace
 
-void Reader::listMemory(Footprint& out) const {
+void Reader::listMemory(MemoryList& out) const {
   addObject(out, *this);
   sender_.listMemory(out);
 }
 
-void Sender::listMemory(Footprint& out) const {
+void Sender::listMemory(MemoryList& out) const {
   addLists(out, feeds, std::span{due_.data(), due_.capacity()}, inFlight_);
   for (const Feed& feed : feeds) {
     if (feed.page) addLists(out, feed.parts);
   }
 }
 
-void Capture::listMemory(Footprint& out) const {
+void Capture::listMemory(MemoryList& out) const {
   addLists(out, captured_, stores_, pendingDespawns_);
   for (const Store& store : stores_) store.listMemory(out);
 }
 
-void Capture::Store::listMemory(Footprint& out) const { addLists(out, starts_, words_); }
+void Capture::Store::listMemory(MemoryList& out) const { addLists(out, starts_, words_); }
 
-void Book::listMemory(Footprint& out) const {
+void Book::listMemory(MemoryList& out) const {
   addLists(out, pages_, bindery_.marks);
   for (const auto& page : pages_) {
     out.emplace_back(reinterpret_cast<const std::byte*>(page.get()),
@@ -43,11 +43,11 @@ void Book::listMemory(Footprint& out) const {
   }
 }
 
-void PageCache::listMemory(Footprint& out) const {
+void PageCache::listMemory(MemoryList& out) const {
   addLists(out, encodings_, bytes_, costs_, bitsByComponent_);
 }
 
-void FramePool::listMemory(Footprint& out) const {
+void FramePool::listMemory(MemoryList& out) const {
   addLists(out, free_);
   for (const auto& frame : frames_) {
     if (frame->references == 0) continue;

@@ -7,6 +7,6 @@
 
 namespace matchwood::replication {
 
-using Footprint = std::vector<std::span<const std::byte>>;
+using MemoryList = std::vector<std::span<const std::byte>>;
 
 }  // namespace matchwood::replication
