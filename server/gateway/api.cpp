@@ -2,6 +2,7 @@
 
 #include "shell/api/common.hpp"
 #include "shell/api/socket_api.hpp"
+#include "shell/fleet/json_parts.hpp"
 #include "shell/fleet/names.hpp"
 #include "shell/metric_list.hpp"
 

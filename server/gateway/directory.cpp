@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "shell/fleet/json_parts.hpp"
 #include "shell/fleet/names.hpp"
 
 namespace matchwood::shell::gateway {

@@ -1,6 +1,7 @@
 #include "gateway/keys.hpp"
 
 #include "host/secrets.hpp"
+#include "shell/fleet/json_parts.hpp"
 #include "shell/fleet/names.hpp"
 
 namespace matchwood::shell::gateway {

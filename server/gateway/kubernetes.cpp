@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "shell/fleet/names.hpp"
+#include "shell/fleet/json_parts.hpp"
 
 namespace matchwood::shell::gateway {
 namespace {

@@ -1,6 +1,7 @@
 #include "gateway/matchmaker.hpp"
 
 #include "host/secrets.hpp"
+#include "shell/fleet/json_parts.hpp"
 #include "shell/fleet/names.hpp"
 
 namespace matchwood::shell::gateway {

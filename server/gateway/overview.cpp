@@ -1,6 +1,6 @@
 #include "gateway/overview.hpp"
 
-#include "shell/fleet/names.hpp"
+#include "shell/fleet/json_parts.hpp"
 
 namespace matchwood::shell::gateway {
 

@@ -37,6 +37,7 @@ target_sources(matchwood_server PRIVATE
   api/public_gate.cpp
   api/public_requests.cpp
   fleet/caller.cpp
+  fleet/json_parts.cpp
   fleet/names.cpp
   fleet/room_ledger.cpp
   fleet/sidecar.cpp
