@@ -84,13 +84,11 @@ Call GatewayApi::callFor(const HttpRequest& request) const {
 void GatewayApi::submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply) {
   Call call = callFor(request);
   JoinLimits::Deposit deposit;
-  if (const auto source = gate_.sourceToLimit(request)) {
-    const auto admitted = limits_.admit(*source, join, std::chrono::steady_clock::now());
-    if (!admitted) throw gate_.refusal(admitted.error());
+  if (const auto admitted = gate_.admit(request, join, limits_)) {
     deposit = *admitted;
     // Only the server sees whether a ticket is used, so it counts those.
     join.lease.reset();
-    call.headers.push_back(std::string{sourceHeader} + ": " + source->host());
+    call.headers.push_back(std::string{sourceHeader} + ": " + deposit.source.host());
   }
   const auto done = [this, deposit, reply](const CallResult& answer, bool allocated) {
     // An allocation counts as a match created, whatever came of it.
@@ -142,13 +140,13 @@ void GatewayApi::status(const HttpRequest& request, const HttpReply& reply) {
 }
 
 void GatewayApi::health(const HttpRequest& /*request*/, const HttpReply& reply) {
-  caller_.post([reply] { reply([] { return jsonResponse({{"ok", true}}); }); });
+  caller_.post([reply] { reply(okResponse); });
 }
 
 void GatewayApi::readiness(const HttpRequest& /*request*/, const HttpReply& reply) {
   if (draining_)
     throw HttpError{ApiError{ErrorCode::Draining, "The gateway is stopping.", std::chrono::seconds{1}}};
-  respond(reply, [] { return jsonResponse({{"ok", true}}); });
+  respond(reply, okResponse);
 }
 
 void GatewayApi::metrics(const HttpRequest& /*request*/, const HttpReply& reply) {
@@ -168,9 +166,7 @@ void GatewayApi::metrics(const HttpRequest& /*request*/, const HttpReply& reply)
         .sample(allocator_.counts().failed, "outcome", "failed");
     list.counter("gateway_retries", "Joins that a server could not take, and that looked again.")
         .sample(matchmaker_.retries());
-    list.counter("http_requests", "Requests to the public API.").sample(gate_.counts().requests.load());
-    list.counter("http_requests_limited", "Requests refused by a limit on their source.")
-        .sample(gate_.counts().limited.load());
+    list.addHttp(gate_.counts());
     list.addProcess();
     reply([text = list.text()] {
       return HttpResponse{.body = text, .contentType = "text/plain; version=0.0.4"};

@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "shell/histogram.hpp"
+#include "shell/metrics.hpp"
 
 namespace matchwood::shell {
 
@@ -59,6 +60,12 @@ class MetricList {
       if (shown) histogram.bucket.push_back({total, Histogram::bounds[index]});
     }
     histogram.bucket.push_back({values.count, std::numeric_limits<double>::infinity()});
+  }
+
+  void addHttp(const HttpCounts& http) {
+    counter("http_requests", "Requests to the public API.").sample(http.requests.load());
+    counter("http_requests_limited", "Requests refused by a limit on their source.")
+        .sample(http.limited.load());
   }
 
   /// What every process has.

@@ -100,9 +100,7 @@ std::string renderMetrics(const TickLoop& loop, const HttpCounts& http, const Lo
   addTicks(list, measured);
   addMatches(list, measured.host);
   addNetwork(list, loop, measured);
-  list.counter("http_requests", "Requests to the public API.").sample(http.requests.load());
-  list.counter("http_requests_limited", "Requests refused by a limit on their source.")
-      .sample(http.limited.load());
+  list.addHttp(http);
   list.counter("log_lines_dropped", "Log lines lost because their reader fell behind.")
       .sample(logging.droppedLines());
   list.gauge("draining", "1 once the server has been told to stop.").sample(loop.monitor().draining.load());

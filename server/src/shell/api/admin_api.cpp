@@ -79,7 +79,7 @@ void changeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& 
   };
   askHost(mailbox, Mailbox::Lane::Operator, reply, ask, [](const Outcome<>& outcome) {
     valueOrThrow(outcome);
-    return jsonResponse({{"ok", true}});
+    return okResponse();
   });
 }
 
@@ -153,7 +153,7 @@ void commandMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply&
 
 void health(const TickLoop& loop, const HttpRequest& /*request*/, const HttpReply& reply) {
   if (loop.stuck()) throw HttpError{503, "stuck", "The tick loop has not turned for over a second."};
-  reply([] { return jsonResponse({{"ok", true}}); });
+  reply(okResponse);
 }
 
 void readiness(const TickLoop& loop, const HttpRequest& request, const HttpReply& reply) {

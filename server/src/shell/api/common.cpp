@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 
 namespace matchwood::shell {
 
@@ -55,5 +56,16 @@ Json publicJson(const MatchSummary& match) {
           {"dropped", match.dropped},
           {"spectators", match.spectators}};
 }
+
+Json bucketsOf(const Histogram& seconds) {
+  Json buckets = Json::array();
+  for (std::size_t index = 0; index < Histogram::size; ++index) {
+    if (seconds.counts[index] > 0)
+      buckets.push_back({std::round(Histogram::bounds[index] * 1e6) / 1e3, seconds.counts[index]});
+  }
+  return buckets;
+}
+
+HttpResponse okResponse() { return jsonResponse({{"ok", true}}); }
 
 }  // namespace matchwood::shell

@@ -1,6 +1,7 @@
 // What the public and the admin API share.
 #pragma once
 
+#include "shell/histogram.hpp"
 #include "shell/http/json.hpp"
 #include "shell/http/router.hpp"
 #include "shell/http/server.hpp"
@@ -40,5 +41,11 @@ Paging pagingIn(const HttpRequest& request, std::uint32_t most);
 
 /// What anyone may know of a listed match.
 Json publicJson(const MatchSummary& match);
+
+/// The buckets that are not empty, each as [its largest value in milliseconds, its count].
+Json bucketsOf(const Histogram& seconds);
+
+/// The answer that says only that all is well.
+HttpResponse okResponse();
 
 }  // namespace matchwood::shell

@@ -22,16 +22,6 @@ HttpResponse matchList(const std::vector<MatchSummary>& matches) {
   return jsonResponse({{"matches", listOf(matches)}});
 }
 
-/// The buckets that are not empty, each as [its largest value in milliseconds, its count].
-Json bucketsOf(const Histogram& histogram) {
-  Json buckets = Json::array();
-  for (std::size_t index = 0; index < Histogram::size; ++index) {
-    if (histogram.counts[index] > 0)
-      buckets.push_back({std::round(Histogram::bounds[index] * 1e6) / 1e3, histogram.counts[index]});
-  }
-  return buckets;
-}
-
 Json statusOf(const Game& game, const Monitor& monitor) {
   const Measurements measured = monitor.read();
   Json types = Json::array();
@@ -81,12 +71,7 @@ void PublicApi::submit(JoinRequest join, const HttpRequest& request, const HttpR
   }
   join.onlyIfOpen = request.header(onlyIfOpenHeader).has_value();
 
-  JoinLimits::Deposit deposit;
-  if (const auto source = gate_.sourceToLimit(request)) {
-    const auto admitted = joinLimits_.admit(*source, join, std::chrono::steady_clock::now());
-    if (!admitted) throw gate_.refusal(admitted.error());
-    deposit = *admitted;
-  }
+  const auto deposit = gate_.admit(request, join, joinLimits_).value_or(JoinLimits::Deposit{});
   Answer<JoinReply> answer = [&limits = joinLimits_, deposit, reply](Outcome<JoinReply> outcome) {
     limits.settle(deposit, outcome);
     reply([outcome = std::move(outcome)] {

@@ -54,6 +54,15 @@ std::optional<Address> PublicGate::sourceToLimit(const HttpRequest& request) con
   return limitedSource(request.peer, forwardedFor, port_.proxies);
 }
 
+std::optional<JoinLimits::Deposit> PublicGate::admit(const HttpRequest& request, JoinRequest& join,
+                                                     JoinLimits& limits) {
+  const auto source = sourceToLimit(request);
+  if (!source) return std::nullopt;
+  const auto deposit = limits.admit(*source, join, std::chrono::steady_clock::now());
+  if (!deposit) throw refusal(deposit.error());
+  return *deposit;
+}
+
 void PublicGate::countLookup(const HttpRequest& request) {
   const auto source = sourceToLimit(request);
   const Duration wait = source ? lookups_.take(*source, std::chrono::steady_clock::now()) : Duration{};

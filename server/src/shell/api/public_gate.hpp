@@ -13,18 +13,21 @@ class PublicGate {
 
   /// Checks the request's path and origin. False if it was a preflight, which is now answered.
   [[nodiscard]] bool letsThrough(HttpRequest& request, const HttpReply& reply);
-  /// Nothing for a caller without limits. With the API key, a gateway names the source that it calls for.
-  [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;
+  /// Charges a join to its source, as `JoinLimits::admit` does. Nothing for a caller without limits.
+  [[nodiscard]] std::optional<JoinLimits::Deposit> admit(const HttpRequest& request, JoinRequest& join,
+                                                         JoinLimits& limits);
   void countLookup(const HttpRequest& request);
   void requireApiKey(const HttpRequest& request);
-  /// Counts a request that met a limit on its source.
-  [[nodiscard]] HttpError refusal(const ApiError& error);
 
   [[nodiscard]] std::span<const Network> proxies() const { return port_.proxies; }
   [[nodiscard]] const HttpCounts& counts() const { return counts_; }
 
  private:
   void checkOrigin(HttpRequest& request) const;
+  /// Nothing for a caller without limits. With the API key, a gateway names the source that it calls for.
+  [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;
+  /// Counts a request that met a limit on its source.
+  [[nodiscard]] HttpError refusal(const ApiError& error);
 
   const Config& config_;
   HttpOptions port_;

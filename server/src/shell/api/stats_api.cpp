@@ -2,15 +2,13 @@
 
 #include <matchwood/server/game.hpp>
 
+#include "shell/api/common.hpp"
+
 namespace matchwood::shell {
 namespace {
 
 Json durationsJson(const Histogram& seconds) {
-  Json buckets = Json::array();
-  for (std::size_t at = 0; at < Histogram::size; ++at) {
-    if (seconds.counts[at] > 0) buckets.push_back({Histogram::bounds[at] * 1000, seconds.counts[at]});
-  }
-  return {{"count", seconds.count}, {"sum_ms", seconds.sum * 1000}, {"buckets", std::move(buckets)}};
+  return {{"count", seconds.count}, {"sum_ms", seconds.sum * 1000}, {"buckets", bucketsOf(seconds)}};
 }
 
 Json statsJson(const TickLoop& loop) {
