@@ -58,7 +58,7 @@ void steerPlayers(Match& match) {
 void setUpMatch(Match& match, int drones) {
   World& world = match.world();
   world.bindResource(Score{});
-  for (int drone = 0; drone < drones; ++drone) world.spawn(Body{{static_cast<float>(drone - drones / 2), 0}});
+  for (int x = -drones / 2; x < drones - drones / 2; ++x) world.spawn(Body{{static_cast<float>(x), 0}});
   match.onJoin([](Player& player) { player.spawn(Body{}, Hand{}, Cargo{"new"}); });
   addMessageHandlers(match);
   world.registerSystem([shot = Entity{}](Match& self, Query<Body> bodies) mutable {

@@ -235,7 +235,7 @@ TEST_F(Identities, EveryWayThatAuthenticationFailsIsAnswered) {
   slow = true;
   EXPECT_EQ(refusal({.match = "dots"}), "unavailable");
   waiting.front().accept();
-  host().join({.options = {.match = "dots"}}, server().now(), [](auto) {});
+  host().join({.options = {.match = "dots"}}, server().now(), [](const auto&) {});
   EXPECT_EQ(refusal({.match = "dots"}), "overloaded");
   EXPECT_EQ(host().stats().matches, 0U);
 }

@@ -83,7 +83,7 @@ std::vector<std::unique_ptr<Tape>> play(const mw::Game& game, std::size_t worker
       if (random.chance(0.2)) client->sendRecord(shove);
     }
     const std::string& first = tapes[0]->setup.id;
-    if (round == 20) server.host().command(first, "mark", "9", [](auto) {});
+    if (round == 20) server.host().command(first, "mark", "9", [](const auto&) {});
     if (round == 30) server.host().pause(first);
     if (round == 40) server.host().resume(first);
     if (round == 50) clients[1]->leave();

@@ -120,8 +120,9 @@ TEST(Run, AMistakeThatOnlyTheSchemaRevealsNamesItsLineToo) {
 
 TEST(Run, AGamesOwnBotPlaysAndRecordsItsOwnMeasure) {
   const e2e::Server server;
-  e2e::Process bots{{MATCHWOOD_BINARY_DIR "/bin/arena-load", "--url", server.api.url, "--duration=1500ms",
-                     "--threshold=custom.rival_distance.p50>0"}};
+  const std::string program = MATCHWOOD_BINARY_DIR "/bin/arena-load";
+  e2e::Process bots{
+      {program, "--url", server.api.url, "--duration=1500ms", "--threshold=custom.rival_distance.p50>0"}};
   EXPECT_EQ(bots.wait(), 0) << bots.output();
 }
 

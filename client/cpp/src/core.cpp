@@ -53,7 +53,8 @@ void Core::begin() {
 }
 
 void Core::join(const JoinOptions& request) {
-  const JoinOptions asked = request;  // it may be made of this client's own strings
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may be made of this client's own strings
+  const JoinOptions asked = request;
   begin();
   credentials_ = asked.credentials;
   if (const Outcome<> valid = check(asked); !valid && valid.error().code != ErrorCode::WrongVersion) {

@@ -23,8 +23,9 @@ bool Core::send(std::uint16_t type, const Word* value, Client::RecordAnswer done
 
   MessageHeader head{MessageKind::Plain, type, header().epoch, header().tick};
   if (info.reply) {
-    while (++lastRequest_ == 0 || requests_.contains(lastRequest_)) {
-    }
+    do {
+      ++lastRequest_;
+    } while (lastRequest_ == 0 || requests_.contains(lastRequest_));
     head.kind = MessageKind::Request;
     head.request = lastRequest_;
   }

@@ -99,7 +99,10 @@ class NetcodeServer::Impl {
   [[gnu::always_inline]] void expect(std::span<const Datagram> datagrams) {
     std::array<Session* const*, 64> shortcuts;
     const std::span used = std::span{shortcuts}.first(std::min(datagrams.size(), shortcuts.size()));
-    for (std::size_t i = 0; i < used.size(); ++i) prefetch(used[i] = &shortcut(datagrams[i].from));
+    for (std::size_t i = 0; i < used.size(); ++i) {
+      used[i] = &shortcut(datagrams[i].from);
+      prefetch(static_cast<const void*>(used[i]));
+    }
     for (Session* const* session : used) {
       if (*session == nullptr) continue;
       prefetch(*session);

@@ -73,7 +73,7 @@ std::string reasonIn(const HttpRequest& request) { return JsonFields{request, {"
 
 /// Runs `change(Host&, matchId)` between ticks, and answers whether it worked.
 template <class Change>
-void changeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, Change change) {
+void changeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, const Change& change) {
   const auto ask = [change, id = request.parts.at("id")](Host& host, Time /*now*/) {
     return change(host, id);
   };

@@ -13,7 +13,7 @@ void mapMatch(const Game& game, Mailbox& mailbox, const HttpRequest& request, co
 
 /// Runs `read(World&)` on the request's match between ticks, and answers with `describe` of its result.
 template <class Read, class Describe>
-void askWorld(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, Read read,
+void askWorld(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, const Read& read,
               Describe describe) {
   using Result = std::optional<std::invoke_result_t<Read, World&>>;
   const auto ask = [read, id = request.parts.at("id")](const Host& host, Time /*now*/) {
