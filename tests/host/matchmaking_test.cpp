@@ -101,6 +101,8 @@ TEST_F(Matchmaking, APartyIsSeatedTogetherAndItsUnusedSeatsExpire) {
   EXPECT_EQ(refusal({.matchId = matchId}), "ok");
   EXPECT_EQ(refusal({.match = "dots", .partySize = 5}), "bad_request");
   EXPECT_EQ(refusal({.matchId = matchId, .partySize = UINT32_MAX}), "match_full");
+  lead.join({.match = "none such"});
+  EXPECT_EQ(lead.joinReply().party, "");
 }
 
 TEST_F(Matchmaking, AnUnusedTicketIsANoShowAndFreesSeatMatchAndLease) {

@@ -48,6 +48,8 @@ void Core::begin() {
   leave();
   session = {};
   ending = {};
+  reply = {};
+  credentials_.clear();
   schema.reset();
   setState(ClientState::Joining);
 }

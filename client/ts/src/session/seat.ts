@@ -182,7 +182,7 @@ export abstract class Seat<G extends Game> extends Emitter<ClientEvents<G>> {
 
   private begin(start: () => void): Promise<Session> {
     this.leave();
-    this.session = this.ending = this.schema = this.joinReply = undefined;
+    this.session = this.ending = this.schema = this.joinReply = this.credentials = undefined;
     this.secret = "";
     if (!this.options.clock) this.timer ??= setInterval(() => this.poll(), pollIntervalMs);
     return new Promise((resolve, reject) => {
