@@ -183,7 +183,8 @@ TEST_F(Liar, CannotNameInAnInputAnEntityThatItDoesNotSee) {
   const mw::Entity hidden = match().world().spawn(Position{}, mw::Visibility{mw::Audience::Nobody});
   for (int tick = 0; tick < 10; ++tick) tell({});
 
-  mw::InputRing inputs{game.schema().inputs.back()};
+  const mw::Schema schema = game.schema();
+  mw::InputRing inputs{schema.inputs.back()};
   const auto aimAt = [&](mw::NetId id) {
     inputs.push(std::array{static_cast<mw::Word>(id)}, 0);
     std::array<std::uint8_t, 200> room{};
