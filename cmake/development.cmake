@@ -14,6 +14,10 @@ if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(-Wno-deprecated-declarations) # libstdc++ 12's own stable_sort trips it
+endif()
+
 set(MATCHWOOD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 if(MATCHWOOD_SANITIZE)
   add_compile_options(-fsanitize=${MATCHWOOD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
