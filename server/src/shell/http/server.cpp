@@ -8,6 +8,7 @@
 #include <atomic>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "shell/http/deadlines.hpp"
 #include "shell/http/exchange.hpp"
@@ -34,6 +35,13 @@ bool hasSpareDescriptors(int any, int count) {
   if (lowestFree < 0) return count == 0;
   close(lowestFree);
   return lowestFree + count <= sysconf(_SC_OPEN_MAX);
+}
+
+/// With no descriptor left and no connection whose end would free one, a thread of the library retries
+/// `accept` without rest. It says so each time, and that message is the only place to make it wait.
+void restWhenOutOfDescriptors(void* /*context*/, const char* format, va_list /*arguments*/) {
+  if (std::string_view{format}.starts_with("Hit process or system resource limit at FIRST connection"))
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
 }
 
 }  // namespace
@@ -90,9 +98,10 @@ class HttpServer::Daemon {
       items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, modernTls});
     }
     items.push_back({MHD_OPTION_END, 0, nullptr});
-    const unsigned flags =
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
-    return MHD_start_daemon(flags, 0, onAccept, this, onRequest, this, MHD_OPTION_ARRAY, items.data(),
+    const unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG |
+                           (secure() ? MHD_USE_TLS : MHD_NO_FLAG);
+    return MHD_start_daemon(flags, 0, onAccept, this, onRequest, this, MHD_OPTION_EXTERNAL_LOGGER,
+                            &restWhenOutOfDescriptors, nullptr, MHD_OPTION_ARRAY, items.data(),
                             MHD_OPTION_END);
   }
 
