@@ -184,7 +184,8 @@ void Shown::drop(NetId id, DespawnReason reason) {
   list_[position] = list_.back();
   list_.pop_back();
   if (position < list_.size()) lookUp(list_[position]->id_)->position_ = position;
-  despawns_.push_back({std::move(node), reason});
+  // One that came and went within a snapshot was never shown.
+  if (std::erase(spawns_, id) == 0) despawns_.push_back({std::move(node), reason});
 }
 
 void Shown::dropAll(DespawnReason reason) {

@@ -169,6 +169,7 @@ export class Shown {
 
   private drop(entity: ShownEntity, reason: DespawnReason): void {
     this.entities.delete(entity.id);
-    this.news.despawns.push([entity, reason]);
+    // One that came and went within a snapshot was never shown.
+    if (!this.news.spawns.includes(entity)) this.news.despawns.push([entity, reason]);
   }
 }
