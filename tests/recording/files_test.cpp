@@ -107,6 +107,7 @@ TEST_F(RecordingFiles, ARecordThatNoHostCouldMakeIsRefused) {
       {{{1, {join(1), join(2), join(3), join(4)}}}, "more players"},
       {{{1, {record::Close{mw::EndReason{200}}}}}, "unknown reason"},
       {{{1, {record::Message{first, 9}}}}, "unknown type"},
+      {{{1, {record::Message{first, 0, 0, 2}}}}, "message from the future"},
       {{{1, {record::Message{first, 0, 0, 0, 0xFFFF'FFFF}}}}, "cannot hold"},
       {{{1, {record::Message{first}}, {}, {0, 0xFFFF'FFFF, 0, 0, 0, 0}}}, "cannot hold"},  // a 4 GB string
       {{{1, {}, {{first}}, {7}}}, "cannot hold"},

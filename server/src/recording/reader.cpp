@@ -74,6 +74,7 @@ void Reader::checkEvent(record::Event& event) {
     closed_ = close->reason;
   } else if (auto* message = std::get_if<record::Message>(&event)) {
     if (message->type >= messages_.size()) impossible("has a message of an unknown type");
+    if (message->tick > record_.tick) impossible("has a message from the future");
     if (!messages_[message->type]) changedSince("message", header_.messages[message->type].name);
     message->type = *messages_[message->type];
     checkValue(game_->declared().messages[message->type].codec.type(), message->firstWord);
