@@ -138,7 +138,7 @@ test("the proxy limits one address's connections and a body's size, and says so"
   const unfinished = Array.from({ length: 256 }, () =>
     request(`${proxy.url}/v1/join`, { method: "POST", headers, agent: false, ...from("127.0.0.2") }),
   );
-  t.after(() => unfinished.forEach((each) => each.on("error", () => {}).destroy()));
+  for (const each of unfinished) each.on("error", () => {}); // the proxy stops under them
   await Promise.all(unfinished.map((each) => once(each, "continue")));
   const refused = await status("127.0.0.2");
   assert.deepEqual([refused.http, refused.error], [429, "rate_limited"]);
