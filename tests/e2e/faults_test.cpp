@@ -33,7 +33,10 @@ TEST(Faults, AMatchThatThrowsEndsAloneAndOnlyTheLogHasTheDetails) {
 }
 
 TEST(Faults, ACrashNamesTheMatchTickSystemAndStack) {
-  for (const char* kind : {"crash", "overflow"}) {
+  for (const std::string kind : {"crash", "overflow"}) {
+#ifdef __SANITIZE_THREAD__
+    if (kind == "overflow") continue;  // under TSan, the process dies of it before any handler runs
+#endif
     Server server{fragileProgram};
     const std::string id = sabotage(server, kind);
     EXPECT_NE(server.wait(), 0);
