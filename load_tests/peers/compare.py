@@ -162,18 +162,18 @@ def climb(name: str, sizes: list[int], measure: Callable[[int], Run]) -> list[Ru
 
 def main(programs: Path, peer: Path | None) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    udp = climb("Matchwood, UDP", [400, 2048, 2560, 3072, 3584, 4096, 4608, 5120, 6144], lambda n: matchwood(programs, n, "udp"))
+    udp = climb("Matchwood, UDP", [400, 1024, 1536, 2048, 2560, 3072, 3584, 4096, 4608, 5120, 6144], lambda n: matchwood(programs, n, "udp"))
     best = udp[-1]
-    bare = climb("Floor", sorted({best.clients, 4096, 5120, 6144, 8192}), lambda n: floor(programs, n, best))
+    bare = climb("Floor", sorted({best.clients, 3072, 4096, 5120, 6144, 8192}), lambda n: floor(programs, n, best))
     same = next((run for run in bare if run.clients == best.clients), bare[-1])
-    sockets = climb("Matchwood, WebSocket", [512, 1024, 1536, 2048], lambda n: matchwood(programs, n, "ws"))[-1]
+    sockets = climb("Matchwood, WebSocket", [256, 512, 1024, 1536, 2048], lambda n: matchwood(programs, n, "ws"))[-1]
 
     print(f"\nClients on one core: {best.clients} (target: 4096 or more; the floor holds {bare[-1].clients})")
     print(f"CPU against the floor: {best.cpu_ms / same.cpu_ms:.2f} (target: at most 1.7)")
     print(f"CPU against {udp[0].clients} clients: {best.cpu_ms / udp[0].cpu_ms:.2f} (target: at most 1)")
     print(f"Down per client: {best.down:.0f} B/s (target: at most 5200)\n")
     if peer:
-        theirs = climb("Colyseus", [256, 512, 768, 1024, 1536], lambda n: colyseus(peer, n))[-1]
+        theirs = climb("Colyseus", [128, 256, 384, 512, 768, 1024, 1536], lambda n: colyseus(peer, n))[-1]
         print(f"\nCPU against Colyseus: {best.cpu_ms / theirs.cpu_ms:.2f} (target: at most 0.25)")
         print(f"The same over WebSocket: {sockets.cpu_ms / theirs.cpu_ms:.2f}")
         print(f"Memory against Colyseus: {best.match_bytes / theirs.match_bytes:.2f} (target: at most 0.25)")
