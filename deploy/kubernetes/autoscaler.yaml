@@ -9,8 +9,8 @@ spec:
     counter:
       key: rooms
       # In matches. Keep more spare than can begin while a new node starts.
-      bufferSize: 400
-      minCapacity: 400
+      bufferSize: 200
+      minCapacity: 200
       maxCapacity: 10000
   sync:
     type: FixedInterval

@@ -33,7 +33,7 @@ spec:
         # Matches for each server.
         rooms:
           count: 0
-          capacity: 200
+          capacity: 100
       health:
         initialDelaySeconds: 15
         periodSeconds: 5
