@@ -173,7 +173,7 @@ def main(programs: Path, peer: Path | None) -> None:
     print(f"CPU against {udp[0].clients} clients: {best.cpu_ms / udp[0].cpu_ms:.2f} (target: at most 1)")
     print(f"Down per client: {best.down:.0f} B/s (target: at most 5200)\n")
     if peer:
-        # Its cost for each client falls as it fills, so it is compared at its cheapest, held or not.
+        # Its cost for each client falls as it fills, so 512 counts even if it does not hold.
         runs = climb("Colyseus", [256, 384], lambda n: colyseus(peer, n))
         runs += climb("Colyseus", [512, 768, 1024, 1536], lambda n: colyseus(peer, n))
         theirs = min(runs, key=lambda run: run.cpu_ms)
