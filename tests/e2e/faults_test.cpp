@@ -195,10 +195,20 @@ TEST(Faults, PublicConnectionsLeaveDescriptorsForProbesAndFiles) {
   const Server server{arenaProgram, {"--http-timeout=1m", "--record=" + recordings.path()}};
   const rlimit few{128, 128};
   ASSERT_EQ(prlimit(server.id(), RLIMIT_NOFILE, &few, nullptr), 0);
-  std::vector<int> idle(200);
-  for (int& descriptor : idle) descriptor = server.beginRequest("");
-  char byte = 0;
-  EXPECT_TRUE(eventually([&] { return recv(idle.back(), &byte, 1, MSG_DONTWAIT) == 0; }));
+  // Several threads accept, so which connections get in is a race, and it takes many to lose that race.
+  std::vector<int> idle;
+  const auto closeIfRefused = [](int descriptor) {
+    char byte = 0;
+    return recv(descriptor, &byte, 1, MSG_DONTWAIT) == 0 && close(descriptor) == 0;
+  };
+  for (int round = 0; round < 10; ++round) {
+    while (idle.size() < 400) idle.push_back(server.beginRequest(""));
+    ASSERT_TRUE(eventually([&] {
+      std::erase_if(idle, closeIfRefused);
+      return idle.size() <= 128 - 64;
+    })) << idle.size();
+  }
+  ASSERT_THAT(idle, Not(testing::IsEmpty()));
 
   EXPECT_EQ(server.admin.get("/metrics").status, 200);
   const std::string_view join =

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -29,12 +30,16 @@ int socketOf(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-/// A new descriptor gets the lowest free number, so a copy of any shows how near the limit is.
-bool hasSpareDescriptors(int any, int count) {
-  const int lowestFree = fcntl(any, F_DUPFD_CLOEXEC, 0);
+/// A new descriptor gets the lowest free number, so its number shows how near the limit is.
+bool leavesSpare(int descriptor, int count) { return descriptor + count < sysconf(_SC_OPEN_MAX); }
+
+/// Judges a socket that was just accepted, whose number the library does not tell yet, by the next free one.
+/// Another thread may free a lower number meanwhile, so a yes needs confirming.
+bool seemsToLeaveSpare(int anyDescriptor, int count) {
+  const int lowestFree = fcntl(anyDescriptor, F_DUPFD_CLOEXEC, 0);
   if (lowestFree < 0) return count == 0;
   close(lowestFree);
-  return lowestFree + count <= sysconf(_SC_OPEN_MAX);
+  return leavesSpare(lowestFree - 1, count);
 }
 
 /// With no descriptor left and no connection whose end would free one, a thread of the library retries
@@ -111,7 +116,7 @@ class HttpServer::Daemon {
 
   bool admits(const Address& peer) {
     if (open_ >= options_.maxConnections + upgrades_->count()) return false;
-    if (!hasSpareDescriptors(listener_, options_.spareDescriptors)) return false;
+    if (!seemsToLeaveSpare(listener_, options_.spareDescriptors)) return false;
     return peer.isLoopback() || contains(options_.proxies, peer) || connections_.hasRoom(sourceOf(peer));
   }
 
@@ -119,14 +124,16 @@ class HttpServer::Daemon {
                            MHD_ConnectionNotificationCode change) {
     using Held = std::shared_ptr<void>;
     auto& daemon = *static_cast<Daemon*>(self);
+    const int socket = socketOf(connection);
     daemon.open_ += change == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
     if (change == MHD_CONNECTION_NOTIFY_STARTED) {
       const sockaddr* peer =
           MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
       *context = new Held{daemon.connections_.hold(sourceOf(addressOf(peer)))};
-      daemon.deadlines_.start(socketOf(connection));
+      daemon.deadlines_.start(socket);
+      if (!leavesSpare(socket, daemon.options_.spareDescriptors)) shutdown(socket, SHUT_RDWR);
     } else {
-      daemon.deadlines_.cancel(socketOf(connection));
+      daemon.deadlines_.cancel(socket);
       delete static_cast<Held*>(*context);
     }
   }
