@@ -6,5 +6,6 @@ matchwood_node_test(fleet gateway.test.js PROGRAMS fragile-server matchwood-gate
 matchwood_node_test(fleet sidecar.test.js PROGRAMS fragile-server)
 if(NOT MATCHWOOD_SANITIZE)
   matchwood_node_test(fleet scenario.test.js PROGRAMS arena matchwood-gateway matchwood-load)
-  set_tests_properties(fleet.scenario PROPERTIES PROCESSORS 2)
+  # Bots that wait seconds for a core lose their tickets, and the recovery from a kill has a deadline.
+  set_tests_properties(fleet.scenario PROPERTIES RUN_SERIAL ON)
 endif()

@@ -49,7 +49,11 @@ function startBots(t, fleet, churn = "") {
     return result;
   }
   const waitFor = (what, check) =>
-    until(what, () => (assert.equal(load.child.exitCode, null, load.output()), check()));
+    until(what, () => (assert.equal(load.child.exitCode, null), check())).catch(async (error) => {
+      load.child.kill("SIGINT");
+      await load.exited;
+      assert.fail(`${error.message}\n${load.output()}`);
+    });
   return { ...load, waitFor, finish };
 }
 

@@ -137,7 +137,8 @@ TEST(Run, FlagsOverrideAScenarioAndTheSearchFindsWhereAThresholdBreaks) {
                      "--json", json, "--html", page}};
   ASSERT_EQ(bots.wait(), 0) << bots.output();
   EXPECT_EQ(e2e::Json::parse(e2e::readFile(json))["capacity"]["clients"], 3);
-  EXPECT_THAT(e2e::readFile(page), HasSubstr("Capacity: 3 clients."));
+  // On a busy machine the bots are saturated, and the figure is a lower bound.
+  EXPECT_THAT(e2e::readFile(page), testing::ContainsRegex("Capacity: (at least )?3 clients[.;]"));
 }
 
 TEST(Run, TheFlagsForALinkShowInWhatIsMeasuredOnBothTransports) {
