@@ -13,7 +13,7 @@ namespace matchwood::transport {
 /// Its callers are inlined too, because g++ removes a call that does nothing but prefetch.
 [[gnu::always_inline]] inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
-  __builtin_prefetch(address, 0, 2);
+  __builtin_prefetch(address);  // to the nearest cache: a hint for the second gained half as much
 #endif
 }
 
