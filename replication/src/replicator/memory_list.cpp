@@ -17,6 +17,11 @@ void addLists(MemoryList& out, const Lists&... lists) {
 }  // namespace
 
 void Reader::listMemory(MemoryList& out) const {
+  out.emplace_back(reinterpret_cast<const std::byte*>(this),
+                   reinterpret_cast<const std::byte*>(waitingAcks_.data() + 1));
+}
+
+void Reader::listSnapshotMemory(MemoryList& out) const {
   addObject(out, *this);
   sender_.listMemory(out);
 }

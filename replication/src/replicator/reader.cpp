@@ -5,11 +5,11 @@
 namespace matchwood::replication {
 
 Reader::Reader(Shared& shared, const ViewerOptions& options)
-    : shared_(shared),
+    : epoch_(options.epoch),
+      shared_(shared),
       player_(options.player),
       team_(options.team),
       bookTeam_(options.team),
-      epoch_(options.epoch),
       sender_(shared.cache, shared.capture, shared.now) {
   teamBook_ = &shared_.audiences.join(bookTeam_);
 }
@@ -20,10 +20,21 @@ void Reader::restart() {
   ++epoch_;
   hasView_ = false;
   capturesUnsent_ = 0;
+  waitingAckCount_ = 0;
   sender_.clear();
   own_.reset();
   everyonePages_ = teamPages_ = 0;
   ownPages_ = {};
+}
+
+void Reader::acknowledge(std::uint64_t sequence) {
+  if (waitingAckCount_ == waitingAcks_.size()) applyAcks();
+  waitingAcks_[waitingAckCount_++] = sequence;
+}
+
+void Reader::applyAcks() {
+  for (const std::uint64_t sequence : std::span{waitingAcks_}.first(std::exchange(waitingAckCount_, 0)))
+    sender_.acknowledge(sequence);
 }
 
 void Reader::changeTeamBook() {
@@ -36,6 +47,7 @@ void Reader::changeTeamBook() {
 }
 
 void Reader::beforeCapture() {
+  applyAcks();
   // A client that is sent nothing confirms nothing, and would hold slots for ever too.
   capturesUnsent_ = hasView_ ? capturesUnsent_ + 1 : 0;
   if (sender_.isStalled() || capturesUnsent_ > sendsBeforeStalled) restart();
@@ -91,7 +103,7 @@ FrameRef Reader::gatherSecrets(const Page& page, const FrameRef& previous) const
   const Capture& capture = shared_.capture;
   const ComponentSet asOwner =
       capture.forTeam | capture.forOwner | (predicting_ ? capture.exactCopies : ComponentSet{});
-  std::array<ComponentSet, pageSlots> visible;
+  thread_local std::array<ComponentSet, pageSlots> visible;  // read only where it is written below
   Slots slots = 0;
   for (const unsigned slot : EachSlot{page.withSecrets}) {
     const Captured& captured = capture[page.places[slot]];
@@ -99,6 +111,8 @@ FrameRef Reader::gatherSecrets(const Page& page, const FrameRef& previous) const
       visible[slot] = captured.components & asOwner;
     } else if (captured.isOnTeam(bookTeam_)) {
       visible[slot] = captured.components & capture.forTeam;
+    } else {
+      continue;
     }
     slots |= Slots{visible[slot].any()} << slot;
   }
@@ -124,6 +138,7 @@ void Reader::afterCapture() {
 }
 
 void Reader::prepare(const LinkReport& link) {
+  applyAcks();
   if (std::exchange(hasView_, false)) sender_.prepare(link);
 }
 

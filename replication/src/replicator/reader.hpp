@@ -54,9 +54,10 @@ class Reader final : public Viewer {
   void prepare(const LinkReport& link) override;
   [[nodiscard]] bool hasSnapshot() const override { return sender_.hasSnapshot(); }
   Snapshot writeSnapshot(std::uint64_t sequence) override { return sender_.write(sequence); }
-  void acknowledge(std::uint64_t sequence) override { sender_.acknowledge(sequence); }
+  void acknowledge(std::uint64_t sequence) override;
 
   void listMemory(MemoryList& out) const override;
+  void listSnapshotMemory(MemoryList& out) const;
 
   NetId idOf(const void* handle) override { return shared_.capture.idOf(handle); }
   void handleOf(NetId id, void* handle) const override {
@@ -66,9 +67,15 @@ class Reader final : public Viewer {
 
  private:
   [[nodiscard]] std::optional<Place> findCentre() const;
+  void applyAcks();
   void changeTeamBook();
   void follow(const Book& book, std::size_t& followed, float weight);
   [[nodiscard]] FrameRef gatherSecrets(const Page& page, const FrameRef& previous) const;
+
+  std::uint64_t epoch_;
+  // Acks wait for the next snapshot, which brings the feeds into the cache anyway.
+  std::size_t waitingAckCount_ = 0;
+  std::array<std::uint64_t, 4> waitingAcks_{};
 
   Shared& shared_;
   PlayerId player_;
@@ -77,7 +84,6 @@ class Reader final : public Viewer {
   bool predicting_ = false;
   bool hasView_ = false;  // whether the feeds hold a capture that has not been prepared yet
   std::uint32_t capturesUnsent_ = 0;
-  std::uint64_t epoch_;
   Entity chosenFocus_;
   const Book* teamBook_;
 

@@ -134,6 +134,9 @@ void Replicator::listMemory(std::vector<std::span<const std::byte>>& out) const 
   shared.audiences.everyone().listMemory(out);
   shared.cache.listMemory(out);
   shared.pool.listMemory(out);
+  for (const auto& reader :
+       std::span{state_->readers}.first(std::min<std::size_t>(state_->readers.size(), 32)))
+    reader->listSnapshotMemory(out);
 }
 
 NetId Replicator::netId(Entity entity) { return state_->shared.capture.netId(entity); }

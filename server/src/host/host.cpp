@@ -229,10 +229,10 @@ HostStats Host::stats() const {
   stats.skippedTicks = ticker().stats().skipped;
   stats.matches = state_->rooms.size();
   stats.reserved = state_->partySeats;
-  for (const auto& [handle, seat] : state_->seatsByHandle) {
-    if (seat->info.spectator) {
-      ++stats.spectators;
-    } else {
+  for (const auto& [serial, room] : state_->rooms) {
+    stats.spectators += room->spectatorCount;
+    for (const auto& seat : room->seats) {
+      if (room->spectatorCount > 0 && seat->info.spectator) continue;
       ++(seat->link ? stats.players : seat->state == SeatState::Dropped ? stats.dropped : stats.reserved);
     }
   }

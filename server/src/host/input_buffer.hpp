@@ -7,6 +7,7 @@
 #include "matchwood/protocol/inputs.hpp"
 #include "matchwood/server/declared.hpp"
 #include "matchwood/server/host_stats.hpp"
+#include "matchwood/transport/footprint.hpp"
 
 namespace matchwood::hosting {
 
@@ -28,8 +29,14 @@ class InputBuffer {
   std::optional<Taken> take(bool predicts, Counts& counts);
 
   void listMemory(std::vector<std::span<const std::byte>>& out) const {
-    for (const std::span<const Word> words : {std::span{last_}, std::span{beforeLast_}, ring_.allWords()})
-      out.push_back(std::as_bytes(words));
+    out.push_back(std::as_bytes(std::span{last_}));
+    out.push_back(std::as_bytes(std::span{beforeLast_}));
+  }
+  /// The next input to apply and the next to arrive. They move along the ring, so no list can name them.
+  [[gnu::always_inline]] void prefetchNext() const {
+    for (const std::uint64_t number : {applied_ + 1, ring_.newest() + 2}) {
+      for (const void* place : ring_.placesOf(number)) transport::prefetch(place);
+    }
   }
 
   /// The number of the last input that was applied.

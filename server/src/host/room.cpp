@@ -10,6 +10,7 @@ namespace {
 constexpr std::uint32_t minTicksToJudge = 8;
 
 constexpr std::uint64_t ticksPerFootprint = 60;
+constexpr std::size_t maxListedSeats = 32;
 
 struct RepairKind {
   Count count;
@@ -40,11 +41,7 @@ void Room::runTick(SceneTask& task, Worker& worker) {
   if (verdict) return worker.needReview.push_back(this);
   const Instant started = context_.options.clock();
 
-  everyTick_.prefetch();
-  if ((record.tick + serial) % rules().snapshotInterval == 0) snapshotTick_.prefetch();
-  for (const auto& seat : seats) {
-    if (seat->link) receive(*seat);
-  }
+  receiveAll();
   step(&task);
   sendAll();
   if ((record.tick + serial) % ticksPerFootprint == 1) listFootprints();
@@ -53,6 +50,24 @@ void Room::runTick(SceneTask& task, Worker& worker) {
   worker.matchSamples.push_back({started - context_.due, ended - started});
   judgeSpeed(started, ended);
   if (context_.now >= nextReview || !simulation.wishes.empty()) worker.needReview.push_back(this);
+}
+
+// While one seat's packets are opened, the memory of the next seats, and a share of the scene's, is on its
+// way.
+void Room::receiveAll() {
+  constexpr std::size_t seatsAhead = 3;
+  const bool snapshot = (record.tick + serial) % rules().snapshotInterval == 0;
+  const std::size_t shares = std::clamp<std::size_t>(seats.size(), 1, maxListedSeats);
+  for (std::size_t share = 0; share < seatsAhead; ++share) seatMemory_.prefetchShare(share, shares);
+  for (std::size_t index = 0; index < seats.size(); ++index) {
+    seatMemory_.prefetchShare(index + seatsAhead, shares);
+    sceneMemory_.prefetchShare(index, shares);
+    if (snapshot) snapshotMemory_.prefetchShare(index, shares);
+    if (index + 1 < seats.size()) {
+      if (const auto& inputs = seats[index + 1]->visit.inputs) inputs->prefetchNext();
+    }
+    if (seats[index]->link) receive(*seats[index]);
+  }
 }
 
 void Room::listFootprints() {
@@ -65,25 +80,23 @@ void Room::listFootprints() {
   add(seats.data(), seats.size());
   add(record.inputs.data(), record.inputs.capacity());
   add(record.words.data(), record.words.capacity());
-  add(simulation.players.data(), simulation.players.size());
-  for (const auto& seat : std::span{seats}.first(std::min<std::size_t>(seats.size(), 32))) {
+  for (const auto& seat : std::span{seats}.first(std::min(seats.size(), maxListedSeats))) {
     if (!seat->link || !seat->visit.viewer) continue;
     out.emplace_back(reinterpret_cast<const std::byte*>(seat.get()),
                      reinterpret_cast<const std::byte*>(&seat->room));
     seat->link->listMemory(out);
     seat->visit.viewer->listMemory(out);
-    const Participant& player = *seat->visit.player;
-    out.emplace_back(reinterpret_cast<const std::byte*>(&player),
-                     reinterpret_cast<const std::byte*>(&player.about));
-    if (player.inputValue) add(static_cast<const std::byte*>(player.inputValue.get()));
     if (seat->visit.inputs) seat->visit.inputs->listMemory(out);
   }
-  simulation.world->listMemory(out);
-  everyTick_.assign(out);
+  seatMemory_.assign(out);
+
+  out.clear();
+  simulation.listMemory(out);
+  sceneMemory_.assign(out);
 
   out.clear();
   simulation.replicator.listMemory(out);
-  snapshotTick_.assign(out);
+  snapshotMemory_.assign(out);
 }
 
 void Room::runLastTick(EndReason reason) {

@@ -150,6 +150,7 @@ class Room {
   [[nodiscard]] static bool isRecipient(const Seat& seat, const Outgoing& message);
 
   // room.cpp
+  void receiveAll();
   void listFootprints();
   void step(SceneTask* task);
   void judgeSpeed(Instant started, Instant ended);
@@ -157,7 +158,7 @@ class Room {
 
   const RoomContext& context_;
   Worker* worker_;
-  transport::Footprint everyTick_, snapshotTick_;
+  transport::Footprint seatMemory_, sceneMemory_, snapshotMemory_;
   std::uint64_t lastUpkeep_ = 0;
   MatchState announced_ = MatchState::Running;
   std::vector<const FieldInfo*> repairedFields_;

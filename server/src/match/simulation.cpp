@@ -85,6 +85,18 @@ Participant* Simulation::find(PlayerId player) const {
   return found != participants_.end() && found->id == player ? found->participant.get() : nullptr;
 }
 
+void Simulation::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  out.push_back(std::as_bytes(std::span{participants_}));
+  out.push_back(std::as_bytes(std::span{players}));
+  for (const Player* each : std::span{players}.first(std::min<std::size_t>(players.size(), 32))) {
+    const Participant& player = Participant::of(*each);
+    out.emplace_back(reinterpret_cast<const std::byte*>(&player),
+                     reinterpret_cast<const std::byte*>(&player.viewer));
+    if (player.inputValue) out.emplace_back(static_cast<const std::byte*>(player.inputValue.get()), 1);
+  }
+  world->listMemory(out);
+}
+
 const InputType* Simulation::inputType() const {
   const std::vector<InputType>& inputs = game.declared().inputs;
   return inputs.empty() ? nullptr : &inputs[input];

@@ -123,8 +123,9 @@ class BitReader {
     std::uint64_t window = 0;
     if (byte + 8 <= bytes_.size()) {
       std::memcpy(&window, bytes_.data() + byte, 8);
-    } else if (byte < bytes_.size()) {
-      std::memcpy(&window, bytes_.data() + byte, bytes_.size() - byte);
+    } else {
+      // Not a short memcpy: reading the whole word back would wait for its stores.
+      for (std::size_t at = bytes_.size(); at > byte; --at) window = window << 8 | bytes_[at - 1];
     }
     return window >> (position_ % 8);
   }

@@ -28,7 +28,10 @@ class InputRing {
   [[nodiscard]] std::span<const Word> words(std::uint64_t number) const {
     return std::span{words_}.subspan(number % capacity * width_, width_);
   }
-  [[nodiscard]] std::span<const Word> allWords() const { return words_; }
+  /// Where an input is or will be kept, for an owner that prefetches it.
+  [[nodiscard]] std::array<const void*, 2> placesOf(std::uint64_t number) const {
+    return {&slot(number), words(number).data()};
+  }
   [[nodiscard]] std::uint64_t viewTime(std::uint64_t number) const { return slot(number).viewTime; }
 
   /// Adds the next input.
@@ -51,7 +54,7 @@ class InputRing {
   std::size_t width_ = 0;
   std::uint64_t newest_ = 0;
   std::vector<Word> words_;
-  std::array<Slot, capacity> slots_{};
+  std::vector<Slot> slots_{capacity};
 };
 
 /// The words that hold buttons and choices, as opposed to axes: one tick of them matters.

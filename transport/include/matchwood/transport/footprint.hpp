@@ -37,8 +37,14 @@ class Footprint {
     }
   }
 
-  [[gnu::always_inline]] void prefetch() const {
-    for (const Piece piece : pieces_) {
+  [[gnu::always_inline]] void prefetch() const { prefetchShare(0, 1); }
+
+  /// One of `shares` equal runs of the list, or nothing past the last. The processor waits for only so many
+  /// lines at once, so it pays to do other work between shares.
+  [[gnu::always_inline]] void prefetchShare(std::size_t share, std::size_t shares) const {
+    const std::size_t last = std::min(pieces_.size() * (share + 1) / shares, pieces_.size());
+    for (std::size_t index = pieces_.size() * share / shares; index < last; ++index) {
+      const Piece piece = pieces_[index];
       for (std::uintptr_t line = piece.firstLine, end = line + piece.lines; line < end; ++line) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         transport::prefetch(reinterpret_cast<const void*>(line * lineBytes));
@@ -49,13 +55,13 @@ class Footprint {
  private:
   static constexpr std::size_t lineBytes = 64;
   /// The processor streams the rest of a long array by itself.
-  static constexpr std::size_t maxPieceLines = 63;
+  static constexpr std::size_t maxPieceLines = 127;
   /// More would push its own first lines out of the cache.
   static constexpr std::size_t maxLines = 2048;
 
   struct Piece {
-    std::uint64_t firstLine : 58;
-    std::uint64_t lines : 6;
+    std::uint64_t firstLine : 57;
+    std::uint64_t lines : 7;
   };
   std::vector<Piece> pieces_;
 };
