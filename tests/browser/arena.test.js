@@ -107,7 +107,7 @@ test("two pages and a UDP bot see each other move, and a leaver disappears", asy
   await bo.click("#leave");
   await bo.locator("#menu").waitFor();
   await until("Bo is gone", async () => (await ships(ann)).length === 2);
-  assert.doesNotMatch(await ann.innerText("#standings"), /Bo/);
+  await until("Bo is off the scoreboard", async () => !(await ann.innerText("#standings")).includes("Bo"));
   // The bot checks its replica of the same match against the server's checksums.
   bot.child.kill("SIGINT");
   await bot.exited;
@@ -172,7 +172,7 @@ test("a name or a chat line that is markup appears as text", async (t) => {
   const [villain, other] = [await join(await open(t), hostile), await join(await open(t), "Bo")];
   for (const page of [villain, other]) {
     await shows(page, "#standings", hostile);
-    assert.ok(await shipOf(page, hostile));
+    await until("its ship is drawn", () => shipOf(page, hostile));
     assert.equal(await page.locator("img").count(), 0);
   }
   for (const page of [villain, other]) {
@@ -200,7 +200,7 @@ test("the overlay adds delay, and switches prediction off", async (t) => {
   await whileFlying(page, async () => {
     await until("the ship is drawn ahead of the server", async () => (await lead()) > 2);
     for (const name of ["#prediction", "#interpolation"]) await page.uncheck(name);
-    assert.equal(await lead(), 0);
+    await until("it is drawn where the server has it", async () => (await lead()) === 0);
   });
 });
 

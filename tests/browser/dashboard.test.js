@@ -85,7 +85,7 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   const page = await open();
   await until("16 players are listed", async () => (await rows(page, "players").count()) === 16);
   assert.ok(!page.url().includes(server.token));
-  assert.equal(await rows(page, "matches").count(), 2);
+  await until("both matches are listed", async () => (await rows(page, "matches").count()) === 2);
   await shows(page, "#player-chart", "18playing");
   await shows(page, "#tick-chart", /\d (µs|ms)median/);
   await shows(page, "#bandwidth-chart", /\d kB\/ssent/);
@@ -115,7 +115,7 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   await shows(page, "#match-id", second.id);
   await page.reload();
   await shows(page, "#match-id", second.id);
-  assert.equal(await rows(page, "players").count(), 2);
+  await until("its two players are listed", async () => (await rows(page, "players").count()) === 2);
 
   const small = await open(link, phone);
   await shows(small, "#map-legend", "drone48");
