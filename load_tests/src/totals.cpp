@@ -37,7 +37,7 @@ Measures ratesOf(const Totals& totals) {
 
 Measures botMeasures(const Totals& atStart, const Totals& atEnd) {
   Measures measures = ratesOf(atEnd.since(atStart));
-  measures["entities_per_client"] = ratioOf(atEnd, Count::EntitiesInView, Count::Viewers, 1).value_or(0);
+  measures["entities_per_client"] = ratioOf(atEnd, Count::EntitiesInView, Count::Viewers, 1);
   for (std::size_t index = 0; index < countPaths.size(); ++index)
     measures[countPaths[index]] = static_cast<double>(atEnd.counts[index]);
   for (std::size_t index = 0; index < timingPaths.size(); ++index)

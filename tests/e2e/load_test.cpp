@@ -106,6 +106,7 @@ TEST(Load, BotsWhoLoseTheirMatchFailTheRun) {
   server.signal(SIGINT);
   EXPECT_EQ(run.wait(), 99);
   EXPECT_THAT(run.output(), HasSubstr("2 x \"shutdown"));
+  EXPECT_TRUE(run.report().at("entities_per_client").is_null());
 }
 
 struct Dot {
