@@ -14,6 +14,12 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
+#ifdef __SANITIZE_THREAD__
+constexpr bool overflowsAreReported = false;  // the process dies of one before any handler runs
+#else
+constexpr bool overflowsAreReported = true;
+#endif
+
 /// Starts a match that is about to go wrong, and returns its id.
 std::string sabotage(const Server& server, const std::string& kind) {
   std::string id = server.api.post("/v1/join", R"({"match": "fragile"})").text("match_id");
@@ -34,9 +40,7 @@ TEST(Faults, AMatchThatThrowsEndsAloneAndOnlyTheLogHasTheDetails) {
 
 TEST(Faults, ACrashNamesTheMatchTickSystemAndStack) {
   for (const std::string kind : {"crash", "overflow"}) {
-#ifdef __SANITIZE_THREAD__
-    if (kind == "overflow") continue;  // under TSan, the process dies of it before any handler runs
-#endif
+    if (kind == "overflow" && !overflowsAreReported) continue;
     Server server{fragileProgram};
     const std::string id = sabotage(server, kind);
     EXPECT_NE(server.wait(), 0);
@@ -49,7 +53,8 @@ TEST(Faults, ACrashNamesTheMatchTickSystemAndStack) {
 }
 
 TEST(Faults, ACrashBetweenTicksOrInAJobNamesItsMatchToo) {
-  for (const std::string place : {"a hook, at the close", "an admit hook", "a job"}) {
+  for (const std::string place : {"a hook, at the close", "an admit hook", "a job", "a job's stack"}) {
+    if (place.ends_with("stack") && !overflowsAreReported) continue;
     Server server{fragileProgram};
     const std::string id = server.api.post("/v1/join", R"({"match": "fragile"})").text("match_id");
     server.command(id, "mine", place);
@@ -58,8 +63,9 @@ TEST(Faults, ACrashBetweenTicksOrInAJobNamesItsMatchToo) {
     second.playUntil([&] { return second.state() != mw::ClientState::Joining; });
     if (place.ends_with("close")) server.signal(SIGINT);
     EXPECT_NE(server.wait(), 0);
-    EXPECT_THAT(server.output(), testing::ContainsRegex("crashed .* match=\"" + id +
-                                                        "\" tick=[1-9][0-9]* system=\"." + place));
+    EXPECT_THAT(server.output(),
+                testing::ContainsRegex("crashed .* match=\"" + id + "\" tick=[1-9][0-9]* system=\"." +
+                                       place.substr(0, place.find('\''))));
   }
 }
 

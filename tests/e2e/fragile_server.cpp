@@ -36,6 +36,8 @@ void addCommands(mw::Match& match) {
     if (place == "an admit hook")
       match.onAdmit([crash](const mw::PlayerInfo&) { return crash(), std::optional<std::string>{}; });
     if (place == "a job") match.onJoin([&match, crash](mw::Player&) { match.startJob(crash); });
+    if (place == "a job's stack")
+      match.onJoin([&match](mw::Player&) { match.startJob([] { return std::to_string(recurse(0)); }); });
     return place;
   });
   match.onCommand("score", [&world](const std::string& points) {

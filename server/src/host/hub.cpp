@@ -47,7 +47,7 @@ Hub::Hub(const Game& game, HostOptions options, std::vector<transport::DatagramS
            .ticketLifetime = context.options.ticketLifetime,
            .timeout = context.options.connectionTimeout},
           now),
-      jobs(context.options.jobThreads),
+      jobs(context.options.jobThreads, context.options.onJobThread),
       root(makeRoot(game)),
       welcome_(control::encode(
           control::Welcome{protocolVersion, game.ticksPerSecond(), encodeSchema(game.schema())})),

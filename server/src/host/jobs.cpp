@@ -42,6 +42,7 @@ void JobRunner::start(const std::string& matchId, std::uint64_t tick, std::uint6
 }
 
 void JobRunner::serve() {
+  if (onThread_) onThread_();
   std::unique_lock lock{mutex_};
   while (true) {
     wake_.wait(lock, [this] { return stopping_ || !ready_.empty(); });

@@ -18,7 +18,8 @@ class JobRunner {
     record::JobDone done;
   };
 
-  explicit JobRunner(std::size_t threads) : maxThreads_(threads) {}
+  JobRunner(std::size_t threads, std::function<void()> onThread)
+      : maxThreads_(threads), onThread_(std::move(onThread)) {}
   /// Finishes every job.
   ~JobRunner();
 
@@ -44,6 +45,7 @@ class JobRunner {
   void runOne(std::unique_lock<std::mutex>& lock);
 
   std::size_t maxThreads_;
+  std::function<void()> onThread_;
   std::size_t outstanding_ = 0;  // the host's thread alone uses this and `threads_`
   std::vector<std::thread> threads_;
 

@@ -23,6 +23,7 @@ HostOptions completed(HostOptions options, Recordings* recordings, AdmitMove adm
     guardThisThread();
     return TickClock::now();
   };
+  options.onJobThread = guardThisThread;
   if (recordings != nullptr) options.record = std::bind_front(&Recordings::start, recordings);
   options.admitMove = std::move(admitMove);
   return options;

@@ -33,7 +33,8 @@ struct HostOptions {
   std::chrono::seconds ticketLifetime{10};
   std::chrono::seconds connectionTimeout{5};
   std::chrono::seconds partyTimeout{30};
-  std::size_t jobThreads = 4;  ///< Started on first need. With 0, jobs wait for `runJobs`.
+  std::size_t jobThreads = 4;         ///< Started on first need. With 0, jobs wait for `runJobs`.
+  std::function<void()> onJobThread;  ///< Runs first on each of those threads.
   std::size_t maxJobs = 65'536;
   std::optional<std::uint64_t> seed;  ///< Of matches' seeds, for tests. Random by default.
   /// Times matches' ticks, on any worker. It must agree with the times that the host is given.
