@@ -14,7 +14,8 @@ bench_ecs() {
   fi
   build release ecs-bench
   echo "Measuring, for about two minutes."
-  build/release/bin/ecs-bench --benchmark_min_time=0.1 --benchmark_repetitions=7 \
+  # Without a warm-up, a slow first pass would set the number of passes in every repetition to one.
+  build/release/bin/ecs-bench --benchmark_min_warmup_time=0.3 --benchmark_min_time=0.1 --benchmark_repetitions=7 \
     --benchmark_enable_random_interleaving=true --benchmark_out=$results "$@" >/dev/null
   python3 load_tests/benchmarks/ecs/report.py $results ${entt:+"$entt"}
 }
