@@ -153,10 +153,10 @@ void GatewayApi::metrics(const HttpRequest& /*request*/, const HttpReply& reply)
   caller_.post([this, reply] {
     std::map<std::string_view, int> servers{{"open", 0}, {"refusing", 0}, {"superseded", 0}, {"down", 0}};
     for (const auto& [tag, server] : directory_.servers())
-      ++servers[server->down         ? "down"
-                : server->superseded ? "superseded"
-                : server->refuses    ? "refusing"
-                                     : "open"];
+      ++servers[server->down || !server->report ? "down"
+                : server->superseded            ? "superseded"
+                : server->refuses               ? "refusing"
+                                                : "open"];
     MetricList list;
     list.gauge("gateway_servers", "The Fleet's servers, as this gateway sees them.");
     for (const auto& [state, count] : servers) list.sample(count, "state", state);

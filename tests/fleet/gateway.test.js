@@ -197,6 +197,19 @@ test("plays on without Kubernetes' API, and is not ready until it has the list",
   assert.equal(await gateway.exited, 0, gateway.output());
 });
 
+test("does not count a server as open before it has reported", async (t) => {
+  const [fleet] = await start(t, 1, 4);
+  const [{ child }] = [...fleet.servers].map((server) => server.process);
+  child.kill("SIGSTOP");
+  const gateway = await fleet.addGateway(quick, { ready: false });
+  await until("it finds the server", () => gateway.output().includes("Found"));
+  const open = await gateway.metric('gateway_servers{state="open"}');
+  child.kill("SIGCONT");
+  assert.equal(open, 0);
+  await gateway.sees(1);
+  assert.equal(await gateway.probe("/readyz"), 200);
+});
+
 test("is not ready while every server refuses its API key", async (t) => {
   const [fleet] = await start(t, 1, 4);
   const environment = { MATCHWOOD_API_KEY: "not-the-key-that-the-servers-have" };
