@@ -126,7 +126,7 @@ Entity Replicator::entity(NetId id) const {
   return captured ? captured->entity : Entity{};
 }
 
-void Replicator::listMemory(std::vector<std::span<const std::byte>>& out) const {
+void Replicator::listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxViewers) const {
   const replication::Shared& shared = state_->shared;
   out.push_back(std::as_bytes(std::span{state_.get(), 1}));
   out.push_back(std::as_bytes(std::span{state_->readers}));
@@ -134,8 +134,7 @@ void Replicator::listMemory(std::vector<std::span<const std::byte>>& out) const 
   shared.audiences.everyone().listMemory(out);
   shared.cache.listMemory(out);
   shared.pool.listMemory(out);
-  for (const auto& reader :
-       std::span{state_->readers}.first(std::min<std::size_t>(state_->readers.size(), 32)))
+  for (const auto& reader : std::span{state_->readers}.first(std::min(state_->readers.size(), maxViewers)))
     reader->listSnapshotMemory(out);
 }
 

@@ -232,6 +232,7 @@ HostStats Host::stats() const {
   for (const auto& [serial, room] : state_->rooms) {
     stats.spectators += room->spectatorCount;
     for (const auto& seat : room->seats) {
+      // The count comes first because `info` is seldom in the cache.
       if (room->spectatorCount > 0 && seat->info.spectator) continue;
       ++(seat->link ? stats.players : seat->state == SeatState::Dropped ? stats.dropped : stats.reserved);
     }

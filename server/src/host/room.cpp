@@ -56,7 +56,7 @@ void Room::runTick(SceneTask& task, Worker& worker) {
 // way.
 void Room::receiveAll() {
   constexpr std::size_t seatsAhead = 3;
-  const bool snapshot = (record.tick + serial) % rules().snapshotInterval == 0;
+  const bool snapshot = isSnapshotTick(record.tick);
   const std::size_t shares = std::clamp<std::size_t>(seats.size(), 1, maxListedSeats);
   for (std::size_t share = 0; share < seatsAhead; ++share) seatMemory_.prefetchShare(share, shares);
   for (std::size_t index = 0; index < seats.size(); ++index) {
@@ -91,11 +91,11 @@ void Room::listFootprints() {
   seatMemory_.assign(out);
 
   out.clear();
-  simulation.listMemory(out);
+  simulation.listMemory(out, maxListedSeats);
   sceneMemory_.assign(out);
 
   out.clear();
-  simulation.replicator.listMemory(out);
+  simulation.replicator.listMemory(out, maxListedSeats);
   snapshotMemory_.assign(out);
 }
 

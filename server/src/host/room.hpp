@@ -149,6 +149,11 @@ class Room {
   void deliverTo(Seat& seat, const Outgoing& message, std::span<std::uint8_t> bytes);
   [[nodiscard]] static bool isRecipient(const Seat& seat, const Outgoing& message);
 
+  /// Matches take turns, so that sending is spread over the ticks.
+  [[nodiscard]] bool isSnapshotTick(std::uint64_t tick) const {
+    return (tick + serial) % rules().snapshotInterval == 0;
+  }
+
   // room.cpp
   void receiveAll();
   void listFootprints();

@@ -72,7 +72,7 @@ void Room::greet(Seat& seat) {
 }
 
 bool Room::snapshotDue() const {
-  if ((simulation.tick + serial) % rules().snapshotInterval == 0) return true;
+  if (isSnapshotTick(simulation.tick)) return true;
   return !simulation.outbox.empty() &&
          simulation.tick - simulation.outbox.front().tick >= maxMessageWaitTicks;
 }

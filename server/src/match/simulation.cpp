@@ -85,10 +85,10 @@ Participant* Simulation::find(PlayerId player) const {
   return found != participants_.end() && found->id == player ? found->participant.get() : nullptr;
 }
 
-void Simulation::listMemory(std::vector<std::span<const std::byte>>& out) const {
+void Simulation::listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxPlayers) const {
   out.push_back(std::as_bytes(std::span{participants_}));
   out.push_back(std::as_bytes(std::span{players}));
-  for (const Player* each : std::span{players}.first(std::min<std::size_t>(players.size(), 32))) {
+  for (const Player* each : std::span{players}.first(std::min(players.size(), maxPlayers))) {
     const Participant& player = Participant::of(*each);
     out.emplace_back(reinterpret_cast<const std::byte*>(&player),
                      reinterpret_cast<const std::byte*>(&player.viewer));

@@ -107,7 +107,7 @@ class Simulation final : InputSource {
   /// Null when the game takes no input.
   [[nodiscard]] const InputType* inputType() const;
   /// Adds the memory that a step touches, for an owner that prefetches it.
-  void listMemory(std::vector<std::span<const std::byte>>& out) const;
+  void listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxPlayers) const;
   /// The position of a message that goes that way. Throws if there is none.
   [[nodiscard]] std::uint16_t messageIndex(const std::type_info& wanted, Sender from) const;
 

@@ -66,7 +66,7 @@ class Replicator {
   [[nodiscard]] std::uint64_t resets() const;
 
   /// Adds the memory that a capture and its snapshots are likely to touch, for a host that prefetches it.
-  void listMemory(std::vector<std::span<const std::byte>>& out) const;
+  void listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxViewers) const;
 
   [[nodiscard]] const ReplicationStats& stats() const;
   /// The bytes sent so far for each component of the schema, without page headers.
