@@ -40,7 +40,8 @@ auto build(Builder& out, const Joined& joined) {
 }
 
 auto build(Builder& out, const Status& status) {
-  return wire::CreateStatus(out, static_cast<std::uint8_t>(status.state));
+  return wire::CreateStatus(out, static_cast<std::uint8_t>(status.state), status.snapshotInterval,
+                            status.pace);
 }
 
 auto build(Builder& out, const Ended& ended) {
@@ -81,6 +82,11 @@ Joined readJoined(const wire::Joined& from) {
   return joined;
 }
 
+std::optional<Message> readStatus(const wire::Status& from) {
+  if (!(from.pace() > 0 && from.pace() <= 1)) return std::nullopt;
+  return Status{stateOf(from.state()), from.snapshot_interval(), from.pace()};
+}
+
 std::optional<Message> readBody(const wire::Control& root) {
   using flatbuffers::GetString;
   if (const auto* hello = root.body_as_Hello()) return Hello{hello->protocol(), hello->predicts()};
@@ -90,7 +96,7 @@ std::optional<Message> readBody(const wire::Control& root) {
     return welcome;
   }
   if (const auto* joined = root.body_as_Joined()) return readJoined(*joined);
-  if (const auto* status = root.body_as_Status()) return Status{stateOf(status->state())};
+  if (const auto* status = root.body_as_Status()) return readStatus(*status);
   if (const auto* ended = root.body_as_Ended()) {
     return Ended{knownOr(ended->reason(), EndReason::BadData, EndReason::Closed),
                  GetString(ended->message())};

@@ -70,8 +70,12 @@ struct Joined {
   bool reconcile = false;  ///< The ids that the client holds still mean the same entities in `epoch`.
 };
 
+/// How the match runs, whenever that changes. A match that cannot keep up first sends fewer snapshots, and
+/// then runs its time slower. Each Joined puts the interval and the pace back to normal.
 struct Status {
   MatchState state = MatchState::Running;
+  std::uint32_t snapshotInterval = 0;  ///< In ticks; 0 for the one in Joined.
+  float pace = 1;                      ///< Game seconds in a real second: above 0, and at most 1.
 };
 
 /// The last message of a session.
