@@ -13,13 +13,6 @@ namespace matchwood {
 
 class ReplicatedTypes;
 
-/// A client sees the entities within `radius` of its focus, and keeps them until they are `hysteresis` times
-/// the radius further out.
-struct Interest {
-  double radius = 0;
-  double hysteresis = 0.1;
-};
-
 struct ReplicationStats {
   std::uint64_t pagesSent = 0;
   std::uint64_t pagesEncoded = 0;  ///< The rest reused bytes that were encoded for another client.
@@ -40,6 +33,7 @@ class Replicator {
   void setInterest(const Interest& interest) {
     setInterest(typeid(Position), interest);
   }
+  void setInterest(const std::type_info& position, const Interest& interest);
   /// Asked at each capture, for each viewer and each entity that it would otherwise see.
   void setRule(std::function<bool(const Viewer&, Entity)> rule);
   /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes. A team always
@@ -73,8 +67,6 @@ class Replicator {
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 
  private:
-  void setInterest(const std::type_info& position, const Interest& interest);
-
   struct State;
   std::unique_ptr<State> state_;
 };

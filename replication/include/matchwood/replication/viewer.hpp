@@ -12,13 +12,12 @@
 #include "matchwood/ecs/entity.hpp"
 #include "matchwood/protocol/codec.hpp"
 #include "matchwood/protocol/envelope.hpp"
+#include "matchwood/replication/interest.hpp"
 
 namespace matchwood {
 
 /// The most page bytes in one snapshot. The rest of the envelope is free for messages.
 inline constexpr std::size_t maxPageBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
-inline constexpr std::size_t defaultBudget = 64'000;
-inline constexpr std::size_t minBudget = 1'000;
 
 struct ViewerOptions {
   PlayerId player = PlayerId::None;  ///< None for a spectator, who owns nothing.
