@@ -5,7 +5,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(GNUInstallDirs)
 endif()
 
-# matchwood_install(TARGET): installs a program, or a library with this folder's include/. A library is exported
+# matchwood_install(TARGET [HEADERS]): installs a program, or a library with its folder of headers. A library is exported
 # as matchwood::<its EXPORT_NAME>. As a subproject Matchwood installs nothing.
 function(matchwood_install target)
   if(NOT matchwood_IS_TOP_LEVEL)
@@ -17,6 +17,8 @@ function(matchwood_install target)
     install(TARGETS ${target})
   else()
     install(TARGETS ${target} EXPORT matchwood INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
+  if(ARGN)
+    install(DIRECTORY ${ARGN}/ TYPE INCLUDE)
   endif()
 endfunction()

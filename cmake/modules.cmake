@@ -1,16 +1,21 @@
-# matchwood_module(NAME SOURCES...): the library matchwood::NAME, from this folder's include/ and src/.
+# matchwood_module(NAME SOURCES... [HEADERS FOLDER]): the library matchwood::NAME. Its private headers are in this
+# folder's src/, and its public ones in include/, or else in FOLDER.
 function(matchwood_module name)
-  add_library(matchwood_${name} STATIC ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADERS "")
+  if(NOT arg_HEADERS)
+    set(arg_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  endif()
+  add_library(matchwood_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   add_library(matchwood::${name} ALIAS matchwood_${name})
   target_compile_features(matchwood_${name} PUBLIC cxx_std_20)
   target_include_directories(matchwood_${name}
-    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PUBLIC $<BUILD_INTERFACE:${arg_HEADERS}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
   set_target_properties(matchwood_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(matchwood_${name} PRIVATE -fno-semantic-interposition)
   endif()
-  matchwood_install(matchwood_${name})
+  matchwood_install(matchwood_${name} ${arg_HEADERS})
 endfunction()
 
 # matchwood_flatbuffers(TARGET SCHEMAS...): lets TARGET's sources include <name>_generated.h.

@@ -1,48 +1,65 @@
-# Matches, seats and matchmaking, free of I/O. The server and the test harness both drive it.
-matchwood_module(host
-  src/host/input_buffer.cpp
-  src/host/link.cpp
-  src/host/room.cpp
-  src/host/room_receive.cpp
-  src/host/room_send.cpp
-  src/match/match.cpp
-  src/match/simulation.cpp
-  src/host/host.cpp
-  src/host/hub.cpp
-  src/host/hub_rooms.cpp
-  src/host/hub_seats.cpp
-  src/host/joining.cpp
-  src/host/matchmaking.cpp
-  src/host/moves.cpp
-  src/host/tickets.cpp
-  src/host/secrets.cpp
-  src/host/jobs.cpp
-  src/host/log.cpp
-  src/match/game.cpp
-  src/match/lag_compensation.cpp
-  src/match/replay.cpp)
-# The first seven files are a match's tick: compiled as one, its small per-client calls are inlined.
-set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
-target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)
+# matchwood_server_module(NAME SOURCES...): a library whose public headers are in server/include, and whose private
+# ones are included by their path from server/, as "host/jobs.hpp".
+function(matchwood_server_module name)
+  matchwood_module(${name} ${ARGN} HEADERS ${PROJECT_SOURCE_DIR}/server/include)
+  target_include_directories(matchwood_${name} PRIVATE ${PROJECT_SOURCE_DIR}/server)
+endfunction()
 
-# Matches to files and back.
-matchwood_module(recording
-  src/recording/decode.cpp
-  src/recording/encode.cpp
-  src/recording/folder.cpp
-  src/recording/frames.cpp
-  src/recording/reader.cpp
-  src/recording/recordings.cpp
-  src/recording/replay_file.cpp
-  src/recording/shapes.cpp
-  src/recording/spool.cpp
-  src/recording/state_hasher.cpp
-  src/recording/tape.cpp)
-matchwood_flatbuffers(matchwood_recording schemas/recording.fbs)
-target_link_libraries(matchwood_recording PUBLIC matchwood::host PRIVATE PkgConfig::sodium spdlog::spdlog)
+add_subdirectory(host)
+add_subdirectory(journal)
 
-# The program around a host: sockets, clocks, files and signals.
-matchwood_module(server)
-add_subdirectory(src/shell)
-matchwood_web_page(matchwood_server dashboardFiles dashboard)
-add_subdirectory(gateway)
+# The program around a host: sockets, clocks, files, signals and the HTTP routes.
+matchwood_server_module(server
+  api/admin_api.cpp
+  api/common.cpp
+  api/dashboard.cpp
+  api/entities_api.cpp
+  api/map_api.cpp
+  api/public_api.cpp
+  api/socket_api.cpp
+  api/stats_api.cpp
+  api/world_tables.cpp
+  process/admin_token.cpp
+  process/config.cpp
+  process/crash_report.cpp
+  process/mailbox.cpp
+  process/metrics.cpp
+  process/monitor.cpp
+  process/replay_command.cpp
+  process/serve.cpp
+  process/tick_loop.cpp
+  process/watchdog.cpp)
+target_sources(matchwood_server PRIVATE
+  ../http/src/deadlines.cpp
+  ../http/src/exchange.cpp
+  ../http/src/json.cpp
+  ../http/src/listener.cpp
+  ../http/src/message.cpp
+  ../http/src/router.cpp
+  ../http/src/server.cpp
+  ../http/src/sources.cpp
+  ../http/src/upgrades.cpp
+  ../http/src/web_files.cpp
+  ../support/src/histogram.cpp
+  ../support/src/periodic.cpp
+  ../service/src/flag_values.cpp
+  ../service/src/join_limits.cpp
+  ../service/src/logging.cpp
+  ../service/src/public_gate.cpp
+  ../service/src/public_requests.cpp
+  ../service/src/settings.cpp
+  ../service/src/signals.cpp
+  ../fleet/src/caller.cpp
+  ../fleet/src/json_parts.cpp
+  ../fleet/src/names.cpp
+  ../fleet/src/room_ledger.cpp
+  ../fleet/src/sidecar.cpp)
+foreach(module fleet http service support)
+  target_include_directories(matchwood_server PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${module}/include>)
+endforeach()
+target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(matchwood_server
+  PUBLIC matchwood::host matchwood::recording
+  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
+    CURL::libcurl prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
+matchwood_web_page(matchwood_server dashboardFiles ${PROJECT_SOURCE_DIR}/dashboard)

@@ -14,7 +14,7 @@ target_link_libraries(matchwood_c PRIVATE matchwood::client)
 set_target_properties(matchwood_c PROPERTIES
   EXPORT_NAME c CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   VERSION ${PROJECT_VERSION} SOVERSION 1) # as MW_INTERFACE_VERSION
-matchwood_install(matchwood_c)
+matchwood_install(matchwood_c include)
 
 if(MINGW)
   # One file, with the name that .NET looks for, and none of MinGW's own libraries beside it.

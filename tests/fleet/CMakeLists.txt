@@ -1,3 +1,5 @@
+matchwood_test(fleet SOURCES room_ledger_test.cpp LIBRARIES matchwood::server)
+
 if(NOT MATCHWOOD_EXAMPLES)
   return()
 endif()

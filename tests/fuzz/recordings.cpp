@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 
 #include "honest.hpp"
+#include "journal/contents.hpp"
 #include "matchwood/server/recording.hpp"
-#include "recording/contents.hpp"
 
 namespace matchwood::fuzz {
 namespace {

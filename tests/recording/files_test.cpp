@@ -1,5 +1,5 @@
 // Files that are cut, damaged, forged or from elsewhere.
-#include "recording/contents.hpp"
+#include "journal/contents.hpp"
 #include "recording/quarry.hpp"
 
 namespace quarry {

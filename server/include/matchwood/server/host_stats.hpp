@@ -62,11 +62,14 @@ struct HostStats {
   Tally<EndReason::JoinFailed> matchesClosed;
   std::uint64_t ticks = 0;
   std::uint64_t overruns = 0;
-  std::uint64_t skippedTicks = 0;
+  std::uint64_t skippedTicks = 0;  ///< That a match or the root gave up, or lost to running slower.
+  std::uint64_t hungMatches = 0;   ///< Ended because a tick of theirs never returned.
 
   // As of now.
   std::size_t matches = 0;
-  std::size_t players = 0;  ///< Connected.
+  std::size_t degradedMatches = 0;  ///< Sending fewer snapshots, or running slower.
+  std::size_t slowedMatches = 0;    ///< Running slower.
+  std::size_t players = 0;          ///< Connected.
   std::size_t reserved = 0;
   std::size_t dropped = 0;
   std::size_t spectators = 0;

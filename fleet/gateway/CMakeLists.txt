@@ -1,0 +1,14 @@
+add_executable(matchwood-gateway
+  allocator.cpp
+  api.cpp
+  config.cpp
+  directory.cpp
+  keys.cpp
+  kubernetes.cpp
+  main.cpp
+  matchmaker.cpp
+  overview.cpp)
+target_include_directories(matchwood-gateway PRIVATE .. ../../server)
+target_link_libraries(matchwood-gateway
+  PRIVATE matchwood::server nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog)
+matchwood_install(matchwood-gateway)

@@ -1,0 +1,26 @@
+// The gateway's settings: a server's for its HTTP ports and limits, and its own for the cluster.
+#pragma once
+
+#include <matchwood/fleet/caller.hpp>
+#include "process/config.hpp"
+
+namespace matchwood::serving::gateway {
+
+struct GatewayConfig {
+  Config common{.drainTimeout = std::chrono::seconds{5}};
+
+  std::string fleet;
+  std::string space;  ///< The namespace.
+  std::string kubernetesUrl = "https://kubernetes.default.svc";
+  std::filesystem::path serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount";
+  std::string allocatorUrl;
+  TlsFiles allocatorTls;
+  Duration pollInterval = std::chrono::seconds{1};
+  Duration sweepInterval = std::chrono::seconds{30};
+
+  [[nodiscard]] std::vector<Flag> flags();
+  /// Fills in the namespace. Throws SettingsError if something is missing or unsafe.
+  void complete();
+};
+
+}  // namespace matchwood::serving::gateway

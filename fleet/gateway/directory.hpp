@@ -1,0 +1,56 @@
+// The Fleet's servers, as Kubernetes lists them and as they report themselves, and the calls to them.
+#pragma once
+
+#include "gateway/kubernetes.hpp"
+#include "gateway/overview.hpp"
+
+namespace matchwood::serving::gateway {
+
+/// An error of the gateway's own, in the form of a server's answer.
+CallResult answerOf(const ApiError& error);
+/// The 503 for something that gave no answer.
+ApiError noAnswerFrom(const std::string& what);
+/// Whether the server turned the request away for want of room, so that another may take it.
+bool isRefusal(const CallResult& answer);
+
+/// For the caller's thread.
+class Directory {
+ public:
+  Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes);
+
+  void start();
+  /// Whether it has had the list, and has asked each server on it once.
+  [[nodiscard]] bool ready() const { return ready_; }
+  [[nodiscard]] const Servers& servers() const { return servers_; }
+  [[nodiscard]] const Overview& overview() const { return overview_; }
+
+  [[nodiscard]] std::vector<ServerPtr> withTagPrefix(const std::string& prefix) const;
+  /// Asks Kubernetes about a name that it does not know. Null means that the server is gone for good.
+  void lookUp(const std::string& name, std::function<void(Outcome<ServerPtr>)> done);
+  /// From a GameServer's status, or an allocation. Null if that has no pod's address.
+  ServerPtr adopt(const std::string& name, const Json& status);
+
+  /// Makes a call whose `url` is only a path, and notes how the server took it.
+  void call(const ServerPtr& server, Call call, Caller::Done done);
+  /// Asks for its report now.
+  void poll(const ServerPtr& server);
+
+ private:
+  ServerPtr see(const Json& gameServer);
+  void seeAll(const Json& gameServers);
+  void forget(const std::string& name);
+  void pollForEver(const ServerPtr& server);
+  void takeReport(Server& server, const Json& json, Time asked);
+  void checkReady();
+
+  const GatewayConfig& config_;
+  Caller& caller_;
+  Kubernetes& kubernetes_;
+  std::string path_;
+  Servers servers_;
+  Overview overview_{servers_};
+  bool listed_ = false;
+  bool ready_ = false;
+};
+
+}  // namespace matchwood::serving::gateway

@@ -1,0 +1,225 @@
+#include "gateway/matchmaker.hpp"
+
+#include <matchwood/fleet/json_parts.hpp>
+#include <matchwood/fleet/names.hpp>
+#include "host/secrets.hpp"
+
+namespace matchwood::serving::gateway {
+namespace {
+
+constexpr int maxFailures = 5;
+constexpr std::size_t maxMisses = 8;
+/// How long a batch takes more joins, if none of them gets a seat.
+constexpr std::chrono::seconds batchLifetime{2};
+
+void finish(const Errand& errand, const CallResult& answer) { errand.done(answer, errand.allocated); }
+
+bool wantsNewMatch(const JoinOptions& options) {
+  return options.mode == JoinMode::Create || options.isPrivate;
+}
+
+/// The start of the tag of the server that a request names, and what to say if there is none.
+std::pair<std::string, ApiError> ownerNamedBy(const JoinOptions& options) {
+  const auto start = [](std::string text, std::size_t length) {
+    text.resize(length, '-');
+    return text;
+  };
+  if (!options.resume.empty()) {
+    return {start(options.resume, FleetPlace::tagLength),
+            {ErrorCode::WrongCode, "that resume secret fits no seat: the match has ended"}};
+  }
+  if (!options.party.empty())
+    return {start(options.party, FleetPlace::tagLength), {ErrorCode::WrongCode, "that party holds no seat"}};
+  if (options.code.empty())
+    return {start(options.matchId, FleetPlace::tagLength), {ErrorCode::NotFound, "no match has that id"}};
+  std::string tag = start(hosting::normalizeCode(options.code), FleetPlace::codeTagLength);
+  for (char& letter : tag) letter = static_cast<char>(std::tolower(letter));
+  return {tag, {ErrorCode::WrongCode, "no match has that code"}};
+}
+
+}  // namespace
+
+void Matchmaker::place(Errand errand) {
+  const auto shared = std::make_shared<Errand>(std::move(errand));
+  const JoinOptions& options = shared->join.options;
+  if ((options.resume + options.party + options.code + options.matchId).empty()) return byType(shared);
+  const auto [tag, missing] = ownerNamedBy(options);
+  toOwner(shared, directory_.withTagPrefix(tag), answerOf(missing));
+}
+
+// A code holds only the start of a tag, so it can fit several servers.
+void Matchmaker::toOwner(const ErrandPtr& errand, std::vector<ServerPtr> servers,
+                         const CallResult& otherwise) {
+  if (servers.empty()) return finish(*errand, otherwise);
+  std::ranges::stable_partition(servers, &Server::down);
+  const ServerPtr server = std::move(servers.back());
+  servers.pop_back();
+  directory_.call(server, errand->call, [this, errand, servers, otherwise](const CallResult& answer) {
+    if (answer.status == 0) return toOwner(errand, servers, answerOf(noAnswerFrom("the match's server")));
+    if (answer.status == 404) return toOwner(errand, servers, otherwise.status == 404 ? answer : otherwise);
+    finish(*errand, answer);
+  });
+}
+
+void Matchmaker::byType(const ErrandPtr& errand) {
+  if (errand->failures == maxFailures) return finish(*errand, answerOf(noCapacity()));
+  const JoinOptions& options = errand->join.options;
+  const Pool pool{options.match, options.options};
+  const auto rules = directory_.overview().rulesOf(options.match);
+  const bool onlyJoins = options.spectate || options.mode == JoinMode::Join;
+  if (rules && !wantsNewMatch(options)) {
+    ServerPtr server = withOpening(*errand, pool);
+    if (!server && onlyJoins) server = worthAsking(*errand);
+    if (server) return fill(errand, server, pool);
+  }
+
+  if (!rules || onlyJoins || options.partySize > rules->seats ||
+      !(rules->clientsMayCreate || errand->join.identity)) {
+    // No allocation would help, and a server says best why not.
+    const ServerPtr server = directory_.overview().spokesman();
+    if (!server || server->superseded) return finish(*errand, answerOf(noCapacity()));
+    return send(errand, server, errand->call,
+                [errand](const CallResult& answer) { finish(*errand, answer); });
+  }
+  if (!errand->join.mayCreate) {
+    return finish(*errand, answerOf({ErrorCode::RateLimited, "too many matches were created from here",
+                                     std::chrono::seconds{1}}));
+  }
+  errand->allocatorSaid ? withoutAllocation(errand, pool) : open(errand, pool, rules->seats);
+}
+
+ServerPtr Matchmaker::withOpening(const Errand& errand, const Pool& pool) const {
+  if (errand.missed.size() >= maxMisses) return nullptr;
+  const JoinOptions& options = errand.join.options;
+  ServerPtr best;
+  std::pair<bool, std::int64_t> bestRank;
+  for (const auto& [tag, server] : directory_.servers()) {
+    const auto opening = server->openings.find(pool);
+    if (opening == server->openings.end() || !server->takesPlayers()) continue;
+    // With the known seats given out it is still worth one call, since players have left meanwhile.
+    const bool sure = opening->second.seats >= options.partySize && !options.spectate;
+    if (opening->second.together < options.partySize || (!sure && errand.missed.contains(tag))) continue;
+    const std::pair<bool, std::int64_t> rank{sure, server->report ? server->report->players : 0};
+    if (best && rank <= bestRank) continue;
+    best = server;
+    bestRank = rank;
+  }
+  return best;
+}
+
+// Reports leave out full matches, which take spectators, and may be a moment old.
+ServerPtr Matchmaker::worthAsking(const Errand& errand) const {
+  if (errand.missed.size() >= maxMisses) return nullptr;
+  for (const auto& [tag, server] : directory_.servers()) {
+    if (server->takesPlayers() && server->report && server->report->matches > 0 &&
+        !errand.missed.contains(tag))
+      return server;
+  }
+  return nullptr;
+}
+
+void Matchmaker::fill(const ErrandPtr& errand, const ServerPtr& server, const Pool& pool) {
+  const JoinOptions& options = errand->join.options;
+  const std::int64_t seats = options.spectate ? 0 : options.partySize;
+  if (const auto opening = server->openings.find(pool); opening != server->openings.end())
+    opening->second.seats -= seats;
+  Call call = errand->call;
+  call.headers.push_back(std::string{onlyIfOpenHeader} + ": 1");
+  send(
+      errand, server, std::move(call),
+      [this, errand, server, pool, seats, sent = std::chrono::steady_clock::now()](const CallResult& answer) {
+        if (answer.ok()) return finish(*errand, answer);
+        const auto opening = server->openings.find(pool);
+        if (opening != server->openings.end() && opening->second.learned < sent && seats > 0) {
+          opening->second.seats += seats;
+          if (answer.status == 404) opening->second.together = std::min(opening->second.together, seats - 1);
+        }
+        if (answer.status != 404) return finish(*errand, answer);
+        ++retries_;
+        errand->missed.insert(server->tag);
+        byType(errand);
+      });
+}
+
+void Matchmaker::open(const ErrandPtr& errand, const Pool& pool, std::int64_t seats) {
+  const JoinOptions& options = errand->join.options;
+  const auto current = batches_.find(pool);
+  if (!wantsNewMatch(options) && current != batches_.end() &&
+      current->second->seatsLeft >= options.partySize) {
+    const BatchPtr batch = current->second;
+    batch->seatsLeft -= options.partySize;
+    return batch->server ? seat(errand, batch) : batch->waiting.push_back(errand);
+  }
+
+  const auto batch = std::make_shared<Batch>(Batch{pool, seats - options.partySize, {errand}});
+  if (!wantsNewMatch(options)) batches_[pool] = batch;
+  errand->allocated = true;
+  allocator_.allocate([this, batch](const Outcome<ServerPtr>& server) {
+    const std::vector<ErrandPtr> waiting = std::exchange(batch->waiting, {});
+    if (server) {
+      batch->server = *server;
+      caller_.after(batchLifetime, [this, batch] { close(batch); });
+      for (const ErrandPtr& each : waiting) seat(each, batch);
+      return;
+    }
+    close(batch);
+    for (const ErrandPtr& each : waiting) {
+      each->allocated = false;
+      each->allocatorSaid = server.error();
+      each->missed.clear();
+      byType(each);
+    }
+  });
+}
+
+// Allocations that no match has followed can fill a counter for a while, so the servers have the last word.
+void Matchmaker::withoutAllocation(const ErrandPtr& errand, const Pool& pool) {
+  const auto hasRoom = [](const auto& entry) {
+    const Server& server = *entry.second;
+    return server.takesPlayers() && server.report && server.report->matches > 0 &&
+           server.report->hasRoomForMatch;
+  };
+  const auto roomy = std::ranges::find_if(directory_.servers(), hasRoom);
+  if (roomy != directory_.servers().end() && errand->allocatorSaid->code == ErrorCode::ServerFull) {
+    return send(errand, roomy->second, errand->call,
+                [errand](const CallResult& answer) { finish(*errand, answer); });
+  }
+  const ServerPtr server = wantsNewMatch(errand->join.options) ? nullptr : worthAsking(*errand);
+  server ? fill(errand, server, pool) : finish(*errand, answerOf(*errand->allocatorSaid));
+}
+
+void Matchmaker::seat(const ErrandPtr& errand, const BatchPtr& batch) {
+  send(errand, batch->server, errand->call, [this, errand, batch](const CallResult& answer) {
+    const JoinOptions& options = errand->join.options;
+    // Now that there is a match, the batch's other seats are an opening like any other.
+    if (answer.ok() && (close(batch) || (wantsNewMatch(options) && !options.isPrivate))) {
+      Opening& opening = batch->server->openings[batch->pool];
+      opening = {std::max(opening.seats, batch->seatsLeft), std::max(opening.together, batch->seatsLeft),
+                 std::chrono::steady_clock::now()};
+    }
+    if (partOf(answer.json(), {"created"}) == true) directory_.poll(batch->server);
+    finish(*errand, answer);
+  });
+}
+
+bool Matchmaker::close(const BatchPtr& batch) {
+  const auto current = batches_.find(batch->pool);
+  if (current == batches_.end() || current->second != batch) return false;
+  batches_.erase(current);
+  return true;
+}
+
+void Matchmaker::send(const ErrandPtr& errand, const ServerPtr& server, Call call, Caller::Done then) {
+  // One that has yet to report may have started since it was last asked.
+  call.giveUp = [server] { return server->down && server->report; };
+  directory_.call(
+      server, std::move(call), [this, errand, server, then = std::move(then)](const CallResult& answer) {
+        if (answer.status != 0 && !isRefusal(answer)) return then(answer);
+        ++retries_;
+        ++errand->failures;
+        std::erase_if(batches_, [&](const auto& entry) { return entry.second->server == server; });
+        byType(errand);
+      });
+}
+
+}  // namespace matchwood::serving::gateway

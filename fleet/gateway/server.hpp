@@ -1,0 +1,53 @@
+// What a gateway knows of one game server. All of it is a hint: the server has the last word on every seat.
+#pragma once
+
+#include <set>
+
+#include "gateway/config.hpp"
+
+namespace matchwood::serving::gateway {
+
+/// A match type and options. Players meet only within one.
+using Pool = std::pair<std::string, Properties>;
+
+/// A server's free seats in one pool.
+struct Opening {
+  std::int64_t seats = 0;
+  std::int64_t together = 0;  ///< The most in one match.
+  Time learned;               ///< When this gateway last added to them. Older news does not count.
+};
+
+/// The server's answer to `GET /v1/report`.
+struct Report {
+  Time asked;
+  Json status;
+  Json types;
+  std::int64_t matches = 0;
+  std::int64_t players = 0;
+  bool hasRoomForMatch = false;
+  std::vector<std::pair<Pool, Json>> openMatches;
+  std::set<std::string> keyDigests;
+};
+
+struct Server {
+  std::string name;
+  std::string tag;
+  std::string address;  ///< Its pod's, with the public HTTP port.
+  bool superseded = false;
+  bool listed = true;
+  Time found = std::chrono::steady_clock::now();
+  bool warnedOf = false;
+
+  std::optional<Report> report;
+  bool polled = false;
+  bool polling = false;
+  bool down = false;     ///< The last call got no answer.
+  bool refuses = false;  ///< It is draining, full or overloaded.
+  std::map<Pool, Opening> openings;
+
+  [[nodiscard]] bool takesPlayers() const { return !superseded && !down && !refuses; }
+};
+
+using ServerPtr = std::shared_ptr<Server>;
+
+}  // namespace matchwood::serving::gateway

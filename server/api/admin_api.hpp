@@ -1,0 +1,25 @@
+// The API for operators, as docs/openapi/admin.json describes it.
+#pragma once
+
+#include <matchwood/http/router.hpp>
+#include "process/tick_loop.hpp"
+
+namespace matchwood::serving {
+
+/// Its handlers run on an HTTP thread.
+class AdminApi {
+ public:
+  /// `metrics` renders the text of /metrics.
+  AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::function<std::string()> metrics);
+
+  void handle(HttpRequest& request, const HttpReply& reply) const;
+
+  [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
+
+ private:
+  HttpOptions port_;
+  std::string token_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace matchwood::serving

@@ -1,0 +1,51 @@
+// What the public and the admin API share.
+#pragma once
+
+#include <matchwood/http/json.hpp>
+#include <matchwood/http/router.hpp>
+#include <matchwood/http/server.hpp>
+#include <matchwood/support/histogram.hpp>
+#include "process/mailbox.hpp"
+
+namespace matchwood::serving {
+
+/// Posts a task for the tick's thread, or throws a 503 if too many wait.
+void postOrRefuse(Mailbox& mailbox, Mailbox::Lane lane, Mailbox::Task task);
+
+/// Runs `ask(Host&, Time)` between ticks, then `render` on its result back on an HTTP thread.
+template <class Ask, class ToResponse>
+void askHost(Mailbox& mailbox, Mailbox::Lane lane, const HttpReply& reply, Ask ask, ToResponse render) {
+  postOrRefuse(mailbox, lane,
+               [reply, ask = std::move(ask), render = std::move(render)](Host& host, Time now) {
+                 reply([render, result = ask(host, now)] { return render(result); });
+               });
+}
+
+/// Throws a 403 for a request that came over the network without TLS and not through a declared proxy.
+void requireProtectedPath(const HttpRequest& request, const HttpOptions& port);
+
+/// Throws a 401 unless the request bears `secret`, which the message calls `what`.
+void requireBearer(const HttpRequest& request, std::string_view secret, const std::string& what);
+
+/// A whole number in decimal, or else throws a 400 that names `what`.
+std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most,
+                         std::uint32_t least = 1);
+
+struct Paging {
+  std::size_t offset = 0;
+  std::size_t limit = 0;
+};
+
+/// The query's `offset` and `limit`. The limit is `most` unless it asks for less; more throws a 400.
+Paging pagingIn(const HttpRequest& request, std::uint32_t most);
+
+/// What anyone may know of a listed match.
+Json publicJson(const MatchSummary& match);
+
+/// The buckets that are not empty, each as [its largest value in milliseconds, its count].
+Json bucketsOf(const Histogram& seconds);
+
+/// The answer that says only that all is well.
+HttpResponse okResponse();
+
+}  // namespace matchwood::serving

@@ -1,0 +1,144 @@
+#include <matchwood/protocol/record.hpp>
+
+#include <cmath>
+
+#include "api/world_api.hpp"
+#include "api/world_tables.hpp"
+
+namespace matchwood::serving {
+namespace {
+
+constexpr std::uint32_t maxPointsPerPage = 2048;
+/// Where positions are part of a large component, a page holds fewer.
+constexpr std::size_t maxWordsPerPage = 16'384;
+
+/// The fields of a component that say where its entity is.
+struct MapAxes {
+  const FieldInfo* parent = nullptr;  // has the numbers x, y and perhaps z
+  std::uint32_t offset = 0;           // of the parent, in words
+  bool named = false;                 // whether its name says that it is a position
+};
+
+/// Some entities that have the same components.
+struct MapGroup {
+  std::vector<std::size_t> components;
+  std::size_t position = 0;  // the component that `words` holds for each
+  MapAxes axes;
+  std::vector<std::uint32_t> ids;
+  std::vector<Word> words;
+  std::vector<PlayerId> owners;
+};
+
+struct MapPage {
+  std::size_t total = 0;
+  std::vector<MapGroup> groups;
+};
+
+bool soundsLikePosition(std::string name) {
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return std::ranges::any_of(std::array{"pos", "place", "locat", "transform", "translat"},
+                             [&](const char* stem) { return name.find(stem) != std::string::npos; });
+}
+
+MapAxes axesOf(const FieldInfo& root) {
+  const auto hasAxes = [](const FieldInfo& field) {
+    const FieldInfo* x = field.find("x");
+    const FieldInfo* y = field.find("y");
+    return field.kind != FieldKind::Quaternion && x != nullptr && y != nullptr && x->isNumber() &&
+           y->isNumber();
+  };
+  if (hasAxes(root)) return {&root, 0, soundsLikePosition(root.name)};
+  MapAxes first;
+  for (const FieldInfo& field : root.children) {
+    if (!hasAxes(field)) continue;
+    if (soundsLikePosition(field.name)) return {&field, field.offset, true};
+    if (first.parent == nullptr) first = {&field, field.offset, soundsLikePosition(root.name)};
+  }
+  return first;
+}
+
+/// The first with a position's name, or else the first that could be one, or null.
+const WorldColumn* positionColumn(const WorldTable& table, const std::vector<MapAxes>& axes) {
+  const WorldColumn* first = nullptr;
+  for (const WorldColumn& column : table.columns) {
+    if (axes[column.component].named) return &column;
+    if (first == nullptr && axes[column.component].parent != nullptr) first = &column;
+  }
+  return first;
+}
+
+MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<MapAxes>& axes) {
+  const WorldColumn& position = *positionColumn(*rows.table, axes);
+  const WorldColumn* owner = rows.table->find(ownerColumn);
+  const Codec& codec = game.sources()[position.component].codec;
+  const std::size_t size = codec.type().words();
+  const CodecContext context;
+
+  MapGroup group{.position = position.component, .axes = axes[position.component]};
+  for (const WorldColumn& column : rows.table->columns) group.components.push_back(column.component);
+  group.ids.reserve(rows.end - rows.begin);
+  group.words.resize((rows.end - rows.begin) * size);
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    codec.toWords(position.at(row), &group.words[group.ids.size() * size], context);
+    group.ids.push_back(rows.table->entities[row].index());
+    if (owner != nullptr) group.owners.push_back(static_cast<const Owner*>(owner->at(row))->player);
+  }
+  return group;
+}
+
+MapPage copyMap(const Game& game, World& world, const std::vector<MapAxes>& axes, Paging paging) {
+  std::vector<WorldTable> tables = tablesOf(world, game);
+  std::erase_if(tables, [&](const WorldTable& table) { return positionColumn(table, axes) == nullptr; });
+  for (const WorldTable& table : tables) {
+    const std::size_t words = game.components()[positionColumn(table, axes)->component].words();
+    paging.limit = std::min(paging.limit, std::max<std::size_t>(maxWordsPerPage / words, 1));
+  }
+  MapPage page{.total = countRows(tables)};
+  for (const WorldRows& rows : pageOf(tables, paging.offset, paging.limit)) {
+    page.groups.push_back(copyPoints(game, rows, axes));
+  }
+  return page;
+}
+
+Json axisJson(const MapGroup& group, const FieldInfo& axis) {
+  const std::size_t size = group.words.size() / group.ids.size();
+  Json values = Json::array();
+  for (std::size_t at = group.axes.offset + axis.offset; at < group.words.size(); at += size) {
+    const double rounded = std::round(FieldView{axis, &group.words[at]}.number() * 1e4) / 1e4;
+    values.push_back(std::isfinite(rounded) ? Json(rounded) : Json(nullptr));
+  }
+  Json json = Json::object();
+  json["values"] = std::move(values);
+  if (axis.kind == FieldKind::Fixed || axis.kind == FieldKind::Int) json["range"] = {axis.min, axis.max};
+  return json;
+}
+
+Json mapGroupJson(const Game& game, const MapGroup& group) {
+  Json json{
+      {"position", game.components()[group.position].name()}, {"ids", group.ids}, {"owners", group.owners}};
+  for (const std::size_t component : group.components) {
+    json["components"].push_back(game.components()[component].name());
+  }
+  for (const char* name : {"x", "y", "z"}) {
+    const FieldInfo* axis = group.axes.parent->find(name);
+    if (axis != nullptr && axis->isNumber()) json[name] = axisJson(group, *axis);
+  }
+  return json;
+}
+
+}  // namespace
+
+void mapMatch(const Game& game, Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {
+  std::vector<MapAxes> axes;
+  for (const ComponentInfo& component : game.components()) axes.push_back(axesOf(component.root));
+  const auto read = [&game, axes, paging = pagingIn(request, maxPointsPerPage)](World& world) {
+    return copyMap(game, world, axes, paging);
+  };
+  askWorld(mailbox, request, reply, read, [&game](const MapPage& page) {
+    Json json{{"total", page.total}, {"groups", Json::array()}};
+    for (const MapGroup& group : page.groups) json["groups"].push_back(mapGroupJson(game, group));
+    return json;
+  });
+}
+
+}  // namespace matchwood::serving

@@ -1,0 +1,41 @@
+// The API for players and for the studio's backend, as docs/openapi/public.json describes it.
+#pragma once
+
+#include <matchwood/http/router.hpp>
+#include <matchwood/http/web_files.hpp>
+#include <matchwood/service/public_gate.hpp>
+
+namespace matchwood::serving {
+
+/// Its handlers run on HTTP threads.
+class PublicApi {
+ public:
+  PublicApi(const Game& game, const Config& config, TickLoop& loop, JoinLimits& limits,
+            std::span<const WebFile> web);
+
+  void handle(HttpRequest& request, const HttpReply& reply);
+
+  [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
+  [[nodiscard]] const HttpCounts& counts() const { return gate_.counts(); }
+
+ private:
+  void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
+
+  void join(const HttpRequest& request, const HttpReply& reply);
+  void openSocket(const HttpRequest& request, const HttpReply& reply);
+  void listMatches(const HttpRequest& request, const HttpReply& reply);
+  void status(const HttpRequest& request, const HttpReply& reply);
+  void report(const HttpRequest& request, const HttpReply& reply);
+  void createMatch(const HttpRequest& request, const HttpReply& reply);
+  void issueTicket(const HttpRequest& request, const HttpReply& reply);
+
+  const Game& game_;
+  const Config& config_;
+  TickLoop& loop_;
+  JoinLimits& joinLimits_;
+  PublicGate gate_;
+  WebFiles web_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace matchwood::serving

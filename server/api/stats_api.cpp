@@ -1,0 +1,41 @@
+#include "api/stats_api.hpp"
+
+#include <matchwood/server/game.hpp>
+
+#include "api/common.hpp"
+
+namespace matchwood::serving {
+namespace {
+
+Json durationsJson(const Histogram& seconds) {
+  return {{"count", seconds.count}, {"sum_ms", seconds.sum * 1000}, {"buckets", bucketsOf(seconds)}};
+}
+
+Json statsJson(const TickLoop& loop) {
+  const Measurements measured = loop.monitor().read();
+  const transport::Traffic udp = loop.socket().traffic();
+  const StreamBytes& streams = loop.monitor().webSocketBytes;
+  const std::chrono::duration<double> now = std::chrono::steady_clock::now() - loop.monitor().started;
+  return {{"game", loop.game().name()},
+          {"ticks_per_second", loop.game().ticksPerSecond()},
+          {"uptime_seconds", now.count()},
+          {"draining", loop.monitor().draining.load()},
+          {"matches", measured.host.matches},
+          {"players", measured.host.players},
+          {"spectators", measured.host.spectators},
+          {"load", measured.host.load},
+          {"overruns", measured.host.overruns},
+          {"bytes_sent", udp.bytesSent + streams.sent},
+          {"bytes_received", udp.bytesReceived + streams.received},
+          {"tick_time", durationsJson(measured.tickTime)},
+          {"tick_lateness", durationsJson(measured.lateness)},
+          {"request_time", durationsJson(measured.requestTime)}};
+}
+
+}  // namespace
+
+void reportStats(const TickLoop& loop, const HttpRequest& /*request*/, const HttpReply& reply) {
+  reply([&loop] { return jsonResponse(statsJson(loop)); });
+}
+
+}  // namespace matchwood::serving

@@ -1,0 +1,63 @@
+// Reads a match's replicated components straight from its world, between ticks, and changes nothing.
+//
+// Finding the tables costs in proportion to their number, and any row is then at hand. So a page of entities
+// costs the same in a small match as in a large one.
+#pragma once
+
+#include <matchwood/replication/replicated_types.hpp>
+
+namespace matchwood::serving {
+
+/// `Owner`'s index in every schema.
+inline constexpr std::size_t ownerColumn = 0;
+
+/// One component of a table's entities.
+struct WorldColumn {
+  std::size_t component = 0;  ///< Its index in the game's schema.
+  std::size_t stride = 0;
+  std::vector<const void*> runs;  ///< One for all rows, or one for each if the ECS keeps them on the heap.
+
+  [[nodiscard]] const void* at(std::size_t row) const {
+    return runs.size() == 1 ? static_cast<const char*>(runs.front()) + row * stride : runs[row];
+  }
+};
+
+/// The entities that have the same components. It is valid until the world changes.
+struct WorldTable {
+  std::span<const Entity> entities;
+  std::vector<WorldColumn> columns;
+
+  /// Null when they lack that component.
+  [[nodiscard]] const WorldColumn* find(std::size_t component) const;
+};
+
+/// Some rows of one table.
+struct WorldRows {
+  const WorldTable* table;
+  std::size_t begin, end;
+};
+
+/// The tables of replicated entities. Those with an owner come first and the large ones last.
+std::vector<WorldTable> tablesOf(World& world, const ReplicatedTypes& types);
+
+std::size_t countRows(const std::vector<WorldTable>& tables);
+
+/// At most `limit` rows, after skipping `offset`.
+std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t offset, std::size_t limit);
+
+/// A component's value, quantized as for a client. It outlives the world.
+struct CopiedValue {
+  std::size_t component = 0;
+  std::vector<Word> words;
+};
+
+/// In a copied value, an ECS handle is the entity's index plus this, which is above every `NetId`.
+inline constexpr Word copiedHandleBase = 0xf8000000;
+
+std::vector<CopiedValue> copyRow(const World& world, const ReplicatedTypes& types, const WorldTable& table,
+                                 std::size_t row);
+
+/// The match-wide state that is bound.
+std::vector<CopiedValue> copyState(World& world, const ReplicatedTypes& types);
+
+}  // namespace matchwood::serving

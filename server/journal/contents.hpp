@@ -1,0 +1,40 @@
+// What a recording's frames hold, to and from their FlatBuffers.
+#pragma once
+
+#include "journal/frames.hpp"
+#include "journal/shapes.hpp"
+#include "matchwood/server/tick_record.hpp"
+
+namespace matchwood::recording {
+
+// With `maxFrameBytes`, these bound the memory that one frame of any file can ask for.
+inline constexpr std::size_t maxItemsInTick = 100'000;  ///< Events, and likewise inputs and references.
+inline constexpr std::size_t maxWordsInTick = maxFrameBytes / sizeof(Word);
+inline constexpr std::size_t maxTablesInFrame = 500'000;
+
+struct Header {
+  std::string game;
+  std::uint32_t ticksPerSecond = 0;
+  MatchSetup setup;  ///< Its code is not stored, and reads back as that many X's.
+  std::vector<Shape> inputs, messages, parts;
+};
+
+/// How the tick before a frame ended.
+struct Aftermath {
+  struct Hash {
+    std::uint32_t part, value;
+  };
+  bool threw = false;
+  std::vector<Hash> changed;
+};
+
+/// The bytes last until this thread's next call. They are empty if the value is past a frame's limits.
+ByteSpan encode(const Header& header);
+/// A record of tick 0 ends the recording.
+ByteSpan encode(const Aftermath& previous, const TickRecord& record);
+
+/// These throw RecordingError. They check the encoding, and not whether the contents make sense.
+Header decodeHeader(ByteSpan frame);
+void decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record);
+
+}  // namespace matchwood::recording

@@ -1,0 +1,192 @@
+#include <recording_generated.h>
+
+#include "journal/contents.hpp"
+#include "matchwood/protocol/inputs.hpp"
+
+namespace matchwood::recording {
+namespace {
+
+using flatbuffers::Offset;
+
+class Encoder {
+ public:
+  ByteSpan header(const Header& from) {
+    restart();
+    const MatchSetup& setup = from.setup;
+    // Braces, unlike a call's parentheses, fix the order in which the parts are built.
+    const std::tuple parts{text(from.game),
+                           from.ticksPerSecond,
+                           text(setup.id),
+                           text(setup.type),
+                           setup.seed,
+                           properties(setup.options),
+                           properties(setup.data),
+                           static_cast<std::uint8_t>(setup.code.size()),
+                           shapes(from.inputs),
+                           shapes(from.messages),
+                           shapes(from.parts)};
+    return finish(std::apply([this](auto... fields) { return fb::CreateHeader(out_, fields...); }, parts));
+  }
+
+  ByteSpan tick(const Aftermath& previous, const TickRecord& record) {
+    if (std::max({record.events.size(), record.inputs.size(), record.references.size()}) > maxItemsInTick ||
+        record.words.size() > maxWordsInTick) {
+      return {};
+    }
+    restart();
+    const auto hashes =
+        structs<fb::Hash>(previous.changed, [](auto hash) { return fb::Hash{hash.part, hash.value}; });
+    const auto events =
+        tables<fb::Event>(record.events, [this](const record::Event& held) { return event(held); });
+    for (const record::Input& input : record.inputs) {
+      addNumber(static_cast<std::uint32_t>(input.player));
+      addNumber(input.firstWord);
+      addNumber((record.tick * viewTimePerTick - input.viewTime) << 1U | (input.fresh ? 1U : 0U));
+    }
+    const auto inputs = takeNumbers();
+    for (const Word word : record.words) addNumber(word);
+    const auto words = takeNumbers();
+    const auto references = structs<fb::Reference>(record.references, [](const record::Reference& reference) {
+      return fb::Reference{reference.entity, static_cast<std::uint32_t>(reference.id)};
+    });
+    return finish(
+        fb::CreateTick(out_, record.tick, previous.threw, hashes, events, inputs, words, references));
+  }
+
+ private:
+  /// An event's fields, whichever its kind has.
+  struct Flat {
+    fb::Kind kind;
+    PlayerId player = PlayerId::None;
+    const PlayerInfo* person = nullptr;
+    EndReason reason{};
+    std::uint64_t number = 0;
+    bool flag = false;
+    std::string_view name, text;
+    std::uint16_t type = 0, request = 0;
+    std::uint32_t firstWord = 0;
+  };
+  static Flat flatten(const record::Join& from) { return {fb::Kind::Join, from.player, &from.info}; }
+  static Flat flatten(const record::Drop& from) { return {fb::Kind::Drop, from.player}; }
+  static Flat flatten(const record::Resume& from) { return {fb::Kind::Resume, from.player}; }
+  static Flat flatten(const record::Leave& from) {
+    return {fb::Kind::Leave, from.player, nullptr, from.reason};
+  }
+  static Flat flatten(const record::NoShow& from) { return {.kind = fb::Kind::NoShow, .person = &from.info}; }
+  static Flat flatten(const record::MoveFailed& from) {
+    return {.kind = fb::Kind::MoveFailed, .player = from.player, .text = from.reason};
+  }
+  static Flat flatten(const record::Message& from) {
+    return {.kind = fb::Kind::Message,
+            .player = from.player,
+            .number = from.tick,
+            .type = from.type,
+            .request = from.request,
+            .firstWord = from.firstWord};
+  }
+  static Flat flatten(const record::JobDone& from) {
+    return {.kind = fb::Kind::JobDone, .number = from.job, .flag = from.result.ok, .text = from.result.text};
+  }
+  static Flat flatten(const record::Command& from) {
+    return {.kind = fb::Kind::Command, .number = from.number, .name = from.name, .text = from.argument};
+  }
+  static Flat flatten(const record::Pause& from) { return {.kind = fb::Kind::Pause, .flag = from.paused}; }
+  static Flat flatten(const record::Drain& /*from*/) { return {fb::Kind::Drain}; }
+  static Flat flatten(const record::Close& from) { return {.kind = fb::Kind::Close, .reason = from.reason}; }
+
+  Offset<fb::Event> event(const record::Event& from) {
+    const Flat flat = std::visit([](const auto& held) { return flatten(held); }, from);
+    const auto who = flat.person ? person(*flat.person) : 0;
+    const auto name = text(flat.name), body = text(flat.text);
+    return fb::CreateEvent(out_, flat.kind, static_cast<std::uint32_t>(flat.player), who,
+                           static_cast<std::uint8_t>(flat.reason), flat.number, flat.flag, name, body,
+                           flat.type, flat.request, flat.firstWord);
+  }
+
+  Offset<fb::Person> person(const PlayerInfo& from) {
+    const auto userId = text(from.userId), name = text(from.name);
+    const auto profile = properties(from.profile), data = properties(from.data);
+    ++tables_;
+    return fb::CreatePerson(out_, userId, name, profile, data, from.guest, from.spectator, from.party);
+  }
+
+  Offset<flatbuffers::String> text(std::string_view from) {
+    tooLarge_ = tooLarge_ || out_.GetSize() + from.size() > maxFrameBytes;
+    return from.empty() || tooLarge_ ? 0 : out_.CreateString(from.data(), from.size());
+  }
+
+  template <class Table>
+  using Tables = Offset<flatbuffers::Vector<Offset<Table>>>;
+
+  template <class Table, class Items, class Make>
+  Tables<Table> tables(const Items& items, Make make) {
+    if (items.empty()) return 0;
+    std::vector<Offset<Table>> made;
+    made.reserve(items.size());
+    for (const auto& item : items) made.push_back(make(item));
+    tables_ += made.size();
+    return out_.CreateVector(made);
+  }
+
+  template <class Struct, class Item, class Make>
+  Offset<flatbuffers::Vector<const Struct*>> structs(const std::vector<Item>& items, Make make) {
+    if (items.empty()) return 0;
+    Struct* first = nullptr;
+    const auto vector = out_.CreateUninitializedVectorOfStructs(items.size(), &first);
+    std::ranges::transform(items, first, make);
+    return vector;
+  }
+
+  Tables<fb::Property> properties(const Properties& from) {
+    return tables<fb::Property>(from, [this](const auto& entry) {
+      const auto key = text(entry.first);
+      return fb::CreateProperty(out_, key, text(entry.second));
+    });
+  }
+
+  Tables<fb::Shape> shapes(const std::vector<Shape>& from) {
+    return tables<fb::Shape>(from, [this](const Shape& shape) {
+      return fb::CreateShape(out_, text(shape.name), shape.fingerprint);
+    });
+  }
+
+  void addNumber(std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7U) numbers_.push_back(static_cast<std::uint8_t>(number | 0x80U));
+    numbers_.push_back(static_cast<std::uint8_t>(number));
+  }
+
+  Offset<flatbuffers::Vector<std::uint8_t>> takeNumbers() {
+    const auto vector = numbers_.empty() ? 0 : out_.CreateVector(numbers_);
+    numbers_.clear();
+    return vector;
+  }
+
+  void restart() {
+    out_.Clear();
+    tables_ = 1;
+    tooLarge_ = false;
+  }
+
+  template <class Table>
+  ByteSpan finish(Offset<Table> root) {
+    out_.Finish(root);
+    if (tooLarge_ || out_.GetSize() > maxFrameBytes || tables_ > maxTablesInFrame) return {};
+    return {out_.GetBufferPointer(), out_.GetSize()};
+  }
+
+  flatbuffers::FlatBufferBuilder out_;
+  std::vector<std::uint8_t> numbers_;
+  std::size_t tables_ = 0;
+  bool tooLarge_ = false;
+};
+
+thread_local Encoder threadsEncoder;
+
+}  // namespace
+
+ByteSpan encode(const Header& header) { return threadsEncoder.header(header); }
+ByteSpan encode(const Aftermath& previous, const TickRecord& record) {
+  return threadsEncoder.tick(previous, record);
+}
+
+}  // namespace matchwood::recording

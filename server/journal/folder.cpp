@@ -1,0 +1,62 @@
+#include "journal/folder.hpp"
+
+#include <fmt/chrono.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+namespace matchwood::recording {
+namespace {
+
+/// Only files that are still named as the server names them are counted, or deleted.
+constexpr const char* ownNames =
+    "[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]T[0-9][0-9][0-9][0-9][0-9][0-9]Z-*.mwrec";
+
+/// A file takes whole blocks, so many small ones cannot slip under the cap.
+constexpr std::uint64_t onDisk(std::uint64_t size) {
+  constexpr std::uint64_t block = 4096;
+  return (size + block - 1) / block * block;
+}
+
+}  // namespace
+
+Folder::Folder(const std::filesystem::path& path, std::uint64_t maxBytes)
+    : path_(std::filesystem::absolute(path)), maxBytes_(maxBytes) {
+  std::error_code error;
+  std::filesystem::create_directories(path_, error);
+  if (!error && access(path_.c_str(), R_OK | W_OK | X_OK) != 0) error = {errno, std::generic_category()};
+  if (error)
+    throw std::runtime_error{fmt::format("cannot record to {}: {}", path_.string(), error.message())};
+
+  for (const auto& entry : std::filesystem::directory_iterator{path_}) {
+    if (fnmatch(ownNames, entry.path().filename().c_str(), 0) != 0) continue;
+    const std::uint64_t size = entry.file_size(error);
+    if (!error) finishedBytes_ += finished_[entry.path()] = onDisk(size);
+  }
+}
+
+std::string Folder::pathFor(std::string_view matchId) const {
+  return path_ / fmt::format("{:%Y%m%dT%H%M%S}Z-{}.mwrec", fmt::gmtime(std::time(nullptr)), matchId);
+}
+
+bool Folder::grow(std::uint64_t& charged, std::uint64_t size) {
+  const std::uint64_t wanted = liveBytes_ + onDisk(size) - charged;
+  if (wanted > maxBytes_) return false;
+  while (wanted + finishedBytes_ > maxBytes_) {
+    const auto oldest = finished_.begin();
+    if (unlink(oldest->first.c_str()) != 0 && errno != ENOENT) return false;
+    finishedBytes_ -= oldest->second;
+    finished_.erase(oldest);
+  }
+  liveBytes_ = wanted;
+  charged = onDisk(size);
+  return true;
+}
+
+void Folder::finish(const std::string& file, std::uint64_t charged) {
+  if (charged == 0) return;
+  liveBytes_ -= charged;
+  finishedBytes_ += charged;
+  finished_[file] += charged;
+}
+
+}  // namespace matchwood::recording

@@ -1,0 +1,155 @@
+#include "journal/state_hasher.hpp"
+
+#include <cstring>
+
+#include "journal/frames.hpp"
+
+namespace matchwood::recording {
+namespace {
+
+constexpr std::uint64_t blend(std::uint64_t key, std::uint64_t value) {
+  std::uint64_t bits = (key * 0x9E3779B97F4A7C15U + value) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ bits >> 32U) * 0x94D049BB133111EBU;
+  return bits ^ bits >> 32U;
+}
+
+/// The same member of several objects: a table's rows, or one object. Summing a term for each keeps the
+/// terms independent, so the processor overlaps them.
+struct Cells {
+  std::span<const Entity> owners;
+  const std::byte* first;
+  std::size_t stride;
+
+  template <class Term>
+  [[nodiscard]] std::uint64_t sum(Term term) const {
+    std::uint64_t total = 0;
+    for (std::size_t row = 0; row < owners.size(); ++row) total += term(owners[row], first + row * stride);
+    return total;
+  }
+};
+
+template <class Bits>
+std::uint64_t sumBits(const Cells& cells, std::uint64_t key) {
+  return cells.sum([key](Entity owner, const std::byte* at) {
+    Bits bits;
+    std::memcpy(&bits, at, sizeof bits);
+    return blend(key + owner.id(), bits);
+  });
+}
+
+std::uint64_t sumMember(const Member& member, Cells cells, std::uint64_t key);
+
+std::uint64_t sumItems(const Member& item, Entity owner, const void* items, std::size_t count,
+                       std::uint64_t key) {
+  std::uint64_t total = blend(key + owner.id(), count);
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::byte* at = static_cast<const std::byte*>(items) + index * item.size;
+    total += sumMember(item, {{&owner, 1}, at, 0}, blend(key, index));
+  }
+  return total;
+}
+
+std::uint64_t sumMember(const Member& member, Cells cells, std::uint64_t key) {
+  cells.first += member.offset;
+  switch (member.native) {
+    case Native::NetId:
+      return 0;  // ids are given out as snapshots need them, and a replay takes none
+    case Native::Entity:
+      return cells.sum([key](Entity owner, const void* at) {
+        const Entity target = *static_cast<const Entity*>(at);
+        return blend(key + owner.id(), target ? target.id() + 1 : 0);
+      });
+    case Native::String:
+      return cells.sum([key](Entity owner, const void* at) {
+        return blend(key + owner.id(), checksum(*static_cast<const std::string*>(at)));
+      });
+    case Native::Array:
+    case Native::List:
+      return cells.sum([&](Entity owner, const void* at) {
+        return sumItems(member.children.front(), owner, member.list ? member.list->data(at) : at,
+                        member.list ? member.list->size(at) : member.arrayLength, key);
+      });
+    case Native::Vector:
+    case Native::Quaternion:
+    case Native::Struct: {
+      std::uint64_t total = 0, index = 0;
+      for (const Member& child : member.children) total += sumMember(child, cells, blend(key, ++index));
+      return total;
+    }
+    default:
+      if (member.size == 1) return sumBits<std::uint8_t>(cells, key);
+      if (member.size == 2) return sumBits<std::uint16_t>(cells, key);
+      return member.size == 4 ? sumBits<std::uint32_t>(cells, key) : sumBits<std::uint64_t>(cells, key);
+  }
+}
+
+std::uint64_t sumPresence(std::span<const Entity> entities) {
+  std::uint64_t total = 0;
+  for (const Entity entity : entities) total += blend(1, entity.id());
+  return total;
+}
+
+struct HashSink final : ReplicatedTypes::Sink {
+  explicit HashSink(const Member& type) : root(&type) {}
+
+  void take(std::span<const Entity> entities, const void* values, std::size_t stride) override {
+    const Entity nobody;
+    if (values && stride == 0) entities = {&nobody, 1};  // match-wide state
+    const std::uint64_t members =
+        values ? sumMember(*root, {entities, static_cast<const std::byte*>(values), stride}, 1) : 0;
+    total += root->children.empty() ? sumPresence(entities) : members;
+  }
+  void removed(std::uint32_t /*entityIndex*/) override {}
+
+  const Member* root;
+  std::uint64_t total = 0;
+};
+
+void readEntities(World& world, ReplicatedTypes::Sink& sink) {
+  world.query<>().chunks([&](std::span<const Entity> entities) { sink.take(entities, nullptr, 0); });
+}
+
+struct RandomState {
+  std::uint64_t state;
+};
+
+void readRandom(World& world, ReplicatedTypes::Sink& sink) {
+  const RandomState random{world.random().state()};
+  sink.take({}, &random, 0);
+}
+
+}  // namespace
+
+StateHasher::StateHasher(const Game& game) {
+  add({Member{.name = "(entities)"}, readEntities});
+  add({declare<RandomState>("(random)", {field("state", &RandomState::state)}).root, readRandom});
+  add({declare<Team>("(team)", {field("id", &Team::id)}).root, ReplicatedTypes::readComponent<Team>});
+  const Fields<Visibility> visibility{field("audience", &Visibility::audience),
+                                      field("always", &Visibility::always)};
+  add({declare<Visibility>("(visibility)", visibility).root, ReplicatedTypes::readComponent<Visibility>});
+  for (std::size_t index = 0; index < game.sources().size(); ++index) {
+    const ReplicatedTypes::Source& source = game.sources()[index];
+    if (!game.components()[index].exactOf) add({source.declaration.root, source.read});
+  }
+  for (const hosting::HashedType& type : game.declared().hashed) add(type);
+}
+
+void StateHasher::add(const hosting::HashedType& type) {
+  const Shape shape = shapeOf(type.root);
+  if (std::ranges::count(shapes_, shape.name, &Shape::name) > 0) {
+    throw std::invalid_argument("Game::hash: the name \"" + shape.name + "\" is declared twice");
+  }
+  types_.push_back(type);
+  shapes_.push_back(shape);
+}
+
+void StateHasher::hash(World& world, std::vector<std::uint32_t>& hashes) const {
+  hashes.resize(types_.size());
+  for (std::size_t part = 0; part < types_.size(); ++part) {
+    HashSink sink{types_[part].root};
+    types_[part].read(world, sink);
+    hashes[part] = static_cast<std::uint32_t>(sink.total);
+  }
+}
+
+}  // namespace matchwood::recording

@@ -1,0 +1,26 @@
+#include "process/replay_command.hpp"
+
+#include <matchwood/server/game.hpp>
+#include <matchwood/server/recording.hpp>
+
+#include <fmt/format.h>
+
+#include "process/crash_report.hpp"
+
+namespace matchwood::serving {
+
+int runReplay(const Game& game, const std::string& file, const ServeOptions& options) {
+  const CrashReporter crashReporter{false};
+  if (options.onStart) options.onStart();
+  try {
+    const ReplayReport report = replayFile(game, file);
+    fmt::print("{}", describe(report));
+    if (report.result == ReplayReport::Result::Threw) return 3;
+    return report.result == ReplayReport::Result::Agreed ? 0 : 1;
+  } catch (const RecordingError& error) {
+    fmt::print(stderr, "{}: cannot replay {}: {}\n", game.name(), file, error.what());
+    return 2;
+  }
+}
+
+}  // namespace matchwood::serving

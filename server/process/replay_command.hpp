@@ -1,0 +1,12 @@
+// `GAME replay FILE`.
+#pragma once
+
+#include <matchwood/server/serve.hpp>
+
+namespace matchwood::serving {
+
+/// Prints the report, and gives the exit code: 0 if every hash agrees, 1 if the replay differs, 2 if the file
+/// is refused, and 3 if the game throws.
+int runReplay(const Game& game, const std::string& file, const ServeOptions& options);
+
+}  // namespace matchwood::serving

@@ -1,0 +1,78 @@
+#include <matchwood/server/game.hpp>
+#include <matchwood/server/serve.hpp>
+
+#include <spdlog/spdlog.h>
+
+#include <matchwood/fleet/sidecar.hpp>
+#include <matchwood/http/listener.hpp>
+#include <matchwood/service/settings.hpp>
+#include <matchwood/support/periodic.hpp>
+#include "api/admin_api.hpp"
+#include "api/public_api.hpp"
+#include "process/admin_token.hpp"
+#include "process/crash_report.hpp"
+#include "process/replay_command.hpp"
+
+namespace matchwood {
+namespace serving {
+namespace {
+
+/// Each part uses only those above it, so they stop in the right order.
+void runServer(const Game& game, const Config& config, const ServeOptions& options) {
+  const bool json = config.logFormat == "json";
+  const Logging logging{json, config.logLevel};
+  const CrashReporter crashReporter{json};
+  allowEveryOpenFile();
+  if (options.onStart) options.onStart();
+
+  const StopSignals signals;
+  const std::jthread trimmer = keepHeapTrimmed();
+  JoinLimits limits{config};
+  TickLoop loop{game, config, std::bind_front(&JoinLimits::admitMove, &limits)};
+  AdminToken token{config.adminToken};
+  PublicApi publicApi{game, config, loop, limits, options.web};
+  const AdminApi adminApi{config.adminHttp(), token.value(), loop,
+                          [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
+  const HttpServer publicPort{config.publicHttp(), std::bind_front(&PublicApi::handle, &publicApi)};
+  const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
+
+  token.announce(adminPort.url());
+  spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
+               loop.socket().localAddress().toString(), adminPort.url(), config.workers);
+  const auto sidecar = config.agonesPort != 0 ? std::make_unique<Sidecar>(config, loop) : nullptr;
+  loop.run(signals);
+  spdlog::info("Stopped");
+}
+
+int failToServe(const Game& game, const std::exception& error, int exitCode) {
+  fmt::print(stderr, "{}: {}\n", game.name(), error.what());
+  return exitCode;
+}
+
+}  // namespace
+}  // namespace serving
+
+int serve(const Game& game, int argc, const char* const* argv, const ServeOptions& options) {
+  try {
+    serving::Config config;
+    std::vector<Flag> flags = config.flags();
+    flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+    std::optional<std::string> replay;
+    if (const auto text =
+            serving::readSettings(flags, game.name(), {argv, static_cast<std::size_t>(argc)}, &replay)) {
+      fmt::print("{}", *text);
+      return 0;
+    }
+    if (replay) return serving::runReplay(game, *replay, options);
+    config.findSidecar();
+    config.check();
+    serving::runServer(game, config, options);
+    return 0;
+  } catch (const serving::SettingsError& error) {
+    return serving::failToServe(game, error, 2);
+  } catch (const std::exception& error) {
+    return serving::failToServe(game, error, 1);
+  }
+}
+
+}  // namespace matchwood

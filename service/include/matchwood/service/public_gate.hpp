@@ -1,0 +1,38 @@
+// Who may use a public port, and how much: the same rules on a server and on a gateway.
+#pragma once
+
+#include <matchwood/service/join_limits.hpp>
+#include "process/metrics.hpp"
+
+namespace matchwood::serving {
+
+/// Safe from any thread. Each check throws the HttpError that refuses the request.
+class PublicGate {
+ public:
+  explicit PublicGate(const Config& config);
+
+  /// Checks the request's path and origin. False if it was a preflight, which is now answered.
+  [[nodiscard]] bool letsThrough(HttpRequest& request, const HttpReply& reply);
+  /// Charges a join to its source, as `JoinLimits::admit` does. Nothing for a caller without limits.
+  [[nodiscard]] std::optional<JoinLimits::Deposit> admit(const HttpRequest& request, JoinRequest& join,
+                                                         JoinLimits& limits);
+  void countLookup(const HttpRequest& request);
+  void requireApiKey(const HttpRequest& request);
+
+  [[nodiscard]] std::span<const Network> proxies() const { return port_.proxies; }
+  [[nodiscard]] const HttpCounts& counts() const { return counts_; }
+
+ private:
+  void checkOrigin(HttpRequest& request) const;
+  /// Nothing for a caller without limits. With the API key, a gateway names the source that it calls for.
+  [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;
+  /// Counts a request that met a limit on its source.
+  [[nodiscard]] HttpError refusal(const ApiError& error);
+
+  const Config& config_;
+  HttpOptions port_;
+  SourceLimit lookups_;
+  HttpCounts counts_;
+};
+
+}  // namespace matchwood::serving

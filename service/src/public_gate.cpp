@@ -1,0 +1,79 @@
+#include <matchwood/service/public_gate.hpp>
+
+#include <algorithm>
+
+#include <matchwood/fleet/names.hpp>
+#include "api/common.hpp"
+
+namespace matchwood::serving {
+namespace {
+
+HttpResponse preflight() {
+  return {.status = 204,
+          .headers = {{"Access-Control-Allow-Methods", "GET, POST"},
+                      {"Access-Control-Allow-Headers", "Content-Type"},
+                      {"Access-Control-Max-Age", "7200"}}};
+}
+
+}  // namespace
+
+PublicGate::PublicGate(const Config& config)
+    : config_{config}, port_{config.publicHttp()}, lookups_{config.sourceLookups} {}
+
+bool PublicGate::letsThrough(HttpRequest& request, const HttpReply& reply) {
+  ++counts_.requests;
+  requireProtectedPath(request, port_);
+  checkOrigin(request);
+  if (request.method != "OPTIONS") return true;
+  reply(preflight);
+  return false;
+}
+
+HttpError PublicGate::refusal(const ApiError& error) {
+  ++counts_.limited;
+  return HttpError{error};
+}
+
+void PublicGate::checkOrigin(HttpRequest& request) const {
+  const auto origin = request.header("origin");
+  if (!origin) return;
+  const std::string host{request.header("host").value_or("")};
+  const bool own = *origin == "https://" + host || (*origin == "http://" + host && port_.certificate.empty());
+  const auto allows = [&](const std::string& allowed) { return allowed == "*" || allowed == *origin; };
+  if (!own && std::ranges::none_of(config_.origins, allows)) {
+    throw HttpError{403, "origin_not_allowed",
+                    "Pages from this origin may not call the server; its --origins can allow them."};
+  }
+  request.replyHeaders = {{"Access-Control-Allow-Origin", std::string{*origin}}, {"Vary", "Origin"}};
+}
+
+std::optional<Address> PublicGate::sourceToLimit(const HttpRequest& request) const {
+  if (request.bears(config_.apiKey)) return Address::parseHost(request.header(sourceHeader).value_or(""));
+  auto forwardedFor = request.header("x-forwarded-for");
+  if (!forwardedFor && (request.header("forwarded") || request.header("x-real-ip"))) forwardedFor = "";
+  return limitedSource(request.peer, forwardedFor, port_.proxies);
+}
+
+std::optional<JoinLimits::Deposit> PublicGate::admit(const HttpRequest& request, JoinRequest& join,
+                                                     JoinLimits& limits) {
+  const auto source = sourceToLimit(request);
+  if (!source) return std::nullopt;
+  const auto deposit = limits.admit(*source, join, std::chrono::steady_clock::now());
+  if (!deposit) throw refusal(deposit.error());
+  return *deposit;
+}
+
+void PublicGate::countLookup(const HttpRequest& request) {
+  const auto source = sourceToLimit(request);
+  const Duration wait = source ? lookups_.take(*source, std::chrono::steady_clock::now()) : Duration{};
+  if (wait.count() == 0) return;
+  throw refusal(tooMany("requests", wait));
+}
+
+void PublicGate::requireApiKey(const HttpRequest& request) {
+  countLookup(request);
+  requireBearer(request, config_.apiKey,
+                config_.apiKey.empty() ? "an API key, and the server has none set" : "the API key");
+}
+
+}  // namespace matchwood::serving
