@@ -165,6 +165,12 @@ void* Resources::find(const ResourceRequest& request) const {
     // While its world is being disposed, a binding may have neither an instance nor a factory.
     if (found == nullptr && (binding == nullptr || (binding->instance == nullptr && !binding->make)))
       continue;
+    if (owner != scene_ && !request.inherited) {
+      if (!request.required) return nullptr;
+      misuse({resourceLabel(request.type, request.name), " is bound in ", label(*owner),
+              " and acts on that world, so it is not inherited: call bindResource in ", label(*scene_),
+              " too"});
+    }
     if (owner != scene_ && request.writable && thisThread.inChildSystem) {
       misuse({"A system of ", label(*scene_), " asked to change ", resourceLabel(request.type, request.name),
               ", which it inherits from ", label(*owner), ". Scenes run in parallel: take it as const"});

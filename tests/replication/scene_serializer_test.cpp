@@ -285,6 +285,59 @@ TEST_F(SavedScene, RefusesDeclarationsThatWouldLoseData) {
                  "of()");
 }
 
+/// A scene two levels below the only serializer, and a file that would empty whichever world loaded it.
+class InheritedSerializer : public SavedScene {
+ protected:
+  InheritedSerializer() {
+    populate();
+    world.mount().check();
+    region->mount().check();
+    scene->mount().check();
+  }
+
+  static void expectRefused(const std::exception_ptr& error) {
+    EXPECT_TRUE(says(error, {"SceneSerializer", "not inherited", "bindResource", "cave"}));
+  }
+
+  const Bytes empty = Saving{}.serializer().save();
+  std::shared_ptr<World> region = world.createScene("region");
+  std::shared_ptr<World> scene = region->createScene("cave");
+};
+
+TEST_F(InheritedSerializer, IsRefusedBetweenTicks) {
+  expectRefused(errorOf([&] { scene->get<SceneSerializer>().load(empty); }));
+  expectRefused(errorOf([&] { scene->get<SceneSerializer>().apply(populatedFile()); }));
+  expectRefused(errorOf([&] { (void)std::as_const(*scene).get<SceneSerializer>().save(); }));
+  EXPECT_EQ(scene->tryGet<SceneSerializer>(), nullptr);
+  expectPopulated();
+}
+
+TEST_F(InheritedSerializer, IsRefusedInAHook) {
+  scene->onEntityDespawn([&](const RemovalEvent&) { scene->get<SceneSerializer>().load(empty); });
+  expectRefused(errorOf([&] { scene->despawn(scene->spawn()); }));
+  expectPopulated();
+}
+
+TEST_F(InheritedSerializer, IsRefusedInASystem) {
+  std::vector<std::exception_ptr> errors;
+  scene->registerSystem([&](World& self) {
+    errors.push_back(errorOf([&] { self.get<SceneSerializer>().load(empty); }));
+    errors.push_back(errorOf([&] { (void)self.get<const SceneSerializer>().save(); }));
+  });
+  world.ticker().tick();
+  ASSERT_EQ(errors.size(), 2U);
+  for (const std::exception_ptr& error : errors) expectRefused(error);
+  expectPopulated();
+}
+
+TEST_F(InheritedSerializer, GivesWayToTheScenesOwn) {
+  scene->spawn();
+  scene->bindResource<SceneSerializer>();
+  scene->get<SceneSerializer>().load(empty);
+  EXPECT_EQ(scene->entityCount(), 0U);
+  expectPopulated();
+}
+
 namespace mw = matchwood;
 
 TEST(SavingManual, ARoundTrip) {

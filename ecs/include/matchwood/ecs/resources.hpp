@@ -9,6 +9,11 @@
 
 namespace matchwood {
 
+/// Specialize it as false for a resource that acts on the world that bound it. A scene then finds only its
+/// own.
+template <class T>
+inline constexpr bool isInherited = true;
+
 namespace ecs_detail {
 
 using OwnedResource = std::unique_ptr<void, void (*)(void*)>;
@@ -23,7 +28,14 @@ struct ResourceRequest {
   std::string_view name;
   bool writable;
   bool required;
+  bool inherited;
 };
+
+template <class T>
+ResourceRequest requestFor(std::string_view name, bool required) {
+  using Plain = std::remove_const_t<T>;
+  return {typeKey<Plain>, name, !std::is_const_v<T>, required, isInherited<Plain>};
+}
 
 }  // namespace ecs_detail
 
@@ -67,13 +79,13 @@ class Resources {
   /// Throws if it is not bound. In a child's system an inherited resource is `get<const T>()` only.
   template <class T>
   [[nodiscard]] T& get(std::string_view name = {}) const {
-    return *static_cast<T*>(find({typeKey<std::remove_const_t<T>>, name, !std::is_const_v<T>, true}));
+    return *static_cast<T*>(find(ecs_detail::requestFor<T>(name, true)));
   }
 
   /// Null if it is not bound.
   template <class T>
   [[nodiscard]] T* tryGet(std::string_view name = {}) const {
-    return static_cast<T*>(find({typeKey<std::remove_const_t<T>>, name, !std::is_const_v<T>, false}));
+    return static_cast<T*>(find(ecs_detail::requestFor<T>(name, false)));
   }
 
   struct Key {

@@ -116,4 +116,8 @@ class SceneSerializer {
   saving::Declarations declarations_;
 };
 
+/// An ancestor's serializer would save or replace that ancestor's entities.
+template <>
+inline constexpr bool isInherited<SceneSerializer> = false;
+
 }  // namespace matchwood
