@@ -10,6 +10,7 @@ matchwood_module(protocol
   src/packing.cpp
   src/quantize.cpp
   src/record.cpp
-  src/schema_wire.cpp)
+  src/schema_wire.cpp
+  src/type_registry.cpp)
 matchwood_flatbuffers(matchwood_protocol schemas/control.fbs schemas/envelope.fbs schemas/schema.fbs)
 target_link_libraries(matchwood_protocol PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

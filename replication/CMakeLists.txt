@@ -14,6 +14,7 @@ if(NOT server IN_LIST matchwood_built)
   return()
 endif()
 matchwood_module(replication
+  src/game_types.cpp
   src/pages/layer_encoder.cpp
   src/replicator/audiences.cpp
   src/replicator/book.cpp
@@ -24,7 +25,6 @@ matchwood_module(replication
   src/replicator/own_view.cpp
   src/replicator/page_cache.cpp
   src/replicator/reader.cpp
-  src/replicator/replicated_types.cpp
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp
   src/replicator/sender.cpp)

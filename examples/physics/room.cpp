@@ -89,7 +89,7 @@ void simulate(Space& space, const mw::Time& time, mw::Query<Pose, const Body> bo
 
 }  // namespace
 
-void declareBoxes(mw::ReplicatedTypes& types) {
+void declareBoxes(mw::GameTypes& types) {
   types.replicate<Pose>("pose",
                         {mw::field("position", &Pose::position).range(-roomSize / 2, roomSize / 2).step(0.01),
                          mw::field("rotation", &Pose::rotation).step(0.001)});

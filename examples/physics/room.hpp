@@ -2,7 +2,7 @@
 #pragma once
 
 #include <matchwood/protocol/vectors.hpp>
-#include <matchwood/replication/replicated_types.hpp>
+#include <matchwood/replication/game_types.hpp>
 
 class btRigidBody;
 
@@ -24,7 +24,7 @@ struct Body {
   btRigidBody* rigid = nullptr;
 };
 
-void declareBoxes(mw::ReplicatedTypes& types);
+void declareBoxes(mw::GameTypes& types);
 
 /// Gives a scene its physics world, its systems, and `boxCount` boxes at each start.
 void buildRoom(mw::World& world);

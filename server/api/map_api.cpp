@@ -70,7 +70,7 @@ const WorldColumn* positionColumn(const WorldTable& table, const std::vector<Map
 MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<MapAxes>& axes) {
   const WorldColumn& position = *positionColumn(*rows.table, axes);
   const WorldColumn* owner = rows.table->find(ownerColumn);
-  const Codec& codec = game.sources()[position.component].codec;
+  const Codec& codec = game.registry().codecOf(position.component);
   const std::size_t size = codec.type().words();
   const CodecContext context;
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t largeTable = 256;
 
 /// Sorts the runs of each component into tables.
-class TableFinder final : public ReplicatedTypes::Sink {
+class TableFinder final : public ValueSink {
  public:
   explicit TableFinder(const World& world) : world_{world} {}
 
@@ -23,7 +23,6 @@ class TableFinder final : public ReplicatedTypes::Sink {
     }
     table.columns.back().runs.push_back(values);
   }
-  void removed(std::uint32_t /*entityIndex*/) override {}
 
   std::size_t component = 0;
   std::vector<WorldTable> tables;
@@ -33,11 +32,10 @@ class TableFinder final : public ReplicatedTypes::Sink {
   std::unordered_map<const void*, std::size_t> indices_;  // by list of types, which is one for each table
 };
 
-struct StateFinder final : ReplicatedTypes::Sink {
+struct StateFinder final : ValueSink {
   void take(std::span<const Entity> /*entities*/, const void* values, std::size_t /*stride*/) override {
     value = values;
   }
-  void removed(std::uint32_t /*entityIndex*/) override {}
 
   const void* value = nullptr;
 };
@@ -58,9 +56,8 @@ class IndexRefs final : public EntityRefs {
   const World& world_;
 };
 
-CopiedValue copyValue(const World& world, const ReplicatedTypes& types, std::size_t component,
-                      const void* value) {
-  const Codec& codec = types.sources()[component].codec;
+CopiedValue copyValue(const World& world, const GameTypes& types, std::size_t component, const void* value) {
+  const Codec& codec = types.registry().codecOf(component);
   CopiedValue copy{component, std::vector<Word>(codec.type().words())};
   IndexRefs refs{world};
   if (value != nullptr) codec.toWords(value, copy.words.data(), {.refs = &refs});
@@ -74,11 +71,12 @@ const WorldColumn* WorldTable::find(std::size_t component) const {
   return column == columns.end() ? nullptr : &*column;
 }
 
-std::vector<WorldTable> tablesOf(World& world, const ReplicatedTypes& types) {
+std::vector<WorldTable> tablesOf(World& world, const GameTypes& types) {
   TableFinder finder{world};
   for (; finder.component < types.components().size(); ++finder.component) {
     const ComponentInfo& info = types.components()[finder.component];
-    if (!info.matchWide && !info.exactOf) types.sources()[finder.component].read(world, finder);
+    if (!info.matchWide && !info.exactOf)
+      types.registry().typeOf(finder.component).access->read(world, finder);
   }
   // An owner alone does not make an entity replicated.
   std::erase_if(finder.tables,
@@ -107,7 +105,7 @@ std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t
   return page;
 }
 
-std::vector<CopiedValue> copyRow(const World& world, const ReplicatedTypes& types, const WorldTable& table,
+std::vector<CopiedValue> copyRow(const World& world, const GameTypes& types, const WorldTable& table,
                                  std::size_t row) {
   std::vector<CopiedValue> values;
   values.reserve(table.columns.size());
@@ -117,12 +115,12 @@ std::vector<CopiedValue> copyRow(const World& world, const ReplicatedTypes& type
   return values;
 }
 
-std::vector<CopiedValue> copyState(World& world, const ReplicatedTypes& types) {
+std::vector<CopiedValue> copyState(World& world, const GameTypes& types) {
   std::vector<CopiedValue> values;
   for (std::size_t component = 0; component < types.components().size(); ++component) {
     if (!types.components()[component].matchWide) continue;
     StateFinder finder;
-    types.sources()[component].read(world, finder);
+    types.registry().typeOf(component).access->read(world, finder);
     if (finder.value != nullptr) values.push_back(copyValue(world, types, component, finder.value));
   }
   return values;

@@ -4,7 +4,7 @@
 // costs the same in a small match as in a large one.
 #pragma once
 
-#include <matchwood/replication/replicated_types.hpp>
+#include <matchwood/replication/game_types.hpp>
 
 namespace matchwood::serving {
 
@@ -38,7 +38,7 @@ struct WorldRows {
 };
 
 /// The tables of replicated entities. Those with an owner come first and the large ones last.
-std::vector<WorldTable> tablesOf(World& world, const ReplicatedTypes& types);
+std::vector<WorldTable> tablesOf(World& world, const GameTypes& types);
 
 std::size_t countRows(const std::vector<WorldTable>& tables);
 
@@ -54,10 +54,10 @@ struct CopiedValue {
 /// In a copied value, an ECS handle is the entity's index plus this, which is above every `NetId`.
 inline constexpr Word copiedHandleBase = 0xf8000000;
 
-std::vector<CopiedValue> copyRow(const World& world, const ReplicatedTypes& types, const WorldTable& table,
+std::vector<CopiedValue> copyRow(const World& world, const GameTypes& types, const WorldTable& table,
                                  std::size_t row);
 
 /// The match-wide state that is bound.
-std::vector<CopiedValue> copyState(World& world, const ReplicatedTypes& types);
+std::vector<CopiedValue> copyState(World& world, const GameTypes& types);
 
 }  // namespace matchwood::serving

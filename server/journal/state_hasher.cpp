@@ -1,6 +1,8 @@
 #include "journal/state_hasher.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <stdexcept>
 
 #include "journal/frames.hpp"
 
@@ -89,7 +91,7 @@ std::uint64_t sumPresence(std::span<const Entity> entities) {
   return total;
 }
 
-struct HashSink final : ReplicatedTypes::Sink {
+struct HashSink final : ValueSink {
   explicit HashSink(const Member& type) : root(&type) {}
 
   void take(std::span<const Entity> entities, const void* values, std::size_t stride) override {
@@ -99,56 +101,48 @@ struct HashSink final : ReplicatedTypes::Sink {
         values ? sumMember(*root, {entities, static_cast<const std::byte*>(values), stride}, 1) : 0;
     total += root->children.empty() ? sumPresence(entities) : members;
   }
-  void removed(std::uint32_t /*entityIndex*/) override {}
 
   const Member* root;
   std::uint64_t total = 0;
 };
 
-void readEntities(World& world, ReplicatedTypes::Sink& sink) {
-  world.query<>().chunks([&](std::span<const Entity> entities) { sink.take(entities, nullptr, 0); });
-}
-
-struct RandomState {
-  std::uint64_t state;
-};
-
-void readRandom(World& world, ReplicatedTypes::Sink& sink) {
-  const RandomState random{world.random().state()};
-  sink.take({}, &random, 0);
+/// The random source is hashed as a resource with one member.
+const Member& randomState() {
+  static const Member root{
+      .name = "(random)",
+      .children = {{.name = "state", .native = Native::U64, .size = sizeof(std::uint64_t)}}};
+  return root;
 }
 
 }  // namespace
 
-StateHasher::StateHasher(const Game& game) {
-  add({Member{.name = "(entities)"}, readEntities});
-  add({declare<RandomState>("(random)", {field("state", &RandomState::state)}).root, readRandom});
-  add({declare<Team>("(team)", {field("id", &Team::id)}).root, ReplicatedTypes::readComponent<Team>});
-  const Fields<Visibility> visibility{field("audience", &Visibility::audience),
-                                      field("always", &Visibility::always)};
-  add({declare<Visibility>("(visibility)", visibility).root, ReplicatedTypes::readComponent<Visibility>});
-  for (std::size_t index = 0; index < game.sources().size(); ++index) {
-    const ReplicatedTypes::Source& source = game.sources()[index];
-    if (!game.components()[index].exactOf) add({source.declaration.root, source.read});
+StateHasher::StateHasher(const GameTypes& game)
+    : shapes_{shapeOf(Member{.name = "(entities)"}), shapeOf(randomState())} {
+  for (const RegisteredType& type : game.registry().all()) {
+    if (!type.isHashed()) continue;
+    if (std::ranges::count(shapes_, type.name(), &Shape::name) > 0) {
+      throw std::invalid_argument("recordings keep the name \"" + type.name() + "\" for themselves");
+    }
+    types_.push_back(type);
+    shapes_.push_back(shapeOf(type.root));
   }
-  for (const hosting::HashedType& type : game.declared().hashed) add(type);
-}
-
-void StateHasher::add(const hosting::HashedType& type) {
-  const Shape shape = shapeOf(type.root);
-  if (std::ranges::count(shapes_, shape.name, &Shape::name) > 0) {
-    throw std::invalid_argument("Game::hash: the name \"" + shape.name + "\" is declared twice");
-  }
-  types_.push_back(type);
-  shapes_.push_back(shape);
 }
 
 void StateHasher::hash(World& world, std::vector<std::uint32_t>& hashes) const {
-  hashes.resize(types_.size());
-  for (std::size_t part = 0; part < types_.size(); ++part) {
-    HashSink sink{types_[part].root};
-    types_[part].read(world, sink);
-    hashes[part] = static_cast<std::uint32_t>(sink.total);
+  hashes.clear();
+  std::uint64_t alive = 0;
+  world.query<>().chunks([&](std::span<const Entity> entities) { alive += sumPresence(entities); });
+  hashes.push_back(static_cast<std::uint32_t>(alive));
+
+  const std::uint64_t state = world.random().state();
+  HashSink random{randomState()};
+  random.take({}, &state, 0);
+  hashes.push_back(static_cast<std::uint32_t>(random.total));
+
+  for (const RegisteredType& type : types_) {
+    HashSink sink{type.root};
+    type.access->read(world, sink);
+    hashes.push_back(static_cast<std::uint32_t>(sink.total));
   }
 }
 

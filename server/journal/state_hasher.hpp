@@ -2,7 +2,7 @@
 #pragma once
 
 #include "journal/shapes.hpp"
-#include "matchwood/server/game.hpp"
+#include "matchwood/replication/game_types.hpp"
 
 namespace matchwood::recording {
 
@@ -10,16 +10,14 @@ namespace matchwood::recording {
 /// at full precision. Padding, addresses and the order of rows do not count. Immutable.
 class StateHasher {
  public:
-  explicit StateHasher(const Game& game);
+  explicit StateHasher(const GameTypes& game);
 
   [[nodiscard]] const std::vector<Shape>& parts() const { return shapes_; }
   /// One for each part. A component that no entity has hashes to 0.
   void hash(World& world, std::vector<std::uint32_t>& hashes) const;
 
  private:
-  void add(const hosting::HashedType& type);
-
-  std::vector<hosting::HashedType> types_;
+  std::vector<RegisteredType> types_;
   std::vector<Shape> shapes_;
 };
 

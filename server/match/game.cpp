@@ -119,6 +119,12 @@ Schema Game::schema() const {
   return schema;
 }
 
+SceneSerializer serializerFor(const Match& match) {
+  SceneSerializer serializer{match.world(), match.game()};
+  serializer.skip<Match>();
+  return serializer;
+}
+
 struct AuthReply::State {
   ~State() { answer(ApiError{ErrorCode::Internal, "authentication gave no answer"}); }
 

@@ -100,10 +100,9 @@ double Rewinder::bounded(double tick) const {
 std::size_t Rewinder::depth() const { return static_cast<std::size_t>(std::ceil(maxTicks_)) + 2; }
 
 const Member* Rewinder::membersOf(const std::type_info& type) const {
-  for (const ReplicatedTypes::Source& source : match_->game().sources()) {
-    if (*source.declaration.type == type) return &source.declaration.root;
-  }
-  return nullptr;
+  const TypeRegistry& types = match_->game().registry();
+  const std::optional<std::size_t> component = types.findComponent(type);
+  return component ? &types.typeOf(*component).root : nullptr;
 }
 
 void Rewinder::blend(const Member& member, const PastValues& around, double tick, void* out) {

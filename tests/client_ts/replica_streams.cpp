@@ -5,8 +5,8 @@
 #include <iostream>
 #include <map>
 #include <matchwood/ecs/world.hpp>
+#include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replica.hpp>
-#include <matchwood/replication/replicated_types.hpp>
 #include <matchwood/replication/replicator.hpp>
 #include <random>
 
@@ -55,8 +55,8 @@ struct Round {
   int number = 0;
 };
 
-ReplicatedTypes everyKind() {
-  ReplicatedTypes types;
+GameTypes everyKind() {
+  GameTypes types;
   types.replicate<Spot>(
       "spot", {field("x", &Spot::x).range(-100.005, 300).step(0.01), field("y", &Spot::y).range(0, 200)});
   types.replicate<Numbers>(
@@ -83,7 +83,7 @@ ReplicatedTypes everyKind() {
 }
 
 /// Each component is an input and a message too.
-std::shared_ptr<const Schema> schemaOf(const ReplicatedTypes& types) {
+std::shared_ptr<const Schema> schemaOf(const GameTypes& types) {
   Schema schema{.game = "streams", .components = types.components()};
   for (const TypeInfo& type : types.components()) {
     schema.inputs.push_back(type);
@@ -360,7 +360,7 @@ class Play {
 
   std::mt19937 random_;
   unsigned seed_;
-  ReplicatedTypes types_ = everyKind();
+  GameTypes types_ = everyKind();
   std::shared_ptr<const Schema> schema_ = schemaOf(types_);
   World root_;
   std::shared_ptr<World> scene_ = root_.createScene("match");

@@ -2,7 +2,7 @@
 
 #include <csignal>
 #include <matchwood/load/run.hpp>
-#include <matchwood/replication/replicated_types.hpp>
+#include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replicator.hpp>
 
 #include "e2e/support/server.hpp"
@@ -115,7 +115,7 @@ struct Dot {
 
 /// Overwrites what a client of `minimal` holds for its newest tick, with its dot somewhere else.
 void corrupt(mw::Client& client) {
-  mw::ReplicatedTypes types;
+  mw::GameTypes types;
   types.replicate<Dot>("position", {mw::field("x", &Dot::x).range(0, 200).step(0.01),
                                     mw::field("y", &Dot::y).range(0, 200).step(0.01)});
   mw::World world;

@@ -168,7 +168,7 @@ TEST(Budget, NoBaselineIsDroppedEarlyWhilePagesSplitAndJoinUnderLoss) {
 }
 
 TEST(Budget, ComponentsThatCouldOverflowADatagramAreRefusedByName) {
-  ReplicatedTypes types;
+  GameTypes types;
   types.replicate<Name>("name", {field("text", &Name::text).maxBytes(600)});
   try {
     types.replicate<Orders>("orders", {field("steps", &Orders::steps).maxItems(100)});

@@ -318,7 +318,7 @@ TEST(Delivery, MatchWideStateIsNoEntity) {
 }
 
 TEST(Delivery, AFieldSentOnceKeepsItsFirstValueForLateJoinersToo) {
-  ReplicatedTypes types;
+  GameTypes types;
   types.replicate<Spot>("spot", {field("x", &Spot::x).once(), field("y", &Spot::y)});
   Rig rig{types, nullptr};
   const Entity entity = rig.world.spawn(Spot{1, 1});

@@ -7,8 +7,8 @@
 namespace replication_test {
 namespace {
 
-ReplicatedTypes boxTypes() {
-  ReplicatedTypes types;
+GameTypes boxTypes() {
+  GameTypes types;
   physics::declareBoxes(types);
   return types;
 }

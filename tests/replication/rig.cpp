@@ -13,8 +13,8 @@ const Fields<Score> scoreFields{field("points", &Score::points)};
 
 }  // namespace
 
-ReplicatedTypes usualTypes() {
-  ReplicatedTypes types;
+GameTypes usualTypes() {
+  GameTypes types;
   types.replicate<Spot>("spot", spotFields);
   types.replicate<Serial>("serial", serialFields);
   types.replicate<Name>("name", nameFields);
@@ -44,7 +44,7 @@ ApplyResult Peer::deliver(const Packet& packet) {
   return result;
 }
 
-Rig::Rig(ReplicatedTypes declared, void (*declareTypes)(Replica&))
+Rig::Rig(GameTypes declared, void (*declareTypes)(Replica&))
     : types(std::move(declared)), declare(declareTypes) {
   root.mount().check();
   world.mount().check();

@@ -6,8 +6,8 @@
 #include <deque>
 #include <map>
 #include <matchwood/ecs/world.hpp>
+#include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replica.hpp>
-#include <matchwood/replication/replicated_types.hpp>
 #include <matchwood/replication/replicator.hpp>
 #include <random>
 
@@ -85,11 +85,11 @@ struct Peer {
 };
 
 /// Declares the components above.
-ReplicatedTypes usualTypes();
+GameTypes usualTypes();
 void declareUsual(Replica& replica);
 
 struct Rig {
-  explicit Rig(ReplicatedTypes declared = usualTypes(), void (*declareTypes)(Replica&) = declareUsual);
+  explicit Rig(GameTypes declared = usualTypes(), void (*declareTypes)(Replica&) = declareUsual);
 
   Peer& join(ViewerOptions options = {}, Link link = {});
   /// Captures, sends and delivers. Snapshots are two ticks apart.
@@ -101,7 +101,7 @@ struct Rig {
     return peer.replica.find(replicator.netId(entity));
   }
 
-  ReplicatedTypes types;
+  GameTypes types;
   void (*declare)(Replica&);
   World root;
   std::shared_ptr<World> scene = root.createScene("match");

@@ -33,7 +33,7 @@ TEST(Visibility, EntitiesAndComponentsReachTheirAudienceAlone) {
 }
 
 TEST(Visibility, OwnersCanBeKeptSecret) {
-  ReplicatedTypes types = usualTypes();
+  GameTypes types = usualTypes();
   types.revealOwnersTo(Audience::Owner);
   Rig rig{types};
   Peer& owner = rig.join({.player = ann});
@@ -138,7 +138,7 @@ TEST(Visibility, InterestWorksInThreeDimensionsAndAroundAChosenFocus) {
   struct Body {
     Vec3 at;
   };
-  ReplicatedTypes types;
+  GameTypes types;
   types.replicate<Body>("body", {field("at", &Body::at)});
   Rig rig{types, nullptr};
   rig.replicator.setInterest<Body>({.radius = 10});

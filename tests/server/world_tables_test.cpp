@@ -49,7 +49,7 @@ struct WorldTables : testing::Test {
   }
 
   using Lines = std::vector<std::string>;
-  ReplicatedTypes types;
+  GameTypes types;
   World world;
 };
 

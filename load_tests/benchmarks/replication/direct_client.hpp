@@ -2,8 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replica.hpp>
-#include <matchwood/replication/replicated_types.hpp>
 #include <matchwood/replication/replicator.hpp>
 #include <stdexcept>
 
@@ -13,7 +13,7 @@ class DirectClient {
  public:
   static constexpr std::uint64_t ackAge = 3;
 
-  DirectClient(Replicator& replicator, const ReplicatedTypes& types) : viewer_(replicator.addViewer({})) {
+  DirectClient(Replicator& replicator, const GameTypes& types) : viewer_(replicator.addViewer({})) {
     viewer_.setBudget(1'000'000'000);  // every change goes in its own tick's snapshot
     if (const auto fault =
             replica.setSchema(std::make_shared<Schema>(Schema{.components = types.components()}))) {

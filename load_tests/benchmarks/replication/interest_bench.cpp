@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <matchwood/replication/replicated_types.hpp>
+#include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replicator.hpp>
 #include <random>
 
@@ -86,7 +86,7 @@ class Plain {
 
   float side_;
   std::mt19937 random_{1};
-  ReplicatedTypes types_;
+  GameTypes types_;
   World world_;
   std::optional<Replicator> replicator_;
   std::vector<Client> viewers_;

@@ -7,7 +7,7 @@
 
 int main() {
   using namespace matchwood;
-  ReplicatedTypes types;
+  GameTypes types;
   physics::declareBoxes(types);
   World root;
   const std::shared_ptr<World> world = root.createScene("room");

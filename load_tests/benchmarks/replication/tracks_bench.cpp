@@ -9,8 +9,8 @@
 namespace matchwood::bench {
 namespace {
 
-ReplicatedTypes trackTypes() {
-  ReplicatedTypes types;
+GameTypes trackTypes() {
+  GameTypes types;
   types.replicate<TrackPoint>("position", {field("x", &TrackPoint::x).range(-500, 500).step(0.01),
                                            field("y", &TrackPoint::y).range(-500, 500).step(0.01)});
   return types;
@@ -67,7 +67,7 @@ class Playback {
     ghosts_ += client_.replica.entities().size() - found;
   }
 
-  ReplicatedTypes types_ = trackTypes();
+  GameTypes types_ = trackTypes();
   World root_{{.fixedTimestepMs = 40}};
   std::shared_ptr<World> world_ = root_.createScene("tracks");
   Replicator replicator_{*world_, types_};

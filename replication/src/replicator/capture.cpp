@@ -13,7 +13,7 @@ constexpr Word lastSafeId = 0xf0000000;
 }  // namespace
 
 Capture::Store::Store(Capture& capture, std::size_t component)
-    : capture_(&capture), codec_(&capture.types_.sources()[component].codec), component_(component) {}
+    : capture_(&capture), codec_(&capture.types_.codecOf(component)), component_(component) {}
 
 void Capture::Store::take(std::span<const Entity> entities, const void* values, std::size_t stride) {
   const ComponentInfo& info = capture_->components()[component_];
@@ -55,7 +55,7 @@ void Capture::Store::clear() {
   words_.clear();
 }
 
-Capture::Capture(World& world, const ReplicatedTypes& types, std::function<void()> onReset)
+Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> onReset)
     : context{.refs = this}, world_(world), types_(types) {
   stores_.reserve(types.components().size());  // the hooks point at them
   for (std::size_t component = 0; component < types.components().size(); ++component) {
@@ -65,7 +65,9 @@ Capture::Capture(World& world, const ReplicatedTypes& types, std::function<void(
     forOwner[component] = info.audience == Audience::Owner && !info.exactOf;
     exactCopies[component] = info.exactOf.has_value();
     Store& store = stores_.emplace_back(*this, component);
-    if (const auto watch = types.sources()[component].watch) subscriptions_.emplace_back(watch(world, store));
+    if (info.matchWide) continue;
+    subscriptions_.emplace_back(types.typeOf(component).access->watchRemovals(
+        world, [&store](std::uint32_t entityIndex) { store.release(placeOfIndex(entityIndex)); }));
   }
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
     if (event.reason == RemovalReason::Gameplay) despawned(placeOfIndex(event.entity.index));
@@ -178,7 +180,7 @@ void Capture::refresh() {
   if (nextId_ > lastSafeId) reset();
   applyDespawns();
   for (std::size_t component = 0; component < stores_.size(); ++component) {
-    types_.sources()[component].read(world_, stores_[component]);
+    types_.typeOf(component).access->read(world_, stores_[component]);
   }
   readAudiences();
 }

@@ -3,7 +3,7 @@
 
 #include <bitset>
 
-#include "matchwood/replication/replicated_types.hpp"
+#include "matchwood/replication/game_types.hpp"
 #include "replicator/memory_list.hpp"
 
 namespace matchwood::replication {
@@ -31,7 +31,7 @@ struct Captured {
 class Capture final : public EntityRefs {
  public:
   /// `onReset` runs when the world is reset, after the capture has emptied itself.
-  Capture(World& world, const ReplicatedTypes& types, std::function<void()> onReset);
+  Capture(World& world, const TypeRegistry& types, std::function<void()> onReset);
   ~Capture();
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
@@ -81,7 +81,7 @@ class Capture final : public EntityRefs {
   void readAudiences();
 
   World& world_;
-  const ReplicatedTypes& types_;
+  const TypeRegistry& types_;
   std::function<void()> onReset_;
   std::vector<Captured> captured_;
   std::vector<Store> stores_;
@@ -94,12 +94,11 @@ class Capture final : public EntityRefs {
 };
 
 /// One component's words for every entity that has it.
-class Capture::Store final : public ReplicatedTypes::Sink {
+class Capture::Store final : public ValueSink {
  public:
   Store(Capture& capture, std::size_t component);
 
   void take(std::span<const Entity> entities, const void* values, std::size_t stride) override;
-  void removed(std::uint32_t entityIndex) override { release(placeOfIndex(entityIndex)); }
 
   void release(Place place);
   void clear();

@@ -8,7 +8,7 @@ namespace matchwood::replication {
 
 /// What the viewers of one match share. Later members hold frames of the pool.
 struct Shared {
-  Shared(World& world, const ReplicatedTypes& types, std::function<void()> onReset)
+  Shared(World& world, const TypeRegistry& types, std::function<void()> onReset)
       : pool(types.components().size()),
         capture(world, types, std::move(onReset)),
         cache(types.components()) {}

@@ -23,7 +23,7 @@ void withStructureLocked(World& world, Work work) {
 }  // namespace
 
 struct Replicator::State {
-  State(World& scene, const ReplicatedTypes& declared)
+  State(World& scene, const TypeRegistry& declared)
       : world(scene), types(declared), shared(scene, declared, [this] { reset(); }) {
     shared.now.secondsPerTick = world.fixedTimestepMs() / 1000;
     shared.allLeft = shared.pool.take();
@@ -58,7 +58,7 @@ struct Replicator::State {
   }
 
   World& world;
-  const ReplicatedTypes& types;
+  const TypeRegistry& types;
   replication::Shared shared;
   std::vector<std::unique_ptr<Reader>> readers;
   std::uint64_t resets = 0;
@@ -66,8 +66,8 @@ struct Replicator::State {
   bool updatingViews = false;
 };
 
-Replicator::Replicator(World& world, const ReplicatedTypes& types)
-    : state_(std::make_unique<State>(world, types)) {}
+Replicator::Replicator(World& world, const GameTypes& types)
+    : state_(std::make_unique<State>(world, types.registry())) {}
 Replicator::~Replicator() = default;
 
 void Replicator::capture(std::uint64_t tick) {
@@ -102,7 +102,7 @@ void Replicator::removeViewer(Viewer& viewer) {
 
 void Replicator::setInterest(const std::type_info& position, const Interest& interest) {
   state_->refuseInRule("setInterest");
-  const std::size_t component = state_->types.indexOf(position, "setInterest()");
+  const std::size_t component = state_->types.componentOf(position, "setInterest()");
   state_->shared.audiences.grid.emplace(
       replication::InterestGrid{state_->shared.capture, component, interest});
 }

@@ -11,9 +11,17 @@ constexpr std::uint32_t formatVersion = 1;
 /// Where each object, or each object's member, begins.
 using Places = std::vector<std::byte*>;
 
+/// What one save or load covers.
+struct Plan {
+  std::vector<const RegisteredType*> components;
+  std::vector<const RegisteredType*> resources;
+  std::set<const void*> skipped;
+  std::set<std::string> retired;  ///< What a file may have, and is then dropped.
+};
+
 std::uint64_t checksumOf(std::span<const std::uint8_t> bytes);
 /// Whether the world itself has bound it, rather than an ancestor or nobody.
-bool isOwned(const World& world, const SavedResource& resource);
+bool isOwned(const World& world, const RegisteredType& resource);
 [[noreturn]] void refuseDamaged(const std::string& what);
 
 /// The verifier aligns a vector's length, which leaves 8-byte items free to be misaligned.

@@ -1,5 +1,6 @@
 // Loading and applying. A file is read twice: into scratch objects, to find every fault, and then for real.
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "saving/columns.hpp"
@@ -30,7 +31,8 @@ std::vector<std::uint8_t> openFile(std::span<const std::uint8_t> bytes) {
 
 /// Value-initialized objects of a declared type.
 struct Objects {
-  Objects(const SavedType& type, std::size_t count) : owner{type.makeDefaults(count)}, places(count) {
+  Objects(const RegisteredType& type, std::size_t count)
+      : owner{type.access->makeDefaults(count)}, places(count) {
     for (std::size_t i = 0; i < count; ++i)
       places[i] = static_cast<std::byte*>(owner.get()) + i * type.root.size;
   }
@@ -42,9 +44,9 @@ struct Objects {
 class SceneLoader {
  public:
   /// Throws SceneFileError for anything that would go wrong later.
-  SceneLoader(World& world, const Declarations& declared, std::span<const std::uint8_t> bytes)
+  SceneLoader(World& world, const Plan& plan, std::span<const std::uint8_t> bytes)
       : world_{world},
-        declared_{declared},
+        plan_{plan},
         bytes_{openFile(bytes)},
         scene_{*flatbuffers::GetRoot<saved::Scene>(bytes_.data())},
         entities_(scene_.uids()->size()) {
@@ -56,8 +58,8 @@ class SceneLoader {
   void replace() {
     world_.flush();  // throws, before anything has changed, inside a hook or a query's loop
     attempt([&] { world_.reset(RemovalReason::SceneReplace); });
-    for (const SavedResource& resource : declared_.resources) {
-      if (isOwned(world_, resource)) resetFields(resource);
+    for (const RegisteredType* resource : plan_.resources) {
+      if (isOwned(world_, *resource)) resetFields(*resource);
     }
     world_.random() = Random{scene_.random()};
     merge();
@@ -67,7 +69,7 @@ class SceneLoader {
     world_.flush();
     findOrSpawn();
     for (const auto& [resource, column] : resources_) {
-      if (!isOwned(world_, *resource)) resource->bind(world_, resource->boundAs);
+      if (!isOwned(world_, *resource)) resource->access->bindDefault(world_, resource->boundAs);
       reader().read(*column, resource->root, {placeOf(*resource)}, resource->root.name);
     }
     fillEntities();
@@ -110,14 +112,14 @@ class SceneLoader {
     const auto check = [&](const auto& types, const saved::Column& column, std::size_t count) {
       const std::string name = column.name()->str();
       if (!names.insert(name).second) refuseDamaged("it has \"" + name + "\" twice");
-      const auto type =
-          std::ranges::find_if(types, [&](const SavedType& each) { return each.root.name == name; });
-      if (type == types.end()) {
-        trial.checkRetired(name);
-      } else {
+      const auto found = std::ranges::find(types, name, &RegisteredType::name);
+      const RegisteredType* type = found == types.end() ? nullptr : *found;
+      if (type) {
         trial.read(column, type->root, Objects{*type, count}.places, name);
+      } else {
+        trial.checkRetired(name);
       }
-      return type == types.end() ? nullptr : &*type;
+      return type;
     };
     for (const saved::Component* saved : *scene_.components()) {
       std::int64_t previous = -1;
@@ -125,19 +127,19 @@ class SceneLoader {
         if (number <= std::exchange(previous, number) || number >= entities_.size())
           refuseDamaged("a component belongs to no entity");
       }
-      if (const auto* type = check(declared_.components, *saved->values(), saved->entities()->size()))
+      if (const auto* type = check(plan_.components, *saved->values(), saved->entities()->size()))
         components_.emplace_back(type, saved);
     }
     for (const saved::Column* column : *scene_.resources()) {
-      if (const auto* type = check(declared_.resources, *column, 1)) resources_.emplace_back(type, column);
+      if (const auto* type = check(plan_.resources, *column, 1)) resources_.emplace_back(type, column);
     }
   }
 
   /// Sets a resource's declared fields to their defaults, and keeps its other members.
-  void resetFields(const SavedResource& resource) {
+  void resetFields(const RegisteredType& resource) {
     flatbuffers::FlatBufferBuilder builder;
     builder.Finish(ColumnWriter{builder, world_, {}}.write(resource.root, Objects{resource, 1}.places));
-    ColumnReader{{}, declared_.retired, builder.GetSize()}.read(
+    ColumnReader{{}, plan_.retired, builder.GetSize()}.read(
         *flatbuffers::GetRoot<saved::Column>(builder.GetBufferPointer()), resource.root, {placeOf(resource)},
         resource.root.name);
   }
@@ -161,27 +163,29 @@ class SceneLoader {
   void fillEntities() {
     struct Addition {
       std::uint32_t number;
-      const SavedComponent* type;
+      const RegisteredType* type;
       void* value;
     };
     std::vector<Addition> additions;
     std::vector<Objects> staged;
+    // A C++ type that is declared under two names has two columns, which fill one object.
+    std::map<const TypeAccess*, Places> placesByNumber;
     for (const auto& [type, saved] : components_) {
       Places& places = staged.emplace_back(*type, saved->entities()->size()).places;
+      Places& chosen = placesByNumber.try_emplace(type->access, entities_.size()).first->second;
       for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) {
         const std::uint32_t number = saved->entities()->Get(i);
-        if (void* existing = type->find(world_, entities_[number])) {
-          places[i] = static_cast<std::byte*>(existing);
-        } else {
-          additions.push_back({number, type, places[i]});
-        }
+        std::byte*& place = chosen[number];
+        if (!place) place = static_cast<std::byte*>(type->access->find(world_, entities_[number]));
+        if (!place) additions.push_back({number, type, place = places[i]});
+        places[i] = place;
       }
       reader().read(*saved->values(), type->root, places, type->root.name);
     }
     std::ranges::stable_sort(additions, {}, &Addition::number);
     for (const Addition& each : additions) {
       if (world_.alive(entities_[each.number]))
-        attempt([&] { each.type->add(world_, entities_[each.number], each.value); });
+        attempt([&] { each.type->access->add(world_, entities_[each.number], each.value); });
     }
   }
 
@@ -195,18 +199,18 @@ class SceneLoader {
     }
   }
 
-  [[nodiscard]] ColumnReader reader() const { return {entities_, declared_.retired, bytes_.size()}; }
-  std::byte* placeOf(const SavedResource& resource) {
-    return static_cast<std::byte*>(resource.get(world_, resource.boundAs));
+  [[nodiscard]] ColumnReader reader() const { return {entities_, plan_.retired, bytes_.size()}; }
+  std::byte* placeOf(const RegisteredType& resource) {
+    return static_cast<std::byte*>(resource.access->get(world_, resource.boundAs));
   }
 
   World& world_;
-  const Declarations& declared_;
+  const Plan& plan_;
   std::vector<std::uint8_t> bytes_;
   const saved::Scene& scene_;
   std::vector<Entity> entities_;
-  std::vector<std::pair<const SavedComponent*, const saved::Component*>> components_;
-  std::vector<std::pair<const SavedResource*, const saved::Column*>> resources_;
+  std::vector<std::pair<const RegisteredType*, const saved::Component*>> components_;
+  std::vector<std::pair<const RegisteredType*, const saved::Column*>> resources_;
   std::vector<std::exception_ptr> errors_;
 };
 
@@ -214,11 +218,11 @@ class SceneLoader {
 }  // namespace saving
 
 void SceneSerializer::load(std::span<const std::uint8_t> bytes) {
-  saving::SceneLoader{*world_, declarations_, bytes}.replace();
+  saving::SceneLoader{*world_, plan(), bytes}.replace();
 }
 
 std::vector<Entity> SceneSerializer::apply(std::span<const std::uint8_t> bytes) {
-  return saving::SceneLoader{*world_, declarations_, bytes}.merge();
+  return saving::SceneLoader{*world_, plan(), bytes}.merge();
 }
 
 }  // namespace matchwood

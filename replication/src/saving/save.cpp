@@ -28,29 +28,21 @@ void checkMembers(const Member& member, const std::string& path) {
   }
 }
 
-void checkType(const Declarations& declared, const Member& root, bool empty) {
-  const auto sameName = [&](const SavedType& other) { return other.root.name == root.name; };
-  if (root.name.empty() || std::ranges::any_of(declared.components, sameName) ||
-      std::ranges::any_of(declared.resources, sameName)) {
-    refuseDeclaration(root.name, "each component and resource needs a name of its own");
-  }
-  if (!empty) checkMembers(root, root.name);
-}
-
-void checkAllDeclared(const World& world, const Declarations& declared, std::span<const Entity> samples) {
+void checkAllDeclared(const World& world, const Plan& plan, std::span<const Entity> samples) {
   std::set<std::string> missing;
   for (const Entity entity : samples) {
     for (const ComponentType* type : world.componentsOf(entity)) {
-      if (declared.skipped.contains(type)) continue;
-      if (std::ranges::none_of(declared.components, [&](const auto& each) { return each.type == type; })) {
+      if (plan.skipped.contains(type)) continue;
+      if (std::ranges::none_of(plan.components,
+                               [&](const auto* each) { return each->access->key == type; })) {
         missing.insert("component " + std::string{type->name});
       }
     }
   }
   for (const Resources::Key& key : world.resources().owned()) {
-    if (key.type == &typeKey<SceneSerializer> || declared.skipped.contains(key.type)) continue;
-    if (std::ranges::none_of(declared.resources, [&](const auto& each) {
-          return each.type == key.type && each.boundAs == key.name;
+    if (key.type == &typeKey<SceneSerializer> || plan.skipped.contains(key.type)) continue;
+    if (std::ranges::none_of(plan.resources, [&](const auto* each) {
+          return each->access->key == key.type && each->boundAs == key.name;
         })) {
       missing.insert("resource " + std::string{key.type->name} + (key.name.empty() ? "" : " ") +
                      std::string{key.name});
@@ -65,14 +57,14 @@ void checkAllDeclared(const World& world, const Declarations& declared, std::spa
 
 class SceneWriter {
  public:
-  SceneWriter(World& world, const Declarations& declared) : world_{world}, declared_{declared} {
+  SceneWriter(World& world, const Plan& plan) : world_{world}, plan_{plan} {
     // In the order that queries visit them, which loading then keeps within each table.
     std::vector<Entity> samples;
     world.query<>().chunks([&](std::span<const Entity> run) {
       samples.push_back(run.front());
       entities_.insert(entities_.end(), run.begin(), run.end());
     });
-    checkAllDeclared(world, declared, samples);
+    checkAllDeclared(world, plan, samples);
     for (std::uint32_t number = 0; number < entities_.size(); ++number) {
       const std::uint32_t index = entities_[number].index();
       if (index >= numberByIndex_.size()) numberByIndex_.resize(index + 1);
@@ -96,32 +88,32 @@ class SceneWriter {
  private:
   std::vector<flatbuffers::Offset<saved::Component>> writeComponents() {
     std::vector<flatbuffers::Offset<saved::Component>> written;
-    for (const SavedComponent& component : declared_.components) {
+    for (const RegisteredType* component : plan_.components) {
       std::vector<std::uint32_t> holders;
       Places places;
       for (std::uint32_t number = 0; number < entities_.size(); ++number) {
-        if (void* value = component.find(world_, entities_[number])) {
+        if (void* value = component->access->find(world_, entities_[number])) {
           holders.push_back(number);
           places.push_back(static_cast<std::byte*>(value));
         }
       }
       if (holders.empty()) continue;
-      written.push_back(saved::CreateComponentDirect(builder_, writeColumn(component, places), &holders));
+      written.push_back(saved::CreateComponentDirect(builder_, writeColumn(*component, places), &holders));
     }
     return written;
   }
 
   std::vector<flatbuffers::Offset<saved::Column>> writeResources() {
     std::vector<flatbuffers::Offset<saved::Column>> written;
-    for (const SavedResource& resource : declared_.resources) {
-      if (!isOwned(world_, resource)) continue;
-      written.push_back(
-          writeColumn(resource, {static_cast<std::byte*>(resource.get(world_, resource.boundAs))}));
+    for (const RegisteredType* resource : plan_.resources) {
+      if (!isOwned(world_, *resource)) continue;
+      written.push_back(writeColumn(
+          *resource, {static_cast<std::byte*>(resource->access->get(world_, resource->boundAs))}));
     }
     return written;
   }
 
-  flatbuffers::Offset<saved::Column> writeColumn(const SavedType& type, const Places& places) {
+  flatbuffers::Offset<saved::Column> writeColumn(const RegisteredType& type, const Places& places) {
     return ColumnWriter{builder_, world_, numberByIndex_}.write(type.root, places);
   }
 
@@ -140,7 +132,7 @@ class SceneWriter {
   }
 
   World& world_;
-  const Declarations& declared_;
+  const Plan& plan_;
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Entity> entities_;
   std::vector<std::uint32_t> numberByIndex_;
@@ -151,22 +143,41 @@ class SceneWriter {
 }  // namespace
 }  // namespace saving
 
-void SceneSerializer::add(saving::SavedComponent declared, bool empty) {
-  saving::checkType(declarations_, declared.root, empty);
-  if (std::ranges::any_of(declarations_.components,
-                          [&](const auto& each) { return each.type == declared.type; })) {
-    saving::refuseDeclaration(declared.root.name, "its type is declared already, under another name");
-  }
-  declarations_.components.push_back(std::move(declared));
+RegisteredType checkedForSaving(RegisteredType type, bool isEmpty) {
+  if (!isEmpty) saving::checkMembers(type.root, type.name());
+  return type;
 }
 
-void SceneSerializer::add(saving::SavedResource declared, bool empty) {
-  saving::checkType(declarations_, declared.root, empty);
-  declarations_.resources.push_back(std::move(declared));
+void SceneSerializer::add(RegisteredType type, bool isEmpty) {
+  const std::span<const RegisteredType> own = types_.all().subspan(typesOfGame_);
+  if (!type.isResource && std::ranges::count(own, type.access, &RegisteredType::access) > 0) {
+    saving::refuseDeclaration(type.name(), "its type is declared already, under another name");
+  }
+  types_.add(checkedForSaving(std::move(type), isEmpty));
+}
+
+saving::Plan SceneSerializer::plan() const {
+  saving::Plan plan{.skipped = skipped_, .retired = retired_};
+  for (std::size_t index = 0; index < types_.all().size(); ++index) {
+    const RegisteredType& type = types_.all()[index];
+    if (index < typesOfGame_ && skipped_.contains(type.access->key)) {
+      plan.retired.insert(type.name());
+      continue;
+    }
+    // Replicating and hashing ask less of a type than saving does. One without fields is a tag to them.
+    if (!type.access->makeDefaults) {
+      saving::refuseDeclaration(type.name(),
+                                "loading needs a default constructor. Give it one, or skip() it");
+    }
+    if (!type.root.children.empty()) saving::checkMembers(type.root, type.name());
+    (type.isResource ? plan.resources : plan.components).push_back(&type);
+  }
+  return plan;
 }
 
 std::vector<std::uint8_t> SceneSerializer::save() const {
-  saving::SceneWriter writer{*world_, declarations_};
+  const saving::Plan covered = plan();
+  saving::SceneWriter writer{*world_, covered};
   const std::span<const std::uint8_t> scene = writer.write();
   flatbuffers::FlatBufferBuilder file{scene.size() + 64};
   const auto body = file.CreateVector(scene.data(), scene.size());

@@ -11,7 +11,7 @@
 
 namespace matchwood {
 
-class ReplicatedTypes;
+class GameTypes;
 
 struct ReplicationStats {
   std::uint64_t pagesSent = 0;
@@ -22,7 +22,7 @@ struct ReplicationStats {
 class Replicator {
  public:
   /// The world and the types must outlive it; the world may be disposed first.
-  Replicator(World& world, const ReplicatedTypes& types);
+  Replicator(World& world, const GameTypes& types);
   ~Replicator();
   Replicator(const Replicator&) = delete;
   Replicator& operator=(const Replicator&) = delete;

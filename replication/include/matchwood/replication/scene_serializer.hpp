@@ -1,16 +1,14 @@
 // Saves a scene's entities and resources as bytes, at full precision, and loads them again.
 //
-//   world.bindResource<mw::SceneSerializer>();
-//   auto& serializer = world.get<mw::SceneSerializer>();
-//   serializer.component<Position>("position", positionFields);
+//   mw::SceneSerializer serializer{world, game};  // knows every type that the game declared
+//   serializer.component<Diary>("diary", {mw::field("lines", &Diary::lines)});
 //   std::vector<std::uint8_t> bytes = serializer.save();
 #pragma once
 
 #include <set>
 #include <stdexcept>
 
-#include "matchwood/ecs/world.hpp"
-#include "matchwood/protocol/field.hpp"
+#include "matchwood/replication/game_types.hpp"
 
 namespace matchwood {
 
@@ -21,78 +19,39 @@ class SceneFileError : public std::runtime_error {
 };
 
 namespace saving {
-
-/// A declared type, with the C++ type erased.
-struct SavedType {
-  Member root;
-  std::shared_ptr<void> (*makeDefaults)(std::size_t count);  ///< An array of value-initialized objects.
-};
-
-struct SavedComponent : SavedType {
-  const ComponentType* type;
-  void* (*find)(World&, Entity);
-  void (*add)(World&, Entity, void* movedFrom);
-};
-
-struct SavedResource : SavedType {
-  const TypeKey* type;
-  std::string boundAs;
-  void* (*get)(World&, std::string_view boundAs);
-  void (*bind)(World&, std::string_view boundAs);
-};
-
-struct Declarations {
-  std::vector<SavedComponent> components;
-  std::vector<SavedResource> resources;
-  std::set<const void*> skipped;
-  std::set<std::string> retired;
-};
-
-template <class T>
-SavedType savedType(std::string name, const Fields<T>& fields) {
-  return {declare<T>(std::move(name), fields).root, [](std::size_t count) {
-            return std::shared_ptr<void>{new T[count](), [](T* objects) { delete[] objects; }};
-          }};
+struct Plan;
 }
-
-}  // namespace saving
 
 /// A mistake in a declaration throws `std::invalid_argument`. Ranges, steps and limits on fields are ignored.
 class SceneSerializer {
  public:
+  /// Starts with no types.
   explicit SceneSerializer(World& world) : world_{&world} {}
+  /// Starts with a copy of the game's.
+  SceneSerializer(World& world, const GameTypes& game)
+      : world_{&world}, types_{game.registry()}, typesOfGame_{types_.all().size()} {}
 
   /// Declares a component under the name that files know it by. An empty type needs no fields.
   template <Component T>
     requires std::default_initializable<T>
   void component(std::string name, const Fields<T>& fields = {}) {
-    add({saving::savedType(std::move(name), fields), &componentType<T>,
-         [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
-         [](World& world, Entity entity, void* value) {
-           world.addComponent(entity, std::move(*static_cast<T*>(value)));
-         }},
-        std::is_empty_v<T>);
+    add(describeComponent(TypeUse::Save, std::move(name), fields), std::is_empty_v<T>);
   }
 
   /// Declares a resource of this world's own; `boundAs` is its name in the container, if it has one.
   template <std::default_initializable T>
   void resource(std::string name, const Fields<T>& fields, std::string boundAs = {}) {
-    add({saving::savedType(std::move(name), fields), &typeKey<T>, std::move(boundAs),
-         [](World& world, std::string_view bound) -> void* { return &world.get<T>(bound); },
-         [](World& world, std::string_view bound) {
-           world.bindResource<T>([](Resources&) { return T{}; }, bound);
-         }},
-        std::is_empty_v<T>);
+    add(describeResource(TypeUse::Save, std::move(name), fields, std::move(boundAs)), std::is_empty_v<T>);
   }
 
-  /// Says that these components or resources are left out on purpose.
+  /// Says that these components or resources are left out on purpose, even if the game declares them.
   template <class... Ts>
   void skip() {
     (skipOne<Ts>(), ...);
   }
 
   /// Lets files have a component, resource or field, such as "ship.fuel", that the game no longer declares.
-  void retire(std::string path) { declarations_.retired.insert(std::move(path)); }
+  void retire(std::string path) { retired_.insert(std::move(path)); }
 
   /// Throws `std::invalid_argument`, naming them all, if components or resources are neither declared nor
   /// skipped.
@@ -105,15 +64,18 @@ class SceneSerializer {
  private:
   template <class T>
   void skipOne() {
-    declarations_.skipped.insert(&typeKey<T>);
-    if constexpr (Component<T>) declarations_.skipped.insert(&componentType<T>);
+    skipped_.insert(&typeKey<T>);
+    if constexpr (Component<T>) skipped_.insert(&componentType<T>);
   }
 
-  void add(saving::SavedComponent declared, bool empty);
-  void add(saving::SavedResource declared, bool empty);
+  void add(RegisteredType type, bool isEmpty);
+  [[nodiscard]] saving::Plan plan() const;
 
   World* world_;
-  saving::Declarations declarations_;
+  TypeRegistry types_;
+  std::size_t typesOfGame_ = 0;    // they come first
+  std::set<const void*> skipped_;  // each a `TypeAccess::key`
+  std::set<std::string> retired_;
 };
 
 /// An ancestor's serializer would save or replace that ancestor's entities.

@@ -3,7 +3,7 @@
 
 #include "matchwood/ecs/world.hpp"
 #include "matchwood/protocol/codec.hpp"
-#include "matchwood/replication/replicated_types.hpp"
+#include "matchwood/replication/components.hpp"
 #include "matchwood/server/authentication.hpp"
 
 namespace matchwood {
@@ -75,15 +75,9 @@ struct MessageType {
   bool hasReferences;
 };
 
-struct HashedType {
-  Member root;
-  void (*read)(World&, ReplicatedTypes::Sink&);
-};
-
 struct Declared {
   std::vector<InputType> inputs;
   std::vector<MessageType> messages;
-  std::vector<HashedType> hashed;
   std::function<void(const JoinOptions&, AuthReply)> authenticate;
   std::vector<std::function<void(World&)>> startHooks;
 };

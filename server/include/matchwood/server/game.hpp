@@ -1,4 +1,5 @@
-// Everything that a game declares: what it replicates, its inputs and messages, and its types of match.
+// Everything that a game declares: its components and resources (see `GameTypes`), its inputs and messages,
+// and its types of match.
 //
 //   mw::Game game{"dots"};
 //   game.replicate<Position>("position", {mw::field("x", &Position::x).range(0, 200).step(0.01)});
@@ -11,7 +12,8 @@
 #pragma once
 
 #include "matchwood/protocol/vectors.hpp"
-#include "matchwood/replication/replicated_types.hpp"
+#include "matchwood/replication/interest.hpp"
+#include "matchwood/replication/scene_serializer.hpp"
 #include "matchwood/server/authentication.hpp"
 #include "matchwood/server/declared.hpp"
 #include "matchwood/server/match.hpp"
@@ -40,7 +42,7 @@ struct MatchType {
 };
 
 /// It must outlive the server, and not change once that has started.
-class Game : public ReplicatedTypes {
+class Game : public GameTypes {
  public:
   explicit Game(std::string name, const GameOptions& options = {});
 
@@ -51,8 +53,10 @@ class Game : public ReplicatedTypes {
   }
   /// One of several: see `Match::useInput`.
   template <class T>
-  void input(std::string name, const Fields<T>& fields) {
-    addInput(declare<T>(std::move(name), fields), hosting::inputAccess<T>);
+  void input(const std::string& name, const Fields<T>& fields) {
+    addInput(declare<T>(name, fields), hosting::inputAccess<T>);
+    // A saved scene says which entities are steered, and not what keys were down.
+    add(describeComponent<T>(TypeUse::Save, "(input " + name + ")"));
   }
 
   template <class T>
@@ -65,17 +69,6 @@ class Game : public ReplicatedTypes {
                const MessageOptions& options = {}) {
     addRequest(declare<T>(name, fields), declare<Answer>(name + "_reply", answerFields), options,
                &hosting::withTemporary<T>);
-  }
-
-  /// Adds members that are not replicated to a recording's state hashes. The fields need no ranges or limits.
-  template <class T>
-  void hash(std::string name, const Fields<T>& fields = {}) {
-    declared_.hashed.push_back({declare<T>(std::move(name), fields).root, &readComponent<T>});
-  }
-  /// The same for a resource of the match.
-  template <class T>
-  void hashState(std::string name, const Fields<T>& fields) {
-    declared_.hashed.push_back({declare<T>(std::move(name), fields).root, &readState<T>});
   }
 
   /// A type of match. `setUp` runs for each new one, and adds its hooks, systems and first entities.
@@ -109,5 +102,8 @@ class Game : public ReplicatedTypes {
   std::vector<MatchType> matchTypes_;
   hosting::Declared declared_;
 };
+
+/// Saves and loads a match's scene, with every type that its game declares.
+[[nodiscard]] SceneSerializer serializerFor(const Match& match);
 
 }  // namespace matchwood

@@ -1,0 +1,110 @@
+// Reaches a registered type's values in a world, without its C++ type. It is the registry's link to the ECS.
+#pragma once
+
+#include "matchwood/ecs/world.hpp"
+#include "matchwood/protocol/field.hpp"
+#include "matchwood/protocol/type_registry.hpp"
+
+namespace matchwood {
+
+/// Receives a type's values, a run at a time.
+class ValueSink {
+ public:
+  /// `values` is null for a tag. A resource comes with no entity, and is null while it is not bound.
+  virtual void take(std::span<const Entity> entities, const void* values, std::size_t stride) = 0;
+
+ protected:
+  ~ValueSink() = default;
+};
+
+struct TypeAccess {
+  const void* key;  ///< What the ECS knows it by: a `ComponentType`, or a resource's `TypeKey`.
+  void (*read)(World&, ValueSink&);
+  /// An array of value-initialized objects. Null for a type that has no default.
+  std::shared_ptr<void> (*makeDefaults)(std::size_t count);
+
+  // Of a component.
+  void* (*find)(World&, Entity) = nullptr;
+  void (*add)(World&, Entity, void* movedFrom) = nullptr;
+  /// Tells of each entity that loses it and lives on.
+  Subscription (*watchRemovals)(World&, Callback<void(std::uint32_t entityIndex)>) = nullptr;
+
+  // Of a resource.
+  void* (*get)(World&, std::string_view boundAs) = nullptr;
+  void (*bindDefault)(World&, std::string_view boundAs) = nullptr;
+};
+
+namespace access_detail {
+
+template <class T>
+constexpr decltype(TypeAccess::makeDefaults) defaultsOf() {
+  if constexpr (std::default_initializable<T>) {
+    return [](std::size_t count) {
+      return std::shared_ptr<void>{new T[count](), [](T* objects) { delete[] objects; }};
+    };
+  } else {
+    return nullptr;
+  }
+}
+
+template <class T>
+void readComponent(World& world, ValueSink& sink) {
+  if constexpr (std::is_empty_v<T>) {
+    world.query<With<T>>().chunks([&](std::span<const Entity> entities) { sink.take(entities, nullptr, 0); });
+  } else {
+    world.query<const T>().chunks([&](std::span<const Entity> entities, std::span<const T> values) {
+      sink.take(entities, values.data(), sizeof(T));
+    });
+  }
+}
+
+template <class T>
+Subscription watchRemovals(World& world, Callback<void(std::uint32_t)> removed) {
+  return world.onComponentRemoved<T>(
+      [tell = std::move(removed)](const RemovalEvent& event, const T& /*value*/) mutable {
+        if (event.reason == RemovalReason::ComponentRemove) tell(event.entity.index);
+      },
+      {.includeTeardown = false});
+}
+
+template <class T>
+void bindDefault([[maybe_unused]] World& world, [[maybe_unused]] std::string_view boundAs) {
+  if constexpr (std::default_initializable<T>) world.bindResource<T>([](Resources&) { return T{}; }, boundAs);
+}
+
+template <class T>
+inline constexpr TypeAccess ofComponent{
+    .key = &componentType<T>,
+    .read = &readComponent<T>,
+    .makeDefaults = defaultsOf<T>(),
+    .find = [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
+    .add = [](World& world, Entity entity,
+              void* value) { world.addComponent(entity, std::move(*static_cast<T*>(value))); },
+    .watchRemovals = &watchRemovals<T>};
+
+template <class T>
+inline constexpr TypeAccess ofResource{
+    .key = &typeKey<T>,
+    .read = [](World& world, ValueSink& sink) { sink.take({}, std::as_const(world).tryGet<T>(), 0); },
+    .makeDefaults = defaultsOf<T>(),
+    .get = [](World& world, std::string_view boundAs) -> void* { return &world.get<T>(boundAs); },
+    .bindDefault = &bindDefault<T>};
+
+}  // namespace access_detail
+
+template <Component T>
+RegisteredType describeComponent(TypeUse use, std::string name, const Fields<T>& fields = {}) {
+  return {declare<T>(std::move(name), fields), use, &access_detail::ofComponent<T>, false, {}};
+}
+
+template <class T>
+RegisteredType describeResource(TypeUse use, std::string name, const Fields<T>& fields,
+                                std::string boundAs = {}) {
+  return {declare<T>(std::move(name), fields), use, &access_detail::ofResource<T>, true, std::move(boundAs)};
+}
+
+/// Gives `type` back. Throws `std::invalid_argument`, naming the field, if saving it would lose data
+/// unnoticed.
+RegisteredType checkedForSaving(RegisteredType type, bool isEmpty);
+
+}  // namespace matchwood

@@ -1,0 +1,13 @@
+#include "matchwood/replication/game_types.hpp"
+
+namespace matchwood {
+
+// Recordings and saved scenes store these names.
+GameTypes::GameTypes() {
+  hash<Team>("(team)", {field("id", &Team::id)});
+  hash<Visibility>("(visibility)",
+                   {field("audience", &Visibility::audience), field("always", &Visibility::always)});
+  replicate<Owner>("owner", {field("player", &Owner::player)});
+}
+
+}  // namespace matchwood
