@@ -1,11 +1,15 @@
 matchwood_module(ecs
+  src/access.cpp
   src/activity.cpp
   src/archetypes.cpp
   src/block.cpp
+  src/branch_group.cpp
   src/commands.cpp
   src/error.cpp
   src/events.cpp
   src/footprint.cpp
+  src/hand_over.cpp
+  src/hosting.cpp
   src/job_queue.cpp
   src/lifecycle.cpp
   src/listeners.cpp
@@ -20,6 +24,7 @@ matchwood_module(ecs
   src/table.cpp
   src/ticker.cpp
   src/transitions.cpp
+  src/turn_gate.cpp
   src/worker_pool.cpp
   src/world.cpp)
 target_compile_definitions(matchwood_ecs PRIVATE MATCHWOOD_VERSION_TEXT="${PROJECT_VERSION}")

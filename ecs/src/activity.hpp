@@ -39,7 +39,8 @@ struct alignas(64) ActivitySlot {
 
 struct ThreadState {
   ActivitySlot* activity = nullptr;
-  Scene* task = nullptr;  // the child scene whose task this thread is in: the only one that it may change
+  const PackedName* sceneName = nullptr;
+  Scene* task = nullptr;  // whom this thread acts for: see access.hpp
   bool inChildSystem = false;
 };
 
@@ -54,12 +55,16 @@ class ActivityScope {
     slot.scene.set(scene);
     slot.tick.store(tick, std::memory_order_relaxed);
     slot.tasks.store(slot.tasks.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    thisThread = {&slot, task, false};
+    thisThread = {&slot, &scene, task, false};
   }
   ActivityScope(const ActivityScope&) = delete;
   ActivityScope& operator=(const ActivityScope&) = delete;
   ~ActivityScope() {
-    slot_.scene.clear();
+    if (outer_.activity == &slot_) {
+      slot_.scene.set(*outer_.sceneName);
+    } else {
+      slot_.scene.clear();
+    }
     thisThread = outer_;
   }
 

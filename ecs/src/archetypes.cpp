@@ -67,9 +67,13 @@ const Archetype& ArchetypeRegistry::archetypeOf(Types present, TypeList added) {
   return archetypes_.emplace(types, describe(types)).first->second;
 }
 
-bool ArchetypeRegistry::hasRequirement(const ComponentType& type, const ComponentType& required) const {
+bool ArchetypeRegistry::hasRequirements(const ComponentType& type,
+                                        std::span<const Requirement> required) const {
+  const std::lock_guard lock{mutex_};
   const auto found = requirements_.find(&type);
-  return found != requirements_.end() && listed(found->second, required);
+  return found != requirements_.end() && std::ranges::all_of(required, [&](const Requirement& each) {
+           return listed(found->second, *each.type);
+         });
 }
 
 void ArchetypeRegistry::require(const ComponentType& type, std::span<const Requirement> required) {
@@ -84,13 +88,10 @@ void ArchetypeRegistry::require(const ComponentType& type, std::span<const Requi
   enrol(type);
   for (const Requirement& each : required) {
     enrol(*each.type);
-    defaults_[each.type] = each.construct;
-    if (!hasRequirement(type, *each.type)) requirements_[&type].push_back(each.type);
+    each.type->constructDefault = each.construct;
+    if (!listed(requirements_[&type], *each.type)) requirements_[&type].push_back(each.type);
   }
-}
-
-void ArchetypeRegistry::constructDefault(const ComponentType& type, void* cell) const {
-  defaults_.at (&type)(cell);
+  ++requirementsVersion_;
 }
 
 Types ArchetypeRegistry::types() const {

@@ -26,12 +26,12 @@ class ArchetypeRegistry {
   /// The archetype of `present` and `added`, with whatever the added ones require.
   const Archetype& archetypeOf(Types present, TypeList added);
 
-  /// Whether `type` requires this one directly.
-  [[nodiscard]] bool hasRequirement(const ComponentType& type, const ComponentType& required) const;
-  /// All or nothing: a cycle throws. Never called while scenes run in parallel.
+  /// Whether `type` requires all of these directly.
+  [[nodiscard]] bool hasRequirements(const ComponentType& type, std::span<const Requirement> required) const;
+  /// All or nothing: a cycle throws.
   void require(const ComponentType& type, std::span<const Requirement> required);
-  /// Fills a cell with the default of a type that something requires.
-  void constructDefault(const ComponentType& type, void* cell) const;
+  /// Rises with each `require`.
+  [[nodiscard]] std::uint32_t requirementsVersion() const { return requirementsVersion_; }
 
   [[nodiscard]] Types types() const;
   [[nodiscard]] std::vector<Types> archetypes() const;
@@ -46,7 +46,7 @@ class ArchetypeRegistry {
   std::set<const QueryDefinition*> queries_;
   std::map<Types, Archetype> archetypes_;
   std::map<const ComponentType*, Types> requirements_;
-  std::map<const ComponentType*, void (*)(void*)> defaults_;
+  std::atomic<std::uint32_t> requirementsVersion_{0};
 };
 
 }  // namespace matchwood::ecs_detail

@@ -22,7 +22,7 @@ void flushNow(Scene& scene) {
   const Setting flushing{scene.flushing, true};
   JobQueue& commands = Scene::queueOf(scene.commands);
   JobQueue& events = Scene::queueOf(scene.events);
-  const bool listening = isActive(scene) || scene.family->starting == &scene;
+  const bool listening = isActive(scene) || scene.group->starting == &scene;
   Errors errors;
   for (std::size_t round = 0; !commands.empty() || (listening && !events.empty()); ++round) {
     if (round == roundLimit) {
@@ -39,11 +39,12 @@ void flushNow(Scene& scene) {
   throwIfAny(std::move(errors));
 }
 
-JobQueue& barrierQueue(Scene& scene) {
-  Scene* task = taskIn(*scene.family);
-  Scene& sender = task != nullptr ? *task : *scene.family->root;
-  if (sender.outbox.empty()) markPending(sender);
-  return sender.outbox;
+JobQueue* barrierQueue(const Family& family) {
+  Scene* task = taskIn(family);
+  Scene* sender = task == nullptr ? family.root : task->group->isBranch ? task->group->top : task;
+  if (sender == nullptr || !sender->group->ticking) return nullptr;
+  if (sender->outbox.empty()) markPending(*sender);
+  return &sender->outbox;
 }
 
 }  // namespace ecs_detail
@@ -99,8 +100,11 @@ void World::flush() {
 }
 
 void World::atBarrier(Callback<void()> work) {
-  if (!scene_->family->ticking) return work();
-  barrierQueue(*scene_).push([body = std::move(work)](World&) { body(); });
+  if (ecs_detail::BranchGroup* branch = turnIn(*scene_->family))
+    return branch->queueBarrierWork(std::move(work));
+  ecs_detail::JobQueue* queue = barrierQueue(*scene_->family);
+  if (queue == nullptr) return work();
+  queue->push([body = std::move(work)](World&) { body(); });
 }
 
 }  // namespace matchwood

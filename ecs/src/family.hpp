@@ -1,39 +1,29 @@
-// Family: what a root and its descendants share.
-//
-// While `parallel` is set, workers only read it, apart from the members that say otherwise.
+// Family: what a root and all its descendants share, across threads.
 #pragma once
 
 #include <matchwood/ecs/registries.hpp>
 
-#include <list>
 #include <unordered_map>
 
-#include "activity.hpp"
 #include "archetypes.hpp"
-#include "listeners.hpp"
+#include "hand_over.hpp"
+#include "scene_group.hpp"
+#include "turn_gate.hpp"
 #include "worker_pool.hpp"
 
 namespace matchwood::ecs_detail {
 
-struct Binding;
+/// Finds the family's scenes by uid, from any thread.
+class SceneIndex {
+ public:
+  void add(Scene& scene);
+  void remove(const Scene& scene) noexcept;
+  /// Its `scene` is null when there is none.
+  [[nodiscard]] SceneRef find(std::uint64_t uid) const;
 
-enum Mutation : std::uint8_t {
-  SpawnMutation,
-  InsertMutation,
-  RemoveMutation,
-  DespawnMutation,
-  MutationKinds
-};
-
-/// A scene, and what keeps it alive if it is a child.
-struct SceneRef {
-  Scene* scene;
-  std::shared_ptr<World> owner;
-};
-
-struct FailedDelivery {
-  SceneRef receiver;
-  std::exception_ptr error;
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<std::uint64_t, Scene*> scenes_;
 };
 
 struct Clock {
@@ -45,36 +35,21 @@ struct Clock {
   TickerStats stats;
 };
 
-struct Family : std::enable_shared_from_this<Family> {
+struct Family {
   Scene* root = nullptr;  // null once disposed
+  std::weak_ptr<SceneGroup> rootGroup;
   double timestepMs = 0;
-  bool ticking = false;        // the root's systems or the scenes' tasks are running
-  bool parallel = false;       // the scenes' tasks are
-  bool transitioning = false;  // a lifecycle step is
-  bool draining = false;       // `pending` is being worked through, as at the barrier
-  bool hasMutationHooks = false;
-  Scene* starting = nullptr;  // the scene whose startup system is running
+  std::atomic<bool> hosted{false};  // it has a Trunk
 
-  ArchetypeRegistry registry;  // locks for itself
-  std::array<ListenerList, MutationKinds> mutationHooks;
+  // These lock for themselves.
+  ArchetypeRegistry registry;
+  SceneIndex index;
+  TurnGate gate;
+  HandOver handOver;
+  std::mutex rootChildrenMutex;  // a branch may list the root's children while the host adds one
+  std::size_t hiddenBranches = 0;
 
-  std::unordered_map<std::uint64_t, Scene*> byUid;
-  std::list<Scene*> scenes;  // all but the root, oldest first
   std::vector<Scene*> tasks;
-  bool tasksStale = false;
-
-  // Worlds that have transitions, barrier work or a failure waiting. Any thread may add, under the mutex.
-  std::mutex pendingMutex;
-  std::vector<SceneRef> pending;
-  std::atomic<bool> hasPending{false};
-  std::vector<SceneRef> batch;
-  // While the barrier runs a sender's work, where to put the errors of the scenes that its events reach.
-  std::vector<FailedDelivery>* failedDeliveries = nullptr;
-
-  // One lock for building lazy resources, so that two threads cannot wait for each other.
-  std::recursive_mutex resourceMutex;
-  std::vector<Binding*> building;
-
   Clock clock;
   Callback<void(SceneTask&)> wrapper;
   Callback<void(const SceneFailure&)> failureHandler;
@@ -86,21 +61,6 @@ struct Family : std::enable_shared_from_this<Family> {
   Components components{*this};
   Archetypes archetypes{*this};
   QueryRegistry queries{*this};
-};
-
-/// Gives a variable a value until the end of a scope.
-template <class T>
-class Setting {
- public:
-  Setting(T& variable, std::type_identity_t<T> value)
-      : variable_{variable}, outer_{std::exchange(variable, value)} {}
-  Setting(const Setting&) = delete;
-  Setting& operator=(const Setting&) = delete;
-  ~Setting() { variable_ = outer_; }
-
- private:
-  T& variable_;
-  T outer_;
 };
 
 }  // namespace matchwood::ecs_detail

@@ -21,7 +21,8 @@ RemovalReason unloadReason(const Scene& scene) {
 /// Visits the children as they are now, gathering errors: callbacks may add children meanwhile.
 template <class F>
 void forEachChild(Scene& scene, Errors& errors, F&& visit) {
-  for (const auto& child : scene.manager.all()) attempt(errors, [&] { visit(Scene::of(*child)); });
+  const std::vector<std::shared_ptr<World>> children{scene.children.all.begin(), scene.children.all.end()};
+  for (const auto& child : children) attempt(errors, [&] { visit(Scene::of(*child)); });
 }
 
 template <class F>
@@ -47,7 +48,7 @@ void undoStartup(Scene& scene) {
 
 /// False while a hold is open. Throws a failed hold's error.
 bool holdsReleased(Scene& scene) {
-  const std::lock_guard lock{scene.family->pendingMutex};
+  const std::lock_guard lock{scene.group->pendingMutex};
   bool released = true;
   for (const auto& hold : scene.life.holds) {
     if (hold->error) std::rethrow_exception(hold->error);
@@ -84,6 +85,7 @@ bool continueStartup(Scene& scene) {
 void wakeChildren(Scene& scene) {
   for (const auto& world : scene.children.all) {
     Scene& child = Scene::of(*world);
+    if (isHiddenBranch(child)) continue;
     std::vector<Request>& queue = child.life.queue;
     if (std::exchange(child.life.remount, false)) {
       // Behind a startup that the parent's unload abandoned, and ahead of anything else.
@@ -201,6 +203,13 @@ void disposeNow(Scene& scene, RemovalReason reason, Errors& errors) {
 }
 
 bool perform(Scene& scene, Step step) {
+  if (scene.isRoot && scene.family->hosted) {
+    if (step != Step::Mount && step != Step::Resume) {
+      misuse(
+          {"The root world cannot be paused, unmounted, cleared or disposed while a host runs its scenes"});
+    }
+    if (scene.state != WorldState::Running) reachAllBranches(scene);
+  }
   if (step == Step::Mount || step == Step::MountAlone) return mountNow(scene, step == Step::Mount);
   if (step != Step::Pause && step != Step::Resume) scene.life.remount = false;
   Errors errors;
@@ -218,7 +227,7 @@ bool perform(Scene& scene, Step step) {
 
 }  // namespace ecs_detail
 
-WorldState LifeCycle::state() const { return scene_->state; }
+WorldState LifeCycle::state() const { return scene_->world->state(); }
 
 Subscription LifeCycle::on(Phase phase, Callback<void(World&)> callback) {
   return Subscription{subscribe(*scene_, scene_->life.phases.at(static_cast<std::size_t>(phase)),
@@ -226,11 +235,11 @@ Subscription LifeCycle::on(Phase phase, Callback<void(World&)> callback) {
 }
 
 StartupHold LifeCycle::holdStartup() {
-  if (scene_->family->starting != scene_) {
+  if (scene_->group->starting != scene_) {
     ecs_detail::misuse({"holdStartup on ", label(*scene_), " works only in one of its startup systems"});
   }
   const auto hold = std::make_shared<ecs_detail::HoldState>(
-      ecs_detail::HoldState{scene_->family, scene_, std::this_thread::get_id()});
+      ecs_detail::HoldState{scene_->group, scene_, std::this_thread::get_id()});
   scene_->life.holds.push_back(hold);
   return StartupHold{hold};
 }

@@ -40,7 +40,7 @@ void* columnFor(Table& table, const ComponentType& type) {
 
 inline void prepareQuery(QueryState& state) {
   const Scene& scene = *state.scene;
-  if (isForeign(scene) || scene.disposed()) [[unlikely]] {
+  if (!isPlainlyOwn(scene) || scene.disposed()) [[unlikely]] {
     checkUsable(scene, "A query");
   }
   if (state.layoutSeen != scene.layout) refresh(state);
@@ -72,11 +72,11 @@ Iteration::Iteration(QueryState& state) : directory{state.scene}, state_{state} 
 }
 
 Iteration::~Iteration() {
-  if (--state_.scene->locks == 0) settle(*state_.scene->family);
+  if (--state_.scene->locks == 0) settle(*state_.scene->group);
 }
 
 QueryState& queryStateOf(Scene& scene, const QueryDefinition& definition) {
-  if (isForeign(scene) || scene.disposed()) checkUsable(scene, "A query");
+  if (!isPlainlyOwn(scene) || scene.disposed()) checkUsable(scene, "A query");
   if (QueryState* known = scene.queryByDefinition.find(&definition)) return *known;
   scene.family->registry.registerQuery(definition);
   scene.queries.push_back(
@@ -87,6 +87,7 @@ QueryState& queryStateOf(Scene& scene, const QueryDefinition& definition) {
 
 bool isMatch(const QueryState& state, Entity entity) {
   const Scene& scene = *state.scene;
+  reach(scene);
   return scene.alive(entity) &&
          tableMatches(*state.definition, scene.table(scene.slots[entity.index()].table));
 }

@@ -71,7 +71,7 @@ void Entities::setParent(Entity child, Entity parent) {
 }
 
 Entity Entities::parentOf(Entity child) const {
-  const Scene& scene = sceneOf(directory_);
+  const Scene& scene = reached(directory_);
   liveSlot(scene, child, "parentOf");
   const auto& links = scene.relations.links;
   if (child.index() >= links.size() || links[child.index()].parent == noIndex) return {};
@@ -79,7 +79,7 @@ Entity Entities::parentOf(Entity child) const {
 }
 
 std::vector<Entity> Entities::childrenOf(Entity parent) const {
-  const Scene& scene = sceneOf(directory_);
+  const Scene& scene = reached(directory_);
   liveSlot(scene, parent, "childrenOf");
   const auto& links = scene.relations.links;
   std::vector<Entity> children;
@@ -102,11 +102,12 @@ Uid Entities::uidOf(Entity entity) {
 }
 
 std::optional<Uid> Entities::existingUid(Entity entity) const {
-  return alive(entity) ? uidAt(sceneOf(directory_), entity.index()) : std::nullopt;
+  const Scene& scene = reached(directory_);
+  return alive(entity) ? uidAt(scene, entity.index()) : std::nullopt;
 }
 
 Entity Entities::findByUid(Uid uid) const {
-  const Scene& scene = sceneOf(directory_);
+  const Scene& scene = reached(directory_);
   const auto found = scene.relations.byUid.find(uid);
   return found == scene.relations.byUid.end() ? Entity{} : scene.entityAt(found->second);
 }

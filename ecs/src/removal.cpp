@@ -1,4 +1,6 @@
 // Every way that a component or an entity goes, and the hooks that run first.
+#include <algorithm>
+
 #include "storage.hpp"
 
 namespace matchwood {
@@ -32,7 +34,7 @@ inline void removeLeaf(Scene& scene, Entity entity, RemovalReason reason) {
   const RemovalEvent event = eventFor(scene, entity, reason);
   fireRemoved(scene, event, nullptr);
   scene.despawnHooks.notify(scene.hookErrors, &event);
-  if (scene.family->hasMutationHooks) fireMutation(scene, DespawnMutation, entity, nullptr);
+  if (scene.group->hasMutationHooks) fireMutation(scene, DespawnMutation, entity, nullptr);
   if (scene.tracked) {
     attempt(scene.hookErrors,
             [&] { trackMove(scene, entity, &scene.table(scene.slots[entity.index()].table), nullptr); });
@@ -69,7 +71,7 @@ void runCascade(Scene& scene) {
 
 bool hasTeardownWork(const Scene& scene) {
   return !scene.removedHooks.empty() || !scene.despawnHooks.empty() || scene.tracked ||
-         scene.family->hasMutationHooks;
+         scene.group->hasMutationHooks;
 }
 
 /// Frees every live slot, lowest index first to be reused, and then every row.
@@ -98,7 +100,7 @@ void dropAllRows(Scene& scene) noexcept {
     const RemovingEvent removing{entity, scene.hookCommands};
     scene.removingHooks.notify(scene.hookErrors, &removing, &type);
     fireRemoved(scene, event, &type);
-    if (scene.family->hasMutationHooks) fireMutation(scene, RemoveMutation, entity, &type);
+    if (scene.group->hasMutationHooks) fireMutation(scene, RemoveMutation, entity, &type);
 
     if (type.size != 0) destroy(from.columns[from.find(type)], scene.slots[entity.index()].row);
     moveEntity(scene, entity, from, to);
@@ -107,30 +109,49 @@ void dropAllRows(Scene& scene) noexcept {
   return true;
 }
 
-inline bool watchesRemoval(const Scene& scene) { return scene.watched || scene.family->hasMutationHooks; }
+inline bool watchesRemoval(const Scene& scene) { return scene.watched || scene.group->hasMutationHooks; }
 
 Subscription subscribeMutation(Scene& scene, Mutation kind, MutationHooks::Function hook) {
   checkUsable(scene, "A mutation hook");
-  if (scene.family->ticking)
-    misuse({"Mutation hooks are shared by every scene: register them between ticks"});
+  SceneGroup& group = *scene.group;
+  if (!group.isBranch) {
+    if (group.ticking) misuse({"Mutation hooks are shared by every scene: register them between ticks"});
+    reachAllBranches(*group.top);
+    for (const auto& child : group.top->children.all) {
+      if (!isHiddenBranch(Scene::of(*child))) Scene::of(*child).group->hasMutationHooks = true;
+    }
+  }
   const Subscription subscription{
-      subscribe(scene, scene.family->mutationHooks[kind], hookFor<MutationEvent>(std::move(hook)))};
+      subscribe(scene, group.mutationHooks.of(kind), hookFor<MutationEvent>(std::move(hook)))};
   scene.life.untilDispose.add(subscription);
-  scene.family->hasMutationHooks = true;
+  group.hasMutationHooks = true;
   return subscription;
 }
 
 }  // namespace
 
+bool MutationListeners::empty() const { return std::ranges::all_of(lists_, &ListenerList::empty); }
+
+void MutationListeners::fire(Mutation kind, const MutationEvent& event, Errors& errors) {
+  const auto call = [&](const Listener& listener) { listener.hook(&event, nullptr); };
+  if (shared_) {
+    lists_[kind].dispatchPinned(errors, call);
+  } else {
+    lists_[kind].dispatch(errors, call);
+  }
+}
+
+void MutationListeners::setShared(bool shared) noexcept {
+  if (std::exchange(shared_, shared) == shared) return;
+  for (ListenerList& hooks : lists_) shared ? hooks.pin() : hooks.unpin();
+}
+
 void fireMutation(Scene& scene, Mutation kind, Entity entity, const ComponentType* type) {
   const MutationEvent event{*scene.world, entity, type, scene.hookCommands};
-  const auto call = [&](const Listener& listener) { listener.hook(&event, nullptr); };
-  ListenerList& hooks = scene.family->mutationHooks[kind];
-  if (scene.family->parallel) {
-    hooks.dispatchPinned(scene.hookErrors, call);
-  } else {
-    hooks.dispatch(scene.hookErrors, call);
-  }
+  const BranchGroup* branch = branchOf(scene);
+  if (branch != nullptr && branch->seesRoot())
+    branch->rootGroup().mutationHooks.fire(kind, event, scene.hookErrors);
+  scene.group->mutationHooks.fire(kind, event, scene.hookErrors);
 }
 
 void finishOperation(Scene& scene) {
@@ -204,7 +225,8 @@ void Entities::reset(RemovalReason reason) {
 
 bool Entities::removeComponent(Entity entity, const ComponentType& type) {
   Scene& scene = sceneOf(directory_);
-  const Edge* edge = watchesRemoval(scene) ? nullptr : readyEdge(scene, entity, type, false);
+  const Edge* edge =
+      isPlainlyOwn(scene) && !watchesRemoval(scene) ? readyEdge(scene, entity, type, false) : nullptr;
   if (edge == nullptr) return removeWithHooks(scene, entity, type);
   movePlain(scene.slots, entity, *edge);
   return true;
@@ -212,9 +234,11 @@ bool Entities::removeComponent(Entity entity, const ComponentType& type) {
 
 std::optional<RemovalLifecycle::Resolved> RemovalLifecycle::resolveEntity(
     const EntityIdentity& identity) const {
-  const auto found = scene_->family->byUid.find(identity.registryId);
-  if (found == scene_->family->byUid.end() || identity.generation > UINT16_MAX) return std::nullopt;
-  const Scene& owner = *found->second;
+  const SceneRef found = identity.registryId == scene_->uid()
+                             ? SceneRef{scene_}
+                             : scene_->family->index.find(identity.registryId);
+  if (found.scene == nullptr || identity.generation > UINT16_MAX) return std::nullopt;
+  const Scene& owner = *found.scene;
   if (isForeign(owner)) checkUsable(owner, "resolveEntity");
   const Entity entity{identity.registryId, identity.index, static_cast<std::uint16_t>(identity.generation)};
   if (!owner.alive(entity) || entity.id() != identity.id) return std::nullopt;

@@ -38,7 +38,9 @@ Binding* findBinding(const Scene& scene, const TypeKey& type, std::string_view n
 /// Makes the systems of a scene and its descendants look their resources up again.
 void invalidateResources(Scene& scene) noexcept {
   ++scene.resourcesVersion;
-  for (const auto& child : scene.children.all) invalidateResources(Scene::of(*child));
+  for (const auto& child : scene.children.all) {
+    if (!isHiddenBranch(Scene::of(*child))) invalidateResources(Scene::of(*child));
+  }
 }
 
 Binding& addBinding(Scene& scene, const TypeKey& type, std::string_view name) {
@@ -48,9 +50,10 @@ Binding& addBinding(Scene& scene, const TypeKey& type, std::string_view name) {
     misuse({resourceLabel(type, name), " is already bound in ", label(scene),
             ": assign to it, or bind the new one under a name"});
   }
+  reachAllBranches(scene);
   scene.bindings.push_back(std::unique_ptr<Binding>{new Binding{&type, std::string{name}}});
   Binding& binding = *scene.bindings.back();
-  binding.fromStartup = scene.family->starting == &scene;
+  binding.fromStartup = scene.group->starting == &scene;
   if (binding.fromStartup) binding.endsWith = &scene;
   invalidateResources(scene);
   return binding;
@@ -75,10 +78,10 @@ thread_local Binding* beingBuilt = nullptr;
 }
 
 void* buildResource(Scene& owner, Binding& binding) {
-  Family& family = *owner.family;
-  const std::lock_guard lock{family.resourceMutex};
+  SceneGroup& group = *owner.group;
+  const std::lock_guard lock{group.resourceMutex};
   if (void* instance = binding.instance.load(std::memory_order_acquire)) return instance;
-  std::vector<Binding*>& building = family.building;
+  std::vector<Binding*>& building = group.building;
   if (std::find(building.begin(), building.end(), &binding) != building.end()) {
     throwResourceCycle(building, binding);
   }
@@ -87,7 +90,7 @@ void* buildResource(Scene& owner, Binding& binding) {
   const Setting asOwner{thisThread.inChildSystem, false};
   const Setting current{beingBuilt, &binding};
   std::optional<Setting<Scene*>> outsideStartup;
-  if (family.starting != nullptr && !binding.fromStartup) outsideStartup.emplace(family.starting, nullptr);
+  if (group.starting != nullptr && !binding.fromStartup) outsideStartup.emplace(group.starting, nullptr);
   building.push_back(&binding);
   Errors errors;
   OwnedResource instance{nullptr, nullptr};
@@ -159,7 +162,14 @@ void* Resources::bindBuilt(const TypeKey& type, std::string_view name, OwnedReso
 }
 
 void* Resources::find(const ResourceRequest& request) const {
+  reach(*scene_);
+  BranchGroup* turn = turnIn(*scene_->family);
+  if (turn != nullptr && turn != scene_->group.get() && !scene_->isRoot) {
+    scene_->group->isBranch ? checkUsable(*scene_, "Looking up a resource") : turn->readRoot();
+  }
   for (Scene* owner = scene_; owner != nullptr; owner = owner->parent) {
+    // The root binds only while it has no turn to wait for, so a turn can look without telling it.
+    if (turn != nullptr && owner->isRoot && !turn->seesRoot()) break;
     Binding* binding = findBinding(*owner, request.type, request.name);
     void* found = binding == nullptr && request.name.empty() ? builtIn(*owner, request.type) : nullptr;
     // While its world is being disposed, a binding may have neither an instance nor a factory.
@@ -175,6 +185,7 @@ void* Resources::find(const ResourceRequest& request) const {
       misuse({"A system of ", label(*scene_), " asked to change ", resourceLabel(request.type, request.name),
               ", which it inherits from ", label(*owner), ". Scenes run in parallel: take it as const"});
     }
+    if (turn != nullptr && owner->isRoot) turn->readRoot();
     return found != nullptr ? found : instanceOf(*owner, *binding);
   }
   if (!request.required) return nullptr;
@@ -187,6 +198,7 @@ void* Resources::find(const ResourceRequest& request) const {
 }
 
 std::vector<Resources::Key> Resources::owned() const {
+  reach(*scene_);
   std::vector<Key> keys;
   keys.reserve(scene_->bindings.size());
   for (const auto& binding : scene_->bindings) keys.push_back({binding->type, binding->name});

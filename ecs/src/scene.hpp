@@ -2,7 +2,7 @@
 // that the files need from each other are declared at the bottom.
 #pragma once
 
-#include "family.hpp"
+#include "access.hpp"
 #include "table.hpp"
 
 namespace matchwood::ecs_detail {
@@ -97,9 +97,9 @@ struct TransitionState {
 };
 using SharedTransition = std::shared_ptr<TransitionState>;
 
-/// Guarded by the family's `pendingMutex`.
+/// Guarded by the group's `pendingMutex`.
 struct HoldState {
-  std::shared_ptr<Family> family;
+  std::shared_ptr<SceneGroup> group;
   Scene* scene;  // null once finished or abandoned
   std::thread::id thread;
   std::exception_ptr error;
@@ -152,7 +152,8 @@ struct Failure {
 };
 
 struct Scene : Directory {
-  Scene(World& its, Scene* parentScene, std::string_view sceneName, const WorldOptions& options);
+  Scene(World& its, Scene* parentScene, std::string_view sceneName, const WorldOptions& options,
+        std::shared_ptr<SceneGroup> itsGroup);
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
   ~Scene();
@@ -160,7 +161,8 @@ struct Scene : Directory {
   static Scene& of(const World& its) { return *its.scene_; }
   static JobQueue& queueOf(Commands& owner) { return owner.queue_; }
   static JobQueue& queueOf(Events& owner) { return owner.queue_; }
-  std::shared_ptr<World> makeChild(std::string_view childName, const WorldOptions& options);
+  std::shared_ptr<World> makeChild(std::string_view childName, const WorldOptions& options,
+                                   std::shared_ptr<SceneGroup> childGroup);
 
   [[nodiscard]] std::uint64_t uid() const { return stamp >> 16U; }
   [[nodiscard]] bool mounted() const { return state == WorldState::Running || state == WorldState::Paused; }
@@ -170,7 +172,7 @@ struct Scene : Directory {
   [[nodiscard]] SceneRef ref() { return {this, self.lock()}; }
 
   // What a tick reads comes first, down to `systems`.
-  static constexpr std::size_t hotBytes = 448;
+  static constexpr std::size_t hotBytes = 464;
   std::uint32_t locks = 0;  // loops and hooks in progress, and one for good once disposed
   std::uint32_t busy = 0;   // other calls in progress that a transition must wait for
   WorldState state = WorldState::Unloaded;
@@ -180,9 +182,11 @@ struct Scene : Directory {
   bool inOperation = false;
   bool flushing = false;
   bool isRoot;
+  bool isBranchTop;
   std::uint64_t layout = 1;  // rises when a table is added or its arrays move
   std::uint64_t resourcesVersion = 1;
-  std::shared_ptr<Family> family;
+  std::shared_ptr<SceneGroup> group;
+  Family* family;
   World* world;
   Scene* parent;
   Time time;
@@ -229,7 +233,7 @@ struct Scene : Directory {
   const char* sealAdvice = nullptr;  // set once it is sealed
   std::weak_ptr<World> self;
   std::list<std::shared_ptr<World>>::iterator inParent;
-  std::list<Scene*>::iterator inFamily;
+  std::list<Scene*>::iterator inGroup;
 
   Random random;
   Resources resources{*this};
@@ -242,15 +246,10 @@ struct Scene : Directory {
 
 inline Scene& sceneOf(Directory* directory) { return static_cast<Scene&>(*directory); }
 
-/// The child whose task this thread is in, if it is of this family.
-inline Scene* taskIn(const Family& family) {
-  Scene* task = thisThread.task;
-  return task != nullptr && task->family.get() == &family ? task : nullptr;
-}
-
-/// Whether this thread is in the task of another scene of the family.
-inline bool isForeign(const Scene& scene) {
-  return thisThread.task != &scene && taskIn(*scene.family) != nullptr;
+/// The scene, for a read that is not checked.
+inline Scene& reached(Directory* directory) {
+  reach(sceneOf(directory));
+  return sceneOf(directory);
 }
 
 /// Running, and not held by a paused ancestor.
@@ -261,14 +260,25 @@ inline bool isActive(const Scene& scene) {
 
 // world.cpp
 std::string label(const Scene& scene);
-/// Throws if the scene is disposed, or this is another scene's task.
-void checkUsable(const Scene& scene, std::string_view call);
-/// Throws in any scene's task.
-void checkSerial(const Scene& scene, std::string_view call);
 /// Adds a listener, which ends at unload if a startup system is running.
 std::shared_ptr<Listener> subscribe(Scene& scene, ListenerList& list, Hook hook, const void* key = nullptr);
 /// Takes a disposed scene out of its parent and its family.
 void detach(Scene& scene) noexcept;
+void unlinkChild(Scene& parent, Scene& child) noexcept;
+/// Drops the group's cached tables, if a requirement was registered since they were made.
+void applyRequirements(SceneGroup& group) noexcept;
+
+// ticker.cpp
+using FailureHandler = Callback<void(const SceneFailure&)>;
+/// Runs a scene's schedules once and counts its tick, if it is active.
+void tickScene(Scene& scene);
+/// The root's systems, its plain scenes and their barrier. Errors that no handler takes go to `unhandled`.
+void runTick(Scene& root, const FailureHandler& handler, Errors& unhandled);
+void runBarrier(SceneGroup& group, const FailureHandler& handler, Errors& unhandled);
+/// Runs what `sender` queued for the group's barrier.
+void runJobs(SceneGroup& group, JobQueue& jobs, const SceneRef& sender, std::uint64_t tick,
+             const FailureHandler& handler, Errors& unhandled);
+void reportFailure(const FailureHandler& handler, const SceneFailure& failure, Errors& unhandled);
 
 // query.cpp
 /// Tells the change filters that an entity changed table. Null stands for before spawn and after despawn.
@@ -290,8 +300,8 @@ void flushNow(Scene& scene);
 inline void flush(Scene& scene) {
   if (!Scene::queueOf(scene.commands).empty() || !Scene::queueOf(scene.events).empty()) flushNow(scene);
 }
-/// Where to queue work for this tick's barrier, from this thread.
-JobQueue& barrierQueue(Scene& scene);
+/// Where this thread queues work for the barrier of its own group; null outside that group's tick.
+JobQueue* barrierQueue(const Family& family);
 
 // resources.cpp
 void releaseStartupResources(Scene& scene) noexcept;
@@ -304,6 +314,10 @@ void prepareSystems(Scene& scene, bool checkNames);
 /// Runs the next startup system; false when none is left.
 bool runStartupSystem(Scene& scene);
 void runSchedules(Scene& scene);
+/// Whether a tick of the scene would run any of the game's code.
+bool hasTickWork(Scene& scene);
+/// The system that is running or has just thrown, or empty.
+std::string runningSystem(const Scene& scene);
 /// Readies the systems for another startup, dropping those that the last one registered.
 void rewindSystems(Scene& scene);
 void clearSystems(Scene& scene) noexcept;
@@ -318,6 +332,11 @@ void complete(const SharedTransition& state, std::exception_ptr error, bool resu
 void cancelMount(const SharedTransition& state, std::string_view sceneName);
 /// Cancels the mounts in a scene's queue that have not begun. True if there was one.
 bool cancelQueuedMounts(Scene& scene);
+/// Whether no call is in progress on the scene, or on a descendant in its group.
+bool isIdle(const Scene& scene);
+/// Makes a continuation of the root's wait for the root's barrier, should a branch's turn be what calls it.
+Callback<void(const Transition&)> onRootThread(const Family& family,
+                                               Callback<void(const Transition&)> continuation);
 bool hasQueuedMount(const Scene& scene);
 /// Queues a step, and runs it if the scene is idle.
 Transition request(Scene& scene, Step step);
@@ -326,12 +345,12 @@ Transition requestAtBarrier(Scene& scene, Callback<Transition()> call);
 void markPending(Scene& scene);
 /// Ends the holds on a scene's startup, so that its mount fails. True if there was one.
 bool abandonStartup(Scene& scene);
-/// Moves the pending worlds to `family.batch`, oldest first.
-void takePending(Family& family);
-void runPending(Family& family) noexcept;
+/// Moves the pending worlds to `group.batch`, oldest first.
+void takePending(SceneGroup& group);
+void runPending(SceneGroup& group) noexcept;
 /// Runs the transitions that were waiting for a call to end. A child may be gone afterwards.
-inline void settle(Family& family) noexcept {
-  if (!family.ticking && family.hasPending.load(std::memory_order_relaxed)) runPending(family);
+inline void settle(SceneGroup& group) noexcept {
+  if (!group.ticking && group.hasPending.load(std::memory_order_relaxed)) runPending(group);
 }
 
 // scene_manager.cpp
@@ -345,7 +364,7 @@ class Busy {
   Busy(const Busy&) = delete;
   Busy& operator=(const Busy&) = delete;
   ~Busy() {
-    if (--scene_.busy == 0) settle(*scene_.family);
+    if (--scene_.busy == 0) settle(*scene_.group);
   }
 
  private:

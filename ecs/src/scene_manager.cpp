@@ -23,12 +23,18 @@ struct Sweep {
   static void resume(const std::shared_ptr<Sweep>& sweep) {
     while (sweep->next < sweep->steps.size()) {
       const auto& [world, step] = sweep->steps[sweep->next++];
-      const Transition transition = request(Scene::of(*world), step);
+      std::optional<Transition> asked;
+      attempt(sweep->errors, [&] { asked = request(Scene::of(*world), step); });
+      if (!asked) continue;
+      const Transition& transition = *asked;
       if (!transition.done()) {
-        return transition.then([sweep](const Transition& finished) {
+        Callback<void(const Transition&)> goOn = [sweep](const Transition& finished) {
           sweep->record(finished);
           resume(sweep);
-        });
+        };
+        const Scene& scene = Scene::of(*world);
+        return transition.then(scene.isBranchTop ? onRootThread(*scene.family, std::move(goOn))
+                                                 : std::move(goOn));
       }
       sweep->record(transition);
     }
@@ -94,7 +100,12 @@ void startManaged(Scene& scene, const ManagerRequest& request) {
   if (request.step == ManagerStep::DeactivateAll) {
     sweep(childrenWhere(scene, isEngaged), Step::Unload, finish);
   } else if (request.step == ManagerStep::Clear) {
-    sweep(scene.manager.all(), Step::Dispose, finish);
+    // The host disposes of branches in its own time, so they are all asked at once.
+    const Worlds all = scene.manager.all();
+    for (const auto& world : all) {
+      if (Scene::of(*world).isBranchTop) ecs_detail::request(Scene::of(*world), Step::Dispose);
+    }
+    sweep(all, Step::Dispose, finish);
   } else if (request.step == ManagerStep::Unmount) {
     if (!target || !isEngaged(Scene::of(*target))) return finish({}, request.cancelledMount);
     sweep({target}, Step::Unload, finish);
@@ -114,7 +125,11 @@ void pumpManager(Scene& scene) {
   const Setting pumping{children.pumping, true};
   while (!children.queue.empty() && !children.headStarted) {
     children.headStarted = true;
-    startManaged(scene, ManagerRequest{children.queue.front()});
+    try {
+      startManaged(scene, ManagerRequest{children.queue.front()});
+    } catch (const EcsError&) {  // a branch was out of reach
+      Finish{keep}({std::current_exception()});
+    }
   }
 }
 
@@ -132,7 +147,7 @@ bool cancelOvertaken(Scene& scene, ManagerStep step, std::string_view name) {
 }
 
 Transition requestManaged(Scene& scene, ManagerStep step, std::string_view name) {
-  if (taskIn(*scene.family) != nullptr) {
+  if (inPlainTask(*scene.family) || isForeign(scene)) {
     return requestAtBarrier(
         scene, [&scene, step, text = std::string{name}] { return requestManaged(scene, step, text); });
   }
@@ -147,6 +162,24 @@ Transition requestManaged(Scene& scene, ManagerStep step, std::string_view name)
   queue.push_back({step, std::string{name}, state, cancelled});
   pumpManager(scene);
   return Transition{state};
+}
+
+/// Before reading a scene's children. A host adds to the root's while turns are open, so those have a lock.
+std::unique_lock<std::mutex> lockChildren(const Scene& scene) {
+  reach(scene);
+  if (!scene.group->isBranch) {
+    readRoot(*scene.family);
+  } else if (turnIn(*scene.family) != nullptr && isForeign(scene)) {
+    checkUsable(scene, "The scene manager");
+  }
+  return scene.isRoot ? std::unique_lock{scene.family->rootChildrenMutex} : std::unique_lock<std::mutex>{};
+}
+
+/// Whether a child can be handed out. A branch may end in the turn that the root waits for.
+bool isListed(const World& child) {
+  if (isHiddenBranch(Scene::of(child))) return false;
+  reach(Scene::of(child));
+  return !isHiddenBranch(Scene::of(child));
 }
 
 }  // namespace
@@ -168,15 +201,29 @@ bool cancelManagedMounts(Scene& parent, std::string_view name) {
 using namespace ecs_detail;
 
 std::shared_ptr<World> SceneManager::getScene(std::string_view name) const {
-  const auto found = scene_->children.byName.find(name);
-  return found == scene_->children.byName.end() ? nullptr : found->second->self.lock();
+  std::shared_ptr<World> child;
+  {
+    const auto lock = lockChildren(*scene_);
+    const auto found = scene_->children.byName.find(name);
+    if (found != scene_->children.byName.end()) child = found->second->self.lock();
+  }
+  return child && isListed(*child) ? child : nullptr;
 }
 
 std::vector<std::shared_ptr<World>> SceneManager::all() const {
-  return {scene_->children.all.begin(), scene_->children.all.end()};
+  Worlds children;
+  {
+    const auto lock = lockChildren(*scene_);
+    children.assign(scene_->children.all.begin(), scene_->children.all.end());
+  }
+  std::erase_if(children, [](const auto& child) { return !isListed(*child); });
+  return children;
 }
 
-std::size_t SceneManager::size() const { return scene_->children.all.size(); }
+std::size_t SceneManager::size() const {
+  const auto lock = lockChildren(*scene_);
+  return scene_->children.all.size() - (scene_->isRoot ? scene_->family->hiddenBranches : 0);
+}
 
 Transition SceneManager::mount(std::string_view name) {
   return requestManaged(*scene_, ManagerStep::Mount, name);

@@ -75,7 +75,7 @@ void addEntry(Scene& scene, SystemId id, SystemSpec spec) {
   std::unique_ptr<SystemEntry> entry{new SystemEntry{.spec = std::move(spec), .id = id}};
   if (entry->spec.name.empty()) entry->spec.name = "system " + std::to_string(++scene.systems.unnamed);
   entry->packedName = packName(entry->spec.name);
-  entry->fromStartup = scene.family->starting == &scene;
+  entry->fromStartup = scene.group->starting == &scene;
   entry->spec.body.runner->attach(scene);
   for (const RunnerBox& condition : entry->spec.conditions) condition.runner->attach(scene);
   scene.systems.entries.push_back(std::move(entry));
@@ -84,6 +84,7 @@ void addEntry(Scene& scene, SystemId id, SystemSpec spec) {
 
 void addToDescendants(Scene& scene, SystemId id, const SystemSpec& spec) {
   for (const auto& child : scene.children.all) {
+    if (isHiddenBranch(Scene::of(*child))) continue;
     addEntry(Scene::of(*child), id, spec);
     addToDescendants(Scene::of(*child), id, spec);
   }
@@ -103,6 +104,7 @@ bool removeSystems(Scene& scene, const Predicate& chosen);
 
 void removeCopies(Scene& scene, SystemId id) {
   for (const auto& child : scene.children.all) {
+    if (isHiddenBranch(Scene::of(*child))) continue;
     removeSystems(Scene::of(*child), Callback<bool(const SystemEntry&)>{
                                          [id](const SystemEntry& entry) { return entry.id == id; }});
   }
@@ -116,6 +118,7 @@ bool removeSystems(Scene& scene, const Predicate& chosen) {
     if (entry->removed || !chosen(*entry)) continue;
     if (entry->spec.forEachWorld) {
       if (!scene.children.all.empty()) checkSerial(scene, "Unregistering a forEachWorld system");
+      reachAllBranches(scene);
       std::erase_if(systems.forDescendants, [&](const auto& shared) { return shared.first == entry->id; });
       removeCopies(scene, entry->id);
     }
@@ -206,7 +209,9 @@ RunnerBox::RunnerBox(const RunnerBox& other) : runner{other.runner ? other.runne
 
 void inheritSystems(Scene& child) {
   std::vector<const Scene*> ancestors;
+  const BranchGroup* branch = branchOf(child);
   for (const Scene* above = child.parent; above != nullptr; above = above->parent) {
+    if (above->isRoot && branch != nullptr && !branch->seesRoot()) break;
     if (!above->systems.forDescendants.empty()) ancestors.insert(ancestors.begin(), above);
   }
   for (const Scene* ancestor : ancestors) {
@@ -235,8 +240,10 @@ bool runStartupSystem(Scene& scene) {
   for (SystemEntry* entry : sorter.sorted) {
     if (entry->spec.schedule != Schedule::Startup || entry->startedUp) continue;
     entry->startedUp = true;
-    const ActivityScope activity{scene.family->activity[0], scene.packedName, scene.time.tick, nullptr};
-    const Setting starting{scene.family->starting, &scene};
+    BranchGroup* branch = branchOf(scene);
+    const ActivityScope activity{branch != nullptr ? branch->activity() : scene.family->activity[0],
+                                 scene.packedName, scene.time.tick, thisThread.task};
+    const Setting starting{scene.group->starting, &scene};
     const Setting running{scene.systems.running, true};
     runSystem(scene, *entry, true);
     return true;
@@ -264,6 +271,16 @@ void runSchedules(Scene& scene) {
   for (const ChangeTracker* tracker : scene.trackers) {
     if (tracker->change == Change::Exited) checkUnread(scene, tracker->arriving.size(), "Exited");
   }
+}
+
+bool hasTickWork(Scene& scene) {
+  const Systems& systems = scene.systems;
+  return systems.stale || !systems.order.empty() || !systems.beforeTick.empty() ||
+         !systems.afterTick.empty() || scene.commands.size() != 0 || !Scene::queueOf(scene.events).empty();
+}
+
+std::string runningSystem(const Scene& scene) {
+  return scene.systems.current != nullptr ? scene.systems.current->spec.name : "";
 }
 
 void rewindSystems(Scene& scene) {
@@ -315,6 +332,7 @@ SystemId Scheduler::add(System system) {
   const SystemId id{++lastId};
   if (spec.forEachWorld) {
     if (!scene.children.all.empty()) checkSerial(scene, "Registering a forEachWorld system");
+    reachAllBranches(scene);
     scene.systems.forDescendants.emplace_back(id, spec);
     addToDescendants(scene, id, spec);
   }

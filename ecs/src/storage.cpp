@@ -55,8 +55,7 @@ Edge& addEdge(Scene& scene, Table& from, const ComponentType& type) {
   std::size_t done = 0;
   try {
     for (const Column& column : table.allColumns()) {
-      if (isDefault(column))
-        scene.family->registry.constructDefault(*column.type, cellOf(column, table.size));
+      if (isDefault(column)) column.type->constructDefault.load()(cellOf(column, table.size));
       ++done;
     }
     prepareSlot(scene);  // again, in case a constructor queued a spawn
@@ -84,7 +83,7 @@ inline std::uint32_t placeEntity(Scene& scene, Table& table, Entity entity) noex
   return row;
 }
 
-inline bool watchesInsertion(const Scene& scene) { return scene.tracked || scene.family->hasMutationHooks; }
+inline bool watchesInsertion(const Scene& scene) { return scene.tracked || scene.group->hasMutationHooks; }
 
 /// Makes an empty cell for a type, whatever that takes.
 [[gnu::noinline]] void* makeCell(Scene& scene, Entity entity, const ComponentType& type) {
@@ -106,8 +105,9 @@ inline bool watchesInsertion(const Scene& scene) { return scene.tracked || scene
 
 }  // namespace
 
-void throwLocked(const Scene& scene, std::string_view call) {
+void checkUnlocked(const Scene& scene, std::string_view call) {
   checkUsable(scene, call);
+  if (scene.locks == 0) return;
   misuse({call, " on ", label(scene),
           scene.inOperation ? " from a hook or a component's destructor: use the event's commands"
                             : " while a query is being visited: use Commands"});
@@ -193,7 +193,7 @@ void Entities::finishSpawn(Entity entity) {
   runOperation(scene, [&] {
     const Table& table = scene.table(scene.slots[entity.index()].table);
     trackMove(scene, entity, nullptr, &table);
-    if (!scene.family->hasMutationHooks) return;
+    if (!scene.group->hasMutationHooks) return;
     fireMutation(scene, SpawnMutation, entity, nullptr);
     for (const ComponentType* type : table.archetype->types)
       fireMutation(scene, InsertMutation, entity, type);
@@ -202,9 +202,9 @@ void Entities::finishSpawn(Entity entity) {
 
 Entities::Insertion Entities::beginAdd(Entity entity, const ComponentType& type) {
   Scene& scene = sceneOf(directory_);
-  const bool watched = watchesInsertion(scene);
-  const Edge* edge = watched ? nullptr : readyEdge(scene, entity, type, true);
-  if (edge == nullptr) return {makeCell(scene, entity, type), watched};
+  const bool plain = isPlainlyOwn(scene) && !watchesInsertion(scene);
+  const Edge* edge = plain ? readyEdge(scene, entity, type, true) : nullptr;
+  if (edge == nullptr) return {makeCell(scene, entity, type), watchesInsertion(scene)};
   std::byte* cell = edge->added + std::size_t{edge->to->size} * type.size;
   movePlain(scene.slots, entity, *edge);
   return {cell, false};
@@ -216,7 +216,7 @@ void Entities::finishAdd(Entity entity) {
     const Table& from = *scene.addedFrom;
     const Table& to = scene.table(scene.slots[entity.index()].table);
     trackMove(scene, entity, &from, &to);
-    if (!scene.family->hasMutationHooks) return;
+    if (!scene.group->hasMutationHooks) return;
     fireMutation(scene, InsertMutation, entity, scene.addedType);
     for (const ComponentType* type : to.archetype->types) {
       if (type != scene.addedType && !from.has(*type)) fireMutation(scene, InsertMutation, entity, type);
@@ -233,10 +233,10 @@ void Entities::reserveRows(const Bundle& bundle, std::size_t count) {
   growTable(scene, table, table.size + count);
 }
 
-std::size_t Entities::entityCount() const { return sceneOf(directory_).entityCount; }
+std::size_t Entities::entityCount() const { return reached(directory_).entityCount; }
 
 std::span<const ComponentType* const> Entities::componentsOf(Entity entity) const {
-  const Scene& scene = sceneOf(directory_);
+  const Scene& scene = reached(directory_);
   return scene.table(liveSlot(scene, entity, "componentsOf").table).archetype->types;
 }
 

@@ -5,7 +5,7 @@
 
 namespace matchwood::ecs_detail {
 
-[[noreturn]] void throwLocked(const Scene& scene, std::string_view call);
+[[gnu::cold]] void checkUnlocked(const Scene& scene, std::string_view call);
 [[noreturn]] void throwNotAlive(const Scene& scene, Entity entity, std::string_view call);
 /// The edge for a type, with its addresses current and a row ready at its end.
 Edge& prepareEdge(Scene& scene, Table& from, const ComponentType& type);
@@ -15,8 +15,8 @@ void initStorage(Scene& scene);
 void releaseStorage(Scene& scene) noexcept;
 
 inline void checkStructural(const Scene& scene, std::string_view call) {
-  if (scene.locks != 0 || isForeign(scene)) [[unlikely]] {
-    throwLocked(scene, call);
+  if (!isPlainlyOwn(scene) || scene.locks != 0) [[unlikely]] {
+    checkUnlocked(scene, call);
   }
 }
 
@@ -71,10 +71,11 @@ inline void prepareRow(Scene& scene, Table& table) {
 }
 
 /// The edge that adds or removes a type, if this entity can go along it by `movePlain` as things stand.
+/// The scene must be this thread's own.
 [[gnu::always_inline]] inline const Edge* readyEdge(Scene& scene, Entity entity, const ComponentType& type,
                                                     bool adds) {
   const Slot* slot = scene.slotOf(entity);
-  if (slot == nullptr || scene.locks != 0 || isForeign(scene)) return nullptr;
+  if (slot == nullptr || scene.locks != 0) return nullptr;
   Edge* edge = scene.lastEdge;
   if (edge == nullptr || edge->type != &type || edge->fromIndex != slot->table) {
     edge = scene.lastEdge = scene.table(slot->table).edgeByType.find(&type);

@@ -13,15 +13,13 @@ constexpr std::size_t maxWorkers = 1024;
 template <class F>
 void runAsTask(Scene& scene, std::size_t worker, F&& body) noexcept {
   const std::uint64_t tick = scene.time.tick;
-  const ActivityScope activity{scene.family->activity[worker], scene.packedName, tick,
-                               scene.isRoot ? nullptr : &scene};
+  const ActivityScope activity{scene.family->activity[worker], scene.packedName, tick, &scene};
   scene.systems.current = nullptr;
   try {
     SceneTask task{scene, *scene.world, worker};
     body(task);
   } catch (...) {
-    const SystemEntry* system = scene.systems.current;
-    scene.failure = {std::current_exception(), system != nullptr ? system->spec.name : "", tick};
+    scene.failure = {std::current_exception(), runningSystem(scene), tick};
     markPending(scene);
   }
 }
@@ -91,79 +89,32 @@ void claimTasks(Family& family, std::size_t worker) noexcept {
   }
 }
 
-void runScenes(Family& family) {
-  if (std::exchange(family.tasksStale, false))
-    family.tasks.assign(family.scenes.begin(), family.scenes.end());
-  for (ListenerList& hooks : family.mutationHooks) hooks.pin();
-  family.parallel = true;
+void runScenes(Family& family, SceneGroup& group) {
+  if (std::exchange(group.tasksStale, false)) family.tasks.assign(group.scenes.begin(), group.scenes.end());
+  if (family.hosted) return runTasks(family, 0, family.tasks.size(), 0);
+  group.mutationHooks.setShared(true);
   if (family.pool && family.tasks.size() > 1) {
     family.nextTask = 0;
     family.pool->run();
   } else {
     runTasks(family, 0, family.tasks.size(), 0);
   }
-  family.parallel = false;
-  family.hasMutationHooks = false;
-  for (ListenerList& hooks : family.mutationHooks) {
-    hooks.unpin();
-    family.hasMutationHooks = family.hasMutationHooks || !hooks.empty();
-  }
+  group.mutationHooks.setShared(false);
+  group.hasMutationHooks = !group.mutationHooks.empty();
 }
 
-/// Passes a world's error to the handler, or else keeps it for the tick to throw.
-void reportFailure(Family& family, World& world, Failure failure, Errors& unhandled) {
-  if (!family.failureHandler) return unhandled.push_back(failure.error);
-  attempt(unhandled,
-          [&] { family.failureHandler({world, failure.error, std::move(failure.system), failure.tick}); });
+/// The root's group, once it is known to be between ticks. Null when its worlds are gone.
+SceneGroup* idleGroup(const Family& family, std::string_view call) {
+  if (family.hosted) misuse({call, " cannot be used: a host runs this world's ticks"});
+  const std::shared_ptr<SceneGroup> group = family.rootGroup.lock();
+  if (group) checkBetweenTicks(*group, call);
+  return group.get();
 }
 
-void runOutbox(Family& family, Scene& scene, Errors& unhandled) {
-  while (!scene.outbox.empty()) {
-    std::vector<FailedDelivery> failed;
-    try {
-      const Setting collecting{family.failedDeliveries, &failed};
-      scene.outbox.runNext(*scene.world);
-    } catch (...) {
-      failed.push_back({scene.ref(), std::current_exception()});
-    }
-    for (const auto& [receiver, error] : failed)
-      reportFailure(family, *receiver.scene->world, {error, "", receiver.scene->time.tick}, unhandled);
-  }
-}
-
-void runBarrier(Family& family) {
-  if (!family.hasPending) return;
+void tickAndThrow(Family& family) {
   Errors unhandled;
-  {
-    const Setting draining{family.draining, true};
-    takePending(family);
-    for (const SceneRef& each : family.batch) {
-      Scene& scene = *each.scene;
-      runOutbox(family, scene, unhandled);
-      if (scene.failure.error)
-        reportFailure(family, *scene.world, std::exchange(scene.failure, {}), unhandled);
-      if (!scene.life.queue.empty()) markPending(scene);
-    }
-    family.batch.clear();
-  }
-  settle(family);
+  runTick(*family.root, family.failureHandler, unhandled);
   throwIfAny(std::move(unhandled));
-}
-
-void checkBetweenTicks(const Family& family, std::string_view call) {
-  if (family.ticking || family.draining || family.transitioning) {
-    misuse({"Ticker::", call, " was called during a tick or a transition: call it between ticks"});
-  }
-}
-
-void runTick(Family& family) {
-  ++family.clock.stats.ticks;
-  {
-    const Setting ticking{family.ticking, true};
-    runAsTask(*family.root, 0, [](SceneTask& task) { task.run(); });
-    runScenes(family);
-  }
-  runBarrier(family);
 }
 
 Ticker::TimePoint deadlineOf(const Family& family, std::uint64_t step) {
@@ -183,42 +134,97 @@ void skipMissed(Family& family, Ticker::TimePoint now) {
 }
 
 }  // namespace
+
+void tickScene(Scene& scene) {
+  if (!isActive(scene)) return;
+  if (!scene.systems.running) scene.systems.current = nullptr;
+  try {
+    runSchedules(scene);
+  } catch (...) {
+    ++scene.time.tick;
+    throw;
+  }
+  ++scene.time.tick;
+}
+
+void reportFailure(const FailureHandler& handler, const SceneFailure& failure, Errors& unhandled) {
+  if (!handler) return unhandled.push_back(failure.error);
+  const Setting asHost{thisThread.task, nullptr};
+  attempt(unhandled, [&] { handler(failure); });
+}
+
+void runJobs(SceneGroup& group, JobQueue& jobs, const SceneRef& sender, std::uint64_t tick,
+             const FailureHandler& handler, Errors& unhandled) {
+  while (!jobs.empty()) {
+    std::vector<FailedDelivery> failed;
+    std::exception_ptr own;
+    try {
+      const Setting collecting{group.failedDeliveries, &failed};
+      jobs.runNext(*sender.scene->world);
+    } catch (...) {
+      own = std::current_exception();
+    }
+    for (const auto& [receiver, error] : failed)
+      reportFailure(handler, {*receiver.scene->world, error, "", receiver.scene->time.tick}, unhandled);
+    if (own) reportFailure(handler, {*sender.scene->world, own, "", tick}, unhandled);
+  }
+}
+
+void runBarrier(SceneGroup& group, const FailureHandler& handler, Errors& unhandled) {
+  if (!group.hasPending) return;
+  {
+    const Setting draining{group.draining, true};
+    takePending(group);
+    for (const SceneRef& each : group.batch) {
+      Scene& scene = *each.scene;
+      runJobs(group, scene.outbox, each, scene.time.tick, handler, unhandled);
+      if (scene.failure.error) {
+        const Failure failure = std::exchange(scene.failure, {});
+        reportFailure(handler, {*scene.world, failure.error, failure.system, failure.tick}, unhandled);
+      }
+      if (!scene.life.queue.empty()) markPending(scene);
+    }
+    group.batch.clear();
+  }
+  settle(group);
+}
+
+void runTick(Scene& root, const FailureHandler& handler, Errors& unhandled) {
+  SceneGroup& group = *root.group;
+  ++root.family->clock.stats.ticks;
+  {
+    const Setting ticking{group.ticking, true};
+    runAsTask(root, 0, [](SceneTask& task) { task.run(); });
+    runScenes(*root.family, group);
+  }
+  runBarrier(group, handler, unhandled);
+}
+
 }  // namespace ecs_detail
 
 using namespace ecs_detail;
 
 bool SceneTask::active() const { return isActive(*scene_); }
 
-void SceneTask::run() {
-  if (!active()) return;
-  try {
-    runSchedules(*scene_);
-  } catch (...) {
-    ++scene_->time.tick;
-    throw;
-  }
-  ++scene_->time.tick;
-}
+void SceneTask::run() { tickScene(*scene_); }
 
 bool Ticker::running() const {
   const Scene* root = family_->root;
   if (root == nullptr || root->state == WorldState::Paused) return false;
   return root->state == WorldState::Running ||
-         std::any_of(family_->scenes.begin(), family_->scenes.end(),
+         std::any_of(root->group->scenes.begin(), root->group->scenes.end(),
                      [](const Scene* scene) { return scene->mounted(); });
 }
 
 bool Ticker::tick() {
-  checkBetweenTicks(*family_, "tick");
-  settle(*family_);
+  if (SceneGroup* group = idleGroup(*family_, "Ticker::tick")) settle(*group);
   if (!running()) return false;
-  runTick(*family_);
+  tickAndThrow(*family_);
   return true;
 }
 
 bool Ticker::tickIfDue(TimePoint now) {
-  checkBetweenTicks(*family_, "tickIfDue");
-  settle(*family_);
+  if (SceneGroup* group = idleGroup(*family_, "Ticker::tickIfDue")) settle(*group);
   Clock& clock = family_->clock;
   if (!running()) return clock.started = false;
   if (!std::exchange(clock.started, true)) {
@@ -227,10 +233,10 @@ bool Ticker::tickIfDue(TimePoint now) {
   }
   if (now < nextDeadline()) return false;
   if (now >= deadlineOf(*family_, clock.next + 1)) ++clock.stats.overruns;
+  clock.stats.lateness = now - nextDeadline();
   skipMissed(*family_, now);
   clock.deadline = deadlineOf(*family_, clock.next++);
-  clock.stats.lateness = now - clock.deadline;
-  runTick(*family_);
+  tickAndThrow(*family_);
   return true;
 }
 
@@ -253,7 +259,7 @@ void Ticker::setMaxCatchUp(std::uint32_t ticks) {
 }
 
 void Ticker::setWorkers(std::size_t count) {
-  checkBetweenTicks(*family_, "setWorkers");
+  idleGroup(*family_, "Ticker::setWorkers");
   if (count == 0 || count > maxWorkers) {
     misuse({"setWorkers takes 1 to 1,024, not ", std::to_string(count)});
   }
@@ -268,12 +274,12 @@ void Ticker::setWorkers(std::size_t count) {
 std::size_t Ticker::workers() const { return family_->activity.size(); }
 
 void Ticker::wrapScenes(Callback<void(SceneTask&)> wrapper) {
-  checkBetweenTicks(*family_, "wrapScenes");
+  idleGroup(*family_, "Ticker::wrapScenes");
   family_->wrapper = std::move(wrapper);
 }
 
 void Ticker::onFailure(Callback<void(const SceneFailure&)> handler) {
-  checkBetweenTicks(*family_, "onFailure");
+  idleGroup(*family_, "Ticker::onFailure");
   family_->failureHandler = std::move(handler);
 }
 

@@ -11,18 +11,12 @@ bool isMount(const Request& request) {
   return request.step == Step::Mount || request.step == Step::MountAlone;
 }
 
-bool isIdle(const Scene& scene) {
-  if (scene.busy != 0 || (scene.locks != 0 && !scene.disposed())) return false;
-  return std::all_of(scene.children.all.begin(), scene.children.all.end(),
-                     [](const auto& child) { return isIdle(Scene::of(*child)); });
-}
-
 void markPendingLocked(Scene& scene) {
-  Family& family = *scene.family;
+  SceneGroup& group = *scene.group;
   if (scene.life.isPending) return;
-  family.pending.push_back(scene.ref());
+  group.pending.push_back(scene.ref());
   scene.life.isPending = true;
-  family.hasPending = true;
+  group.hasPending = true;
 }
 
 /// Runs a scene's queue until it is empty or has to wait.
@@ -36,7 +30,7 @@ void pump(Scene& scene) {
     }
     std::exception_ptr error;
     try {
-      const Setting transitioning{scene.family->transitioning, true};
+      const Setting transitioning{scene.group->transitioning, true};
       const Setting started{life.headStarted, true};
       if (!perform(scene, life.queue.front().step)) return;
     } catch (...) {
@@ -51,12 +45,17 @@ void pump(Scene& scene) {
 void finishHold(const std::shared_ptr<HoldState>& hold, std::exception_ptr error) {
   if (!hold) return;
   {
-    const std::lock_guard lock{hold->family->pendingMutex};
+    const std::lock_guard lock{hold->group->pendingMutex};
     if (hold->scene == nullptr) return;
     hold->error = std::move(error);
     markPendingLocked(*std::exchange(hold->scene, nullptr));
   }
-  if (hold->thread == std::this_thread::get_id()) settle(*hold->family);
+  // A host moves a scene between threads, so there it is not the thread's id that says who has it.
+  SceneGroup& group = *hold->group;
+  const Scene* task = thisThread.task;
+  const bool own = group.family->hosted ? task != nullptr && task->group.get() == &group
+                                        : hold->thread == std::this_thread::get_id();
+  if (own) settle(group);
 }
 
 /// A lifecycle call as a user makes it.
@@ -67,10 +66,13 @@ Transition callStep(Scene& scene, Step step, std::string_view call) {
   const bool ending = step == Step::Stop || step == Step::Unload || step == Step::Dispose;
   if (!ending) checkUsable(scene, call);
   const SceneRef keep = scene.ref();
-  if (ending && scene.parent != nullptr && !scene.parent->children.queue.empty()) {
-    scene.world->atBarrier([keep] {
+  // A branch's turn cannot look at the root's queue.
+  const bool seesParent = scene.parent != nullptr && !(scene.isBranchTop && turnIn(*scene.family) != nullptr);
+  if (ending && seesParent && !scene.parent->children.queue.empty()) {
+    const auto cancel = [keep] {
       if (keep.scene->parent != nullptr) cancelManagedMounts(*keep.scene->parent, keep.scene->name);
-    });
+    };
+    scene.group->isBranch ? cancel() : scene.world->atBarrier(cancel);
   }
   return request(scene, step);
 }
@@ -105,6 +107,22 @@ void cancelMount(const SharedTransition& state, std::string_view sceneName) {
                       MountCancelled{"The mount of \"" + std::string{sceneName} + "\" was cancelled"}));
 }
 
+bool isIdle(const Scene& scene) {
+  if (scene.busy != 0 || (scene.locks != 0 && !scene.disposed())) return false;
+  return std::all_of(scene.children.all.begin(), scene.children.all.end(), [](const auto& child) {
+    return Scene::of(*child).isBranchTop || isIdle(Scene::of(*child));
+  });
+}
+
+Callback<void(const Transition&)> onRootThread(const Family& family,
+                                               Callback<void(const Transition&)> continuation) {
+  return [&family, body = std::move(continuation)](const Transition& done) mutable {
+    BranchGroup* branch = turnIn(family);
+    if (branch == nullptr) return body(done);
+    branch->outbox().push([done, later = std::move(body)](World&) { later(done); });
+  };
+}
+
 bool hasQueuedMount(const Scene& scene) {
   return std::any_of(scene.life.queue.begin(), scene.life.queue.end(), isMount);
 }
@@ -124,7 +142,11 @@ bool cancelQueuedMounts(Scene& scene) {
 
 Transition request(Scene& scene, Step step) {
   const SceneRef keep = scene.ref();
-  Family& family = *scene.family;
+  SceneGroup& group = *scene.group;
+  reach(scene);
+  if (step == Step::Dispose && scene.isBranchTop) {
+    if (const SharedTransition asked = branchOf(scene)->askToDispose()) return Transition{asked};
+  }
   std::vector<Request>& queue = scene.life.queue;
   if (step == Step::Stop || step == Step::Unload || step == Step::Clear || step == Step::Dispose) {
     cancelQueuedMounts(scene);
@@ -133,35 +155,50 @@ Transition request(Scene& scene, Step step) {
 
   const auto state = std::make_shared<TransitionState>();
   queue.push_back({step, state});
-  if (family.ticking || family.transitioning || !isIdle(scene)) {
+  // What the root's systems ask of a branch waits for the root's barrier.
+  const bool fromOutside = group.isBranch && turnIn(*scene.family) == nullptr;
+  if (JobQueue* barrier = fromOutside ? barrierQueue(*scene.family) : nullptr) {
+    barrier->push([keep](World&) {
+      markPending(*keep.scene);
+      settle(*keep.scene->group);
+    });
+  } else if (group.ticking || group.transitioning || !isIdle(scene)) {
     markPending(scene);
   } else {
     pump(scene);
-    settle(family);
+    settle(group);
   }
   return Transition{state};
 }
 
 Transition requestAtBarrier(Scene& scene, Callback<Transition()> call) {
   const auto state = std::make_shared<TransitionState>();
-  barrierQueue(scene).push([state, keep = scene.ref(), body = std::move(call)](World&) {
+  const auto finish = [state, asker = thisThread.task->ref()](const std::exception_ptr& error, bool result) {
+    const auto answer = [&] {
+      reach(*asker.scene);
+      complete(state, error, result);
+    };
+    BranchGroup* branch = branchOf(*asker.scene);
+    branch != nullptr ? branch->actFor(answer) : answer();
+  };
+  scene.world->atBarrier([finish, keep = scene.ref(), body = std::move(call)] {
     try {
-      body().then([state](const Transition& real) { complete(state, real.error(), real.result()); });
+      body().then([finish](const Transition& real) { finish(real.error(), real.result()); });
     } catch (...) {
-      complete(state, std::current_exception());
+      finish(std::current_exception(), false);
     }
   });
   return Transition{state};
 }
 
 void markPending(Scene& scene) {
-  const std::lock_guard lock{scene.family->pendingMutex};
+  const std::lock_guard lock{scene.group->pendingMutex};
   markPendingLocked(scene);
 }
 
 bool abandonStartup(Scene& scene) {
   if (scene.life.holds.empty()) return false;
-  const std::lock_guard lock{scene.family->pendingMutex};
+  const std::lock_guard lock{scene.group->pendingMutex};
   for (const auto& hold : scene.life.holds) {
     hold->scene = nullptr;
     if (hold->error) continue;
@@ -172,23 +209,23 @@ bool abandonStartup(Scene& scene) {
   return true;
 }
 
-void takePending(Family& family) {
-  const std::lock_guard lock{family.pendingMutex};
-  family.batch.swap(family.pending);
-  family.hasPending = false;
-  for (const SceneRef& each : family.batch) each.scene->life.isPending = false;
-  std::sort(family.batch.begin(), family.batch.end(),
+void takePending(SceneGroup& group) {
+  const std::lock_guard lock{group.pendingMutex};
+  group.batch.swap(group.pending);
+  group.hasPending = false;
+  for (const SceneRef& each : group.batch) each.scene->life.isPending = false;
+  std::sort(group.batch.begin(), group.batch.end(),
             [](const SceneRef& a, const SceneRef& b) { return a.scene->uid() < b.scene->uid(); });
 }
 
-void runPending(Family& family) noexcept {
-  if (family.draining || family.transitioning) return;
-  const std::shared_ptr<Family> keep = family.shared_from_this();
-  const Setting draining{family.draining, true};
+void runPending(SceneGroup& group) noexcept {
+  if (group.draining || group.transitioning) return;
+  const std::shared_ptr<SceneGroup> keep = group.shared_from_this();
+  const Setting draining{group.draining, true};
   std::vector<SceneRef> stillBusy;
-  while (family.hasPending) {
-    takePending(family);
-    for (const SceneRef& each : family.batch) {
+  while (group.hasPending) {
+    takePending(group);
+    for (const SceneRef& each : group.batch) {
       if (each.scene->life.queue.empty()) continue;
       if (isIdle(*each.scene)) {
         pump(*each.scene);
@@ -196,7 +233,7 @@ void runPending(Family& family) noexcept {
         stillBusy.push_back(each);
       }
     }
-    family.batch.clear();
+    group.batch.clear();
   }
   for (const SceneRef& each : stillBusy) markPending(*each.scene);
 }
@@ -219,6 +256,10 @@ void Transition::check() const {
 
 void Transition::then(Callback<void(const Transition&)> continuation) const {
   if (done()) return continuation(*this);
+  const Scene* task = thisThread.task;
+  if (task != nullptr && task->family->hosted && !task->group->isBranch) {
+    continuation = onRootThread(*task->family, std::move(continuation));
+  }
   state_->continuations.push_back(std::move(continuation));
 }
 

@@ -8,14 +8,16 @@ namespace matchwood {
 namespace ecs_detail {
 namespace {
 
-std::shared_ptr<Family> makeFamily(const WorldOptions& options) {
+std::shared_ptr<SceneGroup> makeFamily(const WorldOptions& options) {
   const double timestep = options.fixedTimestepMs.value_or(1000.0 / 60);
   if (!(timestep >= 0.001 && timestep <= 86'400'000)) {
     misuse({"fixedTimestepMs must be from a microsecond to a day, not ", std::to_string(timestep)});
   }
   auto family = std::make_shared<Family>();
   family->timestepMs = timestep;
-  return family;
+  auto group = std::make_shared<SceneGroup>(family, false);
+  family->rootGroup = group;
+  return group;
 }
 
 std::uint64_t seedFor(const Scene& parent, std::string_view name) {
@@ -41,9 +43,12 @@ Subscription subscribeRemoval(Scene& scene, ListenerList& list, Hook hook, const
 
 }  // namespace
 
-Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const WorldOptions& options)
+Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const WorldOptions& options,
+             std::shared_ptr<SceneGroup> itsGroup)
     : isRoot{parentScene == nullptr},
-      family{parentScene != nullptr ? parentScene->family : makeFamily(options)},
+      isBranchTop{!isRoot && itsGroup != parentScene->group},
+      group{std::move(itsGroup)},
+      family{group->family.get()},
       world{&its},
       parent{parentScene},
       name{sceneName} {
@@ -60,7 +65,8 @@ Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const W
 
 Scene::~Scene() = default;
 
-std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldOptions& options) {
+std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldOptions& options,
+                                        std::shared_ptr<SceneGroup> childGroup) {
   checkUsable(*this, "createScene");
   checkSerial(*this, "createScene");
   if (life.disposing) misuse({"createScene on ", label(*this), ", which is being disposed"});
@@ -71,34 +77,79 @@ std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldO
   if (children.byName.contains(childName)) {
     misuse({label(*this), " already has a scene named \"", childName, "\": give each instance its own name"});
   }
-  const std::shared_ptr<World> made{new World{this, childName, options}};
+  const std::shared_ptr<World> made{new World{this, childName, options, std::move(childGroup)}};
   Scene& child = of(*made);
   child.self = made;
-  child.life.fromStartup = family->starting == this;
-  child.inParent = children.all.insert(children.all.end(), made);
-  child.inFamily = family->scenes.insert(family->scenes.end(), &child);
-  family->tasksStale = true;
-  if (!childName.empty()) children.byName.emplace(child.name, &child);
+  if (child.isBranchTop) {
+    child.group->top = &child;
+  } else {
+    child.life.fromStartup = group->starting == this;
+    child.inGroup = group->scenes.insert(group->scenes.end(), &child);
+    group->tasksStale = true;
+  }
+  family->index.add(child);
   inheritSystems(child);
+  const auto lock =
+      child.isBranchTop ? std::unique_lock{family->rootChildrenMutex} : std::unique_lock<std::mutex>{};
+  child.inParent = children.all.insert(children.all.end(), made);
+  if (!childName.empty()) children.byName.emplace(child.name, &child);
   return made;
+}
+
+void unlinkChild(Scene& parent, Scene& child) noexcept {
+  parent.children.byName.erase(child.name);
+  parent.children.all.erase(child.inParent);
 }
 
 void detach(Scene& scene) noexcept {
   Family& family = *scene.family;
-  family.byUid.erase(scene.uid());
+  SceneGroup& group = *scene.group;
+  family.index.remove(scene);
+  Scene* parent = std::exchange(scene.parent, nullptr);
   if (scene.isRoot) {
-    family.root = nullptr;
+    family.root = group.top = nullptr;
     family.pool.reset();
     family.wrapper = {};
     // At the barrier the handler may be the one that is disposing.
-    if (!family.draining) family.failureHandler = {};
-    return;
+    if (!group.draining) family.failureHandler = {};
+  } else if (scene.isBranchTop) {
+    // Its Branch unlinks it, under the host's lock.
+    group.top = nullptr;
+    branchOf(scene)->hide();
+  } else {
+    group.scenes.erase(scene.inGroup);
+    group.tasksStale = true;
+    unlinkChild(*parent, scene);
   }
-  Children& siblings = std::exchange(scene.parent, nullptr)->children;
-  siblings.byName.erase(scene.name);
-  siblings.all.erase(scene.inParent);
-  family.scenes.erase(scene.inFamily);
-  family.tasksStale = true;
+}
+
+void applyRequirements(SceneGroup& group) noexcept {
+  const std::uint32_t version = group.family->registry.requirementsVersion();
+  if (group.requirementsSeen == version || group.top == nullptr) return;
+  group.requirementsSeen = version;
+  const auto forgetTables = [](Scene* scene) {
+    scene->tableByBundle.clear();
+    scene->lastEdge = nullptr;
+    for (std::size_t index = 1; index < scene->tableList.size(); ++index) scene->table(index).forgetEdges();
+  };
+  forgetTables(group.top);
+  std::ranges::for_each(group.scenes, forgetTables);
+}
+
+void SceneIndex::add(Scene& scene) {
+  const std::lock_guard lock{mutex_};
+  scenes_.emplace(scene.uid(), &scene);
+}
+
+void SceneIndex::remove(const Scene& scene) noexcept {
+  const std::lock_guard lock{mutex_};
+  scenes_.erase(scene.uid());
+}
+
+SceneRef SceneIndex::find(std::uint64_t uid) const {
+  const std::lock_guard lock{mutex_};
+  const auto found = scenes_.find(uid);
+  return found == scenes_.end() ? SceneRef{} : found->second->ref();
 }
 
 std::string label(const Scene& scene) {
@@ -106,24 +157,10 @@ std::string label(const Scene& scene) {
   return scene.name.empty() ? "scene " + std::to_string(scene.uid()) : "scene \"" + scene.name + '"';
 }
 
-void checkUsable(const Scene& scene, std::string_view call) {
-  if (isForeign(scene)) {
-    misuse({call, " on ", label(scene), " from the task of ", label(*thisThread.task),
-            ". Scenes run in parallel: use atBarrier or sendTo"});
-  }
-  if (scene.disposed()) misuse({call, " on ", label(scene), ", which is disposed"});
-}
-
-void checkSerial(const Scene& scene, std::string_view call) {
-  if (const Scene* task = taskIn(*scene.family)) {
-    misuse({call, " from the task of ", label(*task), ". Scenes run in parallel: use atBarrier"});
-  }
-}
-
 std::shared_ptr<Listener> subscribe(Scene& scene, ListenerList& list, Hook hook, const void* key) {
   checkUsable(scene, "Subscribing");
   auto listener = list.add(std::move(hook), key);
-  if (Scene* starting = scene.family->starting) starting->life.untilUnload.add(Subscription{listener});
+  if (Scene* starting = scene.group->starting) starting->life.untilUnload.add(Subscription{listener});
   return listener;
 }
 
@@ -131,39 +168,41 @@ std::shared_ptr<Listener> subscribe(Scene& scene, ListenerList& list, Hook hook,
 
 using namespace ecs_detail;
 
-World::World(const WorldOptions& options) : World{nullptr, "root", options} {
-  scene_->family->root = scene_.get();
+World::World(const WorldOptions& options) : World{nullptr, "root", options, makeFamily(options)} {
+  scene_->family->root = scene_->group->top = scene_.get();
+  scene_->family->index.add(*scene_);
 }
 
-World::World(Scene* parent, std::string_view name, const WorldOptions& options)
-    : scene_{std::make_unique<Scene>(*this, parent, name, options)} {
+World::World(Scene* parent, std::string_view name, const WorldOptions& options,
+             std::shared_ptr<SceneGroup> group)
+    : scene_{std::make_unique<Scene>(*this, parent, name, options, std::move(group))} {
   directory_ = scene_.get();
-  scene_->family->byUid.emplace(uid(), scene_.get());
 }
 
 World::~World() {
   // A child's parent keeps it until it is disposed.
   if (!isRoot()) return;
+  scene_->family->hosted = false;
   dispose();
   scene_->family->failureHandler = {};
 }
 
 std::shared_ptr<World> World::createScene(std::string_view name, const WorldOptions& options) {
   if (name.empty()) misuse({"createScene needs a name: use inherit() for a child without one"});
-  return scene_->makeChild(name, options);
+  return scene_->makeChild(name, options, scene_->group);
 }
 
 std::shared_ptr<World> World::createScene(const SceneDefinition& definition, std::string_view name,
                                           const WorldOptions& options) {
   auto child = createScene(name.empty() ? definition.name : name, options);
-  Family& family = *scene_->family;
+  SceneGroup& group = *scene_->group;
   const Busy busy{*child->scene_};
   // What the definition sets up belongs to the child, even when a startup system asked for it.
-  const Setting outsideStartup{family.starting, nullptr};
+  const Setting outsideStartup{group.starting, nullptr};
   try {
     if (definition.build) definition.build(*child);
   } catch (...) {
-    const Setting transitioning{family.transitioning, true};
+    const Setting transitioning{group.transitioning, true};
     Errors errors{std::current_exception()};
     disposeNow(*child->scene_, RemovalReason::SceneUnload, errors);
     throwIfAny(std::move(errors));
@@ -171,10 +210,12 @@ std::shared_ptr<World> World::createScene(const SceneDefinition& definition, std
   return child;
 }
 
-std::shared_ptr<World> World::inherit(const WorldOptions& options) { return scene_->makeChild({}, options); }
+std::shared_ptr<World> World::inherit(const WorldOptions& options) {
+  return scene_->makeChild({}, options, scene_->group);
+}
 
-WorldState World::state() const { return scene_->state; }
-bool World::isMounted() const { return scene_->mounted(); }
+WorldState World::state() const { return reached(directory_).state; }
+bool World::isMounted() const { return reached(directory_).mounted(); }
 
 void World::checkConfigurable(std::string_view call) const { checkUsable(*scene_, call); }
 
@@ -186,17 +227,15 @@ void World::registerTypes(TypeList types) {
 void World::require(const ComponentType& type, std::span<const Requirement> required) {
   checkConfigurable("registerRequiredComponents");
   Family& family = *scene_->family;
-  if (std::all_of(required.begin(), required.end(),
-                  [&](const auto& each) { return family.registry.hasRequirement(type, *each.type); })) {
-    return;
+  if (!family.registry.hasRequirements(type, required)) {
+    checkSerial(*scene_, "registerRequiredComponents");
+    family.registry.require(type, required);
   }
-  checkSerial(*scene_, "registerRequiredComponents");
-  family.registry.require(type, required);
-  for (const auto& [id, scene] : family.byUid) {
-    scene->tableByBundle.clear();
-    scene->lastEdge = nullptr;
-    for (std::size_t index = 1; index < scene->tableList.size(); ++index) scene->table(index).forgetEdges();
-  }
+  applyRequirements(*scene_->group);
+  if (!family.hosted || turnIn(family) != nullptr || family.gate.anyOpen()) return;
+  // With no turn open, any world may be used next without one.
+  applyRequirements(*family.root->group);
+  for (const auto& child : family.root->children.all) applyRequirements(*Scene::of(*child).group);
 }
 
 Subscription World::addRemovingHook(const ComponentType& type, Hook hook) {
@@ -219,20 +258,30 @@ Subscription World::addObserver(const TypeKey& type, Hook hook) {
   return Subscription{subscribe(*scene_, scene_->observers, std::move(hook), &type)};
 }
 
-Commands& World::commands() { return scene_->commands; }
+Commands& World::commands() { return reached(directory_).commands; }
 Events& World::events() { return scene_->events; }
-Random& World::random() { return scene_->random; }
+Random& World::random() { return reached(directory_).random; }
 Resources& World::resources() const { return scene_->resources; }
 SceneManager& World::scenes() { return scene_->manager; }
 Scheduler& World::scheduler() { return scene_->scheduler; }
-Ticker& World::ticker() { return scene_->family->ticker; }
-const Time& World::time() const { return scene_->time; }
+Ticker& World::ticker() {
+  readRoot(*scene_->family);
+  return scene_->family->ticker;
+}
+const Time& World::time() const { return reached(directory_).time; }
 
 std::uint64_t World::uid() const { return scene_->uid(); }
 const std::string& World::name() const { return scene_->name; }
 bool World::isRoot() const { return scene_->isRoot; }
-World* World::parent() const { return scene_->parent != nullptr ? scene_->parent->world : nullptr; }
-std::uint64_t World::seed() const { return scene_->seed; }
+
+World* World::parent() const {
+  const Scene* above = reached(directory_).parent;
+  if (above == nullptr) return nullptr;
+  if (above->isRoot) readRoot(*scene_->family);
+  return above->world;
+}
+
+std::uint64_t World::seed() const { return reached(directory_).seed; }
 
 void World::setSeed(std::uint64_t seed) {
   checkConfigurable("setSeed");

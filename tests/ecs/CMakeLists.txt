@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 matchwood_test(ecs
   SOURCES
     events_test.cpp
+    hosting_test.cpp
     lifecycle_storm_test.cpp
     lifecycle_test.cpp
     manual_test.cpp

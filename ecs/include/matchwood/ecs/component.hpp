@@ -34,6 +34,8 @@ struct ComponentType {
   void (*destroy)(void* cell) noexcept;             ///< Null when there is nothing to do.
   /// 0 until first stored. It depends on what the whole process did, so nothing is ordered by it.
   mutable std::atomic<std::uint32_t> id{0};
+  /// Null until another type requires this one.
+  mutable std::atomic<void (*)(void* cell)> constructDefault{nullptr};
 };
 
 namespace ecs_detail {

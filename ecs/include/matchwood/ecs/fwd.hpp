@@ -31,6 +31,7 @@ class Query;
 namespace ecs_detail {
 struct Family;
 struct Scene;
+struct SceneGroup;
 }  // namespace ecs_detail
 
 }  // namespace matchwood

@@ -233,7 +233,8 @@ class World : public Entities {
  private:
   friend struct ecs_detail::Scene;
 
-  World(ecs_detail::Scene* parent, std::string_view name, const WorldOptions& options);
+  World(ecs_detail::Scene* parent, std::string_view name, const WorldOptions& options,
+        std::shared_ptr<ecs_detail::SceneGroup> group);
   void checkConfigurable(std::string_view call) const;
   void registerTypes(ecs_detail::TypeList types);
   void require(const ComponentType& type, std::span<const ecs_detail::Requirement> required);
