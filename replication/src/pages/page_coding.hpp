@@ -1,34 +1,22 @@
-// Codes one part of a page against up to two frames that the client has acknowledged.
-// docs/protocol.md gives every bit. A snapshot's pages are a run of sections, each on whole bytes:
-//
-//   header    page number, part, what follows
-//   common    the ages of the baselines, then the components that all who see an entity get
-//   secret    optional: the components that only an owner or a team gets
-//   checksum  optional
-//
-// and each of the two layers is
-//
-//   entities    slots emptied, slots filled and their ids, slots whose entity left view
-//   components  for each that changed: who lost or gained it, residuals by column, then new values whole
+// A page's bits on the wire. page_coding.cpp draws the layout.
 #pragma once
 
-#include <algorithm>
-
 #include "matchwood/protocol/bits.hpp"
-#include "pages/frame.hpp"
-#include "pages/rotation_forecast.hpp"
+#include "pages/page_frame.hpp"
 
 namespace matchwood::replication {
 
 /// A client keeps this many versions of each page, so the server names no older one.
 inline constexpr std::size_t keptVersions = 32;
 inline constexpr std::uint32_t maxPages = 1 << 16;
+/// Beyond this many times the gap between two baselines, their slope says nothing.
+inline constexpr std::int64_t maxReach = 16;
 
 /// One word of a component, across the slots of a page.
 struct Column {
   unsigned bits = 0;
-  const FieldInfo* rotation =
-      nullptr;  ///< On the first of a quantized quaternion's four columns, outside lists.
+  /// On the first of a quantized quaternion's four columns, outside lists.
+  const FieldInfo* rotation = nullptr;
 };
 
 /// A schema's components, as columns.
@@ -66,8 +54,8 @@ struct BaselineAges {
 };
 
 struct Baselines {
-  const Frame* newer = &emptyFrame;
-  const Frame* older = &emptyFrame;
+  const PageFrame* newer = &emptyFrame;
+  const PageFrame* older = &emptyFrame;
   BaselineAges ages;
 
   bool operator==(const Baselines&) const = default;
@@ -79,57 +67,11 @@ struct ComponentBits {
 };
 
 /// Appends what each component took to `costs`.
-void encodeLayer(const PageLayout& layout, const Frame& frame, const Baselines& baselines, Slots part,
+void encodeLayer(const PageLayout& layout, const PageFrame& frame, const Baselines& baselines, Slots part,
                  BitWriter& out, std::vector<ComponentBits>& costs);
 
 /// Builds `frame`, which then holds `part` alone. Bad bits make `in` fail.
 void decodeLayer(const PageLayout& layout, const Baselines& baselines, Slots part, BitReader& in,
-                 Frame& frame);
-
-// What the encoder and the decoder must work out alike.
-
-/// The low `bits` of a difference, as a signed number, so that an angle goes the short way round.
-constexpr std::int32_t wrapped(Word difference, unsigned bits) {
-  return static_cast<std::int32_t>(difference << (32 - bits)) >> (32 - bits);
-}
-
-/// Carries a value's change between the two baselines on to the snapshot's tick.
-class Extrapolation {
- public:
-  /// Beyond this many times the gap between the baselines, a slope says nothing.
-  static constexpr std::int64_t maxReach = 16;
-
-  explicit Extrapolation(BaselineAges ages)
-      : factor_(ages.older == 0 ? 0 : std::min(std::int64_t{ages.newer} * 256 / ages.older, maxReach * 256)) {
-  }
-
-  Word operator()(Word newer, Word older, unsigned bits) const {
-    return newer + static_cast<Word>((wrapped(newer - older, bits) * factor_ + 128) >> 8);
-  }
-
-  RotationForecast operator()(const FieldInfo& rotation, const Word* newer, const Word* older) const {
-    return {rotation, newer, older, static_cast<double>(factor_) / 256};
-  }
-
- private:
-  std::int64_t factor_;  // in 256ths
-};
-
-/// The slots of `among` that hold the same entity in both frames.
-Slots sameEntities(const Frame& first, const Frame& second, Slots among);
-
-/// The slots of `among` whose values differ between two frames. Both blocks must have them all.
-Slots differing(const Frame& first, const Block& ofFirst, const Frame& second, const Block& ofSecond,
-                Slots among);
-
-/// The highest id in `part`, from which the ids of new entities are counted.
-Word highestId(const Frame& frame, Slots part);
-
-/// Says which of `candidates` are in `chosen`: none, all, a bit for each, or a list.
-void writeSubset(Slots chosen, Slots candidates, BitWriter& out);
-Slots readSubset(Slots candidates, BitReader& in);
-
-inline constexpr unsigned idOrder = 2;
-inline constexpr unsigned orderOrder = 1;
+                 PageFrame& frame);
 
 }  // namespace matchwood::replication

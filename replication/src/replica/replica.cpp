@@ -1,10 +1,81 @@
+// Decodes snapshots on a client. `Replica::State::apply` finds each section's baselines among the versions
+// that `ReceivedPage` keeps, decodes against them, and hands the result to `ReplicaEntities`.
+//
 // A snapshot is decoded whole before any of it is shown or stored, so a refused one changes nothing.
 #include "matchwood/replication/replica.hpp"
 
 #include <stdexcept>
 #include <unordered_map>
 
-#include "replica/shown.hpp"
+#include "replica/replica_entities.hpp"
+
+namespace matchwood::replication {
+
+/// The versions of one page that the server may name as baselines, and who is shown in its slots.
+class ReceivedPage {
+ public:
+  struct Version {
+    std::uint64_t tick = 0;
+    Slots known = 0;  ///< The parts that have arrived and may yet be named. Without any it is spare.
+    PageFrame common;
+    PageFrame secret;
+  };
+
+  /// The version at `tick`, if all of `part` arrived and it is still kept.
+  [[nodiscard]] const Version* find(std::uint64_t tick, Slots part) const;
+  /// Keeps a section as a baseline. Takes its frames, and leaves it others to reuse.
+  void store(std::uint64_t tick, Section& section);
+
+  ShownSlots& shown() { return shown_; }
+
+ private:
+  void forgetPassed(std::uint64_t tick, const Section& section);
+
+  ShownSlots shown_;
+  std::vector<Version> versions_;  // at most the newest `keptVersions`, in no order
+};
+
+const ReceivedPage::Version* ReceivedPage::find(std::uint64_t tick, Slots part) const {
+  const auto found = std::ranges::find(versions_, tick, &Version::tick);
+  return found != versions_.end() && (found->known & part) == part ? &*found : nullptr;
+}
+
+/// Once the server has named an older baseline for some slots, it names none before it. As long again is
+/// kept, for snapshots that this one overtook.
+void ReceivedPage::forgetPassed(std::uint64_t tick, const Section& section) {
+  if (section.ages.older == 0) return;
+  const std::uint64_t kept = 2 * (std::uint64_t{section.ages.newer} + section.ages.older);
+  for (Version& version : versions_) {
+    if (version.tick + kept < tick) version.known &= ~section.part;
+  }
+}
+
+void ReceivedPage::store(std::uint64_t tick, Section& section) {
+  forgetPassed(tick, section);
+  auto version = std::ranges::find(versions_, tick, &Version::tick);
+  if (version != versions_.end()) {
+    PageFrame both;
+    combine(version->common, section.common, both);
+    std::swap(version->common, both);
+    combine(version->secret, section.secret, both);
+    std::swap(version->secret, both);
+    version->known |= section.part;
+    return;
+  }
+  version = std::ranges::find(versions_, Slots{0}, &Version::known);
+  if (version == versions_.end() && versions_.size() < keptVersions) {
+    version = versions_.emplace(versions_.end());
+  } else if (version == versions_.end()) {
+    version = std::ranges::min_element(versions_, {}, &Version::tick);
+    if (version->tick > tick) return;
+  }
+  version->tick = tick;
+  version->known = section.part;
+  std::swap(version->common, section.common);
+  std::swap(version->secret, section.secret);
+}
+
+}  // namespace matchwood::replication
 
 namespace matchwood {
 
@@ -16,11 +87,11 @@ struct Replica::State {
   /// What the replica does with snapshots of its own epoch.
   enum class Phase : std::uint8_t { BeforeFirstEpoch, Following, AwaitingNextEpoch };
 
-  replication::Shown shown;
+  replication::ReplicaEntities entities;
   std::optional<replication::PageLayout> layout;
   std::unordered_map<std::uint32_t, ReceivedPage> pages;
-  std::vector<Section>
-      sections;  // the first `decoded` are this snapshot's; the rest are kept for their memory
+  // The first `decoded` are this snapshot's; the rest are kept for their memory.
+  std::vector<Section> sections;
   std::size_t decoded = 0;
 
   Phase phase = Phase::BeforeFirstEpoch;
@@ -47,13 +118,13 @@ struct Replica::State {
   void notify(bool nowSynced) {
     std::exception_ptr error;
     notifying = true;
-    shown.notify(nowSynced, error);
+    entities.notify(nowSynced, error);
     while (std::exchange(clearWanted, false)) {
       if (phase == Phase::Following) phase = Phase::AwaitingNextEpoch;
       reconciling = false;
       forgetPages();
-      shown.dropAll(DespawnReason::Reset);
-      shown.notify(false, error);
+      entities.dropAll(DespawnReason::Reset);
+      entities.notify(false, error);
     }
     notifying = false;
     if (error) std::rethrow_exception(error);
@@ -68,9 +139,9 @@ struct Replica::State {
     phase = Phase::Following;
     forgetPages();
     if (std::exchange(reconciling, false)) {
-      shown.unlistAll();
+      entities.unlistAll();
     } else {
-      shown.dropAll(DespawnReason::Reset);
+      entities.dropAll(DespawnReason::Reset);
     }
     return true;
   }
@@ -87,7 +158,7 @@ struct Replica::State {
     Baselines common{.ages = ages};
     Baselines secret{.ages = ages};
     const auto page = pages.find(header.page);
-    const auto name = [&](std::uint64_t age, const replication::Frame* Baselines::* which) {
+    const auto name = [&](std::uint64_t age, const replication::PageFrame* Baselines::* which) {
       const auto* version = page == pages.end() ? nullptr : page->second.find(at - age, section.part);
       if (!version) return false;
       common.*which = &version->common;
@@ -136,18 +207,18 @@ struct Replica::State {
     const std::span<Section> arrived{sections.data(), decoded};
     // An entity can move between pages, so one that only a late snapshot lists may have been destroyed since.
     const auto introduces = [&](const Section& section) {
-      return shown.introduces(pages[section.page], section, at);
+      return entities.introduces(pages[section.page].shown(), section, at);
     };
     if (at < tick && std::ranges::any_of(arrived, introduces)) return ApplyResult::Late;
 
     for (Section& section : arrived) {
       ReceivedPage& page = pages[section.page];
-      shown.show(page, section, at);
+      entities.show(page.shown(), section, at);
       page.store(at, section);
     }
-    shown.dropReleased();
+    entities.dropReleased();
     tick = std::max(tick, at);
-    if ((header.flags & EnvelopeFlags::whole) != 0) shown.wholeTick = std::max(shown.wholeTick, at);
+    if ((header.flags & EnvelopeFlags::whole) != 0) entities.confirmAll(at);
     if (verified) ++stats.verified;
     return ApplyResult::Stored;
   }
@@ -172,15 +243,15 @@ struct Replica::State {
 Replica::Replica() : state_(std::make_unique<State>()) {}
 Replica::~Replica() = default;
 
-void Replica::add(Declaration declaration) { state_->shown.declare(std::move(declaration)); }
+void Replica::add(Declaration declaration) { state_->entities.declare(std::move(declaration)); }
 
 std::optional<std::string> Replica::setSchema(std::shared_ptr<const Schema> schema) {
   state_->refuseInCallback("setSchema");
   clear();
   state_->phase = State::Phase::BeforeFirstEpoch;
   state_->layout.reset();
-  std::optional<std::string> mismatch = state_->shown.start(std::move(schema));
-  if (state_->shown.schema) state_->layout.emplace(state_->shown.schema->components);
+  std::optional<std::string> mismatch = state_->entities.start(std::move(schema));
+  if (state_->entities.schema()) state_->layout.emplace(state_->entities.schema()->components);
   return mismatch;
 }
 
@@ -193,7 +264,7 @@ ApplyResult Replica::apply(const EnvelopeHeader& header, std::span<const std::ui
       result == ApplyResult::Stored && !state.synced && (header.flags & EnvelopeFlags::synced) != 0;
   if (nowSynced) {
     state.synced = true;
-    state.shown.dropUnlisted();
+    state.entities.dropUnlisted();
   }
   state.notify(nowSynced);
   return result;
@@ -207,35 +278,33 @@ void Replica::clear() {
 void Replica::reconcileNextEpoch() { state_->reconciling = true; }
 
 void Replica::onSpawn(std::function<void(const ReplicaEntity&)> callback) {
-  state_->shown.spawnCallbacks.push_back(std::move(callback));
+  state_->entities.onSpawn(std::move(callback));
 }
 
 void Replica::onChange(std::function<void(const ReplicaEntity&, const ComponentInfo&)> callback) {
-  state_->shown.changeCallbacks.push_back(std::move(callback));
+  state_->entities.onChange(std::move(callback));
 }
 
 void Replica::onDespawn(std::function<void(const ReplicaEntity&, DespawnReason)> callback) {
-  state_->shown.despawnCallbacks.push_back(std::move(callback));
+  state_->entities.onDespawn(std::move(callback));
 }
 
-void Replica::onSynced(std::function<void()> callback) {
-  state_->shown.syncedCallbacks.push_back(std::move(callback));
-}
+void Replica::onSynced(std::function<void()> callback) { state_->entities.onSynced(std::move(callback)); }
 
 const ComponentInfo* Replica::componentOf(const std::type_info& type) const {
-  const std::size_t component = state_->shown.binding(type).component;
+  const std::size_t component = state_->entities.binding(type).component;
   return schema() ? &schema()->components[component] : nullptr;
 }
 
 const Declaration& Replica::declarationOf(const std::type_info& type) const {
-  return state_->shown.binding(type).declaration;
+  return state_->entities.binding(type).declaration;
 }
 
-const std::shared_ptr<const Schema>& Replica::schema() const { return state_->shown.schema; }
-std::span<const ReplicaEntity* const> Replica::entities() const { return state_->shown.entities(); }
-const ReplicaEntity* Replica::find(NetId id) const { return state_->shown.find(id); }
-const ReplicaEntity& Replica::state() const { return state_->shown.state(); }
-const EntityRefs& Replica::refs() const { return state_->shown; }
+const std::shared_ptr<const Schema>& Replica::schema() const { return state_->entities.schema(); }
+std::span<const ReplicaEntity* const> Replica::entities() const { return state_->entities.entities(); }
+const ReplicaEntity* Replica::find(NetId id) const { return state_->entities.find(id); }
+const ReplicaEntity& Replica::state() const { return state_->entities.state(); }
+const EntityRefs& Replica::refs() const { return state_->entities; }
 std::uint64_t Replica::epoch() const { return state_->epoch; }
 std::uint64_t Replica::tick() const { return state_->tick; }
 bool Replica::synced() const { return state_->synced; }

@@ -1,6 +1,11 @@
+// Copies a scene's replicated components into quantized words, once for each snapshot. Start at `refresh`.
+//
+// Every later stage reads this copy and not the world. Despawns and resets arrive through the ECS's hooks: a
+// despawn waits for the next capture, and a reset drops those that wait and starts the ids anew.
 #include "replicator/capture.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace matchwood::replication {
 namespace {
@@ -12,10 +17,10 @@ constexpr Word lastSafeId = 0xf0000000;
 
 }  // namespace
 
-Capture::Store::Store(Capture& capture, std::size_t component)
+Capture::ComponentWords::ComponentWords(Capture& capture, std::size_t component)
     : capture_(&capture), codec_(&capture.types_.codecOf(component)), component_(component) {}
 
-void Capture::Store::take(std::span<const Entity> entities, const void* values, std::size_t stride) {
+void Capture::ComponentWords::take(std::span<const Entity> entities, const void* values, std::size_t stride) {
   const ComponentInfo& info = capture_->components()[component_];
   if (info.matchWide) return values ? put(statePlace, values) : release(statePlace);
   const char* value = static_cast<const char*>(values);
@@ -27,10 +32,10 @@ void Capture::Store::take(std::span<const Entity> entities, const void* values, 
   }
 }
 
-void Capture::Store::put(Place place, const void* value) {
+void Capture::ComponentWords::put(Place place, const void* value) {
   ComponentSet& components = capture_->captured_[place].components;
   if (components[component_])
-    return codec_->refreshWords(value, words_.data() + starts_[place], capture_->context);
+    return codec_->refreshWords(value, words_.data() + starts_[place], capture_->context_);
 
   components[component_] = true;
   if (place >= starts_.size()) starts_.resize(capture_->captured_.capacity());
@@ -41,33 +46,36 @@ void Capture::Store::put(Place place, const void* value) {
     starts_[place] = freeStarts_.back();
     freeStarts_.pop_back();
   }
-  codec_->toWords(value, words_.data() + starts_[place], capture_->context);
+  codec_->toWords(value, words_.data() + starts_[place], capture_->context_);
 }
 
-void Capture::Store::release(Place place) {
+void Capture::ComponentWords::release(Place place) {
   if (place >= capture_->captured_.size() || !capture_->captured_[place].components[component_]) return;
   capture_->captured_[place].components[component_] = false;
   freeStarts_.push_back(starts_[place]);
 }
 
-void Capture::Store::clear() {
+void Capture::ComponentWords::clear() {
   freeStarts_.clear();
   words_.clear();
 }
 
 Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> onReset)
-    : context{.refs = this}, world_(world), types_(types) {
-  stores_.reserve(types.components().size());  // the hooks point at them
+    : world_(world),
+      types_(types),
+      context_{.refs = this},
+      time_{.secondsPerTick = world.fixedTimestepMs() / 1000} {
+  values_.reserve(types.components().size());  // the hooks point at them
   for (std::size_t component = 0; component < types.components().size(); ++component) {
     const ComponentInfo& info = types.components()[component];
-    forEveryone[component] = info.audience == Audience::Everyone;
-    forTeam[component] = info.audience == Audience::Team;
-    forOwner[component] = info.audience == Audience::Owner && !info.exactOf;
-    exactCopies[component] = info.exactOf.has_value();
-    Store& store = stores_.emplace_back(*this, component);
+    componentsFor_.everyone[component] = info.audience == Audience::Everyone;
+    componentsFor_.team[component] = info.audience == Audience::Team;
+    componentsFor_.owner[component] = info.audience == Audience::Owner && !info.exactOf;
+    componentsFor_.exactCopies[component] = info.exactOf.has_value();
+    ComponentWords& words = values_.emplace_back(*this, component);
     if (info.matchWide) continue;
     subscriptions_.emplace_back(types.typeOf(component).access->watchRemovals(
-        world, [&store](std::uint32_t entityIndex) { store.release(placeOfIndex(entityIndex)); }));
+        world, [&words](std::uint32_t entityIndex) { words.release(placeOfIndex(entityIndex)); }));
   }
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
     if (event.reason == RemovalReason::Gameplay) despawned(placeOfIndex(event.entity.index));
@@ -81,7 +89,7 @@ Capture::~Capture() = default;
 
 void Capture::reset() {
   captured_.assign(1, {.id = NetId::MatchState});
-  for (Store& store : stores_) store.clear();
+  for (ComponentWords& words : values_) words.clear();
   pendingDespawns_.clear();
   departed_.clear();
   issued_.clear();
@@ -93,7 +101,7 @@ void Capture::reset() {
 Place Capture::track(Entity entity) {
   const Place place = placeOfIndex(entity.index());
   if (place >= captured_.size()) captured_.resize(place + 1);
-  Captured& captured = captured_[place];
+  CapturedEntity& captured = captured_[place];
   // A hook can ask for the id of an entity that is on its way out, after which no hook frees its place.
   if (captured.id == NetId::None || captured.entity != entity) {
     captured.entity = entity;
@@ -124,19 +132,19 @@ std::optional<Place> Capture::placeOf(NetId id) const {
   return found != issued_.end() && found->id == id ? std::optional{found->place} : std::nullopt;
 }
 
-const Captured* Capture::find(NetId id) const {
+const CapturedEntity* Capture::find(NetId id) const {
   const std::optional<Place> place = placeOf(id);
   return place && captured_[*place].id == id ? &captured_[*place] : nullptr;
 }
 
 void Capture::handleOf(NetId id, void* handle) const {
-  const Captured* captured = find(id);
+  const CapturedEntity* captured = find(id);
   *static_cast<Entity*>(handle) = captured ? captured->entity : Entity{};
 }
 
 void Capture::applyDespawns() {
   for (const Place place : pendingDespawns_) {
-    for (Store& store : stores_) store.release(place);
+    for (ComponentWords& words : values_) words.release(place);
     departed_[place] = {};
   }
   staleIssued_ += pendingDespawns_.size();
@@ -150,8 +158,9 @@ void Capture::applyDespawns() {
 void Capture::readAudiences() {
   // An owner alone does not make an entity replicated.
   const ComponentSet telling = ComponentSet{}.set().reset(ownerComponent);
-  const std::array<ComponentSet, 3> widest{forEveryone & telling, forTeam & telling, forOwner & telling};
-  for (Captured& captured : captured_) {
+  const std::array<ComponentSet, 3> widest{componentsFor_.everyone & telling, componentsFor_.team & telling,
+                                           componentsFor_.owner & telling};
+  for (CapturedEntity& captured : captured_) {
     std::size_t audience = 0;
     while (audience < widest.size() && (captured.components & widest[audience]).none()) ++audience;
     captured.audience = static_cast<Audience>(audience);
@@ -168,19 +177,34 @@ void Capture::readAudiences() {
     });
   };
   update(std::type_identity<Owner>{},
-         [](Captured& captured, const Owner& owner) { captured.owner = owner.player; });
-  update(std::type_identity<Team>{}, [](Captured& captured, const Team& team) { captured.team = team.id; });
-  update(std::type_identity<Visibility>{}, [](Captured& captured, const Visibility& visibility) {
+         [](CapturedEntity& captured, const Owner& owner) { captured.owner = owner.player; });
+  update(std::type_identity<Team>{},
+         [](CapturedEntity& captured, const Team& team) { captured.team = team.id; });
+  update(std::type_identity<Visibility>{}, [](CapturedEntity& captured, const Visibility& visibility) {
     captured.audience = std::max(captured.audience, visibility.audience);
     captured.always = visibility.always;
   });
 }
 
-void Capture::refresh() {
+void Capture::advanceTo(std::uint64_t tick) {
+  // A long gap earns a client no more bytes than this does, so that no burst follows it.
+  constexpr double longestInterval = 0.25;
+  const bool isFirst = !std::exchange(hasCaptured_, true);
+  if (!isFirst && tick <= time_.tick) {
+    throw std::invalid_argument("capture(" + std::to_string(tick) + ") must come after tick " +
+                                std::to_string(time_.tick));
+  }
+  const auto ticks = static_cast<double>(isFirst ? 2 : tick - time_.tick);
+  time_.secondsSinceLast = std::min(ticks * time_.secondsPerTick, longestInterval);
+  time_.tick = tick;
+}
+
+void Capture::refresh(std::uint64_t tick) {
+  advanceTo(tick);
   if (nextId_ > lastSafeId) reset();
   applyDespawns();
-  for (std::size_t component = 0; component < stores_.size(); ++component) {
-    types_.typeOf(component).access->read(world_, stores_[component]);
+  for (std::size_t component = 0; component < values_.size(); ++component) {
+    types_.typeOf(component).access->read(world_, values_[component]);
   }
   readAudiences();
 }

@@ -3,7 +3,8 @@
 
 #include <bitset>
 
-#include "matchwood/replication/game_types.hpp"
+#include "matchwood/replication/components.hpp"
+#include "matchwood/replication/type_access.hpp"
 #include "replicator/memory_list.hpp"
 
 namespace matchwood::replication {
@@ -15,7 +16,7 @@ using Place = std::uint32_t;
 inline constexpr Place statePlace = 0;
 constexpr Place placeOfIndex(std::uint32_t entityIndex) { return entityIndex + 1; }
 
-struct Captured {
+struct CapturedEntity {
   ComponentSet components;
   Entity entity;
   NetId id = NetId::None;  ///< None while the place is free.
@@ -28,6 +29,17 @@ struct Captured {
   [[nodiscard]] bool isOnTeam(TeamId other) const { return other != TeamId::None && team == other; }
 };
 
+/// The components that each audience gets, beyond those of the wider ones. Exact copies are apart.
+struct ComponentsFor {
+  ComponentSet everyone, team, owner, exactCopies;
+};
+
+struct CaptureTime {
+  std::uint64_t tick = 0;
+  double secondsPerTick = 0;
+  double secondsSinceLast = 0;
+};
+
 class Capture final : public EntityRefs {
  public:
   /// `onReset` runs when the world is reset, after the capture has emptied itself.
@@ -36,21 +48,23 @@ class Capture final : public EntityRefs {
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
 
-  /// Applies the pending despawns, then reads the world.
-  void refresh();
+  /// Applies the pending despawns, then reads the world. Throws unless `tick` is higher than the last one.
+  void refresh(std::uint64_t tick);
+  void onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
+    context_.onRepair = std::move(handler);
+  }
 
+  [[nodiscard]] const CaptureTime& time() const { return time_; }
   /// Every place, the free ones too.
-  [[nodiscard]] std::span<const Captured> all() const { return captured_; }
-  const Captured& operator[](Place place) const { return captured_[place]; }
+  [[nodiscard]] std::span<const CapturedEntity> all() const { return captured_; }
+  const CapturedEntity& operator[](Place place) const { return captured_[place]; }
   /// The words of a component that the entity has.
   [[nodiscard]] const Word* words(std::size_t component, Place place) const;
   [[nodiscard]] const std::vector<ComponentInfo>& components() const { return types_.components(); }
-
-  /// The components that each audience gets, beyond those of the wider ones. Exact copies are apart.
-  ComponentSet forEveryone, forTeam, forOwner, exactCopies;
+  [[nodiscard]] const ComponentsFor& componentsFor() const { return componentsFor_; }
 
   [[nodiscard]] NetId netId(Entity entity);
-  [[nodiscard]] const Captured* find(NetId id) const;
+  [[nodiscard]] const CapturedEntity* find(NetId id) const;
   /// The place that an id was given to. It is known at least until the capture after the entity's despawn.
   [[nodiscard]] std::optional<Place> placeOf(NetId id) const;
 
@@ -60,10 +74,8 @@ class Capture final : public EntityRefs {
 
   void listMemory(MemoryList& out) const;
 
-  CodecContext context;
-
  private:
-  class Store;
+  class ComponentWords;
   struct Issued {
     NetId id;
     Place place;
@@ -77,14 +89,19 @@ class Capture final : public EntityRefs {
   Place track(Entity entity);
   void despawned(Place place);
   void reset();
+  void advanceTo(std::uint64_t tick);
   void applyDespawns();
   void readAudiences();
 
   World& world_;
   const TypeRegistry& types_;
+  ComponentsFor componentsFor_;
+  CodecContext context_;
+  CaptureTime time_;
+  bool hasCaptured_ = false;
   std::function<void()> onReset_;
-  std::vector<Captured> captured_;
-  std::vector<Store> stores_;
+  std::vector<CapturedEntity> captured_;
+  std::vector<ComponentWords> values_;
   std::vector<Place> pendingDespawns_;
   std::vector<Departed> departed_;  // by place: the first to be despawned there since the last capture
   std::vector<Issued> issued_;      // by rising id; despawned ones are swept out in batches
@@ -94,9 +111,9 @@ class Capture final : public EntityRefs {
 };
 
 /// One component's words for every entity that has it.
-class Capture::Store final : public ValueSink {
+class Capture::ComponentWords final : public ValueSink {
  public:
-  Store(Capture& capture, std::size_t component);
+  ComponentWords(Capture& capture, std::size_t component);
 
   void take(std::span<const Entity> entities, const void* values, std::size_t stride) override;
 
@@ -117,7 +134,7 @@ class Capture::Store final : public ValueSink {
 };
 
 inline const Word* Capture::words(std::size_t component, Place place) const {
-  return stores_[component].at(place);
+  return values_[component].at(place);
 }
 
 }  // namespace matchwood::replication

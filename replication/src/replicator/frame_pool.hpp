@@ -5,14 +5,14 @@
 #include <memory>
 #include <utility>
 
-#include "pages/frame.hpp"
+#include "pages/page_frame.hpp"
 #include "replicator/memory_list.hpp"
 
 namespace matchwood::replication {
 
 class FramePool;
 
-struct PooledFrame : Frame {
+struct PooledFrame : PageFrame {
   FramePool* pool = nullptr;
   std::uint32_t references = 0;
   /// The frame's encodings in the `PageCache`, which count only during the capture named here.
@@ -36,8 +36,8 @@ class FrameRef {
   ~FrameRef();
 
   [[nodiscard]] PooledFrame* pooled() const { return frame_; }
-  const Frame& operator*() const { return frame_ ? *frame_ : emptyFrame; }
-  const Frame* operator->() const { return &**this; }
+  const PageFrame& operator*() const { return frame_ ? *frame_ : emptyFrame; }
+  const PageFrame* operator->() const { return &**this; }
   explicit operator bool() const { return frame_ != nullptr; }
   bool operator==(const FrameRef&) const = default;
 

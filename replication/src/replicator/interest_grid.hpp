@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "matchwood/replication/replicator.hpp"
+#include "matchwood/replication/interest.hpp"
 #include "replicator/capture.hpp"
 
 namespace matchwood::replication {
@@ -15,8 +15,9 @@ class InterestGrid {
   /// Throws `std::invalid_argument` if the component has no axes or the radius is no use.
   InterestGrid(const Capture& capture, std::size_t component, const Interest& interest);
 
-  [[nodiscard]] const Interest& interest() const { return interest_; }
-  [[nodiscard]] bool hasPosition(const Captured& captured) const { return captured.components[component_]; }
+  [[nodiscard]] bool hasPosition(const CapturedEntity& captured) const {
+    return captured.components[component_];
+  }
   [[nodiscard]] Point positionOf(Place place) const;
 
   void rebuild(std::span<const Place> places);

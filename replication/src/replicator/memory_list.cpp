@@ -1,5 +1,5 @@
 // Where a replicator's working memory lies.
-#include "replicator/reader.hpp"
+#include "replicator/snapshot_writer.hpp"
 
 namespace matchwood::replication {
 namespace {
@@ -16,32 +16,27 @@ void addLists(MemoryList& out, const Lists&... lists) {
 
 }  // namespace
 
-void Reader::listMemory(MemoryList& out) const {
-  out.emplace_back(reinterpret_cast<const std::byte*>(this),
-                   reinterpret_cast<const std::byte*>(waitingAcks_.data() + 1));
-}
-
-void Reader::listSnapshotMemory(MemoryList& out) const {
-  addObject(out, *this);
-  sender_.listMemory(out);
-}
-
-void Sender::listMemory(MemoryList& out) const {
-  addLists(out, feeds, std::span{due_.data(), due_.capacity()}, inFlight_);
-  for (const Feed& feed : feeds) {
-    if (feed.page) addLists(out, feed.parts);
+void SnapshotWriter::listMemory(MemoryList& out) const {
+  addLists(out, histories_, std::span{due_.data(), due_.capacity()}, inFlight_);
+  for (const PageHistory& history : histories_) {
+    if (history.page()) addLists(out, history.parts());
   }
 }
 
 void Capture::listMemory(MemoryList& out) const {
-  addLists(out, captured_, stores_, pendingDespawns_);
-  for (const Store& store : stores_) store.listMemory(out);
+  addLists(out, captured_, values_, pendingDespawns_);
+  for (const ComponentWords& words : values_) words.listMemory(out);
 }
 
-void Capture::Store::listMemory(MemoryList& out) const { addLists(out, starts_, words_); }
+void Capture::ComponentWords::listMemory(MemoryList& out) const { addLists(out, starts_, words_); }
 
-void Book::listMemory(MemoryList& out) const {
-  addLists(out, pages_, bindery_.marks);
+void PlaceMarks::listMemory(MemoryList& out) const { addLists(out, marks_); }
+
+void PageBuilder::listMemory(MemoryList& out) const { pool_.listMemory(out); }
+
+void PageSet::listMemory(MemoryList& out) const {
+  addLists(out, pages_);
+  builder_.marks().listMemory(out);
   for (const auto& page : pages_) {
     out.emplace_back(reinterpret_cast<const std::byte*>(page.get()),
                      reinterpret_cast<const std::byte*>(page->since.data()));

@@ -50,7 +50,7 @@ PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Ba
     pooled->encodedIn = capture_;
     pooled->firstEncoding = handle;
   }
-  if (layer == Layer::Common) ++stats.pagesEncoded;
+  if (layer == Layer::Common) ++stats_.pagesEncoded;
   return handle;
 }
 

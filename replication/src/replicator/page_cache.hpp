@@ -23,12 +23,15 @@ class PageCache {
   [[nodiscard]] std::size_t size(Handle handle) const { return encodings_[handle].size; }
   /// Copies the bytes to `out` and counts them as sent. Returns their end.
   std::uint8_t* send(Handle handle, std::uint8_t* out);
+  void countSection(std::size_t bytes) {
+    ++stats_.pagesSent;
+    stats_.pageBytes += bytes;
+  }
 
+  [[nodiscard]] const ReplicationStats& stats() const { return stats_; }
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 
   void listMemory(MemoryList& out) const;
-
-  ReplicationStats stats;
 
  private:
   struct Encoding {
@@ -44,6 +47,7 @@ class PageCache {
   void addCosts(std::vector<std::uint64_t>& bits) const;
 
   PageLayout layout_;
+  ReplicationStats stats_;
   std::uint64_t capture_ = 1;
   std::vector<Encoding> encodings_;
   std::vector<std::uint8_t> bytes_;

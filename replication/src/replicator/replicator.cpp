@@ -1,12 +1,168 @@
+// The server's side of replication, stage by stage. Start at `Replicator::capture`.
+//
+//   once for the match   Capture          quantizes the scene                      capture.cpp
+//                        SharedViews      pages for everyone, and for each team    views.cpp
+//   for each ClientView  PrivateView      pages for this client alone              views.cpp
+//                        SnapshotWriter   packs what the client lacks              snapshot_writer.cpp
+//                        LayerEncoder     codes each page, through the PageCache   ../pages/page_coding.cpp
 #include "matchwood/replication/replicator.hpp"
 
 #include <stdexcept>
 
-#include "replicator/reader.hpp"
+#include "matchwood/replication/game_types.hpp"
+#include "replicator/snapshot_writer.hpp"
 
-namespace matchwood {
+namespace matchwood::replication {
 
-using replication::Reader;
+/// The stages that run once for a match, and serve all of its clients.
+struct MatchStages {
+  MatchStages(World& world, const TypeRegistry& types, std::function<void()> onReset)
+      : capture(world, types, std::move(onReset)), cache(types.components()) {}
+
+  Capture capture;
+  PageBuilder builder{capture};
+  SharedViews views{builder};
+  PrivateView::Scratch scratch;
+  PageCache cache;
+};
+
+/// One client's `Viewer`: it follows the page sets that the client sees, and hands their pages to its writer.
+class ClientView final : public Viewer {
+ public:
+  ClientView(MatchStages& match, const ViewerOptions& options)
+      : epoch_(options.epoch),
+        match_(match),
+        recipient_{options.player, options.team},
+        nextTeam_(options.team),
+        teamPages_(&match.views.join(options.team)),
+        writer_(match.builder, match.cache) {}
+  ~ClientView() { match_.views.leave(recipient_.team); }
+  ClientView(const ClientView&) = delete;
+  ClientView& operator=(const ClientView&) = delete;
+
+  /// Says how far this client has acknowledged each page, and changes team.
+  void beforeSharedViews() {
+    applyAcks();
+    // A client that is sent nothing confirms nothing, and would hold slots for ever too.
+    capturesUnsent_ = hasView_ ? capturesUnsent_ + 1 : 0;
+    if (writer_.isStalled() || capturesUnsent_ > sendsBeforeStalled) restart();
+    if (nextTeam_ != recipient_.team) changeTeam();
+    // Only reserved slots and moves between rings wait on this.
+    writer_.reportConfirmed(match_.views.variesByViewer());
+  }
+
+  /// Works out the rest of the view, and each page's frames.
+  void afterSharedViews() {
+    writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);
+    writer_.follow(*teamPages_, followed_.team, sharedWeight);
+    if (!private_ && match_.views.needsPrivateViews())
+      private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
+    if (private_) {
+      private_->update(*this, chosenFocus_, match_.views);
+      for (std::size_t ring = 0; ring < PrivateView::rings; ++ring)
+        writer_.follow(private_->pages(ring), followed_.rings[ring], ringWeights[ring]);
+    }
+    writer_.takeFrames(recipient_);
+    hasView_ = true;
+  }
+
+  void prepare(const LinkReport& link) override {
+    applyAcks();
+    if (std::exchange(hasView_, false)) writer_.prepare(link);
+  }
+  [[nodiscard]] bool hasSnapshot() const override { return writer_.hasSnapshot(); }
+  Snapshot writeSnapshot(std::uint64_t sequence) override { return writer_.write(sequence); }
+  void acknowledge(std::uint64_t sequence) override {
+    if (waitingAckCount_ == waitingAcks_.size()) applyAcks();
+    waitingAcks_[waitingAckCount_++] = sequence;
+  }
+
+  [[nodiscard]] std::uint64_t epoch() const override { return epoch_; }
+  void restart() override {
+    ++epoch_;
+    hasView_ = false;
+    capturesUnsent_ = 0;
+    waitingAckCount_ = 0;
+    writer_.clear();
+    private_.reset();
+    followed_ = {};
+  }
+
+  [[nodiscard]] PlayerId player() const override { return recipient_.player; }
+  [[nodiscard]] TeamId team() const override { return nextTeam_; }
+  void setTeam(TeamId team) override { nextTeam_ = team; }
+  void setPredicting(bool predicting) override { recipient_.predicting = predicting; }
+  void setFocus(Entity entity) override { chosenFocus_ = entity; }
+  [[nodiscard]] Entity focus() const override {
+    const std::optional<Place> place = match_.views.focusOf(recipient_.player, chosenFocus_);
+    return place ? match_.capture[*place].entity : Entity{};
+  }
+  [[nodiscard]] bool sees(NetId id) const override {
+    return id != NetId::None &&
+           ((private_ && private_->lists(id)) || teamPages_->lists(id) || match_.views.everyone().lists(id));
+  }
+
+  void setBudget(std::size_t bytesPerSecond) override { writer_.budget().setLimit(bytesPerSecond); }
+  [[nodiscard]] std::size_t sendRate() const override {
+    return static_cast<std::size_t>(writer_.budget().rate());
+  }
+  void charge(std::size_t bytes) override { writer_.budget().spend(bytes); }
+
+  NetId idOf(const void* handle) override { return match_.capture.idOf(handle); }
+  void handleOf(NetId id, void* handle) const override {
+    match_.capture.handleOf(sees(id) ? id : NetId::None, handle);
+  }
+  [[nodiscard]] bool knows(NetId id) const override { return match_.capture.knows(id) && sees(id); }
+
+  void listMemory(MemoryList& out) const override {
+    out.emplace_back(reinterpret_cast<const std::byte*>(this),
+                     reinterpret_cast<const std::byte*>(waitingAcks_.data() + 1));
+  }
+  void listSnapshotMemory(MemoryList& out) const {
+    out.push_back(std::as_bytes(std::span{this, 1}));
+    writer_.listMemory(out);
+  }
+
+ private:
+  /// How many pages of each set the writer follows.
+  struct Followed {
+    std::size_t everyone = 0;
+    std::size_t team = 0;
+    std::array<std::size_t, PrivateView::rings> rings{};
+  };
+
+  /// How much priority a page gains with each snapshot that it waits.
+  static constexpr float sharedWeight = 3;
+  static constexpr std::array<float, PrivateView::rings> ringWeights{9, 3, 1};
+
+  void applyAcks() {
+    for (const std::uint64_t sequence : std::span{waitingAcks_}.first(std::exchange(waitingAckCount_, 0)))
+      writer_.acknowledge(sequence);
+  }
+
+  void changeTeam() {
+    for (std::size_t index = 0; index < followed_.team; ++index) writer_.unfollow((*teamPages_)[index]);
+    followed_.team = 0;
+    teamPages_ = &match_.views.join(nextTeam_);
+    match_.views.leave(std::exchange(recipient_.team, nextTeam_));
+  }
+
+  std::uint64_t epoch_;
+  // Acks wait for the next snapshot, which brings the histories into the cache anyway.
+  std::size_t waitingAckCount_ = 0;
+  std::array<std::uint64_t, 4> waitingAcks_{};
+
+  MatchStages& match_;
+  Recipient recipient_;
+  TeamId nextTeam_;       // takes effect at the next capture
+  bool hasView_ = false;  // whether the writer holds a capture that has not been prepared yet
+  std::uint32_t capturesUnsent_ = 0;
+  Entity chosenFocus_;
+  const PageSet* teamPages_;
+  Followed followed_;
+  SnapshotWriter writer_;
+  std::unique_ptr<PrivateView> private_;  // made when the match first needs it
+};
 
 namespace {
 
@@ -22,27 +178,29 @@ void withStructureLocked(World& world, Work work) {
 
 }  // namespace
 
-struct Replicator::State {
+}  // namespace matchwood::replication
+
+namespace matchwood {
+
+using replication::ClientView;
+
+struct Replicator::State : replication::MatchStages {
   State(World& scene, const TypeRegistry& declared)
-      : world(scene), types(declared), shared(scene, declared, [this] { reset(); }) {
-    shared.now.secondsPerTick = world.fixedTimestepMs() / 1000;
-    shared.allLeft = shared.pool.take();
-    shared.allLeft.pooled()->left = replication::allSlots;
-  }
+      : MatchStages(scene, declared, [this] { reset(); }), world(scene), types(declared) {}
 
   void reset() {
     ++resets;
-    for (const auto& reader : readers) reader->restart();
-    shared.audiences.clear();
+    for (const auto& client : clients) client->restart();
+    views.clear();
   }
 
   /// The part of a capture that asks the game's rules.
   void updateViews() {
     updatingViews = true;
     try {
-      for (const auto& reader : readers) reader->beforeCapture();
-      shared.audiences.update();
-      for (const auto& reader : readers) reader->afterCapture();
+      for (const auto& client : clients) client->beforeSharedViews();
+      views.update();
+      for (const auto& client : clients) client->afterSharedViews();
     } catch (...) {
       updatingViews = false;
       throw;
@@ -59,10 +217,8 @@ struct Replicator::State {
 
   World& world;
   const TypeRegistry& types;
-  replication::Shared shared;
-  std::vector<std::unique_ptr<Reader>> readers;
+  std::vector<std::unique_ptr<ClientView>> clients;
   std::uint64_t resets = 0;
-  bool hasCaptured = false;
   bool updatingViews = false;
 };
 
@@ -71,79 +227,63 @@ Replicator::Replicator(World& world, const GameTypes& types)
 Replicator::~Replicator() = default;
 
 void Replicator::capture(std::uint64_t tick) {
-  // A long gap earns no more than this, so that no burst follows it.
-  constexpr double longestInterval = 0.25;
   state_->refuseInRule("capture");
-  replication::Shared& shared = state_->shared;
-  const bool isFirst = !std::exchange(state_->hasCaptured, true);
-  if (!isFirst && tick <= shared.now.tick) {
-    throw std::invalid_argument("capture(" + std::to_string(tick) + ") must come after tick " +
-                                std::to_string(shared.now.tick));
-  }
-  const auto ticks = static_cast<double>(isFirst ? 2 : tick - shared.now.tick);
-  shared.now.secondsSinceLast = std::min(ticks * shared.now.secondsPerTick, longestInterval);
-  shared.now.tick = shared.bindery.tick = tick;
-
-  shared.cache.startCapture();
-  shared.capture.refresh();
-  if (!shared.audiences.rule && !shared.audiences.teamRule) return state_->updateViews();
-  withStructureLocked(state_->world, [this] { state_->updateViews(); });
+  state_->capture.refresh(tick);
+  state_->cache.startCapture();
+  if (!state_->views.hasRules()) return state_->updateViews();
+  replication::withStructureLocked(state_->world, [this] { state_->updateViews(); });
 }
 
 Viewer& Replicator::addViewer(const ViewerOptions& options) {
   state_->refuseInRule("addViewer");
-  return *state_->readers.emplace_back(std::make_unique<Reader>(state_->shared, options));
+  return *state_->clients.emplace_back(std::make_unique<ClientView>(*state_, options));
 }
 
 void Replicator::removeViewer(Viewer& viewer) {
   state_->refuseInRule("removeViewer");
-  std::erase_if(state_->readers, [&](const auto& reader) { return reader.get() == &viewer; });
+  std::erase_if(state_->clients, [&](const auto& client) { return client.get() == &viewer; });
 }
 
 void Replicator::setInterest(const std::type_info& position, const Interest& interest) {
   state_->refuseInRule("setInterest");
-  const std::size_t component = state_->types.componentOf(position, "setInterest()");
-  state_->shared.audiences.grid.emplace(
-      replication::InterestGrid{state_->shared.capture, component, interest});
+  state_->views.setInterest(state_->types.componentOf(position, "setInterest()"), interest);
 }
 
 void Replicator::setRule(std::function<bool(const Viewer&, Entity)> rule) {
   state_->refuseInRule("setRule");
-  state_->shared.audiences.rule = std::move(rule);
+  state_->views.setRule(std::move(rule));
 }
 
 void Replicator::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
   state_->refuseInRule("setTeamRule");
-  state_->shared.audiences.teamRule = std::move(rule);
+  state_->views.setTeamRule(std::move(rule));
 }
 
 void Replicator::onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
-  state_->shared.capture.context.onRepair = std::move(handler);
+  state_->capture.onRepair(std::move(handler));
 }
 
 Entity Replicator::entity(NetId id) const {
-  const replication::Captured* captured = state_->shared.capture.find(id);
+  const replication::CapturedEntity* captured = state_->capture.find(id);
   return captured ? captured->entity : Entity{};
 }
 
 void Replicator::listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxViewers) const {
-  const replication::Shared& shared = state_->shared;
-  out.push_back(std::as_bytes(std::span{state_.get(), 1}));
-  out.push_back(std::as_bytes(std::span{state_->readers}));
-  shared.capture.listMemory(out);
-  shared.audiences.everyone().listMemory(out);
-  shared.cache.listMemory(out);
-  shared.pool.listMemory(out);
-  for (const auto& reader : std::span{state_->readers}.first(std::min(state_->readers.size(), maxViewers)))
-    reader->listSnapshotMemory(out);
+  const State& state = *state_;
+  out.push_back(std::as_bytes(std::span{&state, 1}));
+  out.push_back(std::as_bytes(std::span{state.clients}));
+  state.capture.listMemory(out);
+  state.views.everyone().listMemory(out);
+  state.cache.listMemory(out);
+  state.builder.listMemory(out);
+  for (const auto& client : std::span{state.clients}.first(std::min(state.clients.size(), maxViewers)))
+    client->listSnapshotMemory(out);
 }
 
-NetId Replicator::netId(Entity entity) { return state_->shared.capture.netId(entity); }
-EntityRefs& Replicator::refs() { return state_->shared.capture; }
+NetId Replicator::netId(Entity entity) { return state_->capture.netId(entity); }
+EntityRefs& Replicator::refs() { return state_->capture; }
 std::uint64_t Replicator::resets() const { return state_->resets; }
-const ReplicationStats& Replicator::stats() const { return state_->shared.cache.stats; }
-std::vector<std::uint64_t> Replicator::bytesByComponent() const {
-  return state_->shared.cache.bytesByComponent();
-}
+const ReplicationStats& Replicator::stats() const { return state_->cache.stats(); }
+std::vector<std::uint64_t> Replicator::bytesByComponent() const { return state_->cache.bytesByComponent(); }
 
 }  // namespace matchwood

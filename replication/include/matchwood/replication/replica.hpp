@@ -20,7 +20,7 @@ namespace matchwood {
 class Replica;
 
 namespace replication {
-class Shown;
+class ReplicaEntities;
 }
 
 enum class DespawnReason : std::uint8_t {
@@ -51,12 +51,12 @@ class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
 
  private:
   friend ReadableEntity;
-  friend class replication::Shown;
+  friend class replication::ReplicaEntities;
 
   bool read(const std::type_info& type, void* value) const;
   [[nodiscard]] std::string nameOf(const std::type_info& type) const;
 
-  const replication::Shown* shown_ = nullptr;
+  const replication::ReplicaEntities* entities_ = nullptr;
   NetId id_ = NetId::None;
   std::uint64_t tick_ = 0;
   std::uint32_t holders_ = 0;   // pages that list it; two while it moves from one to another

@@ -1,4 +1,9 @@
-#include "replica/shown.hpp"
+// Applies decoded sections to the entities that a client shows, and then tells the game what changed.
+//
+// `show` compares each slot with what it held before, and notes spawns, changes and entities that were let
+// go. A despawn is only an emptied slot, so a lost packet needs no special case. `notify` then runs the
+// callbacks.
+#include "replica/replica_entities.hpp"
 
 #include <stdexcept>
 #include <utility>
@@ -20,7 +25,7 @@ void callEach(std::exception_ptr& error, const Callbacks& callbacks, const Argum
 
 }  // namespace
 
-void Shown::declare(Declaration declaration) {
+void ReplicaEntities::declare(Declaration declaration) {
   for (const Binding& other : bindings_) {
     if (*other.declaration.type == *declaration.type) {
       throw std::invalid_argument("\"" + declaration.name() + "\" has the same C++ type as \"" +
@@ -28,79 +33,79 @@ void Shown::declare(Declaration declaration) {
     }
   }
   Binding added{std::move(declaration)};
-  if (schema) bind(added);
+  if (schema_) bind(added);
   bindings_.push_back(std::move(added));
 }
 
-void Shown::bind(Binding& binding) const {
-  const auto component = findType(schema->components, binding.declaration.name());
+void ReplicaEntities::bind(Binding& binding) const {
+  const auto component = findType(schema_->components, binding.declaration.name());
   if (!component) {
     throw std::invalid_argument("\"" + binding.declaration.name() +
                                 "\" is declared here, and the server lacks it");
   }
   binding.component = *component;
-  binding.codec.emplace(binding.declaration, schema->components[*component]);
+  binding.codec.emplace(binding.declaration, schema_->components[*component]);
   if (const std::string* path = binding.codec->handleField()) {
     throw std::invalid_argument("\"" + *path + "\" holds an ECS entity: a client reads it as a NetId");
   }
 }
 
-std::optional<std::string> Shown::start(std::shared_ptr<const Schema> newSchema) {
-  schema = std::move(newSchema);
+std::optional<std::string> ReplicaEntities::start(std::shared_ptr<const Schema> schema) {
+  schema_ = std::move(schema);
   offsets_.assign(1, 0);
-  if (schema) {
+  if (schema_) {
     try {
       for (Binding& declared : bindings_) bind(declared);
     } catch (const std::invalid_argument& mismatch) {
       start(nullptr);
       return mismatch.what();
     }
-    for (const ComponentInfo& component : schema->components)
+    for (const ComponentInfo& component : schema_->components)
       offsets_.push_back(offsets_.back() + 1 + component.words());
   }
   reset(state_, NetId::MatchState);
   return std::nullopt;
 }
 
-void Shown::reset(ReplicaEntity& entity, NetId id) {
-  entity.shown_ = this;
+void ReplicaEntities::reset(ReplicaEntity& entity, NetId id) {
+  entity.entities_ = this;
   entity.id_ = id;
   entity.tick_ = 0;
   entity.words_.assign(offsets_.back(), 0);
 }
 
-ReplicaEntity* Shown::lookUp(NetId id) {
+ReplicaEntity* ReplicaEntities::lookUp(NetId id) {
   if (id == NetId::MatchState) return &state_;
   const auto found = entities_.find(id);
   return found == entities_.end() ? nullptr : &found->second;
 }
 
-const ReplicaEntity* Shown::find(NetId id) const {
+const ReplicaEntity* ReplicaEntities::find(NetId id) const {
   const auto found = entities_.find(id);
   return found == entities_.end() ? nullptr : &found->second;
 }
 
-const Shown::Binding& Shown::binding(const std::type_info& type) const {
+const ReplicaEntities::Binding& ReplicaEntities::binding(const std::type_info& type) const {
   for (const Binding& declared : bindings_) {
     if (*declared.declaration.type == type) return declared;
   }
   throw std::invalid_argument(std::string{"the type "} + type.name() + " was not declared with replicate()");
 }
 
-const Word* Shown::wordsOf(const ReplicaEntity& entity, std::size_t component) const {
+const Word* ReplicaEntities::wordsOf(const ReplicaEntity& entity, std::size_t component) const {
   if (component + 1 >= offsets_.size() || entity.words_[offsets_[component]] == 0) return nullptr;
   return entity.words_.data() + offsets_[component] + 1;
 }
 
-bool Shown::introduces(const ReceivedPage& page, const Section& section, std::uint64_t tick) const {
+bool ReplicaEntities::introduces(const ShownSlots& slots, const Section& section, std::uint64_t tick) const {
   for (const unsigned slot : EachSlot{section.common.present}) {
     const Word id = section.common.ids[slot];
-    if (page.shownTicks[slot] <= tick && page.shownIds[slot] != id && !knows(NetId{id})) return true;
+    if (slots.ticks[slot] <= tick && slots.ids[slot] != id && !knows(NetId{id})) return true;
   }
   return false;
 }
 
-void Shown::show(ReceivedPage& page, const Section& section, std::uint64_t tick) {
+void ReplicaEntities::show(ShownSlots& slots, const Section& section, std::uint64_t tick) {
   // Looked up together, so that their waits for memory overlap. Entities neither move nor go meanwhile.
   std::array<ReplicaEntity*, pageSlots> known{};
   for (const unsigned slot : EachSlot{section.part & section.common.present}) {
@@ -112,10 +117,10 @@ void Shown::show(ReceivedPage& page, const Section& section, std::uint64_t tick)
 #endif
   }
   for (const unsigned slot : EachSlot{section.part}) {
-    if (page.shownTicks[slot] > tick) continue;
-    page.shownTicks[slot] = tick;
+    if (slots.ticks[slot] > tick) continue;
+    slots.ticks[slot] = tick;
     const NetId id{section.common.ids[slot]};
-    const NetId before{std::exchange(page.shownIds[slot], section.common.ids[slot])};
+    const NetId before{std::exchange(slots.ids[slot], section.common.ids[slot])};
     if (before != id && before != NetId::None) {
       const bool left = hasSlot(section.common.left, slot);
       releases_.push_back({before, left ? DespawnReason::LeftView : DespawnReason::Destroyed});
@@ -125,11 +130,11 @@ void Shown::show(ReceivedPage& page, const Section& section, std::uint64_t tick)
     ReplicaEntity* entity = known[slot] ? known[slot] : lookUp(id);
     if (!entity || entity->tick_ > tick) continue;
     entity->tick_ = tick;
-    update(*entity, section, slot, !spawned && !changeCallbacks.empty());
+    update(*entity, section, slot, !spawned && !changeCallbacks_.empty());
   }
 }
 
-bool Shown::hold(NetId id) {
+bool ReplicaEntities::hold(NetId id) {
   if (id == NetId::MatchState) return false;
   const auto [place, isNew] = entities_.try_emplace(id);
   ReplicaEntity& entity = place->second;
@@ -143,13 +148,13 @@ bool Shown::hold(NetId id) {
   return isNew;
 }
 
-void Shown::update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report) {
+void ReplicaEntities::update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report) {
   auto common = section.common.blocks.begin();
   auto secret = section.secret.blocks.begin();
   for (std::uint32_t component = 0; component + 1 < offsets_.size(); ++component) {
     bool has = false;
     const Word* from = nullptr;
-    const auto take = [&](const Frame& frame, auto& block) {
+    const auto take = [&](const PageFrame& frame, auto& block) {
       if (block == frame.blocks.end() || block->component != component) return;
       if (hasSlot(block->slots, slot)) {
         has = true;
@@ -169,7 +174,7 @@ void Shown::update(ReplicaEntity& entity, const Section& section, unsigned slot,
   }
 }
 
-void Shown::dropReleased() {
+void ReplicaEntities::dropReleased() {
   for (const auto [id, reason] : releases_) {
     ReplicaEntity* entity = lookUp(id);
     if (!entity || entity == &state_) continue;
@@ -178,7 +183,7 @@ void Shown::dropReleased() {
   releases_.clear();
 }
 
-void Shown::drop(NetId id, DespawnReason reason) {
+void ReplicaEntities::drop(NetId id, DespawnReason reason) {
   Entities::node_type node = entities_.extract(id);
   const std::uint32_t position = node.mapped().position_;
   list_[position] = list_.back();
@@ -188,36 +193,67 @@ void Shown::drop(NetId id, DespawnReason reason) {
   if (std::erase(spawns_, id) == 0) despawns_.push_back({std::move(node), reason});
 }
 
-void Shown::dropAll(DespawnReason reason) {
+void ReplicaEntities::dropAll(DespawnReason reason) {
   while (!list_.empty()) drop(list_.back()->id_, reason);
   reset(state_, NetId::MatchState);
-  wholeTick = 0;
+  confirmedTick_ = 0;
 }
 
-void Shown::unlistAll() {
+void ReplicaEntities::unlistAll() {
   for (auto& [id, entity] : entities_) entity.holders_ = 0;
 }
 
-void Shown::dropUnlisted() {
+void ReplicaEntities::dropUnlisted() {
   for (std::size_t position = list_.size(); position-- > 0;) {
     if (list_[position]->holders_ == 0) drop(list_[position]->id_, DespawnReason::LeftView);
   }
 }
 
-void Shown::notify(bool nowSynced, std::exception_ptr& error) {
+void ReplicaEntities::notify(bool nowSynced, std::exception_ptr& error) {
   for (const Despawn& event : despawns_)
-    callEach(error, despawnCallbacks, event.entity.mapped(), event.reason);
+    callEach(error, despawnCallbacks_, event.entity.mapped(), event.reason);
   despawns_.clear();
   for (const NetId id : spawns_) {
-    if (const ReplicaEntity* entity = find(id)) callEach(error, spawnCallbacks, *entity);
+    if (const ReplicaEntity* entity = find(id)) callEach(error, spawnCallbacks_, *entity);
   }
   spawns_.clear();
   for (const Change& change : changes_) {
     const ReplicaEntity* entity = lookUp(change.id);
-    if (entity) callEach(error, changeCallbacks, *entity, schema->components[change.component]);
+    if (entity) callEach(error, changeCallbacks_, *entity, schema_->components[change.component]);
   }
   changes_.clear();
-  if (nowSynced) callEach(error, syncedCallbacks);
+  if (nowSynced) callEach(error, syncedCallbacks_);
 }
 
 }  // namespace matchwood::replication
+
+namespace matchwood {
+
+std::uint64_t ReplicaEntity::tick() const {
+  return holders_ > 0 ? std::max(tick_, entities_->confirmedTick()) : tick_;
+}
+
+std::optional<FieldView> ReplicaEntity::find(std::size_t component) const {
+  const Word* words = entities_->wordsOf(*this, component);
+  if (!words) return std::nullopt;
+  return FieldView{entities_->schema()->components[component].root, words, entities_};
+}
+
+std::optional<FieldView> ReplicaEntity::find(std::string_view component) const {
+  const auto index =
+      entities_->schema() ? findType(entities_->schema()->components, component) : std::nullopt;
+  return index ? find(*index) : std::nullopt;
+}
+
+bool ReplicaEntity::read(const std::type_info& type, void* value) const {
+  const replication::ReplicaEntities::Binding& binding = entities_->binding(type);
+  const Word* words = entities_->wordsOf(*this, binding.component);
+  if (words && value) binding.codec->fromWords(words, value, entities_);
+  return words != nullptr;
+}
+
+std::string ReplicaEntity::nameOf(const std::type_info& type) const {
+  return entities_->binding(type).declaration.name();
+}
+
+}  // namespace matchwood

@@ -1,32 +1,32 @@
-#include "pages/frame.hpp"
+#include "pages/page_frame.hpp"
 
 #include <algorithm>
 
 namespace matchwood::replication {
 
-const Frame emptyFrame;
+const PageFrame emptyFrame;
 
-void Frame::clear() {
+void PageFrame::clear() {
   present = left = 0;
   ids = {};
   blocks.clear();
   words.clear();
 }
 
-const Block& Frame::addBlock(std::uint32_t component, Slots slots, std::size_t width) {
+const Block& PageFrame::addBlock(std::uint32_t component, Slots slots, std::size_t width) {
   blocks.push_back(
       {slots, static_cast<std::uint32_t>(words.size()), static_cast<std::uint32_t>(width), component});
   words.resize(words.size() + width * std::bit_width(slots));
   return blocks.back();
 }
 
-const Block& Frame::block(std::uint32_t component) const {
+const Block& PageFrame::block(std::uint32_t component) const {
   static constexpr Block none;
   const auto found = std::ranges::lower_bound(blocks, component, {}, &Block::component);
   return found != blocks.end() && found->component == component ? *found : none;
 }
 
-bool sameIn(const Frame& first, const Frame& second, Slots slots) {
+bool sameIn(const PageFrame& first, const PageFrame& second, Slots slots) {
   if ((((first.present ^ second.present) | (first.left ^ second.left)) & slots) != 0) return false;
   for (const unsigned slot : EachSlot{first.present & slots}) {
     if (first.ids[slot] != second.ids[slot]) return false;
@@ -44,7 +44,7 @@ bool sameIn(const Frame& first, const Frame& second, Slots slots) {
   return true;
 }
 
-void combine(const Frame& first, const Frame& second, Frame& out) {
+void combine(const PageFrame& first, const PageFrame& second, PageFrame& out) {
   out.clear();
   out.present = first.present | second.present;
   out.left = first.left | second.left;
@@ -54,7 +54,7 @@ void combine(const Frame& first, const Frame& second, Frame& out) {
     const Slots slots = ofFirst.slots | ofSecond.slots;
     if (slots != 0) out.addBlock(component, slots, std::max(ofFirst.width, ofSecond.width));
   }
-  for (const Frame* from : {&first, &second}) {
+  for (const PageFrame* from : {&first, &second}) {
     for (const unsigned slot : EachSlot{from->present}) out.ids[slot] = from->ids[slot];
     for (const Block& block : from->blocks) {
       const Block& target = out.block(block.component);
@@ -65,7 +65,7 @@ void combine(const Frame& first, const Frame& second, Frame& out) {
   }
 }
 
-std::uint32_t checksum(const Frame& frame, Slots slots, std::uint32_t hash) {
+std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash) {
   // FNV-1a over words, with a rotation so that high bits reach low ones.
   const auto mix = [&hash](Word word) { hash = std::rotl((hash ^ word) * 0x01000193U, 13); };
   for (const unsigned slot : EachSlot{frame.present & slots}) {

@@ -1,17 +1,37 @@
 // The entities that a client shows, and the callbacks that tell the game when they change.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <exception>
 #include <unordered_map>
 
 #include "matchwood/replication/replica.hpp"
-#include "replica/received_page.hpp"
+#include "pages/page_coding.hpp"
 
 namespace matchwood::replication {
 
-class Shown final : public EntityRefs {
+/// One decoded section of a snapshot.
+struct Section {
+  std::uint32_t page = 0;
+  Slots part = 0;
+  BaselineAges ages;
+  PageFrame common;
+  PageFrame secret;
+};
+
+/// The entity that each slot of a page shows, and the tick that said so.
+struct ShownSlots {
+  std::array<Word, pageSlots> ids{};
+  std::array<std::uint64_t, pageSlots> ticks{};
+};
+
+class ReplicaEntities final : public EntityRefs {
  public:
+  using SpawnCallback = std::function<void(const ReplicaEntity&)>;
+  using ChangeCallback = std::function<void(const ReplicaEntity&, const ComponentInfo&)>;
+  using DespawnCallback = std::function<void(const ReplicaEntity&, DespawnReason)>;
+
   /// A game's struct, and where the schema has it.
   struct Binding {
     Declaration declaration;
@@ -19,18 +39,18 @@ class Shown final : public EntityRefs {
     std::optional<Codec> codec;
   };
 
-  Shown() { start(nullptr); }
-  Shown(const Shown&) = delete;
-  Shown& operator=(const Shown&) = delete;
+  ReplicaEntities() { start(nullptr); }
+  ReplicaEntities(const ReplicaEntities&) = delete;
+  ReplicaEntities& operator=(const ReplicaEntities&) = delete;
 
   void declare(Declaration declaration);
   /// Needs the entities to be gone. On a mismatch it names the difference and is left without a schema.
-  std::optional<std::string> start(std::shared_ptr<const Schema> newSchema);
+  std::optional<std::string> start(std::shared_ptr<const Schema> schema);
 
   /// Whether showing `section` would add an entity.
-  [[nodiscard]] bool introduces(const ReceivedPage& page, const Section& section, std::uint64_t tick) const;
+  [[nodiscard]] bool introduces(const ShownSlots& slots, const Section& section, std::uint64_t tick) const;
   /// Shows the slots of `section` that have nothing newer.
-  void show(ReceivedPage& page, const Section& section, std::uint64_t tick);
+  void show(ShownSlots& slots, const Section& section, std::uint64_t tick);
   /// Removes the entities that the sections shown since the last call no longer list.
   void dropReleased();
   void dropAll(DespawnReason reason);
@@ -40,7 +60,16 @@ class Shown final : public EntityRefs {
   /// Runs the callbacks for all that happened since the last call, and keeps the first error that they throw.
   /// They must not change what is shown.
   void notify(bool nowSynced, std::exception_ptr& error);
+  /// Notes that everything shown still held at this tick.
+  void confirmAll(std::uint64_t tick) { confirmedTick_ = std::max(confirmedTick_, tick); }
 
+  void onSpawn(SpawnCallback callback) { spawnCallbacks_.push_back(std::move(callback)); }
+  void onChange(ChangeCallback callback) { changeCallbacks_.push_back(std::move(callback)); }
+  void onDespawn(DespawnCallback callback) { despawnCallbacks_.push_back(std::move(callback)); }
+  void onSynced(std::function<void()> callback) { syncedCallbacks_.push_back(std::move(callback)); }
+
+  [[nodiscard]] const std::shared_ptr<const Schema>& schema() const { return schema_; }
+  [[nodiscard]] std::uint64_t confirmedTick() const { return confirmedTick_; }
   [[nodiscard]] const ReplicaEntity* find(NetId id) const;
   [[nodiscard]] std::span<const ReplicaEntity* const> entities() const { return list_; }
   [[nodiscard]] const ReplicaEntity& state() const { return state_; }
@@ -51,15 +80,6 @@ class Shown final : public EntityRefs {
   NetId idOf(const void* /*handle*/) override { return NetId::None; }
   void handleOf(NetId /*id*/, void* /*handle*/) const override {}
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
-
-  std::shared_ptr<const Schema> schema;
-  std::uint64_t wholeTick = 0;  ///< Everything shown is known to hold at this tick.
-
-  // A deque keeps a running callback in place while it subscribes another.
-  std::deque<std::function<void(const ReplicaEntity&)>> spawnCallbacks;
-  std::deque<std::function<void(const ReplicaEntity&, const ComponentInfo&)>> changeCallbacks;
-  std::deque<std::function<void(const ReplicaEntity&, DespawnReason)>> despawnCallbacks;
-  std::deque<std::function<void()>> syncedCallbacks;
 
  private:
   using Entities = std::unordered_map<NetId, ReplicaEntity>;
@@ -82,6 +102,15 @@ class Shown final : public EntityRefs {
   bool hold(NetId id);
   void update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report);
   void drop(NetId id, DespawnReason reason);
+
+  std::shared_ptr<const Schema> schema_;
+  std::uint64_t confirmedTick_ = 0;
+
+  // A deque keeps a running callback in place while it subscribes another.
+  std::deque<SpawnCallback> spawnCallbacks_;
+  std::deque<ChangeCallback> changeCallbacks_;
+  std::deque<DespawnCallback> despawnCallbacks_;
+  std::deque<std::function<void()>> syncedCallbacks_;
 
   std::vector<Binding> bindings_;
   std::vector<std::size_t> offsets_;  // of each component in an entity's words, and then their end

@@ -1,4 +1,6 @@
-// A frame is the quantized content of one page, as one client is to have it, at one tick.
+// A client is sent its entities in pages of 64 slots. A page has two layers: the components that are common
+// to all who see it, and the secret ones of an owner or team. A frame is one layer's quantized content at one
+// tick.
 #pragma once
 
 #include <array>
@@ -45,21 +47,21 @@ constexpr Slots slotsOf(PartNumber part) {
 /// One component's values, by slot, up to the last slot that has it. Other slots hold zeros.
 struct Block {
   Slots slots = 0;
-  std::uint32_t offset = 0;  ///< Into `Frame::words`.
+  std::uint32_t offset = 0;  ///< Into `PageFrame::words`.
   std::uint32_t width = 0;   ///< Words for each slot.
   std::uint32_t component = 0;
 
   bool operator==(const Block&) const = default;
 };
 
-struct Frame {
+struct PageFrame {
   Slots present = 0;
   Slots left = 0;  ///< Empty slots whose last entity left view. Any other that went was destroyed.
   std::array<Word, pageSlots> ids{};
   std::vector<Block> blocks;  ///< By rising component, and never empty ones.
   std::vector<Word> words;
 
-  bool operator==(const Frame&) const = default;
+  bool operator==(const PageFrame&) const = default;
 
   void clear();
   /// Appends a zeroed block. Pointers to the words of earlier ones do not survive this.
@@ -73,15 +75,15 @@ struct Frame {
   }
 };
 
-extern const Frame emptyFrame;
+extern const PageFrame emptyFrame;
 
 /// Whether two frames hold the same in `slots`.
-bool sameIn(const Frame& first, const Frame& second, Slots slots);
+bool sameIn(const PageFrame& first, const PageFrame& second, Slots slots);
 
 /// Makes `out` from two frames that hold different parts of one page at one tick.
-void combine(const Frame& first, const Frame& second, Frame& out);
+void combine(const PageFrame& first, const PageFrame& second, PageFrame& out);
 
 /// A checksum of what a client holds in `slots`, continuing from `hash`.
-std::uint32_t checksum(const Frame& frame, Slots slots, std::uint32_t hash = 0x811c9dc5);
+std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash = 0x811c9dc5);
 
 }  // namespace matchwood::replication

@@ -1,0 +1,324 @@
+// Chooses what one client is sent, and packs it into datagrams.
+//
+// A `PageHistory` remembers which frames of a page were sent and acknowledged. A page is due until the client
+// is known to have its newest frames, so nothing is ever resent as it was: a loss only means an older
+// baseline. `SnapshotWriter::prepare` sorts what is due by priority. `write` then has the `PageCache` encode
+// each, splits a page that is too large into parts, and stops when the datagram or the budget is full.
+#include "replicator/snapshot_writer.hpp"
+
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+#include <tuple>
+
+namespace matchwood::replication {
+namespace {
+
+/// The envelope, and the connection's prefix and tag.
+constexpr std::size_t datagramOverhead = 64;
+/// Up to this size, repeating a section until it is acknowledged is cheaper than waiting to see if it was
+/// lost.
+constexpr std::size_t cheapSection = 64;
+constexpr std::size_t leastSectionLimit = 96;
+constexpr std::uint64_t packetsRemembered = 256;
+constexpr double secondsBetweenChecksums = 1;
+
+}  // namespace
+
+void PageHistory::follow(Page& page, float weight) {
+  page_ = &page;
+  weight_ = weight;
+}
+
+bool PageHistory::isSpare(const FrameRef& allLeft) const {
+  return !page_ && (common_ == allLeft || ordinal_ == 0) &&
+         std::ranges::all_of(parts_, [this](const Part& part) { return isSettled(part); });
+}
+
+void PageHistory::reportConfirmed() const {
+  for (const Part& part : parts_) {
+    if (isSettled(part)) continue;
+    page_->confirmed = std::min(page_->confirmed, part.ackedCount > 0 ? part.acked[0].tick : 0);
+  }
+}
+
+void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient) {
+  common_ = page_ ? page_->common : builder.allLeft();
+  secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, secret_) : FrameRef{};
+}
+
+bool PageHistory::hasChanged(const Part& part) const {
+  if (part.sent.common == common_ && part.sent.secret == secret_) return false;
+  const Slots slots = slotsOf(part.number);
+  if (!part.wasSent) return (common_->present & slots) != 0;
+  return part.number == wholePage || !sameIn(*part.sent.common, *common_, slots) ||
+         !sameIn(*part.sent.secret, *secret_, slots);
+}
+
+std::array<Baselines, 2> PageHistory::baselines(const Part& part, std::uint64_t tick) const {
+  std::size_t usable = 0;
+  while (usable < part.ackedCount && ordinal_ + 1 - part.acked[usable].ordinal < keptVersions &&
+         tick - part.acked[usable].tick <= std::numeric_limits<std::int32_t>::max()) {
+    ++usable;
+  }
+  if (usable == 0) return {};
+
+  const Version& newer = part.acked[0];
+  BaselineAges ages{.newer = static_cast<std::uint32_t>(tick - newer.tick)};
+  // Rounding noise in a slope shrinks as the baselines part, and the error from curves grows. Two versions
+  // apart is about best.
+  const bool secondWillDo = usable == 2 || newer.ordinal - part.acked[1].ordinal >= 2;
+  const Version& older = part.acked[secondWillDo ? 1 : 2];
+  if (usable == 1 || ages.newer > maxReach * (newer.tick - older.tick)) {
+    return {Baselines{&*newer.common, &emptyFrame, ages}, Baselines{&*newer.secret, &emptyFrame, ages}};
+  }
+  ages.older = static_cast<std::uint32_t>(newer.tick - older.tick);
+  return {Baselines{&*newer.common, &*older.common, ages}, Baselines{&*newer.secret, &*older.secret, ages}};
+}
+
+const Version& PageHistory::markSent(const Part& sent, std::uint64_t tick, std::size_t bytes,
+                                     bool withChecksum) {
+  Part& part = own(sent);
+  if (withChecksum) part.checkedAt = tick;
+  if (ordinal_ == 0 || sentAt_ != tick) ++ordinal_;
+  sentAt_ = tick;
+  if (hasChanged(part)) part.changedAt = tick;
+  part.wasSent = true;
+  part.sent = {common_, secret_, tick, ordinal_};
+  part.sentBytes = static_cast<std::uint16_t>(bytes);
+  part.priority = 0;
+  ++part.sendsSinceAck;
+  return part.sent;
+}
+
+void PageHistory::acknowledge(PartNumber number, const Version& version) {
+  const Slots covered = slotsOf(number);
+  for (Part& part : parts_) {
+    const bool isNews = part.ackedCount == 0 || version.tick > part.acked[0].tick;
+    if (!isNews || (slotsOf(part.number) & ~covered) != 0) continue;
+    std::move_backward(part.acked.begin(), part.acked.end() - 1, part.acked.end());
+    part.acked[0] = version;
+    if (part.ackedCount < part.acked.size()) ++part.ackedCount;
+    part.sendsSinceAck = 0;
+  }
+}
+
+void PageHistory::split(PartNumber number) {
+  const auto lower = std::ranges::find(parts_, number, &Part::number);
+  lower->number = static_cast<PartNumber>(2 * number);
+  Part upper = *lower;
+  ++upper.number;
+  parts_.insert(lower + 1, std::move(upper));
+}
+
+void PageHistory::rejoin(std::size_t bytes) {
+  for (std::size_t index = 0; index + 1 < parts_.size(); ++index) {
+    Part& lower = parts_[index];
+    const Part& upper = parts_[index + 1];
+    if (lower.number % 2 != 0 || upper.number != lower.number + 1) continue;
+    const bool sentTogether = lower.wasSent && upper.wasSent && lower.sent.tick == upper.sent.tick;
+    std::uint8_t shared = 0;
+    while (shared < std::min(lower.ackedCount, upper.ackedCount) &&
+           lower.acked[shared].tick == upper.acked[shared].tick) {
+      ++shared;
+    }
+    if (!sentTogether || shared == 0 || std::size_t{lower.sentBytes} + upper.sentBytes > bytes) continue;
+
+    lower.number /= 2;
+    lower.ackedCount = shared;
+    lower.sentBytes += upper.sentBytes;
+    lower.changedAt = std::max(lower.changedAt, upper.changedAt);
+    lower.priority = std::max(lower.priority, upper.priority);
+    parts_.erase(parts_.begin() + static_cast<std::ptrdiff_t>(index) + 1);
+  }
+}
+
+/// Doubles their number, and makes room for their traffic.
+void SnapshotWriter::addHistories() {
+  constexpr std::size_t usualInFlight = 8;
+  histories_.resize(std::max<std::size_t>(2 * histories_.size(), 2));
+  due_.reserve(histories_.size());
+  inFlight_.reserve(std::min(usualInFlight * histories_.size(), packetsRemembered));
+}
+
+void SnapshotWriter::follow(const PageSet& pages, std::size_t& followed, float weight) {
+  for (std::size_t number = 0; followed < pages.size(); ++followed) {
+    while (number < histories_.size() && !histories_[number].isSpare(builder_.allLeft())) ++number;
+    if (number == maxPages) throw std::length_error("one client's view has passed four million entities");
+    if (number == histories_.size()) addHistories();
+    histories_[number].follow(pages[followed], weight);
+  }
+}
+
+void SnapshotWriter::unfollow(const Page& page) {
+  std::ranges::find(histories_, &page, &PageHistory::page)->unfollow();
+}
+
+void SnapshotWriter::reportConfirmed(bool toAll) const {
+  for (const PageHistory& history : histories_) {
+    if (history.page() && (toAll || history.page()->reserved != 0)) history.reportConfirmed();
+  }
+}
+
+void SnapshotWriter::takeFrames(const Recipient& recipient) {
+  for (PageHistory& history : histories_) history.takeFrames(builder_, recipient);
+}
+
+void SnapshotWriter::clear() {
+  histories_.clear();
+  due_.clear();
+  inFlight_.clear();
+  pagesAtJoin_.reset();
+  isFirst_ = synced_ = stalled_ = false;
+}
+
+bool SnapshotWriter::holdsPrediction(const PageHistory& history, const Part& part) const {
+  return std::ranges::any_of(history.secret()->blocks, [&](const Block& block) {
+    return builder_.capture().componentsFor().exactCopies[block.component] &&
+           (block.slots & slotsOf(part.number)) != 0;
+  });
+}
+
+void SnapshotWriter::consider(std::uint32_t page, const Part& part, double resendAfter) {
+  PageHistory& history = histories_[page];
+  const bool changed = history.hasChanged(part);
+  if (!changed && part.isDelivered()) return;
+  stalled_ |= part.sendsSinceAck > sendsBeforeStalled;
+  const bool predicted = holdsPrediction(history, part);
+  const double waited = static_cast<double>(now_.tick - part.sent.tick) * now_.secondsPerTick;
+  if (!changed && !predicted && part.sentBytes > cheapSection && waited < resendAfter) {
+    deferredAny_ = true;
+    return;
+  }
+  due_.push_back({history.markDue(part), page, part.number, predicted});
+}
+
+void SnapshotWriter::prepare(const LinkReport& link) {
+  budget_.earn(now_.secondsSinceLast, link);
+  // A part is kept well below a snapshot's budget, so that priority has something to choose between.
+  const auto allowance = static_cast<std::size_t>(budget_.rate() * now_.secondsSinceLast);
+  sectionLimit_ = std::clamp(allowance / 2, leastSectionLimit, maxPageBytes);
+  forgetOldPackets();
+
+  const double roundTrip =
+      link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
+  if (!pagesAtJoin_) pagesAtJoin_ = histories_.size();
+  bool hasAll = true;
+  due_.clear();
+  deferredAny_ = false;
+  for (std::uint32_t number = 0; number < histories_.size(); ++number) {
+    PageHistory& history = histories_[number];
+    if (history.isUnused()) continue;
+    history.rejoin(sectionLimit_ / 2);
+    for (const Part& part : history.parts()) {
+      consider(number, part, 1.25 * roundTrip + now_.secondsSinceLast);
+      if (!synced_ && number < *pagesAtJoin_) hasAll &= part.ackedCount > 0 || history.isSettled(part);
+    }
+  }
+  synced_ |= hasAll;
+  std::ranges::sort(due_, [](const Due& first, const Due& second) {
+    return std::tie(first.predicted, first.priority, second.page, second.part) <
+           std::tie(second.predicted, second.priority, first.page, first.part);
+  });
+  isFirst_ = true;
+}
+
+void SnapshotWriter::splitLastDue() {
+  const Due whole = due_.back();
+  due_.pop_back();
+  PageHistory& history = histories_[whole.page];
+  history.split(whole.part);
+  for (const int half : {1, 0}) {
+    const Part& part = history.part(static_cast<PartNumber>(2 * whole.part + half));
+    if (history.isSettled(part)) continue;
+    const Due due{whole.priority, whole.page, part.number, holdsPrediction(history, part)};
+    // A half without the prediction goes behind everything that has one.
+    const auto place = due.predicted ? due_.end() : std::ranges::find(due_, true, &Due::predicted);
+    due_.insert(place, due);
+  }
+}
+
+SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std::span<std::uint8_t>& room) {
+  const Due due = due_.back();
+  PageHistory& history = histories_[due.page];
+  const Part& part = history.part(due.part);
+  const Slots slots = slotsOf(part.number);
+  const double unchecked = static_cast<double>(now_.tick - part.checkedAt) * now_.secondsPerTick;
+  const SectionHeader header{.page = due.page,
+                             .part = part.number,
+                             .hasSecret = (history.secret()->present & slots) != 0,
+                             .hasChecksum = part.ackedCount == 0 || unchecked >= secondsBetweenChecksums};
+  std::array<std::uint8_t, 16> headerBuffer;
+  BitWriter headerWriter{headerBuffer};
+  header.write(headerWriter);
+  const std::span<const std::uint8_t> headerBytes = headerWriter.finish();
+
+  PageCache::Handle common = 0;
+  PageCache::Handle secret = 0;
+  const auto encode = [&](const std::array<Baselines, 2>& baselines) {
+    common = cache_.encode(Layer::Common, history.common(), baselines[0], part.number);
+    if (header.hasSecret) secret = cache_.encode(Layer::Secret, history.secret(), baselines[1], part.number);
+    return headerBytes.size() + cache_.size(common) + (header.hasSecret ? cache_.size(secret) : 0) +
+           (header.hasChecksum ? sizeof(std::uint32_t) : 0);
+  };
+  std::size_t size = encode(history.baselines(part, now_.tick));
+  if (size > sectionLimit_ && !std::has_single_bit(slots)) {
+    splitLastDue();
+    return Outcome::Split;
+  }
+  // Residuals can be longer than the values. One entity's values always fit: that is `maxEntityBytes`.
+  if (size > maxPageBytes) size = encode({});
+  if (size > room.size()) return Outcome::NoRoom;
+
+  std::uint8_t* out = cache_.send(common, std::ranges::copy(headerBytes, room.data()).out);
+  if (header.hasSecret) out = cache_.send(secret, out);
+  if (header.hasChecksum) {
+    const std::uint32_t sum = checksum(*history.secret(), slots, checksum(*history.common(), slots));
+    std::memcpy(out, &sum, sizeof sum);
+  }
+  room = room.subspan(size);
+  inFlight_.push_back(
+      {sequence, history.markSent(part, now_.tick, size, header.hasChecksum), due.page, part.number});
+  due_.pop_back();
+  budget_.spend(size);
+  cache_.countSection(size);
+  return Outcome::Written;
+}
+
+Snapshot SnapshotWriter::write(std::uint64_t sequence) {
+  thread_local std::array<std::uint8_t, maxPageBytes> pages;
+  std::span<std::uint8_t> room{pages};
+  newestSent_ = sequence;
+  budget_.spend(datagramOverhead);
+  // Predicted entities always go, and so does one more section, or a small budget would starve the rest.
+  bool sentOrdinary = false;
+  while (!due_.empty() && (budget_.hasBytes() || !sentOrdinary)) {
+    const bool ordinary = !due_.back().predicted;
+    const Outcome outcome = writeLastDue(sequence, room);
+    if (outcome == Outcome::NoRoom) break;
+    sentOrdinary |= outcome == Outcome::Written && ordinary;
+  }
+
+  const bool first = std::exchange(isFirst_, false);
+  const bool whole = first && due_.empty() && !deferredAny_;
+  const int flags = EnvelopeFlags::snapshot | (first ? EnvelopeFlags::first : 0) |
+                    (whole ? EnvelopeFlags::whole : 0) | (synced_ || whole ? EnvelopeFlags::synced : 0);
+  return {{pages.data(), room.data()}, static_cast<std::uint8_t>(flags)};
+}
+
+void SnapshotWriter::acknowledge(std::uint64_t sequence) {
+  for (const InFlight& section : std::ranges::equal_range(inFlight_, sequence, {}, &InFlight::sequence)) {
+    histories_[section.page].acknowledge(section.part, section.version);
+    newestAcked_ = std::max(newestAcked_, sequence);
+  }
+}
+
+void SnapshotWriter::forgetOldPackets() {
+  // What an acknowledged packet overtook counts as lost. If it does arrive, it is merely sent once more.
+  const std::uint64_t newestForgotten =
+      std::max(newestAcked_, newestSent_ - std::min(newestSent_, packetsRemembered));
+  inFlight_.erase(inFlight_.begin(),
+                  std::ranges::upper_bound(inFlight_, newestForgotten, {}, &InFlight::sequence));
+}
+
+}  // namespace matchwood::replication
