@@ -78,13 +78,16 @@ Slots sameEntities(const PageFrame& first, const PageFrame& second, Slots among)
 /// The slots of `among` whose values differ between two frames. Both blocks must have them all.
 Slots differing(const PageFrame& first, const Block& ofFirst, const PageFrame& second, const Block& ofSecond,
                 Slots among) {
+  if (among == 0) return 0;
+  const Word* ones = first.at(ofFirst, 0);
+  const Word* others = second.at(ofSecond, 0);
+  const std::size_t width = ofFirst.width;
   Slots different = 0;
   for (const unsigned slot : EachSlot{among}) {
-    const Word* one = first.at(ofFirst, slot);
-    const Word* other = second.at(ofSecond, slot);
-    std::uint32_t column = 0;
-    while (column < ofFirst.width && one[column] == other[column]) ++column;
-    different |= Slots{column < ofFirst.width} << slot;
+    const std::size_t end = (slot + 1) * width;
+    std::size_t word = end - width;
+    while (word < end && ones[word] == others[word]) ++word;
+    different |= Slots{word < end} << slot;
   }
   return different;
 }
