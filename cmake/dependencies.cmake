@@ -85,4 +85,4 @@ matchwood_dependency(libmicrohttpd-dev libgnutls28-dev FOR server testing PKG_CO
 matchwood_dependency(prometheus-cpp-dev FOR server testing PACKAGE prometheus-cpp)
 matchwood_dependency(libcli11-dev FOR load server testing BUILD_ONLY PACKAGE CLI11)
 matchwood_dependency(libtomlplusplus-dev FOR load server testing PACKAGE tomlplusplus)
-matchwood_dependency(libfmt-dev FOR load PACKAGE fmt)
+matchwood_dependency(libfmt-dev FOR load server testing PACKAGE fmt)

@@ -1,7 +1,8 @@
-# matchwood_module(NAME SOURCES... [HEADERS FOLDER]): the library matchwood::NAME. Its private headers are in this
-# folder's src/, and its public ones in include/, or else in FOLDER.
+# matchwood_module(NAME SOURCES... [HEADERS FOLDER] [INTERNAL]): the library matchwood::NAME. Its private headers are
+# in this folder's src/, and its public ones in include/, or else in FOLDER. The headers of an INTERNAL library are
+# for Matchwood's other libraries, and are not installed.
 function(matchwood_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" HEADERS "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL HEADERS "")
   if(NOT arg_HEADERS)
     set(arg_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include)
   endif()
@@ -15,7 +16,11 @@ function(matchwood_module name)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(matchwood_${name} PRIVATE -fno-semantic-interposition)
   endif()
-  matchwood_install(matchwood_${name} ${arg_HEADERS})
+  if(arg_INTERNAL)
+    matchwood_install(matchwood_${name})
+  else()
+    matchwood_install(matchwood_${name} ${arg_HEADERS})
+  endif()
 endfunction()
 
 # matchwood_flatbuffers(TARGET SCHEMAS...): lets TARGET's sources include <name>_generated.h.

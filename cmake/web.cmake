@@ -38,7 +38,7 @@ function(matchwood_embed target name)
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake)
   file(CONFIGURE OUTPUT ${folder}/${name}.hpp CONTENT [[
 #pragma once
-#include <matchwood/server/web_file.hpp>
+#include <matchwood/http/web_file.hpp>
 std::span<const matchwood::WebFile> @name@();
 ]] @ONLY)
   # A file, because a long list would not fit on a command line.

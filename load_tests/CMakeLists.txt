@@ -3,7 +3,6 @@ matchwood_module(load
   src/bot_socket.cpp
   src/capacity.cpp
   src/command_line.cpp
-  src/distribution.cpp
   src/html_report.cpp
   src/input_walk.cpp
   src/meter.cpp
@@ -19,8 +18,8 @@ matchwood_module(load
   src/worker.cpp)
 target_link_libraries(matchwood_load
   PUBLIC matchwood::client
-  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> CURL::libcurl fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-    Threads::Threads tomlplusplus::tomlplusplus)
+  PRIVATE matchwood::http_client matchwood::support $<BUILD_INTERFACE:CLI11::CLI11> fmt::fmt
+    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads tomlplusplus::tomlplusplus)
 
 add_executable(matchwood-load src/main.cpp)
 target_link_libraries(matchwood-load PRIVATE matchwood::load)

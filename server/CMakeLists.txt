@@ -3,6 +3,7 @@
 function(matchwood_server_module name)
   matchwood_module(${name} ${ARGN} HEADERS ${PROJECT_SOURCE_DIR}/server/include)
   target_include_directories(matchwood_${name} PRIVATE ${PROJECT_SOURCE_DIR}/server)
+  target_link_libraries(matchwood_${name} PUBLIC matchwood::support)
 endfunction()
 
 add_subdirectory(host)
@@ -29,37 +30,8 @@ matchwood_server_module(server
   process/serve.cpp
   process/tick_loop.cpp
   process/watchdog.cpp)
-target_sources(matchwood_server PRIVATE
-  ../http/src/deadlines.cpp
-  ../http/src/exchange.cpp
-  ../http/src/json.cpp
-  ../http/src/listener.cpp
-  ../http/src/message.cpp
-  ../http/src/router.cpp
-  ../http/src/server.cpp
-  ../http/src/sources.cpp
-  ../http/src/upgrades.cpp
-  ../http/src/web_files.cpp
-  ../support/src/histogram.cpp
-  ../support/src/periodic.cpp
-  ../service/src/flag_values.cpp
-  ../service/src/join_limits.cpp
-  ../service/src/logging.cpp
-  ../service/src/public_gate.cpp
-  ../service/src/public_requests.cpp
-  ../service/src/settings.cpp
-  ../service/src/signals.cpp
-  ../fleet/src/caller.cpp
-  ../fleet/src/json_parts.cpp
-  ../fleet/src/names.cpp
-  ../fleet/src/room_ledger.cpp
-  ../fleet/src/sidecar.cpp)
-foreach(module fleet http service support)
-  target_include_directories(matchwood_server PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${module}/include>)
-endforeach()
-target_compile_definitions(matchwood_server PRIVATE MATCHWOOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(matchwood_server
-  PUBLIC matchwood::host matchwood::recording
-  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
-    CURL::libcurl prometheus-cpp::core spdlog::spdlog tomlplusplus::tomlplusplus)
+  PUBLIC matchwood::host matchwood::recording matchwood::service
+  PRIVATE matchwood::fleet $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
+    prometheus-cpp::core spdlog::spdlog)
 matchwood_web_page(matchwood_server dashboardFiles ${PROJECT_SOURCE_DIR}/dashboard)

@@ -17,9 +17,4 @@ matchwood_module(client
   src/socket_link.cpp
   src/udp_io.cpp
   src/wire.cpp)
-target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE CURL::libcurl)
-if(WIN32)
-  target_sources(matchwood_client PRIVATE src/windows_trust.cpp)
-  set_source_files_properties(src/windows_trust.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(matchwood_client PRIVATE crypt32 secur32)
-endif()
+target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE matchwood::http_client)

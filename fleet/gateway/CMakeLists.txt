@@ -8,7 +8,6 @@ add_executable(matchwood-gateway
   main.cpp
   matchmaker.cpp
   overview.cpp)
-target_include_directories(matchwood-gateway PRIVATE .. ../../server)
 target_link_libraries(matchwood-gateway
-  PRIVATE matchwood::server nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog)
+  PRIVATE matchwood::fleet nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog)
 matchwood_install(matchwood-gateway)

@@ -1,8 +1,8 @@
-#include "gateway/allocator.hpp"
+#include "allocator.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
 #include <matchwood/fleet/names.hpp>
-#include "host/secrets.hpp"
+#include <matchwood/support/ids.hpp>
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -53,12 +53,12 @@ void Allocator::attempt(const Done& done, int number) {
       {.method = "POST",
        .url = config_.allocatorUrl + "/gameserverallocation",
        .body = request.dump(),
-       .tls = config_.allocatorTls},
+       .tls = {config_.allocatorCa, config_.allocatorCert, config_.allocatorKey}},
       [this, done, number](const CallResult& result) {
         // 409 is contention. A 429 can be too, when the only server with room is being written to.
         if ((result.status == 409 && number < maxContendedAttempts) ||
             (result.status == 429 && number == 1)) {
-          const std::chrono::milliseconds pause{number * (20 + hosting::randomWord() % 40)};
+          const std::chrono::milliseconds pause{number * (20 + randomWord() % 40)};
           return caller_.after(pause, [this, done, number] { attempt(done, number + 1); });
         }
         if (result.status == 429) {
@@ -66,7 +66,7 @@ void Allocator::attempt(const Done& done, int number) {
           outage_.end();
           return done(noCapacity());
         }
-        const Json granted = result.json();
+        const Json granted = jsonOf(result);
         if (ServerPtr server =
                 result.ok() ? directory_.adopt(textIn(granted, {"gameServerName"}), granted) : nullptr) {
           ++counts_.granted;

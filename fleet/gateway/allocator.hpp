@@ -1,7 +1,7 @@
 // Asks Agones' allocator for a server with room for one more match.
 #pragma once
 
-#include "gateway/directory.hpp"
+#include "directory.hpp"
 
 namespace matchwood::serving::gateway {
 

@@ -1,10 +1,8 @@
-#include "gateway/api.hpp"
+#include "api.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
-#include <matchwood/fleet/names.hpp>
+#include <matchwood/http/checks.hpp>
 #include <matchwood/service/metric_list.hpp>
-#include "api/common.hpp"
-#include "api/socket_api.hpp"
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -12,7 +10,7 @@ namespace {
 void passOn(const HttpReply& reply, const CallResult& answer) {
   reply([answer] {
     HttpResponse response{.status = answer.status, .body = answer.body};
-    if (const std::int64_t wait = answer.ok() ? 0 : numberIn(answer.json(), {"retry_after"}))
+    if (const std::int64_t wait = answer.ok() ? 0 : numberIn(jsonOf(answer), {"retry_after"}))
       response.headers["Retry-After"] = std::to_string(wait);
     return response;
   });

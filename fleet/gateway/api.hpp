@@ -3,8 +3,8 @@
 
 #include <matchwood/http/router.hpp>
 #include <matchwood/service/public_gate.hpp>
-#include "gateway/keys.hpp"
-#include "gateway/matchmaker.hpp"
+#include "keys.hpp"
+#include "matchmaker.hpp"
 
 namespace matchwood::serving::gateway {
 

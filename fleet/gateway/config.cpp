@@ -1,4 +1,4 @@
-#include "gateway/config.hpp"
+#include "config.hpp"
 
 #include <fmt/format.h>
 
@@ -8,15 +8,6 @@
 
 namespace matchwood::serving::gateway {
 namespace {
-
-bool isShared(std::string_view flag) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"bind",         "admin-bind",      "http-port",      "admin-port",         "tls-cert",
-       "tls-key",      "trusted-proxies", "origins",        "http-threads",       "max-http-connections",
-       "source-joins", "source-lookups",  "source-creates", "source-wrong-codes", "source-connections",
-       "auth-timeout", "http-timeout",    "log-format",     "log-level",          "api-key"});
-  return std::ranges::find(names, flag) != names.end();
-}
 
 std::string checkName(const std::string& text) {
   const bool good = text.size() <= 63 &&
@@ -48,28 +39,28 @@ std::vector<Flag> GatewayConfig::flags() {
       {.name = "kubernetes-url", .target = &kubernetesUrl, .help = "Kubernetes' API", .check = checkUrl},
       {"service-account", &serviceAccount, "A folder with its token, ca.crt and namespace"},
       {.name = "allocator-url", .target = &allocatorUrl, .help = "Agones' allocator", .check = checkUrl},
-      {"allocator-cert", &allocatorTls.certificate, "A PEM client certificate that the allocator trusts"},
-      {"allocator-key", &allocatorTls.key, "That certificate's PEM key"},
-      {"allocator-ca", &allocatorTls.authority, "The PEM certificate that signed the allocator's own"},
+      {"allocator-cert", &allocatorCert, "A PEM client certificate that the allocator trusts"},
+      {"allocator-key", &allocatorKey, "That certificate's PEM key"},
+      {"allocator-ca", &allocatorCa, "The PEM certificate that signed the allocator's own"},
       {"poll-interval", &pollInterval, "How often each server is asked for its open matches", 0.05, 60},
       {"sweep-interval", &sweepInterval, "How often the Leases of ended matches' keys are deleted", 0.1,
        3600},
-      {"drain-timeout", &common.drainTimeout, "How long it goes on serving after SIGTERM"}};
+      {"drain-timeout", &drainTimeout, "How long it goes on serving after SIGTERM"}};
   for (Flag& flag : common.flags()) {
     if (flag.name == "api-key") flag.help = "The servers' API key, which the backend bears too";
-    if (isShared(flag.name)) flags.push_back(std::move(flag));
+    flags.push_back(std::move(flag));
   }
   return flags;
 }
 
 void GatewayConfig::complete() {
-  common.checkHttp();
+  common.checkPorts(common.publicHttp());
   if (fleet.empty()) throw SettingsError{"give --fleet, the name of the Agones Fleet"};
   if (common.apiKey.empty()) throw SettingsError{"set MATCHWOOD_API_KEY to the servers' API key"};
   if (allocatorUrl.empty()) throw SettingsError{"give --allocator-url"};
-  requireFile(allocatorTls.certificate, "allocator-cert");
-  requireFile(allocatorTls.key, "allocator-key");
-  requireFile(allocatorTls.authority, "allocator-ca");
+  requireFile(allocatorCert, "allocator-cert");
+  requireFile(allocatorKey, "allocator-key");
+  requireFile(allocatorCa, "allocator-ca");
   requireFile(serviceAccount / "token", "service-account");
   requireFile(serviceAccount / "ca.crt", "service-account");
   if (space.empty()) std::ifstream{serviceAccount / "namespace"} >> space;

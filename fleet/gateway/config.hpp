@@ -2,21 +2,24 @@
 #pragma once
 
 #include <matchwood/fleet/caller.hpp>
-#include "process/config.hpp"
+#include <matchwood/service/service_config.hpp>
 
 namespace matchwood::serving::gateway {
 
 struct GatewayConfig {
-  Config common{.drainTimeout = std::chrono::seconds{5}};
+  ServiceConfig common;
 
   std::string fleet;
   std::string space;  ///< The namespace.
   std::string kubernetesUrl = "https://kubernetes.default.svc";
   std::filesystem::path serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount";
   std::string allocatorUrl;
-  TlsFiles allocatorTls;
+  std::filesystem::path allocatorCert;
+  std::filesystem::path allocatorKey;
+  std::filesystem::path allocatorCa;
   Duration pollInterval = std::chrono::seconds{1};
   Duration sweepInterval = std::chrono::seconds{30};
+  Duration drainTimeout = std::chrono::seconds{5};
 
   [[nodiscard]] std::vector<Flag> flags();
   /// Fills in the namespace. Throws SettingsError if something is missing or unsafe.

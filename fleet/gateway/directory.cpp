@@ -1,4 +1,4 @@
-#include "gateway/directory.hpp"
+#include "directory.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -41,7 +41,7 @@ ApiError noAnswerFrom(const std::string& what) {
 }
 
 bool isRefusal(const CallResult& answer) {
-  return answer.status == 503 && textIn(answer.json(), {"error"}) != name(ErrorCode::Unavailable);
+  return answer.status == 503 && textIn(jsonOf(answer), {"error"}) != name(ErrorCode::Unavailable);
 }
 
 Directory::Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes)
@@ -127,7 +127,7 @@ void Directory::lookUp(const std::string& name, std::function<void(Outcome<Serve
                    [this, done = std::move(done)](const CallResult& result) {
                      if (result.status == 404) return done(ServerPtr{});
                      if (!result.ok()) return done(noAnswerFrom("Kubernetes"));
-                     done(see(result.json()));
+                     done(see(jsonOf(result)));
                    });
 }
 
@@ -159,7 +159,7 @@ void Directory::poll(const ServerPtr& server) {
        [this, server, asked = std::chrono::steady_clock::now()](const CallResult& result) {
          server->polling = false;
          server->polled = true;
-         if (result.ok()) takeReport(*server, result.json(), asked);
+         if (result.ok()) takeReport(*server, jsonOf(result), asked);
          checkReady();
        });
 }

@@ -1,8 +1,8 @@
 // The Fleet's servers, as Kubernetes lists them and as they report themselves, and the calls to them.
 #pragma once
 
-#include "gateway/kubernetes.hpp"
-#include "gateway/overview.hpp"
+#include "kubernetes.hpp"
+#include "overview.hpp"
 
 namespace matchwood::serving::gateway {
 

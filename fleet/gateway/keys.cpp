@@ -1,8 +1,8 @@
-#include "gateway/keys.hpp"
+#include "keys.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
 #include <matchwood/fleet/names.hpp>
-#include "host/secrets.hpp"
+#include <matchwood/support/ids.hpp>
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -51,7 +51,7 @@ void MatchKeys::finish(const ClaimPtr& claim, const CallResult& answer) {
 void MatchKeys::read(const ClaimPtr& claim) {
   if (++claim->rounds > maxClaimRounds) return finish(claim, answerOf(noCapacity()));
   kubernetes_.send("GET", path_ + '/' + claim->name, nullptr, [this, claim](const CallResult& result) {
-    claim->lease = result.ok() ? result.json() : Json{};
+    claim->lease = result.ok() ? jsonOf(result) : Json{};
     if (result.status == 404) return moveToNewServer(claim);
     if (!result.ok()) return finish(claim, answerOf(noAnswerFrom("Kubernetes")));
     directory_.lookUp(holderOf(claim->lease), [this, claim](const Outcome<ServerPtr>& holder) {
@@ -71,7 +71,7 @@ void MatchKeys::moveToNewServer(const ClaimPtr& claim) {
 
 void MatchKeys::ask(const ClaimPtr& claim, const ServerPtr& server) {
   directory_.call(server, claim->call, [this, claim, server](const CallResult& answer) {
-    Json body = answer.json();
+    Json body = jsonOf(answer);
     if (answer.status == 0 || isRefusal(answer)) {
       // A server looks the key up before it says that it is draining or full, but not always before
       // "overloaded".
@@ -101,13 +101,13 @@ void MatchKeys::write(const ClaimPtr& claim, const Server& server, const std::st
   lease["metadata"]["labels"][leaseFleetLabel] = config_.fleet;
   lease["metadata"]["annotations"][leaseMatchAnnotation] = match;
   // A write that changed nothing would not get a new version.
-  lease["metadata"]["annotations"]["matchwood/write"] = hosting::randomId();
+  lease["metadata"]["annotations"]["matchwood/write"] = randomId();
   lease["spec"]["holderIdentity"] = server.name;
   kubernetes_.send(isNew ? "POST" : "PUT", isNew ? path_ : path_ + '/' + claim->name, lease,
                    [this, claim, then = std::move(then)](const CallResult& result) {
                      if (result.status == 409 || result.status == 404) return read(claim);
                      if (!result.ok()) return finish(claim, answerOf(noAnswerFrom("Kubernetes")));
-                     claim->lease = result.json();
+                     claim->lease = jsonOf(result);
                      then();
                    });
 }
@@ -116,7 +116,7 @@ void MatchKeys::write(const ClaimPtr& claim, const Server& server, const std::st
 void MatchKeys::sweep() {
   kubernetes_.send("GET", path_ + kubernetes_.selecting(leaseFleetLabel), nullptr,
                    [this](const CallResult& result) {
-                     const Json list = result.json();
+                     const Json list = jsonOf(result);
                      const Json& leases = partOf(list, {"items"});
                      toSweep_.assign(leases.begin(), leases.end());
                      listedAt_ = std::chrono::steady_clock::now();
@@ -133,7 +133,7 @@ void MatchKeys::sweepNext() {
     return;
   }
   // In its own order, so that gateways share the work.
-  std::swap(toSweep_[hosting::randomWord() % toSweep_.size()], toSweep_.back());
+  std::swap(toSweep_[randomWord() % toSweep_.size()], toSweep_.back());
   const Json lease = std::move(toSweep_.back());
   toSweep_.pop_back();
   directory_.lookUp(holderOf(lease), [this, lease](const Outcome<ServerPtr>& holder) {

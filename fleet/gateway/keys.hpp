@@ -12,7 +12,7 @@
 
 #include <deque>
 
-#include "gateway/allocator.hpp"
+#include "allocator.hpp"
 
 namespace matchwood::serving::gateway {
 

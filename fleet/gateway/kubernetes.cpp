@@ -1,4 +1,4 @@
-#include "gateway/kubernetes.hpp"
+#include "kubernetes.hpp"
 
 #include <fmt/format.h>
 
@@ -37,7 +37,7 @@ void Kubernetes::send(std::string method, const std::string& path, const Json& b
   if (!body.is_null()) call.body = body.dump();
   caller_.call(std::move(call), [this, done = std::move(done)](const CallResult& result) {
     // A missing object, unlike a missing kind of object, is named in the details.
-    const bool missing = result.status == 404 && !textIn(result.json(), {"details", "name"}).empty();
+    const bool missing = result.status == 404 && !textIn(jsonOf(result), {"details", "name"}).empty();
     result.ok() || missing || result.status == 409 ? outage_.end() : outage_.begin(result);
     done(result);
   });
@@ -48,18 +48,18 @@ void Kubernetes::follow(const std::string& path, const Follower& follower) {
     caller_.after(relistPause, [this, path, follower] { follow(path, follower); });
   };
   send("GET", path, nullptr, [this, path, follower, again](const CallResult& result) {
-    const Json list = result.json();
+    const Json list = jsonOf(result);
     const std::string version = textIn(list, {"metadata", "resourceVersion"});
     if (!result.ok() || version.empty()) return again(result);
 
     Call watch = callTo(
         fmt::format("{}&watch=1&resourceVersion={}&timeoutSeconds={}", path, version, watchLength.count()));
     watch.timeout = watchLength + std::chrono::seconds{10};
-    watch.onLine = [onChange = follower.onChange](const Json& event) {
+    watch.onLine = jsonLines([onChange = follower.onChange](const Json& event) {
       const std::string type = textIn(event, {"type"});
       if (type == "ADDED" || type == "MODIFIED" || type == "DELETED")
         onChange(partOf(event, {"object"}), type == "DELETED");
-    };
+    });
     caller_.call(std::move(watch), [this, again](const CallResult& end) {
       if (!end.ok()) outage_.begin(end);
       again(end);

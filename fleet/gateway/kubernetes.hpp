@@ -1,7 +1,7 @@
 // Calls to Kubernetes' API, as the pod's service account.
 #pragma once
 
-#include "gateway/config.hpp"
+#include "config.hpp"
 
 namespace matchwood::serving::gateway {
 

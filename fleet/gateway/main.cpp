@@ -2,9 +2,11 @@
 #include <spdlog/spdlog.h>
 
 #include <matchwood/http/listener.hpp>
+#include <matchwood/service/logging.hpp>
 #include <matchwood/service/settings.hpp>
+#include <matchwood/service/signals.hpp>
 #include <matchwood/support/periodic.hpp>
-#include "gateway/api.hpp"
+#include "api.hpp"
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -26,7 +28,7 @@ void runGateway(const GatewayConfig& config) {
   while (signals.requested() == StopRequest::None) std::this_thread::sleep_for(nap);
   // Requests go on arriving until Kubernetes has taken the pod out of its Service.
   api.drain();
-  const Time end = std::chrono::steady_clock::now() + config.common.drainTimeout;
+  const Time end = std::chrono::steady_clock::now() + config.drainTimeout;
   while (signals.requested() == StopRequest::Drain && std::chrono::steady_clock::now() < end)
     std::this_thread::sleep_for(nap);
   spdlog::info("Stopped");

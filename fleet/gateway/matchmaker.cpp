@@ -1,8 +1,8 @@
-#include "gateway/matchmaker.hpp"
+#include "matchmaker.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
 #include <matchwood/fleet/names.hpp>
-#include "host/secrets.hpp"
+#include <matchwood/support/ids.hpp>
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -32,7 +32,7 @@ std::pair<std::string, ApiError> ownerNamedBy(const JoinOptions& options) {
     return {start(options.party, FleetPlace::tagLength), {ErrorCode::WrongCode, "that party holds no seat"}};
   if (options.code.empty())
     return {start(options.matchId, FleetPlace::tagLength), {ErrorCode::NotFound, "no match has that id"}};
-  std::string tag = start(hosting::normalizeCode(options.code), FleetPlace::codeTagLength);
+  std::string tag = start(normalizeCode(options.code), FleetPlace::codeTagLength);
   for (char& letter : tag) letter = static_cast<char>(std::tolower(letter));
   return {tag, {ErrorCode::WrongCode, "no match has that code"}};
 }
@@ -197,7 +197,7 @@ void Matchmaker::seat(const ErrandPtr& errand, const BatchPtr& batch) {
       opening = {std::max(opening.seats, batch->seatsLeft), std::max(opening.together, batch->seatsLeft),
                  std::chrono::steady_clock::now()};
     }
-    if (partOf(answer.json(), {"created"}) == true) directory_.poll(batch->server);
+    if (partOf(jsonOf(answer), {"created"}) == true) directory_.poll(batch->server);
     finish(*errand, answer);
   });
 }

@@ -5,7 +5,7 @@
 //   to create                      a new allocation
 #pragma once
 
-#include "gateway/allocator.hpp"
+#include "allocator.hpp"
 
 namespace matchwood::serving::gateway {
 

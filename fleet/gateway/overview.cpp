@@ -1,4 +1,4 @@
-#include "gateway/overview.hpp"
+#include "overview.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <matchwood/service/public_requests.hpp>
-#include "gateway/server.hpp"
+#include "server.hpp"
 
 namespace matchwood::serving::gateway {
 

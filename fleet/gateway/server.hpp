@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "gateway/config.hpp"
+#include "config.hpp"
 
 namespace matchwood::serving::gateway {
 

@@ -4,7 +4,7 @@
 
 #include <matchwood/server/host_requests.hpp>
 
-#include "host/secrets.hpp"
+#include <matchwood/support/ids.hpp>
 
 namespace matchwood::serving {
 
@@ -13,7 +13,7 @@ std::string digestOf(std::string_view text) {
   if (gnutls_hash_fast(GNUTLS_DIG_SHA256, text.data(), text.size(), hash.data()) < 0)
     throw std::runtime_error{"GnuTLS refuses SHA-256"};
   std::string digest;
-  for (const std::uint8_t byte : hash) digest += hosting::idAlphabet[byte % hosting::idAlphabet.size()];
+  for (const std::uint8_t byte : hash) digest += idAlphabet[byte % idAlphabet.size()];
   return digest;
 }
 

@@ -14,7 +14,7 @@ constexpr std::chrono::milliseconds sidecarInterval{250};
 constexpr std::chrono::milliseconds writeSettles{1500};
 
 /// A ticket takes no name, and on some clouds the main address is one.
-std::vector<Address> publicAddressesIn(const Json& status) {
+std::vector<transport::Address> publicAddressesIn(const Json& status) {
   const Json& ports = partOf(status, {"ports"});
   if (!ports.is_array() || ports.empty()) return {};
   const Json& named = itemWith(ports, "name", "game");
@@ -22,7 +22,7 @@ std::vector<Address> publicAddressesIn(const Json& status) {
   const Json& others = partOf(status, {"addresses"});
   for (const Json* entry :
        {&status, &itemWith(others, "type", "ExternalIP"), &itemWith(others, "type", "InternalIP")}) {
-    const auto address = Address::parseHost(textIn(*entry, {"address"}), port);
+    const auto address = transport::Address::parseHost(textIn(*entry, {"address"}), port);
     if (address && port != 0) return {*address};
   }
   return {};
@@ -30,12 +30,11 @@ std::vector<Address> publicAddressesIn(const Json& status) {
 
 }  // namespace
 
-Sidecar::Sidecar(const Config& config, TickLoop& loop)
-    : config_{config},
-      loop_{loop},
-      url_{fmt::format("http://localhost:{}", config.agonesPort)},
+Sidecar::Sidecar(FleetMember server)
+    : server_{std::move(server)},
+      url_{fmt::format("http://localhost:{}", server_.sidecarPort)},
       outage_{"Agones' sidecar at " + url_},
-      ledger_{config.allocationTimeout} {
+      ledger_{server_.allocationTimeout} {
   caller_.post([this] {
     watch();
     reportHealth();
@@ -64,7 +63,7 @@ void Sidecar::send(std::string method, const std::string& path, const Json& body
 
 void Sidecar::reportHealth() {
   caller_.after(healthInterval, [this] { reportHealth(); });
-  const std::uint64_t ticks = loop_.monitor().read().host.ticks;
+  const std::uint64_t ticks = server_.stats().ticks;
   if (std::exchange(ticksSeen_, ticks) != ticks) send("POST", "/health", Json::object());
 }
 
@@ -76,9 +75,9 @@ void Sidecar::watch() {
     if (!result.ok()) return again(result);
     caller_.call({.url = url_ + "/watch/gameserver",
                   .timeout = {},
-                  .onLine = [this](const Json& line) { see(partOf(line, {"result"})); }},
+                  .onLine = jsonLines([this](const Json& line) { see(partOf(line, {"result"})); })},
                  again);
-    see(result.json());
+    see(jsonOf(result));
   });
 }
 
@@ -90,9 +89,9 @@ void Sidecar::see(const Json& gameServer) {
   hasCounter_ = rooms.is_object();
   superseded_ = textIn(meta, {"labels", supersededLabel}) == "true";
   place_.tag = tagOf(textIn(meta, {"name"}));
-  if (config_.publicAddress.empty()) place_.publicAddresses = publicAddressesIn(status);
-  const std::int64_t capacity = hasCounter_ ? numberIn(rooms, {"capacity"}) : config_.maxMatches;
-  place_.maxMatches = static_cast<std::size_t>(std::clamp<std::int64_t>(capacity, 0, config_.maxMatches));
+  if (!server_.knowsItsAddress) place_.publicAddresses = publicAddressesIn(status);
+  const std::int64_t capacity = hasCounter_ ? numberIn(rooms, {"capacity"}) : server_.maxMatches;
+  place_.maxMatches = static_cast<std::size_t>(std::clamp<std::int64_t>(capacity, 0, server_.maxMatches));
 
   const std::string state = textIn(status, {"state"});
   const std::string allocation = textIn(meta, {"annotations", "agones.dev/last-allocated"});
@@ -104,8 +103,8 @@ void Sidecar::see(const Json& gameServer) {
 }
 
 void Sidecar::obey() {
-  if (place_ != placeTaken_ && loop_.takePlace(place_)) placeTaken_ = place_;
-  if (superseded_ && !retired_ && loop_.retire()) {
+  if (place_ != placeTaken_ && server_.takePlace(place_)) placeTaken_ = place_;
+  if (superseded_ && !retired_ && server_.retire()) {
     retired_ = true;
     spdlog::info("Superseded: taking no new players, and stopping once the matches have ended");
   }
@@ -114,8 +113,8 @@ void Sidecar::obey() {
 void Sidecar::reportState() {
   caller_.after(sidecarInterval, [this] { reportState(); });
   obey();
-  const Time now = std::chrono::steady_clock::now();
-  const HostStats host = loop_.monitor().read().host;
+  const transport::Time now = std::chrono::steady_clock::now();
+  const HostStats host = server_.stats();
   if (placeTaken_.tag.empty() || host.ticks == 0 || leaving_ || now < nextStateChange_) return;
   if (!labelled_) {
     send("PUT", "/metadata/label", {{"key", tagLabelKey}, {"value", place_.tag}},
@@ -129,8 +128,8 @@ void Sidecar::reportState() {
   const bool busy = host.matches + host.pendingJoins + host.jobs > 0;
   // A player can come just as the server returns to the pool, where Agones would feel free to delete it.
   if (state_ == "Ready" && host.matches > 0) return change("/allocate");
-  if (loop_.monitor().draining || retired_) return;
-  const bool idle = !busy && !countsRooms_ && now >= allocatedAt_ + config_.allocationTimeout;
+  if (server_.draining() || retired_) return;
+  const bool idle = !busy && !countsRooms_ && now >= allocatedAt_ + server_.allocationTimeout;
   const bool starting =
       state_ == "Scheduled" || (!saidReady_ && state_ != "Reserved" && state_ != "Shutdown");
   if (state_ == "Allocated" ? idle : starting) change("/ready");
@@ -139,13 +138,13 @@ void Sidecar::reportState() {
 void Sidecar::countRooms() {
   if (!hasCounter_) return caller_.after(sidecarInterval, [this] { countRooms(); });
   send("GET", fmt::format("/v1beta1/counters/{}", roomsCounter), nullptr, [this](const CallResult& result) {
-    if (result.ok()) return correctRooms(result.json());
+    if (result.ok()) return correctRooms(jsonOf(result));
     caller_.after(writeSettles, [this] { countRooms(); });
   });
 }
 
 void Sidecar::correctRooms(const Json& counter) {
-  const HostStats host = loop_.monitor().read().host;
+  const HostStats host = server_.stats();
   const RoomLedger::Reading reading{.count = numberIn(counter, {"count"}),
                                     .capacity = numberIn(counter, {"capacity"}),
                                     .matches = static_cast<std::int64_t>(host.matches),

@@ -10,6 +10,8 @@ constexpr int maxJsonDepth = 16;
 
 }  // namespace
 
+HttpResponse okResponse() { return jsonResponse({{"ok", true}}); }
+
 Json parseBody(const std::string& body) {
   if (body.empty()) return Json::object();
   try {

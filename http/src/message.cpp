@@ -4,13 +4,23 @@
 
 #include <strings.h>
 
+#include <algorithm>
+#include <iterator>
 #include <matchwood/http/json.hpp>
+#include <sstream>
 
 namespace matchwood::serving {
 
 std::optional<std::string_view> HttpRequest::header(const std::string& name) const {
   const auto found = headers.find(name);
   return found == headers.end() ? std::nullopt : std::optional<std::string_view>{found->second};
+}
+
+std::vector<std::string> HttpRequest::headerItems(const std::string& name) const {
+  std::string list{header(name).value_or("")};
+  std::ranges::replace(list, ',', ' ');
+  std::istringstream words{list};
+  return {std::istream_iterator<std::string>{words}, {}};
 }
 
 bool HttpRequest::bears(std::string_view secret) const {

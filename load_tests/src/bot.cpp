@@ -144,12 +144,12 @@ void Bot::join(Time due) {
 
 void Bot::joined() {
   if (step_ == Step::Joining) {
-    totals_[Timing::Join].add(now_ - stepTime_);
+    totals_.add(Timing::Join, now_ - stepTime_);
     ++totals_[settled_ ? Count::Rejoins : Count::Joined];
     if (!std::exchange(settled_, true)) ++totals_[Count::Settled];
     leaveAt_ = drawEnd(group_.churn.leaveAfter);
   } else if (step_ == Step::Resuming || step_ == Step::Recovering) {
-    totals_[Timing::Resume].add(now_ - stepTime_);
+    totals_.add(Timing::Resume, now_ - stepTime_);
   }
   dropAt_ = drawEnd(group_.churn.dropAfter);
   step_ = Step::Playing;

@@ -23,9 +23,9 @@ void Meter::endStay(transport::Time now) {
   collect(now);
   playing_ = false;
   --totals_[Count::Playing];
-  if (timed_ && now - lastArrival_ > notableWait) totals_[Timing::SnapshotGap].add(now - lastArrival_);
+  if (timed_ && now - lastArrival_ > notableWait) totals_.add(Timing::SnapshotGap, now - lastArrival_);
   for (const SentInput& input : unacknowledged_) {
-    if (now - input.due > notableWait) totals_[Timing::InputAck].add(now - input.due);
+    if (now - input.due > notableWait) totals_.add(Timing::InputAck, now - input.due);
   }
   unacknowledged_.clear();
 }
@@ -34,7 +34,7 @@ void Meter::inputSent(std::uint64_t number, transport::Time due) {
   if (!timed_) return;
   unacknowledged_.push_back({number, due});
   if (unacknowledged_.size() <= mostUnacknowledged) return;
-  totals_[Timing::InputAck].add(due - unacknowledged_.front().due);
+  totals_.add(Timing::InputAck, due - unacknowledged_.front().due);
   unacknowledged_.pop_front();
 }
 
@@ -44,13 +44,13 @@ void Meter::snapshotCame(const SnapshotInfo& snapshot) {
         1, (snapshot.tick - *lastTick_) / std::max<std::uint32_t>(1, client_.session().snapshotInterval));
     totals_[Count::SnapshotsDue] += due;
     totals_[Count::SnapshotsMissed] += due - 1;
-    if (timed_) totals_[Timing::SnapshotGap].add(snapshot.arrived - lastArrival_);
+    if (timed_) totals_.add(Timing::SnapshotGap, snapshot.arrived - lastArrival_);
   }
   lastTick_ = snapshot.tick;
   lastArrival_ = snapshot.arrived;
   for (; !unacknowledged_.empty() && unacknowledged_.front().number <= snapshot.input;
        unacknowledged_.pop_front())
-    totals_[Timing::InputAck].add(snapshot.arrived - unacknowledged_.front().due);
+    totals_.add(Timing::InputAck, snapshot.arrived - unacknowledged_.front().due);
 }
 
 void Meter::collect(transport::Time now) {
@@ -67,7 +67,7 @@ void Meter::collect(transport::Time now) {
   addGrowth(Count::PacketsLost, link.packetsLost);
   if (!playing_) return;
   totals_[Count::PlayedMicroseconds] += (now - std::exchange(collected_, now)) / std::chrono::microseconds{1};
-  if (timed_ && link.roundTrip.count() > 0) totals_[Timing::RoundTrip].add(link.roundTrip);
+  if (timed_ && link.roundTrip.count() > 0) totals_.add(Timing::RoundTrip, link.roundTrip);
 }
 
 void Meter::addGrowth(Count count, std::uint64_t total) {

@@ -1,34 +1,26 @@
-#include <filesystem>
-#include <fstream>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <matchwood/support/toml_file.hpp>
 #include <sstream>
 
 #include "schedule.hpp"
-#include "toml_entry.hpp"
 #include "totals.hpp"
 
 namespace matchwood::load {
 namespace {
 
-constexpr std::int64_t scenarioFormat = 1;
-constexpr std::chrono::milliseconds shortestPeriod{1};
+constexpr int scenarioFormat = 1;
+constexpr ValueRange periodSeconds{.least = 0.001};
 
-std::string unreadable(const std::filesystem::path& file) {
-  return fmt::format("cannot read {}: {}", file.string(), std::generic_category().message(errno));
-}
-
-/// Nothing if it cannot be read, with the cause in errno.
-std::optional<std::string> textOfFile(const std::filesystem::path& file) {
-  std::ifstream stream{file, std::ios::binary};
-  std::string text;
-  for (std::string line; std::getline(stream, line);) text += line + '\n';
-  return stream.eof() ? std::optional{text} : std::nullopt;
-}
-
-std::vector<std::string> readCredentials(const Entry& entry, const std::filesystem::path& folder) {
+std::vector<std::string> readCredentials(const TomlEntry& entry, const std::filesystem::path& folder) {
   const std::filesystem::path file = folder / entry.text();
-  const std::optional<std::string> text = textOfFile(file);
-  if (!text) entry.fail(unreadable(file));
-  std::istringstream lines{text->substr(text->starts_with("\xEF\xBB\xBF") ? 3 : 0)};
+  std::istringstream lines;
+  try {
+    lines.str(readTextFile(file));
+  } catch (const std::invalid_argument& fault) {
+    entry.fail(fault.what());
+  }
   std::vector<std::string> credentials;
   for (std::string line; std::getline(lines >> std::ws, line);)
     credentials.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
@@ -36,23 +28,13 @@ std::vector<std::string> readCredentials(const Entry& entry, const std::filesyst
   return credentials;
 }
 
-Properties readProperties(const Entry& table) {
+Properties readProperties(const TomlEntry& table) {
   Properties properties;
-  for (const Entry& entry : table.members()) {
-    const toml::node& node = entry.node();
-    std::string& text = properties[entry.key()];
-    if (node.is_boolean()) {
-      text = entry.boolean() ? "true" : "false";
-    } else if (node.is_integer()) {
-      text = std::to_string(node.as_integer()->get());
-    } else {
-      text = node.is_floating_point() ? fmt::to_string(node.as_floating_point()->get()) : entry.text();
-    }
-  }
+  for (const TomlEntry& entry : table.members()) properties[entry.key()] = entry.scalar();
   return properties;
 }
 
-void readJoin(const Entry& table, JoinOptions& join) {
+void readJoin(const TomlEntry& table, JoinOptions& join) {
   if (const auto entry = table.find("match")) join.match = entry->text();
   if (const auto entry = table.find("match_id")) join.matchId = entry->text();
   if (const auto entry = table.find("code")) join.code = entry->text();
@@ -71,7 +53,7 @@ void readJoin(const Entry& table, JoinOptions& join) {
   if (const Outcome<> valid = check(whole); !valid) table.fail(valid.error().message);
 }
 
-transport::LinkConditions readLink(const Entry& table) {
+transport::LinkConditions readLink(const TomlEntry& table) {
   table.allow({"rtt", "jitter", "loss", "duplication", "reordering"});
   transport::LinkConditions link;
   if (const auto entry = table.find("rtt")) link.delay = entry->duration() / 2;
@@ -82,28 +64,28 @@ transport::LinkConditions readLink(const Entry& table) {
   return link;
 }
 
-Churn readChurn(const Entry& table) {
+Churn readChurn(const TomlEntry& table) {
   table.allow({"leave_after", "drop_after", "away"});
   Churn churn;
-  if (const auto entry = table.find("leave_after")) churn.leaveAfter = entry->duration(shortestPeriod);
-  if (const auto entry = table.find("drop_after")) churn.dropAfter = entry->duration(shortestPeriod);
+  if (const auto entry = table.find("leave_after")) churn.leaveAfter = entry->duration(periodSeconds);
+  if (const auto entry = table.find("drop_after")) churn.dropAfter = entry->duration(periodSeconds);
   if (const auto entry = table.find("away")) churn.away = entry->duration();
   return churn;
 }
 
-FieldPattern readPattern(const Entry& field, const std::string& path) {
+FieldPattern readPattern(const TomlEntry& field, const std::string& path) {
   FieldPattern pattern{.path = path, .origin = field.origin()};
   if (field.node().is_string()) {
     pattern.value = field.text();
   } else if (field.node().is_boolean()) {
     pattern.value = field.boolean() ? 1.0 : 0.0;
   } else if (!field.node().is_table()) {
-    pattern.value = field.number(-1e15, 1e15);
+    pattern.value = field.number({-1e15, 1e15});
   } else {
     field.allow({"pattern", "period", "share"});
     pattern.kind =
         static_cast<FieldPattern::Kind>(1 + field.at("pattern").choice({"random", "sweep", "pulse"}));
-    if (const auto entry = field.find("period")) pattern.period = entry->duration(shortestPeriod);
+    if (const auto entry = field.find("period")) pattern.period = entry->duration(periodSeconds);
     if (const auto entry = field.find("share")) {
       if (pattern.kind != FieldPattern::Kind::Pulse) entry->fail("only a pulse has a share");
       pattern.share = entry->share();
@@ -112,28 +94,28 @@ FieldPattern readPattern(const Entry& field, const std::string& path) {
   return pattern;
 }
 
-void readFields(const Entry& field, const std::string& path, std::vector<FieldPattern>& patterns) {
+void readFields(const TomlEntry& field, const std::string& path, std::vector<FieldPattern>& patterns) {
   const std::string prefix = path.empty() ? "" : path + ".";
   if (path.empty() || (field.node().is_table() && !field.find("pattern"))) {
-    for (const Entry& member : field.members()) readFields(member, prefix + member.key(), patterns);
+    for (const TomlEntry& member : field.members()) readFields(member, prefix + member.key(), patterns);
   } else if (field.node().is_array()) {
     std::size_t index = 0;
-    for (const Entry& item : field.items()) readFields(item, prefix + std::to_string(index++), patterns);
+    for (const TomlEntry& item : field.items()) readFields(item, prefix + std::to_string(index++), patterns);
   } else {
     patterns.push_back(readPattern(field, path));
   }
 }
 
-MessagePattern readMessage(const Entry& table) {
+MessagePattern readMessage(const TomlEntry& table) {
   table.allow({"name", "every", "fields"});
   MessagePattern message{.name = table.at("name").text(),
-                         .every = table.at("every").duration(shortestPeriod),
+                         .every = table.at("every").duration(periodSeconds),
                          .origin = table.at("name").origin()};
   if (const auto entry = table.find("fields")) readFields(*entry, "", message.fields);
   return message;
 }
 
-Group readGroup(const Entry& table, const Plan& plan, const std::filesystem::path& folder) {
+Group readGroup(const TomlEntry& table, const Plan& plan, const std::filesystem::path& folder) {
   table.allow({"name", "weight", "match", "match_id", "code", "mode", "private", "spectate", "options",
                "profile", "player_name", "credentials", "credentials_file", "transport", "link", "input",
                "messages", "churn", "bot"});
@@ -144,7 +126,7 @@ Group readGroup(const Entry& table, const Plan& plan, const std::filesystem::pat
     if (std::ranges::count(plan.groups, group.name, &Group::name) > 0)
       entry->fail("another group has this name");
   }
-  if (const auto entry = table.find("weight")) group.weight = entry->number(0.001, 1e6);
+  if (const auto entry = table.find("weight")) group.weight = entry->number({0.001, 1e6});
   readJoin(table, group.join);
   if (const auto entry = table.find("credentials_file")) {
     if (table.find("credentials")) entry->fail("give credentials or credentials_file, not both");
@@ -154,7 +136,7 @@ Group readGroup(const Entry& table, const Plan& plan, const std::filesystem::pat
   if (const auto entry = table.find("input")) readFields(*entry, "", group.input);
   if (const auto entry = table.find("churn")) group.churn = readChurn(*entry);
   if (const auto entry = table.find("messages")) {
-    for (const Entry& item : entry->items()) group.messages.push_back(readMessage(item));
+    for (const TomlEntry& item : entry->items()) group.messages.push_back(readMessage(item));
   }
   if (const auto entry = table.find("bot")) {
     group.bot = entry->text();
@@ -164,20 +146,20 @@ Group readGroup(const Entry& table, const Plan& plan, const std::filesystem::pat
   return group;
 }
 
-void readStages(const Entry& list, Plan& plan) {
+void readStages(const TomlEntry& list, Plan& plan) {
   plan.stages.clear();
   std::size_t clients = 0;
-  for (const Entry& table : list.items()) {
+  for (const TomlEntry& table : list.items()) {
     table.allow({"ramp", "hold", "spike", "to"});
-    const std::optional<Entry> ramp = table.find("ramp"), hold = table.find("hold"),
-                               spike = table.find("spike");
+    const std::optional<TomlEntry> ramp = table.find("ramp"), hold = table.find("hold"),
+                                   spike = table.find("spike");
     if (table.members().size() != (hold ? 1U : 2U) || !(hold || (table.find("to") && (ramp || spike))))
       table.fail(R"(a stage is {ramp = "10s", to = 100}, {hold = "10s"} or {spike = "10s", to = 100})");
     if (hold) {
       plan.stages.push_back({hold->duration(), clients});
       continue;
     }
-    const std::size_t to = table.at("to").whole(0, maxClients);
+    const auto to = static_cast<std::size_t>(table.at("to").wholeNumber({0, maxClients}));
     if (ramp) {
       plan.stages.push_back({ramp->duration(), clients = to});
     } else {
@@ -188,20 +170,20 @@ void readStages(const Entry& list, Plan& plan) {
   if (plan.length().count() == 0) list.fail("the stages take no time: add a hold");
 }
 
-void readSize(const Entry& root, Plan& plan) {
-  const std::optional<Entry> stages = root.find("stages");
+void readSize(const TomlEntry& root, Plan& plan) {
+  const std::optional<TomlEntry> stages = root.find("stages");
   for (const char* key : {"clients", "duration", "join_rate"}) {
     if (stages && root.find(key)) root.at(key).fail(fmt::format("{} cannot be given beside stages", key));
   }
   if (stages) readStages(*stages, plan);
-  if (const auto entry = root.find("clients")) plan.setPeak(entry->whole(1, maxClients));
+  if (const auto entry = root.find("clients")) plan.setPeak(entry->wholeNumber({1, maxClients}));
   if (const auto entry = root.find("duration")) plan.setLength(entry->duration());
-  if (const auto entry = root.find("join_rate")) plan.joinsPerSecond = entry->number(0.001, 1e9);
+  if (const auto entry = root.find("join_rate")) plan.joinsPerSecond = entry->number({0.001, 1e9});
 }
 
-void readThresholds(const Entry& list, Plan& plan) {
+void readThresholds(const TomlEntry& list, Plan& plan) {
   const Measures known = knownMeasures(plan);
-  for (const Entry& item : list.items()) {
+  for (const TomlEntry& item : list.items()) {
     const std::string text = item.text();
     try {
       plan.thresholds.push_back(Threshold{text, known}.text());
@@ -211,27 +193,13 @@ void readThresholds(const Entry& list, Plan& plan) {
   }
 }
 
-toml::table parseScenario(const std::string& file) {
-  const std::optional<std::string> text = textOfFile(file);
-  if (!text) throw std::invalid_argument{unreadable(file)};
-  try {
-    return toml::parse(*text, file);
-  } catch (const toml::parse_error& fault) {
-    throw std::invalid_argument{
-        fmt::format("{}:{}: {}", file, fault.source().begin.line, fault.description())};
-  }
-}
-
 }  // namespace
 
 Plan readScenario(const std::string& file, Plan defaults) {
-  const toml::table table = parseScenario(file);
-  const Entry root{table, "a scenario", file};
+  const TomlFile scenario{file, "a scenario", scenarioFormat};
+  const TomlEntry& root = scenario.root();
   const std::filesystem::path path{file};
   if (!root.find("format")) root.fail(fmt::format("a scenario starts with format = {}", scenarioFormat));
-  if (root.at("format").node().value_exact<std::int64_t>() != scenarioFormat)
-    root.at("format").mustBe(
-        fmt::format("{} (a number), the only one that this program reads", scenarioFormat));
   root.allow({"format", "name", "url", "clients", "duration", "join_rate", "stages", "verify", "seed",
               "thresholds", "groups"});
 
@@ -239,11 +207,12 @@ Plan readScenario(const std::string& file, Plan defaults) {
   plan.name = root.find("name") ? root.at("name").text() : path.stem().string();
   if (const auto entry = root.find("url")) plan.url = entry->text();
   if (const auto entry = root.find("verify")) plan.verify = entry->share();
-  if (const auto entry = root.find("seed")) plan.seed = entry->whole(0, UINT32_MAX);
+  if (const auto entry = root.find("seed")) plan.seed = entry->wholeNumber({0, UINT32_MAX});
   readSize(root, plan);
   if (const auto entry = root.find("groups")) {
     plan.groups.clear();
-    for (const Entry& item : entry->items()) plan.groups.push_back(readGroup(item, plan, path.parent_path()));
+    for (const TomlEntry& item : entry->items())
+      plan.groups.push_back(readGroup(item, plan, path.parent_path()));
     if (plan.groups.empty()) entry->mustBe("a list of at least one group");
   }
   if (const auto entry = root.find("thresholds")) readThresholds(*entry, plan);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "distribution.hpp"
+#include "seconds.hpp"
 
 namespace matchwood::load {
 namespace {

@@ -72,7 +72,7 @@ Script::Script(const Group& group, const BotContext& context, Totals& totals)
     for (const MessagePattern& pattern : group_.messages) static_cast<void>(compose(pattern, {}));
   });
   client_.onPolled([this](transport::Time now) {
-    for (const transport::Time due : answered_) totals_[Timing::Request].add(now - due);
+    for (const transport::Time due : answered_) totals_.add(Timing::Request, now - due);
     answered_.clear();
   });
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <matchwood/load/run.hpp>
-
-#include "distribution.hpp"
+#include <matchwood/support/histogram.hpp>
 
 namespace matchwood::load {
 
@@ -12,8 +11,8 @@ struct ServerStatus {
   std::size_t matches = 0;
   std::size_t players = 0;
   double ticksPerSecond = 0;
-  Distribution latenessMs;  ///< Since the server started, as is the next.
-  Distribution tickTimeMs;
+  FineHistogram latenessMs;  ///< Since the server started, as is the next.
+  FineHistogram tickTimeMs;
 };
 
 /// Blocks for up to five seconds. Throws std::runtime_error when nothing answers, and gives nothing when

@@ -16,7 +16,7 @@ static_assert(timingPaths.size() == static_cast<std::size_t>(Timing::Size));
 constexpr double saturatedLagMs = 16;
 constexpr double saturatedCpuShare = 0.95;
 
-void addPercentiles(Measures& measures, const std::string& name, const Distribution& values) {
+void addPercentiles(Measures& measures, const std::string& name, const FineHistogram& values) {
   measures[name + ".p50"] = values.percentile(0.5);
   measures[name + ".p95"] = values.percentile(0.95);
   measures[name + ".p99"] = values.percentile(0.99);

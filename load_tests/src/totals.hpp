@@ -3,8 +3,9 @@
 
 #include <array>
 #include <matchwood/load/run.hpp>
+#include <matchwood/support/histogram.hpp>
 
-#include "distribution.hpp"
+#include "seconds.hpp"
 
 namespace matchwood::load {
 
@@ -45,15 +46,17 @@ enum class Timing : std::uint8_t { Join, Resume, InputAck, SnapshotGap, RoundTri
 
 struct Totals {
   std::array<std::int64_t, static_cast<std::size_t>(Count::Size)> counts{};
-  std::array<Distribution, static_cast<std::size_t>(Timing::Size)> timings;
-  std::map<std::string, Distribution, std::less<>> custom;
+  std::array<FineHistogram, static_cast<std::size_t>(Timing::Size)> timings;
+  std::map<std::string, FineHistogram, std::less<>> custom;
   std::map<std::string, std::uint64_t> joinFailures, disconnects;
 
   std::int64_t& operator[](Count count) { return counts[static_cast<std::size_t>(count)]; }
   std::int64_t operator[](Count count) const { return counts[static_cast<std::size_t>(count)]; }
-  Distribution& operator[](Timing timing) { return timings[static_cast<std::size_t>(timing)]; }
-  const Distribution& operator[](Timing timing) const { return timings[static_cast<std::size_t>(timing)]; }
+  const FineHistogram& operator[](Timing timing) const { return timings[static_cast<std::size_t>(timing)]; }
 
+  void add(Timing timing, std::chrono::duration<double, std::milli> time) {
+    timings[static_cast<std::size_t>(timing)].add(time.count());
+  }
   void add(const Totals& other);
   /// The counts and timings that came after `earlier`, an older copy of this.
   [[nodiscard]] Totals since(const Totals& earlier) const;
@@ -66,8 +69,8 @@ struct Observations {
   std::vector<Totals> atStart;  ///< For each group, when the duration began.
   std::vector<Totals> atEnd;
   double seconds = 0;  ///< Between the two.
-  Distribution latenessMs;
-  Distribution tickTimeMs;
+  FineHistogram latenessMs;
+  FineHistogram tickTimeMs;
   std::size_t threads = 0;
   double cpuShare = 0;  ///< Of the busiest thread.
 };

@@ -115,7 +115,7 @@ void BotThread::wakeBots(transport::Time turn) {
     alarm.bot->footprint().prefetch();
     transport::prefetch(alarms_.front().bot.get());
     const transport::Time now = std::chrono::steady_clock::now();
-    fresh_[alarm.group][Timing::Lag].add(now - alarm.due);
+    fresh_[alarm.group].add(Timing::Lag, now - alarm.due);
     if (const std::optional<transport::Time> next = alarm.bot->wake(now)) {
       alarm.due = *next;
       std::push_heap(alarms_.begin(), alarms_.end());

@@ -1,9 +1,9 @@
 // What the public and the admin API share.
 #pragma once
 
+#include <matchwood/http/checks.hpp>
 #include <matchwood/http/json.hpp>
 #include <matchwood/http/router.hpp>
-#include <matchwood/http/server.hpp>
 #include <matchwood/support/histogram.hpp>
 #include "process/mailbox.hpp"
 
@@ -21,16 +21,6 @@ void askHost(Mailbox& mailbox, Mailbox::Lane lane, const HttpReply& reply, Ask a
                });
 }
 
-/// Throws a 403 for a request that came over the network without TLS and not through a declared proxy.
-void requireProtectedPath(const HttpRequest& request, const HttpOptions& port);
-
-/// Throws a 401 unless the request bears `secret`, which the message calls `what`.
-void requireBearer(const HttpRequest& request, std::string_view secret, const std::string& what);
-
-/// A whole number in decimal, or else throws a 400 that names `what`.
-std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most,
-                         std::uint32_t least = 1);
-
 struct Paging {
   std::size_t offset = 0;
   std::size_t limit = 0;
@@ -44,8 +34,5 @@ Json publicJson(const MatchSummary& match);
 
 /// The buckets that are not empty, each as [its largest value in milliseconds, its count].
 Json bucketsOf(const Histogram& seconds);
-
-/// The answer that says only that all is well.
-HttpResponse okResponse();
 
 }  // namespace matchwood::serving

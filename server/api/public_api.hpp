@@ -5,6 +5,8 @@
 #include <matchwood/http/web_files.hpp>
 #include <matchwood/service/public_gate.hpp>
 
+#include "process/tick_loop.hpp"
+
 namespace matchwood::serving {
 
 /// Its handlers run on HTTP threads.

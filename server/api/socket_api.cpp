@@ -4,9 +4,8 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <iterator>
+#include <matchwood/service/public_requests.hpp>
 #include <matchwood/transport/secrets.hpp>
-#include <sstream>
 
 namespace matchwood::serving {
 namespace {
@@ -36,16 +35,8 @@ class CountedStream final : public transport::ByteStream {
   StreamBytes& counts_;
 };
 
-/// The items of a header that is a list.
-std::vector<std::string> itemsOf(const HttpRequest& request, const std::string& header) {
-  std::string list{request.header(header).value_or("")};
-  std::ranges::replace(list, ',', ' ');
-  std::istringstream words{list};
-  return {std::istream_iterator<std::string>{words}, {}};
-}
-
 bool lists(const HttpRequest& request, const std::string& header, const char* item) {
-  return std::ranges::any_of(itemsOf(request, header),
+  return std::ranges::any_of(request.headerItems(header),
                              [&](const std::string& each) { return strcasecmp(each.c_str(), item) == 0; });
 }
 
@@ -63,18 +54,6 @@ std::string acceptanceOf(const HttpRequest& request) {
 }
 
 }  // namespace
-
-// A browser can set no other header, and a URL would end up in proxies' logs.
-std::string socketTicketOf(const HttpRequest& request) {
-  const std::vector<std::string> offered = itemsOf(request, "sec-websocket-protocol");
-  const auto ticket = std::ranges::find_if(
-      offered, [](const std::string& each) { return each.starts_with(transport::webSocketTicketPrefix); });
-  if (ticket == offered.end() || std::ranges::count(offered, transport::webSocketProtocol) == 0) {
-    throw HttpError{400, "bad_request",
-                    R"(Offer the subprotocols "matchwood" and "ticket." with your ticket after it.)"};
-  }
-  return ticket->substr(transport::webSocketTicketPrefix.size());
-}
 
 HttpResponse acceptSocket(const HttpRequest& request, const transport::Address& caller, Mailbox& mailbox,
                           StreamBytes& counts, transport::Duration timeout) {

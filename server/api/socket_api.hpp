@@ -7,9 +7,6 @@
 
 namespace matchwood::serving {
 
-/// The ticket that a handshake offers. Throws a 400 if there is none.
-std::string socketTicketOf(const HttpRequest& request);
-
 /// The answer that upgrades the connection and then passes it to the host. Throws a 400 or 426 for a request
 /// that is no such handshake.
 HttpResponse acceptSocket(const HttpRequest& request, const transport::Address& caller, Mailbox& mailbox,

@@ -8,7 +8,7 @@ namespace matchwood::serving {
 namespace {
 
 Json durationsJson(const Histogram& seconds) {
-  return {{"count", seconds.count}, {"sum_ms", seconds.sum * 1000}, {"buckets", bucketsOf(seconds)}};
+  return {{"count", seconds.count()}, {"sum_ms", seconds.sum() * 1000}, {"buckets", bucketsOf(seconds)}};
 }
 
 Json statsJson(const TickLoop& loop) {

@@ -1,21 +1,13 @@
-// The ids, codes and resume secrets that a host makes up.
+// The resume secrets that a host makes up.
 #pragma once
 
 #include <array>
 #include <optional>
 #include <string>
 
+#include "matchwood/support/ids.hpp"
+
 namespace matchwood::hosting {
-
-inline constexpr std::string_view idAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
-
-std::uint64_t randomWord();
-/// Eighty random bits, in lower-case letters and digits.
-std::string randomId();
-/// Forty random bits, in eight characters that are hard to mistake for each other.
-std::string randomCode();
-/// A code as it was made, from one as it was typed: any case, with spaces or dashes, O for 0, I or L for 1.
-std::string normalizeCode(std::string_view typed);
 
 using SeatKey = std::array<std::uint8_t, 16>;
 SeatKey randomSeatKey();

@@ -3,7 +3,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <matchwood/fleet/sidecar.hpp>
 #include <matchwood/http/listener.hpp>
 #include <matchwood/service/settings.hpp>
 #include <matchwood/support/periodic.hpp>
@@ -11,6 +10,8 @@
 #include "api/public_api.hpp"
 #include "process/admin_token.hpp"
 #include "process/crash_report.hpp"
+#include "process/fleet_member.hpp"
+#include "process/metrics.hpp"
 #include "process/replay_command.hpp"
 
 namespace matchwood {
@@ -33,13 +34,13 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
   PublicApi publicApi{game, config, loop, limits, options.web};
   const AdminApi adminApi{config.adminHttp(), token.value(), loop,
                           [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
-  const HttpServer publicPort{config.publicHttp(), std::bind_front(&PublicApi::handle, &publicApi)};
+  const HttpServer publicPort{config.playerHttp(), std::bind_front(&PublicApi::handle, &publicApi)};
   const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
 
   token.announce(adminPort.url());
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
-  const auto sidecar = config.agonesPort != 0 ? std::make_unique<Sidecar>(config, loop) : nullptr;
+  const auto sidecar = joinFleet(config, loop);
   loop.run(signals);
   spdlog::info("Stopped");
 }

@@ -7,7 +7,7 @@ ApiError tooMany(const std::string& what, Duration wait) {
           std::chrono::ceil<std::chrono::seconds>(wait)};
 }
 
-JoinLimits::JoinLimits(const Config& config)
+JoinLimits::JoinLimits(const ServiceConfig& config)
     : proxies_{config.proxies()},
       joins_{config.sourceJoins},
       creations_{config.sourceCreates},

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include <matchwood/fleet/names.hpp>
-#include "api/common.hpp"
+#include <matchwood/http/checks.hpp>
 
 namespace matchwood::serving {
 namespace {
@@ -17,7 +16,7 @@ HttpResponse preflight() {
 
 }  // namespace
 
-PublicGate::PublicGate(const Config& config)
+PublicGate::PublicGate(const ServiceConfig& config)
     : config_{config}, port_{config.publicHttp()}, lookups_{config.sourceLookups} {}
 
 bool PublicGate::letsThrough(HttpRequest& request, const HttpReply& reply) {

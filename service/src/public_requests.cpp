@@ -1,6 +1,8 @@
 #include <matchwood/service/public_requests.hpp>
 
-#include "api/common.hpp"
+#include <algorithm>
+#include <matchwood/http/checks.hpp>
+#include <matchwood/http/json.hpp>
 
 namespace matchwood::serving {
 namespace {
@@ -57,6 +59,18 @@ JoinRequest ticketRequestIn(const HttpRequest& request) {
       {body.contains("player") ? body["player"] : Json{}, "player", {"user_id", "name", "data"}});
   body.erase("player");
   return {.options = valueOrThrow(parseJoinOptions(body.dump())), .identity = player};
+}
+
+// A browser can set no other header, and a URL would end up in proxies' logs.
+std::string socketTicketOf(const HttpRequest& request) {
+  const std::vector<std::string> offered = request.headerItems("sec-websocket-protocol");
+  const auto ticket = std::ranges::find_if(
+      offered, [](const std::string& each) { return each.starts_with(transport::webSocketTicketPrefix); });
+  if (ticket == offered.end() || std::ranges::count(offered, transport::webSocketProtocol) == 0) {
+    throw HttpError{400, "bad_request",
+                    R"(Offer the subprotocols "matchwood" and "ticket." with your ticket after it.)"};
+  }
+  return ticket->substr(transport::webSocketTicketPrefix.size());
 }
 
 }  // namespace matchwood::serving

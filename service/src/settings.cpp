@@ -36,18 +36,10 @@ std::string helpFooter(std::span<const Flag> flags) {
   return text;
 }
 
-void setFrom(const std::string& source, const Flag& flag, const std::string& text) {
-  try {
-    setFromText(flag, text);
-  } catch (const std::invalid_argument& fault) {
-    throw SettingsError{fmt::format("{} {}", source, fault.what())};
-  }
-}
-
 void setFromEnvironment(const Flag& flag) {
   const std::string variable = variableOf(flag);
   const char* text = std::getenv(variable.c_str());
-  if (text != nullptr && *text != '\0') setFrom(variable, flag, text);
+  if (text != nullptr && *text != '\0') setFromText(flag, text, variable);
 }
 
 void setFromOption(const Flag& flag, const CLI::Option& option) {
@@ -57,8 +49,8 @@ void setFromOption(const Flag& flag, const CLI::Option& option) {
         fmt::format("--{} would show in the process list: set {} instead", flag.name, variableOf(flag))};
   }
   const bool isList = std::holds_alternative<std::vector<std::string>*>(flag.target);
-  setFrom("--" + flag.name, flag,
-          isList ? fmt::format("{}", fmt::join(option.results(), ",")) : option.results().back());
+  setFromText(flag, isList ? fmt::format("{}", fmt::join(option.results(), ",")) : option.results().back(),
+              "--" + flag.name);
 }
 
 std::string printConfig(std::span<const Flag> flags) {

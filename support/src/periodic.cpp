@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace matchwood::serving {
+namespace matchwood {
 
 std::jthread repeatEvery(transport::Duration pause, std::function<void()> work) {
   return std::jthread{[pause, work = std::move(work)](const std::stop_token& stop) {
@@ -24,4 +24,4 @@ std::jthread keepHeapTrimmed() {
 #endif
 }
 
-}  // namespace matchwood::serving
+}  // namespace matchwood

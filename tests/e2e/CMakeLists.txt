@@ -1,4 +1,3 @@
-find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(e2e_support STATIC support/http.cpp support/openapi.cpp support/process.cpp support/server.cpp)
@@ -6,7 +5,7 @@ target_include_directories(e2e_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(e2e_support PUBLIC
   MATCHWOOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MATCHWOOD_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(e2e_support PRIVATE -O0)
-target_link_libraries(e2e_support PUBLIC nlohmann_json::nlohmann_json matchwood::client PRIVATE CURL::libcurl)
+target_link_libraries(e2e_support PUBLIC nlohmann_json::nlohmann_json matchwood::client matchwood::http_client)
 
 if(NOT MATCHWOOD_EXAMPLES)
   return()

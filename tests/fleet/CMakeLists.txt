@@ -1,4 +1,4 @@
-matchwood_test(fleet SOURCES room_ledger_test.cpp LIBRARIES matchwood::server)
+matchwood_test(fleet SOURCES room_ledger_test.cpp LIBRARIES matchwood::fleet)
 
 if(NOT MATCHWOOD_EXAMPLES)
   return()

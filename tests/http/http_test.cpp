@@ -107,5 +107,85 @@ TEST_F(HttpPort, ABadBodyIsRefusedWithItsCause) {
   EXPECT_EQ(http.with("Transfer-Encoding: chunked").post("/", std::string(201, ' ')).status, 413);
 }
 
+struct HttpClient : HttpPort {
+  void answerWith(const std::string& body) {
+    route("GET", "/", [body](HttpRequest&, const HttpReply& reply) {
+      reply([body] { return HttpResponse{.body = body}; });
+    });
+  }
+
+  /// Starts a call that is never answered, and returns once the server has it.
+  http::Client::CallId startUnanswered(http::Call call) {
+    route("GET", "/", [this](HttpRequest&, const HttpReply& reply) {
+      held.set_value(std::make_unique<HttpReply>(reply));
+    });
+    call.url = server->url();
+    call.nearby = true;
+    const auto id =
+        client.start(std::move(call), [this](http::CallResult ended) { result = std::move(ended); });
+    while (waiting.wait_for(std::chrono::milliseconds{1}) != std::future_status::ready) client.advance();
+    return id;
+  }
+
+  std::future<std::unique_ptr<HttpReply>> waiting = held.get_future();
+  http::Client client;
+  std::optional<http::CallResult> result;
+};
+
+TEST_F(HttpClient, SendsItsMethodHeadersAndWholeBody) {
+  route("PATCH", "/", [](HttpRequest& request, const HttpReply& reply) {
+    reply([text = request.headers.at("content-type") + request.headers.at("colour") + request.body] {
+      return HttpResponse{.status = 201, .body = text, .headers = {{"Some-Name", "Value"}}};
+    });
+  });
+  using namespace std::string_literals;
+  const http::CallResult answer = http::fetch(
+      {.method = "PATCH", .url = server->url(), .body = "a\0b"s, .headers = {"Colour: red"}, .nearby = true});
+  EXPECT_EQ(answer.status, 201);
+  EXPECT_EQ(answer.body, "application/jsonreda\0b"s);
+  EXPECT_EQ(answer.headers.at("some-name"), "Value");
+}
+
+TEST_F(HttpClient, RefusesAnAnswerOverItsLimit) {
+  answerWith("12345");
+  EXPECT_EQ(http::fetch({.url = server->url(), .maxAnswerBytes = 5, .nearby = true}).body, "12345");
+  const http::CallResult answer = http::fetch({.url = server->url(), .maxAnswerBytes = 4, .nearby = true});
+  EXPECT_EQ(answer.status, 0);
+  EXPECT_EQ(answer.describe(), "the answer is longer than 4 bytes");
+}
+
+TEST_F(HttpClient, PassesOnWholeLinesAndKeepsTheRest) {
+  answerWith("one\n\ntwo\nthr");
+  std::vector<std::string> lines;
+  const auto keep = [&lines](std::string_view line) { lines.emplace_back(line); };
+  EXPECT_EQ(http::fetch({.url = server->url(), .nearby = true, .onLine = keep}).body, "thr");
+  EXPECT_THAT(lines, testing::ElementsAre("one", "", "two"));
+}
+
+TEST_F(HttpClient, SpeaksOnlyHttp) {
+  const e2e::TempFolder folder;
+  EXPECT_THAT(http::fetch({.url = "file://" + folder.write("a.txt", "text")}).body, HasSubstr("Protocol"));
+}
+
+TEST_F(HttpClient, ACallThatIsGivenUpEndsWithoutAStatus) {
+  bool enough = false;
+  startUnanswered({.timeout = {}, .giveUp = [&enough] { return enough; }});
+  EXPECT_FALSE(result);
+  enough = true;
+  client.advance();
+  ASSERT_TRUE(result);
+  EXPECT_EQ(result->status, 0);
+  EXPECT_EQ(result->body, "the call was given up");
+}
+
+TEST_F(HttpClient, ACancelledCallIsNeverHeardOfAgain) {
+  const auto id = startUnanswered({.timeout = {}});
+  client.cancel(id);
+  server.reset();
+  client.advance();
+  client.cancel(id);
+  EXPECT_FALSE(result);
+}
+
 }  // namespace
 }  // namespace matchwood::serving

@@ -40,26 +40,6 @@ TEST(InputWalk, MovesEachNumberByUpToASixtyFourthOfItsRangeAndLeavesBooleansFals
   EXPECT_NEAR(widestTurn, fullTurn / 64, 0.001);
 }
 
-TEST(Distribution, GivesPercentilesOfWhatCameSinceAnEarlierCopy) {
-  Distribution values;
-  EXPECT_FALSE(values.percentile(0.5));
-  values.add(9999);
-  const Distribution earlier = values;
-  for (int value = 1; value <= 200; ++value) values.add(value + 0.0001);
-  EXPECT_EQ(values.since(earlier).percentile(0.5), 100);
-  EXPECT_EQ(values.since(earlier).percentile(0.99), 198);
-  EXPECT_EQ(values.since(earlier).percentile(1), 200);
-  EXPECT_FALSE(values.since(values).percentile(1));
-}
-
-TEST(Distribution, KeepsThreeDigitsAtEverySize) {
-  for (const double value : {0.0, 0.013, 0.999, 1.0, 9.9, 16.7, 999.0, 1000.0, 123000.0}) {
-    Distribution values;
-    values.add(value * 1.0001);
-    EXPECT_DOUBLE_EQ(*values.percentile(1), value);
-  }
-}
-
 TEST(Pattern, SweepsPulsesAndJumpsWithinAFieldsRange) {
   const TypeInfo type = describe(declare<AnyInput>(
       "input", {field("stick", &AnyInput::stick).range(-32, 32), field("fire", &AnyInput::fire)}));

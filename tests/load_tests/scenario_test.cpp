@@ -61,7 +61,7 @@ TEST(Scenario, AMistakeNamesItsLine) {
       {"format = 1\nclents = 4", ":2: unknown key \"clents\""},
       {"format = 1\nclients = 0", ":2: clients must be a whole number"},
       {"format = 1\nduration = 10", ":2: duration must be a duration with its unit"},
-      {"format = 1\nverify = 0.1", ":2: verify must be from \"0%\""},
+      {"format = 1\nverify = 0.1", ":2: verify must be from 0% to 100%"},
       {"format = 1\nthresholds = [\n'desyncs<1',\n'speed<1']",
        ":4: the threshold \"speed<1\" names no measure"},
       {"format = 1\nstages = [\n{ramp = '1s', to = 1},\n{ramp = '1s'}]", ":4: a stage is"},

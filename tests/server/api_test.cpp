@@ -39,9 +39,17 @@ Game gameWithOneType() {
   return game;
 }
 
+Config behindAProxy() {
+  Config config;
+  config.udpPort = 0;
+  config.trustedProxies = {"10.0.0.1"};
+  config.workers = 1;
+  return config;
+}
+
 struct Apis : testing::Test {
   const Game game = gameWithOneType();
-  const Config config{.udpPort = 0, .trustedProxies = {"10.0.0.1"}, .workers = 1};
+  const Config config = behindAProxy();
   JoinLimits limits{config};
   TickLoop loop{game, config};
   PublicApi publicApi{game, config, loop, limits, {}};

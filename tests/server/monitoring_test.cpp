@@ -1,9 +1,6 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
-
 #include <matchwood/service/logging.hpp>
-#include <matchwood/support/histogram.hpp>
 #include "process/mailbox.hpp"
 
 namespace matchwood::serving {
@@ -21,17 +18,6 @@ TEST(LogLine, InJsonTheIdsBecomeFields) {
 TEST(LogLine, AUsersTextCannotStartALineOrSteerATerminal) {
   EXPECT_EQ(formatLogLine(logTime, "info", "näme\nerror \x1b[2J\xc2\x9b", false),
             "1970-01-02T00:00:00.007Z info näme\\x0aerror \\x1b[2J\\x9b\n");
-}
-
-TEST(Histogram, RoundsUpToTwoDigits) {
-  const std::pair<double, double> cases[] = {{0, 1e-5},     {0.0161, 0.017}, {0.017, 0.017},
-                                             {0.0991, 0.1}, {2.5, 2.5},      {1e9, 100}};
-  for (const auto& [value, bound] : cases) {
-    Histogram histogram;
-    histogram.add(value);
-    EXPECT_EQ(Histogram::bounds.at(std::ranges::find(histogram.counts, 1U) - histogram.counts.begin()),
-              bound);
-  }
 }
 
 TEST(Mailbox, AFullPublicLaneRefusesAndLeavesOperatorsFirst) {

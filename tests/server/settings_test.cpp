@@ -50,7 +50,7 @@ struct Settings : testing::Test {
 TEST_F(Settings, ByDefaultEverythingIsOnLoopback) {
   ASSERT_EQ(read({}), "");
   EXPECT_EQ(config.udpAddress().toString(), "127.0.0.1:7777");
-  EXPECT_EQ(config.publicHttp().address.toString(), "127.0.0.1:7780");
+  EXPECT_EQ(config.playerHttp().address.toString(), "127.0.0.1:7780");
   EXPECT_EQ(config.adminHttp().address.toString(), "127.0.0.1:7781");
 }
 
@@ -111,18 +111,21 @@ TEST_F(Settings, AMistakeInTheFileNamesItsKeyAndLine) {
       {"wrokers = 2", "game.toml:2: \"wrokers\" is not a setting"},
       {"udp-port = 2", "game.toml:2: \"udp-port\" is spelled udp_port"},
       {"[server]\nworkers = 2", "game.toml:2: \"server\" is not a setting"},
-      {"udp_port = 70000",
-       "game.toml:2: \"udp_port\" must be a whole number from 0 up to 65535, not \"70000\""},
-      {"workers = 1.5", "game.toml:2: \"workers\" must be a whole number"},
-      {"max_load = nan", "game.toml:2: \"max_load\" must be a number"},
-      {"drain_timeout = 30", "game.toml:2: \"drain_timeout\" must be a duration with its unit"},
-      {"bind = \"example\"", "game.toml:2: \"bind\" must be an IP address"},
-      {"admin_token = 1.10", "game.toml:2: \"admin_token\" must be a string"},
-      {"workers = [1]", "game.toml:2: \"workers\" must be a single"},
+      {"udp_port = 70000", "game.toml:2: udp_port must be a whole number from 0 up to 65535, not \"70000\""},
+      {"workers = 1.5", "game.toml:2: workers must be a whole number"},
+      {"source_joins = 3_000_000_000", "game.toml:2: source_joins must be at most 2147483647"},
+      {"origins = [\n'*',\n'a.test']", "game.toml:4: each of origins must be * or an origin"},
+      {"max_load = nan", "game.toml:2: max_load must be a number"},
+      {"drain_timeout = 30", "game.toml:2: drain_timeout must be a duration with its unit"},
+      {"bind = \"example\"", "game.toml:2: bind must be an IP address"},
+      {"admin_token = 1.10", "game.toml:2: admin_token must be a string"},
+      {"workers = [1]", "game.toml:2: workers must be a single"},
       {"format = 2", "game.toml:2: format must be 1"},
       {"workers =", "game.toml:2: "}};
   for (const auto& [line, message] : cases)
     EXPECT_THAT(readText(std::string{"# first\n"} + line), HasSubstr(message));
+  EXPECT_THAT(readText("api_key = 'hunter2'"),
+              testing::EndsWith("api_key must be at least 16 characters long"));
   EXPECT_THAT(read({"--config", folder.path("none.toml")}), HasSubstr("none.toml: No such file"));
   EXPECT_THAT(read({"--config", folder.path()}), HasSubstr("it is a folder"));
 }
@@ -141,6 +144,8 @@ TEST_F(Settings, SecretsAreNotServedBeyondLoopbackWithoutTlsOrAProxy) {
   EXPECT_THAT(read({"--admin-bind", "::"}), HasSubstr("would carry its token unencrypted"));
   EXPECT_THAT(read({"--tls-cert", "a.pem"}), HasSubstr("go together"));
   EXPECT_THAT(read({"--bind", "::", "--trusted-proxies", "10.0.0.0/8"}), HasSubstr("give --public-address"));
+  EXPECT_THAT(read({"--http-bind", "::"}), HasSubstr("would carry tickets unencrypted"));
+  EXPECT_EQ(read({"--bind", "0.0.0.0", "--http-bind", "127.0.0.1"}), "");
   EXPECT_EQ(read({"--bind", "192.0.2.1", "--trusted-proxies", "10.0.0.0/8"}), "");
   EXPECT_EQ(read({"--bind", "::", "--tls-cert", "a.pem", "--tls-key", "b.pem"}), "");
 }

@@ -1,7 +1,7 @@
-// A blocking HTTP client for tests.
+// A server's port, as a test calls it.
 #pragma once
 
-#include <map>
+#include <matchwood/http/client.hpp>
 #include <nlohmann/json.hpp>
 
 #include "e2e/support/process.hpp"
@@ -10,11 +10,7 @@ namespace e2e {
 
 using Json = nlohmann::json;
 
-struct Answer {
-  long status = 0;  ///< 0 if there was no answer, and then the body says why.
-  std::string body;
-  std::map<std::string, std::string> headers;  ///< By lower-case name.
-
+struct Answer : matchwood::http::CallResult {
   [[nodiscard]] Json json() const { return Json::parse(body); }
   /// A string field of the JSON body.
   [[nodiscard]] std::string text(const std::string& field) const { return json().value(field, ""); }

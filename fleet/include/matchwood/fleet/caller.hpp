@@ -4,48 +4,28 @@
 
 #include <filesystem>
 
+#include <matchwood/http/client.hpp>
 #include <matchwood/http/json.hpp>
+#include <mutex>
+#include <thread>
 
 namespace matchwood::serving {
 
-/// PEM files. They are read for each new connection, so renewed ones take effect.
-struct TlsFiles {
-  std::filesystem::path authority;  ///< Empty for the system's.
-  std::filesystem::path certificate;
-  std::filesystem::path key;
-};
+using http::Call;
+using http::CallResult;
 
-struct Call {
-  std::string method = "GET";
-  std::string url;
-  std::string body;  ///< JSON.
-  std::vector<std::string> headers;
-  TlsFiles tls;
-  transport::Duration timeout = std::chrono::seconds{5};  ///< Zero for none.
-  /// Gets each line of a 200 answer as it comes, as JSON.
-  std::function<void(const Json&)> onLine;
-  /// Asked at least once a second. True ends the call.
-  std::function<bool()> giveUp;
-};
-
-struct CallResult {
-  unsigned status = 0;  ///< Zero when no answer came, and then the body says why.
-  std::string body;
-
-  [[nodiscard]] bool ok() const { return status / 100 == 2; }
-  /// Null unless the body is JSON.
-  [[nodiscard]] Json json() const;
-  /// For the log.
-  [[nodiscard]] std::string describe() const;
-};
+/// Null unless the body is JSON.
+Json jsonOf(const CallResult& result);
+/// A `Call::onLine` that passes on each line that is a JSON object.
+std::function<void(std::string_view)> jsonLines(std::function<void(const Json&)> onObject);
 
 class Caller {
  public:
   using Task = std::function<void()>;
   using Done = std::function<void(const CallResult&)>;
 
-  Caller();
-  ~Caller();
+  Caller() = default;
+  ~Caller() { stop(); }
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
 
@@ -59,8 +39,15 @@ class Caller {
   void call(Call call, Done done);
 
  private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  void run();
+  [[nodiscard]] bool takePosted(std::vector<Task>& tasks);
+
+  std::optional<http::Client> client_{std::in_place};  // until it stops
+  std::multimap<transport::Time, Task> timers_;
+  std::mutex mutex_;
+  std::vector<Task> posted_;
+  bool stopped_ = false;
+  std::thread thread_{[this] { run(); }};
 };
 
 /// Logs that something fails, and that it works again, once each.

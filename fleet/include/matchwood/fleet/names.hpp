@@ -14,10 +14,6 @@ inline constexpr const char* supersededLabel = "matchwood/superseded";
 inline constexpr const char* tagLabelKey = "tag";
 inline constexpr const char* tagLabel = "agones.dev/sdk-tag";
 
-/// From a gateway to a server: the source whose limits a join counts against, and `JoinRequest::onlyIfOpen`.
-inline constexpr const char* sourceHeader = "matchwood-source";
-inline constexpr const char* onlyIfOpenHeader = "matchwood-only-if-open";
-
 /// 160 bits of the text's SHA-256, in the 32 characters of a match id.
 std::string digestOf(std::string_view text);
 /// The `FleetPlace::tag` of the GameServer with this name.

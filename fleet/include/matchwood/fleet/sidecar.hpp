@@ -5,13 +5,28 @@
 
 #include <matchwood/fleet/caller.hpp>
 #include <matchwood/fleet/room_ledger.hpp>
-#include "process/tick_loop.hpp"
+#include <matchwood/server/host_requests.hpp>
+#include <matchwood/server/host_stats.hpp>
 
 namespace matchwood::serving {
 
+/// A game server, as its sidecar sees it. The functions are called on the sidecar's own thread.
+struct FleetMember {
+  int sidecarPort = 0;
+  std::int64_t maxMatches = 0;
+  transport::Duration allocationTimeout{};
+  bool knowsItsAddress = false;  ///< If not, it is told the one that Agones gives.
+
+  std::function<HostStats()> stats;
+  std::function<bool()> draining;
+  // Each gives false to be asked again. To retire is to drain without a deadline.
+  std::function<bool(const FleetPlace&)> takePlace;
+  std::function<bool()> retire;
+};
+
 class Sidecar {
  public:
-  Sidecar(const Config& config, TickLoop& loop);
+  explicit Sidecar(FleetMember server);
   /// Tells Agones that the server is done, and waits a moment for the answer.
   ~Sidecar();
   Sidecar(const Sidecar&) = delete;
@@ -27,8 +42,7 @@ class Sidecar {
   void countRooms();
   void correctRooms(const Json& counter);
 
-  const Config& config_;
-  TickLoop& loop_;
+  FleetMember server_;
   std::string url_;
   Outage outage_;
   RoomLedger ledger_;
@@ -37,7 +51,7 @@ class Sidecar {
   FleetPlace place_;
   std::string state_;
   std::string lastAllocation_;
-  Time allocatedAt_;
+  transport::Time allocatedAt_;
   bool superseded_ = false;
   bool hasCounter_ = false;
 
@@ -47,7 +61,7 @@ class Sidecar {
   bool labelled_ = false;
   bool saidReady_ = false;
   bool countsRooms_ = false;  // the counter is above zero
-  Time nextStateChange_;
+  transport::Time nextStateChange_;
   std::uint64_t ticksSeen_ = 0;
   std::promise<void> saidShutdown_;
   bool leaving_ = false;

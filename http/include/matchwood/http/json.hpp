@@ -10,6 +10,8 @@ namespace matchwood::serving {
 using Json = nlohmann::json;
 
 HttpResponse jsonResponse(const Json& body, unsigned status = 200);
+/// The answer that says only that all is well.
+HttpResponse okResponse();
 
 /// An empty body counts as {}. Throws a 400 if it is not JSON.
 Json parseBody(const std::string& body);

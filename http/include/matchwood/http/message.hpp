@@ -24,6 +24,8 @@ struct HttpRequest {
   transport::Address local;  ///< The address of this machine that the peer reached.
 
   [[nodiscard]] std::optional<std::string_view> header(const std::string& name) const;
+  /// The items of a header that is a list of words.
+  [[nodiscard]] std::vector<std::string> headerItems(const std::string& name) const;
   /// Whether it carries `secret`, which is not empty, as its bearer token.
   [[nodiscard]] bool bears(std::string_view secret) const;
 };

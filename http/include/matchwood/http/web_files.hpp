@@ -3,7 +3,7 @@
 
 #include <deque>
 #include <filesystem>
-#include <matchwood/server/web_file.hpp>
+#include <matchwood/http/web_file.hpp>
 
 #include <matchwood/http/message.hpp>
 

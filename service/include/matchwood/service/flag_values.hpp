@@ -1,8 +1,8 @@
-// A flag's value to and from text. Each call that sets one throws std::invalid_argument, saying what is
-// wrong.
+// A flag's names, and its value from text and to text.
 #pragma once
 
-#include <matchwood/server/serve.hpp>
+#include <matchwood/service/flag.hpp>
+#include <span>
 
 #include <span>
 
@@ -13,8 +13,9 @@ std::string keyOf(const Flag& flag);
 /// "MATCHWOOD_MAX_PLAYERS"
 std::string variableOf(const Flag& flag);
 
-/// Sets a flag from the command line or the environment, where commas separate a list's items.
-void setFromText(const Flag& flag, const std::string& text);
+/// Sets a flag from the command line or the environment, where commas separate a list's items. Throws
+/// SettingsError, which names `source`.
+void setFromText(const Flag& flag, const std::string& text, const std::string& source);
 
 /// Sets the flags that a TOML file names. Paths in it start from its folder. Throws SettingsError.
 void setFromFile(std::span<const Flag> flags, const std::filesystem::path& file);

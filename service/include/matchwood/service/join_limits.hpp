@@ -1,7 +1,7 @@
 // The limits on one source's joins: how often, how many unused tickets, wrong codes and new matches.
 #pragma once
 
-#include "process/config.hpp"
+#include <matchwood/service/service_config.hpp>
 
 namespace matchwood::serving {
 
@@ -15,7 +15,7 @@ class JoinLimits {
     bool forCreation = false;
   };
 
-  explicit JoinLimits(const Config& config);
+  explicit JoinLimits(const ServiceConfig& config);
 
   /// Refuses the join, or else sets its `lease` and `mayCreate`.
   Outcome<Deposit> admit(const Address& source, JoinRequest& request, Time now);

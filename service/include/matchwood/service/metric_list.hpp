@@ -9,8 +9,8 @@
 #include <fstream>
 #include <limits>
 
+#include <matchwood/service/public_gate.hpp>
 #include <matchwood/support/histogram.hpp>
-#include "process/metrics.hpp"
 
 namespace matchwood::serving {
 
@@ -45,21 +45,25 @@ class MetricList {
       sample(counts[static_cast<Key>(index)], label, name(static_cast<Key>(index)));
   }
 
-  /// With the bounds 1, 2.5 and 5 of each decade from `least` to `most`.
+  /// With the bounds 1, 2.5 and 5 of each decade from `least`, which is a power of ten, to `most`.
   void histogram(const std::string& name, std::string help, const Histogram& values, double least,
                  double most) {
     family(MetricType::Histogram, "matchwood_" + name, std::move(help));
     auto& histogram = families_.back().metric.emplace_back().histogram;
-    histogram.sample_count = values.count;
-    histogram.sample_sum = values.sum;
+    histogram.sample_count = values.count();
+    histogram.sample_sum = values.sum();
+    const std::vector<Histogram::Bucket> buckets = values.buckets();
+    auto next = buckets.begin();
     std::uint64_t total = 0;
-    for (std::size_t index = 0; index < Histogram::size && Histogram::bounds[index] <= most; ++index) {
-      total += values.counts[index];
-      const std::size_t digits = 10 + index % Histogram::bucketsPerDecade;
-      const bool shown = Histogram::bounds[index] >= least && (digits == 10 || digits == 25 || digits == 50);
-      if (shown) histogram.bucket.push_back({total, Histogram::bounds[index]});
+    // In millionths, so that each bound is the very double that a bucket has.
+    for (std::int64_t decade = std::llround(least * 1e6); decade <= std::llround(most * 1e6); decade *= 10) {
+      for (const double factor : {1.0, 2.5, 5.0}) {
+        const double bound = factor * static_cast<double>(decade) / 1e6;
+        for (; next != buckets.end() && next->bound <= bound; ++next) total += next->count;
+        if (bound <= most) histogram.bucket.push_back({total, bound});
+      }
     }
-    histogram.bucket.push_back({values.count, std::numeric_limits<double>::infinity()});
+    histogram.bucket.push_back({values.count(), std::numeric_limits<double>::infinity()});
   }
 
   void addHttp(const HttpCounts& http) {

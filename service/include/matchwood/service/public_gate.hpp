@@ -1,15 +1,25 @@
 // Who may use a public port, and how much: the same rules on a server and on a gateway.
 #pragma once
 
+#include <atomic>
 #include <matchwood/service/join_limits.hpp>
-#include "process/metrics.hpp"
 
 namespace matchwood::serving {
+
+/// From a gateway to a server: the source whose limits a join counts against, and `JoinRequest::onlyIfOpen`.
+inline constexpr const char* sourceHeader = "matchwood-source";
+inline constexpr const char* onlyIfOpenHeader = "matchwood-only-if-open";
+
+/// What the public API counts. Safe from any thread.
+struct HttpCounts {
+  std::atomic<std::uint64_t> requests = 0;
+  std::atomic<std::uint64_t> limited = 0;  ///< Refused by a limit on their source.
+};
 
 /// Safe from any thread. Each check throws the HttpError that refuses the request.
 class PublicGate {
  public:
-  explicit PublicGate(const Config& config);
+  explicit PublicGate(const ServiceConfig& config);
 
   /// Checks the request's path and origin. False if it was a preflight, which is now answered.
   [[nodiscard]] bool letsThrough(HttpRequest& request, const HttpReply& reply);
@@ -29,7 +39,7 @@ class PublicGate {
   /// Counts a request that met a limit on its source.
   [[nodiscard]] HttpError refusal(const ApiError& error);
 
-  const Config& config_;
+  const ServiceConfig& config_;
   HttpOptions port_;
   SourceLimit lookups_;
   HttpCounts counts_;

@@ -23,5 +23,7 @@ HttpError noSuchType(const std::string& type);
 CreateRequest createRequestIn(const HttpRequest& request);
 /// Of `POST /v1/tickets`.
 JoinRequest ticketRequestIn(const HttpRequest& request);
+/// Of `GET /v1/socket`: the ticket that the handshake offers.
+std::string socketTicketOf(const HttpRequest& request);
 
 }  // namespace matchwood::serving

@@ -1,7 +1,8 @@
 // Reads any list of flags from the command line, over the environment, over a TOML file.
 #pragma once
 
-#include <matchwood/server/serve.hpp>
+#include <matchwood/service/flag.hpp>
+#include <span>
 
 #include <optional>
 #include <span>

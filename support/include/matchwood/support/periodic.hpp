@@ -6,7 +6,7 @@
 #include <functional>
 #include <thread>
 
-namespace matchwood::serving {
+namespace matchwood {
 
 /// Does `work` after each pause, until the thread is destroyed.
 [[nodiscard]] std::jthread repeatEvery(transport::Duration pause, std::function<void()> work);
@@ -14,4 +14,4 @@ namespace matchwood::serving {
 /// Gives freed memory back to the system every few seconds. glibc alone would keep a crowd's for ever.
 [[nodiscard]] std::jthread keepHeapTrimmed();
 
-}  // namespace matchwood::serving
+}  // namespace matchwood

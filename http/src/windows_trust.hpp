@@ -3,10 +3,10 @@
 
 #include <curl/curl.h>
 
-namespace matchwood::client_detail {
+namespace matchwood::http {
 
 /// Before the transfer sends anything, checks the certificate against the system's roots and the URL's host.
 /// A refusal ends it with `CURLE_ABORTED_BY_CALLBACK`.
 void requireSystemTrust(CURL* transfer);
 
-}  // namespace matchwood::client_detail
+}  // namespace matchwood::http

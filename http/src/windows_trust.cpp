@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-namespace matchwood::client_detail {
+namespace matchwood::http {
 namespace {
 
 /// Empty if the URL has none.
@@ -67,4 +67,4 @@ void requireSystemTrust(CURL* transfer) {
   curl_easy_setopt(transfer, CURLOPT_PREREQDATA, transfer);
 }
 
-}  // namespace matchwood::client_detail
+}  // namespace matchwood::http

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <chrono>
+
+namespace matchwood::load {
+
+using Seconds = std::chrono::duration<double>;
+
+}  // namespace matchwood::load

@@ -1,0 +1,1 @@
+matchwood_test(histogram SOURCES histogram_test.cpp LIBRARIES matchwood::support)
