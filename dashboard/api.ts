@@ -16,6 +16,10 @@ export interface Stats {
   spectators: number;
   load: number;
   overruns: number;
+  skipped_ticks: number;
+  degraded_matches: number;
+  slowed_matches: number;
+  hung_matches: number;
   bytes_sent: number;
   bytes_received: number;
   tick_time: Durations;

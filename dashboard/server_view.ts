@@ -12,6 +12,18 @@ function showStatus(text: string, state: string): void {
   document.body.classList.toggle("stale", state === "lost");
 }
 
+const counted = (number: number, one: string, many: string): string =>
+  `${count(number)} ${number === 1 ? one : many}`;
+
+function showTrouble(stats: Stats): void {
+  const kinds = { degraded: stats.degraded_matches, slowed: stats.slowed_matches, hung: stats.hung_matches };
+  const troubles = Object.entries(kinds)
+    .filter(([, matches]) => matches > 0)
+    .map(([kind, matches]) => `${counted(matches, "match", "matches")} ${kind}`);
+  setText(byId("trouble"), troubles.join(" · "));
+  byId("trouble").hidden = troubles.length === 0;
+}
+
 function openMatch(id: string): void {
   location.hash = new URLSearchParams({ match: id }).toString();
 }
@@ -72,13 +84,16 @@ export class ServerView {
     document.title = `${stats.game} · Matchwood`;
     showStatus(stats.draining ? "draining" : "live", stats.draining ? "draining" : "running");
     setText(byId("game"), stats.game);
-    const overruns = `${count(stats.overruns)} ${stats.overruns === 1 ? "overrun" : "overruns"}`;
-    setText(
-      byId("facts"),
-      `up ${duration(stats.uptime_seconds)} · load ${percent(stats.load)} · ${overruns}`,
-    );
+    showTrouble(stats);
+    const facts = [
+      `up ${duration(stats.uptime_seconds)}`,
+      `load ${percent(stats.load)}`,
+      counted(stats.overruns, "overrun", "overruns"),
+      counted(stats.skipped_ticks, "skipped tick", "skipped ticks"),
+    ];
+    setText(byId("facts"), facts.join(" · "));
     setText(byId("budget"), `${milliseconds(1000 / stats.ticks_per_second)} available`);
-    setText(byId("match-count"), `in ${count(stats.matches)} ${stats.matches === 1 ? "match" : "matches"}`);
+    setText(byId("match-count"), `in ${counted(stats.matches, "match", "matches")}`);
     this.pager.show(stats.matches);
   }
 

@@ -25,6 +25,21 @@ groups:
           summary: "1% of ticks on {{ $labels.instance }} start {{ $value | humanizeDuration }} late or more"
           description: The server lacks CPU. Its dashboard shows the costliest matches and systems.
 
+      - alert: MatchwoodMatchesSlowed
+        expr: matchwood_matches_slowed > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "Matches on {{ $labels.instance }} run slower than real time: {{ $value }}"
+          description: Fewer snapshots were not enough. The log names each match, and its dashboard the costliest systems.
+
+      - alert: MatchwoodMatchHung
+        expr: increase(matchwood_matches_hung_total[10m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "A match on {{ $labels.instance }} hung"
+          description: The log names its system. A server that cannot get the thread back drains, and exits with code 1.
+
       - alert: MatchwoodRefusingPlayers
         expr: rate(matchwood_joins_refused_total{cause=~"server_full|overloaded|internal|unavailable"}[2m]) > 0
         for: 5m
@@ -40,6 +55,21 @@ groups:
         annotations:
           summary: "Ticks on {{ $labels.instance }} fill {{ $value | humanizePercentage }} of their time"
           description: New players are refused from max_load, which is 90% by default.
+
+      - alert: MatchwoodSkippingTicks
+        expr: increase(matchwood_ticks_skipped_total[10m]) > 60
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} skipped {{ $value | humanize }} ticks in 10 minutes"
+          description: A match stalled or ran slower, or the whole process was held up. The log names slow matches.
+
+      - alert: MatchwoodMatchesDegraded
+        expr: matchwood_matches_degraded > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Matches on {{ $labels.instance }} cannot keep up: {{ $value }}"
+          description: They send fewer snapshots, and will run slower if that is not enough.
 
       - alert: MatchwoodMatchesFailing
         expr: increase(matchwood_matches_closed_total{reason=~"error|too_slow"}[10m]) > 0

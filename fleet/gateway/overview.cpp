@@ -15,6 +15,11 @@ void Overview::count(const std::optional<Report>& earlier, const Report& later) 
     if (earlier) add(*earlier, -1);
     add(later, 1);
   }
+  for (const char* name : {"skipped_ticks", "hung_matches"}) {
+    const std::int64_t before = earlier ? numberIn(earlier->status, {name}) : 0;
+    const std::int64_t now = numberIn(later.status, {name});
+    totals_[name] += now >= before ? now - before : now;  // a server that restarts counts anew
+  }
 }
 
 ServerPtr Overview::spokesman() const {
@@ -45,17 +50,16 @@ void Overview::requireType(const std::string& type) const {
 Json Overview::status(bool draining) const {
   const ServerPtr source = spokesman();
   if (!source) throw HttpError{noCapacity()};
-  std::int64_t matches = 0;
-  std::int64_t players = 0;
-  for (const auto& [tag, server] : servers_) {
-    if (!server->report || server->down) continue;
-    matches += server->report->matches;
-    players += server->report->players;
-  }
   Json status = source->report->status;
   status["draining"] = draining;
-  status["matches"] = matches;
-  status["players"] = players;
+  for (const char* name : {"matches", "players", "degraded_matches", "slowed_matches"}) {
+    std::int64_t sum = 0;
+    for (const auto& [tag, server] : servers_) {
+      if (server->report && !server->down) sum += numberIn(server->report->status, {name});
+    }
+    status[name] = sum;
+  }
+  for (const auto& [name, total] : totals_) status[name] = total;
   for (const auto& [name, totals] : histograms_) {
     Json& buckets = status[name] = Json::array();
     for (const auto& [bound, count] : totals) buckets.push_back(Json::array({bound, count}));

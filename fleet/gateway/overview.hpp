@@ -18,7 +18,7 @@ class Overview {
 
   explicit Overview(const Servers& servers) : servers_{servers} {}
 
-  /// Adds the ticks between a server's two reports. They stay counted when it has gone.
+  /// Adds the ticks and faults between a server's two reports. They stay counted when it has gone.
   void count(const std::optional<Report>& earlier, const Report& later);
 
   /// A server that has reported and answers, of the newest build if there is one. Null if there is none.
@@ -34,6 +34,7 @@ class Overview {
  private:
   const Servers& servers_;
   std::map<std::string, std::map<double, std::int64_t>> histograms_;  // by name, then by bound
+  std::map<std::string, std::int64_t> totals_;
 };
 
 /// The 503 for a fleet without room, or without servers.

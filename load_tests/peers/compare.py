@@ -39,10 +39,11 @@ class Run:
     down: float = 0  # bytes a second to one client
     up: float = 0
     complete: bool = True  # every client joined, stayed and was heard
+    degraded: bool = False  # a match sent fewer snapshots or ran slower
 
     @property
     def holds(self) -> bool:
-        return self.complete and self.ticks_per_second >= 59 and self.lateness_p99_ms < TICK_MS
+        return self.complete and not self.degraded and self.ticks_per_second >= 59 and self.lateness_p99_ms < TICK_MS
 
 
 @contextlib.contextmanager
@@ -104,6 +105,7 @@ def matchwood(programs: Path, clients: int, transport: str) -> Run:
         run.complete = bots.wait(120) == 0 and all(sample["players"] == clients for sample in samples)
         figures = json.loads(report.read_text())
     run.lateness_p99_ms = figures["tick_lateness_ms"]["p99"]
+    run.degraded = figures["degraded_matches"] != 0
     run.down, run.up = figures["down_bytes_per_client_second"], figures["up_bytes_per_client_second"]
     return run
 
@@ -151,7 +153,7 @@ def attempt(name: str, clients: int, measure: Callable[[int], Run]) -> Run:
         memory = f"{run.match_bytes / 1000:6.0f} kB a match {run.down:6.0f} B/s down" if run.down else ""
         print(
             f"{name:22} {run.clients:5} clients {run.cpu_ms:6.3f} ms CPU {run.ticks_per_second:5.1f} ticks/s "
-            f"p99 {run.lateness_p99_ms:6.1f} ms late {'holds' if run.holds else 'FAILS'} {memory}",
+            f"p99 {run.lateness_p99_ms:6.1f} ms late {'holds' if run.holds else 'DEGRADES' if run.degraded else 'FAILS'} {memory}",
             flush=True,
         )
         if run.holds:

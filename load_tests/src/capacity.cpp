@@ -18,11 +18,13 @@ Trial trialOf(std::size_t clients, const Report& report) {
   return trial;
 }
 
-/// Seats that the last run's bots still hold would count against the next.
-void awaitDeparture(const Plan& plan, std::size_t playersBefore, const RunHooks& hooks) {
+/// Seats that the last run's bots still hold, and matches that it left degraded, would count against the
+/// next.
+void awaitDeparture(const Plan& plan, const ServerStatus& before, const RunHooks& hooks) {
   for (int round = 0; round < 160 && !(hooks.interrupted && hooks.interrupted()); ++round) {
     const std::optional<ServerStatus> status = fetchStatus(plan);
-    if (!status || status->players <= playersBefore) return;
+    if (!status || (status->players <= before.players && status->degradedMatches <= before.degradedMatches))
+      return;
     std::this_thread::sleep_for(std::chrono::milliseconds{250});
   }
 }
@@ -77,6 +79,9 @@ Report findCapacity(Plan plan, std::size_t most, const RunHooks& hooks) {
   const std::optional<ServerStatus> before = fetchStatus(plan);
   if (!limitsLateness && before && before->ticksPerSecond > 0)
     plan.thresholds.push_back(fmt::format("tick_lateness_ms.p99<{:.4g}", 1000 / before->ticksPerSecond));
+  // A degraded match is on time only because it does less.
+  if (before && std::ranges::count(plan.thresholds, "degraded_matches<1") == 0)
+    plan.thresholds.emplace_back("degraded_matches<1");
 
   const auto sized = [&plan](std::size_t clients) {
     Plan copy = plan;
@@ -84,7 +89,7 @@ Report findCapacity(Plan plan, std::size_t most, const RunHooks& hooks) {
     return copy;
   };
   const auto runWith = [&](std::size_t clients) {
-    if (before) awaitDeparture(plan, before->players, hooks);
+    if (before) awaitDeparture(plan, *before, hooks);
     return run(sized(clients), hooks);
   };
   const std::size_t allowed = std::clamp<std::size_t>(mostBotsAllowed(sized(most)), 1, most);

@@ -43,6 +43,9 @@ struct Chart {
 std::vector<Chart> chartsOfPage() {
   return {{"Clients", {{"playing", "clients.playing"}}},
           {"Server tick, p99 ms", {{"lateness", "tick_lateness_ms.p99"}, {"time", "tick_time_ms.p99"}}},
+          {"Skipped ticks a second", {{"skipped", "skipped_ticks"}}},
+          {"Matches in trouble",
+           {{"degraded", "degraded_matches"}, {"slowed", "slowed_matches"}, {"hung", "hung_matches"}}},
           {"Input to acknowledgement, ms", {{"p50", "input_ack_ms.p50"}, {"p99", "input_ack_ms.p99"}}},
           {"Gaps between snapshots, ms", {{"p50", "snapshot_gap_ms.p50"}, {"p99", "snapshot_gap_ms.p99"}}},
           {"Time to join, ms", {{"p50", "join_ms.p50"}, {"p99", "join_ms.p99"}}},

@@ -19,6 +19,8 @@ std::string crowdOf(const Measures& now) {
     if (const auto count = valueOf(now, "clients." + fate); count > 0.0)
       text += fmt::format(", {} {}", *count, fate);
   }
+  if (const auto count = valueOf(now, "degraded_matches"); count > 0.0)
+    text += fmt::format(", {} degraded", *count);
   return text;
 }
 

@@ -85,6 +85,12 @@ std::vector<std::string> remarksOn(const Report& report) {
                     shown(valueOf(report.measures, "bots.lag_ms.p99")),
                     shown(valueOf(report.measures, "bots.cpu_percent"))));
   }
+  const auto count = [&report](std::string_view path) { return valueOf(report.measures, path).value_or(0); };
+  if (count("skipped_ticks") + count("degraded_matches") + count("hung_matches") > 0) {
+    remarks.push_back(fmt::format(
+        "The server did not keep up. Skipped ticks: {}. Most matches degraded at once: {}. Hung matches: {}.",
+        shown(count("skipped_ticks")), shown(count("degraded_matches")), shown(count("hung_matches"))));
+  }
   if (report.interrupted) remarks.emplace_back("The run was interrupted.");
   return remarks;
 }

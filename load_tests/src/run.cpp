@@ -31,8 +31,7 @@ class Runner {
       : plan_{std::move(plan)},
         hooks_{hooks},
         places_{placesOf(plan_)},
-        firstStatus_{fetchStatus(plan_)},
-        status_{firstStatus_},
+        status_{fetchStatus(plan_)},
         groups_(plan_.groups.size()) {
     chooseMatchTypes(plan_, status_);
     const std::size_t count = threadsFor(plan_);
@@ -92,10 +91,17 @@ class Runner {
       thread.collect(groups_);
     }
     seen.atEnd = groups_;
-    if (const auto last = lastStatus.get(); last && firstStatus_) {
-      seen.latenessMs = last->latenessMs.since(firstStatus_->latenessMs);
-      seen.tickTimeMs = last->tickTimeMs.since(firstStatus_->tickTimeMs);
-    }
+    if (const auto last = lastStatus.get()) takeStatus(*last);
+    seen.server = spans_;
+  }
+
+  /// Gives what has happened since the status before, if there was one.
+  std::optional<ServerStatus> takeStatus(const ServerStatus& status) {
+    const std::optional<ServerStatus> before = std::exchange(status_, status);
+    if (!before) return std::nullopt;
+    const ServerStatus span = status.since(*before);
+    (spans_ ? *spans_ : spans_.emplace()).add(span);
+    return span;
   }
 
   std::future<std::optional<ServerStatus>> requestStatus() const {
@@ -123,21 +129,17 @@ class Runner {
   void addServerMeasures(Measures& measures) {
     if (!nextStatus_.valid()) nextStatus_ = requestStatus();
     if (nextStatus_.wait_for(100ms) != std::future_status::ready) return;
-    std::optional<ServerStatus> status = nextStatus_.get();
+    const std::optional<ServerStatus> status = nextStatus_.get();
     if (!status) return;
     measures["matches"] = static_cast<double>(status->matches);
-    if (status_) {
-      measures["tick_lateness_ms.p99"] = status->latenessMs.since(status_->latenessMs).percentile(0.99);
-      measures["tick_time_ms.p99"] = status->tickTimeMs.since(status_->tickTimeMs).percentile(0.99);
-    }
-    status_ = std::move(status);
+    measures.merge(serverMeasures(takeStatus(*status)));
   }
 
   Plan plan_;
   const RunHooks& hooks_;
   std::vector<Place> places_;
-  std::optional<ServerStatus> firstStatus_;
-  std::optional<ServerStatus> status_;
+  std::optional<ServerStatus> status_;  // the newest
+  std::optional<ServerStatus> spans_;   // all that happened between the first and that
   std::future<std::optional<ServerStatus>> nextStatus_;
   std::vector<Totals> groups_;
   transport::Time began_ = RunClock::now();

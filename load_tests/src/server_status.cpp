@@ -23,6 +23,25 @@ FineHistogram histogramOf(const nlohmann::json& buckets) {
 
 }  // namespace
 
+void ServerStatus::add(const ServerStatus& span) {
+  degradedMatches = std::max(degradedMatches, span.degradedMatches);
+  slowedMatches = std::max(slowedMatches, span.slowedMatches);
+  skippedTicks += span.skippedTicks;
+  hungMatches += span.hungMatches;
+  latenessMs.add(span.latenessMs);
+  tickTimeMs.add(span.tickTimeMs);
+}
+
+ServerStatus ServerStatus::since(const ServerStatus& earlier) const {
+  ServerStatus later = *this;
+  // A server that has restarted counts anew.
+  if (skippedTicks >= earlier.skippedTicks) later.skippedTicks -= earlier.skippedTicks;
+  if (hungMatches >= earlier.hungMatches) later.hungMatches -= earlier.hungMatches;
+  later.latenessMs = latenessMs.since(earlier.latenessMs);
+  later.tickTimeMs = tickTimeMs.since(earlier.tickTimeMs);
+  return later;
+}
+
 std::optional<ServerStatus> fetchStatus(const Plan& plan) {
   try {
     const auto json = nlohmann::json::parse(getStatusText(plan));
@@ -31,6 +50,10 @@ std::optional<ServerStatus> fetchStatus(const Plan& plan) {
     json.at("matches").get_to(status.matches);
     json.at("players").get_to(status.players);
     json.at("ticks_per_second").get_to(status.ticksPerSecond);
+    status.degradedMatches = json.value("degraded_matches", status.degradedMatches);
+    status.slowedMatches = json.value("slowed_matches", status.slowedMatches);
+    status.skippedTicks = json.value("skipped_ticks", status.skippedTicks);
+    status.hungMatches = json.value("hung_matches", status.hungMatches);
     status.latenessMs = histogramOf(json.at("tick_lateness_ms"));
     status.tickTimeMs = histogramOf(json.at("tick_time_ms"));
     return status;

@@ -8,15 +8,28 @@ namespace matchwood::load {
 
 struct ServerStatus {
   std::vector<std::string> matchTypes;
+  double ticksPerSecond = 0;
+
+  // As of now.
   std::size_t matches = 0;
   std::size_t players = 0;
-  double ticksPerSecond = 0;
-  FineHistogram latenessMs;  ///< Since the server started, as is the next.
+  std::size_t degradedMatches = 0;
+  std::size_t slowedMatches = 0;
+
+  // Since the server started.
+  std::uint64_t skippedTicks = 0;
+  std::uint64_t hungMatches = 0;
+  FineHistogram latenessMs;
   FineHistogram tickTimeMs;
+
+  /// Adds the counts of a later span of time, and keeps the most degraded and slowed matches of the two.
+  void add(const ServerStatus& span);
+  /// This status, with only what was counted after `earlier`.
+  [[nodiscard]] ServerStatus since(const ServerStatus& earlier) const;
 };
 
 /// Blocks for up to five seconds. Throws std::runtime_error when nothing answers, and gives nothing when
-/// the answer is not a status, as from a gateway.
+/// the answer is not a status, as from a gateway without servers.
 std::optional<ServerStatus> fetchStatus(const Plan& plan);
 
 }  // namespace matchwood::load

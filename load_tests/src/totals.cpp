@@ -70,6 +70,20 @@ Totals sumOf(const std::vector<Totals>& groups) {
   return sum;
 }
 
+Measures serverMeasures(const std::optional<ServerStatus>& span) {
+  const ServerStatus server = span.value_or(ServerStatus{});
+  const auto known = [&span](std::uint64_t count) {
+    return span ? std::optional{static_cast<double>(count)} : std::nullopt;
+  };
+  Measures measures{{"skipped_ticks", known(server.skippedTicks)},
+                    {"degraded_matches", known(server.degradedMatches)},
+                    {"slowed_matches", known(server.slowedMatches)},
+                    {"hung_matches", known(server.hungMatches)}};
+  addPercentiles(measures, "tick_lateness_ms", server.latenessMs);
+  addPercentiles(measures, "tick_time_ms", server.tickTimeMs);
+  return measures;
+}
+
 Measures measuresOf(const Plan& plan, const Observations& run) {
   Totals all = sumOf(run.atEnd);
   Measures measures = botMeasures(sumOf(run.atStart), all);
@@ -79,8 +93,7 @@ Measures measuresOf(const Plan& plan, const Observations& run) {
     }
   }
   for (const std::string& name : plan.measures) addPercentiles(measures, "custom." + name, all.custom[name]);
-  addPercentiles(measures, "tick_lateness_ms", run.latenessMs);
-  addPercentiles(measures, "tick_time_ms", run.tickTimeMs);
+  measures.merge(serverMeasures(run.server));
   measures["duration_seconds"] = run.seconds;
   measures["bots.threads"] = static_cast<double>(run.threads);
   measures["bots.cpu_percent"] = 100 * run.cpuShare;

@@ -6,6 +6,7 @@
 #include <matchwood/support/histogram.hpp>
 
 #include "seconds.hpp"
+#include "server_status.hpp"
 
 namespace matchwood::load {
 
@@ -57,6 +58,7 @@ struct Totals {
   void add(Timing timing, std::chrono::duration<double, std::milli> time) {
     timings[static_cast<std::size_t>(timing)].add(time.count());
   }
+  void forget(Timing timing) { timings[static_cast<std::size_t>(timing)] = {}; }
   void add(const Totals& other);
   /// The counts and timings that came after `earlier`, an older copy of this.
   [[nodiscard]] Totals since(const Totals& earlier) const;
@@ -68,13 +70,14 @@ Totals sumOf(const std::vector<Totals>& groups);
 struct Observations {
   std::vector<Totals> atStart;  ///< For each group, when the duration began.
   std::vector<Totals> atEnd;
-  double seconds = 0;  ///< Between the two.
-  FineHistogram latenessMs;
-  FineHistogram tickTimeMs;
+  double seconds = 0;                  ///< Between the two.
+  std::optional<ServerStatus> server;  ///< The sum of every span between two of its answers.
   std::size_t threads = 0;
   double cpuShare = 0;  ///< Of the busiest thread.
 };
 
+/// The server's part of a run, or of one second. Without a status, the paths have no values.
+Measures serverMeasures(const std::optional<ServerStatus>& span);
 /// Gives the same paths for any run of a plan.
 Measures measuresOf(const Plan& plan, const Observations& run);
 /// Those paths.

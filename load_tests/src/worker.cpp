@@ -88,7 +88,7 @@ void BotThread::windDown() {
     sleepAfter(turn);
   }
   // Leaving all at once makes the bots late, which says nothing of the run.
-  for (Totals& group : fresh_) group[Timing::Lag] = {};
+  for (Totals& group : fresh_) group.forget(Timing::Lag);
   publish();
 }
 

@@ -33,6 +33,10 @@ Json statusOf(const Game& game, const Monitor& monitor) {
           {"draining", monitor.draining.load()},
           {"matches", measured.host.matches},
           {"players", measured.host.players},
+          {"skipped_ticks", measured.host.skippedTicks},
+          {"degraded_matches", measured.host.degradedMatches},
+          {"slowed_matches", measured.host.slowedMatches},
+          {"hung_matches", measured.host.hungMatches},
           {"tick_lateness_ms", bucketsOf(measured.lateness)},
           {"tick_time_ms", bucketsOf(measured.tickTime)}};
 }

@@ -50,13 +50,18 @@ void addTicks(MetricList& list, const Measurements& measured) {
   list.counter("ticks", "Ticks run.").sample(measured.host.ticks);
   list.counter("tick_overruns", "Ticks that started a whole timestep late or more.")
       .sample(measured.host.overruns);
-  list.counter("ticks_skipped", "Ticks given up, being too late to catch up.")
+  list.counter("ticks_skipped", "Ticks that a match or the root gave up, or lost to running slower.")
       .sample(measured.host.skippedTicks);
   list.gauge("tick_load_ratio", "How far into its timestep a tick ends.").sample(measured.host.load);
 }
 
 void addMatches(MetricList& list, const HostStats& host) {
   list.gauge("matches", "Matches now.").sample(host.matches);
+  list.gauge("matches_degraded", "Matches that send fewer snapshots or run slower now.")
+      .sample(host.degradedMatches);
+  list.gauge("matches_slowed", "Matches that run slower now.").sample(host.slowedMatches);
+  list.counter("matches_hung", "Matches ended because a tick of theirs never returned.")
+      .sample(host.hungMatches);
   list.gauge("players", "Connected players.").sample(host.players);
   list.gauge("held_seats", "Seats held for players who are not connected.")
       .sample(host.reserved, "state", "reserved")

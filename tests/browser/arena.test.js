@@ -28,8 +28,7 @@ async function open(t, { url = server.url, options = small, prepare } = {}) {
   page.on("dialog", (dialog) => page.errors.push(`a dialog opened: ${dialog.message()}`));
   t.after(async () => {
     await page.close();
-    for (const { id } of (await server.admin("GET", "/v1/matches")).matches)
-      await server.admin("DELETE", `/v1/matches/${id}`);
+    await server.closeMatches();
     assert.deepEqual(page.errors, []);
   });
   // Without a GPU, sixty frames a second would take a core for each page.
@@ -58,7 +57,8 @@ function startBots(t, match, count) {
     "--duration",
     "2m",
   ]);
-  t.after(bots.stop);
+  // A bot that is still joining would otherwise leave a match to the next test.
+  t.after(() => bots.stop().then(server.closeMatches));
   return bots;
 }
 

@@ -18,9 +18,11 @@ const rows = (page, id) => page.locator(`#${id} tbody tr`);
 function scenario(name, body) {
   test(name, async (t) => {
     const pages = [];
+    const loads = [];
     t.after(async () => {
       for (const page of pages) await page.close();
-      for (const { id } of await matches()) await server.admin("DELETE", `/v1/matches/${id}`);
+      for (const load of loads) await load.stop();
+      await server.closeMatches();
     });
     async function open(url = link, options = wide) {
       const page = await newPage(browser, options);
@@ -34,10 +36,11 @@ function scenario(name, body) {
     }
     async function bots(match, count) {
       const load = ["--url", server.url, "--match", match, "--clients", `${count}`, "--duration", "3m"];
-      t.after(launch(program("matchwood-load"), load).stop);
+      loads.push(launch(program("matchwood-load"), load));
       const seated = async () =>
         (await matches()).filter((each) => each.match === match).reduce((sum, each) => sum + each.players, 0);
       await until("the bots play", async () => (await seated()) >= count);
+      await server.settle();
     }
     await body({ open, bots });
     assert.deepEqual(
@@ -125,6 +128,20 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   await screenshot(small, "dashboard-phone");
 });
 
+scenario("skipped ticks and matches in trouble show at the top, while there are any", async ({ open }) => {
+  const page = await open(link, phone);
+  const healthy = { skipped_ticks: 0, degraded_matches: 0, slowed_matches: 0, hung_matches: 0 };
+  let changes = { skipped_ticks: 1234, degraded_matches: 3, slowed_matches: 2, hung_matches: 1 };
+  const stats = await server.admin("GET", "/v1/stats");
+  await page.route("**/v1/stats*", (route) => route.fulfill({ json: { ...stats, ...changes } }));
+  await shows(page, "#trouble", "3 matches degraded · 2 matches slowed · 1 match hung");
+  await shows(page, "#facts", "1,234 skipped ticks");
+  assert.ok(await fitsItsWidth(page));
+  await screenshot(page, "dashboard-trouble");
+  changes = healthy;
+  await page.locator("#trouble").waitFor({ state: "hidden" });
+});
+
 scenario("pause, kick and close act on the match, and players see the reasons", async ({ open, bots }) => {
   const [ann, bo] = [await play(open, "Ann"), await play(open, "Bo")];
   const page = await open();
@@ -165,6 +182,7 @@ scenario("a match or a player that goes while it is shown is no error", async ({
   await page.getByRole("button", { name: "Kick" }).first().click();
   const [{ id: player }] = (await server.admin("GET", `/v1/matches/${id}/players`)).players;
   await server.admin("DELETE", `/v1/matches/${id}/players/${player}`);
+  await server.settle();
   await confirm(page, "");
   await shows(page, "#action-error", "That did not work");
 
@@ -254,7 +272,9 @@ scenario("entities and the map come in bounded pages that add up to the match", 
   const path = `/v1/matches/${(await matches())[0].id}`;
   const get = (rest) => server.admin("GET", path + rest);
   await server.admin("POST", `${path}/pause`);
+  await server.settle();
   const { entities } = await get("");
+  assert.equal(entities, 10_005); // the drones, four bases and the bot's settler
 
   const ids = [];
   for (let page; (page = await get(`/map?offset=${ids.length}`)).groups.length > 0;) {

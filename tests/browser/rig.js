@@ -55,12 +55,32 @@ export async function startServer(target, args = [], env = {}) {
     assert.ok(response.ok, `${method} ${path}: ${text}`);
     return text && JSON.parse(text);
   }
+  /**
+   * Waits until each match has run a whole tick. The admin API shows a connection, a kick or a pause at once,
+   * but the match's world learns of it in its next tick.
+   */
+  async function settle() {
+    const list = async () => (await admin("GET", "/v1/matches")).matches;
+    const before = new Map((await list()).map(({ id, tick }) => [id, tick]));
+    // Two on, since one may be under way.
+    const ticked = ({ id, tick }) => !before.has(id) || tick >= before.get(id) + 2;
+    await until("every match has ticked", async () => (await list()).every(ticked));
+  }
+  /** Closes every match, and waits until they are gone. One may end by itself meanwhile. */
+  function closeMatches() {
+    const unlessGone = (error) => assert.match(error.message, /not_found/);
+    return until("no match is left", async () => {
+      const { matches } = await admin("GET", "/v1/matches");
+      for (const { id } of matches) await admin("DELETE", `/v1/matches/${id}`).catch(unlessGone);
+      return matches.length === 0;
+    });
+  }
   /** Stops it as an operator would, and fails unless it exits cleanly. */
   async function stop() {
     server.child.kill("SIGINT");
     assert.equal(await server.exited, 0, server.output());
   }
-  return { ...server, url, adminUrl, token, admin, stop };
+  return { ...server, url, adminUrl, token, admin, settle, closeMatches, stop };
 }
 
 /** Starts the Chromium that is on PATH, or the one that the variable CHROMIUM names. */

@@ -34,6 +34,14 @@ tests:
       - { series: 'matchwood_no_shows_total{instance="well"}', values: 0+2x15 }
       - { series: 'matchwood_connects_total{instance="walled"}', values: 0+0x15 }
       - { series: 'matchwood_no_shows_total{instance="walled"}', values: 0+2x15 }
+      - { series: 'matchwood_ticks_skipped_total{instance="well"}', values: 900+5x15 }
+      - { series: 'matchwood_ticks_skipped_total{instance="stalled"}', values: 0+0x13 180 180 }
+      - { series: 'matchwood_matches_degraded{instance="well"}', values: 0+0x12 1 1 1 }
+      - { series: 'matchwood_matches_degraded{instance="degraded"}', values: 1+0x15 }
+      - { series: 'matchwood_matches_slowed{instance="well"}', values: 0+0x14 1 }
+      - { series: 'matchwood_matches_slowed{instance="slowed"}', values: 0+0x12 1 1 1 }
+      - { series: 'matchwood_matches_hung_total{instance="well"}', values: 0+0x15 }
+      - { series: 'matchwood_matches_hung_total{instance="hung"}', values: 0+0x11 1 0 0 0 }
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 15m
@@ -48,3 +56,7 @@ tests:
           - { labels: '{alertname="MatchwoodDroppingDatagrams", instance="flooded"}', value: 1 }
           - { labels: '{alertname="MatchwoodPacketLoss", instance="lossy"}', value: 1 }
           - { labels: '{alertname="MatchwoodTicketsUnused", instance="walled"}', value: 1 }
+          - { labels: '{alertname="MatchwoodSkippingTicks", instance="stalled"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMatchesDegraded", instance="degraded"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMatchesSlowed", instance="slowed"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMatchHung", instance="hung"}', value: 1 }

@@ -75,6 +75,14 @@ test("systemd has no complaint about the unit, and rates it as hardened", needs(
   check("systemd-analyze", "security", "--offline=true", "--threshold=15", unit);
 });
 
+test("systemd and Compose restart a server that exits with 1, as after a hung match", () => {
+  const unit = readFileSync(path("systemd/matchwood@.service"), "utf8");
+  assert.match(unit, /^Restart=(on-failure|always)$/m);
+  assert.doesNotMatch(unit, /^(RestartPreventExitStatus|SuccessExitStatus)=.*\b(1|FAILURE)\b/m);
+  const restarts = readFileSync(path("compose.yaml"), "utf8").match(/(?<=restart: ).*/g);
+  assert.deepEqual(restarts, ["unless-stopped"]);
+});
+
 test("systemd and Compose wait longer than a drain lasts", () => {
   const drain = /^drain_timeout = "(\d+)s"/m.exec(check(program("minimal"), "--print-config"))[1];
   for (const file of ["systemd/matchwood@.service", "compose.yaml"]) {

@@ -1,8 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 matchwood_test(load
-  SOURCES bots_test.cpp report_test.cpp scenario_test.cpp
-  LIBRARIES e2e_support matchwood::load matchwood::support nlohmann_json::nlohmann_json)
+  SOURCES bots_test.cpp report_test.cpp scenario_test.cpp server_status_test.cpp
+  LIBRARIES e2e_support matchwood::http_server matchwood::load matchwood::support nlohmann_json::nlohmann_json)
 target_include_directories(load-tests PRIVATE ${PROJECT_SOURCE_DIR}/load_tests/src)
 
 if(MATCHWOOD_EXAMPLES)
