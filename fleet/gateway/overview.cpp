@@ -52,14 +52,15 @@ Json Overview::status(bool draining) const {
   if (!source) throw HttpError{noCapacity()};
   Json status = source->report->status;
   status["draining"] = draining;
-  for (const char* name : {"matches", "players", "degraded_matches", "slowed_matches"}) {
-    std::int64_t sum = 0;
-    for (const auto& [tag, server] : servers_) {
-      if (server->report && !server->down) sum += numberIn(server->report->status, {name});
-    }
-    status[name] = sum;
+  std::map<std::string, std::int64_t> sums;
+  for (const auto& [tag, server] : servers_) {
+    if (!server->report || server->down) continue;
+    sums["matches"] += server->report->matches;
+    for (const char* name : {"players", "degraded_matches", "slowed_matches"})
+      sums[name] += numberIn(server->report->status, {name});
   }
-  for (const auto& [name, total] : totals_) status[name] = total;
+  status.update(sums);
+  status.update(totals_);
   for (const auto& [name, totals] : histograms_) {
     Json& buckets = status[name] = Json::array();
     for (const auto& [bound, count] : totals) buckets.push_back(Json::array({bound, count}));

@@ -1,4 +1,6 @@
-matchwood_test(fleet SOURCES room_ledger_test.cpp LIBRARIES matchwood::fleet)
+set(gateway ${PROJECT_SOURCE_DIR}/fleet/gateway)
+matchwood_test(fleet SOURCES overview_test.cpp room_ledger_test.cpp ${gateway}/overview.cpp LIBRARIES matchwood::fleet)
+target_include_directories(fleet-tests PRIVATE ${gateway})
 
 if(NOT MATCHWOOD_EXAMPLES)
   return()

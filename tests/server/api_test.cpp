@@ -82,7 +82,7 @@ TEST_F(Apis, WithoutTlsServeOnlyTheProxyExceptForProbes) {
 }
 
 TEST(JoinLimits, EverySeatThatAPartyHoldsCountsButItsMembersGetIn) {
-  JoinLimits limits{Config{.sourceTickets = 4}};
+  JoinLimits limits{ServiceConfig{.sourceTickets = 4}};
   const Address home = *Address::parseHost("192.0.2.1");
   JoinRequest leader{.options = {.partySize = 4}};
   JoinRequest member{.options = {.party = "code"}};
