@@ -29,7 +29,8 @@ matchwood_server_module(server
   process/replay_command.cpp
   process/serve.cpp
   process/tick_loop.cpp
-  process/watchdog.cpp)
+  process/watchdog.cpp
+  process/workers.cpp)
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording matchwood::service
   PRIVATE matchwood::fleet $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd

@@ -16,7 +16,7 @@ constexpr std::chrono::duration<double, std::milli> oneMillisecond{1};
 
 Json adminJson(const MatchSummary& match) {
   Json json = publicJson(match);
-  json.update({{"locked", match.locked}, {"private", match.isPrivate}, {"tick", match.tick}});
+  json.update({{"locked", match.locked}, {"private", match.isPrivate}, {"tick", match.tick}, {"snapshot_interval", match.snapshotInterval}, {"pace", match.pace}});
   return json;
 }
 
@@ -86,8 +86,7 @@ void changeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& 
 /// Answers with `describe(const MatchDetail&)`.
 template <class Describe>
 void describeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, Describe describe) {
-  const auto ask = [id = request.parts.at("id")](const Host& host, Time /*now*/) { return host.inspect(id); };
-  askHost(mailbox, Mailbox::Lane::Operator, reply, ask, [describe](const Outcome<MatchDetail>& match) {
+  askAboutMatch(mailbox, request, reply, std::mem_fn(&Host::inspect), [describe](const Outcome<MatchDetail>& match) {
     return jsonResponse(describe(valueOrThrow(match)));
   });
 }

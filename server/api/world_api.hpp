@@ -1,4 +1,4 @@
-// The admin API's view into a match's world, by the game's schema. The tick's thread copies a bounded number
+// The admin API's view into a match's world, by the game's schema. A worker copies a bounded number
 // of values, and an HTTP thread makes JSON of them.
 #pragma once
 
@@ -16,11 +16,11 @@ template <class Read, class Describe>
 void askWorld(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, const Read& read,
               Describe describe) {
   using Result = std::optional<std::invoke_result_t<Read, World&>>;
-  const auto ask = [read, id = request.parts.at("id")](const Host& host, Time /*now*/) {
+  const auto ask = [read](const Host& host, const std::string& id) {
     const Match* match = host.find(id);
     return match != nullptr ? Result{read(match->world())} : Result{};
   };
-  askHost(mailbox, Mailbox::Lane::Operator, reply, ask, [describe](const Result& result) {
+  askAboutMatch(mailbox, request, reply, ask, [describe](const Result& result) {
     if (!result) throw HttpError{404, "not_found", "No match has that id."};
     return jsonResponse(describe(*result));
   });

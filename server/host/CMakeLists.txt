@@ -1,26 +1,34 @@
-# Matches, seats and matchmaking, free of I/O. The server and the test harness both drive it.
+# Matches, sessions, seats and matchmaking, free of I/O. The server and the test harness both drive it.
 matchwood_server_module(host
-  input_buffer.cpp
-  link.cpp
-  room.cpp
-  room_receive.cpp
-  room_send.cpp
+  hosted_match.cpp
+  delivery.cpp
+  prefetcher.cpp
+  views.cpp
+  ../session/input_buffer.cpp
+  ../session/link.cpp
+  ../session/visit.cpp
   ../match/match.cpp
+  ../match/roster.cpp
   ../match/simulation.cpp
+  match_table.cpp
+  pacer.cpp
+  tick_scheduler.cpp
+  admission.cpp
+  authenticator.cpp
+  closing_links.cpp
   host.cpp
-  hub.cpp
-  hub_rooms.cpp
-  hub_seats.cpp
-  joining.cpp
-  matchmaking.cpp
-  moves.cpp
-  tickets.cpp
-  secrets.cpp
   jobs.cpp
   log.cpp
+  match_life.cpp
+  matchmaker.cpp
+  moves.cpp
+  names.cpp
+  seat_table.cpp
+  tickets.cpp
+  ../session/secrets.cpp
   ../match/game.cpp
   ../match/lag_compensation.cpp
   ../match/replay.cpp)
-# The first seven files are a match's tick: compiled as one, its small per-client calls are inlined.
-set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
+# The first ten files are a match's tick: compiled as one, its small per-client calls are inlined.
+set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
 target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)

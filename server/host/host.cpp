@@ -1,18 +1,51 @@
-// The host's public calls.
-#include "host/hub.hpp"
+// The host's parts, and its public calls. Each call that can leave a match resting ends by settling.
+#include "host/tick_scheduler.hpp"
 
 namespace matchwood {
-namespace {
 
-constexpr std::size_t maxPendingCommands = 256;
+using namespace hosting;
+
+/// Each part uses only those above it.
+struct Host::State {
+  State(const Game& game, HostOptions options, transport::DatagramSink& sink, Instant now)
+      : context{game, std::move(options), sink, transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond(), now} {
+    if (game.matchTypes().empty()) throw std::invalid_argument("the game has no match type: add one with Game::match");
+  }
+
+  void advance(Instant now) { context.now = std::max(context.now, now); }
+  [[nodiscard]] MatchSummary summarize(const Listing& listing) const;
+  /// Null also while it is in a turn.
+  [[nodiscard]] HostedMatch* idleMatch(std::string_view id) const {
+    const MatchSlot* slot = matches.withId(id);
+    return slot && !slot->inTurn() ? slot->match.get() : nullptr;
+  }
+
+  HostContext context;
+  Cadence ticks{context.now, context.timestep};
+  Jobs jobs{context.options.jobThreads, context.options.onJobThread};
+  std::unique_ptr<World> root = makeRoot(context.game);
+  Trunk trunk{*root, context.options.hangTimeout * 9 / 10};
+  Matchmaker matchmaker{context.game};
+  MatchTable matches{context, trunk, matchmaker};
+  ClosingLinks closing{context};
+  SeatTable seats{context, matches, matchmaker, closing};
+  Tickets tickets{context, seats};
+  Admission admission{context, matches, matchmaker, seats, tickets, jobs, ticks};
+  Moves moves{context, matches, seats, admission};
+  MatchLife life{context, matches, matchmaker, seats, moves, jobs};
+  TickScheduler scheduler{context, trunk, matches, life, ticks};
+  bool saidJobsRemain = false;
+};
+
+namespace {
 
 ApiError noSuchMatch() { return {ErrorCode::NotFound, "no match has that id"}; }
 
-PlayerDetail describePlayer(const hosting::Seat& seat) {
+PlayerDetail describePlayer(const Seat& seat, const Simulation& simulation) {
   PlayerDetail detail{.id = seat.player, .info = seat.info, .state = seat.state};
-  if (const Player* player = seat.room->simulation.find(seat.player)) detail.team = player->team();
-  if (const hosting::Link* link = seat.link.get()) {
-    detail.address = link->remote.toString();
+  if (const Player* player = simulation.roster().find(seat.player)) detail.team = player->team();
+  if (const Link* link = seat.session->link()) {
+    detail.address = link->remote().toString();
     detail.roundTrip = link->stats().roundTrip;
     detail.loss = link->stats().loss;
     detail.bytesSent = link->connection().traffic().bytesSent;
@@ -21,149 +54,177 @@ PlayerDetail describePlayer(const hosting::Seat& seat) {
   return detail;
 }
 
-Outcome<> setPaused(hosting::Room* room, bool paused) {
-  if (!room) return noSuchMatch();
-  if (std::exchange(room->paused, paused) != paused) room->record.events.emplace_back(record::Pause{paused});
+Outcome<> setPaused(MatchTable& matches, std::string_view id, bool paused) {
+  MatchSlot* slot = matches.withId(id);
+  if (!slot) return noSuchMatch();
+  const bool changed = std::exchange(slot->paused, paused) != paused;
+  if (changed || (!paused && slot->state == MatchState::Paused)) matches.note(*slot, record::Pause{paused});
   return {};
 }
 
 }  // namespace
 
-std::string_view name(SeatState state) {
-  constexpr std::array<std::string_view, 3> names{"reserved", "connected", "dropped"};
-  return names.at(static_cast<std::size_t>(state));
+MatchSummary Host::State::summarize(const Listing& listing) const {
+  const MatchSlot& slot = *matches.find(listing.number);
+  const SeatCounts counts = seats.counts(slot);
+  return {.id = listing.id,
+          .type = listing.type->name,
+          .options = listing.options,
+          .state = slot.paused ? MatchState::Paused : slot.state,
+          .seats = slot.rules.seats,
+          .players = counts.players,
+          .reserved = counts.reserved,
+          .dropped = counts.dropped,
+          .spectators = counts.spectators,
+          .locked = listing.locked,
+          .isPrivate = listing.isPrivate(),
+          .tick = slot.tick,
+          .snapshotInterval = slot.pacer.rate().snapshotInterval,
+          .pace = slot.pacer.rate().pace};
 }
 
-std::string_view name(Count count) {
-  constexpr auto names = std::to_array<std::string_view>({"matches_created",
-                                                          "joins",
-                                                          "connects",
-                                                          "drops",
-                                                          "resumes",
-                                                          "moves",
-                                                          "no_shows",
-                                                          "snapshots_sent",
-                                                          "packets_sent",
-                                                          "packets_lost",
-                                                          "malformed_packets",
-                                                          "stale_packets",
-                                                          "resyncs",
-                                                          "inputs_applied",
-                                                          "inputs_missed",
-                                                          "inputs_skipped",
-                                                          "messages_received",
-                                                          "messages_sent",
-                                                          "messages_refused",
-                                                          "messages_dropped",
-                                                          "slow_clients",
-                                                          "values_clamped",
-                                                          "values_not_a_number",
-                                                          "values_truncated",
-                                                          "values_bad_text",
-                                                          "jobs_done",
-                                                          "jobs_failed"});
-  static_assert(names.size() == countKinds);
-  return names.at(static_cast<std::size_t>(count));
-}
+Host::Host(const Game& game, HostOptions options, transport::DatagramSink* sink, transport::Time now)
+    : state_(std::make_unique<State>(game, std::move(options), *sink, now)) {}
 
-struct Host::State : hosting::Hub {
-  using Hub::Hub;
-};
-
-Host::Host(const Game& game, HostOptions options, std::vector<transport::DatagramSink*> sinks,
-           transport::Time now)
-    : state_(std::make_unique<State>(game, std::move(options), std::move(sinks), now)) {}
-
-Host::~Host() = default;
+Host::~Host() { closeNow(); }
 
 void Host::receive(const transport::Datagram& datagram, transport::Time now) {
   state_->advance(now);
-  if (auto accepted = state_->netcode.receive(datagram, state_->context.now, *state_->workers.front().sink)) {
-    state_->connect(std::move(*accepted));
-  }
+  state_->tickets.receive(datagram);
 }
 
 void Host::receive(std::span<const transport::Datagram> datagrams, transport::Time now) {
-  state_->netcode.expect(datagrams);
+  state_->tickets.netcode().expect(datagrams);
   for (const transport::Datagram& datagram : datagrams) receive(datagram, now);
 }
 
 bool Host::connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
                    const transport::Address& peer, transport::Time now) {
   state_->advance(now);
-  hosting::Seat* seat = state_->seatOfSocketTicket(ticket);
-  if (seat) state_->connect(*seat, {.connection = std::move(connection), .address = peer});
-  return seat != nullptr;
+  return state_->tickets.connectSocket(ticket, std::move(connection), peer);
 }
 
 const TickReport* Host::tickIfDue(transport::Time now) {
-  state_->advance(now);
-  return state_->tickIfDue() ? &state_->report : nullptr;
+  const bool ticked = beginTick(now);
+  while (runTurn(state_->context.sink, now)) {
+  }
+  settle(now);
+  return ticked ? &takeReport() : nullptr;
 }
 
-transport::Time Host::nextDeadline() const { return ticker().nextDeadline(); }
+bool Host::beginTick(transport::Time now) {
+  State& host = *state_;
+  host.advance(now);
+  if (!host.scheduler.beginTick()) return false;
+  host.life.watchTurns();
+  host.life.takeJobResults();
+  host.closing.update();
+  host.tickets.netcode().update(host.context.now, host.context.sink);
+  if (draining() && host.matches.all().empty() && host.jobs.outstanding() > 0 && !std::exchange(host.saidJobsRemain, true)) {
+    log(Severity::Info, {}, "No match is left. Jobs to wait for: " + std::to_string(host.jobs.outstanding()));
+  }
+  host.admission.authenticator().update();
+  host.scheduler.settle();
+  return true;
+}
+
+bool Host::runTurn(transport::DatagramSink& sink, transport::Time now) {
+  state_->advance(now);
+  return state_->scheduler.runTurn(sink);
+}
+
+void Host::settle(transport::Time now) {
+  state_->advance(now);
+  state_->scheduler.settle();
+}
+
+const TickReport& Host::takeReport() { return state_->scheduler.takeReport(); }
+bool Host::turnIsDue() const { return state_->scheduler.turnIsDue(); }
+transport::Time Host::nextDeadline() const { return state_->scheduler.nextDeadline(); }
+
+std::optional<transport::Duration> Host::hungFor() const {
+  const HostContext& context = state_->context;
+  const auto turns = state_->matches.inTurns();  // oldest first
+  const auto hung = std::ranges::find_if(turns, &MatchSlot::abandoned);
+  if (hung == turns.end()) return std::nullopt;
+  return context.timestep * (*hung)->ticksInTurn - context.options.hangTimeout;
+}
 
 void Host::join(JoinRequest request, transport::Time now, Answer<JoinReply> answer) {
   state_->advance(now);
-  state_->join({.request = std::move(request), .answer = std::move(answer)});
+  state_->admission.join(std::move(request), [this, reply = std::move(answer)](Outcome<JoinReply> outcome) {
+    if (!outcome) ++state_->context.stats.joinsRefused[outcome.error().code];
+    reply(std::move(outcome));
+  });
+  settle(now);
 }
 
 Outcome<CreateReply> Host::create(const CreateRequest& request, transport::Time now) {
   state_->advance(now);
-  return state_->create(request);
+  Outcome<CreateReply> outcome = state_->admission.create(request);
+  settle(now);
+  return outcome;
 }
 
 std::vector<MatchSummary> Host::openMatches(std::string_view type, const Properties& options,
                                             std::size_t limit) const {
   std::vector<MatchSummary> open;
   if (draining()) return open;
-  for (const auto& [serial, room] : state_->rooms) {
+  for (const auto& [number, listing] : state_->matchmaker.all()) {
     if (open.size() == limit) break;
-    const MatchSetup& setup = room->simulation.setup;
-    if (room->isOpen() && (type.empty() || setup.type == type) &&
-        std::ranges::includes(setup.options, options)) {
-      open.push_back(room->summary());
+    if (listing.isOpen() && (type.empty() || listing.type->name == type) && std::ranges::includes(listing.options, options)) {
+      open.push_back(state_->summarize(listing));
     }
   }
   return open;
 }
 
 void Host::takePlace(FleetPlace place) {
-  if (!place.publicAddresses.empty()) state_->netcode.setPublicAddresses(std::move(place.publicAddresses));
-  state_->fleetTag = std::move(place.tag);
+  if (!place.publicAddresses.empty()) state_->tickets.netcode().setPublicAddresses(std::move(place.publicAddresses));
+  state_->context.fleetTag = std::move(place.tag);
   state_->context.options.maxMatches = place.maxMatches;
 }
 
 Vacancy Host::vacancy() const {
   const std::size_t most = state_->context.options.maxMatches;
-  Vacancy vacancy{static_cast<bool>(state_->checkCapacity(1)), most - std::min(most, state_->rooms.size())};
-  for (const auto& [key, room] : state_->roomsByKey) vacancy.keys.push_back(key);
+  Vacancy vacancy{static_cast<bool>(state_->admission.checkCapacity(1)), most - std::min(most, state_->matches.all().size())};
+  for (const auto& [number, listing] : state_->matchmaker.all()) {
+    if (!listing.key.empty()) vacancy.keys.push_back(listing.key);
+  }
   return vacancy;
 }
 
 std::vector<MatchSummary> Host::matches(std::size_t offset, std::size_t limit) const {
   std::vector<MatchSummary> page;
-  const auto& rooms = state_->rooms;
-  if (offset >= rooms.size()) return page;
-  const std::size_t count = std::min(limit, rooms.size() - offset);
-  page.reserve(count);
-  for (auto room = std::next(rooms.begin(), static_cast<std::ptrdiff_t>(offset)); page.size() < count;
-       ++room) {
-    page.push_back(room->second->summary());
+  for (const auto& [number, listing] : state_->matchmaker.all()) {
+    if (page.size() == limit) break;
+    if (offset == 0) page.push_back(state_->summarize(listing));
+    if (offset > 0) --offset;
   }
   return page;
 }
 
+void Host::betweenTurns(std::string matchId, std::function<void()> task) {
+  MatchSlot* slot = state_->matches.withId(matchId);
+  if (!slot || !slot->inTurn()) return task();
+  MatchTable::postAfterTurn(*slot, [this, id = std::move(matchId), held = std::move(task)]() mutable {
+    betweenTurns(std::move(id), std::move(held));
+  });
+}
+
 Outcome<MatchDetail> Host::inspect(std::string_view matchId) const {
-  const hosting::Room* room = state_->findRoom(matchId);
-  if (!room || room->simulation.world->isDisposed()) return noSuchMatch();
-  World& world = *room->simulation.world;
-  MatchDetail detail{.summary = room->summary(),
-                     .key = room->key,
+  HostedMatch* match = state_->idleMatch(matchId);
+  if (!match) return noSuchMatch();
+  const Listing& listing = *state_->matchmaker.withId(matchId);
+  World& world = match->simulation().world();
+  MatchDetail detail{.summary = state_->summarize(listing),
+                     .key = listing.key,
                      .entities = world.entityCount(),
                      .systems = world.scheduler().timings()};
-  for (const auto& seat : room->seats) detail.players.push_back(describePlayer(*seat));
-  const std::vector<std::uint64_t> bytes = room->simulation.replicator.bytesByComponent();
+  for (const auto& seat : state_->seats.of(*state_->matches.find(listing.number))) {
+    detail.players.push_back(describePlayer(*seat, match->simulation()));
+  }
+  const std::vector<std::uint64_t> bytes = match->replicator().bytesByComponent();
   for (std::size_t index = 0; index < bytes.size(); ++index) {
     detail.bytesByComponent.emplace_back(state_->context.game.components()[index].name(), bytes[index]);
   }
@@ -171,78 +232,91 @@ Outcome<MatchDetail> Host::inspect(std::string_view matchId) const {
 }
 
 Match* Host::find(std::string_view matchId) const {
-  const hosting::Room* room = state_->findRoom(matchId);
-  return room && !room->simulation.world->isDisposed() ? &room->simulation.match : nullptr;
+  HostedMatch* match = state_->idleMatch(matchId);
+  return match ? &match->simulation().match() : nullptr;
+}
+
+NetId Host::netId(std::string_view matchId, Entity entity) const {
+  HostedMatch* match = state_->idleMatch(matchId);
+  return match ? match->replicator().netId(entity) : NetId::None;
 }
 
 Outcome<> Host::kick(std::string_view matchId, PlayerId player, std::string reason) {
-  hosting::Room* room = state_->findRoom(matchId);
-  if (!room) return noSuchMatch();
-  hosting::Seat* seat = room->seatOf(player);
+  MatchSlot* slot = state_->matches.withId(matchId);
+  if (!slot) return noSuchMatch();
+  Seat* seat = state_->seats.find(*slot, player);
   if (!seat) return ApiError{ErrorCode::NotFound, "the match has no such player"};
-  state_->release(*seat, {EndReason::Kicked, std::move(reason)});
-  state_->settle(*room);
+  state_->seats.release(*seat, {EndReason::Kicked, std::move(reason)});
+  state_->matches.rest(*slot);
+  state_->scheduler.settle();
   return {};
 }
 
-Outcome<> Host::pause(std::string_view matchId) { return setPaused(state_->findRoom(matchId), true); }
-Outcome<> Host::resume(std::string_view matchId) { return setPaused(state_->findRoom(matchId), false); }
+Outcome<> Host::pause(std::string_view matchId) { return setPaused(state_->matches, matchId, true); }
+Outcome<> Host::resume(std::string_view matchId) { return setPaused(state_->matches, matchId, false); }
 
 Outcome<> Host::close(std::string_view matchId, std::string reason) {
-  hosting::Room* room = state_->findRoom(matchId);
-  if (!room) return noSuchMatch();
-  state_->closeRoom(*room,
-                    {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
+  MatchSlot* slot = state_->matches.withId(matchId);
+  if (!slot) return noSuchMatch();
+  state_->matches.condemn(*slot, {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
+  state_->scheduler.settle();
   return {};
 }
 
-void Host::command(std::string_view matchId, std::string name, std::string argument,
-                   Answer<std::string> answer) {
-  hosting::Room* room = state_->findRoom(matchId);
-  if (!room) return answer(noSuchMatch());
-  if (room->pendingCommands.size() == maxPendingCommands) {
-    return answer(hosting::retryLater(ErrorCode::RateLimited, "too many commands wait for this match"));
-  }
-  const std::uint64_t number = ++state_->commandsNumbered;
-  room->pendingCommands.emplace(number, std::move(answer));
-  room->record.events.emplace_back(record::Command{number, std::move(name), std::move(argument)});
+void Host::command(std::string_view matchId, std::string name, std::string argument, Answer<std::string> answer) {
+  MatchSlot* slot = state_->matches.withId(matchId);
+  if (!slot) return answer(noSuchMatch());
+  state_->life.command(*slot, std::move(name), std::move(argument), std::move(answer));
 }
 
-void Host::drain(transport::Time deadline) { state_->drain(deadline); }
-void Host::closeNow() { state_->closeNow(); }
-bool Host::draining() const { return state_->drainDeadline.has_value(); }
+void Host::drain(transport::Time deadline) {
+  std::optional<Instant>& known = state_->context.drainDeadline;
+  const bool first = !known;
+  known = std::min(deadline, known.value_or(deadline));
+  for (const auto& [number, slot] : state_->matches.all()) {
+    if (slot->verdict()) continue;
+    if (first) state_->matches.note(*slot, record::Drain{});
+    state_->matches.rest(*slot);
+  }
+  state_->scheduler.settle();
+}
+
+void Host::closeNow() {
+  State& host = *state_;
+  host.context.drainDeadline = host.context.now;
+  host.closing.hurry();
+  for (const auto& [number, slot] : host.matches.all()) host.matches.condemn(*slot, {EndReason::Shutdown, shutdownNotice});
+  host.admission.authenticator().refuseAll(retryLater(ErrorCode::Draining, shutdownNotice));
+  host.scheduler.settle();
+}
+
+bool Host::draining() const { return state_->context.drainDeadline.has_value(); }
 
 bool Host::finished() const {
-  return draining() && state_->rooms.empty() && state_->farewells.empty() && state_->jobs.outstanding() == 0;
+  if (!draining() || !state_->closing.empty() || state_->jobs.outstanding() > 0) return false;
+  return std::ranges::all_of(state_->matches.all(), [](const auto& entry) { return entry.second->abandoned() && entry.second->inTurn(); });
 }
 
 void Host::runJobs() { state_->jobs.runWaiting(); }
 
 HostStats Host::stats() const {
-  HostStats stats = state_->totals;
-  for (const hosting::Worker& worker : state_->workers) {
-    for (std::size_t kind = 0; kind < countKinds; ++kind)
-      stats.counts.values[kind] += worker.counts.values[kind];
+  HostStats stats = state_->context.stats;
+  for (const auto& [number, slot] : state_->matches.all()) {
+    if (slot->abandoned()) continue;
+    ++stats.matches;
+    stats.degradedMatches += slot->pacer.degraded() ? 1 : 0;
+    stats.slowedMatches += slot->pacer.rate().pace < 1 ? 1 : 0;
   }
-  stats.ticks = ticker().stats().ticks;
-  stats.overruns = ticker().stats().overruns;
-  stats.skippedTicks = ticker().stats().skipped;
-  stats.matches = state_->rooms.size();
-  stats.reserved = state_->partySeats;
-  for (const auto& [serial, room] : state_->rooms) {
-    stats.spectators += room->spectatorCount;
-    for (const auto& seat : room->seats) {
-      // The count comes first because `info` is seldom in the cache.
-      if (room->spectatorCount > 0 && seat->info.spectator) continue;
-      ++(seat->link ? stats.players : seat->state == SeatState::Dropped ? stats.dropped : stats.reserved);
-    }
-  }
-  stats.pendingJoins = state_->pendingJoins.size();
+  const SeatCounts seats = state_->seats.counts();
+  stats.players = seats.players;
+  stats.reserved = seats.reserved;
+  stats.dropped = seats.dropped;
+  stats.spectators = seats.spectators;
+  stats.pendingJoins = state_->admission.waiting();
   stats.jobs = state_->jobs.outstanding();
   return stats;
 }
 
-const transport::DropCounts& Host::drops() const { return state_->netcode.drops(); }
-const Ticker& Host::ticker() const { return state_->root->ticker(); }
+const transport::DropCounts& Host::drops() const { return state_->tickets.netcode().drops(); }
 
 }  // namespace matchwood

@@ -18,7 +18,7 @@ JobResult resultOf(const std::string& matchId, std::uint64_t tick, Callback<std:
 
 }  // namespace
 
-JobRunner::~JobRunner() {
+Jobs::~Jobs() {
   {
     const std::scoped_lock lock{mutex_};
     stopping_ = true;
@@ -28,7 +28,7 @@ JobRunner::~JobRunner() {
   runWaiting();
 }
 
-void JobRunner::start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
+void Jobs::start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
                       Callback<std::string()> work) {
   ++outstanding_;
   {
@@ -41,7 +41,7 @@ void JobRunner::start(const std::string& matchId, std::uint64_t tick, std::uint6
   if (threads_.size() < std::min(maxThreads_, outstanding_)) threads_.emplace_back([this] { serve(); });
 }
 
-void JobRunner::serve() {
+void Jobs::serve() {
   if (onThread_) onThread_();
   std::unique_lock lock{mutex_};
   while (true) {
@@ -51,12 +51,12 @@ void JobRunner::serve() {
   }
 }
 
-void JobRunner::runWaiting() {
+void Jobs::runWaiting() {
   std::unique_lock lock{mutex_};
   while (!ready_.empty()) runOne(lock);
 }
 
-void JobRunner::runOne(std::unique_lock<std::mutex>& lock) {
+void Jobs::runOne(std::unique_lock<std::mutex>& lock) {
   std::string matchId = std::move(ready_.front());
   ready_.pop_front();
   std::deque<Job>& queue = queues_.at(matchId);
@@ -74,14 +74,14 @@ void JobRunner::runOne(std::unique_lock<std::mutex>& lock) {
   finished_.push_back({std::move(matchId), {job.number, std::move(result)}});
 }
 
-std::vector<JobRunner::Finished> JobRunner::takeFinished() {
+std::vector<Jobs::Finished> Jobs::takeFinished() {
   if (outstanding_ == 0) return {};
   const std::scoped_lock lock{mutex_};
   outstanding_ -= finished_.size();
   return std::exchange(finished_, {});
 }
 
-std::size_t JobRunner::queuedFor(const std::string& matchId) const {
+std::size_t Jobs::queuedFor(const std::string& matchId) const {
   const std::scoped_lock lock{mutex_};
   const auto found = queues_.find(matchId);
   return found != queues_.end() ? found->second.size() : 0;

@@ -11,17 +11,17 @@
 
 namespace matchwood::hosting {
 
-class JobRunner {
+class Jobs {
  public:
   struct Finished {
     std::string matchId;
     record::JobDone done;
   };
 
-  JobRunner(std::size_t threads, std::function<void()> onThread)
+  Jobs(std::size_t threads, std::function<void()> onThread)
       : maxThreads_(threads), onThread_(std::move(onThread)) {}
   /// Finishes every job.
-  ~JobRunner();
+  ~Jobs();
 
   void start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
              Callback<std::string()> work);

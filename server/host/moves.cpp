@@ -1,44 +1,57 @@
-// Seats that go to another match on the same connection, at a client's request or at the game's wish. A
-// client's request is authenticated and answered as a join is.
-#include "host/hub.hpp"
-#include "host/log.hpp"
+#include "host/moves.hpp"
+
+#include <algorithm>
 
 namespace matchwood::hosting {
-namespace {
 
-constexpr double movesPerSecond = 1;
-constexpr double moveBurst = 10;
-
-}  // namespace
-
-void Hub::startMove(Seat& seat) {
-  PendingJoin pending{.movingSeat = seat.secret.handle(), .move = ++joinsNumbered_};
-  seat.link->move = pending.move;
-  Outcome<JoinOptions> options = parseJoinOptions(*std::exchange(seat.link->moveRequest, {}));
-  if (!seat.link->moves.take(context.now, movesPerSecond, moveBurst)) {
-    return answerJoin(pending, retryLater(ErrorCode::RateLimited, "too many moves"));
+void Moves::takeClientRequests(MatchSlot& slot) {
+  for (const auto& seat : seats_.of(slot)) {
+    std::optional<std::string> json = seat->session->takeMoveRequest();
+    if (!json) continue;
+    const Asker asker{seat->handle(), seat->connects};
+    if (!seat->session->mayMove(context_.now)) {
+      answerClient(asker, retryLater(ErrorCode::RateLimited, "too many moves"));
+      continue;
+    }
+    matches_.post([this, asker, peer = seat->session->link()->remote(), text = std::move(*json)] {
+      startForClient(asker, peer, text);
+    });
   }
-  if (!options) return answerJoin(pending, options.error());
-  pending.request.options = std::move(*options);
-  if (const AdmitMove& admit = context.options.admitMove) {
-    Outcome<Answer<JoinReply>> admitted = admit(seat.link->remote, pending.request, context.now);
-    if (!admitted) return answerJoin(pending, admitted.error());
-    pending.answer = std::move(*admitted);
-  }
-  join(std::move(pending));
 }
 
-Seat* Hub::movingSeat(const PendingJoin& pending) const {
-  Seat* seat = findSeat(*pending.movingSeat);
-  return seat && seat->link && seat->link->move == pending.move ? seat : nullptr;
+Seat* Moves::seatOf(Asker asker) const {
+  Seat* seat = seats_.find(asker.seat);
+  return seat && seat->connection && seat->connects == asker.connects ? seat : nullptr;
 }
 
-Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinRequest& request, const Identity& identity) {
+void Moves::startForClient(Asker asker, const transport::Address& peer, const std::string& json) {
+  Outcome<JoinOptions> options = parseJoinOptions(json);
+  if (!options) return answerClient(asker, options.error());
+  JoinRequest request{.options = *options};
+  Outcome<Answer<JoinReply>> limits = Answer<JoinReply>{};
+  if (context_.options.admitMove) limits = context_.options.admitMove(peer, request, context_.now);
+  if (!limits) return answerClient(asker, limits.error());
+
+  const auto answer = [this, asker, tellLimits = std::move(*limits)](const Outcome<JoinReply>& outcome) {
+    if (tellLimits) tellLimits(outcome);
+    answerClient(asker, outcome);
+  };
+  if (const Outcome<> valid = check(*options); !valid) return answer(valid.error());
+  admission_.authenticator().ask(
+      *options, [this, asker, answer, asked = std::move(request)](const Outcome<Identity>& identity) mutable {
+        if (!identity) return answer(identity.error());
+        placeClient(asker, std::move(asked), *identity, answer);
+      });
+}
+
+void Moves::placeClient(Asker asker, JoinRequest request, const Identity& identity, Answer<JoinReply> answer) {
+  const Seat* seat = seatOf(asker);
+  if (!seat) return answer(ApiError{ErrorCode::Conflict, "the connection that asked is gone"});
   const JoinOptions& options = request.options;
-  PlayerInfo info = seat.info;
+  PlayerInfo info = seat->info;
   if (!identity.userId.empty()) {
     if (!info.guest && info.userId != identity.userId) {
-      return ApiError{ErrorCode::Unauthorized, "the credentials are another user's"};
+      return answer(ApiError{ErrorCode::Unauthorized, "the credentials are another user's"});
     }
     info.userId = identity.userId;
     info.guest = false;
@@ -48,67 +61,52 @@ Outcome<JoinReply> Hub::moveClient(Seat& seat, const JoinRequest& request, const
   if (!options.profile.empty()) info.profile = options.profile;
   addProperties(info.data, identity.data);
   info.spectator = options.spectate;
-  return moveSeats({&seat}, {.options = options,
-                             .players = {std::move(info)},
-                             .mayCreate = request.mayCreate,
-                             .lease = request.lease,
-                             .from = seat.room});
+  Applicant applicant{.options = options, .players = {std::move(info)}, .from = seat->slot->number};
+  place({std::move(request), std::move(applicant), {asker.seat}, std::move(answer)});
 }
 
-void Hub::grant(Room& room, wish::Move& move) {
+void Moves::answerClient(Asker asker, const Outcome<JoinReply>& outcome) {
+  if (!outcome) ++context_.stats.joinsRefused[outcome.error().code];
+  const Seat* seat = seatOf(asker);
+  if (!seat) return;
+  const control::MoveResult result =
+      outcome ? control::MoveResult{200, toJson(*outcome)}
+              : control::MoveResult{static_cast<std::uint16_t>(httpStatus(outcome.error().code)), toJson(outcome.error())};
+  matches_.change(*seat->slot, [session = seat->session, result](HostedMatch*) { session->answerMove(result); });
+}
+
+void Moves::start(MatchSlot& slot, request::Move move) {
   std::ranges::sort(move.players);
-  std::vector<Seat*> seats;
-  Applicant applicant{.options = move.where, .trusted = true, .from = &room};
+  Application application{.applicant = {.options = std::move(move.where), .trusted = true, .from = slot.number}};
   for (const PlayerId player : move.players) {
-    Seat* seat = room.seatOf(player);
-    if (!seat || (!seats.empty() && seats.back() == seat)) continue;
-    seats.push_back(seat);
-    PlayerInfo& info = applicant.players.emplace_back(seat->info);
-    info.spectator = move.where.spectate;
+    const Seat* seat = seats_.find(slot, player);
+    if (!seat || (!application.movers.empty() && application.movers.back() == seat->handle())) continue;
+    application.movers.push_back(seat->handle());
+    PlayerInfo& info = application.applicant.players.emplace_back(seat->info);
+    info.spectator = application.applicant.options.spectate;
     addProperties(info.data, move.data);
   }
-  if (seats.empty()) return;
-  const Outcome<JoinReply> moved = moveSeats(seats, std::move(applicant));
-  if (moved) return;
-  for (const Seat* seat : seats) {
-    log(Severity::Info, room.id(), seat->player, "could not be moved: " + moved.error().message);
-    room.record.events.emplace_back(record::MoveFailed{seat->player, moved.error().message});
-  }
-}
+  if (application.movers.empty()) return;
 
-Outcome<JoinReply> Hub::moveSeats(const std::vector<Seat*>& seats, Applicant applicant) {
-  if (const Outcome<> valid = check(applicant.options); !valid) return valid.error();
-  if (!applicant.options.resume.empty())
-    return ApiError{ErrorCode::BadRequest, "a move takes no resume secret"};
-  const Outcome<Placement> placed = findPlace(applicant);
-  if (!placed) return placed.error();
-
-  Room& room = *placed->room;
-  std::string party = arrangeParty(room, applicant);
-  for (std::size_t index = 0; index < seats.size(); ++index) {
-    PlayerInfo& info = applicant.players[index];
-    addRosterData(room, info);
-    if (Seat* reserved = ownSeat(info, [&](const Room& other) { return &other == &room; })) {
-      release(*reserved, {EndReason::Replaced, {}});
+  ++slot.departures;
+  application.answer = [this, &slot, movers = application.movers](const Outcome<JoinReply>& outcome) {
+    --slot.departures;
+    matches_.rest(slot);
+    for (const std::uint64_t handle : movers) {
+      const Seat* seat = seats_.find(handle);
+      if (outcome || !seat || seat->slot != &slot) continue;
+      log(Severity::Info, slot.setup.id, seat->player, "could not be moved: " + outcome.error().message);
+      matches_.note(slot, record::MoveFailed{seat->player, outcome.error().message});
     }
-    transfer(*seats[index], room, std::move(info));
-  }
-  JoinReply reply = describeSeat(*seats.front());
-  reply.party = std::move(party);
-  reply.created = placed->created;
-  return reply;
+  };
+  matches_.post([this, ready = std::move(application)]() mutable { place(std::move(ready)); });
 }
 
-void Hub::transfer(Seat& seat, Room& to, PlayerInfo info) {
-  seat.room->deliverLastMessages(seat);
-  std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
-  seat.info = std::move(info);
-  seat.resetsSeen.reset();
-  if (!seat.link) seat.state = SeatState::Reserved;
-  place(to, std::move(owned));
-  if (seat.link) to.record.events.emplace_back(record::Join{seat.player, seat.info});
-  to.reviewAt(context.now);
-  ++counts()[Count::Moves];
+void Moves::place(Application application) {
+  const JoinOptions& options = application.applicant.options;
+  if (const Outcome<> valid = check(options); !valid) return application.answer(valid.error());
+  if (!options.resume.empty()) return application.answer(ApiError{ErrorCode::BadRequest, "a move takes no resume secret"});
+  admission_.place(std::move(application));
 }
 
 }  // namespace matchwood::hosting

@@ -1,79 +1,92 @@
-// The right to a seat: a ticket for UDP or for a WebSocket, and the resume secret that earns another.
-#include <cstring>
+#include "host/tickets.hpp"
 
-#include "host/hub.hpp"
-#include "matchwood/transport/secrets.hpp"
+#include <cstring>
 
 namespace matchwood::hosting {
 
 JoinReply describeSeat(const Seat& seat) {
-  const MatchSetup& setup = seat.room->simulation.setup;
+  const MatchSetup& setup = seat.slot->setup;
   return {.matchId = setup.id,
           .match = setup.type,
           .player = seat.player,
           .userId = seat.info.userId,
-          .resume = seat.secret.text(setup.id),
+          .resume = seat.session->secret().text(setup.id),
           .code = setup.code};
 }
 
-JoinReply Hub::issueTicket(Seat& seat, JoinRequest& request) {
-  std::string ticket = mintTicket(seat, request);
-  seat.secret.rotate();
-  seat.lease = std::move(request.lease);
+Tickets::Tickets(HostContext& context, SeatTable& seats)
+    : context_(context),
+      seats_(seats),
+      netcode_({.publicAddresses = context.options.publicAddresses,
+                .admit = std::bind_front(&Tickets::seatOf, this),
+                // A seat can have a connection that is being replaced, or told goodbye, besides its own.
+                .maxConnections = static_cast<std::uint32_t>(2 * context.options.maxPlayers + 64),
+                .ticketLifetime = context.options.ticketLifetime,
+                .timeout = context.options.connectionTimeout},
+               context.now) {}
+
+JoinReply Tickets::issue(Seat& seat, JoinRequest& request) {
+  std::string ticket = mint(seat, request);
+  seat.ticket->lease = std::move(request.lease);
+  seat.session->secret().rotate();
   // A resume leaves the deadline alone, or asking for tickets would hold a seat for ever.
   if (seat.state == SeatState::Reserved && request.options.resume.empty()) {
-    seat.expires = std::max(seat.expires, seat.ticketExpires);
+    seat.expires = std::max(seat.expires, seat.ticket->expires);
   }
-  seat.room->reviewAt(seat.ticketExpires);
-  ++counts()[Count::Joins];
+  seat.slot->reviewAt(seat.ticket->expires);
+  context_.count(Count::Joins);
 
   JoinReply reply = describeSeat(seat);
   reply.ticket = std::move(ticket);
   return reply;
 }
 
-std::string Hub::mintTicket(Seat& seat, const JoinRequest& request) {
-  const std::uint64_t handle = seat.secret.handle();
+std::string Tickets::mint(Seat& seat, const JoinRequest& request) {
+  const std::uint64_t handle = seat.handle();
   // A WebSocket needs no session keys, so a proof is all of its ticket.
   if (request.options.transport == TransportKind::WebSocket) {
-    seat.socketKey = randomSeatKey();
-    seat.ticket = randomWord() | 1;
-    seat.ticketExpires = context.now + context.options.ticketLifetime;
-    return fleetTag + SeatProof{handle, *seat.socketKey}.text();
+    seat.ticket = {.expires = context_.now + context_.options.ticketLifetime, .socketKey = randomSeatKey()};
+    return context_.fleetTag + SeatProof{handle, *seat.ticket->socketKey}.text();
   }
   transport::UserData userData{};
   std::memcpy(userData.data(), &handle, sizeof handle);
-  const transport::Ticket ticket = netcode.issueTicket(userData, context.now, request.tryFirst);
-  seat.socketKey.reset();
-  seat.ticket = ticket.clientId;
-  seat.ticketExpires = ticket.expires;
+  const transport::Ticket ticket = netcode_.issueTicket(userData, context_.now, request.tryFirst);
+  seat.ticket = {ticket.clientId, ticket.expires};
   return transport::toBase64(ticket.bytes);
 }
 
-Seat* Hub::seatOfTicket(std::uint64_t clientId, const transport::UserData& userData) const {
-  std::uint64_t handle = 0;
-  std::memcpy(&handle, userData.data(), sizeof handle);
-  Seat* seat = findSeat(handle);
-  return seat && seat->ticket == clientId ? seat : nullptr;
-}
-
-Seat* Hub::seatOfSocketTicket(std::string_view text) const {
-  if (!text.starts_with(fleetTag)) return nullptr;
-  const std::optional<SeatProof> proof = SeatProof::parse(text.substr(fleetTag.size()));
-  if (!proof) return nullptr;
-  Seat* seat = findSeat(proof->handle);
-  const bool usable = seat && seat->ticket != 0 && seat->socketKey && context.now < seat->ticketExpires;
-  return usable && transport::constantTimeEqual(*seat->socketKey, proof->key) ? seat : nullptr;
-}
-
-Outcome<JoinReply> Hub::resumeSeat(JoinRequest& request) {
+Outcome<JoinReply> Tickets::resume(JoinRequest& request) {
   if (const std::optional<SeatProof> proof = ResumeSecret::parse(request.options.resume)) {
-    Seat* seat = findSeat(proof->handle);
-    if (seat && seat->secret.accepts(proof->key)) return issueTicket(*seat, request);
+    Seat* seat = seats_.find(proof->handle);
+    if (seat && seat->session->secret().accepts(proof->key)) return issue(*seat, request);
   }
   return ApiError{ErrorCode::WrongCode,
                   "that resume secret fits no seat: the match has ended, the seat was given up, or a newer "
                   "secret replaced it"};
+}
+
+Seat* Tickets::seatOf(std::uint64_t clientId, const transport::UserData& userData) const {
+  std::uint64_t handle = 0;
+  std::memcpy(&handle, userData.data(), sizeof handle);
+  Seat* seat = seats_.find(handle);
+  return seat && seat->ticket && !seat->ticket->socketKey && seat->ticket->clientId == clientId ? seat : nullptr;
+}
+
+void Tickets::receive(const transport::Datagram& datagram) {
+  if (auto accepted = netcode_.receive(datagram, context_.now, context_.sink)) {
+    seats_.connect(*seatOf(accepted->clientId, accepted->userData), std::move(accepted->connection), accepted->address);
+  }
+}
+
+bool Tickets::connectSocket(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
+                            const transport::Address& peer) {
+  if (!ticket.starts_with(context_.fleetTag)) return false;
+  const std::optional<SeatProof> proof = SeatProof::parse(ticket.substr(context_.fleetTag.size()));
+  Seat* seat = proof ? seats_.find(proof->handle) : nullptr;
+  const bool usable = seat && seat->ticket && seat->ticket->socketKey && context_.now < seat->ticket->expires;
+  if (!usable || !transport::constantTimeEqual(*seat->ticket->socketKey, proof->key)) return false;
+  seats_.connect(*seat, std::move(connection), peer);
+  return true;
 }
 
 }  // namespace matchwood::hosting

@@ -1,21 +1,61 @@
 // The author's calls on a match, a player and a reply.
+#include <algorithm>
+
 #include "match/simulation.hpp"
 #include "matchwood/protocol/inputs.hpp"
 
 namespace matchwood {
 
 using hosting::Participant;
-namespace wish = hosting::wish;
+namespace request = hosting::request;
 
-World& Match::world() const { return *simulation_->world; }
-const Game& Match::game() const { return simulation_->game; }
-const MatchSetup& Match::setup() const { return simulation_->setup; }
-std::uint64_t Match::tick() const { return simulation_->tick; }
-MatchState Match::state() const { return simulation_->state(); }
-Replicator& Match::replicator() const { return simulation_->replicator; }
-std::span<Player* const> Match::players() const { return simulation_->players; }
-std::span<Player* const> Match::spectators() const { return simulation_->spectators; }
-Player* Match::player(PlayerId id) const { return simulation_->find(id); }
+namespace {
+
+/// What stands behind a player, for a call that uses anything that the match's turn may change.
+template <class Self>
+auto& behind(Self* player) {
+  auto& participant = *static_cast<std::conditional_t<std::is_const_v<Self>, const Participant, Participant>*>(player);
+  participant.simulation->reach();
+  return participant;
+}
+
+hosting::MatchHooks& hooksOf(hosting::Simulation* simulation) { return simulation->reach().hooks(); }
+
+void askHost(hosting::Simulation* simulation, hosting::HostRequest request) {
+  simulation->reach().outbox().requests.push_back(std::move(request));
+}
+
+void updateView(const Participant& player) {
+  if (hosting::ViewControl* views = player.simulation->views()) views->update(player);
+}
+
+/// The position of a message that goes that way. Throws if there is none.
+std::uint16_t messageIndex(const Game& game, const std::type_info& wanted, Sender from) {
+  const std::vector<hosting::MessageType>& messages = game.declared().messages;
+  const auto found = std::ranges::find_if(
+      messages, [&](const auto& message) { return message.withTemporary && *message.type == wanted; });
+  if (found == messages.end()) {
+    throw std::invalid_argument(std::string{"the type "} + wanted.name() +
+                                " is not a message: declare it with Game::message or Game::request");
+  }
+  if (found->options.from != Sender::Both && found->options.from != from) {
+    throw std::invalid_argument("the message \"" + found->codec.type().name() +
+                                "\" is declared as only from " +
+                                (from == Sender::Server ? "clients" : "the server"));
+  }
+  return static_cast<std::uint16_t>(found - messages.begin());
+}
+
+}  // namespace
+
+World& Match::world() const { return simulation_->reach().world(); }
+const Game& Match::game() const { return simulation_->game(); }
+const MatchSetup& Match::setup() const { return simulation_->setup(); }
+std::uint64_t Match::tick() const { return simulation_->reach().tick(); }
+MatchState Match::state() const { return simulation_->reach().state(); }
+std::span<Player* const> Match::players() const { return simulation_->reach().roster().players(); }
+std::span<Player* const> Match::spectators() const { return simulation_->reach().roster().spectators(); }
+Player* Match::player(PlayerId id) const { return simulation_->reach().roster().find(id); }
 
 std::string Match::option(std::string_view name, std::string_view fallback) const {
   const auto found = setup().options.find(name);
@@ -23,104 +63,95 @@ std::string Match::option(std::string_view name, std::string_view fallback) cons
 }
 
 void Match::onAdmit(Callback<std::optional<std::string>(const PlayerInfo&)> hook) {
-  simulation_->admitHooks.push_back(std::move(hook));
+  hooksOf(simulation_).admit.push_back(std::move(hook));
 }
-void Match::onJoin(Callback<void(Player&)> hook) { simulation_->joinHooks.push_back(std::move(hook)); }
-void Match::onDrop(Callback<void(Player&)> hook) { simulation_->dropHooks.push_back(std::move(hook)); }
-void Match::onResume(Callback<void(Player&)> hook) { simulation_->resumeHooks.push_back(std::move(hook)); }
-void Match::onSpectate(Callback<void(Player&)> hook) {
-  simulation_->spectateHooks.push_back(std::move(hook));
-}
-void Match::onStart(Callback<void()> hook) { simulation_->startHooks.push_back(std::move(hook)); }
-void Match::onDrain(Callback<void()> hook) { simulation_->drainHooks.push_back(std::move(hook)); }
-void Match::onClose(Callback<void(EndReason)> hook) { simulation_->closeHooks.push_back(std::move(hook)); }
+void Match::onJoin(Callback<void(Player&)> hook) { hooksOf(simulation_).join.push_back(std::move(hook)); }
+void Match::onDrop(Callback<void(Player&)> hook) { hooksOf(simulation_).drop.push_back(std::move(hook)); }
+void Match::onResume(Callback<void(Player&)> hook) { hooksOf(simulation_).resume.push_back(std::move(hook)); }
+void Match::onSpectate(Callback<void(Player&)> hook) { hooksOf(simulation_).spectate.push_back(std::move(hook)); }
+void Match::onStart(Callback<void()> hook) { hooksOf(simulation_).start.push_back(std::move(hook)); }
+void Match::onDrain(Callback<void()> hook) { hooksOf(simulation_).drain.push_back(std::move(hook)); }
+void Match::onClose(Callback<void(EndReason)> hook) { hooksOf(simulation_).close.push_back(std::move(hook)); }
 void Match::addLeaveHook(Callback<void(Player&, EndReason)> hook) {
-  simulation_->leaveHooks.push_back(std::move(hook));
+  hooksOf(simulation_).leave.push_back(std::move(hook));
 }
 void Match::onNoShow(Callback<void(const PlayerInfo&)> hook) {
-  simulation_->noShowHooks.push_back(std::move(hook));
+  hooksOf(simulation_).noShow.push_back(std::move(hook));
 }
 void Match::onMoveFailed(Callback<void(Player&, const std::string&)> hook) {
-  simulation_->moveFailedHooks.push_back(std::move(hook));
+  hooksOf(simulation_).moveFailed.push_back(std::move(hook));
 }
 void Match::onCommand(std::string name, Callback<std::string(const std::string&)> handler) {
-  simulation_->commands[std::move(name)] = std::make_shared<decltype(handler)>(std::move(handler));
+  hooksOf(simulation_).commands[std::move(name)] = std::make_shared<decltype(handler)>(std::move(handler));
 }
 
-void Match::lock() { simulation_->wishes.emplace_back(wish::Lock{true}); }
-void Match::unlock() { simulation_->wishes.emplace_back(wish::Lock{false}); }
-void Match::close(std::string message) { simulation_->wishes.emplace_back(wish::Close{std::move(message)}); }
+void Match::lock() { askHost(simulation_, request::Lock{true}); }
+void Match::unlock() { askHost(simulation_, request::Lock{false}); }
+void Match::close(std::string message) { askHost(simulation_, request::Close{std::move(message)}); }
 
 void Match::tell(std::string matchId, std::string command, std::string argument) {
-  simulation_->wishes.emplace_back(
-      wish::Tell{std::move(matchId), {0, std::move(command), std::move(argument)}});
+  askHost(simulation_, request::Tell{std::move(matchId), {0, std::move(command), std::move(argument)}});
 }
 
 void Match::moveTogether(std::span<Player* const> players, JoinOptions where, Properties data) {
-  wish::Move move{{}, std::move(where), std::move(data)};
+  request::Move move{{}, std::move(where), std::move(data)};
   for (const Player* each : players) move.players.push_back(each->id());
-  simulation_->wishes.emplace_back(std::move(move));
+  askHost(simulation_, std::move(move));
 }
 
 void Match::addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done) {
-  const std::uint64_t number = ++simulation_->jobsStarted;
-  if (done) simulation_->awaitedJobs.emplace(number, std::move(done));
-  simulation_->wishes.emplace_back(wish::Job{number, std::move(work)});
+  simulation_->reach().startJob(std::move(work), std::move(done));
 }
 
-void Match::useInput(const std::type_info& type) {
-  if (!simulation_->settingUp) throw std::logic_error("call useInput in the match's set-up function");
-  const auto& inputs = simulation_->game.declared().inputs;
-  const auto found = std::ranges::find_if(inputs, [&](const auto& input) { return *input.type == type; });
-  if (found == inputs.end()) {
-    throw std::invalid_argument(std::string{"useInput: declare "} + type.name() + " with Game::input");
-  }
-  simulation_->input = static_cast<std::uint16_t>(found - inputs.begin());
-}
+void Match::useInput(const std::type_info& type) { simulation_->reach().useInput(type); }
 
 void Match::setHandler(const std::type_info& type, bool request, MessageHandler handler) {
-  const std::uint16_t index = simulation_->messageIndex(type, Sender::Client);
-  const auto& messages = simulation_->game.declared().messages;
+  const std::uint16_t index = messageIndex(game(), type, Sender::Client);
+  const auto& messages = game().declared().messages;
   if (messages[index].reply.has_value() != request) {
     throw std::invalid_argument(
         '"' + messages[index].codec.type().name() + "\" is handled with " +
         (request ? "onMessage, as it is no request" : "onRequest, as it is a request"));
   }
-  simulation_->handlers.resize(messages.size());
-  simulation_->handlers[index] = std::make_shared<MessageHandler>(std::move(handler));
+  auto& handlers = hooksOf(simulation_).messages;
+  handlers.resize(messages.size());
+  handlers[index] = std::make_shared<MessageHandler>(std::move(handler));
 }
 
 void Match::send(const std::type_info& type, const void* message, std::optional<TeamId> team,
                  std::optional<Entity> about) {
-  hosting::Outgoing outgoing{.type = simulation_->messageIndex(type, Sender::Server), .team = team};
-  if (about) outgoing.about = replicator().netId(*about);
+  hosting::Outgoing outgoing{.type = messageIndex(game(), type, Sender::Server), .team = team};
+  hosting::ViewControl* views = simulation_->reach().views();
+  if (about && views) outgoing.about = views->codecContext().refs->idOf(&*about);
   if (outgoing.about != NetId::None) simulation_->post(std::move(outgoing), message);
 }
 
+void Match::setInterest(const std::type_info& position, const Interest& interest) {
+  if (auto* views = simulation_->reach().views()) views->setInterest(position, interest);
+}
 void Match::setRule(std::function<bool(const Player&, Entity)> rule) {
-  if (!rule) return replicator().setRule({});
-  replicator().setRule(
-      [simulation = simulation_, body = std::move(rule)](const Viewer& viewer, Entity entity) {
-        return body(simulation->viewedBy(viewer), entity);
-      });
+  if (auto* views = simulation_->reach().views()) views->setRule(std::move(rule));
+}
+void Match::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
+  if (auto* views = simulation_->reach().views()) views->setTeamRule(std::move(rule));
 }
 
 void Reply::send(const std::type_info& type, const void* answer) const {
-  const auto& messages = simulation_->game.declared().messages;
+  const auto& messages = simulation_->game().declared().messages;
   const std::uint16_t index = *messages[type_].reply;
   if (*messages[index].type != type) {
     throw std::invalid_argument("the answer to \"" + messages[type_].codec.type().name() +
                                 "\" is not of the type that Game::request declared");
   }
-  const Participant* asker = simulation_->find(player_);
-  if (!asker || asker->visit != visit_) return;
+  const Participant* asker = simulation_->reach().roster().find(player_);
+  if (!asker || asker->resumes != resumes_) return;
   simulation_->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_},
                     answer);
 }
 
 void Reply::refuse(std::string_view reason) const {
-  const Participant* asker = simulation_->find(player_);
-  if (!asker || asker->visit != visit_) return;
+  const Participant* asker = simulation_->reach().roster().find(player_);
+  if (!asker || asker->resumes != resumes_) return;
   simulation_->post({.kind = MessageKind::Refusal,
                      .type = type_,
                      .request = request_,
@@ -129,26 +160,23 @@ void Reply::refuse(std::string_view reason) const {
                     nullptr);
 }
 
-PlayerId Player::id() const { return Participant::of(*this).playerId; }
-const PlayerInfo& Player::info() const { return Participant::of(*this).about; }
-bool Player::connected() const { return Participant::of(*this).isConnected; }
-Match& Player::match() const { return Participant::of(*this).simulation->match; }
-World& Player::world() const { return *Participant::of(*this).simulation->world; }
-TeamId Player::team() const { return Participant::of(*this).teamId; }
-bool Player::inputIsFresh() const { return Participant::of(*this).freshInput; }
-
-double Player::viewTick() const {
-  return static_cast<double>(Participant::of(*this).viewTime) / viewTimePerTick;
-}
+PlayerId Player::id() const { return static_cast<const Participant*>(this)->playerId; }
+const PlayerInfo& Player::info() const { return static_cast<const Participant*>(this)->about; }
+bool Player::connected() const { return behind(this).isConnected; }
+Match& Player::match() const { return behind(this).simulation->match(); }
+World& Player::world() const { return behind(this).simulation->world(); }
+TeamId Player::team() const { return behind(this).teamId; }
+bool Player::inputIsFresh() const { return behind(this).freshInput; }
+double Player::viewTick() const { return static_cast<double>(behind(this).viewTime) / viewTimePerTick; }
 
 Entity Player::entity() const {
-  const Entity controlled = Participant::of(*this).controlled;
+  const Entity controlled = behind(this).controlled;
   return world().alive(controlled) ? controlled : Entity{};
 }
 
 void Player::control(Entity entity) {
   if (isSpectator()) throw std::logic_error("a spectator cannot control an entity");
-  Participant& self = Participant::of(*this);
+  Participant& self = behind(this);
   world().addComponent(entity, Owner{id()});
   if (team() != TeamId::None) world().addComponent(entity, Team{team()});
   if (self.inputValue) self.simulation->inputType()->access->add(world(), entity, self.inputValue.get());
@@ -156,19 +184,19 @@ void Player::control(Entity entity) {
 }
 
 const void* Player::input(const std::type_info& type) const {
-  const Participant& self = Participant::of(*this);
+  const Participant& self = behind(this);
   if (isSpectator()) throw std::logic_error("a spectator has no input");
   if (!self.inputValue || *self.simulation->inputType()->type != type) {
     throw std::invalid_argument(std::string{type.name()} + " is not the input type of \"" +
-                                self.simulation->type.name + "\": see Game::input and Match::useInput");
+                                self.simulation->type().name + "\": see Game::input and Match::useInput");
   }
   return self.inputValue.get();
 }
 
 void Player::setTeam(TeamId team) {
-  Participant& self = Participant::of(*this);
+  Participant& self = behind(this);
   self.teamId = team;
-  if (self.viewer) self.viewer->setTeam(team);
+  updateView(self);
   world().query<const Owner, Optional<Team>>().each([&](Entity entity, const Owner& owner, Team* has) {
     if (owner.player != id()) return;
     if (has) {
@@ -180,28 +208,26 @@ void Player::setTeam(TeamId team) {
 }
 
 void Player::setFocus(Entity entity) {
-  Participant& self = Participant::of(*this);
+  Participant& self = behind(this);
   self.focus = entity;
-  if (self.viewer) self.viewer->setFocus(entity);
+  updateView(self);
 }
 
 void Player::setBudget(std::size_t bytesPerSecond) {
   if (bytesPerSecond < minBudget) {
     throw std::invalid_argument("a budget is at least " + std::to_string(minBudget) + " bytes a second");
   }
-  Participant& self = Participant::of(*this);
+  Participant& self = behind(this);
   self.budget = bytesPerSecond;
-  if (self.viewer) self.viewer->setBudget(bytesPerSecond);
+  updateView(self);
 }
 
 void Player::send(const std::type_info& type, const void* message) {
-  hosting::Simulation& simulation = *Participant::of(*this).simulation;
-  simulation.post({.type = simulation.messageIndex(type, Sender::Server), .player = id()}, message);
+  hosting::Simulation& simulation = *behind(this).simulation;
+  simulation.post({.type = messageIndex(simulation.game(), type, Sender::Server), .player = id()}, message);
 }
 
-void Player::kick(std::string reason) {
-  Participant::of(*this).simulation->wishes.emplace_back(wish::Kick{id(), std::move(reason)});
-}
+void Player::kick(std::string reason) { askHost(behind(this).simulation, request::Kick{id(), std::move(reason)}); }
 
 void Player::moveTo(JoinOptions where, Properties data) {
   match().moveTogether(std::array{this}, std::move(where), std::move(data));

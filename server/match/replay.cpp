@@ -1,34 +1,55 @@
 #include "match/simulation.hpp"
+#include "match/whereabouts.hpp"
 
 namespace matchwood {
 
 struct Replay::State {
-  State(const Game& game, MatchSetup setup)
-      : root(hosting::makeRoot(game)), simulation(game, *root, std::move(setup)) {}
+  State(const Game& game, const MatchSetup& setup)
+      : root(hosting::makeRoot(game)),
+        trunk(*root, {}),
+        branch(trunk, setup.id, {.seed = setup.seed}, [] {}),
+        simulation(game, branch, setup) {}
+
+  /// The scene goes first, since its hooks may still use the match.
+  ~State() {
+    try {
+      inTurn("(teardown)", [&] { branch.dispose(); });
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a recording ends before the teardown
+    }
+  }
+
+  template <class Work>
+  void inTurn(const char* doing, Work work) {
+    const hosting::Whereabouts where{simulation.setup().id, tick, doing};
+    const Branch::Turn turn{branch};
+    work();
+  }
 
   std::unique_ptr<World> root;
+  Trunk trunk;
+  Branch branch;
   hosting::Simulation simulation;
-  const TickRecord* record = nullptr;
+  std::uint64_t tick = 0;
 };
 
-Replay::Replay(const Game& game, MatchSetup setup) : state_(std::make_unique<State>(game, std::move(setup))) {
-  state_->simulation.start();
-  state_->root->ticker().wrapScenes([state = state_.get()](SceneTask& task) {
-    if (&task.world != state->simulation.world.get()) return task.run();
-    state->simulation.step(*state->record, &task);
-  });
+Replay::Replay(const Game& game, const MatchSetup& setup) : state_(std::make_unique<State>(game, setup)) {
+  state_->inTurn("(set-up)", [&] { state_->simulation.start(nullptr); });
 }
 
 Replay::~Replay() = default;
 
 void Replay::step(const TickRecord& record) {
-  state_->simulation.clearOutbox();
-  state_->simulation.wishes.clear();
-  state_->record = &record;
-  state_->root->ticker().tick();
+  static const Callback<void(const SceneFailure&)> rethrow = [](const SceneFailure& failure) {
+    std::rethrow_exception(failure.error);
+  };
+  state_->simulation.outbox().requests.clear();
+  state_->tick = record.tick;
+  state_->trunk.tick(rethrow);
+  state_->inTurn("(a hook)", [&] { state_->simulation.step(record); });
+  state_->trunk.runBarrier(rethrow);
 }
 
-Match& Replay::match() { return state_->simulation.match; }
+Match& Replay::match() { return state_->simulation.match(); }
 const hosting::InputType* Replay::inputType() const { return state_->simulation.inputType(); }
 
 }  // namespace matchwood

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "match/whereabouts.hpp"
 #include "matchwood/ecs/seal.hpp"
 #include "matchwood/protocol/inputs.hpp"
 
@@ -15,10 +14,8 @@ const MatchType& requireMatchType(const Game& game, const std::string& name) {
   return *type;
 }
 
-}  // namespace
-
 /// Resolves the references that a record lists, and no others.
-class Simulation::RecordRefs final : public EntityRefs {
+class RecordRefs final : public EntityRefs {
  public:
   RecordRefs(const TickRecord& record, const World& scene) : record_(&record), world_(&scene) {}
 
@@ -39,72 +36,13 @@ class Simulation::RecordRefs final : public EntityRefs {
   const World* world_;
 };
 
+}  // namespace
+
 std::unique_ptr<World> makeRoot(const Game& game) {
   auto root = std::make_unique<World>(WorldOptions{.fixedTimestepMs = 1000.0 / game.ticksPerSecond()});
   for (const auto& hook : game.declared().startHooks) hook(*root);
   root->mount().check();
   return root;
-}
-
-Simulation::Simulation(const Game& declaredBy, World& root, MatchSetup from)
-    : game(declaredBy),
-      type(requireMatchType(declaredBy, from.type)),
-      setup(std::move(from)),
-      world(root.createScene(setup.id, {.seed = setup.seed})),
-      replicator(*world, game),
-      match(world->bindResource(Match{*this})),
-      codecContext{.refs = &replicator.refs()} {
-  seal(*world, "a match could not replay an event from outside. Use Match::tell, or read a root resource");
-}
-
-Simulation::~Simulation() {
-  const Whereabouts where{setup.id, tick, "(teardown)"};
-  if (!world->isDisposed()) world->dispose();
-}
-
-void Simulation::start() {
-  const Whereabouts where{setup.id, tick, "(set-up)"};
-  type.setUp(match);
-  mounting_ = world->mount();
-  mounting_->check();
-  settingUp = false;
-}
-
-void Simulation::dispose() {
-  const Whereabouts where{setup.id, tick, "(teardown)"};
-  world->dispose().check();
-}
-
-MatchState Simulation::state() const {
-  if (paused_) return MatchState::Paused;
-  return started_ || type.rules.minPlayers == 0 ? MatchState::Running : MatchState::Waiting;
-}
-
-Participant* Simulation::find(PlayerId player) const {
-  const auto found = std::ranges::lower_bound(participants_, player, {}, &Entry::id);
-  return found != participants_.end() && found->id == player ? found->participant.get() : nullptr;
-}
-
-void Simulation::listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxPlayers) const {
-  out.push_back(std::as_bytes(std::span{participants_}));
-  out.push_back(std::as_bytes(std::span{players}));
-  for (const Player* each : std::span{players}.first(std::min(players.size(), maxPlayers))) {
-    const Participant& player = Participant::of(*each);
-    out.emplace_back(reinterpret_cast<const std::byte*>(&player),
-                     reinterpret_cast<const std::byte*>(&player.viewer));
-    if (player.inputValue) out.emplace_back(static_cast<const std::byte*>(player.inputValue.get()), 1);
-  }
-  world->listMemory(out);
-}
-
-const InputType* Simulation::inputType() const {
-  const std::vector<InputType>& inputs = game.declared().inputs;
-  return inputs.empty() ? nullptr : &inputs[input];
-}
-
-const void* Simulation::inputOf(PlayerId player) const {
-  const Participant* owner = find(player);
-  return owner ? owner->inputValue.get() : nullptr;
 }
 
 template <class Work>
@@ -117,7 +55,7 @@ void Simulation::attempt(Work&& work) {
 }
 
 template <class Signature, class... Args>
-void Simulation::fire(Hooks<Signature>& hooks, Args&&... args) {
+void Simulation::fire(MatchHooks::List<Signature>& hooks, Args&&... args) {
   // By index, since a hook may add hooks.
   for (std::size_t index = 0, count = hooks.size(); index < count; ++index) {
     attempt([&] { hooks[index](args...); });
@@ -131,123 +69,160 @@ void Simulation::throwKept() {
   throw AggregateError{std::move(errors)};
 }
 
-void Simulation::step(const TickRecord& record, SceneTask* task) {
-  tick = record.tick;
+Simulation::Simulation(const Game& game, Branch& branch, MatchSetup setup)
+    : game_(game),
+      type_(requireMatchType(game, setup.type)),
+      branch_(branch),
+      world_(branch.world()),
+      match_(world_.bindResource(Match{*this})),
+      setup_(std::move(setup)) {
+  seal(world_, "a match could not replay an event from outside. Use Match::tell, or read a root resource");
+}
+
+void Simulation::start(ViewControl* views) {
+  views_ = views;
+  type_.setUp(match_);
+  mounting_ = world_.mount();
+  mounting_->check();
+  settingUp_ = false;
+}
+
+void Simulation::step(const TickRecord& record) {
+  tick_ = record.tick;
   record_ = &record;
-  const bool last = !record.events.empty() && std::holds_alternative<record::Close>(record.events.back());
-  const Whereabouts where{setup.id, tick, last ? "(a hook, at the close)" : "(a hook)"};
+  branch_.tick([&] {
+    applyRecord(record);
+    if (closing_) return;
+    if (mounting_ && mounting_->done()) std::exchange(mounting_, {})->check();
+    if (const InputType* type = inputType()) roster_.applyInputs(*type, record, RecordRefs{record, world_}, world_);
+    if (!started_ && !paused_) startIfReady();
+    if (started_ && !paused_) branch_.runSystems();
+  });
+}
+
+void Simulation::applyRecord(const TickRecord& record) {
+  if (record.events.empty()) return;
+  const bool last = std::holds_alternative<record::Close>(record.events.back());
   for (const record::Event& event : record.events) {
-    applyEvent(event);
-    // The last record is applied whole whatever happens, so that every leave hook runs.
+    attempt([&] { std::visit([this](const auto& held) { apply(held); }, event); });
+    if (!closing_) attempt([&] { world_.flush(); });
     if (!last) throwKept();
   }
-  if (last) return throwKept();
-
-  if (mounting_ && mounting_->done()) std::exchange(mounting_, {})->check();
-  applyInputs(record);
-  if (!started_ && !paused_) startIfReady();
-  if (started_ && !paused_) task->run();
-}
-
-void Simulation::applyEvent(const record::Event& event) {
-  attempt([&] { std::visit([this](const auto& held) { apply(held); }, event); });
-  if (!closing_) attempt([&] { world->flush(); });
-}
-
-void Simulation::startIfReady() {
-  if (std::cmp_less(std::ranges::count_if(players, &Player::connected), type.rules.minPlayers)) return;
-  started_ = true;
-  fire(startHooks);
   throwKept();
 }
 
-void Simulation::applyInputs(const TickRecord& record) {
-  const InputType* declared = inputType();
-  if (!declared || players.empty()) return;
-  const RecordRefs refs{record, *world};
-  for (const record::Input& applied : record.inputs) {
-    Participant* player = find(applied.player);
-    if (!player || !player->inputValue) continue;
-    declared->codec.fromWords(record.words.data() + applied.firstWord, player->inputValue.get(), &refs);
-    player->inputTick = tick;
-    player->viewTime = applied.viewTime;
-    player->freshInput = applied.fresh;
+void Simulation::startIfReady() {
+  if (std::cmp_less(std::ranges::count_if(roster_.players(), &Player::connected), type_.rules.minPlayers)) return;
+  started_ = true;
+  fire(hooks_.start);
+  throwKept();
+}
+
+std::optional<std::string> Simulation::refusalOf(const PlayerInfo& info) const {
+  for (const auto& hook : hooks_.admit) {
+    if (std::optional<std::string> reason = hook(info)) return reason;
   }
-  for (Player* each : players) {
-    Participant& player = Participant::of(*each);
-    if (player.inputTick == tick || player.inputTick == 0) continue;
-    declared->access->clear(player.inputValue.get());
-    player.inputTick = 0;
-    player.freshInput = false;
+  return std::nullopt;
+}
+
+MatchState Simulation::state() const {
+  if (paused_ || world_.state() == WorldState::Paused) return MatchState::Paused;
+  return started_ || type_.rules.minPlayers == 0 ? MatchState::Running : MatchState::Waiting;
+}
+
+const InputType* Simulation::inputType() const {
+  const std::vector<InputType>& inputs = game_.declared().inputs;
+  return inputs.empty() ? nullptr : &inputs[input_];
+}
+
+void Simulation::useInput(const std::type_info& type) {
+  if (!settingUp_) throw std::logic_error("call useInput in the match's set-up function");
+  const auto& inputs = game_.declared().inputs;
+  const auto found = std::ranges::find_if(inputs, [&](const auto& input) { return *input.type == type; });
+  if (found == inputs.end()) {
+    throw std::invalid_argument(std::string{"useInput: declare "} + type.name() + " with Game::input");
   }
-  declared->access->spread(*world, *this);
+  input_ = static_cast<std::uint16_t>(found - inputs.begin());
+}
+
+void Simulation::post(Outgoing message, const void* value) {
+  if (!views_) return;
+  message.tick = tick_;
+  message.resets = views_->resets();
+  message.firstWord = outbox_.words.size();
+  if (value) {
+    const Codec& codec = game_.declared().messages[message.type].codec;
+    outbox_.words.resize(message.firstWord + codec.type().words());
+    codec.toWords(value, outbox_.words.data() + message.firstWord, views_->codecContext());
+  }
+  outbox_.messages.push_back(std::move(message));
+}
+
+void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done) {
+  const std::uint64_t number = ++jobsStarted_;
+  if (done) hooks_.jobs.emplace(number, std::move(done));
+  outbox_.requests.emplace_back(request::Job{number, std::move(work)});
 }
 
 void Simulation::apply(const record::Join& event) {
-  auto made = std::make_unique<Participant>(*this, event.player, event.info);
-  Participant& player = *made;
-  player.budget = type.rules.budget;
-  player.viewTime = tick * viewTimePerTick;
+  Participant& player = roster_.add(std::make_unique<Participant>(*this, event.player, event.info));
+  player.budget = type_.rules.budget;
+  player.viewTime = tick_ * viewTimePerTick;
   if (inputType() && !player.isSpectator()) player.inputValue = inputType()->access->make();
-  participants_.insert(std::ranges::lower_bound(participants_, event.player, {}, &Entry::id),
-                       {event.player, std::move(made)});
-  std::vector<Player*>& list = player.isSpectator() ? spectators : players;
-  list.insert(std::ranges::lower_bound(list, event.player, {}, &Player::id), &player);
-  fire(player.isSpectator() ? spectateHooks : joinHooks, player);
+  fire(player.isSpectator() ? hooks_.spectate : hooks_.join, player);
 }
 
 void Simulation::apply(const record::Drop& event) {
-  Participant* player = find(event.player);
+  Participant* player = roster_.find(event.player);
   if (!player) return;
   player->isConnected = false;
-  if (!player->isSpectator()) fire(dropHooks, *player);
+  if (!player->isSpectator()) fire(hooks_.drop, *player);
 }
 
 void Simulation::apply(const record::Resume& event) {
-  Participant* player = find(event.player);
+  Participant* player = roster_.find(event.player);
   if (!player) return;
   player->isConnected = true;
-  ++player->visit;
-  if (!player->isSpectator()) fire(resumeHooks, *player);
+  ++player->resumes;
+  if (!player->isSpectator()) fire(hooks_.resume, *player);
 }
 
 void Simulation::apply(const record::Leave& event) {
-  Participant* player = find(event.player);
+  Participant* player = roster_.find(event.player);
   if (!player) return;
-  std::erase(player->isSpectator() ? spectators : players, player);
-  if (!player->isSpectator()) fire(leaveHooks, *player, event.reason);
-  // At the close, entities go with the scene, and viewers are still needed for the last messages.
+  roster_.unlist(*player);
+  if (!player->isSpectator()) fire(hooks_.leave, *player, event.reason);
+  // At the close, entities go with the scene, and players are still needed for the last messages.
   if (closing_) return;
   attempt([&] {
-    world->query<const Owner>().each([&](Entity entity, const Owner& owner) {
-      if (owner.player == event.player) world->commands().despawn(entity);
+    world_.query<const Owner>().each([&](Entity entity, const Owner& owner) {
+      if (owner.player == event.player) world_.commands().despawn(entity);
     });
-    world->flush();
+    world_.flush();
   });
-  detach(*player);
-  participants_.erase(std::ranges::lower_bound(participants_, event.player, {}, &Entry::id));
+  roster_.erase(event.player);
 }
 
-void Simulation::apply(const record::NoShow& event) { fire(noShowHooks, event.info); }
+void Simulation::apply(const record::NoShow& event) { fire(hooks_.noShow, event.info); }
 
 void Simulation::apply(const record::MoveFailed& event) {
-  if (Participant* player = find(event.player)) fire(moveFailedHooks, *player, event.reason);
+  if (Participant* player = roster_.find(event.player)) fire(hooks_.moveFailed, *player, event.reason);
 }
 
 void Simulation::apply(const record::Message& event) {
-  Participant* player = find(event.player);
+  Participant* player = roster_.find(event.player);
   if (!player || !handles(event.type)) return;
-  const MessageType& declared = game.declared().messages[event.type];
-  const std::shared_ptr<Match::MessageHandler> handler = handlers[event.type];
+  const MessageType& declared = game_.declared().messages[event.type];
+  const std::shared_ptr<MatchHooks::MessageHandler> handler = hooks_.messages[event.type];
   Reply reply;
   reply.simulation_ = this;
   reply.player_ = event.player;
-  reply.visit_ = player->visit;
+  reply.resumes_ = player->resumes;
   reply.type_ = event.type;
   reply.request_ = event.request;
 
   auto deliver = [&](void* object) {
-    const RecordRefs refs{*record_, *world};
+    const RecordRefs refs{*record_, world_};
     declared.codec.fromWords(record_->words.data() + event.firstWord, object, &refs);
     (*handler)(*player, object, event.tick, reply);
   };
@@ -256,85 +231,28 @@ void Simulation::apply(const record::Message& event) {
 }
 
 void Simulation::apply(const record::JobDone& event) {
-  if (const auto awaited = awaitedJobs.extract(event.job)) awaited.mapped()(event.result);
+  if (const auto awaited = hooks_.jobs.extract(event.job)) awaited.mapped()(event.result);
 }
 
 void Simulation::apply(const record::Command& event) {
-  const auto found = commands.find(event.name);
+  const auto found = hooks_.commands.find(event.name);
   Outcome<std::string> result =
       ApiError{ErrorCode::NotFound, "the match has no command \"" + event.name + '"'};
-  if (found != commands.end()) result = (*std::shared_ptr{found->second})(event.argument);
-  wishes.emplace_back(wish::Answer{event.number, std::move(result)});
+  if (found != hooks_.commands.end()) result = (*std::shared_ptr{found->second})(event.argument);
+  outbox_.requests.emplace_back(request::Answer{event.number, std::move(result)});
 }
 
-void Simulation::apply(const record::Pause& event) { paused_ = event.paused; }
+void Simulation::apply(const record::Pause& event) {
+  paused_ = event.paused;
+  if (!paused_) world_.resume();
+}
 
-void Simulation::apply(const record::Drain& /*event*/) { fire(drainHooks); }
+void Simulation::apply(const record::Drain& /*event*/) { fire(hooks_.drain); }
 
 void Simulation::apply(const record::Close& event) {
   closing_ = true;
-  fire(closeHooks, event.reason);
-  while (!players.empty()) apply(record::Leave{players.front()->id(), event.reason});
-}
-
-Viewer& Simulation::attach(Participant& player, std::uint64_t epoch) {
-  Viewer& viewer = replicator.addViewer(
-      {.player = player.isSpectator() ? PlayerId::None : player.id(), .team = player.teamId, .epoch = epoch});
-  viewer.setBudget(player.budget);
-  if (player.focus) viewer.setFocus(player.focus);
-  player.viewer = &viewer;
-  const std::pair<const Viewer*, Participant*> entry{&viewer, &player};
-  viewers_.insert(std::ranges::lower_bound(viewers_, entry), entry);
-  return viewer;
-}
-
-void Simulation::detach(Participant& player) {
-  if (!player.viewer) return;
-  std::erase_if(viewers_, [&](const auto& entry) { return entry.second == &player; });
-  replicator.removeViewer(*std::exchange(player.viewer, nullptr));
-}
-
-const Participant& Simulation::viewedBy(const Viewer& viewer) {
-  // A rule is asked about one viewer many times in a row.
-  if (lastViewer_ >= viewers_.size() || viewers_[lastViewer_].first != &viewer) {
-    const auto found =
-        std::ranges::lower_bound(viewers_, &viewer, {}, [](const auto& entry) { return entry.first; });
-    lastViewer_ = found - viewers_.begin();
-  }
-  return *viewers_[lastViewer_].second;
-}
-
-std::uint16_t Simulation::messageIndex(const std::type_info& wanted, Sender from) const {
-  const std::vector<MessageType>& messages = game.declared().messages;
-  const auto found = std::ranges::find_if(
-      messages, [&](const MessageType& message) { return message.withTemporary && *message.type == wanted; });
-  if (found == messages.end()) {
-    throw std::invalid_argument(std::string{"the type "} + wanted.name() +
-                                " is not a message: declare it with Game::message or Game::request");
-  }
-  if (found->options.from != Sender::Both && found->options.from != from) {
-    throw std::invalid_argument("the message \"" + found->codec.type().name() +
-                                "\" is declared as only from " +
-                                (from == Sender::Server ? "clients" : "the server"));
-  }
-  return static_cast<std::uint16_t>(found - messages.begin());
-}
-
-void Simulation::post(Outgoing message, const void* value) {
-  message.tick = tick;
-  message.resets = replicator.resets();
-  message.firstWord = outboxWords.size();
-  if (value) {
-    const Codec& codec = game.declared().messages[message.type].codec;
-    outboxWords.resize(message.firstWord + codec.type().words());
-    codec.toWords(value, outboxWords.data() + message.firstWord, codecContext);
-  }
-  outbox.push_back(std::move(message));
-}
-
-void Simulation::clearOutbox() {
-  outbox.clear();
-  outboxWords.clear();
+  fire(hooks_.close, event.reason);
+  while (!roster_.players().empty()) apply(record::Leave{roster_.players().front()->id(), event.reason});
 }
 
 }  // namespace matchwood::hosting

@@ -11,7 +11,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 #include <thread>
 #include <vector>
 
@@ -28,14 +27,11 @@ struct FatalSignal {
 
 FatalSignal fatalSignals[] = {
     {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}, {SIGABRT, "SIGABRT"}};
-constexpr int reportSignal = SIGUSR2;
 constexpr unsigned secondsToReport = 5;
 
 bool reportAsJson = false;
-pid_t tickThread = 0;
 std::terminate_handler previousTerminate = nullptr;
-std::atomic<bool> hangReported = false;
-std::atomic<bool> askingTickThread = false;
+std::atomic<bool> serverHangs = false;
 thread_local char uncaughtMessage[256];
 
 class ReportText {
@@ -126,9 +122,7 @@ void onFatalSignal(int number) {
 }
 
 void onReportSignal(int /*number*/) {
-  if (currentActivity().scene[0] == '\0' && !askingTickThread) return;
-  writeReport("The server hung", "a tick did not end");
-  hangReported = true;
+  writeReport(serverHangs ? "The server hung" : "A match hung", "a tick did not end");
 }
 
 [[noreturn]] void onTerminate() {
@@ -164,7 +158,6 @@ struct SpareStack {
 
 CrashReporter::CrashReporter(bool json) {
   reportAsJson = json;
-  tickThread = gettid();
   guardThisThread();
   void* frame = nullptr;
   backtrace(&frame, 1);  // the first call loads the unwinder, which allocates
@@ -179,21 +172,17 @@ CrashReporter::~CrashReporter() {
 
 void guardThisThread() { thread_local const SpareStack stack; }
 
-void reportHang() {
+void reportStackOf(pid_t thread) {
+  handleOnSpareStack(SIGRTMIN, onReportSignal, nullptr);
+  tgkill(getpid(), thread, SIGRTMIN);
+}
+
+void reportHang(pid_t thread) {
   constexpr std::chrono::milliseconds timeToAnswer{250};
   alarm(secondsToReport);
-  handleOnSpareStack(reportSignal, onReportSignal, nullptr);
-
-  std::error_code ignored;
-  for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task", ignored}) {
-    tgkill(getpid(), std::stoi(thread.path().filename()), reportSignal);
-  }
+  serverHangs = true;
+  reportStackOf(thread);
   std::this_thread::sleep_for(timeToAnswer);
-  if (!hangReported) {
-    askingTickThread = true;
-    tgkill(getpid(), tickThread, reportSignal);
-    std::this_thread::sleep_for(timeToAnswer);
-  }
   Recordings::rescue();
   std::signal(SIGABRT, SIG_DFL);
   std::abort();

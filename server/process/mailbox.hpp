@@ -1,4 +1,4 @@
-// How other threads reach the host: they post a task, and the tick's thread runs it between ticks.
+// How other threads reach the host: they post a task, and a worker runs it between turns.
 #pragma once
 
 #include <matchwood/server/host.hpp>

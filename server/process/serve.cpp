@@ -18,8 +18,11 @@ namespace matchwood {
 namespace serving {
 namespace {
 
+/// How a server stopped.
+enum class Stop : std::uint8_t { Clean, AfterHang, StillHung };
+
 /// Each part uses only those above it, so they stop in the right order.
-void runServer(const Game& game, const Config& config, const ServeOptions& options) {
+Stop runServer(const Game& game, const Config& config, const ServeOptions& options) {
   const bool json = config.logFormat == "json";
   const Logging logging{json, config.logLevel};
   const CrashReporter crashReporter{json};
@@ -29,7 +32,8 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
   const StopSignals signals;
   const std::jthread trimmer = keepHeapTrimmed();
   JoinLimits limits{config};
-  TickLoop loop{game, config, std::bind_front(&JoinLimits::admitMove, &limits)};
+  auto owned = std::make_unique<TickLoop>(game, config, std::bind_front(&JoinLimits::admitMove, &limits));
+  TickLoop& loop = *owned;
   AdminToken token{config.adminToken};
   PublicApi publicApi{game, config, loop, limits, options.web};
   const AdminApi adminApi{config.adminHttp(), token.value(), loop,
@@ -41,8 +45,11 @@ void runServer(const Game& game, const Config& config, const ServeOptions& optio
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
   const auto sidecar = joinFleet(config, loop);
-  loop.run(signals);
+  const bool whole = loop.run(signals);
   spdlog::info("Stopped");
+  if (whole) return loop.lostThread() ? Stop::AfterHang : Stop::Clean;
+  std::ignore = owned.release();
+  return Stop::StillHung;
 }
 
 int failToServe(const Game& game, const std::exception& error, int exitCode) {
@@ -67,8 +74,13 @@ int serve(const Game& game, int argc, const char* const* argv, const ServeOption
     if (replay) return serving::runReplay(game, *replay, options);
     config.findSidecar();
     config.check();
-    serving::runServer(game, config, options);
-    return 0;
+    const serving::Stop stop = serving::runServer(game, config, options);
+    if (stop == serving::Stop::StillHung) {
+      // Returning would destroy the game under the thread that still runs it.
+      std::fflush(nullptr);
+      std::_Exit(1);
+    }
+    return stop == serving::Stop::Clean ? 0 : 1;
   } catch (const serving::SettingsError& error) {
     return serving::failToServe(game, error, 2);
   } catch (const std::exception& error) {

@@ -17,17 +17,8 @@ constexpr std::size_t maxDatagramsPerTurn = 8192;
 /// Run even when a tick is due, so that an overloaded server still says so.
 constexpr int minTasksPerTurn = 8;
 
-HostOptions completed(HostOptions options, Recordings* recordings, AdmitMove admitMove) {
-  // Every worker reads the clock before it enters a match.
-  options.clock = [] {
-    guardThisThread();
-    return TickClock::now();
-  };
-  options.onJobThread = guardThisThread;
-  if (recordings != nullptr) options.record = std::bind_front(&Recordings::start, recordings);
-  options.admitMove = std::move(admitMove);
-  return options;
-}
+/// How long after its match was ended a thread that hung may still come back.
+constexpr std::chrono::seconds hungThreadPatience{2};
 
 }  // namespace
 
@@ -35,37 +26,52 @@ TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
     : game_{game},
       socket_{transport::UdpSocket::listen(config.udpAddress())},
       smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
+      workers_{static_cast<std::size_t>(config.workers), socket_, Duration{std::chrono::seconds{1}} / game.ticksPerSecond()},
       recordings_{config.openRecordings(game)},
-      host_{game,
-            completed(config.hostOptions(socket_.localAddress()), recordings_.get(), std::move(admitMove)),
-            makeSinks(config.workers), TickClock::now()},
+      host_{game, hostOptions(config, std::move(admitMove)), &sent_, TickClock::now()},
       drainTimeout_{config.drainTimeout},
-      watchdog_{config.hangTimeout, reportHang} {}
+      hangTimeout_{config.hangTimeout},
+      watchdog_{config.hangTimeout, [this] { reportHang(workers_.threadInHost()); }} {}
 
-std::vector<transport::DatagramSink*> TickLoop::makeSinks(int workers) {
-  std::vector<transport::DatagramSink*> sinks(static_cast<std::size_t>(workers));
-  for (auto& sink : sinks) sink = &batches_.emplace_back(socket_);
-  return sinks;
+HostOptions TickLoop::hostOptions(const Config& config, AdmitMove admitMove) {
+  HostOptions options = config.hostOptions(socket_.localAddress());
+  options.workers = static_cast<std::size_t>(config.workers);
+  options.runTurn = std::bind_front(&Workers::runTurn, &workers_);
+  options.hangTimeout = std::chrono::ceil<std::chrono::milliseconds>(config.hangTimeout);
+  options.onJobThread = guardThisThread;
+  if (recordings_) options.record = std::bind_front(&Recordings::start, recordings_.get());
+  options.admitMove = std::move(admitMove);
+  return options;
 }
 
-void TickLoop::run(const StopSignals& signals) {
+bool TickLoop::run(const StopSignals& signals) {
   if (smallBuffer_) {
     spdlog::info(
         "The UDP receive buffer is {} kB. For thousands of players, set the sysctl net.core.rmem_max=8388608",
         socket_.receiveBufferBytes() / 1000);
   }
-  while (!host_.finished()) {
-    watchdog_.beat();
-    const std::size_t received = receive();
-    const Time now = TickClock::now();
-    const TickReport* report = host_.tickIfDue(now);
-    for (transport::SendBatch& batch : batches_) batch.flush();
-    if (report != nullptr) monitor_.observe(*report, host_, now);
-    obey(signals.requested());
-    runTasks();
-    sleep(received);
-  }
-  batches_.front().flush();
+  signals_ = &signals;
+  const bool whole = workers_.run(host_, *this);
+  if (recordings_) recordings_->flush();
+  return whole;
+}
+
+std::optional<Time> TickLoop::serve() {
+  watchdog_.beat();
+  host_.settle(TickClock::now());
+  if (std::exchange(reportIsDue_, false)) monitor_.observe(host_.takeReport(), host_, TickClock::now());
+  obey(signals_->requested());
+  mindHungTurns();
+  runTasks();
+  const std::size_t received = receive();
+  reportIsDue_ |= host_.beginTick(TickClock::now());
+  sent_.flush();
+  if (host_.finished()) return std::nullopt;
+
+  // Waking for each datagram would cost more than handling it, so the socket is read at intervals: often enough
+  // to time round trips, and more often when its buffer could fill.
+  const std::chrono::milliseconds interval{received >= maxDatagramsPerTurn ? 0 : smallBuffer_ && received >= 16 ? 1 : 4};
+  return std::min(host_.nextDeadline(), TickClock::now() + interval);
 }
 
 std::size_t TickLoop::receive() {
@@ -118,12 +124,15 @@ void TickLoop::obey(StopRequest request) {
   }
 }
 
-/// Waking for each datagram would cost more than handling it, so the socket is read at intervals: often
-/// enough to time round trips, and more often when its buffer could fill.
-void TickLoop::sleep(std::size_t received) {
-  if (received >= maxDatagramsPerTurn) return;
-  const std::chrono::milliseconds interval{smallBuffer_ && received >= 16 ? 1 : 4};
-  mailbox_.waitUntil(std::min(host_.nextDeadline(), TickClock::now() + interval));
+void TickLoop::mindHungTurns() {
+  const std::optional<Duration> hung = host_.hungFor();
+  if (!hung) return;
+  workers_.giveUpTurnsOlderThan(hangTimeout_);
+  if (*hung < hungThreadPatience || std::exchange(drainsForThread_, true)) return;
+  spdlog::critical("A match that hung still has its thread. Draining: the others have {} to finish",
+                   transport::formatDuration(drainTimeout_));
+  monitor_.draining = true;
+  host_.drain(TickClock::now() + drainTimeout_);
 }
 
 }  // namespace matchwood::serving

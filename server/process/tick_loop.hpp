@@ -8,16 +8,21 @@
 #include "process/mailbox.hpp"
 #include "process/monitor.hpp"
 #include "process/watchdog.hpp"
+#include "process/workers.hpp"
 
 namespace matchwood::serving {
 
-class TickLoop {
+class TickLoop final : Workers::Duties {
  public:
   /// Binds the UDP port and starts the host. Throws std::runtime_error with one line for the operator.
   TickLoop(const Game& game, const Config& config, AdmitMove admitMove = {});
 
-  /// Runs until a signal has come and the host has drained.
-  void run(const StopSignals& signals);
+  /// Runs until the host has drained. False if a match that hung still has its thread, in which case the loop
+  /// must not be destroyed.
+  [[nodiscard]] bool run(const StopSignals& signals);
+
+  /// Whether it drained because of a match that hung.
+  [[nodiscard]] bool lostThread() const { return drainsForThread_; }
 
   // For other threads.
   [[nodiscard]] const Game& game() const { return game_; }
@@ -34,22 +39,28 @@ class TickLoop {
   [[nodiscard]] bool retire();
 
  private:
-  std::vector<transport::DatagramSink*> makeSinks(int workers);
+  [[nodiscard]] HostOptions hostOptions(const Config& config, AdmitMove admitMove);
+  std::optional<Time> serve() override;
+  void sleepUntil(Time time) override { mailbox_.waitUntil(time); }
   std::size_t receive();
   void runTasks();
   void obey(StopRequest request);
-  void sleep(std::size_t received);
+  void mindHungTurns();
 
   const Game& game_;
   transport::UdpSocket socket_;
   bool smallBuffer_;
   transport::ReceiveBatch received_;
-  std::deque<transport::SendBatch> batches_;  // one for each worker
+  transport::SendBatch sent_{socket_};  // outside turns
+  Workers workers_;
   std::unique_ptr<Recordings> recordings_;
   Monitor monitor_;  // outlives the host, whose WebSockets count into it
   Host host_;
   Mailbox mailbox_;
-  Duration drainTimeout_;
+  Duration drainTimeout_, hangTimeout_;
+  const StopSignals* signals_ = nullptr;
+  bool reportIsDue_ = false;
+  bool drainsForThread_ = false;
   StopRequest obeyed_ = StopRequest::None;
   std::atomic<bool> placed_ = false;
   Watchdog watchdog_;

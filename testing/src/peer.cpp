@@ -6,7 +6,7 @@ namespace matchwood::testing {
 class Peer::Call final : public HttpCall {
  public:
   Call(Peer& peer, std::string json)
-      : peer_(&peer), json_(std::move(json)), due_(peer.clock_->load() + peer.up.conditions().delay) {}
+      : peer_(&peer), json_(std::move(json)), due_(peer.clock_->now() + peer.up.conditions().delay) {}
 
   std::optional<HttpResponse> poll(transport::Time now) override {
     if (now < due_) return std::nullopt;
@@ -56,7 +56,7 @@ std::uint32_t Peer::numberOf(const transport::Address& address) {
 }
 
 void Peer::deliver(const transport::Datagram& datagram) {
-  if (datagram.to == address_) down.at(*clock_).send(datagram);
+  if (datagram.to == address_) down.at(clock_->now()).send(datagram);
 }
 
 void Peer::open(std::span<const transport::Address> /*servers*/) {
@@ -64,11 +64,11 @@ void Peer::open(std::span<const transport::Address> /*servers*/) {
 }
 
 void Peer::send(const transport::Datagram& datagram) {
-  up.at(*clock_).send({address_, datagram.to, datagram.bytes});
+  up.at(clock_->now()).send({address_, datagram.to, datagram.bytes});
 }
 
 void Peer::drain(transport::DatagramSink& into) {
-  while (const std::optional<transport::Datagram> datagram = down.receive(*clock_)) {
+  while (const std::optional<transport::Datagram> datagram = down.receive(clock_->now())) {
     if (datagram->to == address_) into.send(*datagram);
   }
 }

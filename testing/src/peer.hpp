@@ -1,15 +1,12 @@
 // One client's make-believe network: its address, a link each way, and HTTP that goes straight to the host.
 #pragma once
 
-#include <atomic>
-
 #include "matchwood/client/io.hpp"
 #include "matchwood/server/host.hpp"
 #include "matchwood/transport/link_simulator.hpp"
+#include "virtual_clock.hpp"
 
 namespace matchwood::testing {
-
-using VirtualClock = std::atomic<transport::Time>;
 
 class Peer final : public DatagramIo, public Http {
  public:

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "log_capture.hpp"
+#include "matchwood/testing/lockstep.hpp"
 #include "peer.hpp"
 
 namespace matchwood::testing {
@@ -22,14 +23,19 @@ struct Guest {
 
 struct TestServer::State final : transport::DatagramSink {
   State(const Game& game, TestOptions given)
-      : options(std::move(given)), capture(options.printErrors), seeds(options.seed) {
+      : options(std::move(given)), capture(options.printErrors), seeds(options.seed), lockstep(std::vector<DatagramSink*>(options.workers, this)) {
     const auto timestep = transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond();
     if (options.frame <= transport::Duration{}) options.frame = timestep;
     nextFrame = startTime + timestep / 2;
     options.host.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)};
-    options.host.clock = [this] { return clock.load(); };
+    options.host.clock = [this] { return clock.now(); };
     options.host.seed = seeds();
-    host.emplace(game, options.host, std::vector<DatagramSink*>(options.workers, this), startTime);
+    options.host.workers = options.workers;
+    options.host.runTurn = [this](const auto& turn) {
+      const VirtualClock::Turn timed;
+      lockstep.runTurn(turn);
+    };
+    host.emplace(game, options.host, this, startTime);
   }
 
   void send(const transport::Datagram& datagram) override {
@@ -47,7 +53,7 @@ struct TestServer::State final : transport::DatagramSink {
 
   /// The clients' next frame or the server's next tick, whichever comes first.
   void step() {
-    clock = std::max(clock.load(), nextEvent());
+    clock.advanceTo(nextEvent());
     if (nextFrame <= host->nextDeadline()) {
       pollClients();
     } else {
@@ -58,26 +64,27 @@ struct TestServer::State final : transport::DatagramSink {
   void pollClients() {
     nextFrame += options.frame;
     for (auto& [number, guest] : guests) {
-      if (guest.client && !guest.frozen) guest.client->poll(clock);
+      if (guest.client && !guest.frozen) guest.client->poll(clock.now());
     }
   }
 
   void receiveAndTick() {
     for (auto next = guests.begin(); next != guests.end();) {
       transport::LinkSimulator& up = next->second.peer->up;
-      while (const std::optional<transport::Datagram> datagram = up.receive(clock)) {
+      while (const std::optional<transport::Datagram> datagram = up.receive(clock.now())) {
         if (tap) tap(*datagram);
-        host->receive(*datagram, clock);
+        host->receive(*datagram, clock.now());
       }
       next = !next->second.client && up.inFlight() == 0 ? guests.erase(next) : std::next(next);
     }
-    if (host->tickIfDue(clock)) ++ticks;
+    if (lockstep.tickIfDue(*host, clock.now())) ++ticks;
     if (options.host.jobThreads == 0 && !jobsHeld) host->runJobs();
   }
 
   TestOptions options;
   LogCapture capture;
   Random seeds;
+  Lockstep lockstep;
   VirtualClock clock{startTime};
   transport::Time nextFrame;
   std::map<std::uint32_t, Guest> guests;
@@ -132,7 +139,7 @@ Client& TestServer::join(Client& client, const JoinOptions& options) {
 void TestServer::run(transport::Duration duration) {
   const transport::Time end = now() + duration;
   while (now() < end && state_->nextEvent() <= end) state_->step();
-  state_->clock = std::max(now(), end);
+  state_->clock.advanceTo(end);
 }
 
 void TestServer::tick(std::uint64_t count) {
@@ -146,13 +153,9 @@ bool TestServer::runUntil(const std::function<bool()>& done, transport::Duration
   return true;
 }
 
-transport::Time TestServer::now() const { return state_->clock; }
+transport::Time TestServer::now() const { return state_->clock.now(); }
 
-void TestServer::spend(transport::Duration duration) {
-  transport::Time time = now();
-  while (!state_->clock.compare_exchange_weak(time, time + duration)) {
-  }
-}
+void TestServer::spend(transport::Duration duration) { state_->clock.spend(duration); }
 
 void TestServer::setLink(const Client& client, const transport::LinkConditions& conditions) {
   uplink(client).setConditions(conditions);
@@ -195,6 +198,8 @@ Player& TestServer::playerOf(const Client& client) {
   if (!player) throw std::runtime_error("the client's player has left its match");
   return *player;
 }
+
+NetId TestServer::netIdOf(const Match& match, Entity entity) { return host().netId(match.id(), entity); }
 
 Outcome<JoinReply> TestServer::reserve(JoinRequest request) {
   const auto outcome = std::make_shared<std::optional<Outcome<JoinReply>>>();

@@ -63,7 +63,7 @@ int main() try {
   mw::Host host{
       game,
       {.publicAddresses = {Address::parse("127.0.0.1:1").value()}, .seed = 1, .clock = [&] { return now; }},
-      {&sink},
+      &sink,
       now};
   std::map<int, std::shared_ptr<LineConnection>> connections;
 

@@ -12,23 +12,26 @@ if(NOT MATCHWOOD_EXAMPLES)
 endif()
 find_package(SQLite3 REQUIRED)
 
-add_executable(fragile-server fragile_server.cpp)
-target_link_libraries(fragile-server PRIVATE arena_game matchwood::server)
-target_compile_options(fragile-server PRIVATE -O0)
-set_target_properties(fragile-server PROPERTIES
-  ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+foreach(name fragile stalling)
+  add_executable(${name}-server ${name}_server.cpp)
+  target_link_libraries(${name}-server PRIVATE arena_game matchwood::server)
+  target_compile_options(${name}-server PRIVATE -O0)
+  set_target_properties(${name}-server PROPERTIES
+    ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endforeach()
 
 matchwood_test(e2e
   SOURCES
     admin_api_test.cpp
     arena_test.cpp
     faults_test.cpp
+    isolation_test.cpp
     leaderboard_test.cpp
     lifecycle_test.cpp
     load_test.cpp
     public_api_test.cpp
     recording_test.cpp
   LIBRARIES e2e_support arena_components matchwood::load matchwood::replication SQLite::SQLite3)
-add_dependencies(e2e-tests arena minimal matchwood-load fragile-server)
+add_dependencies(e2e-tests arena minimal matchwood-load fragile-server stalling-server)
 
 matchwood_test(arena-match SOURCES arena_match_test.cpp LIBRARIES arena_game matchwood::testing)

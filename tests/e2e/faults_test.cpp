@@ -69,15 +69,24 @@ TEST(Faults, ACrashBetweenTicksOrInAJobNamesItsMatchToo) {
   }
 }
 
-TEST(Faults, AHangFailsHealthzAndThenEndsTheProcessWithAReport) {
-  Server server{fragileProgram, {"--hang-timeout=3s", "--log-format=json"}};
-  const std::string id = sabotage(server, "hang");
-  EXPECT_TRUE(eventually([&] { return server.admin.get("/healthz").status == 503; }));
+TEST(Faults, AHangOutsideAnyMatchFailsHealthzAndThenEndsTheProcessWithAReport) {
+  Server server{fragileProgram, {"--hang-timeout=3s"}};
+  Player player{{.url = server.api.url}};
+  player.join({.match = "arena", .credentials = "hang"});
+  EXPECT_TRUE(player.playUntil([&] { return server.admin.get("/healthz").status == 503; }));
   EXPECT_EQ(server.admin.get("/metrics").status, 200);
   EXPECT_EQ(server.wait(), 128 + SIGABRT);
+  EXPECT_THAT(server.output(), testing::ContainsRegex("The server hung .* system=\".authentication"));
+}
+
+TEST(Faults, AMatchThatHangsIsReportedWithItsSystemAndStack) {
+  Server server{fragileProgram, {"--hang-timeout=1s", "--log-format=json"}};
+  const std::string id = sabotage(server, "hang");
+  EXPECT_EQ(server.wait(), 1);
 
   const std::string log = server.output();
-  const Json report = Json::parse(log.substr(log.rfind('{')));
+  const std::size_t start = log.rfind('{', log.find("A match hung"));
+  const Json report = Json::parse(log.substr(start, log.find('\n', start) - start));
   EXPECT_EQ(report["match"], id);
   EXPECT_EQ(report["system"], "misbehave");
   EXPECT_TRUE(report["tick"].is_number());

@@ -51,6 +51,7 @@ void addCommands(mw::Match& match) {
 }
 
 void authenticate(const mw::JoinOptions& join, const mw::AuthReply& reply) {
+  while (join.credentials == "hang") std::this_thread::sleep_for(std::chrono::seconds{1});
   std::thread{[user = join.credentials, reply] {
     if (user == "impostor") return reply.refuse("Unknown user");
     reply.accept({.userId = user});

@@ -134,7 +134,7 @@ const Game& theGame() {
 }
 
 Venue::Venue(HostOptions options)
-    : host(theGame(), onVirtualClock(std::move(options), now), {&nowhere}, now) {}
+    : host(theGame(), onVirtualClock(std::move(options), now), &nowhere, now) {}
 
 Outcome<JoinReply> Venue::reserve(JoinOptions options) {
   options.transport = TransportKind::WebSocket;

@@ -1,7 +1,7 @@
 matchwood_test(host
   SOURCES
-    input_test.cpp liar_test.cpp matchmaking_test.cpp messages_test.cpp operations_test.cpp replay_test.cpp
-    resume_test.cpp
+    input_test.cpp liar_test.cpp matchmaking_test.cpp messages_test.cpp operations_test.cpp pacing_test.cpp
+    replay_test.cpp resume_test.cpp scenes_test.cpp
   LIBRARIES matchwood::testing)
 
 # Replaces operator new, so it is a program of its own.

@@ -193,8 +193,8 @@ TEST_F(Liar, CannotNameInAnInputAnEntityThatItDoesNotSee) {
     EXPECT_TRUE(liar().inputIsFresh());
     return liar().input<LiarsAim>().target;
   };
-  EXPECT_EQ(aimAt(match().replicator().netId(seen)), seen);
-  EXPECT_EQ(aimAt(match().replicator().netId(hidden)), mw::Entity{});
+  EXPECT_EQ(aimAt(server().netIdOf(match(), seen)), seen);
+  EXPECT_EQ(aimAt(server().netIdOf(match(), hidden)), mw::Entity{});
   EXPECT_EQ(aimAt(mw::NetId{1'000'000}), mw::Entity{});
 }
 

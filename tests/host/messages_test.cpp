@@ -125,7 +125,7 @@ TEST_F(Messages, AboutAnEntityReachOnlyThoseWhoSeeItAndNameNothingHidden) {
   match.sendAbout(mine, Chat{"armed"});
   match.sendToAll(Poke{mine});
   server().run(200ms);
-  EXPECT_EQ(poked.at("ann"), match.replicator().netId(mine));
+  EXPECT_EQ(poked.at("ann"), server().netIdOf(match, mine));
   EXPECT_EQ(poked.at("bob"), mw::NetId::None);
 
   match.sendAbout(mine, Chat{"boom"});
@@ -150,7 +150,7 @@ TEST_F(Messages, AboutANewEntityArriveThoughOthersAreKickedOrMovedInThatTick) {
     match.sendAbout(grave, Chat{"here lies " + player.name()});
     match.sendToAll(Poke{grave});
     match.sendToAll(Chat{"bye " + player.name()});
-    named.push_back(match.replicator().netId(grave));
+    named.push_back(server().netIdOf(match, grave));
     return player;
   };
   bury(bob).kick("out");
@@ -175,9 +175,9 @@ TEST_F(Messages, AClientCanNameOnlyLiveEntitiesThatItSees) {
   const mw::Entity seen = match.world().spawn(Position{});
   const mw::Entity hidden = match.world().spawn(Position{}, mw::Visibility{mw::Audience::Nobody});
   server().run(500ms);
-  const mw::NetId seenId = match.replicator().netId(seen);
+  const mw::NetId seenId = server().netIdOf(match, seen);
   ann.send(Poked{seenId});
-  ann.send(Poked{match.replicator().netId(hidden)});
+  ann.send(Poked{server().netIdOf(match, hidden)});
   server().run(500ms);
 
   ann.send(Poked{seenId});

@@ -36,7 +36,7 @@ bool nextSeedFollows(std::optional<std::uint64_t> hostSeed) {
   mw::Game game{"seeds"};
   game.match("seeds", {}, [&](mw::Match& match) { seeds.push_back(match.setup().seed); });
   const auto address = mw::transport::Address::v4({127, 0, 0, 1}, 1);
-  mw::Host host{game, {.publicAddresses = {address}, .seed = hostSeed}, {&sink}, {}};
+  mw::Host host{game, {.publicAddresses = {address}, .seed = hostSeed}, &sink, {}};
   EXPECT_TRUE(host.create({.match = "seeds"}, {}) && host.create({.match = "seeds"}, {}));
 
   const auto unshift = [](std::uint64_t bits, unsigned by) { return bits ^ (bits >> by) ^ (bits >> 2 * by); };
@@ -111,30 +111,6 @@ TEST_F(Isolation, ALongNoticeIsCutBetweenCharacters) {
   server().matchOf(ann).close(std::string(999, 'x') + "\u00e9");
   EXPECT_EQ(endOf(ann), "finished");
   EXPECT_EQ(ann.ending().message, std::string(999, 'x'));
-}
-
-TEST_F(Isolation, AGameThatDisposesItsWorldClosesItsMatch) {
-  mw::Client& ann = join("ann");
-  server().matchOf(ann).world().dispose();
-  EXPECT_EQ(endOf(ann), "finished");
-  EXPECT_EQ(host().stats().matches, 0U);
-}
-
-TEST_F(Isolation, AMatchThatIsSlowForSecondsEndsButOneHiccupDoesNot) {
-  addType("dots");
-  addType("slow", {}, [&](mw::Match& match) { match.world().registerSystem([&] { server().spend(20ms); }); });
-  addType("hiccup", {}, [&](mw::Match& match) {
-    match.world().registerSystem(
-        [&](const mw::Time& time) { server().spend(time.tick == 60 ? 3500ms : 0ms); });
-  });
-  mw::Client& ann = join("ann");
-  mw::Client& cy = join("cy", {.match = "hiccup"});
-  server().run(8s);
-  mw::Client& bob = join("bob", {.match = "slow"});
-  EXPECT_EQ(endOf(bob, 4s), "too_slow");
-  server().run(5s);
-  EXPECT_EQ(ann.state(), ClientState::Playing);
-  EXPECT_EQ(cy.state(), ClientState::Playing);
 }
 
 TEST_F(Isolation, TenMillisecondsOfWorkPerTickStillGivesSixtyTicksASecond) {

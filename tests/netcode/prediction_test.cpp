@@ -168,7 +168,7 @@ TEST_F(Predicting, EndsWithItsEntityAndTakesUpTheNext) {
 TEST_F(Predicting, FollowsAChosenEntityUntilItIsToldNoneOrTheMatchChanges) {
   begin(steadyLink);
   const mw::NetId oldest = own->entity();
-  const mw::NetId other = match().replicator().netId(server->playerOf(*client).spawn(Cart{3}));
+  const mw::NetId other = server->netIdOf(match(), server->playerOf(*client).spawn(Cart{3}));
   for (const mw::NetId chosen : {other, mw::NetId::None, other}) {
     own->follow(chosen);
     server->run(500ms);
@@ -178,7 +178,7 @@ TEST_F(Predicting, FollowsAChosenEntityUntilItIsToldNoneOrTheMatchChanges) {
   server->run(1s);
   join();
   server->run(1s);
-  EXPECT_EQ(own->entity(), match().replicator().netId(server->playerOf(*client).entity()));
+  EXPECT_EQ(own->entity(), server->netIdOf(match(), server->playerOf(*client).entity()));
 }
 
 TEST_F(Predicting, AComponentsNameMayHaveDots) {

@@ -65,6 +65,11 @@ class WebSocketConnection::Impl {
     if (flush() && now - lastSent_ >= socketKeepAlive) send({}, now);
   }
 
+  void keepAlive(Time now) {
+    lastHeard_ = std::max(lastHeard_, now);
+    update(now);
+  }
+
   void close(std::uint16_t code) {
     if (stream_) wslay_event_queue_close(frames_.get(), code, nullptr, 0);
     finish(ConnectionState::Closed);
@@ -194,6 +199,7 @@ bool WebSocketConnection::send(Bytes payload, Time now, DatagramSink& /*out*/) {
 }
 
 void WebSocketConnection::update(Time now, DatagramSink& /*out*/) { impl_->update(now); }
+void WebSocketConnection::keepAlive(Time now, DatagramSink& /*out*/) { impl_->keepAlive(now); }
 void WebSocketConnection::close(DatagramSink& /*out*/) { impl_->close(WSLAY_CODE_NORMAL_CLOSURE); }
 bool WebSocketConnection::backedUp(Time now) const { return impl_->backedUp(now); }
 ConnectionState WebSocketConnection::state() const { return impl_->state; }

@@ -10,7 +10,7 @@
 
 #include "arena/game.hpp"
 #include "matchwood/client/client.hpp"
-#include "matchwood/server/host.hpp"
+#include "matchwood/testing/lockstep.hpp"
 
 namespace {
 
@@ -70,8 +70,13 @@ class Bench {
  public:
   Bench(const mw::Game& game, std::size_t workers)
       : down(workers),
-        host(game, {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)}, .maxLoad = 2}, sinks(),
-             now_) {}
+        lockstep(sinks()),
+        host(game,
+             {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)},
+              .maxLoad = 2,
+              .workers = workers,
+              .runTurn = [this](const auto& turn) { lockstep.runTurn(turn); }},
+             &down.front(), now_) {}
 
   void addBot() {
     ios_.push_back(std::make_shared<BotIo>(up, static_cast<std::uint16_t>(ios_.size())));
@@ -115,7 +120,7 @@ class Bench {
   [[gnu::noinline]] double serve() {
     const double start = secondsNow();
     up.empty([&](const transport::Datagram& datagram) { host.receive(datagram, now_); });
-    const mw::TickReport* report = host.tickIfDue(now_);
+    const mw::TickReport* report = lockstep.tickIfDue(host, now_);
     const double spent = secondsNow() - start;
     for (const mw::MatchSample& match : report->matches) inMatches += inSeconds(match.duration);
     return spent;
@@ -134,6 +139,7 @@ class Bench {
   Tray up;
   std::vector<Tray> down;  // one for each worker
   double inMatches = 0;
+  mw::testing::Lockstep lockstep;
   mw::Host host;
 
  private:

@@ -109,9 +109,9 @@ class NetcodeServer::Impl {
       prefetch(&(*session)->remote());
     }
     for (Session* const* session : used) {
-      if (*session == nullptr || (*session)->inbox() == nullptr) continue;
-      prefetch((*session)->inbox());
-      prefetch((*session)->inbox() + 64);
+      if (*session == nullptr || (*session)->nextInbox() == nullptr) continue;
+      prefetch((*session)->nextInbox());
+      prefetch((*session)->nextInbox() + 64);
     }
   }
 

@@ -50,10 +50,12 @@ Session::Session(SessionSetup setup, Time now)
       drops_(std::move(setup.drops)) {}
 
 void Session::deliver(Bytes datagram, Time now) {
+  const std::scoped_lock lock{mutex_};
   if (const Verdict drop = enqueue(datagram, now)) return drops_->add(*drop);
+  hasInbox_.store(true, std::memory_order_relaxed);
   if (inbox_.size() > crowdedInboxBytes) {
-    lastCrowded_ = now;
-    openWaiting();
+    lastCrowded_.store(now, std::memory_order_relaxed);
+    openSealed();
   }
 }
 
@@ -61,9 +63,6 @@ Verdict Session::enqueue(Bytes datagram, Time now) {
   SealedPacket packet;
   if (const Verdict drop = readPacket(datagram, side_, packet)) return drop;
   if (packet.head.type < PacketType::KeepAlive || !isOpen()) return Drop::OutOfTurn;
-
-  inbox_.erase(inbox_.begin(), inbox_.begin() + read_);
-  opened_ -= std::exchange(read_, 0);
 
   const Entry entry{now, packet.head.sequence, static_cast<std::uint32_t>(packet.sealed.size()),
                     packet.head.type, packet.head.sequenceBytes};
@@ -78,13 +77,20 @@ Verdict Session::enqueue(Bytes datagram, Time now) {
   return std::nullopt;
 }
 
-Session::Entry Session::entryAt(std::size_t offset) const {
-  return WireReader{Bytes{inbox_}.subspan(offset)}.get<Entry>();
+Session::Entry Session::entryAt(Bytes entries, std::size_t offset) {
+  return WireReader{entries.subspan(offset)}.get<Entry>();
 }
 
 void Session::openWaiting() {
+  if (!hasInbox_.load(std::memory_order_relaxed)) return;
+  const std::scoped_lock lock{mutex_};
+  openSealed();
+  hasInbox_.store(!inbox_.empty(), std::memory_order_relaxed);
+}
+
+void Session::openSealed() {
   for (std::size_t offset = opened_; offset < inbox_.size();) {
-    const Entry entry = entryAt(offset);
+    const Entry entry = entryAt(inbox_, offset);
     if (const Verdict drop =
             openEntry(entry, MutableBytes{inbox_}.subspan(offset + sizeof entry, entry.sealedBytes))) {
       drops_->add(*drop);
@@ -103,25 +109,42 @@ Verdict Session::openEntry(const Entry& entry, MutableBytes sealed) {
   if (!openPacket(packet, protocolId_, receiveKey_, sealed)) return Drop::Forged;
 
   replays_.markSeen(entry.sequence);
-  lastReceived_ = std::max(lastReceived_, entry.arrived);
-  heardFromPeer_ = true;
-  peerClosed_ |= entry.type == PacketType::Disconnect;
-  ++traffic_.datagramsReceived;
-  traffic_.bytesReceived += 1 + entry.sequenceBytes + entry.sealedBytes;
+  if (entry.arrived > lastReceived_.load(std::memory_order_relaxed)) lastReceived_.store(entry.arrived, std::memory_order_relaxed);
+  heardFromPeer_.store(true, std::memory_order_relaxed);
+  if (entry.type == PacketType::Disconnect) peerClosed_.store(true, std::memory_order_release);
+  ++datagramsReceived_;
+  bytesReceived_ += 1 + entry.sequenceBytes + entry.sealedBytes;
   return std::nullopt;
 }
 
+bool Session::takeInbox() {
+  if (!hasInbox_.load(std::memory_order_relaxed)) return false;
+  taken_.clear();
+  read_ = 0;
+  const std::scoped_lock lock{mutex_};
+  openSealed();
+  taken_.swap(inbox_);
+  opened_ = 0;
+  hasInbox_.store(false, std::memory_order_relaxed);
+  nextInbox_.store(inbox_.data(), std::memory_order_relaxed);
+  return !taken_.empty();
+}
+
+/// A goodbye counts once all that came before it has been read.
+void Session::noticeGoodbye() {
+  if (peerClosed_.load(std::memory_order_acquire) && !hasInbox_.load(std::memory_order_relaxed) && read_ == taken_.size()) {
+    state_ = ConnectionState::ClosedByPeer;
+  }
+}
+
 std::optional<Payload> Session::receive() {
-  if (!isOpen()) return std::nullopt;
-  openWaiting();
-  if (read_ == opened_) {
-    inbox_.clear();
-    read_ = opened_ = 0;
-    if (peerClosed_) state_ = ConnectionState::ClosedByPeer;
+  if (state() != ConnectionState::Connected) return std::nullopt;
+  if (read_ == taken_.size() && !takeInbox()) {
+    noticeGoodbye();
     return std::nullopt;
   }
-  const Entry entry = entryAt(read_);
-  const Bytes bytes = Bytes{inbox_}.subspan(read_ + sizeof entry, entry.sealedBytes - tagBytes);
+  const Entry entry = entryAt(taken_, read_);
+  const Bytes bytes = Bytes{taken_}.subspan(read_ + sizeof entry, entry.sealedBytes - tagBytes);
   read_ += entry.stride();
   return Payload{bytes, entry.arrived};
 }
@@ -139,16 +162,28 @@ bool Session::send(Bytes payload, Time now, DatagramSink& out) {
 void Session::update(Time now, DatagramSink& out) {
   if (!isOpen()) return;
   openWaiting();
-  if (peerClosed_ && read_ == opened_) {
-    state_ = ConnectionState::ClosedByPeer;
-  } else if (now - lastReceived_ >= timeout_) {
-    state_ = ConnectionState::TimedOut;
-  } else if (now - lastSent_ >= repeatInterval) {
-    sendKeepAlive(now, out);
-  }
-  if (inbox_.capacity() > crowdedInboxBytes && inbox_.empty() && now - lastCrowded_ >= inboxShrinkDelay) {
-    inbox_.shrink_to_fit();
-  }
+  noticeGoodbye();
+  if (isOpen() && now - lastReceived_.load(std::memory_order_relaxed) >= timeout_) state_ = ConnectionState::TimedOut;
+  keepAlive(now, out);
+  if (now - inboxShrinkDelay >= lastCrowded_.load(std::memory_order_relaxed)) shrink();
+}
+
+void Session::keepAlive(Time now, DatagramSink& out) {
+  if (now - lastSent_ >= repeatInterval && isOpen()) sendKeepAlive(now, out);
+}
+
+void Session::shrink() {
+  if (read_ != taken_.size()) return;
+  taken_ = std::vector<std::uint8_t>{};
+  read_ = 0;
+  const std::scoped_lock lock{mutex_};
+  inbox_.shrink_to_fit();
+  lastCrowded_.store(Time::max(), std::memory_order_relaxed);
+}
+
+Traffic Session::traffic() const {
+  const std::scoped_lock lock{mutex_};
+  return {datagramsSent_, bytesSent_, datagramsReceived_, bytesReceived_};
 }
 
 void Session::close(DatagramSink& out) {
@@ -159,7 +194,10 @@ void Session::close(DatagramSink& out) {
 
 void Session::listMemory(std::vector<std::span<const std::byte>>& out) const {
   out.push_back(std::as_bytes(std::span{this, 1}));
-  out.push_back(std::as_bytes(std::span{inbox_.data(), std::min<std::size_t>(inbox_.capacity(), 128)}));
+  const std::scoped_lock lock{mutex_};
+  for (const auto* buffer : {&inbox_, &taken_}) {
+    out.push_back(std::as_bytes(std::span{buffer->data(), std::min<std::size_t>(buffer->capacity(), 128)}));
+  }
 }
 
 void Session::sendKeepAlive(Time now, DatagramSink& out) {
@@ -170,8 +208,8 @@ void Session::sendKeepAlive(Time now, DatagramSink& out) {
 void Session::transmit(PacketType type, Bytes content, DatagramSink& out) {
   PacketBuffer buffer;
   const Bytes packet = sealPacket({nextSequence_++, type}, content, protocolId_, sendKey_, buffer);
-  ++traffic_.datagramsSent;
-  traffic_.bytesSent += packet.size();
+  ++datagramsSent_;
+  bytesSent_ += packet.size();
   out.send({local_, remote_, packet});
 }
 

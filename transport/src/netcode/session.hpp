@@ -1,7 +1,12 @@
 // An established NETCODE connection, on either side: keys, replay window, inbox, keep-alive and timeout.
+//
+// The thread that routes datagrams fills the inbox, and the owner takes all that is in it at once. Only those
+// two steps take the lock.
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "netcode/packets.hpp"
 #include "netcode/replay_window.hpp"
@@ -27,7 +32,8 @@ class Session final : public Connection {
   /// Puts a datagram from the peer's address in the inbox, to be opened by whoever reads it.
   void deliver(Bytes datagram, Time now);
   const Address& remote() const { return remote_; }
-  const std::uint8_t* inbox() const { return inbox_.data(); }
+  /// For the routing thread to prefetch: where the next datagram is likely to go.
+  const std::uint8_t* nextInbox() const { return nextInbox_.load(std::memory_order_relaxed); }
   /// Opens what waits in the inbox, and keeps only the authentic payloads.
   void openWaiting();
   void sendKeepAlive(Time now, DatagramSink& out);
@@ -35,41 +41,54 @@ class Session final : public Connection {
   std::optional<Payload> receive() override;
   bool send(Bytes payload, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
+  void keepAlive(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
   void listMemory(std::vector<std::span<const std::byte>>& out) const override;
-  ConnectionState state() const override { return state_; }
-  Traffic traffic() const override { return traffic_; }
+  ConnectionState state() const override { return state_.load(std::memory_order_acquire); }
+  Traffic traffic() const override;
 
  private:
   struct Entry;
 
   Verdict enqueue(Bytes datagram, Time now);
   Verdict openEntry(const Entry& entry, MutableBytes sealed);
-  Entry entryAt(std::size_t offset) const;
+  void openSealed();
+  bool takeInbox();
+  void noticeGoodbye();
+  void shrink();
   void transmit(PacketType type, Bytes content, DatagramSink& out);
+  static Entry entryAt(Bytes entries, std::size_t offset);
 
-  // Entries, each followed by its bytes. Those before read_ are done with, those from there to opened_ are
-  // authentic payloads, and the rest are still sealed. Routing touches these first fields only.
+  // Under the lock. The inbox holds entries, each followed by its bytes. Those before opened_ are authentic
+  // payloads, and the rest are still sealed. Routing touches these first fields only.
+  mutable std::mutex mutex_;
   std::vector<std::uint8_t> inbox_;
-  std::uint32_t read_ = 0;
   std::uint32_t opened_ = 0;
-  ConnectionState state_ = ConnectionState::Connected;
+  std::atomic<bool> hasInbox_ = false;
+  std::atomic<ConnectionState> state_ = ConnectionState::Connected;
   Side side_;
-  bool heardFromPeer_ = false;
-  bool peerClosed_ = false;
   Address remote_;
+  std::atomic<const std::uint8_t*> nextInbox_ = nullptr;
 
+  // Written under the lock too.
   std::uint64_t protocolId_;
   Key receiveKey_;
   ReplayWindow replays_;
-  Time lastReceived_;
-  Traffic traffic_;
+  std::atomic<Time> lastReceived_;
+  std::atomic<Time> lastCrowded_{Time::max()};
+  std::uint64_t datagramsReceived_ = 0, bytesReceived_ = 0;
+  std::atomic<bool> heardFromPeer_ = false;
+  std::atomic<bool> peerClosed_ = false;
+
+  // The owner's.
+  std::uint32_t read_ = 0;
+  std::vector<std::uint8_t> taken_;  // payloads; those before read_ are done with
+  std::uint64_t datagramsSent_ = 0, bytesSent_ = 0;
   Key sendKey_;
   std::uint64_t nextSequence_;
   Time lastSent_;
   Duration timeout_;
   Address local_;
-  Time lastCrowded_;
   KeepAliveContent keepAlive_;
   std::shared_ptr<DropCounts> drops_;
 };

@@ -227,9 +227,6 @@ class World : public Entities {
   /// Adds the memory that a tick is likely to touch, for a host that prefetches it.
   void listMemory(std::vector<std::span<const std::byte>>& out) const;
 
-  /// Whatever the host wants to find from a world, such as its match. The ECS never reads it.
-  void* userData = nullptr;
-
  private:
   friend struct ecs_detail::Scene;
 

@@ -1,6 +1,7 @@
-// A whole server without its I/O: it takes datagrams, requests and the time, and gives datagrams and answers.
+// A whole server without its I/O or its threads: it takes datagrams, requests and the time, and gives datagrams
+// and answers.
 //
-//   Host host{game, options, {&batch}, now()};
+//   Host host{game, options, &batch, now()};
 //   while (!host.finished()) {
 //     for (each datagram) host.receive(datagram, now());
 //     for (each request) host.join(request, now(), answer);
@@ -9,11 +10,11 @@
 //     sleepUntil(host.nextDeadline());
 //   }
 //
-// One thread makes every call, and answers come on that thread, inside one of them. Logs go to spdlog's
+// One thread is inside the host at a time, and answers come inside its calls. Several threads can share a host
+// behind one lock, which `HostOptions::runTurn` releases while a match's own code runs. Logs go to spdlog's
 // default logger, and start with "match=ID " and "player=N " where those apply.
 #pragma once
 
-#include "matchwood/ecs/ticker.hpp"
 #include "matchwood/server/host_requests.hpp"
 #include "matchwood/server/host_stats.hpp"
 #include "matchwood/server/tick_record.hpp"
@@ -22,12 +23,16 @@
 
 namespace matchwood {
 
+/// A turn that has lasted this long is late: the host, and another thread, go on without it.
+inline constexpr transport::Duration turnPatience = std::chrono::milliseconds{2};
+
 struct HostOptions {
   std::vector<transport::Address> publicAddresses;  ///< Where clients reach the UDP socket.
   std::size_t maxMatches = 10'000;
   std::size_t maxPlayers = 16'384;  ///< Reserved and dropped seats count, and spectators.
-  double maxLoad = 0.9;             ///< New players are refused while ticks end later than this share.
-  std::chrono::milliseconds slowMatchPatience{3'000};
+  double maxLoad = 0.9;             ///< New players are refused while ticks fill more than this share.
+  std::chrono::milliseconds slowMatchPatience{30'000};  ///< Below a quarter of real time, before a match ends.
+  std::chrono::milliseconds hangTimeout{10'000};  ///< Of one turn, before its match ends. Zero waits for ever.
   std::chrono::milliseconds authenticationTimeout{10'000};
   std::size_t maxPendingJoins = 4'096;
   std::chrono::seconds ticketLifetime{10};
@@ -37,7 +42,10 @@ struct HostOptions {
   std::function<void()> onJobThread;  ///< Runs first on each of those threads.
   std::size_t maxJobs = 65'536;
   std::optional<std::uint64_t> seed;  ///< Of matches' seeds, for tests. Random by default.
-  /// Times matches' ticks, on any worker. It must agree with the times that the host is given.
+  std::size_t workers = 1;  ///< How many turns run at once, for the load.
+  /// Runs a match's turn: anything that runs that match's code. Other threads may call the host meanwhile.
+  std::function<void(const std::function<void()>& turn)> runTurn = [](const auto& turn) { turn(); };
+  /// Times matches' ticks, on any thread.
   std::function<transport::Time()> clock = std::chrono::steady_clock::now;
   /// Asked for each new match; may give null.
   std::function<std::unique_ptr<Recorder>(const MatchSetup&)> record;
@@ -47,10 +55,9 @@ struct HostOptions {
 
 class Host {
  public:
-  /// There is a worker for each sink. The first is the calling thread's; the others are idle between calls.
-  Host(const Game& game, HostOptions options, std::vector<transport::DatagramSink*> sinks,
-       transport::Time now);
-  /// Closes every match, and waits for every job.
+  /// `sink` takes all that is sent, except in `runTurn`.
+  Host(const Game& game, HostOptions options, transport::DatagramSink* sink, transport::Time now);
+  /// Closes every match, and waits for every job. No turn may be under way.
   ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
@@ -61,13 +68,27 @@ class Host {
   /// Seats a WebSocket's connection. False unless the ticket is a fresh one for that transport.
   [[nodiscard]] bool connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
                              const transport::Address& peer, transport::Time now);
-  /// Runs one tick if it is due. The report is valid until the next call.
+
+  // Ticking.
+
+  /// For one thread: the four calls below, for whatever is due. Null unless the root ticked.
   const TickReport* tickIfDue(transport::Time now);
+  /// Runs the root's tick and the host's own upkeep. False if that is not due.
+  bool beginTick(transport::Time now);
+  /// Runs the tick of the match that is due first. False if none is.
+  bool runTurn(transport::DatagramSink& sink, transport::Time now);
+  /// Does what turns have left to do: their matches' moves, kicks, jobs and closes, oldest match first.
+  void settle(transport::Time now);
+  /// What was measured since the last call. Valid until the next.
+  const TickReport& takeReport();
+  [[nodiscard]] bool turnIsDue() const;
   [[nodiscard]] transport::Time nextDeadline() const;
+  /// For how long the oldest turn that hung has still not returned since its match was ended; or nothing.
+  [[nodiscard]] std::optional<transport::Duration> hungFor() const;
 
   // Matchmaking.
 
-  /// Answers once: at once, or in a later tick when authentication takes time.
+  /// Answers once: at once, or later when it waits for authentication or for a match's turn.
   void join(JoinRequest request, transport::Time now, Answer<JoinReply> answer);
   /// For the backend.
   Outcome<CreateReply> create(const CreateRequest& request, transport::Time now);
@@ -86,9 +107,13 @@ class Host {
 
   /// Oldest first: at most `limit`, after skipping `offset`.
   [[nodiscard]] std::vector<MatchSummary> matches(std::size_t offset = 0, std::size_t limit = SIZE_MAX) const;
+  /// Calls `task` when that match is in no turn, or is gone. The next three need that, as does `close`'s promise.
+  void betweenTurns(std::string matchId, std::function<void()> task);
   [[nodiscard]] Outcome<MatchDetail> inspect(std::string_view matchId) const;
-  /// To read a match's world between ticks; null when there is none.
+  /// To read a match's world; null when there is none.
   [[nodiscard]] Match* find(std::string_view matchId) const;
+  /// The id by which clients know one of its entities.
+  [[nodiscard]] NetId netId(std::string_view matchId, Entity entity) const;
   Outcome<> kick(std::string_view matchId, PlayerId player, std::string reason = {});
   Outcome<> pause(std::string_view matchId);
   Outcome<> resume(std::string_view matchId);
@@ -104,7 +129,7 @@ class Host {
   /// Drains, and closes every match now.
   void closeNow();
   [[nodiscard]] bool draining() const;
-  /// Whether it has drained: no match is left, players have been told, and every job is done.
+  /// Whether it has drained: no match is left but hung ones, players have been told, and every job is done.
   [[nodiscard]] bool finished() const;
 
   /// Runs the waiting jobs on this thread, for a host without job threads.
@@ -113,8 +138,6 @@ class Host {
   [[nodiscard]] HostStats stats() const;
   /// Safe from any thread.
   [[nodiscard]] const transport::DropCounts& drops() const;
-  /// For `activity(worker)`, which any thread may call. A match's scene has the match's id as its name.
-  [[nodiscard]] const Ticker& ticker() const;
 
  private:
   struct State;

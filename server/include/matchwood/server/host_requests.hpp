@@ -52,6 +52,9 @@ struct MatchSummary {
   bool locked = false;
   bool isPrivate = false;
   std::uint64_t tick = 0;
+  /// As its rules say, and 1, unless it cannot keep up.
+  std::uint32_t snapshotInterval = 0;
+  double pace = 1;
 };
 
 /// What a host is told of its place among several.

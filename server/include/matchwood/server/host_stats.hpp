@@ -75,7 +75,7 @@ struct HostStats {
   std::size_t spectators = 0;
   std::size_t pendingJoins = 0;
   std::size_t jobs = 0;
-  double load = 0;  ///< How far into its timestep a tick ends, over about the last second.
+  double load = 0;  ///< The share of its timestep that a tick fills, over about the last second.
 };
 
 struct MatchSample {
@@ -90,7 +90,7 @@ struct LinkSample {
 
 struct TickReport {
   std::chrono::nanoseconds duration{};
-  std::vector<MatchSample> matches;  ///< One for each match.
+  std::vector<MatchSample> matches;  ///< One for each tick of a match.
   std::vector<LinkSample> links;     ///< Each connection gives one a second.
 };
 

@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "matchwood/replication/replicator.hpp"
+#include "matchwood/replication/interest.hpp"
 #include "matchwood/server/player.hpp"
 
 namespace matchwood {
@@ -53,7 +53,7 @@ class Reply {
 
   hosting::Simulation* simulation_ = nullptr;
   PlayerId player_ = PlayerId::None;
-  std::uint32_t visit_ = 0;  // which of the player's connections asked
+  std::uint32_t resumes_ = 0;  // which of the player's connections asked
   std::uint16_t type_ = 0;
   std::uint16_t request_ = 0;
 };
@@ -171,16 +171,16 @@ class Match {
 
   // Who sees what. Match-wide state is a resource of the world: see `Game::replicateState`.
 
-  /// Players see only what is within a radius of their focus. See `Replicator::setInterest`.
+  /// Players see only what is within a radius of their focus.
+  /// `Position` is a replicated component with the fields x, y and perhaps z, or with a vector field.
   template <class Position>
   void setInterest(const Interest& interest) {
-    replicator().setInterest<Position>(interest);
+    setInterest(typeid(Position), interest);
   }
   /// Asked at each snapshot, for each viewer and each entity that it would otherwise see.
   void setRule(std::function<bool(const Player&, Entity)> rule);
   /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes.
-  void setTeamRule(std::function<bool(TeamId, Entity)> rule) { replicator().setTeamRule(std::move(rule)); }
-  [[nodiscard]] Replicator& replicator() const;
+  void setTeamRule(std::function<bool(TeamId, Entity)> rule);
 
   // Jobs.
 
@@ -212,6 +212,7 @@ class Match {
 
   void addLeaveHook(Callback<void(Player&, EndReason)> hook);
   void useInput(const std::type_info& type);
+  void setInterest(const std::type_info& position, const Interest& interest);
   void setHandler(const std::type_info& type, bool request, MessageHandler handler);
   void send(const std::type_info& type, const void* message, std::optional<TeamId> team,
             std::optional<Entity> about);

@@ -98,7 +98,7 @@ class Recorder {
 /// Runs one match again from its records, alone: no connection, no clock, and no job's work.
 class Replay {
  public:
-  Replay(const Game& game, MatchSetup setup);
+  Replay(const Game& game, const MatchSetup& setup);
   ~Replay();
 
   /// Runs one tick. What the game throws comes out.

@@ -52,7 +52,7 @@ class TestServer {
   [[nodiscard]] bool runUntil(const std::function<bool()>& done,
                               transport::Duration limit = std::chrono::seconds{10});
   [[nodiscard]] transport::Time now() const;
-  /// For game code under test: lets time pass, as if it had been working.
+  /// For game code under test: lets time pass, as if it had been working. Other matches do not wait.
   void spend(transport::Duration duration);
 
   // Trouble.
@@ -78,6 +78,8 @@ class TestServer {
   /// The match that a client is in. Throws if there is none.
   [[nodiscard]] Match& matchOf(const Client& client);
   [[nodiscard]] Player& playerOf(const Client& client);
+  /// The id by which clients know an entity of that match.
+  [[nodiscard]] NetId netIdOf(const Match& match, Entity entity);
   /// Asks for a seat without a client, as a backend does, and runs until the answer comes.
   Outcome<JoinReply> reserve(JoinRequest request);
   /// The last megabyte or so of the log, at every level.

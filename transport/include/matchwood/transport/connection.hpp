@@ -1,8 +1,7 @@
 // One peer, whatever carries its bytes. Payloads arrive whole, authentic and at most once, but may be
 // lost or out of order; a Channel adds acks and reliable messages.
 //
-// A connection takes no lock. One thread uses it at a time, and NetcodeServer's receive() and update()
-// count as using all of its connections. Each tick its owner does:
+// One thread uses a connection at a time, while another may use its NetcodeServer. Each tick its owner does:
 //
 //   while (auto payload = connection.receive()) handle(payload->bytes);
 //   connection.send(snapshot, now, out);
@@ -37,7 +36,7 @@ std::string_view name(ConnectionState state);
 std::string_view describe(ConnectionState state);
 
 struct Payload {
-  Bytes bytes;  ///< Aligned to 8, and valid until the next receive() or the next datagram's arrival.
+  Bytes bytes;  ///< Aligned to 8, and valid until the next receive().
   Time arrived;
 };
 
@@ -51,6 +50,8 @@ class Connection {
   virtual bool send(Bytes payload, Time now, DatagramSink& out) = 0;
   /// Keeps an idle connection alive and times out a silent one. Call it at least ten times a second.
   virtual void update(Time now, DatagramSink& out) = 0;
+  /// In place of `update`, for an owner that cannot read just now: the peer's silence is not judged.
+  virtual void keepAlive(Time /*now*/, DatagramSink& /*out*/) {}
   /// Tells the peer, and ends the connection at once. Does nothing if it has ended.
   virtual void close(DatagramSink& out) = 0;
 

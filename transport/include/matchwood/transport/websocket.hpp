@@ -47,6 +47,7 @@ class WebSocketConnection final : public Connection {
   std::optional<Payload> receive() override;
   bool send(Bytes payload, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
+  void keepAlive(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
   bool backedUp(Time now) const override;
   ConnectionState state() const override;

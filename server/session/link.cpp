@@ -1,4 +1,4 @@
-#include "host/link.hpp"
+#include "session/link.hpp"
 
 namespace matchwood::hosting {
 namespace {
@@ -14,28 +14,28 @@ Link::Link(std::shared_ptr<transport::Connection> connection, const transport::A
       channel_(options),
       lastAcked_(now),
       lastSent_(now),
-      remote(address) {}
+      remote_(address) {}
 
-bool Link::receive(Worker& worker, Packet& packet) {
+bool Link::receive(Scratch& scratch, Packet& packet) {
   while (const std::optional<transport::Payload> payload = connection_->receive()) {
-    const std::optional<Envelope> envelope = worker.reader.read(payload->bytes);
+    const std::optional<Envelope> envelope = scratch.reader.read(payload->bytes);
     if (!envelope) {
-      ++worker.counts[Count::MalformedPackets];
+      ++scratch.counts[Count::MalformedPackets];
       continue;
     }
     const EnvelopeHeader& header = envelope->header;
     packet.receipt = channel_.receive({header.sequence, header.ack, header.ackBits}, payload->arrived);
     if (packet.receipt.status != transport::PacketStatus::Fresh) {
       const bool lied = packet.receipt.status == transport::PacketStatus::FalseAck;
-      ++worker.counts[lied ? Count::MalformedPackets : Count::StalePackets];
+      ++scratch.counts[lied ? Count::MalformedPackets : Count::StalePackets];
       continue;
     }
     if (packet.receipt.ackedCount > 0) lastAcked_ = payload->arrived;
     if (!envelope->reliable.empty()) {
       owesAck_ = mayHaveMessages_ = true;
       if (isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable))) {
-        ++worker.counts[Count::MalformedPackets];
-        fault = {EndReason::BadData, "a reliable message was malformed or too large"};
+        ++scratch.counts[Count::MalformedPackets];
+        fault_ = {EndReason::BadData, "a reliable message was malformed or too large"};
       }
     }
     channel_.acknowledge(packet.receipt.sequence);
@@ -43,6 +43,13 @@ bool Link::receive(Worker& worker, Packet& packet) {
     return true;
   }
   return false;
+}
+
+void Link::take(const control::Hello& hello) {
+  predicts_ = hello.predicts;
+  if (hello.protocol != protocolVersion) {
+    fault_ = {EndReason::Incompatible, control::describeVersions(hello.protocol, protocolVersion)};
+  }
 }
 
 void Link::send(const control::Message& message) { sendReliable(control::encode(message)); }
@@ -53,7 +60,7 @@ void Link::sendReliable(transport::Bytes message) {
   overflowed_ = overflowed_ || channel_.sendMessage(message) != transport::SendStatus::Queued;
 }
 
-void Link::sendPacket(Worker& worker, Instant now, const EnvelopeHeader& header, Viewer* viewer) {
+void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& header, Viewer* viewer) {
   const transport::OutgoingPacket packet = channel_.beginPacket(now);
   Envelope envelope{.header = header};
   envelope.header.sequence = packet.header.sequence;
@@ -63,34 +70,36 @@ void Link::sendPacket(Worker& worker, Instant now, const EnvelopeHeader& header,
     const Snapshot snapshot = viewer->writeSnapshot(packet.sequence);
     envelope.body = snapshot.pages;
     envelope.header.flags = snapshot.flags | EnvelopeFlags::snapshot;
-    ++worker.counts[Count::SnapshotsSent];
+    ++scratch.counts[Count::SnapshotsSent];
   }
   std::size_t room = maxPageBytes - envelope.body.size();
   if (!unreliable_.empty()) {
     envelope.unreliable = unreliable_.take(room);
     room -= envelope.unreliable.size();
   }
-  const std::span<std::uint8_t> reliable = std::span{worker.reliable}.first(room);
+  const std::span<std::uint8_t> reliable = std::span{scratch.reliable}.first(room);
   if (sendingReliable_) envelope.reliable = reliable.first(channel_.writeReliable(reliable));
 
-  connection_->send(worker.writer.write(envelope), now, *worker.sink);
-  ++worker.counts[Count::PacketsSent];
+  connection_->send(scratch.writer.write(envelope), now, *scratch.sink);
+  ++scratch.counts[Count::PacketsSent];
+  // A client that was sent nothing, as while its match stalled, had nothing to acknowledge.
+  if (now - lastSent_ > 2 * longestSilence) lastAcked_ = std::min(now, lastAcked_ + (now - lastSent_));
   lastSent_ = now;
   owesAck_ = false;
 }
 
-void Link::flush(Worker& worker, Instant now, const EnvelopeHeader& header) {
+void Link::flush(Scratch& scratch, Instant now, const EnvelopeHeader& header) {
   const bool burst = owesAck_;
   sendingReliable_ = sendingReliable_ && !delivered();
   while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence ||
          (sendingReliable_ && channel_.reliableDue(now)) || (burst && channel_.acksOverdue())) {
-    sendPacket(worker, now, header, nullptr);
+    sendPacket(scratch, now, header, nullptr);
   }
-  connection_->update(now, *worker.sink);
+  connection_->update(now, *scratch.sink);
 }
 
-LinkSample Link::sample(Worker& worker) {
-  worker.counts[Count::PacketsLost] +=
+LinkSample Link::sample(Scratch& scratch) {
+  scratch.counts[Count::PacketsLost] +=
       stats().packetsLost - std::exchange(lossesCounted_, stats().packetsLost);
   return {stats().roundTrip, stats().loss};
 }

@@ -34,6 +34,7 @@ class ResumeSecret {
   /// Does nothing while the last rotation is unconfirmed.
   void rotate();
   void confirm();
+  [[nodiscard]] bool confirmed() const { return confirmed_; }
 
  private:
   std::uint64_t handle_ = randomWord();

@@ -1,4 +1,4 @@
-#include "host/input_buffer.hpp"
+#include "session/input_buffer.hpp"
 
 #include <algorithm>
 

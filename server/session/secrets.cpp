@@ -1,4 +1,4 @@
-#include "host/secrets.hpp"
+#include "session/secrets.hpp"
 
 #include <bit>
 #include <cstring>

@@ -6,12 +6,9 @@
 
 #include "matchwood/protocol/inputs.hpp"
 #include "matchwood/server/declared.hpp"
-#include "matchwood/server/host_stats.hpp"
-#include "matchwood/transport/footprint.hpp"
+#include "session/scratch.hpp"
 
 namespace matchwood::hosting {
-
-using Counts = decltype(HostStats::counts);
 
 class InputBuffer {
  public:
@@ -28,23 +25,14 @@ class InputBuffer {
   /// This tick's input, or nothing when the default applies. A client that `predicts` is left more slack.
   std::optional<Taken> take(bool predicts, Counts& counts);
 
-  void listMemory(std::vector<std::span<const std::byte>>& out) const {
-    out.push_back(std::as_bytes(std::span{last_}));
-    out.push_back(std::as_bytes(std::span{beforeLast_}));
-  }
-  /// The next input to apply and the next to arrive. They move along the ring, so no list can name them.
-  [[gnu::always_inline]] void prefetchNext() const {
-    for (const std::uint64_t number : {applied_ + 1, ring_.newest() + 2}) {
-      for (const void* place : ring_.placesOf(number)) transport::prefetch(place);
-    }
-  }
-
   /// The number of the last input that was applied.
   [[nodiscard]] std::uint64_t applied() const { return applied_; }
   /// Since the last call: the fewest inputs left waiting after a tick, or minus the longest run of guesses.
   std::int8_t takeLead();
 
  private:
+  friend class Prefetcher;
+
   [[nodiscard]] std::uint64_t waiting() const { return ring_.newest() - applied_; }
   [[nodiscard]] bool changesNothing(std::uint64_t number) const;
   void trim(bool predicts, Counts& counts);

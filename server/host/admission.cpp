@@ -1,0 +1,271 @@
+#include "host/admission.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+constexpr std::size_t maxKeyBytes = 256;
+
+ApiError badRequest(std::string message) { return {ErrorCode::BadRequest, std::move(message)}; }
+
+Outcome<> checkCreate(const CreateRequest& request, const MatchRules& rules) {
+  if (Outcome<> valid = check({.match = request.match, .options = request.options}); !valid) return valid;
+  if (request.roster.size() > rules.seats) {
+    return badRequest("the roster is longer than the match's " + std::to_string(rules.seats) + " seats");
+  }
+  std::set<std::string_view> users;
+  for (const Identity& member : request.roster) {
+    if (member.userId.empty()) return badRequest("each member of the roster needs a user id");
+    if (!users.insert(member.userId).second) return badRequest("the roster lists \"" + member.userId + "\" twice");
+  }
+  if (request.key.size() > maxKeyBytes) return badRequest("the key is longer than 256 bytes");
+  if (request.timeout.count() < 1 || request.timeout > std::chrono::days{1}) {
+    return badRequest("the timeout must be from 1 to 86400 seconds");
+  }
+  return {};
+}
+
+Applicant applicantOf(const JoinRequest& request, const Identity& identity) {
+  const JoinOptions& options = request.options;
+  const bool guest = identity.userId.empty();
+  return {.options = options,
+          .players = {{.userId = guest ? "guest-" + randomId() : identity.userId,
+                       .name = identity.name.empty() ? options.name : identity.name,
+                       .profile = options.profile,
+                       .data = identity.data,
+                       .guest = guest,
+                       .spectator = options.spectate}},
+          .trusted = request.identity.has_value()};
+}
+
+}  // namespace
+
+Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
+                     Tickets& tickets, const Jobs& jobs, const Cadence& ticks)
+    : context_(context),
+      matches_(matches),
+      matchmaker_(matchmaker),
+      seats_(seats),
+      tickets_(tickets),
+      jobs_(jobs),
+      ticks_(ticks),
+      authenticator_(context),
+      seeds_(context.options.seed.value_or(0)) {}
+
+void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
+  const JoinOptions options = request.options;
+  if (const Outcome<> valid = check(options); !valid) return answer(valid.error());
+  if (!options.resume.empty()) return answer(tickets_.resume(request));
+  if (request.onlyIfOpen && !matchmaker_.hasRoomFor(options)) {
+    return answer(ApiError{ErrorCode::NotFound, "no open match of \"" + options.match + "\" fits"});
+  }
+  const std::optional<Identity> vouched = request.identity;
+  auto proceed = [this, asked = std::move(request), done = std::move(answer)](const Outcome<Identity>& identity) mutable {
+    if (!identity) return done(identity.error());
+    Applicant applicant = applicantOf(asked, *identity);
+    place({.request = std::move(asked), .applicant = std::move(applicant), .answer = std::move(done)});
+  };
+  if (vouched) return proceed(*vouched);
+  authenticator_.ask(options, std::move(proceed));
+}
+
+void Admission::place(Application application) {
+  Progress progress;
+  while (std::holds_alternative<std::monostate>(progress)) progress = advance(application);
+  if (auto* outcome = std::get_if<Outcome<JoinReply>>(&progress)) return finish(application, std::move(*outcome));
+  if (parked_ >= context_.options.maxPendingJoins) {
+    return finish(application, retryLater(ErrorCode::Overloaded, "too many joins wait for busy matches"));
+  }
+  ++parked_;
+  MatchTable::postAfterTurn(*std::get<MatchSlot*>(progress), [this, parked = std::move(application)]() mutable {
+    --parked_;
+    place(std::move(parked));
+  });
+}
+
+Admission::Progress Admission::advance(Application& application) {
+  Applicant& applicant = application.applicant;
+  if (applicant.from != MatchNumber::None) {
+    if (!keepPresentMovers(application)) return ApiError{ErrorCode::Conflict, "the player has left the match"};
+    if (MatchSlot* from = matches_.find(applicant.from); from->inTurn()) return from;
+  }
+  seats_.lookUp(applicant);
+  const Outcome<Choice> choice = matchmaker_.choose(applicant);
+  if (!choice) return choice.error();
+  // A seat that the user or its party holds is theirs even while the server drains.
+  if (!choice->ownSeat && applicant.options.party.empty()) {
+    if (const Outcome<> capacity = checkCapacity(choice->addedSeats); !capacity) return capacity.error();
+  }
+  if (!choice->match) {
+    if (const Outcome<> opened = openFor(application, *choice->type); !opened) return opened.error();
+    return {};
+  }
+
+  MatchSlot& slot = *matches_.find(choice->match->number);
+  if (choice->ownSeat || slot.admitsAll || application.admittedBy == slot.number) {
+    return takeSeats(slot, *choice, application);
+  }
+  if (slot.inTurn()) return &slot;
+  askGame(slot, application);
+  if (slot.verdict() && slot.number == applicant.opened) return ApiError{ErrorCode::Internal, errorNotice};
+  return {};
+}
+
+bool Admission::keepPresentMovers(Application& application) const {
+  std::vector<PlayerInfo>& players = application.applicant.players;
+  for (auto index = std::ssize(players); index-- > 0;) {
+    const Seat* seat = seats_.find(application.movers[index]);
+    if (seat && seat->slot->number == application.applicant.from) continue;
+    players.erase(players.begin() + index);
+    application.movers.erase(application.movers.begin() + index);
+  }
+  return !players.empty();
+}
+
+Outcome<> Admission::checkCapacity(std::size_t addedSeats) const {
+  if (context_.drainDeadline) return retryLater(ErrorCode::Draining, shutdownNotice);
+  if (addedSeats == 0) return {};
+  if (seats_.counts().taken() + seats_.counts().spectators + addedSeats > context_.options.maxPlayers) {
+    return retryLater(ErrorCode::ServerFull, "the server has no room for more players");
+  }
+  if (context_.stats.load > context_.options.maxLoad) {
+    return retryLater(ErrorCode::Overloaded, "the server's ticks are nearly full");
+  }
+  if (jobs_.outstanding() > context_.options.maxJobs / 2) {
+    return retryLater(ErrorCode::Overloaded, "the server has too many jobs waiting");
+  }
+  return {};
+}
+
+Outcome<> Admission::openFor(Application& application, const MatchType& type) {
+  // Others took the seats of the first while this waited.
+  if (application.applicant.opened != MatchNumber::None) return retryLater(ErrorCode::Unavailable, "the new match filled up or ended");
+  if (!application.request.mayCreate) return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
+  const JoinOptions& options = application.applicant.options;
+  const Outcome<MatchSlot*> added = add({.type = &type, .options = options.options}, {}, options.isPrivate);
+  if (!added) return added.error();
+  MatchSlot& slot = **added;
+  if (Outcome<> ready = setUp(slot); !ready) return ready;
+  slot.emptyUntil = Instant::max();  // until the application is answered
+  application.applicant.opened = slot.number;
+  return {};
+}
+
+Outcome<MatchSlot*> Admission::add(Listing listing, Properties data, bool isPrivate) {
+  if (matches_.all().size() >= context_.options.maxMatches) {
+    return retryLater(ErrorCode::ServerFull, "the server has no room for another match");
+  }
+  listing.id = context_.fleetTag + randomId();
+  while (isPrivate && (listing.code.empty() || matchmaker_.withCode(listing.code))) {
+    listing.code = normalizeCode(context_.fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
+  }
+  // `Random` can be run backwards, so seeds from one stream would let a player work out every other match's.
+  const std::uint64_t seed = context_.options.seed ? seeds_() : randomWord();
+  MatchSetup setup{listing.id, listing.type->name, seed, listing.options, std::move(data), listing.code};
+  return &matches_.add(std::move(setup), std::move(listing), ticks_);
+}
+
+Outcome<> Admission::setUp(MatchSlot& slot) {
+  const std::exception_ptr error = matches_.lend(slot, "(set-up)", [&] { slot.match->setUp(); });
+  matches_.rest(slot);
+  if (!error) {
+    slot.life = MatchSlot::Life::Open;
+    slot.pacer = {{std::max(ticks_.due(), slot.pacer.due()), ticks_.period()}, slot.rules.snapshotInterval};
+    context_.count(Count::MatchesCreated);
+    log(Severity::Info, slot.setup.id, "opened, of type \"" + slot.setup.type + '"');
+    if (!slot.verdict()) return {};
+    return retryLater(ErrorCode::Unavailable, slot.verdict()->message);
+  }
+  matches_.condemn(slot, {EndReason::Error, errorNotice});
+  try {
+    std::rethrow_exception(error);
+  } catch (const JoinRefused& refusal) {
+    return ApiError{ErrorCode::Refused, refusal.what()};
+  } catch (...) {
+    log(Severity::Error, slot.setup.id, "the set-up of \"" + slot.setup.type + "\" threw: " + describeError(error));
+    return ApiError{ErrorCode::Internal, "the match could not be set up"};
+  }
+}
+
+void Admission::askGame(MatchSlot& slot, Application& application) {
+  std::optional<std::string> reason;
+  const std::exception_ptr error = matches_.lend(slot, "(an admit hook)", [&] {
+    for (const PlayerInfo& info : application.applicant.players) {
+      if (!reason) reason = slot.match->simulation().refusalOf(info);
+    }
+  });
+  matches_.rest(slot);
+  if (error) {
+    matches_.condemn(slot, "an admit hook", error);
+  } else if (reason) {
+    application.applicant.refusals.emplace(slot.number, ApiError{ErrorCode::Refused, std::move(*reason)});
+  } else {
+    application.admittedBy = slot.number;
+  }
+}
+
+JoinReply Admission::takeSeats(MatchSlot& slot, const Choice& choice, Application& application) {
+  std::vector<PlayerInfo>& players = application.applicant.players;
+  // What the backend said when it made the roster has the last word.
+  for (PlayerInfo& info : players) {
+    const auto member = choice.match->roster.find(info.userId);
+    if (!info.guest && member != choice.match->roster.end()) addProperties(info.data, member->second);
+  }
+
+  if (choice.ownSeat) {
+    Seat& own = *seats_.findUser(slot, players.front());
+    if (own.state == SeatState::Reserved) {
+      if (own.info.name.empty()) own.info.name = players.front().name;
+      own.info.profile = players.front().profile;
+      addProperties(own.info.data, players.front().data);
+    }
+    JoinReply reply = tickets_.issue(own, application.request);
+    reply.party = seats_.partyCodeOf(own);  // the reply that had it may have been lost
+    return reply;
+  }
+
+  std::string party = seats_.arrangeParty(slot, application.applicant, application.request.lease);
+  for (std::size_t index = 0; index < application.movers.size(); ++index) {
+    if (Seat* reserved = seats_.findUser(slot, players[index])) seats_.release(*reserved, {EndReason::Replaced, {}});
+    seats_.transfer(*seats_.find(application.movers[index]), slot, std::move(players[index]));
+  }
+  const Instant expires = context_.now + context_.options.ticketLifetime;
+  JoinReply reply = application.movers.empty()
+                        ? tickets_.issue(seats_.reserve(slot, std::move(players.front()), expires), application.request)
+                        : describeSeat(*seats_.find(application.movers.front()));
+  reply.party = std::move(party);
+  reply.created = slot.number == application.applicant.opened;
+  return reply;
+}
+
+void Admission::finish(Application& application, Outcome<JoinReply> outcome) {
+  MatchSlot* opened = matches_.find(application.applicant.opened);
+  if (opened && opened->emptyUntil == Instant::max()) matches_.condemn(*opened, {EndReason::Empty, {}});
+  application.answer(std::move(outcome));
+}
+
+Outcome<CreateReply> Admission::create(const CreateRequest& request) {
+  const Outcome<const MatchType*> type = matchmaker_.typeNamed(request.match);
+  if (!type) return type.error();
+  if (const Outcome<> valid = checkCreate(request, (*type)->rules); !valid) return valid.error();
+  if (const Listing* known = matchmaker_.withKey(request.key)) {
+    if (known->type == *type) return CreateReply{known->id, known->code, false};
+    return ApiError{ErrorCode::Conflict, "that key belongs to a match of \"" + known->type->name + '"'};
+  }
+  const Outcome<> capacity = checkCapacity(std::max<std::size_t>(request.roster.size(), 1));
+  if (!capacity) return capacity.error();
+
+  Listing listing{.type = *type, .key = request.key, .options = request.options};
+  for (const Identity& member : request.roster) listing.roster.emplace(member.userId, member.data);
+  const Outcome<MatchSlot*> added = add(std::move(listing), request.data, request.isPrivate);
+  if (!added) return added.error();
+  MatchSlot& slot = **added;
+  const Instant until = context_.now + request.timeout;
+  slot.emptyUntil = std::max<Instant>(until, context_.now + slot.rules.keepWhenEmpty);
+  for (const Identity& member : request.roster) {
+    seats_.reserve(slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false}, until);
+  }
+  if (const Outcome<> ready = setUp(slot); !ready) return ready.error();
+  return CreateReply{slot.setup.id, slot.setup.code, true};
+}
+
+}  // namespace matchwood::hosting

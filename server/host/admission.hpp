@@ -1,0 +1,64 @@
+// From a request to seats: within the server's limits, in the match that the matchmaker chooses, opened if need
+// be, and with that match's consent.
+//
+// Opening a match and asking it are turns, during which anything may change. So after each the choice is made
+// afresh, and so it is after waiting for a match that was in a turn already.
+#pragma once
+
+#include "host/authenticator.hpp"
+#include "host/jobs.hpp"
+#include "host/tickets.hpp"
+
+namespace matchwood::hosting {
+
+/// A join or a move, on its way to an answer.
+struct Application {
+  JoinRequest request;
+  Applicant applicant;
+  std::vector<std::uint64_t> movers;  ///< For a move, the seat of each of the applicant's players.
+  Answer<JoinReply> answer;
+  MatchNumber admittedBy{};
+};
+
+class Admission {
+ public:
+  /// Matches tick at the deadlines of `ticks`.
+  Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats, Tickets& tickets,
+            const Jobs& jobs, const Cadence& ticks);
+
+  void join(JoinRequest request, Answer<JoinReply> answer);
+  Outcome<CreateReply> create(const CreateRequest& request);
+  /// Answers once, now or later.
+  void place(Application application);
+
+  [[nodiscard]] Outcome<> checkCapacity(std::size_t addedSeats) const;
+  [[nodiscard]] Authenticator& authenticator() { return authenticator_; }
+  /// Those that wait for authentication or for a match.
+  [[nodiscard]] std::size_t waiting() const { return authenticator_.waiting() + parked_; }
+
+ private:
+  /// Gives the answer, or the match to wait for, or nothing when it has taken a turn and must be called again.
+  using Progress = std::variant<std::monostate, MatchSlot*, Outcome<JoinReply>>;
+  Progress advance(Application& application);
+  /// False if none of them is left.
+  bool keepPresentMovers(Application& application) const;
+  Outcome<> openFor(Application& application, const MatchType& type);
+  Outcome<MatchSlot*> add(Listing listing, Properties data, bool isPrivate);
+  Outcome<> setUp(MatchSlot& slot);
+  void askGame(MatchSlot& slot, Application& application);
+  JoinReply takeSeats(MatchSlot& slot, const Choice& choice, Application& application);
+  void finish(Application& application, Outcome<JoinReply> outcome);
+
+  HostContext& context_;
+  MatchTable& matches_;
+  Matchmaker& matchmaker_;
+  SeatTable& seats_;
+  Tickets& tickets_;
+  const Jobs& jobs_;
+  const Cadence& ticks_;
+  Authenticator authenticator_;
+  Random seeds_;
+  std::size_t parked_ = 0;
+};
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,43 @@
+// What every part of a host reads: the game, the options and the time. They also count into it.
+#pragma once
+
+#include "matchwood/server/game.hpp"
+#include "matchwood/server/host.hpp"
+#include "session/scratch.hpp"
+
+namespace matchwood::hosting {
+
+/// Counts a host's matches from 1, in the order they were opened.
+enum class MatchNumber : std::uint64_t { None };
+
+inline constexpr const char* shutdownNotice = "the server is shutting down";
+inline constexpr const char* errorNotice = "the match ended with an error on the server";
+
+inline ApiError retryLater(ErrorCode code, std::string message) {
+  return {code, std::move(message), std::chrono::seconds{2}};
+}
+
+/// Where both have a key, `more` wins.
+inline void addProperties(Properties& into, const Properties& more) {
+  for (const auto& [key, value] : more) into[key] = value;
+}
+
+struct HostContext {
+  const Game& game;
+  HostOptions options;
+  transport::DatagramSink& sink;  ///< For what is sent outside matches' turns.
+  const transport::Duration timestep;
+  Instant now;
+  std::string fleetTag;  ///< Empty outside a fleet.
+  std::optional<Instant> drainDeadline;
+  HostStats stats;
+
+  void count(Count kind) { ++stats.counts[kind]; }
+  /// Moves a thread's counts into the totals.
+  void takeCounts(Scratch& scratch) {
+    for (std::size_t kind = 0; kind < countKinds; ++kind) stats.counts.values[kind] += scratch.counts.values[kind];
+    scratch.counts = {};
+  }
+};
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,186 @@
+// A match's tick, from its packets to its snapshots.
+#include "host/hosted_match.hpp"
+
+#include <algorithm>
+
+#include "host/delivery.hpp"
+#include "match/whereabouts.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+/// A connection is looked after at least this often, however seldom snapshots are sent.
+constexpr std::chrono::milliseconds upkeepInterval{60};
+
+}  // namespace
+
+template <class Stage>
+void HostedMatch::withConnections(Stage stage) {
+  const std::scoped_lock lock{connections_};
+  if (!forfeited_) stage();
+}
+
+bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
+  const Instant began = options_.clock();
+  const bool regular = (record_.tick + phase_) % rate.snapshotInterval == 0;
+
+  // Receive: each client's packets are opened and checked, and its input and messages join the record.
+  withConnections([&] { receive(now, regular, scratch); });
+
+  // Step and journal: the record is all that enters the simulation, and all that a replay needs.
+  step();
+  announce(rate);
+
+  // Capture and views: the scene is quantized once, and each client's share of it is worked out.
+  const bool snapshot = regular || messagesAreWaiting(rate);
+  if (snapshot) {
+    const Whereabouts where{simulation_.setup().id, simulation_.tick(), stage_ = "(a snapshot)"};
+    views_.replicator().capture(simulation_.tick());
+  }
+
+  // Encode, seal and send: each client gets its messages and the pages that it lacks.
+  withConnections([&] {
+    if (snapshot) deliver(scratch);
+    send(now + (options_.clock() - began), snapshot, scratch);
+    prefetcher_.learn(*this);
+  });
+  return snapshot;
+}
+
+void HostedMatch::receive(Instant now, bool snapshot, Scratch& scratch) {
+  const Intake intake{simulation_, record_, scratch, now, views_.resets(), paused_};
+  for (std::size_t index = 0; index < visits_.size(); ++index) {
+    prefetcher_.fetchAhead(visits_, index, snapshot);
+    visits_[index].receive(intake);
+    hasNews_ |= visits_[index].takeNews();
+  }
+}
+
+void HostedMatch::step() {
+  // Also when the game throws, no event may be applied twice.
+  struct NextRecord {
+    TickRecord& record;
+    ~NextRecord() {
+      ++record.tick;
+      record.events.clear();
+      record.inputs.clear();
+      record.words.clear();
+      record.references.clear();
+    }
+  } const next{record_};
+
+  const bool last = !record_.events.empty() && std::holds_alternative<record::Close>(record_.events.back());
+  const char* stage = last ? "(a hook, at the close)" : "(a hook)";
+  stage_.store(stage, std::memory_order_relaxed);
+  const Whereabouts where{simulation_.setup().id, record_.tick, stage};
+  std::ranges::sort(record_.references, {}, &record::Reference::id);
+  if (recorder_) recorder_->beforeTick(record_);
+  simulation_.step(record_);
+  if (recorder_) recorder_->afterTick(simulation_.match());
+}
+
+// Greets those who have just come, and tells everyone how the match runs if that has changed.
+void HostedMatch::announce(Rate rate) {
+  const MatchState state = simulation_.state();
+  const bool changed = state != announcedState_ || rate != announcedRate_;
+  if (!changed && !hasNewcomers_) return;
+  announcedState_ = state;
+  announcedRate_ = rate;
+  hasNewcomers_ = false;
+  const bool degraded = rate != Rate{simulation_.type().rules.snapshotInterval};
+  withConnections([&] {
+    for (Visit& visit : visits_) {
+      const bool isNew = !visit.viewer();
+      if (isNew) {
+        Viewer& viewer = views_.add(*simulation_.roster().find(visit.player()), visit.firstEpoch());
+        visit.greet(simulation_, viewer, state, views_.resets());
+      }
+      if (isNew ? degraded : changed) visit.link().send(control::Status{state, rate.snapshotInterval, rate.pace});
+    }
+  });
+}
+
+bool HostedMatch::messagesAreWaiting(Rate rate) {
+  const std::vector<Outgoing>& messages = simulation_.outbox().messages;
+  if (messages.empty()) return false;
+  const std::uint32_t thinning = rate.snapshotInterval / simulation_.type().rules.snapshotInterval;
+  return simulation_.tick() - messages.front().tick >= maxMessageWaitTicks * thinning;
+}
+
+void HostedMatch::deliver(Scratch& scratch) {
+  deliverMessages(simulation_, visits_, views_.resets(), scratch);
+  simulation_.outbox().clearMessages();
+}
+
+void HostedMatch::send(Instant now, bool snapshot, Scratch& scratch) {
+  const bool sample = (simulation_.tick() + phase_) % simulation_.game().ticksPerSecond() == 0;
+  const bool upkeep = snapshot || now - lastUpkeep_ >= upkeepInterval;
+  if (upkeep) lastUpkeep_ = now;
+  for (Visit& visit : visits_) {
+    Link& link = visit.link();
+    if (upkeep || link.busy()) {
+      visit.send(simulation_, snapshot, scratch, now);
+      hasNews_ |= link.fault() || !link.connection().isOpen() || isStalled(link, options_, now);
+    }
+    if (sample && visit.confirmedSecret()) scratch.linkSamples.push_back(link.sample(scratch));
+  }
+}
+
+HostedMatch::HostedMatch(const Game& game, const HostOptions& options, RepairLog& repairs, Branch& branch,
+                         const MatchSetup& setup, std::uint64_t phase)
+    : options_(options),
+      phase_(phase),
+      record_{.tick = 1},
+      simulation_(game, branch, setup),
+      views_(branch.world(), game, [this, &repairs](const FieldInfo& field, Repair repair) {
+        repairs.note(simulation_.setup().id, field, repair);
+      }) {
+  announcedState_ = simulation_.state();
+  announcedRate_ = {simulation_.type().rules.snapshotInterval};
+}
+
+void HostedMatch::setUp() {
+  if (options_.record) recorder_ = options_.record(simulation_.setup());
+  simulation_.start(&views_);
+}
+
+void HostedMatch::lastTick(EndReason reason, Scratch& scratch) {
+  note(record::Close{reason});
+  const auto deliverLast = [&] { withConnections([&] { deliver(scratch); }); };
+  try {
+    step();
+  } catch (...) {
+    deliverLast();
+    throw;
+  }
+  deliverLast();
+}
+
+void HostedMatch::note(record::Event event) {
+  if (const auto* pause = std::get_if<record::Pause>(&event)) paused_ = pause->paused;
+  record_.events.push_back(std::move(event));
+}
+
+void HostedMatch::beginVisit(Visit visit) {
+  const auto place = std::ranges::lower_bound(visits_, visit.player(), {}, &Visit::player);
+  visits_.insert(place, std::move(visit));
+  hasNewcomers_ = true;
+}
+
+void HostedMatch::endVisit(PlayerId player) {
+  const auto visit = std::ranges::lower_bound(visits_, player, {}, &Visit::player);
+  if (const Viewer* viewer = visit->viewer()) {
+    // The others' messages wait for the snapshot that they may refer to.
+    deliverMessages(simulation_, {visit, 1}, views_.resets(), Scratch::ofThisThread());
+    visit->session().replica().lastEpoch = viewer->epoch();
+    views_.remove(player);
+  }
+  visits_.erase(visit);
+}
+
+const Visit* HostedMatch::visitOf(PlayerId player) const {
+  const auto found = std::ranges::lower_bound(visits_, player, {}, &Visit::player);
+  return found != visits_.end() && found->player() == player ? &*found : nullptr;
+}
+
+}  // namespace matchwood::hosting

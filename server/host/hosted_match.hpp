@@ -1,0 +1,101 @@
+// A match as it is hosted: its simulation, its recording, its views, and the visits of its connected players.
+//
+// It is self-contained. A turn touches nothing else but the thread's scratch memory, so any thread can run it
+// while the host goes on. The host calls the rest only between turns.
+#pragma once
+
+#include <mutex>
+
+#include "host/prefetcher.hpp"
+#include "host/repair_log.hpp"
+#include "host/views.hpp"
+#include "matchwood/server/host.hpp"
+#include "session/visit.hpp"
+
+namespace matchwood::hosting {
+
+/// How much of its usual work a match does.
+struct Rate {
+  std::uint32_t snapshotInterval = 1;
+  float pace = 1;  ///< Game seconds in a real second.
+
+  bool operator==(const Rate&) const = default;
+};
+
+class HostedMatch {
+ public:
+  /// Matches with different phases send on different ticks, which spreads the work.
+  HostedMatch(const Game& game, const HostOptions& options, RepairLog& repairs, Branch& branch,
+              const MatchSetup& setup, std::uint64_t phase);
+
+  // Turns. Each runs the game's code, and throws what that throws.
+
+  void setUp();
+  /// The whole tick. Gives true if it took a snapshot.
+  bool tick(Instant now, Rate rate, Scratch& scratch);
+  /// Applies what is left and a `Close`, and queues the last messages.
+  void lastTick(EndReason reason, Scratch& scratch);
+
+  // Between turns.
+
+  /// Adds an event to the next tick's record.
+  void note(record::Event event);
+  /// The session must be connected, and the player's `Join` or `Resume` noted.
+  void beginVisit(Visit visit);
+  /// Queues the player's waiting messages, and takes its view away. Its link can go on to another visit.
+  void endVisit(PlayerId player);
+  /// Null unless the player is connected.
+  [[nodiscard]] const Visit* visitOf(PlayerId player) const;
+  /// Whether the last tick left the host anything to do.
+  [[nodiscard]] bool takeNews() { return std::exchange(hasNews_, false) || !simulation_.outbox().requests.empty(); }
+  [[nodiscard]] Simulation& simulation() { return simulation_; }
+  [[nodiscard]] Replicator& replicator() { return views_.replicator(); }
+
+  // While a turn is late, on another thread.
+
+  /// Owns its mutex unless the turn is using the connections at this moment. Until it is released the turn
+  /// keeps off them, so the host may keep them alive.
+  [[nodiscard]] std::unique_lock<std::mutex> tryBorrowConnections() { return {connections_, std::try_to_lock}; }
+  /// While they are borrowed: the match never uses its visits again.
+  void forfeitConnections() { forfeited_ = true; }
+  /// What the turn is running, where that is no system.
+  [[nodiscard]] const char* stage() const { return stage_.load(std::memory_order_relaxed); }
+
+ private:
+  friend class Prefetcher;
+
+  /// Runs a stage that uses the connections, and none of the game's code.
+  template <class Stage>
+  void withConnections(Stage stage);
+  void receive(Instant now, bool snapshot, Scratch& scratch);
+  void step();
+  void announce(Rate rate);
+  [[nodiscard]] bool messagesAreWaiting(Rate rate);
+  void deliver(Scratch& scratch);
+  void send(Instant now, bool snapshot, Scratch& scratch);
+
+  const HostOptions& options_;
+  const std::uint64_t phase_;
+  std::vector<Visit> visits_;  // in order of player
+  TickRecord record_;          // of the next tick
+  std::unique_ptr<Recorder> recorder_;
+  Prefetcher prefetcher_;
+  std::mutex connections_;
+  std::atomic<const char*> stage_ = "";
+  Instant lastUpkeep_;
+  MatchState announcedState_ = MatchState::Running;
+  Rate announcedRate_;
+  bool forfeited_ = false;
+  bool paused_ = false;  // as of the next tick
+  bool hasNewcomers_ = false;
+  bool hasNews_ = false;
+  Simulation simulation_;
+  Views views_;
+};
+
+/// Whether a client has stopped taking what it is sent.
+inline bool isStalled(const Link& link, const HostOptions& options, Instant now) {
+  return link.stalled(now, 2 * options.connectionTimeout);
+}
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,204 @@
+#include "host/match_life.hpp"
+
+#include <bit>
+
+#include "matchwood/transport/units.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+constexpr std::size_t maxJobsPerMatch = 4096;
+constexpr std::size_t maxPendingCommands = 256;
+
+/// After this long in a turn the host keeps a match's connections alive, and then new players go elsewhere.
+constexpr std::chrono::milliseconds keepAliveAfter{200};
+constexpr std::chrono::seconds stalledAfter{1};
+
+}  // namespace
+
+void MatchLife::review(MatchSlot& slot) {
+  slot.nextReview = Instant::max();
+  // What a set-up that failed had asked for is dropped with it.
+  if (slot.life == MatchSlot::Life::Opening) return;
+  grantAll(slot, std::exchange(slot.match->simulation().outbox().requests, {}));
+  if (slot.disposeAsked) matches_.condemn(slot, {EndReason::Finished, {}});
+  if (slot.verdict()) return;
+  seats_.review(slot);
+  moves_.takeClientRequests(slot);
+  endIfDone(slot);
+}
+
+void MatchLife::endIfDone(MatchSlot& slot) {
+  const SeatCounts seats = seats_.counts(slot);
+  if (context_.drainDeadline) {
+    const bool cannotStart = slot.state == MatchState::Waiting && seats.taken() < slot.rules.minPlayers;
+    const std::uint32_t awaited = context_.fleetTag.empty() ? 0 : seats.reserved;
+    if (seats.players + seats.dropped + awaited == 0 || cannotStart || context_.now >= *context_.drainDeadline) {
+      return matches_.condemn(slot, {EndReason::Shutdown, shutdownNotice});
+    }
+    slot.reviewAt(*context_.drainDeadline);
+  }
+  if (seats.taken() > 0) return slot.emptyUntil.reset();
+  if (!slot.emptyUntil) slot.emptyUntil = context_.now + slot.rules.keepWhenEmpty;
+  if (context_.now >= *slot.emptyUntil) return matches_.condemn(slot, {EndReason::Empty, "every player has left"});
+  slot.reviewAt(*slot.emptyUntil);
+}
+
+// Between the two steps it is reviewed again, for the moves and jobs that its close hooks asked for.
+void MatchLife::postClose(const MatchSlot& slot) {
+  matches_.post([this, number = slot.number, life = slot.life] {
+    MatchSlot* closing = matches_.find(number);
+    if (!closing || closing->inTurn() || closing->life != life) return;
+    life == MatchSlot::Life::Open ? runCloseHooks(*closing) : unload(*closing);
+  });
+}
+
+void MatchLife::runCloseHooks(MatchSlot& slot) {
+  const EndReason reason = slot.verdict()->reason;
+  const std::exception_ptr error = matches_.lend(
+      slot, "(a hook, at the close)", [&] { slot.match->lastTick(reason, Scratch::ofThisThread()); });
+  if (error) log(Severity::Error, slot.setup.id, "a hook, at the close, threw: " + describeError(error));
+  slot.life = MatchSlot::Life::HooksRun;
+  matches_.rest(slot);
+}
+
+void MatchLife::unload(MatchSlot& slot) {
+  seats_.releaseAll(slot, *slot.verdict());
+  std::vector<HostRequest> requests;
+  std::unique_ptr<HostedMatch> match = std::move(slot.match);
+  const std::exception_ptr error = matches_.lend(slot, "(teardown)", [&] {
+    const auto finish = [&] {
+      requests = std::move(match->simulation().outbox().requests);  // removal hooks may have started jobs
+      match.reset();
+    };
+    try {
+      slot.branch.dispose();
+    } catch (...) {
+      finish();
+      throw;
+    }
+    finish();
+  });
+  if (error) log(Severity::Error, slot.setup.id, "the scene's teardown threw: " + describeError(error));
+  if (slot.life != MatchSlot::Life::Opening) {
+    grantAll(slot, std::move(requests));
+    if (!slot.abandoned()) reportEnd(slot);
+  }
+  dealings_.erase(slot.number);
+  matches_.erase(slot);
+}
+
+void MatchLife::reportEnd(const MatchSlot& slot) {
+  ++context_.stats.matchesClosed[slot.verdict()->reason];
+  log(Severity::Info, slot.setup.id, "closed: " + std::string{name(slot.verdict()->reason)});
+  for (auto& [number, answer] : std::exchange(dealings_[slot.number].commands, {})) {
+    matches_.post([late = std::move(answer)] { late(ApiError{ErrorCode::Conflict, "the match ended before it answered"}); });
+  }
+}
+
+void MatchLife::watchTurns() {
+  const transport::Duration hangTimeout = context_.options.hangTimeout;
+  for (MatchSlot* slot : matches_.inTurns()) {
+    const transport::Duration length = context_.timestep * slot->ticksInTurn++;
+    const bool hung = hangTimeout.count() > 0 && length >= hangTimeout;
+    if (slot->abandoned() || (length < keepAliveAfter && !hung)) continue;
+    const Listing* listing = matchmaker_.find(slot->number);
+    if (length >= stalledAfter && listing && !listing->stalled && slot->life == MatchSlot::Life::Open) {
+      matchmaker_.update(slot->number, [](Listing& stalled) { stalled.stalled = true; });
+      matches_.wakeWaiting(*slot);
+    }
+
+    std::unique_lock<std::mutex> borrowed;
+    if (slot->match) borrowed = slot->match->tryBorrowConnections();
+    if (slot->match && !borrowed) continue;
+    hung ? abandon(*slot) : keepAlive(*slot);
+  }
+}
+
+void MatchLife::keepAlive(const MatchSlot& slot) {
+  for (const auto& seat : seats_.of(slot)) {
+    if (seat->connection) seat->connection->keepAlive(context_.now, context_.sink);
+  }
+}
+
+// Its players are told now. If the turn ever ends, its hooks run and it is unloaded as usual.
+void MatchLife::abandon(MatchSlot& slot) {
+  log(Severity::Error, slot.setup.id,
+      "hung: " + MatchTable::describeTurn(slot) + " has not returned for " +
+          transport::formatDuration(context_.options.hangTimeout) + ", after tick " + std::to_string(slot.tick));
+  ++context_.stats.hungMatches;
+  if (slot.match) slot.match->forfeitConnections();
+  matches_.condemn(slot, {EndReason::Error, "the match stopped responding on the server"});
+  matches_.abandon(slot);
+  seats_.releaseAll(slot, *slot.verdict());
+  reportEnd(slot);
+}
+
+void MatchLife::takeJobResults() {
+  for (Jobs::Finished& job : jobs_.takeFinished()) {
+    const JobResult& result = job.done.result;
+    context_.count(result.ok ? Count::JobsDone : Count::JobsFailed);
+    if (!result.ok) log(Severity::Error, job.matchId, "a job threw: " + result.text);
+    if (MatchSlot* slot = matches_.withId(job.matchId)) matches_.note(*slot, std::move(job.done));
+  }
+}
+
+void MatchLife::command(MatchSlot& slot, std::string name, std::string argument, Answer<std::string> answer) {
+  auto& commands = dealings_[slot.number].commands;
+  if (commands.size() == maxPendingCommands) {
+    return answer(retryLater(ErrorCode::RateLimited, "too many commands wait for this match"));
+  }
+  commands.emplace(++commandsNumbered_, std::move(answer));
+  matches_.note(slot, record::Command{commandsNumbered_, std::move(name), std::move(argument)});
+}
+
+void MatchLife::grantAll(MatchSlot& slot, std::vector<HostRequest> requests) {
+  for (HostRequest& request : requests) std::visit([&](auto& held) { this->grant(slot, held); }, request);
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Kick& kick) {
+  const auto remove = [this, &slot, kick] {
+    if (Seat* seat = seats_.find(slot, kick.player)) seats_.release(*seat, {EndReason::Kicked, kick.reason});
+  };
+  if (slot.departures == 0) return remove();
+  // A move that was asked for first goes first.
+  ++slot.departures;
+  matches_.post([this, &slot, remove] {
+    remove();
+    --slot.departures;
+    matches_.rest(slot);
+  });
+}
+
+void MatchLife::grant(MatchSlot& /*slot*/, request::Tell& tell) {
+  if (MatchSlot* other = matches_.withId(tell.matchId)) matches_.note(*other, std::move(tell.command));
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Job& job) {
+  const std::string& id = slot.setup.id;
+  // What a match saves as it closes is always taken: that is bounded by the matches and players there are.
+  if (slot.verdict() || (jobs_.outstanding() < context_.options.maxJobs && jobs_.queuedFor(id) < maxJobsPerMatch)) {
+    return jobs_.start(id, slot.tick, job.number, std::move(job.work));
+  }
+  context_.count(Count::JobsFailed);
+  if (const std::uint64_t refused = ++dealings_[slot.number].jobsRefused; std::has_single_bit(refused)) {
+    log(Severity::Error, id, std::to_string(refused) + " jobs refused so far: too many are waiting");
+  }
+  matches_.note(slot, record::JobDone{job.number, {false, "too many jobs are waiting"}});
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Answer& answer) {
+  if (auto pending = dealings_[slot.number].commands.extract(answer.command)) {
+    matches_.post([reply = std::move(pending.mapped()), result = std::move(answer.result)] { reply(result); });
+  }
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Lock& lock) {
+  matchmaker_.update(slot.number, [&](Listing& listing) { listing.locked = lock.locked; });
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Close& close) {
+  matches_.condemn(slot, {EndReason::Finished, std::move(close.message)});
+}
+
+}  // namespace matchwood::hosting

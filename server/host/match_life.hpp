@@ -1,0 +1,62 @@
+// What the host does for a match between its turns: grants its requests, ends it when its time has come, and
+// closes it.
+#pragma once
+
+#include "host/moves.hpp"
+
+namespace matchwood::hosting {
+
+class MatchLife {
+ public:
+  MatchLife(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats, Moves& moves,
+            Jobs& jobs)
+      : context_(context), matches_(matches), matchmaker_(matchmaker), seats_(seats), moves_(moves), jobs_(jobs) {}
+
+  /// For a match that rests.
+  void review(MatchSlot& slot);
+  /// For one that has a verdict and waits for nothing: posts the next step of its close.
+  void postClose(const MatchSlot& slot);
+  /// Each tick: tends the matches whose turn is late, and ends those whose turn has hung.
+  void watchTurns();
+  /// For a match that is not ticking, so that its clients wait for it.
+  void keepAlive(const MatchSlot& slot);
+  /// Each tick: gives matches the results of their jobs.
+  void takeJobResults();
+
+  /// Answers with what the match's handler returned, after its next tick.
+  void command(MatchSlot& slot, std::string name, std::string argument, Answer<std::string> answer);
+
+ private:
+  /// What a match has under way with the host.
+  struct Dealings {
+    std::map<std::uint64_t, Answer<std::string>> commands;
+    std::uint64_t jobsRefused = 0;
+  };
+
+  void endIfDone(MatchSlot& slot);
+  void runCloseHooks(MatchSlot& slot);
+  void unload(MatchSlot& slot);
+  void abandon(MatchSlot& slot);
+  /// Counts and logs its end, and fails the commands that wait for it.
+  void reportEnd(const MatchSlot& slot);
+
+  void grantAll(MatchSlot& slot, std::vector<HostRequest> requests);
+  void grant(MatchSlot& slot, request::Kick& kick);
+  void grant(MatchSlot& slot, request::Move& move) { moves_.start(slot, std::move(move)); }
+  void grant(MatchSlot& slot, request::Tell& tell);
+  void grant(MatchSlot& slot, request::Job& job);
+  void grant(MatchSlot& slot, request::Answer& answer);
+  void grant(MatchSlot& slot, request::Lock& lock);
+  void grant(MatchSlot& slot, request::Close& close);
+
+  HostContext& context_;
+  MatchTable& matches_;
+  Matchmaker& matchmaker_;
+  SeatTable& seats_;
+  Moves& moves_;
+  Jobs& jobs_;
+  std::map<MatchNumber, Dealings> dealings_;
+  std::uint64_t commandsNumbered_ = 0;
+};
+
+}  // namespace matchwood::hosting

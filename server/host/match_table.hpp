@@ -1,0 +1,152 @@
+// A host's matches, and who has each one.
+//
+// Whatever runs a match's code is a turn: a tick, its set-up, an admit hook, its close. For a turn the match is
+// lent to one thread, and the host is free for the others. So a match is always in one of three places:
+//
+//   queued --(its tick is due)--> in a turn --(nothing to tell)--> queued
+//                                     `--> resting, until the host has reviewed it --> queued, or closed
+//
+// What the host wants of a match that is in a turn waits for the end of that turn, and nothing else waits.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "host/matchmaker.hpp"
+#include "host/pacer.hpp"
+
+namespace matchwood::hosting {
+
+/// The host's record of one match. Only `match` and `branch` are lent.
+class MatchSlot {
+ public:
+  MatchSlot(HostContext& context, Trunk& trunk, RepairLog& repairs, MatchNumber given, MatchSetup from,
+            Instant firstTick);
+
+  /// Whether the host has to wait to use `match`.
+  [[nodiscard]] bool inTurn() const { return turnStart_.has_value(); }
+  [[nodiscard]] Instant turnStart() const { return *turnStart_; }
+  /// Whether the host has given up waiting for the end of its turn.
+  [[nodiscard]] bool abandoned() const { return abandoned_; }
+  /// Set once it must close.
+  [[nodiscard]] const std::optional<control::Ended>& verdict() const { return verdict_; }
+  /// Has the host look at it after the first tick from that time on.
+  void reviewAt(Instant when) { nextReview = std::min(nextReview, when); }
+
+  const MatchNumber number;
+  const MatchSetup setup;
+  const MatchRules& rules;
+  std::atomic<bool> disposeAsked = false;
+  Branch branch;
+  std::unique_ptr<HostedMatch> match;  ///< Null during the teardown.
+  Pacer pacer;
+  Instant lastTickEnd, lastLongTick;
+  Instant nextReview = Instant::max();
+
+  // As of its last turn.
+  std::uint64_t tick = 0;
+  MatchState state = MatchState::Waiting;
+  bool admitsAll = false;
+
+  enum class Life : std::uint8_t { Opening, Open, HooksRun };
+  Life life = Life::Opening;
+  bool paused = false;                ///< By an operator.
+  std::uint32_t ticksInTurn = 0;      ///< The host's, so a process that was stopped as a whole is not hung.
+  std::uint32_t departures = 0;       ///< Moves and kicks under way, which its close waits for.
+  std::optional<Instant> emptyUntil;  ///< While it has no seats, when it closes.
+
+ private:
+  friend class MatchTable;
+
+  /// A match whose ticks have been long goes last among those due together.
+  struct Entry {
+    Instant due;
+    bool last;
+    MatchNumber number;
+    MatchSlot* slot;
+    auto operator<=>(const Entry&) const = default;
+  };
+  using Queue = std::set<Entry>;
+
+  std::optional<Queue::iterator> queued_;
+  Queue::node_type entry_;  // kept while it is out of the queue, so that a tick allocates nothing
+  std::optional<Instant> turnStart_;
+  const char* turnName_ = nullptr;
+  bool abandoned_ = false;
+  std::optional<control::Ended> verdict_;
+  std::vector<Callback<void(HostedMatch*)>> changes_;
+  std::vector<Callback<void()>> waiting_;
+};
+
+class MatchTable {
+ public:
+  MatchTable(HostContext& context, Trunk& trunk, Matchmaker& matchmaker)
+      : context_(context), trunk_(trunk), matchmaker_(matchmaker) {}
+
+  /// Lists a match whose set-up has yet to run. Its first tick is due at one of the deadlines of `ticks`.
+  MatchSlot& add(MatchSetup setup, Listing listing, const Cadence& ticks);
+  void erase(MatchSlot& slot);
+  /// Each gives null when there is none. One that must close is found only by its number.
+  [[nodiscard]] MatchSlot* find(MatchNumber match) const;
+  [[nodiscard]] MatchSlot* withId(std::string_view id) const;
+  [[nodiscard]] const std::map<MatchNumber, std::unique_ptr<MatchSlot>>& all() const { return slots_; }
+
+  /// Runs `work` as a turn, and gives what it threw. Other threads may use the host meanwhile, so afterwards
+  /// only `slot` is known to be there. The caller then has it rest, or queues it. A tick has no `name`.
+  template <class Work>
+  std::exception_ptr lend(MatchSlot& slot, const char* name, Work work) {
+    return runTurn(slot, name, std::ref(work));
+  }
+  [[nodiscard]] std::span<MatchSlot* const> inTurns() const { return inTurns_; }
+  /// Such as `the system "move"`.
+  [[nodiscard]] static std::string describeTurn(const MatchSlot& slot);
+  /// Gives up on its turn. The host must have taken its connections.
+  void abandon(MatchSlot& slot);
+
+  /// Makes a change that runs none of the game's code: now, or at the end of the match's turn. `apply` gets
+  /// null if the turn is abandoned. Changes to one match keep their order.
+  void change(MatchSlot& slot, Callback<void(HostedMatch*)> apply);
+  /// Adds an event to the match's next record.
+  void note(MatchSlot& slot, record::Event event);
+  /// Unlists it, and has it close at its next review. The first verdict stands.
+  void condemn(MatchSlot& slot, control::Ended notice);
+  /// The same, for game code that threw.
+  void condemn(MatchSlot& slot, const std::string& where, const std::exception_ptr& error);
+
+  // Tasks, which may run turns. They are run one at a time, when the host is in the middle of nothing else.
+
+  void post(Callback<void()> task) { tasks_.push_back(std::move(task)); }
+  /// Posts it when the match's turn ends, or at `wakeWaiting`.
+  static void postAfterTurn(MatchSlot& slot, Callback<void()> task) { slot.waiting_.push_back(std::move(task)); }
+  void wakeWaiting(MatchSlot& slot);
+  /// False if there was none.
+  bool runTask();
+
+  // Queued and resting.
+
+  void enqueue(MatchSlot& slot, Instant due, bool last);
+  /// The match whose tick is due first, with that time; or null.
+  [[nodiscard]] std::pair<MatchSlot*, Instant> next() const;
+  /// Has it reviewed before its next tick.
+  void rest(MatchSlot& slot);
+  /// Oldest first.
+  [[nodiscard]] std::map<MatchNumber, MatchSlot*> takeResting() { return std::exchange(resting_, {}); }
+
+ private:
+  std::exception_ptr runTurn(MatchSlot& slot, const char* name, const std::function<void()>& work);
+  void dequeue(MatchSlot& slot);
+  static void applyChanges(MatchSlot& slot);
+
+  HostContext& context_;
+  Trunk& trunk_;
+  Matchmaker& matchmaker_;
+  RepairLog repairs_;
+  std::uint64_t numbered_ = 0;
+  std::map<MatchNumber, std::unique_ptr<MatchSlot>> slots_;
+  MatchSlot::Queue queue_;
+  std::vector<MatchSlot*> inTurns_;
+  std::map<MatchNumber, MatchSlot*> resting_;
+  std::deque<Callback<void()>> tasks_;
+};
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,76 @@
+#include "host/prefetcher.hpp"
+
+#include "host/hosted_match.hpp"
+
+namespace matchwood::hosting {
+namespace {
+
+constexpr std::uint64_t ticksPerListing = 60;
+constexpr std::size_t maxListedPlayers = 32;
+constexpr std::size_t visitsAhead = 3;
+
+template <class List>
+auto firstPlayers(const List& list) {
+  return std::span{list}.first(std::min(list.size(), maxListedPlayers));
+}
+
+}  // namespace
+
+void Prefetcher::fetchAhead(std::span<const Visit> visits, std::size_t index, bool snapshot) const {
+  const std::size_t shares = std::min(visits.size(), maxListedPlayers);
+  for (std::size_t share = index == 0 ? 0 : index + visitsAhead; share <= index + visitsAhead; ++share) {
+    visits_.prefetchShare(share, shares);
+  }
+  scene_.prefetchShare(index, shares);
+  if (snapshot) snapshot_.prefetchShare(index, shares);
+
+  // The next input to apply and the next to arrive move along their ring, so no list can name them.
+  const InputBuffer* inputs = index + 1 < visits.size() ? visits[index + 1].inputs_ : nullptr;
+  if (!inputs) return;
+  for (const std::uint64_t number : {inputs->applied_ + 1, inputs->ring_.newest() + 2}) {
+    for (const void* place : inputs->ring_.placesOf(number)) transport::prefetch(place);
+  }
+}
+
+void Prefetcher::learn(HostedMatch& match) {
+  if ((match.record_.tick + match.phase_) % ticksPerListing != 1) return;
+  thread_local std::vector<std::span<const std::byte>> out;
+  const auto add = [](const auto* first, std::size_t count = 1) { out.push_back(std::as_bytes(std::span{first, count})); };
+  const auto addAll = [&](const auto& list) { add(list.data(), list.capacity()); };
+
+  out.clear();
+  add(&match);
+  addAll(match.visits_);
+  addAll(match.record_.inputs);
+  addAll(match.record_.words);
+  for (const Visit& visit : firstPlayers(match.visits_)) {
+    if (!visit.viewer_) continue;
+    add(visit.link_);
+    visit.link_->connection_->listMemory(out);
+    visit.link_->channel_.listMemory(out);
+    visit.viewer_->listMemory(out);
+    if (!visit.inputs_) continue;
+    add(visit.inputs_);
+    addAll(visit.inputs_->last_);
+    addAll(visit.inputs_->beforeLast_);
+  }
+  visits_.assign(out);
+
+  out.clear();
+  const Roster& roster = match.simulation_.roster();
+  addAll(roster.entries_);
+  addAll(roster.players_);
+  for (const Player* each : firstPlayers(roster.players_)) {
+    const auto& player = static_cast<const Participant&>(*each);
+    out.emplace_back(reinterpret_cast<const std::byte*>(&player), reinterpret_cast<const std::byte*>(&player.budget));
+    if (player.inputValue) add(static_cast<const std::byte*>(player.inputValue.get()));
+  }
+  match.simulation_.world().listMemory(out);
+  scene_.assign(out);
+
+  out.clear();
+  match.replicator().listMemory(out, maxListedPlayers);
+  snapshot_.assign(out);
+}
+
+}  // namespace matchwood::hosting

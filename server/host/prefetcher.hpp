@@ -1,0 +1,24 @@
+// All of a match's cache tuning. With thousands of matches, little of one is still cached from its last tick,
+// and following its pointers waits for memory one line at a time. So about once a second a match lists where
+// they lead, and each tick fetches that list while it opens packets. Nothing else depends on this.
+#pragma once
+
+#include "matchwood/transport/footprint.hpp"
+#include "session/visit.hpp"
+
+namespace matchwood::hosting {
+
+class HostedMatch;
+
+class Prefetcher {
+ public:
+  /// After each tick.
+  void learn(HostedMatch& match);
+  /// Before the packets of `visits[index]` are opened.
+  void fetchAhead(std::span<const Visit> visits, std::size_t index, bool snapshot) const;
+
+ private:
+  transport::Footprint visits_, scene_, snapshot_;
+};
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,294 @@
+#include "host/seat_table.hpp"
+
+#include <algorithm>
+
+namespace matchwood::hosting {
+namespace {
+
+/// Room for a move's request.
+constexpr std::size_t maxControlBytes = 32'768;
+
+transport::ChannelOptions channelOptionsFor(const Game& game) {
+  transport::ChannelOptions options{.maxReceiveBytes = maxControlBytes};
+  for (const MessageType& message : game.declared().messages) {
+    if (message.options.from == Sender::Server) continue;
+    options.maxReceiveBytes =
+        std::max(options.maxReceiveBytes, maxMessageHeaderBytes + message.codec.type().maxPackedBytes());
+  }
+  return options;
+}
+
+}  // namespace
+
+SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, ClosingLinks& closing)
+    : context_(context),
+      matches_(matches),
+      matchmaker_(matchmaker),
+      closing_(closing),
+      welcome_(control::encode(
+          control::Welcome{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema())})),
+      channelOptions_(channelOptionsFor(context.game)) {
+  if (welcome_.size() > transport::maxMessageBytes) {
+    throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");
+  }
+}
+
+Seat& SeatTable::reserve(MatchSlot& slot, PlayerInfo info, Instant expires) {
+  auto seat = std::make_unique<Seat>();
+  seat->info = std::move(info);
+  seat->expires = expires;
+  return place(slot, std::move(seat));
+}
+
+void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> connection,
+                        const transport::Address& peer) {
+  MatchSlot& slot = *seat.slot;
+  if (seat.connection) {
+    endVisit(seat);
+    matches_.note(slot, record::Drop{seat.player});
+  }
+  auto link = std::make_unique<Link>(connection, peer, channelOptions_, context_.now);
+  link->sendReliable(welcome_);
+  matches_.change(slot, [this, session = seat.session, fresh = std::move(link)](HostedMatch*) mutable {
+    closing_.add(session->replaceLink(std::move(fresh)), {EndReason::Replaced, "the player connected from elsewhere"});
+  });
+  seat.connection = std::move(connection);
+  ++seat.connects;
+  seat.ticket.reset();
+
+  const bool resumed = seat.state != SeatState::Reserved;
+  setState(seat, SeatState::Connected);
+  beginVisit(seat, resumed);
+  context_.count(resumed ? Count::Resumes : Count::Connects);
+  log(Severity::Debug, slot.setup.id, seat.player, resumed ? "resumed" : "joined");
+}
+
+void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info) {
+  std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
+  seat.info = std::move(info);
+  seat.session->replica().resets.reset();
+  if (!seat.connection) seat.state = SeatState::Reserved;
+  place(to, std::move(owned));
+  if (seat.connection) beginVisit(seat, false);
+  to.reviewAt(context_.now);
+  context_.count(Count::Moves);
+}
+
+void SeatTable::release(Seat& seat, const control::Ended& notice) {
+  MatchSlot& slot = *seat.slot;
+  matches_.change(slot, [this, owned = takeOut(seat, notice.reason), notice](HostedMatch*) {
+    closing_.add(owned->session->replaceLink(nullptr), notice);
+  });
+}
+
+void SeatTable::releaseAll(MatchSlot& slot, const control::Ended& notice) {
+  expireParties(slot, Instant::max());
+  while (!of(slot).empty()) release(*of(slot).back(), notice);
+  byMatch_.erase(slot.number);
+}
+
+Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned) {
+  Seating& seating = byMatch_[slot.number];
+  Seat& seat = *seating.seats.emplace_back(std::move(owned));
+  seat.slot = &slot;
+  seat.player = PlayerId{++seating.playersNumbered};
+  if (!seat.info.spectator) slot.emptyUntil.reset();
+  slot.reviewAt(seat.expires);
+  byHandle_.emplace(seat.handle(), &seat);
+  if (!seat.info.guest) byUser_.emplace(seat.info.userId, &seat);
+  tally(seat, 1);
+  return seat;
+}
+
+std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
+  MatchSlot& slot = *seat.slot;
+  if (seat.connection) endVisit(seat);
+  if (seat.state != SeatState::Reserved) matches_.note(slot, record::Leave{seat.player, reason});
+  log(Severity::Debug, slot.setup.id, seat.player, "left: " + std::string{name(reason)});
+
+  byHandle_.erase(seat.handle());
+  const auto [first, last] = byUser_.equal_range(seat.info.userId);
+  const auto entry = std::find_if(first, last, [&](const auto& each) { return each.second == &seat; });
+  if (entry != last) byUser_.erase(entry);
+  tally(seat, -1);
+  slot.reviewAt(context_.now);
+
+  std::vector<std::unique_ptr<Seat>>& seats = byMatch_.at(slot.number).seats;
+  const auto position = std::ranges::lower_bound(seats, seat.player, {}, &Seat::player);
+  std::unique_ptr<Seat> owned = std::move(*position);
+  seats.erase(position);
+  return owned;
+}
+
+void SeatTable::beginVisit(const Seat& seat, bool resumed) {
+  MatchSlot& slot = *seat.slot;
+  matches_.note(slot, resumed ? record::Event{record::Resume{seat.player}} : record::Join{seat.player, seat.info});
+  matches_.change(slot, [&slot, session = seat.session, player = seat.player, resumed](HostedMatch* match) {
+    if (match) match->beginVisit({session, player, session->secret().text(slot.setup.id), resumed});
+  });
+}
+
+void SeatTable::endVisit(const Seat& seat) {
+  matches_.change(*seat.slot, [player = seat.player](HostedMatch* match) {
+    if (match) match->endVisit(player);
+  });
+}
+
+void SeatTable::setState(Seat& seat, SeatState state) {
+  tally(seat, -1);
+  seat.state = state;
+  tally(seat, 1);
+}
+
+void SeatTable::tally(const Seat& seat, int change) {
+  constexpr std::array kinds{&SeatCounts::reserved, &SeatCounts::players, &SeatCounts::dropped};
+  tally(*seat.slot, seat.info.spectator ? &SeatCounts::spectators : kinds.at(static_cast<std::size_t>(seat.state)), change);
+}
+
+void SeatTable::tally(const MatchSlot& slot, std::uint32_t SeatCounts::* kind, int change) {
+  SeatCounts& counts = byMatch_[slot.number].counts;
+  counts.*kind += change;
+  totals_.*kind += change;
+  matchmaker_.update(slot.number, [&](Listing& listing) {
+    listing.seatsTaken = counts.taken();
+    listing.spectators = counts.spectators;
+  });
+}
+
+void SeatTable::review(MatchSlot& slot) {
+  for (std::size_t index = 0; index < of(slot).size();) {
+    const std::size_t before = of(slot).size();
+    reviewSeat(*of(slot)[index]);
+    if (of(slot).size() == before) ++index;
+  }
+  expireParties(slot, context_.now);
+}
+
+void SeatTable::reviewSeat(Seat& seat) {
+  MatchSlot& slot = *seat.slot;
+  if (seat.ticket && context_.now >= seat.ticket->expires) seat.ticket.reset();
+  if (seat.ticket) slot.reviewAt(seat.ticket->expires);
+
+  if (seat.connection) {
+    const Link& link = *seat.session->link();
+    if (link.fault()) return release(seat, *link.fault());
+    if (link.connection().state() == transport::ConnectionState::ClosedByPeer) return release(seat, {EndReason::Left, {}});
+    if (reviewConnection(seat)) return;
+  }
+
+  if (context_.now < seat.expires) return slot.reviewAt(seat.expires);
+  if (seat.state == SeatState::Reserved && !seat.info.spectator) {
+    context_.count(Count::NoShows);
+    matches_.note(slot, record::NoShow{seat.info});
+  }
+  release(seat, {EndReason::Expired, {}});
+}
+
+bool SeatTable::reviewConnection(Seat& seat) {
+  MatchSlot& slot = *seat.slot;
+  // A newer ticket's secret is for its own connection to confirm.
+  ResumeSecret& secret = seat.session->secret();
+  const std::string* known = slot.match->visitOf(seat.player)->confirmedSecret();
+  if (known && !seat.ticket && !secret.confirmed() && *known == secret.text(slot.setup.id)) secret.confirm();
+
+  if (seat.connection->isOpen()) {
+    if (!isStalled(*seat.session->link(), context_.options, context_.now)) return true;
+    context_.count(Count::SlowClients);
+  }
+  endVisit(seat);
+  std::exchange(seat.connection, {})->close(context_.sink);
+  seat.session->replaceLink(nullptr);
+  setState(seat, SeatState::Dropped);
+  seat.expires = context_.now + slot.rules.grace;
+  matches_.note(slot, record::Drop{seat.player});
+  context_.count(Count::Drops);
+  log(Severity::Debug, slot.setup.id, seat.player, "dropped");
+  return false;
+}
+
+std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant, const std::shared_ptr<void>& lease) {
+  Seating& seating = byMatch_[slot.number];
+  std::uint32_t number = 0;
+  std::string code;
+  if (!applicant.options.party.empty()) {
+    const auto party = std::ranges::find(seating.parties, applicant.options.party, &Party::code);
+    number = party->number;
+    tally(slot, &SeatCounts::reserved, -1);
+    if (--party->seats == 0) {
+      byParty_.erase(party->code);
+      seating.parties.erase(party);
+    }
+  } else if (applicant.seats() > 1) {
+    number = ++seating.partiesNumbered;
+    if (const auto others = static_cast<std::uint32_t>(applicant.seats() - applicant.players.size())) {
+      code = slot.setup.id + '.' + randomId();
+      seating.parties.push_back({code, number, others, context_.now + context_.options.partyTimeout, lease});
+      slot.reviewAt(seating.parties.back().expires);
+      byParty_.emplace(code, slot.number);
+      tally(slot, &SeatCounts::reserved, static_cast<int>(others));
+    }
+  }
+  for (PlayerInfo& info : applicant.players) info.party = number;
+  return code;
+}
+
+void SeatTable::expireParties(MatchSlot& slot, Instant now) {
+  std::erase_if(byMatch_[slot.number].parties, [&](const Party& party) {
+    if (now < party.expires) {
+      slot.reviewAt(party.expires);
+      return false;
+    }
+    tally(slot, &SeatCounts::reserved, -static_cast<int>(party.seats));
+    byParty_.erase(party.code);
+    return true;
+  });
+}
+
+std::string SeatTable::partyCodeOf(const Seat& seat) const {
+  const std::vector<Party>& parties = seatingOf(*seat.slot).parties;
+  const auto party = std::ranges::find(parties, seat.info.party, &Party::number);
+  return party != parties.end() ? party->code : std::string{};
+}
+
+void SeatTable::lookUp(Applicant& applicant) const {
+  const auto party = byParty_.find(applicant.options.party);
+  applicant.party = party != byParty_.end() ? party->second : MatchNumber::None;
+  applicant.held.clear();
+  for (std::size_t player = 0; player < applicant.players.size(); ++player) {
+    const PlayerInfo& info = applicant.players[player];
+    if (info.guest) continue;
+    for (auto [entry, last] = byUser_.equal_range(info.userId); entry != last; ++entry) {
+      const Seat& seat = *entry->second;
+      if (seat.info.spectator != info.spectator) continue;
+      applicant.held.push_back({player, seat.slot->number, seat.state == SeatState::Reserved});
+    }
+  }
+}
+
+Seat* SeatTable::find(std::uint64_t handle) const {
+  const auto found = byHandle_.find(handle);
+  return found != byHandle_.end() ? found->second : nullptr;
+}
+
+Seat* SeatTable::find(const MatchSlot& slot, PlayerId player) const {
+  const auto seats = of(slot);
+  const auto found = std::ranges::lower_bound(seats, player, {}, &Seat::player);
+  return found != seats.end() && (*found)->player == player ? found->get() : nullptr;
+}
+
+Seat* SeatTable::findUser(const MatchSlot& slot, const PlayerInfo& info) const {
+  if (info.guest) return nullptr;
+  const auto [first, last] = byUser_.equal_range(info.userId);
+  const auto found = std::find_if(first, last, [&](const auto& entry) {
+    return entry.second->slot == &slot && entry.second->info.spectator == info.spectator;
+  });
+  return found != last ? found->second : nullptr;
+}
+
+const SeatTable::Seating& SeatTable::seatingOf(const MatchSlot& slot) const {
+  static const Seating none;
+  const auto found = byMatch_.find(slot.number);
+  return found != byMatch_.end() ? found->second : none;
+}
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,118 @@
+// Every seat of a host, and a seat's life: reserved, connected, dropped and resumed, released. Each step is an
+// event of its match's next record.
+#pragma once
+
+#include "host/closing_links.hpp"
+#include "host/match_table.hpp"
+
+namespace matchwood::hosting {
+
+/// The one ticket that may connect to a seat.
+struct SeatTicket {
+  std::uint64_t clientId = 0;
+  Instant expires;
+  std::optional<SeatKey> socketKey;  ///< When it is for a WebSocket.
+  std::shared_ptr<void> lease;       ///< See `JoinRequest::lease`.
+};
+
+/// A player's or a spectator's place.
+struct Seat {
+  MatchSlot* slot = nullptr;
+  PlayerId player = PlayerId::None;
+  SeatState state = SeatState::Reserved;
+  PlayerInfo info;
+  Instant expires;  ///< Unless it is connected.
+  std::optional<SeatTicket> ticket;
+  const std::shared_ptr<Session> session = std::make_shared<Session>();
+  /// The newest, while it is connected. The session has it from the end of the match's turn.
+  std::shared_ptr<transport::Connection> connection;
+  std::uint32_t connects = 0;
+
+  /// Names it for as long as it lasts, through moves too.
+  [[nodiscard]] std::uint64_t handle() const { return session->secret().handle(); }
+};
+
+struct SeatCounts {
+  std::uint32_t players = 0;   ///< Connected.
+  std::uint32_t reserved = 0;  ///< With those held for parties.
+  std::uint32_t dropped = 0;
+  std::uint32_t spectators = 0;
+
+  [[nodiscard]] std::uint32_t taken() const { return players + reserved + dropped; }
+};
+
+class SeatTable {
+ public:
+  SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, ClosingLinks& closing);
+
+  Seat& reserve(MatchSlot& slot, PlayerInfo info, Instant expires);
+  /// Replaces any connection that it has.
+  void connect(Seat& seat, std::shared_ptr<transport::Connection> connection, const transport::Address& peer);
+  /// Takes it to another match, on the same connection. The match that it leaves must not be in a turn.
+  void transfer(Seat& seat, MatchSlot& to, PlayerInfo info);
+  void release(Seat& seat, const control::Ended& notice);
+  /// Forgets the match, with its parties.
+  void releaseAll(MatchSlot& slot, const control::Ended& notice);
+  /// Between the match's turns: acts on connections that have ended, and on what has expired.
+  void review(MatchSlot& slot);
+
+  /// Numbers those who came together, and holds seats for the rest of a new party, whose code it gives. A member
+  /// of a party that `applicant` names takes one of its seats.
+  std::string arrangeParty(MatchSlot& slot, Applicant& applicant, const std::shared_ptr<void>& lease);
+  /// Empty once the seat's party is complete.
+  [[nodiscard]] std::string partyCodeOf(const Seat& seat) const;
+  /// Fills in the seats that its players and its party hold.
+  void lookUp(Applicant& applicant) const;
+
+  /// Each gives null when there is none.
+  [[nodiscard]] Seat* find(std::uint64_t handle) const;
+  [[nodiscard]] Seat* find(const MatchSlot& slot, PlayerId player) const;
+  [[nodiscard]] Seat* findUser(const MatchSlot& slot, const PlayerInfo& info) const;
+  /// In order of player.
+  [[nodiscard]] std::span<const std::unique_ptr<Seat>> of(const MatchSlot& slot) const { return seatingOf(slot).seats; }
+  [[nodiscard]] SeatCounts counts(const MatchSlot& slot) const { return seatingOf(slot).counts; }
+  [[nodiscard]] SeatCounts counts() const { return totals_; }
+
+ private:
+  /// Seats held for the rest of a party.
+  struct Party {
+    std::string code;
+    std::uint32_t number;
+    std::uint32_t seats;
+    Instant expires;
+    std::shared_ptr<void> lease;
+  };
+  struct Seating {
+    std::vector<std::unique_ptr<Seat>> seats;
+    std::vector<Party> parties;
+    SeatCounts counts;
+    std::uint32_t playersNumbered = 0, partiesNumbered = 0;
+  };
+
+  [[nodiscard]] const Seating& seatingOf(const MatchSlot& slot) const;
+  Seat& place(MatchSlot& slot, std::unique_ptr<Seat> seat);
+  std::unique_ptr<Seat> takeOut(Seat& seat, EndReason reason);
+  void beginVisit(const Seat& seat, bool resumed);
+  void endVisit(const Seat& seat);
+  void setState(Seat& seat, SeatState state);
+  void tally(const Seat& seat, int change);
+  void tally(const MatchSlot& slot, std::uint32_t SeatCounts::* kind, int change);
+  void reviewSeat(Seat& seat);
+  /// False if it has dropped.
+  bool reviewConnection(Seat& seat);
+  void expireParties(MatchSlot& slot, Instant now);
+
+  HostContext& context_;
+  MatchTable& matches_;
+  Matchmaker& matchmaker_;
+  ClosingLinks& closing_;
+  std::vector<std::uint8_t> welcome_;
+  transport::ChannelOptions channelOptions_;
+  std::unordered_map<MatchNumber, Seating> byMatch_;
+  std::unordered_map<std::uint64_t, Seat*> byHandle_;
+  std::unordered_multimap<std::string, Seat*> byUser_;  // guests have none
+  std::unordered_map<std::string, MatchNumber> byParty_;
+  SeatCounts totals_;
+};
+
+}  // namespace matchwood::hosting

@@ -1,0 +1,195 @@
+#include "host/tick_scheduler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace matchwood::hosting {
+namespace {
+
+using transport::Duration;
+
+/// One very late tick weighs no more than this in the load.
+constexpr double maxLoadSample = 1.5;
+/// How much of the root's time is made up for after it has waited, and how many ticks of that in a row.
+constexpr std::uint64_t mostSecondsOwed = 10;
+constexpr std::uint64_t rootTicksInARow = 8;
+/// For this long after a long tick, a match goes last.
+constexpr std::chrono::seconds longTickMemory{10};
+/// No match is held back for a root that has waited this long for one turn.
+constexpr std::chrono::seconds longestHold{1};
+
+std::string describe(Rate rate, const MatchRules& rules) {
+  if (rate == Rate{rules.snapshotInterval}) return "keeps up again";
+  std::string text = "cannot keep up: a snapshot every " + std::to_string(rate.snapshotInterval) + " ticks";
+  if (rate.pace < 1) text += ", at " + std::to_string(std::lround(100 * rate.pace)) + "% of real time";
+  return text;
+}
+
+}  // namespace
+
+TickScheduler::TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life, Cadence& ticks)
+    : context_(context),
+      trunk_(trunk),
+      matches_(matches),
+      life_(life),
+      ticks_(ticks),
+      onFailure_([this](const SceneFailure& failure) { noteFailure(failure); }) {}
+
+bool TickScheduler::beginTick() {
+  const Instant now = context_.now;
+  if (now < ticks_.due()) return false;
+  if (now < ticks_.due() + turnPatience && trunk_.hasWork() && !onlyLateTurns()) return false;
+  HostStats& stats = context_.stats;
+  if (stats.ticks++ == 0 && matches_.all().empty()) ticks_ = {now, context_.timestep};
+  const auto [lateness, skipped] = ticks_.take(now);
+  stats.overruns += lateness >= context_.timestep ? 1 : 0;
+  stats.skippedTicks += skipped;
+  clockOffset_ = now - context_.options.clock();
+  tickStart_ = now;
+
+  const Duration filled = std::max(std::exchange(longestWait_, lateness),
+                                   std::exchange(busy_, {}) / static_cast<Duration::rep>(context_.options.workers));
+  const double share = std::min(std::chrono::duration<double>(filled) / context_.timestep, maxLoadSample);
+  stats.load += (share - stats.load) / std::max(context_.game.ticksPerSecond(), 8U);
+
+  if (rootTicksOwed_ < mostSecondsOwed * context_.game.ticksPerSecond()) {
+    ++rootTicksOwed_;
+  } else if (trunk_.hasWork()) {
+    ++stats.skippedTicks;
+  }
+  runRoot();
+  gathering_.duration = std::max(gathering_.duration, context_.options.clock() + clockOffset_ - now);
+  return true;
+}
+
+bool TickScheduler::onlyLateTurns() const {
+  return std::ranges::all_of(matches_.inTurns(),
+                             [&](const MatchSlot* slot) { return context_.now >= slot->turnStart() + turnPatience; });
+}
+
+void TickScheduler::runRoot() {
+  for (std::uint64_t count = 0; count < rootTicksInARow && rootTicksOwed_ > 0 && rootMayRun(); ++count) {
+    --rootTicksOwed_;
+    trunk_.tick(onFailure_);
+  }
+  if (trunk_.hasHandedWork() && rootMayRun()) trunk_.runBarrier(onFailure_);
+}
+
+void TickScheduler::noteFailure(const SceneFailure& failure) {
+  const std::string where = failure.system.empty() ? "a hook or system" : "the system \"" + failure.system + '"';
+  for (const auto& [number, slot] : matches_.all()) {
+    if (&slot->branch.world() == &failure.world) return matches_.condemn(*slot, where, failure.error);
+  }
+  log(Severity::Error, {}, where + " of the root world threw: " + describeError(failure.error));
+}
+
+bool TickScheduler::turnIsDue() const {
+  const Instant due = matches_.next().second;
+  return due <= context_.now && due < ticks_.due();
+}
+
+bool TickScheduler::runTurn(transport::DatagramSink& sink) {
+  if (!turnIsDue()) return false;
+  MatchSlot& slot = *matches_.next().first;
+  const Instant now = context_.now;
+  const Instant due = slot.pacer.due();
+  const Duration offset = clockOffset_;
+  const Instant started = context_.options.clock() + offset;
+  pace(slot, started);
+
+  Scratch& scratch = Scratch::ofThisThread();
+  scratch.sink = &sink;
+  const Rate rate = slot.pacer.rate();
+  Instant ended = started;
+  bool snapshot = false;
+  const std::exception_ptr error = matches_.lend(slot, nullptr, [&] {
+    snapshot = slot.match->tick(now, rate, scratch);
+    ended = context_.options.clock() + offset;
+  });
+  slot.pacer.end(ended - started, snapshot);
+  measure(slot, due, started, ended);
+  gathering_.links.insert(gathering_.links.end(), scratch.linkSamples.begin(), scratch.linkSamples.end());
+  scratch.linkSamples.clear();
+
+  if (error) {
+    const std::string system = slot.branch.failedSystem();
+    matches_.condemn(slot, system.empty() ? "a hook or system" : "the system \"" + system + '"', error);
+  } else if (slot.pacer.crawled() >= context_.options.slowMatchPatience) {
+    log(Severity::Error, slot.setup.id, "has run at under a quarter of real time for too long");
+    matches_.condemn(slot, {EndReason::TooSlow, "the match could not keep up with the server's tick"});
+  } else if (slot.match->takeNews() || context_.now >= slot.nextReview || slot.disposeAsked || waitsForRoot(slot)) {
+    matches_.rest(slot);
+  } else {
+    enqueue(slot);
+  }
+  return true;
+}
+
+void TickScheduler::pace(MatchSlot& slot, Instant started) {
+  const Rate before = slot.pacer.rate();
+  context_.stats.skippedTicks += slot.pacer.begin(started, context_.stats.load).skipped;
+  const Rate rate = slot.pacer.rate();
+  if (rate == before) return;
+  const bool worse = rate.snapshotInterval > before.snapshotInterval || rate.pace < before.pace;
+  log(worse ? Severity::Warning : Severity::Info, slot.setup.id, describe(rate, slot.rules));
+}
+
+// One match can fill no more than one worker, and its own backlog says nothing of the server's.
+void TickScheduler::measure(MatchSlot& slot, Instant due, Instant started, Instant ended) {
+  const Duration cost = ended - started;
+  gathering_.matches.push_back({std::max(started - due, Duration{}), cost});
+  gathering_.duration = std::max({gathering_.duration, cost, ended - tickStart_});
+  longestWait_ = std::max(longestWait_, started - std::max(due, slot.lastTickEnd) + std::min(cost, turnPatience));
+  busy_ += std::min(cost, context_.timestep);
+  slot.lastTickEnd = ended;
+  if (cost > turnPatience) slot.lastLongTick = ended;
+}
+
+void TickScheduler::enqueue(MatchSlot& slot) {
+  // After a long tick it queues behind whatever fell due meanwhile.
+  const Instant due = slot.pacer.due();
+  matches_.enqueue(slot, std::max(due, slot.lastLongTick),
+                   slot.lastLongTick != Instant{} && due < slot.lastLongTick + longTickMemory);
+}
+
+bool TickScheduler::waitsForRoot(const MatchSlot& slot) const {
+  if (slot.branch.awaitsBarrier()) return true;
+  // Matches that are always in a turn would otherwise keep the root waiting for ever.
+  return rootTicksOwed_ > 1 && slot.lastLongTick == slot.lastTickEnd && trunk_.hasWork() &&
+         std::ranges::none_of(matches_.inTurns(), [&](const MatchSlot* other) {
+           return !other->abandoned() && context_.now >= other->turnStart() + longestHold;
+         });
+}
+
+void TickScheduler::settle() {
+  do {
+    runRoot();
+    for (const auto& [number, slot] : matches_.takeResting()) {
+      life_.review(*slot);
+      if (waitsForRoot(*slot)) {
+        life_.keepAlive(*slot);
+        matches_.rest(*slot);
+      } else if (!slot->verdict()) {
+        enqueue(*slot);
+      } else if (slot->departures == 0) {
+        life_.postClose(*slot);
+      }
+    }
+  } while (matches_.runTask());
+}
+
+Instant TickScheduler::nextDeadline() const {
+  if (context_.stats.ticks == 0 || (rootTicksOwed_ > 0 && rootMayRun())) return std::min(context_.now, ticks_.due());
+  if (context_.now >= ticks_.due() && trunk_.hasWork() && !onlyLateTurns()) return ticks_.due() + turnPatience;
+  return std::min(ticks_.due(), matches_.next().second);
+}
+
+const TickReport& TickScheduler::takeReport() {
+  std::swap(report_, gathering_);
+  gathering_.duration = {};
+  gathering_.matches.clear();
+  gathering_.links.clear();
+  return report_;
+}
+
+}  // namespace matchwood::hosting

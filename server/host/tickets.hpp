@@ -1,0 +1,36 @@
+// The right to a seat: a ticket for UDP or for a WebSocket, the handshake that redeems it, and the resume secret
+// that earns another.
+#pragma once
+
+#include "host/seat_table.hpp"
+#include "matchwood/transport/netcode_server.hpp"
+
+namespace matchwood::hosting {
+
+/// A join's answer, without a ticket.
+JoinReply describeSeat(const Seat& seat);
+
+class Tickets {
+ public:
+  Tickets(HostContext& context, SeatTable& seats);
+
+  /// Replaces the seat's ticket, and takes the request's lease.
+  JoinReply issue(Seat& seat, JoinRequest& request);
+  Outcome<JoinReply> resume(JoinRequest& request);
+
+  /// Routes a datagram to its connection, and seats the connection whose handshake it completes.
+  void receive(const transport::Datagram& datagram);
+  [[nodiscard]] bool connectSocket(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
+                                   const transport::Address& peer);
+  [[nodiscard]] transport::NetcodeServer& netcode() { return netcode_; }
+
+ private:
+  std::string mint(Seat& seat, const JoinRequest& request);
+  [[nodiscard]] Seat* seatOf(std::uint64_t clientId, const transport::UserData& userData) const;
+
+  HostContext& context_;
+  SeatTable& seats_;
+  transport::NetcodeServer netcode_;
+};
+
+}  // namespace matchwood::hosting
