@@ -1,12 +1,12 @@
 matchwood_module(client
   src/client.cpp
   src/clock_sync.cpp
-  src/core.cpp
-  src/core_receive.cpp
+  src/connector.cpp
   src/curl_http.cpp
   src/declarations.cpp
   src/input_clock.cpp
-  src/mail.cpp
+  src/lifecycle.cpp
+  src/messenger.cpp
   src/netcode/blender.cpp
   src/netcode/interpolation.cpp
   src/netcode/interpolator.cpp
@@ -14,7 +14,8 @@ matchwood_module(client
   src/netcode/reconciler.cpp
   src/netcode/timeline.cpp
   src/network.cpp
-  src/socket_link.cpp
+  src/server_connection.cpp
+  src/snapshot_receiver.cpp
   src/udp_io.cpp
-  src/wire.cpp)
+  src/websocket_link.cpp)
 target_link_libraries(matchwood_client PUBLIC matchwood::replica matchwood::transport PRIVATE matchwood::http_client)

@@ -1,5 +1,6 @@
 #include "matchwood/protocol/control.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "control_generated.h"
@@ -72,7 +73,7 @@ Joined readJoined(const wire::Joined& from) {
                 .player = PlayerId{from.player()},
                 .epoch = from.epoch(),
                 .tick = from.tick(),
-                .snapshotInterval = from.snapshot_interval(),
+                .snapshotInterval = std::max(1U, from.snapshot_interval()),
                 .graceMs = from.grace_ms(),
                 .state = stateOf(from.state()),
                 .spectator = from.spectator(),
@@ -83,7 +84,7 @@ Joined readJoined(const wire::Joined& from) {
 }
 
 std::optional<Message> readStatus(const wire::Status& from) {
-  if (!(from.pace() > 0 && from.pace() <= 1)) return std::nullopt;
+  if (!(from.pace() > 0 && from.pace() <= 1) || from.snapshot_interval() > maxSnapshotInterval) return std::nullopt;
   return Status{stateOf(from.state()), from.snapshot_interval(), from.pace()};
 }
 

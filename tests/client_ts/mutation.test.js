@@ -120,14 +120,21 @@ async function play(session) {
   client.on("message", ({ value }) => heard.push(value));
   // The client throws a listener's exception again in a microtask.
   const [{ queueMicrotask }, thrown] = [globalThis, []];
-  globalThis.queueMicrotask = (task) => assert.throws(task, (error) => thrown.push(error) > 0);
+  globalThis.queueMicrotask = (task) => {
+    try {
+      task();
+    } catch (error) {
+      thrown.push(error);
+    }
+  };
   try {
     client.connect("ticket").catch(() => undefined);
+    client.poll();
     for (const [index, data] of session.entries()) {
       socket.onmessage({ data });
       now += 33;
       client.poll();
-      assertFinite([own.shown("spot"), client.heldInput, client.tickPhase, view.tick, heard]);
+      assertFinite([own.shown("spot"), client.heldInput, client.tickFraction, view.tick, heard]);
       if (index % 4 !== 0 && index !== session.length - 1) continue;
       for (const scene of [client.replica, view]) {
         for (const entity of [scene.state, ...[...scene.entities.values()].slice(0, 12)])
@@ -168,6 +175,7 @@ test("a prediction goes back to its default entity, and forgets the one it follo
   assert.equal(own.choose(), usual);
   own.follow = other.id;
   client.leave();
+  client.poll();
   assert.equal(own.follow, undefined);
 });
 

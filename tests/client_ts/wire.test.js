@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Malformed } from "../../client/ts/src/protocol/bits.ts";
 import { ReliableReceiver, ReliableSender } from "../../client/ts/src/transport/reliable.ts";
-import { Wire } from "../../client/ts/src/transport/wire.ts";
+import { ServerConnection } from "../../client/ts/src/transport/server_connection.ts";
 import { seeded } from "./random.js";
 
 const header = { epoch: 0, tick: 0, input: 0, flags: 0 };
@@ -21,15 +21,18 @@ function pair(pick, lossPercent) {
       const due = inboxes[side].findIndex((payload) => payload.due <= now);
       return due < 0 ? undefined : inboxes[side].splice(due, 1)[0];
     };
-    return Object.assign(new Wire({ accepted: true, send, receive, update() {} }, { malformed: 0 }), {
-      got: [],
-    });
+    return Object.assign(
+      new ServerConnection({ accepted: true, send, receive, update() {} }, { malformed: 0 }),
+      {
+        got: [],
+      },
+    );
   });
 }
 
 function turn(wires, now) {
   for (const wire of wires) {
-    for (let packet; (packet = wire.receive(now)); wire.channel.acknowledge(packet.sequence))
+    for (let packet; (packet = wire.receive(now)); wire.acknowledge(packet))
       wire.got.push(...packet.reliable);
     wire.sendPacket(now, header);
     wire.flush(now, header);
@@ -50,11 +53,11 @@ test("messages of any size arrive once and in order, across the wrap of packet n
   const messages = [0, 1, 200_000, 5, 1200, 40_000].map((size) =>
     Uint8Array.from({ length: size }, () => pick(256)),
   );
-  for (const message of messages) assert.ok(wires[0].outgoing.queue(message));
+  for (const message of messages) assert.ok(wires[0].sendReliable(message));
   for (const until = now + 20_000; now < until;) turn(wires, (now += 30));
   assert.deepEqual(wires[1].got, messages);
-  assert.equal(wires[0].outgoing.queuedBytes, 0);
-  const { roundTrip, loss } = wires[0].channel.stats;
+  assert.equal(wires[0].isDelivering, false);
+  const { roundTrip, loss } = wires[0].linkStats;
   assert.ok(roundTrip > 60 && roundTrip < 200 && loss > 0.1 && loss < 0.5);
 });
 

@@ -64,6 +64,7 @@ static class Play {
 
       client.PollUntil(() => client.Info.Predicted != 0 && client.Info.Synced);
       ClientInfo before = client.Info;
+      Expect(client.Pace == 1);
       Record own = client.Replica[before.Predicted], predicted = client.Predicted[before.Predicted];
       Expect(own.Owner == before.Player && client.Replica.Query<Drone>().Length == 48);
 

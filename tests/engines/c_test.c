@@ -119,6 +119,9 @@ static void mistakes(void) {
   EXPECT(same(session().end_reason, "join_failed") && same(session().end_error, "unknown_match_type"));
 
   const mw_record own = join();
+  OK(mw_get_pace(client, &value));
+  EXPECT(value == 1);
+  FAILS(mw_get_pace(client, NULL), MW_BAD_ARGUMENT, "pace is null");
   FAILS(mw_get_number(own, (mw_field){0}, &value), MW_BAD_HANDLE, "null");
   FAILS(mw_get_number(own, (mw_field){1U << 30}, &value), MW_BAD_HANDLE, "mw_field_named");
   FAILS(mw_get_number(own, F("runner.y"), &value), MW_BAD_ARGUMENT, "no \"runner.y\"");

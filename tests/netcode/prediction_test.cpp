@@ -16,7 +16,7 @@ class Predicting : public Probes {
           if (!step.replaying) ++effects[step.number];
           if (push.fire && step.spawn(predicted.shots)) ++standIns;
         },
-        mw::PredictionOptions{.spawnKey = "pellet.serial"}, std::move(outside));
+        mw::PredictionOptions{.spawnKey = "pellet.serial", .tolerance = 0}, std::move(outside));
     own->onSpawnSettled([this](std::int64_t key, mw::NetId entity) { settled.emplace_back(key, entity); });
     join();
     server->run(1s);

@@ -169,6 +169,10 @@ mw_status mw_get_info(mw_client client, mw_info* info) {
   });
 }
 
+mw_status mw_get_pace(mw_client client, double* pace) {
+  return withSession(client, [&](Session& session) { required(pace, "pace") = session.client.pace(); });
+}
+
 mw_status mw_new_message(mw_client client, mw_field type, mw_record* message) {
   return withSession(client, [&](Session& session) -> mw_status {
     required(message, "message") = {};

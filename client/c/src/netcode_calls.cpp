@@ -27,7 +27,7 @@ InterpolationOptions interpolationOptionsOf(const mw_interpolation& given) {
 PredictionOptions predictionOptionsOf(const mw_prediction& given) {
   PredictionOptions options{.teleports = textsOf(given.teleports),
                             .lookAhead = !given.no_look_ahead,
-                            .spawnKey = textOf(given.spawn_key)};
+                            .spawnKey = textOf(given.spawn_key), .input = textOf(given.input)};
   setTime(options.smoothing, given.smoothing_ms);
   if (given.snap_distance != 0) options.snapDistance = std::max(0.0, given.snap_distance);
   return options;
@@ -37,10 +37,6 @@ PredictionOptions predictionOptionsOf(const mw_prediction& given) {
 PredictorHooks hooksOf(Session& session, const mw_prediction& given) {
   const auto names = std::make_shared<const std::vector<std::string>>(textsOf(given.components));
   PredictorHooks hooks;
-  hooks.bind = [wanted = textOf(given.input)](std::span<const TypeInfo* const> /*state*/,
-                                              const TypeInfo& input) {
-    return wanted.empty() || wanted == input.name();
-  };
   if (given.step) {
     hooks.step = [&session, given, names](PredictionStep& step) {
       Records& records = session.records;

@@ -1,15 +1,17 @@
 // The client's public calls.
-#include "core.hpp"
+#include "lifecycle.hpp"
 #include "matchwood/protocol/packing.hpp"
 
 namespace matchwood {
 namespace {
 
 using client_detail::Binding;
-using client_detail::bindingOf;
+using client_detail::Lifecycle;
 
-void requireNotJoined(ClientState state, const Declaration& declaration) {
-  if (state == ClientState::Idle || state == ClientState::Ended) return;
+constexpr const char* notInMatch = "the client is not in a match";
+
+void requireNotJoined(const Lifecycle& lifecycle, const Declaration& declaration) {
+  if (!lifecycle.isActive()) return;
   throw std::logic_error("declare \"" + declaration.name() + "\" before joining");
 }
 
@@ -19,122 +21,129 @@ std::uint16_t messageNamed(const Schema* schema, std::string_view name) {
   return static_cast<std::uint16_t>(*index);
 }
 
-const Binding* bindingFor(const std::vector<Binding>& bindings, const Record& message,
-                          const std::type_info& type) {
-  const auto found = std::ranges::find_if(bindings, [&](const Binding& binding) {
-    return *binding.declaration.type == type && binding.declaration.name() == message.type().name();
-  });
-  return found != bindings.end() ? &*found : nullptr;
-}
-
 }  // namespace
 
-struct Client::State : client_detail::Core {
-  using Core::Core;
+struct Client::State : client_detail::Parts {
+  explicit State(const ClientOptions& options) : Parts(options), lifecycle(*this, options) {}
+
+  Lifecycle lifecycle;
+  std::vector<Word> words;  ///< Scratch, for a message.
 };
 
-Client::Client(ClientOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Client::Client(const ClientOptions& options) : state_(std::make_unique<State>(options)) {}
 Client::~Client() = default;
 
 Replica& Client::replica() { return state_->replica; }
 const Replica& Client::replica() const { return state_->replica; }
 
 void Client::addInput(Declaration declaration, std::shared_ptr<void> held) {
-  requireNotJoined(state(), declaration);
-  state_->declarations.inputs.push_back({std::move(declaration), std::move(held)});
+  requireNotJoined(state_->lifecycle, declaration);
+  state_->declarations.addInput(std::move(declaration), std::move(held));
 }
 
 void Client::addMessage(Declaration declaration) {
-  requireNotJoined(state(), declaration);
-  state_->declarations.messages.push_back({std::move(declaration)});
+  requireNotJoined(state_->lifecycle, declaration);
+  state_->declarations.addMessage(std::move(declaration));
 }
 
-void Client::join(const JoinOptions& options) { state_->join(options); }
-void Client::connect(std::string_view ticket) { state_->connect(ticket); }
+void Client::join(const JoinOptions& options) { state_->lifecycle.join(options); }
+void Client::connect(std::string_view ticket) { state_->lifecycle.connect(std::string{ticket}); }
 void Client::move(const JoinOptions& options, std::function<void(const Outcome<JoinReply>&)> done) {
-  state_->move(options, std::move(done));
+  state_->lifecycle.move(options, std::move(done));
 }
-void Client::leave() { state_->leave(); }
-void Client::disconnect() { state_->disconnect(); }
-void Client::poll(transport::Time now) { state_->poll(now); }
+void Client::leave() { state_->lifecycle.leave(Lifecycle::Goodbye::Yes); }
+void Client::disconnect() { state_->lifecycle.leave(Lifecycle::Goodbye::No); }
+void Client::poll(transport::Time now) { state_->lifecycle.poll(now); }
 
-ClientState Client::state() const { return state_->state; }
-const control::Joined& Client::session() const { return state_->session; }
-const JoinReply& Client::joinReply() const { return state_->reply; }
-const Ending& Client::ending() const { return state_->ending; }
-const Schema* Client::schema() const { return state_->schema.get(); }
-std::uint32_t Client::ticksPerSecond() const { return state_->ticksPerSecond; }
+ClientState Client::state() const { return state_->lifecycle.state(); }
+const control::Joined& Client::session() const { return state_->lifecycle.session(); }
+const JoinReply& Client::joinReply() const { return state_->lifecycle.joinReply(); }
+const Ending& Client::ending() const {
+  static const Ending none;
+  return state_->lifecycle.ended() ? state_->lifecycle.ended()->ending : none;
+}
+const Schema* Client::schema() const { return state_->declarations.schema().get(); }
+std::uint32_t Client::ticksPerSecond() const { return state_->declarations.ticksPerSecond(); }
+double Client::pace() const { return state_->matchClock.pace(); }
+std::uint32_t Client::snapshotInterval() const { return state_->lifecycle.snapshotInterval(); }
+transport::Time Client::matchTime(transport::Time real) const { return state_->matchClock.at(real); }
 
 void Client::onJoined(std::function<void(const control::Joined&)> callback) {
-  state_->onJoined.add(std::move(callback));
+  state_->events.joined.add(std::move(callback));
 }
-void Client::onState(std::function<void(ClientState)> callback) { state_->onState.add(std::move(callback)); }
+void Client::onState(std::function<void(ClientState)> callback) { state_->events.state.add(std::move(callback)); }
 void Client::onMatchState(std::function<void(MatchState)> callback) {
-  state_->onMatchState.add(std::move(callback));
+  state_->events.matchState.add(std::move(callback));
 }
 void Client::onSnapshot(std::function<void(const SnapshotInfo&)> callback) {
-  state_->onSnapshot.add(std::move(callback));
+  state_->events.snapshot.add(std::move(callback));
 }
 void Client::onTick(std::function<void(std::uint64_t, bool)> callback) {
-  state_->onTick.add(std::move(callback));
+  state_->events.tick.add(std::move(callback));
 }
 void Client::onMessage(std::function<void(const Record&, std::uint64_t)> callback) {
-  state_->onMessage.add(std::move(callback));
+  state_->events.message.add(std::move(callback));
 }
 void Client::onRefused(std::function<void(const std::string&, const std::string&)> callback) {
-  state_->onRefused.add(std::move(callback));
+  state_->events.refused.add(std::move(callback));
 }
 
 void* Client::heldInput(const std::type_info& type) {
-  return bindingOf(state_->declarations.inputs, type, "input").held.get();
+  return state_->declarations.input(type).held.get();
 }
 
 void Client::inputChanged(const std::type_info& type) {
-  state_->applyHeldInput(bindingOf(state_->declarations.inputs, type, "input"));
+  state_->lifecycle.holdInput(state_->declarations.input(type));
 }
 
-Record* Client::inputRecord() { return state_->clock ? state_->clock->held() : nullptr; }
+Record* Client::inputRecord() {
+  auto* match = state_->lifecycle.playing();
+  return match ? match->clock.held() : nullptr;
+}
 
 void Client::inputRecordChanged() {
-  if (inputRecord()) state_->clock->notePresses();
+  if (inputRecord()) state_->lifecycle.playing()->clock.notePresses();
 }
 
 void Client::setTickRateScale(double scale) {
   if (!(scale >= 0.1 && scale <= 10)) throw std::invalid_argument("the tick rate's scale is from 0.1 to 10");
-  state_->tickRateScale = scale;
+  state_->lifecycle.setTickRateScale(scale);
 }
 
 void Client::setViewTick(std::optional<double> tick) {
   if (tick && !(*tick >= 0 && *tick < 0x1p53)) throw std::invalid_argument("a view tick is a number from 0");
-  state_->viewTick = tick;
+  state_->snapshots.setViewTick(tick);
 }
 
 void Client::requestPrediction() {
-  if (state() != ClientState::Idle && state() != ClientState::Ended) {
+  if (state_->lifecycle.isActive()) {
     throw std::logic_error("set up prediction before joining");
   }
-  state_->options.predicts = true;
+  state_->lifecycle.requestPrediction();
 }
 
 const Declaration& Client::inputDeclaration(const std::type_info& type) const {
-  return bindingOf(state_->declarations.inputs, type, "input").declaration;
+  return state_->declarations.input(type).declaration;
 }
 
 void Client::onInput(std::function<void(std::uint64_t, std::span<const Word>)> callback) {
-  state_->onInput.add(std::move(callback));
+  state_->events.input.add(std::move(callback));
 }
 void Client::onPolled(std::function<void(transport::Time)> callback) {
-  state_->onPolled.add(std::move(callback));
+  state_->events.polled.add(std::move(callback));
 }
-double Client::tickFraction() const { return state_->clock ? state_->clock->fraction() : 0; }
+double Client::tickFraction() const {
+  const auto* match = state_->lifecycle.playing();
+  return match ? match->clock.fraction() : 0;
+}
 
 bool Client::send(const std::type_info& type, const void* message, RecordAnswer done) {
-  const Binding& binding = bindingOf(state_->declarations.messages, type, "message or Client::request");
-  if (state() == ClientState::Playing) {
-    state_->words.resize(binding.codec->type().words());
-    binding.codec->toWords(message, state_->words.data());
-  }
-  return state_->send(binding.index, state_->words.data(), std::move(done));
+  const Binding& binding = state_->declarations.message(type);
+  const auto* match = state_->lifecycle.playing();
+  if (!match) return state_->messenger.fail(std::move(done), notInMatch);
+  state_->words.resize(binding.codec->type().words());
+  binding.codec->toWords(message, state_->words.data());
+  return state_->messenger.send(*match->connection, binding.index, state_->words.data(), std::move(done), state_->lifecycle.now());
 }
 
 Record Client::newMessage(std::string_view name) const {
@@ -143,22 +152,23 @@ Record Client::newMessage(std::string_view name) const {
 }
 
 bool Client::sendRecord(const Record& message, RecordAnswer done) {
-  if (state() != ClientState::Playing) return state_->send(0, nullptr, std::move(done));
+  const auto* match = state_->lifecycle.playing();
+  if (!match) return state_->messenger.fail(std::move(done), notInMatch);
   const std::uint16_t index = messageNamed(schema(), message.type().name());
   const MessageInfo& info = schema()->messages[index];
   if (message.words().size() != info.words() || !isValid(info.root, message.words().data())) {
     throw std::invalid_argument("the record is not a valid \"" + info.name() + "\": make it with newMessage");
   }
-  return state_->send(index, message.words().data(), std::move(done));
+  return state_->messenger.send(*match->connection, index, message.words().data(), std::move(done), state_->lifecycle.now());
 }
 
 bool Client::isDeclaredAs(const Record& message, const std::type_info& type) const {
-  bindingOf(state_->declarations.messages, type, "message");
-  return bindingFor(state_->declarations.messages, message, type) != nullptr;
+  state_->declarations.message(type);
+  return state_->declarations.findMessage(type, message.type().name()) != nullptr;
 }
 
 void Client::read(const Record& message, const std::type_info& type, void* value) const {
-  const Binding* binding = bindingFor(state_->declarations.messages, message, type);
+  const Binding* binding = state_->declarations.findMessage(type, message.type().name());
   if (!binding)
     throw std::invalid_argument('"' + message.type().name() + "\" is not declared as " + type.name());
   binding->codec->fromWords(message.words().data(), value);
@@ -166,21 +176,23 @@ void Client::read(const Record& message, const std::type_info& type, void* value
 
 void Client::setLink(const transport::LinkConditions& conditions) { setLink(conditions, conditions); }
 void Client::setLink(const transport::LinkConditions& up, const transport::LinkConditions& down) {
-  state_->network.setConditions(up, down);
+  state_->connector.network().setConditions(up, down);
 }
 
 void Client::listMemory(std::vector<std::span<const std::byte>>& out) const {
   out.push_back(std::as_bytes(std::span{state_.get(), 1}));
-  if (!state_->wire) return;
-  out.push_back(std::as_bytes(std::span{state_->wire.get(), 1}));
-  state_->wire->channel.listMemory(out);
-  state_->wire->connection().listMemory(out);
+  if (const auto& connection = state_->lifecycle.connection()) connection->listMemory(out);
 }
 
 transport::LinkStats Client::linkStats() const {
-  return state_->wire ? state_->wire->channel.stats() : transport::LinkStats{};
+  const auto& connection = state_->lifecycle.connection();
+  return connection ? connection->linkStats() : transport::LinkStats{};
 }
-const SnapshotInfo& Client::lastSnapshot() const { return state_->snapshot; }
-ClientStats Client::stats() const { return state_->totals(); }
+const SnapshotInfo& Client::lastSnapshot() const { return state_->snapshots.newest(); }
+ClientStats Client::stats() const {
+  ClientStats totals = state_->stats;
+  if (const auto& connection = state_->lifecycle.connection()) connection->addTraffic(totals.traffic);
+  return totals;
+}
 
 }  // namespace matchwood

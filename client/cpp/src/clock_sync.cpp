@@ -1,20 +1,29 @@
 #include "clock_sync.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 
 namespace matchwood::client_detail {
 namespace {
 
-constexpr std::uint64_t leadWindowSeconds = 2;
+constexpr double leadWindowSeconds = 2;
 /// Each of these many inputs comes 5% sooner or later, which adds up to one tick.
-constexpr int inputsPerTickSteered = 20;
+constexpr double inputsPerTickSteered = 20;
+/// With fewer, a tick would take no time at all.
+constexpr int fewestInputsPerTickSteered = 2;
 constexpr int mostTicksSteered = 8;
 
 }  // namespace
 
 ClockSync::ClockSync(std::uint32_t ticksPerSecond, bool predicts)
-    : window_(leadWindowSeconds * ticksPerSecond), wanted_(predicts ? 2 : 1) {}
+    : ticksPerSecond_(ticksPerSecond), wanted_(predicts ? 2 : 1) {
+  setPace(1);
+}
+
+void ClockSync::setPace(double pace) {
+  window_ = static_cast<std::uint64_t>(std::ceil(leadWindowSeconds * ticksPerSecond_ * pace));
+  inputsPerTickSteered_ = std::max(fewestInputsPerTickSteered, static_cast<int>(std::lround(inputsPerTickSteered * pace)));
+}
 
 void ClockSync::report(std::uint64_t applied, int lead, std::uint64_t newest) {
   if (applied <= steerUntil_) return;
@@ -28,8 +37,8 @@ void ClockSync::report(std::uint64_t applied, int lead, std::uint64_t newest) {
 }
 
 void ClockSync::steer(int ticks, std::uint64_t newest) {
-  scale_ = 1 / (1 - (ticks > 0 ? 1.0 : -1.0) / inputsPerTickSteered);
-  windowStart_ = steerUntil_ = newest + static_cast<std::uint64_t>(std::abs(ticks) * inputsPerTickSteered);
+  scale_ = 1 / (1 - (ticks > 0 ? 1.0 : -1.0) / inputsPerTickSteered_);
+  windowStart_ = steerUntil_ = newest + static_cast<std::uint64_t>(std::abs(ticks) * inputsPerTickSteered_);
   least_ = INT_MAX;
 }
 

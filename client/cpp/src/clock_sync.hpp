@@ -11,9 +11,11 @@ namespace matchwood::client_detail {
 
 class ClockSync {
  public:
-  ClockSync() = default;
   /// A missed input costs a client that `predicts` a correction, so it keeps one tick more in hand.
   ClockSync(std::uint32_t ticksPerSecond, bool predicts);
+
+  /// A slowed match has fewer inputs to measure and steer by, and both should take the same real time.
+  void setPace(double pace);
 
   /// A snapshot's header. `newest` is the last input that the client has taken.
   void report(std::uint64_t applied, int lead, std::uint64_t newest);
@@ -23,8 +25,10 @@ class ClockSync {
  private:
   void steer(int ticks, std::uint64_t newest);
 
+  std::uint32_t ticksPerSecond_;
   std::uint64_t window_ = 0;  // inputs over which the least lead is taken
-  int wanted_ = 1;
+  int inputsPerTickSteered_ = 0;
+  int wanted_;
   int least_ = INT_MAX;
   std::uint64_t windowStart_ = 0;
   std::uint64_t steerUntil_ = 0;

@@ -6,6 +6,8 @@
 namespace matchwood::client_detail {
 namespace {
 
+constexpr std::uint32_t maxTicksPerSecond = 1000;
+
 template <class Info>
 void bindAll(std::vector<Binding>& bindings, const std::vector<Info>& types, const std::string& what) {
   for (Binding& binding : bindings) {
@@ -22,26 +24,15 @@ void bindAll(std::vector<Binding>& bindings, const std::vector<Info>& types, con
   }
 }
 
-}  // namespace
-
-std::optional<std::string> Declarations::bind(const Schema& schema) {
-  try {
-    bindAll(inputs, schema.inputs, "input");
-    bindAll(messages, schema.messages, "message");
-  } catch (const std::invalid_argument& difference) {
-    return difference.what();
-  }
-  return std::nullopt;
-}
-
-Binding& bindingOf(std::vector<Binding>& bindings, const std::type_info& type, std::string_view call) {
-  for (Binding& binding : bindings) {
+const Binding& bindingOf(const std::vector<Binding>& bindings, const std::type_info& type, std::string_view call) {
+  for (const Binding& binding : bindings) {
     if (*binding.declaration.type == type) return binding;
   }
   throw std::invalid_argument(std::string{"declare "} + type.name() + " with Client::" + std::string{call} +
                               " before joining");
 }
 
+/// Decodes a schema, or shares the last one that was decoded if the bytes are the same.
 std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes, std::string& error) {
   static std::mutex mutex;
   static std::vector<std::uint8_t> lastBytes;
@@ -52,6 +43,45 @@ std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes
   if (!schema) return nullptr;
   lastBytes = bytes;
   return last = std::make_shared<const Schema>(std::move(*schema));
+}
+
+}  // namespace
+
+std::optional<Ending> Declarations::accept(const control::Welcome& welcome) {
+  if (welcome.protocol != protocolVersion)
+    return Ending{EndReason::Incompatible, control::describeVersions(protocolVersion, welcome.protocol)};
+  if (welcome.ticksPerSecond == 0 || welcome.ticksPerSecond > maxTicksPerSecond)
+    return Ending{EndReason::BadData, "the server's welcome is not valid"};
+  std::string error;
+  std::shared_ptr<const Schema> given = shareSchema(welcome.schema, error);
+  if (!given) return Ending{EndReason::BadData, "the server's schema is not valid: " + error};
+  ticksPerSecond_ = welcome.ticksPerSecond;
+  // A seat is resumed on the server that has it, so the schema is the same and the replica can be kept.
+  if (schema_) return std::nullopt;
+
+  try {
+    bindAll(inputs_, given->inputs, "input");
+    bindAll(messages_, given->messages, "message");
+  } catch (const std::invalid_argument& difference) {
+    return Ending{EndReason::Incompatible, difference.what()};
+  }
+  if (auto difference = replica_ ? replica_->setSchema(given) : std::nullopt)
+    return Ending{EndReason::Incompatible, std::move(*difference)};
+  schema_ = std::move(given);
+  return std::nullopt;
+}
+
+const Binding& Declarations::input(const std::type_info& type) const { return bindingOf(inputs_, type, "input"); }
+
+const Binding& Declarations::message(const std::type_info& type) const {
+  return bindingOf(messages_, type, "message or Client::request");
+}
+
+const Binding* Declarations::findMessage(const std::type_info& type, std::string_view name) const {
+  const auto found = std::ranges::find_if(messages_, [&](const Binding& binding) {
+    return *binding.declaration.type == type && binding.declaration.name() == name;
+  });
+  return found != messages_.end() ? &*found : nullptr;
 }
 
 }  // namespace matchwood::client_detail

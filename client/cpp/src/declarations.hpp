@@ -1,6 +1,7 @@
-// A client's own structs for inputs and messages, matched by name to a server's schema.
+// A client's own structs for inputs and messages, and the server's schema that they are matched to by name.
 #pragma once
 
+#include "matchwood/client/client.hpp"
 #include "matchwood/protocol/codec.hpp"
 
 namespace matchwood::client_detail {
@@ -12,17 +13,35 @@ struct Binding {
   std::uint16_t index = 0;  ///< In the schema's list.
 };
 
-struct Declarations {
-  /// Says what differs, if they do not fit.
-  std::optional<std::string> bind(const Schema& schema);
+class Declarations {
+ public:
+  /// `replica` is given each schema too, unless it is null.
+  explicit Declarations(Replica* replica) : replica_(replica) {}
 
-  std::vector<Binding> inputs, messages;
+  void addInput(Declaration declaration, std::shared_ptr<void> held) {
+    inputs_.push_back({std::move(declaration), std::move(held)});
+  }
+  void addMessage(Declaration declaration) { messages_.push_back({std::move(declaration)}); }
+
+  /// Takes up the server's schema, or says why the client cannot play there.
+  [[nodiscard]] std::optional<Ending> accept(const control::Welcome& welcome);
+  /// Before a join, which may lead to another server.
+  void forgetSchema() { schema_.reset(); }
+  [[nodiscard]] const std::shared_ptr<const Schema>& schema() const { return schema_; }
+  [[nodiscard]] std::uint32_t ticksPerSecond() const { return ticksPerSecond_; }
+
+  [[nodiscard]] std::span<const Binding> inputs() const { return inputs_; }
+  /// Each gives the first of that C++ type, and throws if there is none.
+  [[nodiscard]] const Binding& input(const std::type_info& type) const;
+  const Binding& message(const std::type_info& type) const;
+  /// Null unless the message of that name is declared as that type.
+  [[nodiscard]] const Binding* findMessage(const std::type_info& type, std::string_view name) const;
+
+ private:
+  Replica* replica_;
+  std::vector<Binding> inputs_, messages_;
+  std::shared_ptr<const Schema> schema_;
+  std::uint32_t ticksPerSecond_ = 0;
 };
-
-/// The first of that C++ type. Throws if there is none; `call` names the way to declare it.
-Binding& bindingOf(std::vector<Binding>& bindings, const std::type_info& type, std::string_view call);
-
-/// Decodes a schema, or shares the last one that was decoded if the bytes are the same.
-std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes, std::string& error);
 
 }  // namespace matchwood::client_detail

@@ -1,11 +1,13 @@
 #include "input_clock.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace matchwood::client_detail {
 namespace {
 
-constexpr std::uint32_t packetsPerSecond = 30;
+constexpr double packetsPerSecond = 30;
+constexpr double rareTicksPerSecond = 10;
 /// After a longer stall, the ticks that were missed are not made up.
 constexpr std::chrono::milliseconds maxCatchUp{200};
 /// Leaves a packet room for messages.
@@ -13,11 +15,13 @@ constexpr std::size_t maxBodyBytes = 600;
 
 }  // namespace
 
-InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Instant now)
-    : timestep_(1.0 / ticksPerSecond),
-      ticksPerPacket_(std::clamp<std::uint32_t>((ticksPerSecond + packetsPerSecond / 2) / packetsPerSecond, 1,
-                                                maxInputsPerPacket / 4)),
-      nextTick_(now) {
+InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Options options, Instant matchTime)
+    : timestep_(1.0 / ticksPerSecond), ticksPerSecond_(ticksPerSecond), syncs_(options.syncs),
+      sync_(ticksPerSecond, options.predicts), nextTick_(matchTime) {
+  setPace(1);
+  // The first packet then carries two inputs more than usual: the lead that clock sync would steer to.
+  if (options.syncs && options.predicts)
+    nextTick_ -= std::chrono::ceil<transport::Duration>(timestep_ * (ticksPerPacket_ + 1));
   if (!type) return;
   held_.emplace(*type);
   discrete_ = discreteWords(type->root);
@@ -26,24 +30,32 @@ InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Insta
   ring_ = InputRing{*type};
 }
 
-bool InputClock::advance(Instant now, double scale) {
-  now_ = now;
-  if (now < nextTick_) return false;
-  if (now - nextTick_ > maxCatchUp + timestep_) nextTick_ = now;
-  lastTick_ = nextTick_;
-  // Rounded down, so that a loop which polls once per timestep never finds a tick a nanosecond short.
-  nextTick_ += std::chrono::floor<transport::Duration>(timestep_ / scale);
-  ++number_;
-  return true;
+void InputClock::setPace(double pace) {
+  const double rate = ticksPerSecond_ * pace;
+  ticksPerPacket_ = std::clamp<std::uint32_t>(std::lround(rate / packetsPerSecond), 1, maxInputsPerPacket / 4);
+  ticksRarely_ = pace < 1 && rate < rareTicksPerSecond;
+  sync_.setPace(pace);
 }
 
-void InputClock::startAhead() {
-  nextTick_ -= std::chrono::ceil<transport::Duration>(timestep_ * (ticksPerPacket_ + 1));
+bool InputClock::advance(Instant matchTime, double scale) {
+  now_ = matchTime;
+  if (now_ < nextTick_) return false;
+  if (now_ - nextTick_ > maxCatchUp + timestep_) nextTick_ = now_;
+  lastTick_ = nextTick_;
+  // Rounded down, so that a loop which polls once per timestep never finds a tick a nanosecond short.
+  nextTick_ += std::chrono::floor<transport::Duration>(timestep_ / (scale * sync_.scale(number_)));
+  ++number_;
+  return true;
 }
 
 double InputClock::fraction() const {
   if (number_ == 0 || now_ >= nextTick_) return 0;
   return std::chrono::duration<double>(now_ - lastTick_) / (nextTick_ - lastTick_);
+}
+
+void InputClock::hold(const Binding& input) {
+  input.codec->toWords(input.held.get(), held_->words().data());
+  notePresses();
 }
 
 void InputClock::notePresses() {
@@ -53,7 +65,6 @@ void InputClock::notePresses() {
 }
 
 void InputClock::take(std::uint64_t viewTime) {
-  if (!held_) return;
   std::ranges::copy(held_->words(), taken_.begin());
   for (const std::uint32_t at : discrete_) {
     if (taken_[at] == rest_[at]) taken_[at] = pressed_[at];
@@ -62,10 +73,10 @@ void InputClock::take(std::uint64_t viewTime) {
   ring_.push(taken_, viewTime);
 }
 
-void InputClock::send(Wire& wire, Instant now, EnvelopeHeader header, std::uint64_t tick) {
+void InputClock::send(ServerConnection& connection, Instant now, EnvelopeHeader header, std::uint64_t tick) {
   std::array<std::uint8_t, maxBodyBytes> body;
   header.input = static_cast<std::uint16_t>(ring_.newest());
-  const std::uint64_t sequence = wire.sendPacket(now, header, ring_.write(acknowledged_, tick, body));
+  const std::uint64_t sequence = connection.sendPacket(now, header, ring_.write(acknowledged_, tick, body));
   sent_[sequence % sent_.size()] = {sequence, ring_.newest()};
 }
 

@@ -53,6 +53,15 @@ namespace Matchwood {
       }
     }
 
+    /// <summary>Game seconds in a real second: 1, or less while the server cannot keep up with the match.</summary>
+    public double Pace {
+      get {
+        double pace;
+        Native.mw_get_pace(Handle, &pace).Require();
+        return pace;
+      }
+    }
+
     /// <summary>Makes a copy of the session's texts.</summary>
     public Session GetSession() {
       Native.Session session;

@@ -120,6 +120,8 @@ namespace Matchwood {
     [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_get_info(Handle client, ClientInfo* info);
     [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_pace(Handle client, double* pace);
+    [DllImport(Library, CallingConvention = C)]
     public static extern Record mw_entity_record(Handle client, int layer, uint entity);
     [DllImport(Library, CallingConvention = C)]
     public static extern Record mw_input(Handle client);

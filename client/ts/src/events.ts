@@ -31,3 +31,24 @@ export class Emitter<Events> {
     }
   }
 }
+
+/** Callbacks that wait for `poll`, so that no event fires inside another of the client's calls. */
+export class CallbackQueue {
+  private readonly waiting: (() => void)[] = [];
+
+  constructor(private readonly onAdd: () => void) {}
+
+  get isEmpty(): boolean {
+    return this.waiting.length === 0;
+  }
+
+  add(callback: () => void): void {
+    this.waiting.push(callback);
+    this.onAdd();
+  }
+
+  /** Runs those that wait now. Any that they add wait for the next run. */
+  run(): void {
+    for (let left = this.waiting.length; left > 0; left--) this.waiting.shift()?.();
+  }
+}

@@ -13,7 +13,14 @@ export { type JoinOptions, type JoinReply, MatchwoodError, type OpenMatch } from
 export type { ComponentInfo, Field, FieldKind, MessageInfo, Schema, TypeInfo } from "./protocol/schema.js";
 export type { EntityOf, Replica, ReplicaEvents, Scene } from "./replica/replica.js";
 export type { DespawnReason, Entity } from "./replica/shown.js";
-export type { ClientStats, SnapshotInfo } from "./session/connection.js";
-export type { ClientEvents, ClientOptions, ClientState, Ending, Message } from "./session/options.js";
+export type {
+  ClientEvents,
+  ClientOptions,
+  ClientState,
+  ClientStats,
+  Ending,
+  Message,
+  SnapshotInfo,
+} from "./session/options.js";
 export type { LinkStats } from "./transport/channel.js";
 export type { LinkConditions } from "./transport/link_simulator.js";

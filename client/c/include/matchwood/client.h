@@ -209,6 +209,8 @@ typedef struct mw_info {
 
 MW_API mw_status mw_get_session(mw_client client, mw_session* session);
 MW_API mw_status mw_get_info(mw_client client, mw_info* info);
+/// Game seconds in a real second: 1, or less while the server cannot keep up with the match.
+MW_API mw_status mw_get_pace(mw_client client, double* pace);
 
 // Records.
 

@@ -34,6 +34,24 @@ TypeInfo unquantized(const TypeInfo& type) {
   return result;
 }
 
+double difference(const FieldInfo& declared, const FieldView& one, const FieldView& other) {
+  if (std::ranges::equal(one.words(), other.words())) return 0;
+  if (declared.kind == FieldKind::Angle) return std::abs(blend::angleBetween(one.number(), other.number()));
+  if (declared.isNumber() && declared.kind >= FieldKind::Fixed) return std::abs(one.number() - other.number());
+  if (declared.kind == FieldKind::Quaternion) {
+    const Quat from = one.quaternion();
+    const Quat to = other.quaternion();
+    const float sign = from.x * to.x + from.y * to.y + from.z * to.z + from.w * to.w < 0 ? -1 : 1;
+    return std::max({std::abs(from.x - sign * to.x), std::abs(from.y - sign * to.y), std::abs(from.z - sign * to.z), std::abs(from.w - sign * to.w)});
+  }
+  if (declared.children.empty() || one.size() != other.size()) return HUGE_VAL;
+  const bool hasItems = declared.kind == FieldKind::List || declared.kind == FieldKind::Array;
+  double most = 0;
+  for (std::size_t index = 0; index < one.size(); ++index)
+    most = std::max(most, difference(declared.children[hasItems ? 0 : index], one[index], other[index]));
+  return most;
+}
+
 double Blender::Channel::number(const Word* words) const {
   if (held->kind == FieldKind::Float32) return std::bit_cast<float>(words[offset]);
   return FieldView{*held, words + offset}.number();
@@ -151,9 +169,9 @@ double Blender::addError(const Word* was, const Word* now, double limit, double*
     } else if (channel.declared->kind == FieldKind::Angle) {
       *own = blend::angleBetween(channel.number(now), channel.number(was) + *own);
     } else {
-      const double difference = channel.number(was) - channel.number(now);
-      *own = std::abs(difference) > limit ? 0 : *own + difference;
-      squares += difference * difference;
+      const double moved = channel.number(was) - channel.number(now);
+      *own = std::abs(moved) > limit ? 0 : *own + moved;
+      squares += moved * moved;
     }
   }
   return std::sqrt(squares);

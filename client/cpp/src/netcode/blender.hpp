@@ -25,6 +25,9 @@ struct BlendRules {
 /// The same type with floats in place of steps, so that a value between two steps can be held. No word moves.
 TypeInfo unquantized(const TypeInfo& type);
 
+/// The most that any float differs by, or infinity if anything else differs. `declared` says what each means.
+double difference(const FieldInfo& declared, const FieldView& one, const FieldView& other);
+
 class Blender {
  public:
   /// `declared` says what each field means, and `held` how the words store it. Both must outlive it.

@@ -60,7 +60,8 @@ double Interpolation::tick() const { return core_->timeline.tick(); }
 
 std::chrono::duration<double> Interpolation::delay() const {
   if (!core_->timeline.started()) return {};
-  return std::chrono::duration<double>{(core_->timeline.newest() - tick()) / core_->client.ticksPerSecond()};
+  const double ticksPerRealSecond = core_->client.ticksPerSecond() * core_->client.pace();
+  return std::chrono::duration<double>{(core_->timeline.newest() - tick()) / ticksPerRealSecond};
 }
 
 const InterpolationStats& Interpolation::stats() const { return core_->stats; }

@@ -94,12 +94,13 @@ const InterpolatedEntity* Interpolator::find(NetId id) const {
 }
 
 double Interpolator::localTicks(transport::Time time) const {
-  return std::chrono::duration<double>(time - *origin_).count() * client.ticksPerSecond();
+  return std::chrono::duration<double>(client.matchTime(time) - *origin_).count() * client.ticksPerSecond();
 }
 
 void Interpolator::snapshotArrived(const SnapshotInfo& snapshot) {
   if (!schema) return;
-  if (!origin_) origin_ = snapshot.arrived;
+  if (!origin_) origin_ = client.matchTime(snapshot.arrived);
+  timeline.expect(client.snapshotInterval(), client.pace());
   timeline.arrived(snapshot.tick, localTicks(snapshot.arrived));
   sampleAll();
 }
@@ -159,6 +160,7 @@ void Interpolator::despawned(const ReplicaEntity& entity, DespawnReason reason) 
 void Interpolator::polled(transport::Time now) {
   if (!schema || !timeline.started()) return;
   sampleAll();
+  timeline.expect(client.snapshotInterval(), client.pace());
   timeline.advance(localTicks(now));
   const bool playing = client.state() == ClientState::Playing;
   if (playing) {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "core.hpp"
+#include "events.hpp"
 #include "matchwood/client/interpolation.hpp"
 #include "netcode/blender.hpp"
 #include "netcode/timeline.hpp"

@@ -1,7 +1,7 @@
 // Entities that a client expects the server to spawn, until each is matched or withdrawn.
 #pragma once
 
-#include "core.hpp"
+#include "events.hpp"
 #include "matchwood/client/predictor.hpp"
 
 namespace matchwood::client_detail {

@@ -16,6 +16,8 @@ Reconciler::Reconciler(Client& client, std::vector<std::string> names, Predictor
     throw std::invalid_argument("prediction needs a component and a step function");
   if (!hooks_.save != !hooks_.restore)
     throw std::invalid_argument("prediction needs both save and restore, or neither");
+  if (!(options_.smoothing.count() >= 0 && options_.snapDistance >= 0 && options_.tolerance >= 0))
+    throw std::invalid_argument("smoothing, snapDistance and tolerance must be 0 or more");
 }
 
 void Reconciler::joined(const control::Joined& session) {
@@ -24,7 +26,10 @@ void Reconciler::joined(const control::Joined& session) {
   input_ = nullptr;
   newest_ = 0;
   schema_ = client_.replica().schema();
-  if (schema_ && session.input) bind(schema_->inputs[*session.input]);
+  if (!schema_ || !session.input) return;
+  const TypeInfo& input = schema_->inputs[*session.input];
+  if (!options_.matches.empty() && std::ranges::count(options_.matches, session.match) == 0) return;
+  if (options_.input.empty() || options_.input == input.name()) bind(input);
 }
 
 void Reconciler::bind(const TypeInfo& input) {
@@ -38,7 +43,7 @@ void Reconciler::bind(const TypeInfo& input) {
         std::ranges::find_if(all, [&](const ComponentInfo& info) { return info.exactOf == declared; });
     if (exact == all.end())
       throw std::invalid_argument("the server has not declared \"" + name + "\" with predict()");
-    parts_.push_back({static_cast<std::size_t>(exact - all.begin()), &exact->root, width_,
+    parts_.push_back({static_cast<std::size_t>(exact - all.begin()), &all[declared].root, &exact->root, width_,
                       Blender{all[declared].root, exact->root, {}}});
     types.push_back(&*exact);
     width_ += exact->words();
@@ -140,13 +145,26 @@ void Reconciler::snapshotArrived(const SnapshotInfo& snapshot) {
   const bool known = std::exchange(entity, own->id()) == own->id();
   stats.snapshots += known ? 1 : 0;
   const bool remembered = known && snapshot.input >= oldest_ && newest_ - snapshot.input < predictionSlots;
-  if (!remembered || !std::equal(server_.begin(), server_.end(), stateAfter(snapshot.input)))
-    correct(snapshot, known);
+  if (!remembered || !std::equal(server_.begin(), server_.end(), stateAfter(snapshot.input))) {
+    // Within the tolerance the server's state is adopted too, or rounding would add up to a correction.
+    const bool tolerated = remembered && isNearServer(stateAfter(snapshot.input));
+    const Correction correction = replay(snapshot, known);
+    if (known && !tolerated) {
+      ++stats.corrections;
+      onCorrection(correction);
+    }
+  }
   const std::uint64_t wait = client_.ticksPerSecond() / spawnWaitsPerSecond;
   spawns.withdraw(snapshot.input - std::min(snapshot.input, wait));
 }
 
-void Reconciler::correct(const SnapshotInfo& snapshot, bool known) {
+bool Reconciler::isNearServer(const Word* state) const {
+  return options_.tolerance > 0 && std::ranges::all_of(parts_, [&](const Part& part) {
+    return difference(*part.declared, {*part.root, state + part.offset}, {*part.root, server_.data() + part.offset}) <= options_.tolerance;
+  });
+}
+
+Correction Reconciler::replay(const SnapshotInfo& snapshot, bool known) {
   const std::uint64_t base = newest_ - std::min<std::uint64_t>(newest_ - snapshot.input, predictionSlots - 1);
   const bool saved = known && base >= oldest_;
   std::copy_n(stateAfter(newest_), width_, was_.begin());
@@ -166,12 +184,8 @@ void Reconciler::correct(const SnapshotInfo& snapshot, bool known) {
     if (&part == &parts_.front()) correction.distance = distance;
   }
   if (!known || correction.teleported) std::ranges::fill(error_, 0);
-  if (!known) {
-    std::copy_n(now, width_, shown_.begin());
-    return;
-  }
-  ++stats.corrections;
-  onCorrection(correction);
+  if (!known) std::copy_n(now, width_, shown_.begin());
+  return correction;
 }
 
 bool Reconciler::teleports(const Word* from, const Word* to) const {
@@ -210,7 +224,8 @@ void Reconciler::lookAhead() {
 }
 
 void Reconciler::polled(transport::Time now) {
-  const std::chrono::duration<double> elapsed = now - std::exchange(lastPoll_, now);
+  const transport::Time matchTime = client_.matchTime(now);
+  const std::chrono::duration<double> elapsed = matchTime - std::exchange(lastPoll_, matchTime);
   if (entity == NetId::None) return;
   const Word* current = stateAfter(newest_);
   std::copy_n(current, width_, shown_.begin());

@@ -30,6 +30,7 @@ class Reconciler {
  private:
   struct Part {
     std::size_t component;  // the full-precision copy, in the schema
+    const FieldInfo* declared;
     const FieldInfo* root;
     std::size_t offset;  // in a state
     Blender blender;
@@ -38,7 +39,8 @@ class Reconciler {
   void bind(const TypeInfo& input);
   void release();
   [[nodiscard]] const ReplicaEntity* choose() const;
-  void correct(const SnapshotInfo& snapshot, bool known);
+  [[nodiscard]] bool isNearServer(const Word* state) const;
+  Correction replay(const SnapshotInfo& snapshot, bool known);
   void advance(std::uint64_t number, bool replaying);
   void step(Word* state, const Word* input, std::uint64_t number, bool replaying);
   void restore(std::optional<std::size_t> slot, Word* state);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace matchwood::client_detail {
 namespace {
@@ -16,11 +17,20 @@ constexpr double skipSeconds = 1;
 
 }  // namespace
 
+void Timeline::expect(double snapshotInterval, double pace) {
+  // A faster match makes the same jitter more ticks, and may have run ahead before its word came.
+  if (std::exchange(pace_, pace) < pace) count_ = 0;
+  settings_.snapshotInterval = snapshotInterval;
+  if (snapshotInterval <= longestGap_) return;
+  wantedLag_ += snapshotInterval - std::exchange(longestGap_, snapshotInterval);
+  stretching_ = true;
+}
+
 void Timeline::arrived(std::uint64_t tick, double now) {
-  const bool first = !started();
-  needs_[count_++ % needs_.size()] =
-      now - (first ? static_cast<double>(tick) - settings_.snapshotInterval : newest_);
+  const bool first = count_ == 0;
+  needs_[count_++ % needs_.size()] = now - (first ? static_cast<double>(tick) : newest_ + longestGap_);
   newest_ = static_cast<double>(tick);
+  longestGap_ = settings_.snapshotInterval;
 
   // The second largest, so that a single outage does not count.
   double largest = -HUGE_VAL;
@@ -29,9 +39,9 @@ void Timeline::arrived(std::uint64_t tick, double now) {
     second = std::max(second, std::min(largest, need));
     largest = std::max(largest, need);
   }
-  wantedLag_ = (first ? largest : second) + marginTicks + settings_.extraDelay +
+  wantedLag_ = (first ? largest : second) + settings_.snapshotInterval + marginTicks + settings_.extraDelay +
                (count_ < fewNeeds ? settings_.snapshotInterval : 0);
-  if (!first) return;
+  if (std::exchange(started_, true)) return;
   lag_ = wantedLag_;
   now_ = now;
 }
@@ -39,8 +49,11 @@ void Timeline::arrived(std::uint64_t tick, double now) {
 void Timeline::advance(double now) {
   if (!started()) return;
   const double error = wantedLag_ - lag_;
-  const double warp =
+  double warp =
       std::clamp(std::abs(error) / (settleSeconds * settings_.ticksPerSecond), leastWarp, mostWarp);
+  // What is in hand must last until the next snapshot, which is now further off.
+  stretching_ = stretching_ && error > 0;
+  if (stretching_) warp = std::max(warp, error / std::max(error, newest_ + wantedLag_ - now_));
   const double most = warp * (now - now_);
   lag_ += std::abs(error) > skipSeconds * settings_.ticksPerSecond ? error : std::clamp(error, -most, most);
   now_ = now;

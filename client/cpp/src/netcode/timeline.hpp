@@ -1,8 +1,8 @@
 // Which of the server's ticks to show now: as late as snapshots nearly always allow, and never going back.
 //
-// Times are in ticks of the local clock. A snapshot's *need* is its arrival time minus the tick of the one
-// before it: the lag that would just have bridged the wait. That one number covers latency, jitter, loss and
-// drift.
+// Times are in ticks of the client's match clock. A snapshot's *need* is its arrival time minus the tick at
+// which it was expected, one interval after the snapshot before. A lag of that need and one interval would just
+// have bridged the wait. That one number covers latency, jitter, loss and drift.
 #pragma once
 
 #include <array>
@@ -21,22 +21,29 @@ class Timeline {
   };
 
   Timeline() = default;
-  explicit Timeline(const Settings& settings) : settings_(settings) {}
+  explicit Timeline(const Settings& settings) : settings_(settings), longestGap_(settings.snapshotInterval) {}
+
+  /// How the match runs from now on.
+  void expect(double snapshotInterval, double pace);
 
   void arrived(std::uint64_t tick, double now);
   void advance(double now);
 
-  [[nodiscard]] bool started() const { return count_ > 0; }
+  [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] double tick() const { return tick_; }
   [[nodiscard]] double newest() const { return newest_; }
   [[nodiscard]] bool starved() const { return starved_; }
 
  private:
   Settings settings_;
+  double longestGap_ = 1;  // that the intervals since the newest snapshot allow before the next
+  double pace_ = 1;
   std::array<double, 128> needs_{};
   std::size_t count_ = 0;
   double wantedLag_ = 0, lag_ = 0;
   double now_ = 0, newest_ = 0, tick_ = 0;
+  bool started_ = false;
+  bool stretching_ = false;  // the lag, to a longer interval
   bool starved_ = false;
 };
 

@@ -54,14 +54,18 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     private readonly options: InterpolationOptions = {},
   ) {
     super();
+    const { maxExtrapolationMs = 0, extraDelayMs = 0 } = options;
+    if (!(maxExtrapolationMs >= 0 && extraDelayMs >= 0))
+      throw new RangeError("maxExtrapolationMs and extraDelayMs cannot be negative");
     client.on("joined", (session) => this.joined(session));
     client.on("snapshot", ({ tick, arrived }) => {
-      this.stage?.timeline.arrived(tick, this.ticksIn(arrived));
+      this.stage?.timeline.expect(client.snapshotInterval, client.pace);
+      this.stage?.timeline.arrived(tick, this.ticksIn(client.matchTime(arrived)));
       this.sample();
     });
     client.on("poll", (now) => this.polled(now));
     client.replica.on("despawn", ({ id }, reason) => this.despawned(id, reason));
-    if (client.session) this.joined(client.session);
+    if (client.session && client.state !== "ended") this.joined(client.session);
   }
 
   /** In the order in which they appeared. */
@@ -79,9 +83,9 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     return this.stage?.timeline.tick ?? 0;
   }
 
-  /** How far that is behind the newest snapshot; negative while extrapolating. */
+  /** How far that is behind the newest snapshot, in real time; negative while extrapolating. */
   get delayMs(): number {
-    return this.stage ? (this.stage.timeline.newest - this.tick) / this.ticksIn(1) : 0;
+    return this.stage ? (this.stage.timeline.newest - this.tick) / this.ticksIn(this.client.pace) : 0;
   }
 
   private ticksIn(ms: number): number {
@@ -89,7 +93,8 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   }
 
   private joined(session: Session): void {
-    const goesOn = session.reconcile && session.matchId === this.matchId && this.tracks.size > 0;
+    const sameSchema = this.stage?.types === this.client.schema?.components;
+    const goesOn = session.reconcile && session.matchId === this.matchId && sameSchema;
     this.matchId = session.matchId;
     if (goesOn || !this.client.schema) return;
     for (const id of this.tracks.keys()) this.despawned(id, "reset");
@@ -150,7 +155,8 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     const timeline = this.stage?.timeline;
     if (!timeline?.started) return;
     this.sample();
-    timeline.advance(this.ticksIn(now));
+    timeline.expect(this.client.snapshotInterval, this.client.pace);
+    timeline.advance(this.ticksIn(this.client.matchTime(now)));
     if (this.client.state === "playing") {
       this.stats.frames++;
       this.stats.starved += Number(timeline.starved);

@@ -14,7 +14,7 @@ import type { Session } from "../protocol/control.js";
 import type { ComponentInfo, Field, Schema } from "../protocol/schema.js";
 import { type Struct, fromWords, toWords } from "../protocol/values.js";
 import type { ShownEntity } from "../replica/shown.js";
-import type { SnapshotInfo } from "../session/connection.js";
+import type { SnapshotInfo } from "../session/options.js";
 import { Blender, Place, difference } from "./blend.js";
 import { VisibleError } from "./visible_error.js";
 
@@ -35,7 +35,7 @@ export interface PredictionStep {
 
 /** Fields are named by path, such as "motion.life". One that the server lacks throws at join. */
 export interface PredictionOptions<State> {
-  /** Floats that are this close to the server's count as right: 0.001 by default. */
+  /** Floats that are this close to the server's take its values without a correction: 0.001 by default. */
   tolerance?: number;
   /** A visible error falls to 37% in this time: 100 by default. */
   smoothingMs?: number;
@@ -49,6 +49,8 @@ export interface PredictionOptions<State> {
   spawnKey?: string;
   /** The match types that the step function is for. By default, all. */
   matches?: string[];
+  /** Predicts only in matches that take the input of this name. By default, in all. */
+  input?: string;
   /** For whatever else the step changes, such as a physics body. `restore` then makes it agree with `state`. */
   outside?: { save(): unknown; restore(saved: unknown, state: State): void };
 }
@@ -86,8 +88,8 @@ interface Moment {
 }
 
 const keptInputs = 256;
-/** A spawn may come in a later packet than the state that caused it. */
-const spawnWaitSeconds = 0.25;
+/** A spawn may come in a later packet than the state that caused it, so it is awaited for a quarter second. */
+const spawnWaitsPerSecond = 4;
 
 export class Prediction<
   G extends Game = AnyGame,
@@ -98,7 +100,7 @@ export class Prediction<
   readonly stats = { snapshots: 0, corrections: 0, spawnsMatched: 0, spawnsWithdrawn: 0 };
   /** The entity that is predicted. */
   entity?: number;
-  /** One of the player's entities to predict, until a reset. By default, the oldest with all the components. */
+  /** One of the player's entities to predict, until a reset or another match. By default, the oldest with all the components. */
   follow?: number;
 
   /** Whether `entity` came from `follow`, and so may not be the default. */
@@ -108,6 +110,11 @@ export class Prediction<
   private spawnKey?: Place;
   private readonly moments = new Map<number, Moment>();
   private newest = 0;
+  /** The trial step: the state that it began with, the input that was held, and where that led. */
+  private trial?: { from: Struct[]; held: Struct; to: Struct[] };
+  private inputType?: Field;
+  /** In the match's time. */
+  private lastPoll = 0;
   /** The input that expects each spawn. */
   private readonly spawns = new Map<number, number>();
   private readonly blender = new Blender((id) => this.client.replica.entities.has(id));
@@ -120,12 +127,21 @@ export class Prediction<
     private readonly options: PredictionOptions<Pick<G["components"], Names>> = {},
   ) {
     super();
-    if (client.state !== "idle" && client.state !== "ended")
-      throw new Error("make a Prediction before joining");
-    client.predicts = true;
+    const { smoothingMs = 0, snapDistance = 0, tolerance = 0, outside } = options;
+    if (names.length === 0 || typeof step !== "function")
+      throw new TypeError("prediction needs a component and a step function");
+    if (outside && (typeof outside.save !== "function" || typeof outside.restore !== "function"))
+      throw new TypeError("prediction needs both save and restore, or neither");
+    if (!(smoothingMs >= 0 && snapDistance >= 0 && tolerance >= 0))
+      throw new RangeError("smoothingMs, snapDistance and tolerance must be 0 or more");
+    client.requestPrediction();
     client.on("joined", (session) => this.joined(session));
     client.on("input", (number, input) => this.inputTaken(number, input as Struct));
     client.on("snapshot", (snapshot) => this.compare(snapshot));
+    client.on("poll", (now) => {
+      this.lastPoll = client.matchTime(now);
+      this.lookAhead();
+    });
     client.replica.on("spawn", (entity) => this.spawned(entity as ShownEntity));
     client.replica.on("despawn", ({ id }, reason) => {
       // Ids start anew after a reset.
@@ -136,7 +152,7 @@ export class Prediction<
 
   /** A component after the newest input. Nothing while there is no entity. */
   predicted<Component extends Names>(name: Component): G["components"][Component] | undefined {
-    const index = this.names.indexOf(name);
+    const index = this.indexOf(name);
     const value = this.moments.get(this.newest)?.state?.[index];
     return (value && this.blender.copy(this.parts[index].root, value)) as
       G["components"][Component] | undefined;
@@ -145,13 +161,12 @@ export class Prediction<
   /** The same for drawing: between ticks, and with corrections smoothed. */
   shown<Component extends Names>(name: Component): G["components"][Component] | undefined {
     const { client, newest } = this;
-    const { state, saved } = this.moments.get(newest) ?? {};
+    const index = this.indexOf(name);
+    const state = this.moments.get(newest)?.state;
     if (!state) return undefined;
-    const index = this.names.indexOf(name);
     const { root, error } = this.parts[index];
-    const held = this.options.lookAhead === false ? undefined : (client.heldInput as Struct | undefined);
-    const ahead = held ? this.run(state, held, newest + 1, true, () => false) : state;
-    if (held) this.options.outside?.restore(saved, this.named(state));
+    // A frame may set its input after its poll.
+    const ahead = this.lookAhead() ?? state;
     const before = this.moments.get(newest - 1)?.state;
     const segment = {
       before: before && { tick: -1, value: before[index] },
@@ -159,18 +174,28 @@ export class Prediction<
       to: { tick: 1, value: (this.teleported(state, ahead) ? state : ahead)[index] },
     };
     return error.applyTo(
-      this.blender.blend(root, segment, client.tickPhase),
-      client.polledAt,
+      this.blender.blend(root, segment, client.tickFraction),
+      this.lastPoll,
     ) as G["components"][Component];
   }
 
+  private indexOf(name: Names): number {
+    const index = this.names.indexOf(name);
+    if (index < 0) throw new TypeError(`there is no predicted component "${name}"`);
+    return index;
+  }
+
   private joined(session: Session): void {
+    const { schema } = this.client;
+    const { matches = [], input = "" } = this.options;
     this.release();
+    if (!session.resumed) this.follow = undefined;
     this.moments.clear();
     this.newest = 0;
     this.parts = [];
-    const applies = session.input !== undefined && (this.options.matches?.includes(session.match) ?? true);
-    if (applies && this.client.schema) this.bind(this.client.schema);
+    this.inputType = session.input === undefined ? undefined : schema?.inputs[session.input].root;
+    if (!schema || !this.inputType || (matches.length > 0 && !matches.includes(session.match))) return;
+    if (input === "" || input === this.inputType.name) this.bind(schema);
   }
 
   private bind(schema: Schema): void {
@@ -183,6 +208,8 @@ export class Prediction<
       return [part, place];
     });
     this.spawnKey = spawnKey === undefined ? undefined : new Place(schema, spawnKey);
+    if (this.spawnKey && !["bool", "int", "int64", "uint64"].includes(this.spawnKey.field.kind))
+      throw new TypeError(`"${String(spawnKey)}" is no integer`);
     this.parts = places.map(({ component, field: root }) => {
       const exactIndex = schema.components.findIndex(({ exactOf }) => exactOf === component);
       if (exactIndex < 0) throw new TypeError(`the server has not declared "${root.name}" with predict()`);
@@ -217,13 +244,16 @@ export class Prediction<
     spawn: PredictionStep["spawn"],
   ): Struct[] {
     // The server takes inputs while it waits or is paused, but runs no system.
-    if (this.client.session?.state !== "running") return state;
+    if (this.client.session?.state !== "running") return [...state];
     const next = this.named(state);
     this.step(next, input as Input, {
       number,
-      delta: Math.fround(1 / this.client.ticksPerSecond),
+      delta: Math.fround(1000 / this.client.ticksPerSecond / 1000),
       replaying,
-      spawn,
+      spawn: (key) => {
+        if (!this.spawnKey) throw new TypeError("to predict spawns, set the option spawnKey");
+        return spawn(key);
+      },
     });
     // Through words, which rounds each number as the server's member of that type does.
     return this.parts.map(({ exact }, index) =>
@@ -236,12 +266,26 @@ export class Prediction<
     const before = this.moments.get(number - 1)?.state;
     if (!moment?.input || !before) return;
     moment.state = this.run(before, moment.input, number, replaying, (key) => {
-      if (!this.spawnKey) throw new TypeError("to predict spawns, set the option spawnKey");
       const isNew = !this.spawns.has(key);
       this.spawns.set(key, number);
       return isNew;
     });
     moment.saved = this.options.outside?.save();
+  }
+
+  /** Where the held input would lead. It steps only when that input or the newest state has changed. */
+  private lookAhead(): Struct[] | undefined {
+    const { trial, inputType, newest } = this;
+    const { state, saved } = this.moments.get(newest) ?? {};
+    if (!state || !inputType || this.options.lookAhead === false) return undefined;
+    const held = this.client.heldInput as Struct | undefined;
+    if (!held) return undefined;
+    if (trial?.from === state && difference(inputType, trial.held, held) === 0) return trial.to;
+    // Set first, so that a step which throws is not tried again at every poll.
+    this.trial = { from: state, held, to: state };
+    this.trial.to = this.run(state, this.blender.copy(inputType, held), newest + 1, true, () => false);
+    this.options.outside?.restore(saved, this.named(state));
+    return this.trial.to;
   }
 
   private inputTaken(number: number, input: Struct): void {
@@ -284,7 +328,7 @@ export class Prediction<
       this.stats.corrections++;
       this.emit("correction", correction);
     }
-    this.withdraw(snapshot.input - spawnWaitSeconds * this.client.ticksPerSecond);
+    this.withdraw(snapshot.input - Math.floor(this.client.ticksPerSecond / spawnWaitsPerSecond));
   }
 
   /** Says what changed, unless nothing had been predicted. */
@@ -305,7 +349,7 @@ export class Prediction<
     const is = moments.get(newest)?.state ?? server;
     const teleported = !was || this.teleported(was, is);
     const distances = this.parts.map(({ error }, index) =>
-      error.add((was ?? is)[index], is[index], this.client.polledAt),
+      error.add((was ?? is)[index], is[index], this.lastPoll),
     );
     if (teleported) for (const { error } of this.parts) error.clear();
     return was && { tick: snapshot.tick, replayed: newest - base, distance: distances[0], teleported };

@@ -1,7 +1,8 @@
 // Which of the server's ticks to show now: as late as snapshots nearly always allow, and never going back.
 //
-// Times are in ticks of the local clock. A snapshot's *need* is its arrival time minus the tick of the one before
-// it: the lag that would just have bridged the wait. That one number covers latency, jitter, loss and drift.
+// Times are in ticks of the client's match clock. A snapshot's *need* is its arrival time minus the tick at which it
+// was expected, one interval after the snapshot before. A lag of that need and one interval would just have bridged
+// the wait. That one number covers latency, jitter, loss and drift.
 import { clamp } from "../protocol/values.js";
 
 const marginTicks = 0.5;
@@ -23,35 +24,56 @@ export class Timeline {
   tick = 0;
   newest = 0;
   starved = false;
+  started = false;
 
   private readonly needs: number[] = [];
+  private interval: number;
+  /** That the intervals since the newest snapshot allow before the next. */
+  private longestGap: number;
+  private pace = 1;
   private wantedLag = 0;
   private lag = 0;
+  /** Whether the lag is growing to a longer interval. */
+  private stretching = false;
   private now = 0;
 
-  constructor(private readonly settings: TimelineSettings) {}
+  constructor(private readonly settings: TimelineSettings) {
+    this.interval = this.longestGap = settings.snapshotInterval;
+  }
 
-  get started(): boolean {
-    return this.needs.length > 0;
+  /** How the match runs from now on. */
+  expect(snapshotInterval: number, pace: number): void {
+    // A faster match makes the same jitter more ticks, and may have run ahead before its word came.
+    if (pace > this.pace) this.needs.length = 0;
+    [this.interval, this.pace] = [snapshotInterval, pace];
+    if (snapshotInterval <= this.longestGap) return;
+    this.wantedLag += snapshotInterval - this.longestGap;
+    this.longestGap = snapshotInterval;
+    this.stretching = true;
   }
 
   arrived(tick: number, now: number): void {
-    const { needs } = this;
-    const { snapshotInterval, extraDelay } = this.settings;
-    const first = !this.started;
-    if (needs.push(now - (first ? tick - snapshotInterval : this.newest)) > keptNeeds) needs.shift();
+    const { needs, interval } = this;
+    const first = needs.length === 0;
+    if (needs.push(now - (first ? tick : this.newest + this.longestGap)) > keptNeeds) needs.shift();
     this.newest = tick;
+    this.longestGap = interval;
     // The second largest, so that a single outage does not count.
     const need = [...needs].sort((one, other) => other - one)[first ? 0 : 1];
-    this.wantedLag = need + marginTicks + extraDelay + (needs.length < fewNeeds ? snapshotInterval : 0);
-    if (first) [this.lag, this.now] = [this.wantedLag, now];
+    this.wantedLag =
+      need + interval + marginTicks + this.settings.extraDelay + (needs.length < fewNeeds ? interval : 0);
+    if (!this.started) [this.lag, this.now, this.started] = [this.wantedLag, now, true];
   }
 
   advance(now: number): void {
     const { ticksPerSecond, maxExtrapolation } = this.settings;
     const error = this.wantedLag - this.lag;
-    const most =
-      clamp(Math.abs(error) / (settleSeconds * ticksPerSecond), leastWarp, mostWarp) * (now - this.now);
+    let warp = clamp(Math.abs(error) / (settleSeconds * ticksPerSecond), leastWarp, mostWarp);
+    // What is in hand must last until the next snapshot, which is now further off.
+    this.stretching &&= error > 0;
+    if (this.stretching)
+      warp = Math.max(warp, error / Math.max(error, this.newest + this.wantedLag - this.now));
+    const most = warp * (now - this.now);
     this.lag += Math.abs(error) > skipSeconds * ticksPerSecond ? error : clamp(error, -most, most);
     this.now = now;
     this.starved = now - this.lag > this.newest;

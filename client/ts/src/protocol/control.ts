@@ -39,16 +39,32 @@ export interface Session {
   reconcile: boolean;
 }
 
+/** How the match runs. Each greeting puts the interval and the pace back to normal. */
+export interface Status {
+  state: MatchState;
+  /** In ticks; 0 for the one in the greeting. */
+  snapshotInterval: number;
+  /** Game seconds in a real second: above 0, and at most 1. */
+  pace: number;
+}
+
+/** In ticks: ten seconds at the highest tick rate. */
+export const maxSnapshotInterval = 10_000;
+
 export type Control =
   | { kind: "welcome"; protocol: number; ticksPerSecond: number; schema: Uint8Array }
   | { kind: "joined"; session: Session }
-  | { kind: "status"; state: MatchState }
+  | ({ kind: "status" } & Status)
   | { kind: "ended"; reason: EndReason; message: string }
   | { kind: "moveResult"; status: number; reply: string };
 
-function matchState(number: number): MatchState {
-  check(number < matchStates.length, "a match's state is unknown");
-  return matchStates[number];
+/** A number from a later version reads as running. */
+const matchState = (number: number): MatchState => matchStates.at(number) ?? "running";
+
+function readStatus(from: Table): Status {
+  const [snapshotInterval, pace] = [from.u32(1), from.f32(2, 1)];
+  check(pace > 0 && pace <= 1 && snapshotInterval <= maxSnapshotInterval, "a status is out of range");
+  return { state: matchState(from.u8(0)), snapshotInterval, pace };
 }
 
 function readSession(from: Table): Session {
@@ -79,7 +95,7 @@ export function readControl(message: Uint8Array): Control {
     case "joined":
       return { kind, session: readSession(body) };
     case "status":
-      return { kind, state: matchState(body.u8(0)) };
+      return { kind, ...readStatus(body) };
     case "ended":
       // The notice counts even if its text was cut inside a character.
       return {

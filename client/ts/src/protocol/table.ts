@@ -25,11 +25,12 @@ export class Table {
   u32(field: number): number {
     return this.struct(field, 4)?.getUint32(0, true) ?? 0;
   }
-  /** A counter, which must leave a JavaScript number room for fractions. */
+  /** Exact below 2^53. */
   u64(field: number): number {
-    const value = Number(this.struct(field, 8)?.getBigUint64(0, true) ?? 0);
-    check(value < 2 ** 40, "a counter is too large");
-    return value;
+    return Number(this.struct(field, 8)?.getBigUint64(0, true) ?? 0);
+  }
+  f32(field: number, fallback: number): number {
+    return this.struct(field, 4)?.getFloat32(0, true) ?? fallback;
   }
   f64(field: number): number {
     return this.struct(field, 8)?.getFloat64(0, true) ?? 0;

@@ -6,10 +6,15 @@
 const windowSeconds = 2;
 /** Each of these many inputs comes 5% sooner or later, which adds up to one tick. */
 const inputsPerTickSteered = 20;
+/** With fewer, a tick would take no time at all. */
+const fewestInputsPerTickSteered = 2;
 const mostTicksSteered = 8;
 
 export class ClockSync {
   private readonly wanted: number;
+  /** The inputs over which the least lead is taken. */
+  private window = 0;
+  private inputsPerTickSteered = 0;
   private least = Infinity;
   private windowStart = 0;
   private steerUntil = 0;
@@ -21,6 +26,13 @@ export class ClockSync {
     predicts: boolean,
   ) {
     this.wanted = predicts ? 2 : 1;
+    this.setPace(1);
+  }
+
+  /** A slowed match has fewer inputs to measure and steer by, and both should take the same real time. */
+  setPace(pace: number): void {
+    this.window = Math.ceil(windowSeconds * this.ticksPerSecond * pace);
+    this.inputsPerTickSteered = Math.max(fewestInputsPerTickSteered, Math.round(inputsPerTickSteered * pace));
   }
 
   /** A snapshot's header. `newest` is the last input that the client has taken. */
@@ -29,7 +41,7 @@ export class ClockSync {
     // After a miss the server applies the late input a tick later, which by itself brings the lead back to 0.
     if (lead < this.wanted - 1) return this.steer(this.wanted - Math.max(lead, 0), newest);
     this.least = Math.min(this.least, lead);
-    if (applied < this.windowStart + windowSeconds * this.ticksPerSecond) return;
+    if (applied < this.windowStart + this.window) return;
     if (this.least > this.wanted)
       return this.steer(Math.max(this.wanted - this.least, -mostTicksSteered), newest);
     this.least = Infinity;
@@ -42,8 +54,8 @@ export class ClockSync {
   }
 
   private steer(ticks: number, newest: number): void {
-    this.steering = 1 / (1 - Math.sign(ticks) / inputsPerTickSteered);
-    this.windowStart = this.steerUntil = newest + Math.abs(ticks) * inputsPerTickSteered;
+    this.steering = 1 / (1 - Math.sign(ticks) / this.inputsPerTickSteered);
+    this.windowStart = this.steerUntil = newest + Math.abs(ticks) * this.inputsPerTickSteered;
     this.least = Infinity;
   }
 }

@@ -1,11 +1,16 @@
 // A client's ticks during one stay in a match: each takes an input, and every few send those not yet acknowledged.
+// Ticks fall due in the match's time, and packets leave in real time.
 import { BitWriter } from "../protocol/bits.js";
 import { eachChild, pack, sameWords } from "../protocol/packing.js";
 import type { Field, TypeInfo } from "../protocol/schema.js";
 import { clamp } from "../protocol/values.js";
-import type { SessionHeader, Wire } from "../transport/wire.js";
+import type { SessionHeader, ServerConnection } from "../transport/server_connection.js";
+import { ClockSync } from "./clock_sync.js";
 
 const packetsPerSecond = 30;
+const rareTicksPerSecond = 10;
+/** So that a loop which polls once per timestep never finds a tick a rounding error short. */
+const roundingMs = 1e-6;
 const maxInputsPerPacket = 16;
 /** After a longer stall, the ticks that were missed are not made up. */
 const maxCatchUpMs = 200;
@@ -30,32 +35,45 @@ interface Input {
 }
 
 export class InputClock {
-  /** Of the newest tick, from 1. */
-  number = 0;
-  held: Uint32Array;
-  /** What the newest tick took. */
-  taken: Uint32Array;
-
-  private readonly ticksPerPacket: number;
+  private newest = 0;
+  private wanted: Uint32Array;
+  private taken: Uint32Array;
+  private ticksPerPacket = 1;
+  private rare = false;
+  private readonly sync: ClockSync;
   private readonly rest: Uint32Array;
   private readonly discrete: number[];
   private readonly presses = new Map<number, number>();
   /** Newest first. */
   private unacknowledged: Input[] = [];
   private readonly sent = new Array<{ packet: number; input: number } | undefined>(32);
-  private lastTick: number;
+  private now = 0;
+  private lastTick = 0;
   private nextTick: number;
 
   /** Without a type it still ticks, as packets must go out to acknowledge snapshots. */
   constructor(
     readonly type: TypeInfo | undefined,
     private readonly ticksPerSecond: number,
-    now: number,
+    private readonly options: { predicts: boolean; syncs: boolean },
+    matchTime: number,
   ) {
-    this.ticksPerPacket = clamp(Math.round(ticksPerSecond / packetsPerSecond), 1, maxInputsPerPacket / 4);
-    this.held = this.taken = this.rest = type?.defaults ?? new Uint32Array();
+    this.sync = new ClockSync(ticksPerSecond, options.predicts);
+    this.setPace(1);
+    this.wanted = this.taken = this.rest = type?.defaults ?? new Uint32Array();
     this.discrete = type ? discreteWords(type.root) : [];
-    this.lastTick = this.nextTick = now;
+    // The first packet then carries two inputs more than usual: the lead that clock sync would steer to.
+    const ticksAhead = options.syncs && options.predicts ? this.ticksPerPacket + 1 : 0;
+    this.nextTick = matchTime - (ticksAhead * 1000) / ticksPerSecond;
+  }
+
+  /** Of the newest tick, from 1. */
+  get number(): number {
+    return this.newest;
+  }
+
+  get held(): Uint32Array {
+    return this.wanted;
   }
 
   /** Whether a packet follows this tick. */
@@ -63,36 +81,51 @@ export class InputClock {
     return this.number % this.ticksPerPacket === 0;
   }
 
-  /** Takes a packet's worth of inputs more at the start, so that the server has some in hand at once. */
-  startAhead(): void {
-    this.nextTick -= ((this.ticksPerPacket + 1) * 1000) / this.ticksPerSecond;
+  /** Whether the match is so slow that acks should not wait for the next tick. */
+  get ticksRarely(): boolean {
+    return this.rare;
   }
 
-  /** How far `now` is from the newest tick to the next, from 0 to 1. */
-  phase(now: number): number {
-    return clamp((now - this.lastTick) / (this.nextTick - this.lastTick) || 0, 0, 1);
+  /** How far the last `advance` was from this tick to the next, from 0 up to 1. */
+  get fraction(): number {
+    if (this.number === 0 || this.now >= this.nextTick) return 0;
+    return Math.max(0, this.now - this.lastTick) / (this.nextTick - this.lastTick);
+  }
+
+  /** Keeps packets and steering at their rates in real time. */
+  setPace(pace: number): void {
+    const rate = this.ticksPerSecond * pace;
+    this.ticksPerPacket = clamp(Math.round(rate / packetsPerSecond), 1, maxInputsPerPacket / 4);
+    this.rare = pace < 1 && rate < rareTicksPerSecond;
+    this.sync.setPace(pace);
+  }
+
+  /** Steers by a snapshot's header. */
+  report(applied: number, lead: number): void {
+    if (this.options.syncs) this.sync.report(applied, lead, this.number);
   }
 
   /** Whether another tick is due. If so, `number` is now that tick's. */
-  advance(now: number, scale: number): boolean {
+  advance(matchTime: number): boolean {
     const timestep = 1000 / this.ticksPerSecond;
-    if (now < this.nextTick) return false;
-    this.lastTick = now - this.nextTick > maxCatchUpMs + timestep ? now : this.nextTick;
-    this.nextTick = this.lastTick + timestep / scale;
-    this.number++;
+    this.now = matchTime;
+    if (matchTime + roundingMs < this.nextTick) return false;
+    this.lastTick = matchTime - this.nextTick > maxCatchUpMs + timestep ? matchTime : this.nextTick;
+    this.nextTick = this.lastTick + timestep / this.sync.scale(this.number);
+    this.newest++;
     return true;
   }
 
   /** Keeps a press that may be over before the next tick. */
   hold(words: Uint32Array): void {
-    this.held = words;
+    this.wanted = words;
     for (const at of this.discrete) {
       if (this.taken[at] === this.rest[at] && words[at] !== this.rest[at]) this.presses.set(at, words[at]);
     }
   }
 
-  take(viewTick: number): void {
-    if (!this.type) return;
+  /** Takes this tick's input. */
+  take(viewTick: number): Uint32Array {
     this.taken = this.held.slice();
     for (const [at, word] of this.presses) if (this.taken[at] === this.rest[at]) this.taken[at] = word;
     this.presses.clear();
@@ -102,11 +135,12 @@ export class InputClock {
       viewTime: Math.floor(viewTick * viewTimePerTick),
     };
     this.unacknowledged = [input, ...this.unacknowledged].slice(0, maxInputsPerPacket);
+    return this.taken;
   }
 
-  send(wire: Wire, now: number, header: SessionHeader): void {
+  send(connection: ServerConnection, now: number, header: SessionHeader): void {
     const input = this.type ? this.number : 0;
-    const packet = wire.sendPacket(
+    const packet = connection.sendPacket(
       now,
       { ...header, input },
       this.type && this.body(this.type.root, header.tick),

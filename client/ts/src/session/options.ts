@@ -1,10 +1,10 @@
 // What a client is given, and what it reports.
-import type { Game, Name } from "../game.js";
+import type { CallbackQueue } from "../events.js";
+import type { AnyGame, Game, Name } from "../game.js";
 import type { EndReason, MatchState, Session } from "../protocol/control.js";
 import type { MatchwoodError } from "../protocol/join.js";
 import type { LinkConditions } from "../transport/link_simulator.js";
 import type { SocketClass } from "../transport/socket.js";
-import type { SnapshotInfo } from "./connection.js";
 
 export interface ClientOptions {
   /** Of the server, such as "https://play.example.com". */
@@ -13,7 +13,8 @@ export interface ClientOptions {
   storage?: Pick<Storage, "getItem" | "setItem" | "removeItem">;
   /** Whether a lost connection is resumed. True by default. */
   autoResume?: boolean;
-
+  /** Whether the input clock is steered, so that inputs arrive just before their tick. True by default. */
+  syncClock?: boolean;
   /** How long a join or a request waits for its answer: 10,000 by default. */
   requestTimeoutMs?: number;
   /** Simulated, in each direction. */
@@ -34,16 +35,41 @@ export interface Ending {
   error?: MatchwoodError;
 }
 
+/** What the header of a snapshot told. */
+export interface SnapshotInfo {
+  tick: number;
+  /** The number of the last input that the server had applied. */
+  input: number;
+  /** The fewest inputs that waited behind an applied one; negative if some came too late. */
+  inputLead: number;
+  arrived: number;
+  /** Whether it was the first packet of its tick, which holds the predicted entities. */
+  first: boolean;
+}
+
+/** Totals over all of a client's connections. Bytes are those of payloads. */
+export interface ClientStats {
+  bytesSent: number;
+  bytesReceived: number;
+  /** Packets that held one. */
+  snapshots: number;
+  inputs: number;
+  resumes: number;
+  malformed: number;
+}
+
 /** One of a game's messages. Checking `name` narrows `value`. */
 export type Message<G extends Game> = {
   [Type in Name<G["serverMessages"]>]: { name: Type; value: G["serverMessages"][Type]; tick: number };
 }[Name<G["serverMessages"]>];
 
+/** They fire only inside `poll`. docs/clients.md gives their order. */
 export interface ClientEvents<G extends Game> {
   state: [state: ClientState];
   /** After a join, a resume or a move. Each brings a new resume secret. */
   joined: [session: Session];
   ended: [ending: Ending];
+  /** When it changes within a match. The first is in `joined`. */
   matchState: [state: MatchState];
   /** For each tick of which a snapshot arrives in order, once its first packet is in the replica. */
   snapshot: [info: SnapshotInfo];
@@ -59,6 +85,12 @@ export interface ClientEvents<G extends Game> {
    * connection ended before the server confirmed it. Those are the last ones sent, and are told in order.
    */
   refused: [message: string, reason: string];
+}
+
+/** How a client's parts tell the game what happened. */
+export interface Events {
+  queue: CallbackQueue;
+  emit<Event extends keyof ClientEvents<AnyGame>>(event: Event, ...args: ClientEvents<AnyGame>[Event]): void;
 }
 
 /** Node before 22 has no WebSocket, so the package's entry for Node sets this. */

@@ -11,7 +11,8 @@ export interface Traffic {
 export interface SocketSetup {
   url: string;
   ticket: string;
-  WebSocket: SocketClass;
+  /** By default, the platform's. */
+  WebSocket?: SocketClass;
   now: () => number;
   link: () => LinkConditions;
   traffic: Traffic;
@@ -41,7 +42,7 @@ export class Socket {
     this.up = new LinkSimulator(setup.link);
     this.down = new LinkSimulator(setup.link);
     this.lastHeard = setup.now();
-    this.socket = new setup.WebSocket(setup.url, ["matchwood", `ticket.${setup.ticket}`]);
+    this.socket = new (setup.WebSocket ?? WebSocket)(setup.url, ["matchwood", `ticket.${setup.ticket}`]);
     this.socket.binaryType = "arraybuffer";
     this.socket.onmessage = ({ data }: MessageEvent<unknown>) => {
       if (this.failure !== undefined || typeof data === "string") return;

@@ -38,6 +38,9 @@ std::string_view name(EndReason reason);
 
 namespace control {
 
+/// In ticks: ten seconds at the highest tick rate.
+inline constexpr std::uint32_t maxSnapshotInterval = 10'000;
+
 /// The client's first message.
 struct Hello {
   std::uint32_t protocol = protocolVersion;

@@ -70,7 +70,7 @@ struct SnapshotInfo {
 
 class Client {
  public:
-  explicit Client(ClientOptions options);
+  explicit Client(const ClientOptions& options);
   /// Leaves.
   ~Client();
   Client(const Client&) = delete;
@@ -122,10 +122,15 @@ class Client {
   /// Null until the first `onJoined`.
   [[nodiscard]] const Schema* schema() const;
   [[nodiscard]] std::uint32_t ticksPerSecond() const;
+  /// Game seconds in a real second: 1, or less while the server cannot keep up with the match.
+  [[nodiscard]] double pace() const;
+  /// Ticks from one snapshot to the next. A match that cannot keep up raises it before it lowers its pace.
+  [[nodiscard]] std::uint32_t snapshotInterval() const;
 
   /// After a join, a resume or a move. Each brings a new resume secret.
   void onJoined(std::function<void(const control::Joined&)> callback);
   void onState(std::function<void(ClientState)> callback);
+  /// When it changes within a match. The first is in `onJoined`.
   void onMatchState(std::function<void(MatchState)> callback);
   /// For each tick of which a snapshot arrives in order, once its first datagram is in the replica.
   void onSnapshot(std::function<void(const SnapshotInfo&)> callback);
@@ -159,6 +164,8 @@ class Client {
   void onInput(std::function<void(std::uint64_t number, std::span<const Word> input)> callback);
   /// At the end of each `poll`.
   void onPolled(std::function<void(transport::Time now)> callback);
+  /// A time near the last `poll`, on a clock that runs at `pace()`.
+  [[nodiscard]] transport::Time matchTime(transport::Time real) const;
   /// How far the last `poll` was from one input to the next, from 0 up to 1.
   [[nodiscard]] double tickFraction() const;
 

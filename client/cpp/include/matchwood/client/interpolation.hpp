@@ -79,7 +79,7 @@ class Interpolation {
 
   /// The server's tick that is on screen. Within a match it never falls.
   [[nodiscard]] double tick() const;
-  /// How far that is behind the newest snapshot; negative while extrapolating.
+  /// How far that is behind the newest snapshot, in real time; negative while extrapolating.
   [[nodiscard]] std::chrono::duration<double> delay() const;
   [[nodiscard]] const InterpolationStats& stats() const;
 

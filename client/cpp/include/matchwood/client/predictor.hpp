@@ -27,6 +27,9 @@ struct PredictionOptions {
   std::vector<std::string> teleports;  ///< Predicted fields: when one changes, nothing slides.
   bool lookAhead = true;  ///< Between ticks, show part of a trial step with the input that is held.
   std::string spawnKey;   ///< The integer field by which the server's entities match `PredictionStep::spawn`.
+  double tolerance = 0.001;  ///< Floats this close to the server's take its values without a correction.
+  std::vector<std::string> matches;  ///< The match types that the step is for. By default, all.
+  std::string input;  ///< Predicts only in matches that take the input of this name. By default, in all.
 };
 
 /// One tick of prediction.

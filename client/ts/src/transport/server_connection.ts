@@ -7,7 +7,7 @@ import {
   readEnvelope,
   writeEnvelope,
 } from "../protocol/envelope.js";
-import { Channel, type Receipt } from "./channel.js";
+import { Channel, type LinkStats, type Receipt } from "./channel.js";
 import { ReliableReceiver, ReliableSender } from "./reliable.js";
 import type { Socket } from "./socket.js";
 
@@ -34,18 +34,37 @@ function splitMessages(part: Uint8Array): Uint8Array[] {
   return messages;
 }
 
-export class Wire {
-  readonly channel = new Channel();
-  readonly outgoing = new ReliableSender();
+export class ServerConnection {
+  private readonly channel = new Channel();
+  private readonly outgoing = new ReliableSender();
   private readonly incoming = new ReliableReceiver();
   private readonly unreliable: Uint8Array[] = [];
   private unreliableBytes = 0;
   private owesAck = false;
 
   constructor(
-    readonly socket: Pick<Socket, keyof Socket>,
+    private readonly socket: Pick<Socket, keyof Socket>,
     private readonly stats: { malformed: number },
   ) {}
+
+  /** Why it ended, once it has. */
+  get failure(): string | undefined {
+    return this.socket.failure;
+  }
+
+  /** Whether reliable messages are under way, and can still arrive. */
+  get isDelivering(): boolean {
+    return this.outgoing.queuedBytes > 0 && this.failure === undefined;
+  }
+
+  /** The names of the messages that the server may not have, oldest first. */
+  get unconfirmed(): string[] {
+    return this.outgoing.unconfirmed;
+  }
+
+  get linkStats(): LinkStats {
+    return this.channel.stats;
+  }
 
   /** The next fresh packet, not yet acknowledged. Throws `Malformed` once no more messages can be read. */
   receive(now: number): Packet | undefined {
@@ -66,8 +85,21 @@ export class Wire {
     return undefined;
   }
 
-  /** False when too much is waiting. */
-  queueUnreliable(message: Uint8Array): boolean {
+  acknowledge({ sequence }: Packet): void {
+    this.channel.acknowledge(sequence);
+  }
+
+  /** Sends a packet then, even if there is nothing else to say. */
+  acknowledgeAtNextFlush(): void {
+    this.owesAck = true;
+  }
+
+  /** False when too much is waiting. With `name`, the message is among `unconfirmed` until it is acknowledged. */
+  sendReliable(message: Uint8Array, name?: string): boolean {
+    return this.outgoing.queue(message, name);
+  }
+
+  sendUnreliable(message: Uint8Array): boolean {
     const framed = concat([new Uint8Array(Uint16Array.of(message.length).buffer), message]);
     if (framed.length > envelopeRoom || this.unreliableBytes + framed.length > maxUnreliableBytes)
       return false;
@@ -95,6 +127,11 @@ export class Wire {
   flush(now: number, session: SessionHeader): void {
     while (this.socket.accepted && this.hasMore(now)) this.sendPacket(now, session);
     this.socket.update(now);
+  }
+
+  /** Does nothing once it has ended. Without a goodbye, the server keeps the seat for a resume. */
+  close(goodbye: boolean): void {
+    if (this.failure === undefined) this.socket.close(goodbye);
   }
 
   private hasMore(now: number): boolean {

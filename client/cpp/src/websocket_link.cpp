@@ -1,4 +1,4 @@
-#include "socket_link.hpp"
+#include "websocket_link.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -68,16 +68,16 @@ class UpgradingStream final : public transport::ByteStream {
 
 }  // namespace
 
-SocketLink::SocketLink(Http& http, const std::string& url, std::string_view ticket, transport::Time now)
+WebSocketLink::WebSocketLink(Http& http, const std::string& url, std::string_view ticket, transport::Time now)
     : now_(now),
       socket_(std::make_unique<UpgradingStream>(http, url, ticket),
               {.server = false, .maxReadBytes = maxSocketReadBytes, .clock = [this] { return now_; }}) {}
 
-void SocketLink::deliver(transport::Bytes message, transport::Time now) {
+void WebSocketLink::deliver(transport::Bytes message, transport::Time now) {
   arrived_.emplace_back(std::vector<std::uint8_t>(message.begin(), message.end()), now);
 }
 
-std::optional<transport::Payload> SocketLink::receive() {
+std::optional<transport::Payload> WebSocketLink::receive() {
   if (arrived_.empty()) return std::nullopt;
   const transport::Time time = arrived_.front().second;
   current_ = std::move(arrived_.front().first);
@@ -85,18 +85,18 @@ std::optional<transport::Payload> SocketLink::receive() {
   return transport::Payload{current_, time};
 }
 
-bool SocketLink::send(transport::Bytes payload, transport::Time now, transport::DatagramSink& out) {
+bool WebSocketLink::send(transport::Bytes payload, transport::Time now, transport::DatagramSink& out) {
   at(now);
   out.send({.bytes = payload});
   return isOpen();
 }
 
-void SocketLink::update(transport::Time now, transport::DatagramSink& out) {
+void WebSocketLink::update(transport::Time now, transport::DatagramSink& out) {
   at(now);
   socket_.update(now, out);
 }
 
-void SocketLink::drain(transport::DatagramSink& into) {
+void WebSocketLink::drain(transport::DatagramSink& into) {
   while (const std::optional<transport::Payload> payload = socket_.receive())
     into.send({.bytes = payload->bytes});
 }

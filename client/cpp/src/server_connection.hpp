@@ -8,37 +8,51 @@
 #include "matchwood/transport/channel.hpp"
 #include "matchwood/transport/netcode_client.hpp"
 #include "network.hpp"
-#include "socket_link.hpp"
+#include "websocket_link.hpp"
 
 namespace matchwood::client_detail {
 
 using Instant = transport::Time;
 
-class Wire {
+class ServerConnection {
  public:
   struct Packet {
     Envelope envelope;
     transport::Receipt receipt;
     Instant arrived;
+    bool broken = false;  ///< The server's reliable messages cannot be read from here on.
   };
 
   /// Over UDP, or over a WebSocket. Each opens the network, and throws `std::runtime_error` if it cannot.
-  Wire(transport::Bytes ticket, Instant now, Network& network);
-  Wire(std::shared_ptr<SocketLink> socket, Network& network);
-  ~Wire();
+  ServerConnection(transport::Bytes ticket, Instant now, Network& network);
+  ServerConnection(std::shared_ptr<WebSocketLink> socket, Network& network);
+  ~ServerConnection();
+  ServerConnection(const ServerConnection&) = delete;
+  ServerConnection& operator=(const ServerConnection&) = delete;
 
-  [[nodiscard]] transport::Connection& connection();
+  [[nodiscard]] transport::ConnectionState state() const { return link_->state(); }
+  [[nodiscard]] bool isOpen() const { return link_->isOpen(); }
+  /// Whether reliable messages are under way, and can still arrive.
+  [[nodiscard]] bool isDelivering() const {
+    return channel_.queuedBytes() > 0 && state() == transport::ConnectionState::Connected;
+  }
   /// Such as "UDP to 192.0.2.1:7777: the peer fell silent".
-  [[nodiscard]] std::string describeEnd();
+  [[nodiscard]] std::string describeEnd() const;
 
   /// Takes in the datagrams that have arrived.
   void pump(Instant now);
   /// Fills `packet` with the next fresh one, which is valid until the next call. It is not yet acknowledged.
   bool receive(Packet& packet, std::uint64_t& malformed);
+  void acknowledge(const Packet& packet) { channel_.acknowledge(packet.receipt.sequence); }
+  /// Sends a packet then, even if there is nothing else to say.
+  void acknowledgeAtNextFlush() { owesAck_ = true; }
+  /// The next reliable message that the packets so far complete.
+  std::optional<transport::Bytes> nextMessage() { return channel_.nextMessage(); }
 
   /// False when too much is waiting. With `type`, the message is among `unconfirmed` until it is
   /// acknowledged.
   bool sendReliable(transport::Bytes message, std::optional<std::uint16_t> type = {});
+  bool sendUnreliable(transport::Bytes message) { return unreliable_.push(message); }
   /// The types of the messages that the server may not have, oldest first.
   std::vector<std::uint16_t> unconfirmed();
 
@@ -46,11 +60,11 @@ class Wire {
   std::uint64_t sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body);
   /// Sends whatever else is due, and keeps the connection alive.
   void flush(Instant now, const EnvelopeHeader& header);
-  void close(Instant now) { connection().close(network_->out(now)); }
+  void close(Instant now) { link_->close(network_->out(now)); }
 
-  transport::Channel channel;
-  UnreliableQueue unreliable;
-  bool broken = false;  ///< The server's reliable messages cannot be read.
+  [[nodiscard]] const transport::LinkStats& linkStats() const { return channel_.stats(); }
+  void addTraffic(transport::Traffic& total) const;
+  void listMemory(std::vector<std::span<const std::byte>>& out) const;
 
  private:
   struct Sent {
@@ -60,8 +74,11 @@ class Wire {
   void forgetConfirmed();
 
   std::optional<transport::NetcodeClient> netcode_;  // one of these two
-  std::shared_ptr<SocketLink> socket_;
+  std::shared_ptr<WebSocketLink> socket_;
+  transport::Connection* link_;  // whichever that is
   Network* network_;
+  transport::Channel channel_;
+  UnreliableQueue unreliable_;
   bool owesAck_ = false;
   EnvelopeReader reader_;
   EnvelopeWriter writer_;  // not the thread's, which is gone before a static client says goodbye

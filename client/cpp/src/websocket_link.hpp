@@ -8,10 +8,10 @@
 
 namespace matchwood::client_detail {
 
-class SocketLink final : public transport::Connection, public DatagramIo {
+class WebSocketLink final : public transport::Connection, public DatagramIo {
  public:
   /// Starts to connect to the server at `url`. Throws `std::runtime_error` if it cannot.
-  SocketLink(Http& http, const std::string& url, std::string_view ticket, transport::Time now);
+  WebSocketLink(Http& http, const std::string& url, std::string_view ticket, transport::Time now);
 
   /// Takes a message that has come through the network.
   void deliver(transport::Bytes message, transport::Time now);

@@ -1,0 +1,108 @@
+#include "connector.hpp"
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "matchwood/transport/secrets.hpp"
+
+namespace matchwood::client_detail {
+namespace {
+
+constexpr std::chrono::seconds closingPatience{2};
+
+/// The client has no `thread_local` with a destructor: in a DLL, MinGW frees one's memory before that runs.
+std::shared_ptr<Http> threadHttp() {
+  static std::mutex mutex;
+  static std::map<std::thread::id, std::weak_ptr<Http>> byThread;
+  const std::scoped_lock lock{mutex};
+  std::erase_if(byThread, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Http>& shared = byThread[std::this_thread::get_id()];
+  std::shared_ptr<Http> http = shared.lock();
+  if (!http) shared = http = makeCurlHttp();
+  return http;
+}
+
+}  // namespace
+
+Connector::Connector(const ClientOptions& options, Events& events, ClientStats& stats)
+    : url_(options.url),
+      http_(options.http),
+      transport_(options.transport),
+      network_(options.io ? options.io : makeUdpIo(), options.linkSeed),
+      events_(events),
+      stats_(stats) {
+  if (options.link) network_.setConditions(*options.link, *options.link);
+  while (url_.ends_with('/')) url_.pop_back();
+}
+
+Http& Connector::http() {
+  if (!http_) http_ = threadHttp();
+  return *http_;
+}
+
+std::unique_ptr<HttpCall> Connector::post(JoinOptions request) {
+  request.transport = transport_;
+  return http().post(url_ + "/v1/join", toJson(request));
+}
+
+Outcome<JoinReply> Connector::read(const HttpResponse& response) const {
+  if (response.status != 0) return parseJoinReply(response.status, response.body);
+  return ApiError{ErrorCode::Unavailable, "no answer from " + url_ + ": " + response.body};
+}
+
+Outcome<std::shared_ptr<ServerConnection>> Connector::open(const std::string& ticket, Instant now) {
+  std::shared_ptr<ServerConnection> opened;
+  try {
+    if (transport_ == TransportKind::WebSocket) {
+      opened = std::make_shared<ServerConnection>(std::make_shared<WebSocketLink>(http(), url_, ticket, now),
+                                                  network_);
+    } else {
+      opened = std::make_shared<ServerConnection>(
+          transport::fromBase64(ticket).value_or(std::vector<std::uint8_t>{}), now, network_);
+    }
+  } catch (const std::runtime_error& failure) {
+    return ApiError{ErrorCode::Unavailable, failure.what()};
+  }
+  if (!opened->isOpen()) return ApiError{ErrorCode::BadRequest, std::string{describe(opened->state())}};
+  return opened;
+}
+
+void Connector::drop(ServerConnection& connection, const std::shared_ptr<const Schema>& schema) {
+  connection.addTraffic(stats_.traffic);
+  for (const std::uint16_t type : connection.unconfirmed()) {
+    events_.queue.add([this, name = schema->messages[type].name()] {
+      events_.refused(name, "the connection ended before the server confirmed it");
+    });
+  }
+}
+
+void Connector::close(const std::shared_ptr<ServerConnection>& connection,
+                      const std::shared_ptr<const Schema>& schema, const EnvelopeHeader& header,
+                      Instant now) {
+  connection->flush(now, header);
+  closing_ = {connection, schema, header, now + closingPatience};
+  if (!connection->isDelivering()) finishClosing(now);
+}
+
+void Connector::pollClosing(Instant now) {
+  if (!closing_) return;
+  ServerConnection& connection = *closing_->connection;
+  connection.pump(now);
+  ServerConnection::Packet packet;
+  while (connection.receive(packet, stats_.malformed)) {
+    while (connection.nextMessage()) {
+    }
+  }
+  connection.flush(now, closing_->header);
+  if (!connection.isDelivering() || now >= closing_->giveUpAt) finishClosing(now);
+}
+
+void Connector::finishClosing(Instant now) {
+  if (!closing_) return;
+  closing_->connection->close(now);
+  drop(*closing_->connection, closing_->schema);
+  closing_.reset();
+}
+
+}  // namespace matchwood::client_detail

@@ -1,0 +1,51 @@
+// A client's ways to its server: it posts joins, opens connections, and closes them.
+#pragma once
+
+#include "events.hpp"
+#include "server_connection.hpp"
+
+namespace matchwood::client_detail {
+
+class Connector {
+ public:
+  Connector(const ClientOptions& options, Events& events, ClientStats& stats);
+
+  /// False for a client that knows only tickets, and so cannot resume.
+  [[nodiscard]] bool canPost() const { return http_ || !url_.empty(); }
+  [[nodiscard]] std::unique_ptr<HttpCall> post(JoinOptions request);
+  [[nodiscard]] Outcome<JoinReply> read(const HttpResponse& response) const;
+
+  /// Connections use the one socket in turn, so none can be opened while this is true.
+  [[nodiscard]] bool isClosing() const { return closing_.has_value(); }
+  [[nodiscard]] Outcome<std::shared_ptr<ServerConnection>> open(const std::string& ticket, Instant now);
+  /// Lets go without a word. `schema` names the messages that the game then hears were not confirmed.
+  void drop(ServerConnection& connection, const std::shared_ptr<const Schema>& schema);
+  /// Says goodbye, once `pollClosing` has delivered the last reliable messages or given up on them.
+  void close(const std::shared_ptr<ServerConnection>& connection, const std::shared_ptr<const Schema>& schema,
+             const EnvelopeHeader& header, Instant now);
+  void pollClosing(Instant now);
+  /// Says that goodbye at once.
+  void finishClosing(Instant now);
+
+  [[nodiscard]] Network& network() { return network_; }
+
+ private:
+  struct Closing {
+    std::shared_ptr<ServerConnection> connection;
+    std::shared_ptr<const Schema> schema;
+    EnvelopeHeader header;
+    Instant giveUpAt;
+  };
+
+  Http& http();
+
+  std::string url_;
+  std::shared_ptr<Http> http_;
+  TransportKind transport_;
+  Network network_;
+  std::optional<Closing> closing_;
+  Events& events_;
+  ClientStats& stats_;
+};
+
+}  // namespace matchwood::client_detail

@@ -1,0 +1,371 @@
+#include "lifecycle.hpp"
+
+namespace matchwood::client_detail {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace phase;
+using Goal = Attempt::Goal;
+
+constexpr auto retryDelay = 500ms;
+constexpr auto resumeCallPatience = 5s;
+constexpr auto joinRetryPatience = 4s;
+/// The server may notice a drop later than the client does.
+constexpr auto graceMargin = 10s;
+/// Decades of ticks, and small enough that view times are exact in a double.
+constexpr std::uint64_t counterLimit = std::uint64_t{1} << 40;
+
+bool isValid(const control::Joined& joined, const Schema& schema) {
+  return joined.tick < counterLimit && joined.epoch < counterLimit &&
+         joined.snapshotInterval <= control::maxSnapshotInterval &&
+         (!joined.input || *joined.input < schema.inputs.size());
+}
+
+}  // namespace
+
+Lifecycle::Lifecycle(Parts& parts, const ClientOptions& options)
+    : parts_(parts), clockOptions_{options.predicts, options.syncClock}, autoResume_(options.autoResume) {}
+
+Lifecycle::~Lifecycle() {
+  releaseConnection(Goodbye::Yes);
+  parts_.connector.finishClosing(now_);
+}
+
+ClientState Lifecycle::state() const {
+  return std::visit(
+      []<class Current>([[maybe_unused]] const Current& current) {
+        if constexpr (OneOf<Current, Idle>) {
+          return ClientState::Idle;
+        } else if constexpr (OneOf<Current, Playing>) {
+          return ClientState::Playing;
+        } else if constexpr (OneOf<Current, Ended>) {
+          return ClientState::Ended;
+        } else {
+          return current.attempt.goal == Goal::Resume ? ClientState::Resuming : ClientState::Joining;
+        }
+      },
+      phase_);
+}
+
+const std::shared_ptr<ServerConnection>& Lifecycle::connection() const {
+  if (const auto* current = std::get_if<Playing>(&phase_)) return current->connection;
+  if (const auto* current = std::get_if<AwaitingMatch>(&phase_)) return current->connection;
+  if (const auto* current = std::get_if<AwaitingWelcome>(&phase_)) return current->connection;
+  static const std::shared_ptr<ServerConnection> none;
+  return none;
+}
+
+// Transitions.
+
+void Lifecycle::enter(Phase next) {
+  const ClientState before = state();
+  phase_ = std::move(next);
+  if (state() != before) parts_.events.queue.add([this, after = state()] { parts_.events.state(after); });
+}
+
+void Lifecycle::begin(Phase first) {
+  session_ = {};
+  reply_ = {};
+  credentials_.clear();
+  parts_.declarations.forgetSchema();
+  enter(std::move(first));
+}
+
+void Lifecycle::end(Ending why, Goodbye goodbye) {
+  parts_.events.queue.add([this] { parts_.replica.clear(); });
+  releaseConnection(goodbye);
+  parts_.matchClock.setPace(1, now_);
+  enter(Ended{std::move(why)});
+}
+
+// The game's calls.
+
+void Lifecycle::join(const JoinOptions& request) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may be made of this client's own strings
+  const JoinOptions asked = request;
+  leave(Goodbye::Yes);
+  const Outcome<> checked = check(asked);
+  // The server is the one to say that versions differ.
+  const bool valid = checked || checked.error().code == ErrorCode::WrongVersion;
+  Requesting first;
+  if (valid) first.call = parts_.connector.post(asked);
+  begin(std::move(first));
+  credentials_ = asked.credentials;
+  if (!valid) attemptFailed(std::get<Requesting>(phase_), checked.error());
+}
+
+void Lifecycle::connect(std::string ticket) {
+  leave(Goodbye::Yes);
+  begin(HasTicket{.ticket = std::move(ticket)});
+}
+
+void Lifecycle::move(JoinOptions request, MoveCallback done) {
+  if (request.credentials.empty()) request.credentials = credentials_;
+  Playing* current = playing();
+  Outcome<> allowed = check(request);
+  if (!current) {
+    allowed = ApiError{ErrorCode::Conflict, "the client is not in a match"};
+  } else if (current->move) {
+    allowed = ApiError{ErrorCode::Conflict, "another move is under way"};
+  } else if (allowed && !current->connection->sendReliable(control::encode(control::Move{toJson(request)}))) {
+    allowed = ApiError{ErrorCode::Unavailable, "too much is waiting to be sent"};
+  }
+  if (!done) done = [](const Outcome<JoinReply>& /*unwanted*/) {};
+  if (allowed) {
+    current->move = PendingMove{std::move(done)};
+  } else {
+    parts_.events.queue.add([body = std::move(done), error = allowed.error()] { body(error); });
+  }
+}
+
+void Lifecycle::leave(Goodbye goodbye) {
+  if (isActive()) end({EndReason::Left}, goodbye);
+}
+
+void Lifecycle::holdInput(const Binding& input) {
+  if (Playing* match = playing(); match && session_.input == input.index) match->clock.hold(input);
+}
+
+void Lifecycle::poll(Instant now) {
+  now_ = std::max(now_, now);
+  parts_.events.queue.run();
+  parts_.connector.pollClosing(now_);
+  if (auto* waiting = std::get_if<WaitingToRetry>(&phase_)) pollPhase(*waiting);
+  if (auto* requesting = std::get_if<Requesting>(&phase_)) pollPhase(*requesting);
+  if (auto* holder = std::get_if<HasTicket>(&phase_)) pollPhase(*holder);
+  if (connection()) receive();
+  if (playing()) tick();
+  if (ServerConnection* current = connection().get()) {
+    current->flush(now_, parts_.snapshots.header());
+    if (!current->isOpen()) std::visit([this](const auto& held) { connectionLost(held); }, phase_);
+  }
+  parts_.messenger.expire(now_);
+  parts_.connector.network().flush(now_);
+  parts_.events.queue.run();
+  parts_.events.polled(now_);
+}
+
+// The way to a match.
+
+void Lifecycle::pollPhase(WaitingToRetry& waiting) {
+  if (now_ < waiting.retryAt) return;
+  std::unique_ptr<HttpCall> call = parts_.connector.post({.resume = session_.resume});
+  go(waiting, Requesting{waiting.attempt, std::move(call), now_ + resumeCallPatience});
+}
+
+void Lifecycle::pollPhase(Requesting& requesting) {
+  const std::optional<HttpResponse> response = requesting.call->poll(now_);
+  if (!response) {
+    if (now_ > requesting.giveUpAt)
+      attemptFailed(requesting, {ErrorCode::Unavailable, "the server did not answer"});
+    return;
+  }
+  Outcome<JoinReply> reply = parts_.connector.read(*response);
+  if (!reply) return attemptFailed(requesting, reply.error());
+  reply_ = std::move(*reply);
+  session_.resume = reply_.resume;
+  go(requesting, HasTicket{requesting.attempt, std::exchange(reply_.ticket, {})});
+}
+
+void Lifecycle::pollPhase(HasTicket& holder) {
+  if (parts_.connector.isClosing()) return;
+  const Outcome<std::shared_ptr<ServerConnection>> opened = parts_.connector.open(holder.ticket, now_);
+  if (!opened) return attemptFailed(holder, opened.error());
+  parts_.snapshots.startConnection();
+  (*opened)->sendReliable(control::encode(control::Hello{.predicts = clockOptions_.predicts}));
+  go(holder, AwaitingWelcome{holder.attempt, *opened});
+}
+
+template <class From>
+void Lifecycle::attemptFailed(const From& current, ApiError error) {
+  const Attempt& attempt = current.attempt;
+  const bool passing = httpStatus(error.code) >= 500 || error.code == ErrorCode::RateLimited;
+  if (passing && now_ < attempt.retryUntil) {
+    releaseConnection(Goodbye::No);
+    return go(current, WaitingToRetry{attempt, now_ + std::max<transport::Duration>(retryDelay, error.retryAfter)});
+  }
+  EndReason reason = attempt.goal == Goal::Resume ? EndReason::Expired : EndReason::JoinFailed;
+  if (error.code == ErrorCode::WrongVersion) reason = EndReason::Incompatible;
+  if (attempt.goal == Goal::RetryJoin) error = {ErrorCode::Unavailable, attempt.lostBecause};
+  std::string message = error.message;
+  end({reason, std::move(message), std::move(error)}, Goodbye::No);
+}
+
+template <class From>
+void Lifecycle::connectionLost([[maybe_unused]] const From& current) {
+  if constexpr (OneOf<From, AwaitingWelcome, AwaitingMatch, Playing>) {
+    Attempt retry{Goal::RetryJoin, now_ + joinRetryPatience, current.connection->describeEnd()};
+    const bool canResume = autoResume_ && !session_.resume.empty() && parts_.connector.canPost();
+    if constexpr (OneOf<From, Playing>) {
+      if (!canResume) return end({EndReason::Expired, retry.lostBecause}, Goodbye::No);
+      retry.goal = Goal::Resume;
+      retry.retryUntil = now_ + std::chrono::milliseconds{session_.graceMs} + graceMargin;
+    } else if (!canResume || current.attempt.goal != Goal::Join) {
+      return attemptFailed(current, {ErrorCode::Unavailable, retry.lostBecause});
+    }
+    releaseConnection(Goodbye::No);
+    go(current, WaitingToRetry{std::move(retry), now_});
+  }
+}
+
+/// Fails all that waits on the phase's connection. The next phase must be one without it.
+void Lifecycle::releaseConnection(Goodbye goodbye) {
+  if (!connection()) return;
+  parts_.messenger.failAll("the connection ended before the answer came");
+  if (Playing* current = playing(); current && current->move) {
+    parts_.events.queue.add([done = std::move(current->move->done)] {
+      done(ApiError{ErrorCode::Unavailable, "the connection ended during the move"});
+    });
+  }
+  if (goodbye == Goodbye::No) return parts_.connector.drop(*connection(), parts_.declarations.schema());
+  parts_.connector.close(connection(), parts_.declarations.schema(), parts_.snapshots.header(), now_);
+}
+
+// What the server says. Each `take` gives false for a message that is malformed, or out of place.
+
+void Lifecycle::receive() {
+  const std::shared_ptr<ServerConnection> current = connection();
+  current->pump(now_);
+  ServerConnection::Packet packet;
+  while (connection() == current && current->receive(packet, parts_.stats.malformed)) {
+    if (packet.broken)
+      return end({EndReason::BadData, "the server's reliable messages are malformed"}, Goodbye::Yes);
+    if (Playing* match = playing()) {
+      for (const std::uint64_t sequence : packet.receipt.acked()) match->clock.acknowledge(sequence);
+    }
+    const bool hasSnapshot = (packet.envelope.header.flags & EnvelopeFlags::snapshot) != 0;
+    if (!hasSnapshot || takeSnapshot(packet)) current->acknowledge(packet);
+
+    while (connection() == current) {
+      const std::optional<transport::Bytes> message = current->nextMessage();
+      if (!message) break;
+      if (!takeReliable(*message)) ++parts_.stats.malformed;
+    }
+    transport::Bytes unreliable = packet.envelope.unreliable;
+    while (playing()) {
+      const std::optional<transport::Bytes> message = UnreliableQueue::next(unreliable);
+      if (!message) break;
+      if (!parts_.messenger.receive(*message)) ++parts_.stats.malformed;
+    }
+  }
+}
+
+bool Lifecycle::takeSnapshot(const ServerConnection::Packet& packet) {
+  if (!playing() || !parts_.snapshots.store(packet.envelope)) return false;
+  Playing* match = playing();
+  if (!match) return false;
+  if (match->clock.ticksRarely()) match->connection->acknowledgeAtNextFlush();
+  if (parts_.snapshots.advance(packet, match->clock.number())) {
+    const SnapshotInfo& snapshot = parts_.snapshots.newest();
+    match->clock.report(snapshot.input, snapshot.inputLead);
+    parts_.events.snapshot(snapshot);
+  }
+  return true;
+}
+
+bool Lifecycle::takeReliable(transport::Bytes bytes) {
+  if (bytes.empty() || bytes.front() != static_cast<std::uint8_t>(MessageKind::Control))
+    return playing() && parts_.messenger.receive(bytes);
+  const std::optional<control::Message> message = control::decode(bytes);
+  return message && std::visit([&](const auto& held) { return this->take(held); }, *message);
+}
+
+bool Lifecycle::take(const control::Welcome& welcome) {
+  std::optional<Ending> refusal = Ending{EndReason::BadData, "the server's welcome is not valid"};
+  if (std::holds_alternative<AwaitingWelcome>(phase_)) refusal = parts_.declarations.accept(welcome);
+  if (refusal) {
+    end(std::move(*refusal), Goodbye::Yes);
+  } else if (const auto* current = std::get_if<AwaitingWelcome>(&phase_)) {
+    go(*current, AwaitingMatch{current->attempt, current->connection});
+  }
+  return true;
+}
+
+bool Lifecycle::take(const control::Joined& joined) {
+  const Schema* schema = parts_.declarations.schema().get();
+  if (std::holds_alternative<AwaitingWelcome>(phase_) || !isValid(joined, *schema)) {
+    end({EndReason::BadData, "the server's greeting is not valid"}, Goodbye::Yes);
+    return true;
+  }
+  CallbackQueue& queue = parts_.events.queue;
+  const bool reconcile = joined.reconcile && joined.matchId == session_.matchId;
+  if (!reconcile) queue.add([this] { parts_.replica.clear(); });
+  parts_.messenger.failAll("the player moved before the answer came");
+  parts_.stats.resumes += joined.resumed ? 1 : 0;
+  parts_.snapshots.startMatch(joined, reconcile, now_);
+  parts_.matchClock.setPace(1, now_);
+  snapshotInterval_ = joined.snapshotInterval;
+  session_ = joined;
+
+  Playing next{connection(), InputClock{joined.input ? &schema->inputs[*joined.input] : nullptr,
+                                        parts_.declarations.ticksPerSecond(), clockOptions_,
+                                        parts_.matchClock.at(now_)}};
+  if (Playing* before = playing()) {
+    next.move = std::move(before->move);
+    go(*before, std::move(next));
+  } else {
+    go(std::get<AwaitingMatch>(phase_), std::move(next));
+  }
+  for (const Binding& input : parts_.declarations.inputs()) holdInput(input);
+  queue.add([this, joined] { parts_.events.joined(joined); });
+  if (std::optional<PendingMove>& pending = playing()->move; pending && pending->granted) {
+    reply_ = *pending->granted;
+    queue.add([done = std::move(pending->done), reply = reply_] { done(reply); });
+    pending.reset();
+  }
+  // The game hears of the match before it hears anything from it.
+  queue.run();
+  return true;
+}
+
+bool Lifecycle::take(const control::Status& status) {
+  Playing* match = playing();
+  if (!match) return false;
+  parts_.matchClock.setPace(status.pace, now_);
+  match->clock.setPace(status.pace);
+  snapshotInterval_ = status.snapshotInterval != 0 ? status.snapshotInterval : session_.snapshotInterval;
+  if (std::exchange(session_.state, status.state) != status.state) parts_.events.matchState(status.state);
+  return true;
+}
+
+bool Lifecycle::take(const control::Ended& ended) {
+  connection()->close(now_);
+  end({ended.reason, ended.message}, Goodbye::No);
+  return true;
+}
+
+bool Lifecycle::take(const control::MoveResult& result) {
+  Playing* match = playing();
+  if (!match || !match->move) return true;
+  Outcome<JoinReply> outcome = parseJoinReply(result.status, result.reply);
+  if (outcome) {
+    match->move->granted = std::move(*outcome);
+  } else {
+    std::exchange(match->move, std::nullopt)->done(outcome);
+  }
+  return true;
+}
+
+void Lifecycle::tick() {
+  Playing& match = *playing();
+  InputClock& clock = match.clock;
+  const Instant matchTime = parts_.matchClock.at(now_);
+  bool sends = false;
+  while (clock.advance(matchTime, tickRateScale_)) {
+    parts_.events.tick(clock.number(), clock.sends());
+    if (!playing()) return;
+    sends = sends || clock.sends();
+    if (!clock.held()) continue;
+    clock.take(parts_.snapshots.viewTime());
+    ++parts_.stats.inputs;
+    if (parts_.events.input.empty()) continue;
+    // A copy, since one listener may end the match before the next is called.
+    takenInput_.assign(clock.taken().begin(), clock.taken().end());
+    parts_.events.input(clock.number(), takenInput_);
+    if (!playing()) return;
+  }
+  if (!sends) return;
+  clock.send(*match.connection, now_, parts_.snapshots.header(), parts_.snapshots.viewTime() / viewTimePerTick);
+}
+
+}  // namespace matchwood::client_detail

@@ -1,0 +1,129 @@
+#include "server_connection.hpp"
+
+#include <algorithm>
+
+namespace matchwood::client_detail {
+namespace {
+
+constexpr std::size_t maxPartBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
+
+}  // namespace
+
+ServerConnection::ServerConnection(transport::Bytes ticket, Instant now, Network& network)
+    : netcode_(std::in_place, ticket, now), link_(&*netcode_), network_(&network) {
+  if (netcode_->isOpen()) network.open(netcode_->serverAddresses());
+}
+
+ServerConnection::ServerConnection(std::shared_ptr<WebSocketLink> socket, Network& network)
+    : socket_(std::move(socket)), link_(socket_.get()), network_(&network) {
+  network.open({}, socket_);
+}
+
+ServerConnection::~ServerConnection() {
+  if (socket_) socket_->cut();
+}
+
+std::string ServerConnection::describeEnd() const {
+  const transport::ConnectionState how = state();
+  if (netcode_)
+    return "UDP to " + netcode_->serverAddresses().front().toString() + ": " + std::string{describe(how)};
+  if (how == transport::ConnectionState::Unreachable) return "WebSocket: the handshake failed";
+  return "WebSocket: " + std::string{describe(how)};
+}
+
+void ServerConnection::pump(Instant now) {
+  struct Inlet final : transport::DatagramSink {
+    Inlet(ServerConnection& to, Instant at) : owner(&to), time(at) {}
+    void send(const transport::Datagram& datagram) override {
+      if (owner->socket_) return owner->socket_->deliver(datagram.bytes, time);
+      owner->netcode_->deliver(datagram, time, owner->network_->out(time));
+    }
+    ServerConnection* owner;
+    Instant time;
+  } inlet{*this, now};
+  if (socket_) socket_->at(now);
+  network_->receive(now, inlet);
+}
+
+bool ServerConnection::receive(Packet& packet, std::uint64_t& malformed) {
+  while (const std::optional<transport::Payload> payload = link_->receive()) {
+    const std::optional<Envelope> envelope = reader_.read(payload->bytes);
+    if (!envelope) {
+      ++malformed;
+      continue;
+    }
+    const EnvelopeHeader& header = envelope->header;
+    packet.receipt = channel_.receive({header.sequence, header.ack, header.ackBits}, payload->arrived);
+    if (packet.receipt.status != transport::PacketStatus::Fresh) continue;
+    if (!envelope->reliable.empty()) {
+      owesAck_ = true;
+      packet.broken = isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable));
+    }
+    packet.envelope = *envelope;
+    packet.arrived = payload->arrived;
+    return true;
+  }
+  return false;
+}
+
+bool ServerConnection::sendReliable(transport::Bytes message, std::optional<std::uint16_t> type) {
+  forgetConfirmed();
+  const std::size_t before = channel_.queuedBytes();
+  if (channel_.sendMessage(message) != transport::SendStatus::Queued) return false;
+  reliableBytes_ += channel_.queuedBytes() - before;
+  if (type) sent_.push_back({reliableBytes_, *type});
+  return true;
+}
+
+void ServerConnection::forgetConfirmed() {
+  if (sent_.empty()) return;
+  const auto confirmed = reliableBytes_ - channel_.queuedBytes();
+  sent_.erase(sent_.begin(), std::ranges::upper_bound(sent_, confirmed, {}, &Sent::end));
+}
+
+std::vector<std::uint16_t> ServerConnection::unconfirmed() {
+  forgetConfirmed();
+  std::vector<std::uint16_t> types(sent_.size());
+  std::ranges::transform(sent_, types.begin(), &Sent::type);
+  return types;
+}
+
+std::uint64_t ServerConnection::sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body) {
+  const transport::OutgoingPacket packet = channel_.beginPacket(now);
+  Envelope envelope{.header = header, .body = body};
+  envelope.header.sequence = packet.header.sequence;
+  envelope.header.ack = packet.header.ack;
+  envelope.header.ackBits = packet.header.ackBits;
+  envelope.unreliable = unreliable_.take(maxPartBytes - body.size());
+  std::array<std::uint8_t, maxPartBytes> buffer;
+  const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());
+  envelope.reliable = room.first(channel_.writeReliable(room));
+  link_->send(writer_.write(envelope), now, network_->out(now));
+  owesAck_ = false;
+  return packet.sequence;
+}
+
+void ServerConnection::flush(Instant now, const EnvelopeHeader& header) {
+  if (state() == transport::ConnectionState::Connected) {
+    while (owesAck_ || !unreliable_.empty() || channel_.reliableDue(now) || channel_.acksOverdue()) {
+      sendPacket(now, header, {});
+    }
+  }
+  link_->update(now, network_->out(now));
+}
+
+void ServerConnection::addTraffic(transport::Traffic& total) const {
+  const transport::Traffic own = link_->traffic();
+  total.datagramsSent += own.datagramsSent;
+  total.bytesSent += own.bytesSent;
+  total.datagramsReceived += own.datagramsReceived;
+  total.bytesReceived += own.bytesReceived;
+}
+
+void ServerConnection::listMemory(std::vector<std::span<const std::byte>>& out) const {
+  out.push_back(std::as_bytes(std::span{this, 1}));
+  channel_.listMemory(out);
+  link_->listMemory(out);
+}
+
+}  // namespace matchwood::client_detail

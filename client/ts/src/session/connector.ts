@@ -1,0 +1,84 @@
+// A client's ways to its server: it posts joins, opens connections, and closes them.
+import { Malformed } from "../protocol/bits.js";
+import { type JoinOptions, type JoinReply, MatchwoodError } from "../protocol/join.js";
+import { ServerConnection, type SessionHeader } from "../transport/server_connection.js";
+import { Socket, type SocketSetup } from "../transport/socket.js";
+import type { Api } from "./api.js";
+import type { ClientStats, Events } from "./options.js";
+
+/** A join request under way, whose outcome waits here for a poll. */
+export interface JoinCall {
+  outcome?: JoinReply | MatchwoodError;
+}
+
+const closingPatienceMs = 2000;
+
+export class Connector {
+  private closing?: { connection: ServerConnection; header: SessionHeader; giveUpAt: number };
+
+  constructor(
+    private readonly api: Api,
+    private readonly setup: Omit<SocketSetup, "url" | "ticket" | "traffic">,
+    private readonly events: Events,
+    private readonly stats: ClientStats,
+  ) {}
+
+  /** Connections follow one another, so none is opened while this is true. */
+  get isClosing(): boolean {
+    return this.closing !== undefined;
+  }
+
+  post(request: JoinOptions, timeoutMs: number): JoinCall {
+    const call: JoinCall = {};
+    const settle = (outcome: unknown): void => {
+      call.outcome = outcome as JoinCall["outcome"];
+      this.setup.wake();
+    };
+    this.api.join(request, timeoutMs).then(settle, settle);
+    return call;
+  }
+
+  open(ticket: string): ServerConnection | MatchwoodError {
+    try {
+      const socket = new Socket({ ...this.setup, url: this.api.socketUrl, ticket, traffic: this.stats });
+      return new ServerConnection(socket, this.stats);
+    } catch (error) {
+      return new MatchwoodError("bad_request", `no WebSocket with this url and ticket: ${String(error)}`);
+    }
+  }
+
+  /** Lets go without a word. The game then hears of the messages that were not confirmed. */
+  drop(connection: ServerConnection): void {
+    connection.close(false);
+    for (const name of connection.unconfirmed) {
+      this.events.queue.add(() =>
+        this.events.emit("refused", name, "the connection ended before the server confirmed it"),
+      );
+    }
+  }
+
+  /** Says goodbye, once `pollClosing` has delivered the last reliable messages or given up on them. */
+  close(connection: ServerConnection, header: SessionHeader, now: number): void {
+    connection.flush(now, header);
+    this.closing = { connection, header, giveUpAt: now + closingPatienceMs };
+    if (!connection.isDelivering) this.finishClosing(connection);
+  }
+
+  pollClosing(now: number): void {
+    if (!this.closing) return;
+    const { connection, header, giveUpAt } = this.closing;
+    try {
+      while (connection.receive(now));
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+    }
+    connection.flush(now, header);
+    if (!connection.isDelivering || now >= giveUpAt) this.finishClosing(connection);
+  }
+
+  private finishClosing(connection: ServerConnection): void {
+    this.closing = undefined;
+    connection.close(true);
+    this.drop(connection);
+  }
+}

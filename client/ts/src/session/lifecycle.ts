@@ -1,0 +1,434 @@
+// A client's state machine. It holds one of the phases of phases.ts, and goes to the next on the game's calls, the
+// server's answers and the passing of time. While it plays, it hands packets and ticks on to the other parts.
+// After any event, the phase may be another.
+import { Malformed, check } from "../protocol/bits.js";
+import {
+  type Control,
+  type Session,
+  type Status,
+  maxSnapshotInterval,
+  readControl,
+  writeHello,
+  writeMove,
+} from "../protocol/control.js";
+import { flags } from "../protocol/envelope.js";
+import {
+  type JoinOptions,
+  type JoinReply,
+  MatchwoodError,
+  readAnswer,
+  readJoinReply,
+  unavailable,
+  writeJoin,
+} from "../protocol/join.js";
+import type { Schema } from "../protocol/schema.js";
+import { fromWords } from "../protocol/values.js";
+import type { Replica } from "../replica/replica.js";
+import type { Packet, ServerConnection } from "../transport/server_connection.js";
+import type { Connector } from "./connector.js";
+import type { Declarations } from "./declarations.js";
+import { InputClock } from "./input_clock.js";
+import type { MatchClock } from "./match_clock.js";
+import type { Messenger } from "./messenger.js";
+import type { ClientOptions, ClientState, ClientStats, Ending, Events } from "./options.js";
+import type { Attempt, LeadsTo, Phase, Waiter } from "./phases.js";
+import type { ResumeSecret } from "./resume_secret.js";
+import type { SnapshotReceiver } from "./snapshot_receiver.js";
+
+const retryDelayMs = 500;
+const resumeCallPatienceMs = 5000;
+const joinRetryPatienceMs = 4000;
+/** The server may notice a drop later than the client does. */
+const graceMarginMs = 10_000;
+/** Decades of ticks, and small enough that view times are exact. */
+const counterLimit = 2 ** 40;
+
+/** What a client is made of, beside its state machine. */
+export interface Parts {
+  now: () => number;
+  events: Events;
+  stats: ClientStats;
+  replica: Pick<Replica, "clear">;
+  declarations: Declarations;
+  connector: Connector;
+  snapshots: SnapshotReceiver;
+  messenger: Messenger;
+  matchClock: MatchClock;
+  secret: ResumeSecret;
+}
+
+/** Without a goodbye, the server keeps the seat. */
+interface HowToEnd {
+  goodbye?: boolean;
+  keepSecret?: boolean;
+}
+
+const isValid = ({ tick, epoch, snapshotInterval, input }: Session, schema: Schema): boolean =>
+  tick < counterLimit &&
+  epoch < counterLimit &&
+  snapshotInterval <= maxSnapshotInterval &&
+  (input === undefined || input < schema.inputs.length);
+
+const firstAttempt = (done: Waiter<Session>): Attempt => ({
+  goal: "join",
+  retryUntil: -Infinity,
+  lostBecause: "",
+  done,
+});
+
+export class Lifecycle {
+  private phase: Phase = { name: "idle" };
+  private predicts = false;
+  private joined?: Session;
+  private reply?: JoinReply;
+  private credentials?: string;
+  private interval = 1;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly options: ClientOptions,
+  ) {}
+
+  get state(): ClientState {
+    const { phase } = this;
+    if (!("attempt" in phase)) return phase.name;
+    return phase.attempt.goal === "resume" ? "resuming" : "joining";
+  }
+
+  get isActive(): boolean {
+    return this.phase.name !== "idle" && this.phase.name !== "ended";
+  }
+
+  get playing(): Phase<"playing"> | undefined {
+    return this.phase.name === "playing" ? this.phase : undefined;
+  }
+
+  get ending(): Ending | undefined {
+    return this.phase.name === "ended" ? this.phase.ending : undefined;
+  }
+
+  get connection(): ServerConnection | undefined {
+    return "connection" in this.phase ? this.phase.connection : undefined;
+  }
+
+  get session(): Session | undefined {
+    return this.joined;
+  }
+
+  get joinReply(): JoinReply | undefined {
+    return this.reply;
+  }
+
+  get snapshotInterval(): number {
+    return this.interval;
+  }
+
+  // The game's calls.
+
+  requestPrediction(): void {
+    this.predicts = true;
+  }
+
+  join(request: JoinOptions, timeoutMs: number, done: Waiter<Session>): void {
+    this.leave({ goodbye: true });
+    const call = this.parts.connector.post(request, timeoutMs);
+    this.begin({ name: "requesting", attempt: firstAttempt(done), call });
+    this.credentials = request.credentials;
+  }
+
+  connect(ticket: string, done: Waiter<Session>): void {
+    this.leave({ goodbye: true });
+    this.begin({ name: "hasTicket", attempt: firstAttempt(done), ticket });
+  }
+
+  move(request: JoinOptions, done: Waiter<Session>): void {
+    const { playing } = this;
+    const fail = (error: MatchwoodError): void => this.parts.events.queue.add(() => done.reject(error));
+    if (!playing) return fail(new MatchwoodError("conflict", "the client is not in a match"));
+    if (playing.move) return fail(new MatchwoodError("conflict", "another move is under way"));
+    if (!playing.connection.sendReliable(writeMove(writeJoin({ credentials: this.credentials, ...request }))))
+      return fail(unavailable("too much is waiting to be sent"));
+    playing.move = { done };
+  }
+
+  leave(how: HowToEnd): void {
+    if (this.isActive) this.end({ reason: "left", message: "" }, how);
+  }
+
+  poll(now: number): void {
+    const { events, connector, snapshots, messenger } = this.parts;
+    events.queue.run();
+    connector.pollClosing(now);
+    if (this.phase.name === "waitingToRetry") this.pollWaiting(this.phase, now);
+    if (this.phase.name === "requesting") this.pollRequesting(this.phase, now);
+    if (this.phase.name === "hasTicket") this.pollTicket(this.phase, now);
+    if (this.connection) this.receive(this.connection, now);
+    if (this.playing) this.tick(this.playing, now);
+    if ("connection" in this.phase) {
+      const { connection } = this.phase;
+      connection.flush(now, snapshots.header);
+      if (connection.failure !== undefined) this.connectionLost(this.phase, connection.failure, now);
+    }
+    messenger.expire(now);
+    events.queue.run();
+    events.emit("poll", now);
+  }
+
+  // Transitions.
+
+  private go<From extends keyof LeadsTo>(_current: { name: From }, next: Phase<LeadsTo[From]> & Phase): void {
+    this.enter(next);
+  }
+
+  private begin(first: Phase<"requesting" | "hasTicket">): void {
+    this.joined = this.reply = this.credentials = undefined;
+    this.parts.declarations.forgetSchema();
+    this.parts.secret.forget();
+    this.enter(first);
+  }
+
+  private end(ending: Ending, { goodbye = false, keepSecret = false }: HowToEnd = {}): void {
+    const { events, replica, matchClock, secret, now } = this.parts;
+    const done = "attempt" in this.phase ? this.phase.attempt.done : undefined;
+    events.queue.add(() => replica.clear());
+    this.releaseConnection(goodbye);
+    matchClock.setPace(1, now());
+    this.enter({ name: "ended", ending });
+    events.queue.add(() => {
+      events.emit("ended", ending);
+      done?.reject(
+        ending.error ?? new MatchwoodError(ending.reason, ending.message || "the join was called off"),
+      );
+    });
+    if (!keepSecret) secret.erase();
+  }
+
+  private enter(next: Phase): void {
+    const { events } = this.parts;
+    const before = this.state;
+    this.phase = next;
+    const after = this.state;
+    if (after !== before) events.queue.add(() => events.emit("state", after));
+  }
+
+  // The way to a match.
+
+  private pollWaiting(waiting: Phase<"waitingToRetry">, now: number): void {
+    if (now < waiting.retryAt) return;
+    const call = this.parts.connector.post({ resume: this.parts.secret.value }, resumeCallPatienceMs);
+    this.go(waiting, { name: "requesting", attempt: waiting.attempt, call });
+  }
+
+  private pollRequesting(requesting: Phase<"requesting">, now: number): void {
+    const { outcome } = requesting.call;
+    if (!outcome) return;
+    if (outcome instanceof Error) return this.attemptFailed(requesting, outcome, now);
+    this.reply = outcome;
+    this.go(requesting, { name: "hasTicket", attempt: requesting.attempt, ticket: outcome.ticket });
+    this.parts.secret.save(outcome.resume);
+  }
+
+  private pollTicket(holder: Phase<"hasTicket">, now: number): void {
+    const { connector, snapshots } = this.parts;
+    if (connector.isClosing) return;
+    const connection = connector.open(holder.ticket);
+    if (connection instanceof Error) return this.attemptFailed(holder, connection, now);
+    snapshots.startConnection();
+    connection.sendReliable(writeHello(this.predicts));
+    this.go(holder, { name: "awaitingWelcome", attempt: holder.attempt, connection });
+  }
+
+  private attemptFailed(
+    current: Phase<"requesting" | "hasTicket" | "awaitingWelcome" | "awaitingMatch">,
+    cause: MatchwoodError,
+    now: number,
+  ): void {
+    const { attempt } = current;
+    if (cause.passing && now < attempt.retryUntil) {
+      const retryAt = now + Math.max(retryDelayMs, 1000 * cause.retryAfter);
+      this.releaseConnection(false);
+      return this.go(current, { name: "waitingToRetry", attempt, retryAt });
+    }
+    const resuming = attempt.goal === "resume";
+    const reason = cause.code === "wrong_version" ? "incompatible" : resuming ? "expired" : "join_failed";
+    const error = attempt.goal === "retryJoin" ? unavailable(attempt.lostBecause) : cause;
+    this.end({ reason, message: error.message, error }, { keepSecret: cause.passing && !resuming });
+  }
+
+  private connectionLost(
+    current: Phase<"awaitingWelcome" | "awaitingMatch" | "playing">,
+    lostBecause: string,
+    now: number,
+  ): void {
+    const canResume = this.options.autoResume !== false && this.parts.secret.value !== "";
+    let attempt: Attempt;
+    if (current.name === "playing") {
+      if (!canResume) return this.end({ reason: "expired", message: lostBecause }, { keepSecret: true });
+      attempt = {
+        goal: "resume",
+        retryUntil: now + (this.joined?.graceMs ?? 0) + graceMarginMs,
+        lostBecause,
+      };
+    } else if (canResume && current.attempt.goal === "join") {
+      attempt = { ...current.attempt, goal: "retryJoin", retryUntil: now + joinRetryPatienceMs, lostBecause };
+    } else {
+      return this.attemptFailed(current, unavailable(lostBecause), now);
+    }
+    this.releaseConnection(false);
+    this.go(current, { name: "waitingToRetry", attempt, retryAt: now });
+  }
+
+  /** Fails all that waits on the phase's connection. The next phase must be one without it. */
+  private releaseConnection(goodbye: boolean): void {
+    const { events, connector, snapshots, messenger, now } = this.parts;
+    const { connection } = this;
+    if (!connection) return;
+    messenger.failAll("the connection ended before the answer came");
+    const move = this.playing?.move;
+    if (move) events.queue.add(() => move.done.reject(unavailable("the connection ended during the move")));
+    if (goodbye) connector.close(connection, snapshots.header, now());
+    else connector.drop(connection);
+  }
+
+  // What the server says, and the ticks.
+
+  private receive(connection: ServerConnection, now: number): void {
+    try {
+      for (let packet; this.connection === connection && (packet = connection.receive(now));) {
+        for (const acked of packet.acked) this.playing?.clock.acknowledge(acked);
+        const hasSnapshot = (packet.header.flags & flags.snapshot) !== 0;
+        if (!hasSnapshot || this.takeSnapshot(packet)) connection.acknowledge(packet);
+        for (const message of packet.reliable)
+          if (this.connection === connection) this.takeMessage(message, message[0] === 0, now);
+        for (const message of packet.unreliable) if (this.playing) this.takeMessage(message, false, now);
+      }
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      const message = "the server's reliable messages are malformed";
+      this.end({ reason: "bad_data", message }, { goodbye: true });
+    }
+  }
+
+  private takeSnapshot(packet: Packet): boolean {
+    const { snapshots, events } = this.parts;
+    const match = this.playing;
+    if (!match || !snapshots.store(packet) || this.phase !== match) return false;
+    if (match.clock.ticksRarely) match.connection.acknowledgeAtNextFlush();
+    if (snapshots.advance(packet, match.clock.number)) {
+      match.clock.report(snapshots.newest.input, snapshots.newest.inputLead);
+      events.emit("snapshot", snapshots.newest);
+    }
+    return true;
+  }
+
+  /** Counts one that is malformed, or out of place. */
+  private takeMessage(bytes: Uint8Array, isControl: boolean, now: number): void {
+    try {
+      if (isControl) return this.takeControl(readControl(bytes), now);
+      check(this.playing !== undefined, "a message came before the greeting");
+      this.parts.messenger.receive(bytes);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.parts.stats.malformed++;
+    }
+  }
+
+  private takeControl(message: Control, now: number): void {
+    switch (message.kind) {
+      case "welcome":
+        return this.takeWelcome(message);
+      case "joined":
+        return this.takeJoined(message.session, now);
+      case "status":
+        return this.takeStatus(message, now);
+      case "ended":
+        this.connection?.close(true);
+        return this.end({ reason: message.reason, message: message.message });
+      case "moveResult":
+        return this.takeMoveResult(message.status, message.reply);
+    }
+  }
+
+  private takeWelcome(welcome: Control & { kind: "welcome" }): void {
+    const { phase } = this;
+    if (phase.name !== "awaitingWelcome")
+      return this.end(
+        { reason: "bad_data", message: "the server's welcome is not valid" },
+        { goodbye: true },
+      );
+    const refusal = this.parts.declarations.accept(welcome);
+    if (refusal) this.end(refusal, { goodbye: true });
+    else if (this.phase === phase) this.go(phase, { ...phase, name: "awaitingMatch" });
+  }
+
+  private takeJoined(session: Session, now: number): void {
+    const { events, replica, declarations, snapshots, messenger, matchClock, stats, secret } = this.parts;
+    const { phase, predicts } = this;
+    const { schema, ticksPerSecond } = declarations;
+    if ((phase.name !== "awaitingMatch" && phase.name !== "playing") || !schema || !isValid(session, schema))
+      return this.end(
+        { reason: "bad_data", message: "the server's greeting is not valid" },
+        { goodbye: true },
+      );
+    const reconcile = session.reconcile && session.matchId === this.joined?.matchId;
+    if (!reconcile) events.queue.add(() => replica.clear());
+    messenger.failAll("the player moved before the answer came");
+    if (session.resumed) stats.resumes++;
+    snapshots.startMatch(session, reconcile, now);
+    matchClock.setPace(1, now);
+    this.interval = session.snapshotInterval;
+    this.joined = session;
+
+    const input = session.input === undefined ? undefined : schema.inputs[session.input];
+    const syncs = this.options.syncClock !== false;
+    const clock = new InputClock(input, ticksPerSecond, { predicts, syncs }, matchClock.at(now));
+    declarations.restoreInput(clock);
+    const move = phase.name === "playing" ? phase.move : undefined;
+    const done = phase.name === "playing" ? move?.granted && move.done : phase.attempt.done;
+    this.reply = move?.granted ?? this.reply;
+    this.go(phase, { name: "playing", connection: phase.connection, clock, move: done ? undefined : move });
+    events.queue.add(() => {
+      events.emit("joined", session);
+      done?.resolve(session);
+    });
+    secret.save(session.resume);
+    // The game hears of the match before it hears anything from it.
+    events.queue.run();
+  }
+
+  private takeStatus({ state, snapshotInterval, pace }: Status, now: number): void {
+    const { playing, joined } = this;
+    check(playing !== undefined && joined !== undefined, "a status came before the greeting");
+    this.parts.matchClock.setPace(pace, now);
+    playing.clock.setPace(pace);
+    this.interval = snapshotInterval || joined.snapshotInterval;
+    if (joined.state !== state) this.parts.events.emit("matchState", (joined.state = state));
+  }
+
+  private takeMoveResult(status: number, reply: string): void {
+    const { playing } = this;
+    if (!playing?.move) return;
+    try {
+      playing.move.granted = readJoinReply(readAnswer(status, reply));
+    } catch (error) {
+      playing.move.done.reject(error as MatchwoodError);
+      playing.move = undefined;
+    }
+  }
+
+  private tick(match: Phase<"playing">, now: number): void {
+    const { events, snapshots, matchClock, stats } = this.parts;
+    const { clock, connection } = match;
+    let sends = false;
+    while (clock.advance(matchClock.at(now))) {
+      events.emit("tick", clock.number, clock.sends);
+      if (this.phase !== match) return;
+      sends ||= clock.sends;
+      if (!clock.type) continue;
+      stats.inputs++;
+      events.emit("input", clock.number, fromWords(clock.type.root, clock.take(snapshots.shownTick)));
+      if (this.phase !== match) return;
+    }
+    if (sends) clock.send(connection, now, snapshots.header);
+  }
+}

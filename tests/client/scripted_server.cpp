@@ -1,0 +1,341 @@
+#include "client/scripted_server.hpp"
+
+#include <deque>
+
+#include "matchwood/replication/game_types.hpp"
+#include "matchwood/transport/secrets.hpp"
+
+namespace carts {
+namespace {
+
+namespace transport = mw::transport;
+using namespace std::chrono_literals;
+using ByteQueue = std::shared_ptr<std::deque<std::uint8_t>>;
+
+constexpr mw::PlayerId player{1};
+constexpr std::uint32_t usualInterval = 2;
+constexpr auto keepAlive = 250ms;
+
+struct Note {
+  std::uint8_t n = 0;
+};
+
+const mw::GameTypes& gameTypes() {
+  static const mw::GameTypes types = [] {
+    mw::GameTypes made;
+    made.replicate<Cart>(
+        "cart", {mw::field("x", &Cart::x).range(-9999, 9999).step(0.25), mw::field("shots", &Cart::shots)});
+    made.replicate<Pellet>("pellet", {mw::field("serial", &Pellet::serial)});
+    made.predict<Cart>();
+    return made;
+  }();
+  return types;
+}
+
+const mw::Schema& schema() {
+  static const mw::Schema made = [] {
+    const auto note = [](const char* name) {
+      return mw::describe(mw::declare<Note>(name, {mw::field("n", &Note::n)}));
+    };
+    const mw::Fields<Push> push{mw::field("dx", &Push::dx).range(-1, 1), mw::field("fire", &Push::fire)};
+    mw::Schema result{.game = "carts", .components = gameTypes().components()};
+    result.inputs.push_back(mw::describe(mw::declare<Push>("push", push)));
+    result.messages.push_back({note("say"), true, false});
+    result.messages.push_back({note("news"), false, true});
+    result.messages.push_back({note("blip"), false, true, false});
+    result.messages.push_back({note("buy"), true, false, true, BuyReply});
+    result.messages.push_back({note("buy_reply"), false, true});
+    return result;
+  }();
+  return made;
+}
+
+/// One end of a stream, which has ended once the other end is gone and all is read.
+class PipeEnd final : public transport::ByteStream {
+ public:
+  PipeEnd(ByteQueue in, ByteQueue out) : in_(std::move(in)), out_(std::move(out)) {}
+
+  std::optional<std::size_t> read(transport::MutableBytes into) override {
+    if (in_->empty() && in_.use_count() == 1) return std::nullopt;
+    const std::size_t count = std::min(into.size(), in_->size());
+    std::copy_n(in_->begin(), count, into.begin());
+    in_->erase(in_->begin(), in_->begin() + static_cast<std::ptrdiff_t>(count));
+    return count;
+  }
+  std::optional<std::size_t> write(transport::Bytes bytes) override {
+    out_->insert(out_->end(), bytes.begin(), bytes.end());
+    return bytes.size();
+  }
+  /// Discards what has come, and says whether there was any.
+  bool skip() { return !std::exchange(*in_, {}).empty(); }
+
+ private:
+  ByteQueue in_, out_;
+};
+
+struct NoSink final : transport::DatagramSink {
+  void send(const transport::Datagram& /*unused*/) override {}
+};
+
+std::string describeJoin(const std::string& json) {
+  const mw::JoinOptions options = *mw::parseJoinOptions(json);
+  return options.resume.empty() ? options.match : "with " + options.resume;
+}
+
+}  // namespace
+
+struct ScriptedServer::Match {
+  Match() {
+    root.mount().check();
+    world->mount().check();
+    cart = world->spawn(Cart{}, mw::Owner{player});
+  }
+
+  mw::World root;
+  std::shared_ptr<mw::World> world = root.createScene("match");
+  mw::Replicator replicator{*world, gameTypes()};
+  mw::Entity cart, pellet;
+  mw::control::Status status;
+  std::uint64_t tick = 100;
+  double ticksDue = 0;
+};
+
+struct ScriptedServer::Peer {
+  std::unique_ptr<PipeEnd> handshaking;
+  std::optional<transport::WebSocketConnection> socket;
+  transport::Channel channel;
+  mw::UnreliableQueue unreliable;
+  mw::Viewer* viewer = nullptr;
+  mw::InputRing inputs;
+  std::uint64_t applied = 0;
+  std::optional<int> lead;
+  std::chrono::milliseconds lastSent{0};
+  bool predicts = false, owesAck = false, deaf = false;
+};
+
+ScriptedServer::ScriptedServer() = default;
+ScriptedServer::~ScriptedServer() = default;
+
+std::unique_ptr<mw::HttpCall> ScriptedServer::post(const std::string& /*url*/, std::string json) {
+  struct Call final : mw::HttpCall {
+    std::optional<mw::HttpResponse> poll(transport::Time /*now*/) override { return *response; }
+    std::shared_ptr<std::optional<mw::HttpResponse>> response =
+        std::make_shared<std::optional<mw::HttpResponse>>();
+  };
+  read();
+  heard_.push_back("join " + describeJoin(json));
+  auto call = std::make_unique<Call>();
+  response_ = call->response;
+  return call;
+}
+
+std::unique_ptr<transport::ByteStream> ScriptedServer::connect(const std::string& /*url*/) {
+  read();
+  heard_.emplace_back("connect");
+  const ByteQueue up = std::make_shared<ByteQueue::element_type>();
+  const ByteQueue down = std::make_shared<ByteQueue::element_type>();
+  peer_ = std::make_unique<Peer>();
+  peer_->handshaking = std::make_unique<PipeEnd>(up, down);
+  peer_->lastSent = elapsed_;
+  return std::make_unique<PipeEnd>(down, up);
+}
+
+void ScriptedServer::record(std::chrono::milliseconds time, const std::string& text) {
+  recording_ += std::to_string(time.count()) + ' ' + text + '\n';
+}
+
+void ScriptedServer::reply(std::optional<mw::ErrorCode> error) {
+  mw::HttpResponse& response = response_->emplace();
+  response.status = error ? httpStatus(*error) : 200;
+  response.body =
+      error ? toJson(mw::ApiError{*error, "no"})
+            : toJson(mw::JoinReply{.matchId = "m", .ticket = "AAAA", .resume = "secret" + std::to_string(++secrets_)});
+  record(elapsed_ + frame, "reply " + std::to_string(response.status) + ' ' + response.body);
+}
+
+void ScriptedServer::welcome() {
+  send(mw::control::Welcome{.ticksPerSecond = ticksPerSecond, .schema = encodeSchema(schema())});
+}
+
+void ScriptedServer::greet(mw::control::Joined joined) {
+  if (!joined.resumed) match_ = std::make_unique<Match>();
+  match_->status = {joined.state};
+  peer_->viewer = &match_->replicator.addViewer({.player = player, .epoch = ++epoch_});
+  peer_->inputs = mw::InputRing{schema().inputs[0]};
+  peer_->applied = 0;
+  joined.matchId = joined.match;
+  joined.resume = "secret" + std::to_string(++secrets_);
+  joined.player = player;
+  joined.epoch = epoch_;
+  joined.tick = match_->tick;
+  joined.snapshotInterval = usualInterval;
+  joined.input = joined.input.value_or(0);
+  joined.reconcile = joined.resumed;
+  send(joined);
+}
+
+void ScriptedServer::send(const mw::control::Message& message) {
+  if (peer_->channel.sendMessage(encode(message)) != transport::SendStatus::Queued)
+    throw std::runtime_error("the script sends too much");
+}
+
+void ScriptedServer::send(mw::MessageKind kind, MessageType type, std::uint16_t request, std::uint8_t n) {
+  const mw::MessageHeader header{kind, type, static_cast<std::uint16_t>(epoch_),
+                                 static_cast<std::uint32_t>(match_ ? match_->tick : 0), request};
+  const mw::MessageInfo& info = schema().messages[type];
+  const mw::Word word = n;
+  std::vector<std::uint8_t> buffer;
+  const transport::Bytes bytes = kind == mw::MessageKind::Refusal ? writeRefusal(header, "not now", buffer)
+                                                                  : writeMessage(header, info, &word, buffer);
+  const bool queued = info.reliable ? peer_->channel.sendMessage(bytes) == transport::SendStatus::Queued
+                                    : peer_->unreliable.push(bytes);
+  if (!queued) throw std::runtime_error("the script sends too much");
+}
+
+void ScriptedServer::change(const mw::control::Status& status) {
+  match_->status = status;
+  send(status);
+}
+
+void ScriptedServer::drop() {
+  peer_.reset();
+  record(elapsed_ + frame, "drop");
+}
+
+void ScriptedServer::goDeaf() { peer_->deaf = true; }
+void ScriptedServer::pushCart(float distance) { match_->world->get<Cart>(match_->cart).x += distance; }
+void ScriptedServer::spawnPellet(int serial) {
+  match_->pellet = match_->world->spawn(Pellet{serial}, mw::Owner{player});
+}
+void ScriptedServer::despawnPellet() { match_->world->despawn(match_->pellet); }
+std::uint64_t ScriptedServer::waitingInputs() const { return peer_->inputs.newest() - peer_->applied; }
+
+std::vector<std::string> ScriptedServer::takeHeard() {
+  read();
+  return std::exchange(heard_, {});
+}
+
+void ScriptedServer::runFrame(mw::Client& client) {
+  elapsed_ += frame;
+  if (match_) {
+    match_->ticksDue += match_->status.pace * (std::chrono::duration<double>{frame}.count() * ticksPerSecond);
+    for (; match_->ticksDue >= 1; --match_->ticksDue) tick();
+  }
+  while (peer_ && peer_->socket &&
+         (peer_->owesAck || !peer_->unreliable.empty() || peer_->channel.reliableDue(now()) ||
+          elapsed_ - peer_->lastSent >= keepAlive)) {
+    sendPacket({}, {});
+  }
+  client.poll(now());
+  read();
+}
+
+void ScriptedServer::tick() {
+  ++match_->tick;
+  if (!peer_ || !peer_->viewer) return;
+  Peer& peer = *peer_;
+  const bool hasInput = peer.inputs.has(peer.applied + 1);
+  if (hasInput) ++peer.applied;
+  if (hasInput && match_->status.state == mw::MatchState::Running) {
+    const mw::FieldView push{schema().inputs[0].root, peer.inputs.words(peer.applied).data()};
+    pushCart(static_cast<float>(push["dx"].number()));
+    match_->world->get<Cart>(match_->cart).shots += push["fire"].boolean() ? 1 : 0;
+  }
+  if (peer.applied > 0) {
+    missed_ += hasInput ? 0 : 1;
+    peer.lead = std::min(peer.lead.value_or(INT8_MAX), hasInput ? static_cast<int>(waitingInputs()) : -1);
+  }
+
+  const std::uint32_t interval = match_->status.snapshotInterval;
+  if (match_->tick % (interval != 0 ? interval : usualInterval) != 0) return;
+  peer.viewer->setPredicting(peer.predicts);
+  match_->replicator.capture(match_->tick);
+  peer.viewer->prepare({});
+  while (peer.viewer->hasSnapshot()) {
+    const mw::Snapshot snapshot = peer.viewer->writeSnapshot(peer.channel.stats().packetsSent + 1);
+    sendPacket({.epoch = static_cast<std::uint16_t>(epoch_),
+                .tick = static_cast<std::uint32_t>(match_->tick),
+                .input = static_cast<std::uint16_t>(peer.applied),
+                .inputLead = static_cast<std::int8_t>(peer.lead.value_or(0)),
+                .flags = snapshot.flags},
+               snapshot.pages);
+  }
+  peer.lead.reset();
+}
+
+void ScriptedServer::sendPacket(mw::EnvelopeHeader header, transport::Bytes pages) {
+  Peer& peer = *peer_;
+  const transport::PacketHeader numbers = peer.channel.beginPacket(now()).header;
+  header.sequence = numbers.sequence;
+  header.ack = numbers.ack;
+  header.ackBits = numbers.ackBits;
+  std::array<std::uint8_t, 900> room{};
+  mw::EnvelopeWriter writer;
+  const transport::Bytes payload = writer.write(
+      {header, pages, std::span{room}.first(peer.channel.writeReliable(room)), peer.unreliable.take(100)});
+  NoSink unused;
+  peer.socket->send(payload, now(), unused);
+  peer.owesAck = false;
+  peer.lastSent = elapsed_;
+  record(elapsed_, "packet " + transport::toBase64(payload));
+}
+
+void ScriptedServer::read() {
+  if (peer_ && peer_->handshaking && peer_->handshaking->skip()) {
+    const std::string_view upgrade = "HTTP/1.1 101 OK\r\nSec-WebSocket-Protocol: matchwood\r\n\r\n";
+    peer_->handshaking->write({reinterpret_cast<const std::uint8_t*>(upgrade.data()), upgrade.size()});
+    peer_->socket.emplace(std::move(peer_->handshaking));
+  }
+  if (!peer_ || !peer_->socket) return;
+  mw::EnvelopeReader reader;
+  while (const auto payload = peer_->socket->receive()) {
+    if (!peer_->deaf) take(reader.read(payload->bytes).value());
+  }
+  if (peer_->socket->isOpen()) return;
+  heard_.emplace_back(peer_->socket->state() == transport::ConnectionState::ClosedByPeer ? "goodbye" : "hang up");
+  peer_.reset();
+}
+
+void ScriptedServer::take(const mw::Envelope& envelope) {
+  Peer& peer = *peer_;
+  const mw::EnvelopeHeader& header = envelope.header;
+  const transport::Receipt receipt = peer.channel.receive({header.sequence, header.ack, header.ackBits}, now());
+  if (receipt.status != transport::PacketStatus::Fresh) return;
+  for (const std::uint64_t sequence : receipt.acked()) {
+    if (peer.viewer) peer.viewer->acknowledge(sequence);
+  }
+  peer.channel.readReliable(receipt.sequence, envelope.reliable);
+  peer.channel.acknowledge(receipt.sequence);
+  peer.owesAck = peer.owesAck || !envelope.reliable.empty();
+
+  std::string packet = "packet " + std::to_string(header.sequence) + ": ack " + std::to_string(header.ack) +
+                       ", showing tick " + std::to_string(header.tick);
+  if (!envelope.body.empty()) packet += ", inputs up to " + std::to_string(header.input);
+  heard_.push_back(packet);
+  if (!envelope.body.empty() && header.epoch == epoch_ && !peer.inputs.read(envelope.body, header.input, header.tick))
+    throw std::runtime_error("the client's inputs are malformed");
+  while (const auto message = peer.channel.nextMessage()) hear(*message);
+}
+
+void ScriptedServer::hear(transport::Bytes message) {
+  if (const std::optional<mw::GameMessage> game = mw::readMessage(message)) {
+    const mw::MessageHeader& header = game->header;
+    heard_.push_back(schema().messages[header.type].name() + ' ' + std::to_string(game->payload[0]) + " at tick " +
+                     std::to_string(header.tick) +
+                     (header.request != 0 ? " as request " + std::to_string(header.request) : ""));
+    return;
+  }
+  const mw::control::Message control = mw::control::decode(message).value();
+  if (const auto* hello = std::get_if<mw::control::Hello>(&control)) {
+    peer_->predicts = hello->predicts;
+    heard_.emplace_back(hello->predicts ? "hello, predicting" : "hello");
+  } else {
+    heard_.push_back("move " + describeJoin(std::get<mw::control::Move>(control).request));
+  }
+}
+
+mw::ClientOptions optionsFor(const std::shared_ptr<ScriptedServer>& server) {
+  return {.url = "http://scripted", .http = server, .transport = mw::TransportKind::WebSocket};
+}
+
+}  // namespace carts

@@ -1,0 +1,98 @@
+// A server in memory that says only what a test tells it to, over a WebSocket. Once it has greeted a client it
+// plays a small match at the pace of its last status: a cart that rolls by the client's input.
+#pragma once
+
+#include "matchwood/client/client.hpp"
+#include "matchwood/ecs/world.hpp"
+#include "matchwood/protocol/inputs.hpp"
+#include "matchwood/protocol/messages.hpp"
+#include "matchwood/replication/replicator.hpp"
+
+namespace carts {
+
+namespace mw = matchwood;
+
+inline constexpr std::uint32_t ticksPerSecond = 50;
+inline constexpr std::chrono::milliseconds frame{10};
+
+struct Cart {
+  float x = 0;
+  int shots = 0;
+};
+struct Pellet {
+  int serial = 0;
+};
+struct Push {
+  int dx = 0;
+  bool fire = false;
+};
+
+/// In the schema's order. Each holds one byte, "n".
+enum MessageType : std::uint16_t { Say, News, Blip, Buy, BuyReply };
+
+class ScriptedServer final : public mw::Http {
+ public:
+  ScriptedServer();
+  ~ScriptedServer() override;
+
+  std::unique_ptr<mw::HttpCall> post(const std::string& url, std::string json) override;
+  std::unique_ptr<mw::transport::ByteStream> connect(const std::string& url) override;
+
+  /// Answers the join that waits: with a seat, or with that error.
+  void reply(std::optional<mw::ErrorCode> error = {});
+  void welcome();
+  /// Starts a match, or a new epoch of the same one if the greeting says `resumed`. It fills in the numbers.
+  void greet(mw::control::Joined joined);
+  void send(const mw::control::Message& message);
+  void send(mw::MessageKind kind, MessageType type, std::uint16_t request, std::uint8_t n);
+  /// Sends the status, and runs the match by it.
+  void change(const mw::control::Status& status);
+  /// Ends the connection without a word.
+  void drop();
+  /// Acknowledges nothing more on this connection.
+  void goDeaf();
+
+  void pushCart(float distance);
+  void spawnPellet(int serial);
+  void despawnPellet();
+
+  /// The ticks that are due after one more frame, the client's poll, and then what that sent.
+  void runFrame(mw::Client& client);
+
+  [[nodiscard]] std::chrono::milliseconds elapsed() const { return elapsed_; }
+  /// Inputs that have arrived and are not yet applied.
+  [[nodiscard]] std::uint64_t waitingInputs() const;
+  /// Ticks that found no input, after the first came.
+  [[nodiscard]] std::uint64_t missedInputs() const { return missed_; }
+  /// What the client has sent since the last call, in words.
+  std::vector<std::string> takeHeard();
+  /// A line for each reply, packet and drop: the time of the poll that finds it, its kind, and its content.
+  [[nodiscard]] const std::string& recording() const { return recording_; }
+
+ private:
+  struct Match;
+  struct Peer;
+
+  [[nodiscard]] mw::transport::Time now() const { return mw::transport::Time{} + elapsed_; }
+  void record(std::chrono::milliseconds time, const std::string& text);
+  void tick();
+  void sendPacket(mw::EnvelopeHeader header, mw::transport::Bytes pages);
+  void read();
+  void take(const mw::Envelope& envelope);
+  void hear(mw::transport::Bytes message);
+
+  std::chrono::milliseconds elapsed_{0};
+  std::shared_ptr<std::optional<mw::HttpResponse>> response_;
+  std::unique_ptr<Match> match_;
+  std::unique_ptr<Peer> peer_;
+  std::uint64_t epoch_ = 0;
+  std::uint64_t missed_ = 0;
+  int secrets_ = 0;
+  std::vector<std::string> heard_;
+  std::string recording_;
+};
+
+/// For a client of that server.
+mw::ClientOptions optionsFor(const std::shared_ptr<ScriptedServer>& server);
+
+}  // namespace carts
