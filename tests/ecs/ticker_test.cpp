@@ -75,10 +75,10 @@ TEST_F(Ticks, AWrapperSurroundsEverySceneOnTheCallingThread) {
 TEST_F(Ticks, WorkersRunScenesAtTheSameTime) {
   std::latch together{3};
   std::array<std::size_t, 3> workerOf{};
-  for (std::size_t& worker : workerOf) world.inherit()->userData = &worker;
+  for (const char* name : {"0", "1", "2"}) mountedScene(name);
   world.ticker().setWorkers(3);
   world.ticker().wrapScenes([&](SceneTask& task) {
-    *static_cast<std::size_t*>(task.world.userData) = task.worker;
+    workerOf.at(std::stoul(task.world.name())) = task.worker;
     together.arrive_and_wait();
   });
   tick();
