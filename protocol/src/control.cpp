@@ -84,7 +84,8 @@ Joined readJoined(const wire::Joined& from) {
 }
 
 std::optional<Message> readStatus(const wire::Status& from) {
-  if (!(from.pace() > 0 && from.pace() <= 1) || from.snapshot_interval() > maxSnapshotInterval) return std::nullopt;
+  if (!(from.pace() > 0 && from.pace() <= 1) || from.snapshot_interval() > maxSnapshotInterval)
+    return std::nullopt;
   return Status{stateOf(from.state()), from.snapshot_interval(), from.pace()};
 }
 

@@ -16,7 +16,11 @@ constexpr std::chrono::duration<double, std::milli> oneMillisecond{1};
 
 Json adminJson(const MatchSummary& match) {
   Json json = publicJson(match);
-  json.update({{"locked", match.locked}, {"private", match.isPrivate}, {"tick", match.tick}, {"snapshot_interval", match.snapshotInterval}, {"pace", match.pace}});
+  json.update({{"locked", match.locked},
+               {"private", match.isPrivate},
+               {"tick", match.tick},
+               {"snapshot_interval", match.snapshotInterval},
+               {"pace", match.pace}});
   return json;
 }
 
@@ -86,9 +90,9 @@ void changeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& 
 /// Answers with `describe(const MatchDetail&)`.
 template <class Describe>
 void describeMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, Describe describe) {
-  askAboutMatch(mailbox, request, reply, std::mem_fn(&Host::inspect), [describe](const Outcome<MatchDetail>& match) {
-    return jsonResponse(describe(valueOrThrow(match)));
-  });
+  askAboutMatch(
+      mailbox, request, reply, std::mem_fn(&Host::inspect),
+      [describe](const Outcome<MatchDetail>& match) { return jsonResponse(describe(valueOrThrow(match))); });
 }
 
 void listAllMatches(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {

@@ -23,12 +23,14 @@ void askHost(Mailbox& mailbox, Mailbox::Lane lane, const HttpReply& reply, Ask a
 
 /// The same for a question about the match that the path names, which waits until that is in no turn.
 template <class Ask, class ToResponse>
-void askAboutMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, const Ask& ask, const ToResponse& render) {
-  postOrRefuse(mailbox, Mailbox::Lane::Operator, [reply, ask, render, id = request.parts.at("id")](Host& host, Time /*now*/) {
-    host.betweenTurns(id, [&host, reply, ask, render, id] {
-      reply([render, result = ask(host, id)] { return render(result); });
-    });
-  });
+void askAboutMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, const Ask& ask,
+                   const ToResponse& render) {
+  postOrRefuse(mailbox, Mailbox::Lane::Operator,
+               [reply, ask, render, id = request.parts.at("id")](Host& host, Time /*now*/) {
+                 host.betweenTurns(id, [&host, reply, ask, render, id] {
+                   reply([render, result = ask(host, id)] { return render(result); });
+                 });
+               });
 }
 
 struct Paging {

@@ -15,7 +15,8 @@ Outcome<> checkCreate(const CreateRequest& request, const MatchRules& rules) {
   std::set<std::string_view> users;
   for (const Identity& member : request.roster) {
     if (member.userId.empty()) return badRequest("each member of the roster needs a user id");
-    if (!users.insert(member.userId).second) return badRequest("the roster lists \"" + member.userId + "\" twice");
+    if (!users.insert(member.userId).second)
+      return badRequest("the roster lists \"" + member.userId + "\" twice");
   }
   if (request.key.size() > maxKeyBytes) return badRequest("the key is longer than 256 bytes");
   if (request.timeout.count() < 1 || request.timeout > std::chrono::days{1}) {
@@ -59,7 +60,8 @@ void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
     return answer(ApiError{ErrorCode::NotFound, "no open match of \"" + options.match + "\" fits"});
   }
   const std::optional<Identity> vouched = request.identity;
-  auto proceed = [this, asked = std::move(request), done = std::move(answer)](const Outcome<Identity>& identity) mutable {
+  auto proceed = [this, asked = std::move(request),
+                  done = std::move(answer)](const Outcome<Identity>& identity) mutable {
     if (!identity) return done(identity.error());
     Applicant applicant = applicantOf(asked, *identity);
     place({.request = std::move(asked), .applicant = std::move(applicant), .answer = std::move(done)});
@@ -71,21 +73,24 @@ void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
 void Admission::place(Application application) {
   Progress progress;
   while (std::holds_alternative<std::monostate>(progress)) progress = advance(application);
-  if (auto* outcome = std::get_if<Outcome<JoinReply>>(&progress)) return finish(application, std::move(*outcome));
+  if (auto* outcome = std::get_if<Outcome<JoinReply>>(&progress))
+    return finish(application, std::move(*outcome));
   if (parked_ >= context_.options.maxPendingJoins) {
     return finish(application, retryLater(ErrorCode::Overloaded, "too many joins wait for busy matches"));
   }
   ++parked_;
-  MatchTable::postAfterTurn(*std::get<MatchSlot*>(progress), [this, parked = std::move(application)]() mutable {
-    --parked_;
-    place(std::move(parked));
-  });
+  MatchTable::postAfterTurn(*std::get<MatchSlot*>(progress),
+                            [this, parked = std::move(application)]() mutable {
+                              --parked_;
+                              place(std::move(parked));
+                            });
 }
 
 Admission::Progress Admission::advance(Application& application) {
   Applicant& applicant = application.applicant;
   if (applicant.from != MatchNumber::None) {
-    if (!keepPresentMovers(application)) return ApiError{ErrorCode::Conflict, "the player has left the match"};
+    if (!keepPresentMovers(application))
+      return ApiError{ErrorCode::Conflict, "the player has left the match"};
     if (MatchSlot* from = matches_.find(applicant.from); from->inTurn()) return from;
   }
   seats_.lookUp(applicant);
@@ -138,8 +143,10 @@ Outcome<> Admission::checkCapacity(std::size_t addedSeats) const {
 
 Outcome<> Admission::openFor(Application& application, const MatchType& type) {
   // Others took the seats of the first while this waited.
-  if (application.applicant.opened != MatchNumber::None) return retryLater(ErrorCode::Unavailable, "the new match filled up or ended");
-  if (!application.request.mayCreate) return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
+  if (application.applicant.opened != MatchNumber::None)
+    return retryLater(ErrorCode::Unavailable, "the new match filled up or ended");
+  if (!application.request.mayCreate)
+    return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
   const JoinOptions& options = application.applicant.options;
   const Outcome<MatchSlot*> added = add({.type = &type, .options = options.options}, {}, options.isPrivate);
   if (!added) return added.error();
@@ -181,7 +188,8 @@ Outcome<> Admission::setUp(MatchSlot& slot) {
   } catch (const JoinRefused& refusal) {
     return ApiError{ErrorCode::Refused, refusal.what()};
   } catch (...) {
-    log(Severity::Error, slot.setup.id, "the set-up of \"" + slot.setup.type + "\" threw: " + describeError(error));
+    log(Severity::Error, slot.setup.id,
+        "the set-up of \"" + slot.setup.type + "\" threw: " + describeError(error));
     return ApiError{ErrorCode::Internal, "the match could not be set up"};
   }
 }
@@ -225,13 +233,15 @@ JoinReply Admission::takeSeats(MatchSlot& slot, const Choice& choice, Applicatio
 
   std::string party = seats_.arrangeParty(slot, application.applicant, application.request.lease);
   for (std::size_t index = 0; index < application.movers.size(); ++index) {
-    if (Seat* reserved = seats_.findUser(slot, players[index])) seats_.release(*reserved, {EndReason::Replaced, {}});
+    if (Seat* reserved = seats_.findUser(slot, players[index]))
+      seats_.release(*reserved, {EndReason::Replaced, {}});
     seats_.transfer(*seats_.find(application.movers[index]), slot, std::move(players[index]));
   }
   const Instant expires = context_.now + context_.options.ticketLifetime;
-  JoinReply reply = application.movers.empty()
-                        ? tickets_.issue(seats_.reserve(slot, std::move(players.front()), expires), application.request)
-                        : describeSeat(*seats_.find(application.movers.front()));
+  JoinReply reply =
+      application.movers.empty()
+          ? tickets_.issue(seats_.reserve(slot, std::move(players.front()), expires), application.request)
+          : describeSeat(*seats_.find(application.movers.front()));
   reply.party = std::move(party);
   reply.created = slot.number == application.applicant.opened;
   return reply;
@@ -262,7 +272,8 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   const Instant until = context_.now + request.timeout;
   slot.emptyUntil = std::max<Instant>(until, context_.now + slot.rules.keepWhenEmpty);
   for (const Identity& member : request.roster) {
-    seats_.reserve(slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false}, until);
+    seats_.reserve(slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false},
+                   until);
   }
   if (const Outcome<> ready = setUp(slot); !ready) return ready.error();
   return CreateReply{slot.setup.id, slot.setup.code, true};

@@ -1,5 +1,5 @@
-// From a request to seats: within the server's limits, in the match that the matchmaker chooses, opened if need
-// be, and with that match's consent.
+// From a request to seats: within the server's limits, in the match that the matchmaker chooses, opened if
+// need be, and with that match's consent.
 //
 // Opening a match and asking it are turns, during which anything may change. So after each the choice is made
 // afresh, and so it is after waiting for a match that was in a turn already.
@@ -23,8 +23,8 @@ struct Application {
 class Admission {
  public:
   /// Matches tick at the deadlines of `ticks`.
-  Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats, Tickets& tickets,
-            const Jobs& jobs, const Cadence& ticks);
+  Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
+            Tickets& tickets, const Jobs& jobs, const Cadence& ticks);
 
   void join(JoinRequest request, Answer<JoinReply> answer);
   Outcome<CreateReply> create(const CreateRequest& request);
@@ -37,7 +37,8 @@ class Admission {
   [[nodiscard]] std::size_t waiting() const { return authenticator_.waiting() + parked_; }
 
  private:
-  /// Gives the answer, or the match to wait for, or nothing when it has taken a turn and must be called again.
+  /// Gives the answer, or the match to wait for, or nothing when it has taken a turn and must be called
+  /// again.
   using Progress = std::variant<std::monostate, MatchSlot*, Outcome<JoinReply>>;
   Progress advance(Application& application);
   /// False if none of them is left.

@@ -13,8 +13,8 @@ void Authenticator::ask(const JoinOptions& options, Answer<Identity> answer) {
   }
 
   const std::uint64_t number = ++numbered_;
-  const Waiting& asked = waiting_[number] = {options, std::move(answer),
-                                             context_.now + context_.options.authenticationTimeout};
+  const Waiting& asked =
+      waiting_[number] = {options, std::move(answer), context_.now + context_.options.authenticationTimeout};
   try {
     const Whereabouts where{{}, 0, "(authentication)"};
     hook(asked.options, AuthReply{[answers = answers_, number](Outcome<Identity> outcome) {
@@ -32,7 +32,8 @@ void Authenticator::update() {
   while (!waiting_.empty()) {
     std::unique_lock lock{answers_->mutex};
     if (!answers_->list.empty()) {
-      // One at a time, since passing it on may take a turn, during which another thread goes on with the rest.
+      // One at a time, since passing it on may take a turn, during which another thread goes on with the
+      // rest.
       auto [number, outcome] = std::move(answers_->list.front());
       answers_->list.pop_front();
       lock.unlock();

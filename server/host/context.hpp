@@ -35,7 +35,8 @@ struct HostContext {
   void count(Count kind) { ++stats.counts[kind]; }
   /// Moves a thread's counts into the totals.
   void takeCounts(Scratch& scratch) {
-    for (std::size_t kind = 0; kind < countKinds; ++kind) stats.counts.values[kind] += scratch.counts.values[kind];
+    for (std::size_t kind = 0; kind < countKinds; ++kind)
+      stats.counts.values[kind] += scratch.counts.values[kind];
     scratch.counts = {};
   }
 };

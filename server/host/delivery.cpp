@@ -39,13 +39,15 @@ void deliverOne(const Outgoing& message, const MessageType& type, const Word* wo
 
 }  // namespace
 
-void deliverMessages(Simulation& simulation, std::span<Visit> visits, std::uint64_t resets, Scratch& scratch) {
+void deliverMessages(Simulation& simulation, std::span<Visit> visits, std::uint64_t resets,
+                     Scratch& scratch) {
   const Outbox& outbox = simulation.outbox();
   for (const Outgoing& message : outbox.messages) {
     const bool idsHold = message.resets == resets;
     if (message.about && !idsHold) continue;
     std::span<Visit> addressed = visits;
-    if (message.player != PlayerId::None) addressed = std::ranges::equal_range(visits, message.player, {}, &Visit::player);
+    if (message.player != PlayerId::None)
+      addressed = std::ranges::equal_range(visits, message.player, {}, &Visit::player);
     deliverOne(message, simulation.game().declared().messages[message.type],
                outbox.words.data() + message.firstWord, addressed, idsHold, scratch);
   }

@@ -8,8 +8,10 @@ using namespace hosting;
 /// Each part uses only those above it.
 struct Host::State {
   State(const Game& game, HostOptions options, transport::DatagramSink& sink, Instant now)
-      : context{game, std::move(options), sink, transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond(), now} {
-    if (game.matchTypes().empty()) throw std::invalid_argument("the game has no match type: add one with Game::match");
+      : context{game, std::move(options), sink,
+                transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond(), now} {
+    if (game.matchTypes().empty())
+      throw std::invalid_argument("the game has no match type: add one with Game::match");
   }
 
   void advance(Instant now) { context.now = std::max(context.now, now); }
@@ -120,7 +122,8 @@ bool Host::beginTick(transport::Time now) {
   host.life.takeJobResults();
   host.closing.update();
   host.tickets.netcode().update(host.context.now, host.context.sink);
-  if (draining() && host.matches.all().empty() && host.jobs.outstanding() > 0 && !std::exchange(host.saidJobsRemain, true)) {
+  if (draining() && host.matches.all().empty() && host.jobs.outstanding() > 0 &&
+      !std::exchange(host.saidJobsRemain, true)) {
     log(Severity::Info, {}, "No match is left. Jobs to wait for: " + std::to_string(host.jobs.outstanding()));
   }
   host.admission.authenticator().update();
@@ -172,7 +175,8 @@ std::vector<MatchSummary> Host::openMatches(std::string_view type, const Propert
   if (draining()) return open;
   for (const auto& [number, listing] : state_->matchmaker.all()) {
     if (open.size() == limit) break;
-    if (listing.isOpen() && (type.empty() || listing.type->name == type) && std::ranges::includes(listing.options, options)) {
+    if (listing.isOpen() && (type.empty() || listing.type->name == type) &&
+        std::ranges::includes(listing.options, options)) {
       open.push_back(state_->summarize(listing));
     }
   }
@@ -180,14 +184,16 @@ std::vector<MatchSummary> Host::openMatches(std::string_view type, const Propert
 }
 
 void Host::takePlace(FleetPlace place) {
-  if (!place.publicAddresses.empty()) state_->tickets.netcode().setPublicAddresses(std::move(place.publicAddresses));
+  if (!place.publicAddresses.empty())
+    state_->tickets.netcode().setPublicAddresses(std::move(place.publicAddresses));
   state_->context.fleetTag = std::move(place.tag);
   state_->context.options.maxMatches = place.maxMatches;
 }
 
 Vacancy Host::vacancy() const {
   const std::size_t most = state_->context.options.maxMatches;
-  Vacancy vacancy{static_cast<bool>(state_->admission.checkCapacity(1)), most - std::min(most, state_->matches.all().size())};
+  Vacancy vacancy{static_cast<bool>(state_->admission.checkCapacity(1)),
+                  most - std::min(most, state_->matches.all().size())};
   for (const auto& [number, listing] : state_->matchmaker.all()) {
     if (!listing.key.empty()) vacancy.keys.push_back(listing.key);
   }
@@ -258,12 +264,14 @@ Outcome<> Host::resume(std::string_view matchId) { return setPaused(state_->matc
 Outcome<> Host::close(std::string_view matchId, std::string reason) {
   MatchSlot* slot = state_->matches.withId(matchId);
   if (!slot) return noSuchMatch();
-  state_->matches.condemn(*slot, {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
+  state_->matches.condemn(
+      *slot, {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
   state_->scheduler.settle();
   return {};
 }
 
-void Host::command(std::string_view matchId, std::string name, std::string argument, Answer<std::string> answer) {
+void Host::command(std::string_view matchId, std::string name, std::string argument,
+                   Answer<std::string> answer) {
   MatchSlot* slot = state_->matches.withId(matchId);
   if (!slot) return answer(noSuchMatch());
   state_->life.command(*slot, std::move(name), std::move(argument), std::move(answer));
@@ -285,7 +293,8 @@ void Host::closeNow() {
   State& host = *state_;
   host.context.drainDeadline = host.context.now;
   host.closing.hurry();
-  for (const auto& [number, slot] : host.matches.all()) host.matches.condemn(*slot, {EndReason::Shutdown, shutdownNotice});
+  for (const auto& [number, slot] : host.matches.all())
+    host.matches.condemn(*slot, {EndReason::Shutdown, shutdownNotice});
   host.admission.authenticator().refuseAll(retryLater(ErrorCode::Draining, shutdownNotice));
   host.scheduler.settle();
 }
@@ -294,7 +303,9 @@ bool Host::draining() const { return state_->context.drainDeadline.has_value(); 
 
 bool Host::finished() const {
   if (!draining() || !state_->closing.empty() || state_->jobs.outstanding() > 0) return false;
-  return std::ranges::all_of(state_->matches.all(), [](const auto& entry) { return entry.second->abandoned() && entry.second->inTurn(); });
+  return std::ranges::all_of(state_->matches.all(), [](const auto& entry) {
+    return entry.second->abandoned() && entry.second->inTurn();
+  });
 }
 
 void Host::runJobs() { state_->jobs.runWaiting(); }

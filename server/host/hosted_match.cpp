@@ -95,7 +95,8 @@ void HostedMatch::announce(Rate rate) {
         Viewer& viewer = views_.add(*simulation_.roster().find(visit.player()), visit.firstEpoch());
         visit.greet(simulation_, viewer, state, views_.resets());
       }
-      if (isNew ? degraded : changed) visit.link().send(control::Status{state, rate.snapshotInterval, rate.pace});
+      if (isNew ? degraded : changed)
+        visit.link().send(control::Status{state, rate.snapshotInterval, rate.pace});
     }
   });
 }

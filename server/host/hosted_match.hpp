@@ -47,7 +47,9 @@ class HostedMatch {
   /// Null unless the player is connected.
   [[nodiscard]] const Visit* visitOf(PlayerId player) const;
   /// Whether the last tick left the host anything to do.
-  [[nodiscard]] bool takeNews() { return std::exchange(hasNews_, false) || !simulation_.outbox().requests.empty(); }
+  [[nodiscard]] bool takeNews() {
+    return std::exchange(hasNews_, false) || !simulation_.outbox().requests.empty();
+  }
   [[nodiscard]] Simulation& simulation() { return simulation_; }
   [[nodiscard]] Replicator& replicator() { return views_.replicator(); }
 
@@ -55,7 +57,9 @@ class HostedMatch {
 
   /// Owns its mutex unless the turn is using the connections at this moment. Until it is released the turn
   /// keeps off them, so the host may keep them alive.
-  [[nodiscard]] std::unique_lock<std::mutex> tryBorrowConnections() { return {connections_, std::try_to_lock}; }
+  [[nodiscard]] std::unique_lock<std::mutex> tryBorrowConnections() {
+    return {connections_, std::try_to_lock};
+  }
   /// While they are borrowed: the match never uses its visits again.
   void forfeitConnections() { forfeited_ = true; }
   /// What the turn is running, where that is no system.

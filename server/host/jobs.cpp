@@ -29,7 +29,7 @@ Jobs::~Jobs() {
 }
 
 void Jobs::start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
-                      Callback<std::string()> work) {
+                 Callback<std::string()> work) {
   ++outstanding_;
   {
     const std::scoped_lock lock{mutex_};

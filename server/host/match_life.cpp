@@ -33,14 +33,16 @@ void MatchLife::endIfDone(MatchSlot& slot) {
   if (context_.drainDeadline) {
     const bool cannotStart = slot.state == MatchState::Waiting && seats.taken() < slot.rules.minPlayers;
     const std::uint32_t awaited = context_.fleetTag.empty() ? 0 : seats.reserved;
-    if (seats.players + seats.dropped + awaited == 0 || cannotStart || context_.now >= *context_.drainDeadline) {
+    if (seats.players + seats.dropped + awaited == 0 || cannotStart ||
+        context_.now >= *context_.drainDeadline) {
       return matches_.condemn(slot, {EndReason::Shutdown, shutdownNotice});
     }
     slot.reviewAt(*context_.drainDeadline);
   }
   if (seats.taken() > 0) return slot.emptyUntil.reset();
   if (!slot.emptyUntil) slot.emptyUntil = context_.now + slot.rules.keepWhenEmpty;
-  if (context_.now >= *slot.emptyUntil) return matches_.condemn(slot, {EndReason::Empty, "every player has left"});
+  if (context_.now >= *slot.emptyUntil)
+    return matches_.condemn(slot, {EndReason::Empty, "every player has left"});
   slot.reviewAt(*slot.emptyUntil);
 }
 
@@ -92,7 +94,9 @@ void MatchLife::reportEnd(const MatchSlot& slot) {
   ++context_.stats.matchesClosed[slot.verdict()->reason];
   log(Severity::Info, slot.setup.id, "closed: " + std::string{name(slot.verdict()->reason)});
   for (auto& [number, answer] : std::exchange(dealings_[slot.number].commands, {})) {
-    matches_.post([late = std::move(answer)] { late(ApiError{ErrorCode::Conflict, "the match ended before it answered"}); });
+    matches_.post([late = std::move(answer)] {
+      late(ApiError{ErrorCode::Conflict, "the match ended before it answered"});
+    });
   }
 }
 
@@ -125,7 +129,8 @@ void MatchLife::keepAlive(const MatchSlot& slot) {
 void MatchLife::abandon(MatchSlot& slot) {
   log(Severity::Error, slot.setup.id,
       "hung: " + MatchTable::describeTurn(slot) + " has not returned for " +
-          transport::formatDuration(context_.options.hangTimeout) + ", after tick " + std::to_string(slot.tick));
+          transport::formatDuration(context_.options.hangTimeout) + ", after tick " +
+          std::to_string(slot.tick));
   ++context_.stats.hungMatches;
   if (slot.match) slot.match->forfeitConnections();
   matches_.condemn(slot, {EndReason::Error, "the match stopped responding on the server"});
@@ -177,7 +182,8 @@ void MatchLife::grant(MatchSlot& /*slot*/, request::Tell& tell) {
 void MatchLife::grant(MatchSlot& slot, request::Job& job) {
   const std::string& id = slot.setup.id;
   // What a match saves as it closes is always taken: that is bounded by the matches and players there are.
-  if (slot.verdict() || (jobs_.outstanding() < context_.options.maxJobs && jobs_.queuedFor(id) < maxJobsPerMatch)) {
+  if (slot.verdict() ||
+      (jobs_.outstanding() < context_.options.maxJobs && jobs_.queuedFor(id) < maxJobsPerMatch)) {
     return jobs_.start(id, slot.tick, job.number, std::move(job.work));
   }
   context_.count(Count::JobsFailed);
@@ -189,7 +195,8 @@ void MatchLife::grant(MatchSlot& slot, request::Job& job) {
 
 void MatchLife::grant(MatchSlot& slot, request::Answer& answer) {
   if (auto pending = dealings_[slot.number].commands.extract(answer.command)) {
-    matches_.post([reply = std::move(pending.mapped()), result = std::move(answer.result)] { reply(result); });
+    matches_.post(
+        [reply = std::move(pending.mapped()), result = std::move(answer.result)] { reply(result); });
   }
 }
 

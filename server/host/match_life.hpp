@@ -10,7 +10,12 @@ class MatchLife {
  public:
   MatchLife(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats, Moves& moves,
             Jobs& jobs)
-      : context_(context), matches_(matches), matchmaker_(matchmaker), seats_(seats), moves_(moves), jobs_(jobs) {}
+      : context_(context),
+        matches_(matches),
+        matchmaker_(matchmaker),
+        seats_(seats),
+        moves_(moves),
+        jobs_(jobs) {}
 
   /// For a match that rests.
   void review(MatchSlot& slot);

@@ -4,8 +4,8 @@
 
 namespace matchwood::hosting {
 
-MatchSlot::MatchSlot(HostContext& context, Trunk& trunk, RepairLog& repairs, MatchNumber given, MatchSetup from,
-                     Instant firstTick)
+MatchSlot::MatchSlot(HostContext& context, Trunk& trunk, RepairLog& repairs, MatchNumber given,
+                     MatchSetup from, Instant firstTick)
     : number(given),
       setup(std::move(from)),
       rules(context.game.matchType(setup.type)->rules),
@@ -68,7 +68,8 @@ std::exception_ptr MatchTable::runTurn(MatchSlot& slot, const char* name, const 
     slot.state = simulation.state();
     slot.admitsAll = simulation.admitsAll();
   }
-  if (slot.ticksInTurn > 0) matchmaker_.update(slot.number, [](Listing& listing) { listing.stalled = false; });
+  if (slot.ticksInTurn > 0)
+    matchmaker_.update(slot.number, [](Listing& listing) { listing.stalled = false; });
   if (!slot.changes_.empty()) applyChanges(slot);
   if (!slot.waiting_.empty()) {
     wakeWaiting(slot);
@@ -93,7 +94,8 @@ void MatchTable::abandon(MatchSlot& slot) {
 }
 
 void MatchTable::applyChanges(MatchSlot& slot) {
-  for (const auto& apply : std::exchange(slot.changes_, {})) apply(slot.abandoned_ ? nullptr : slot.match.get());
+  for (const auto& apply : std::exchange(slot.changes_, {}))
+    apply(slot.abandoned_ ? nullptr : slot.match.get());
 }
 
 void MatchTable::change(MatchSlot& slot, Callback<void(HostedMatch*)> apply) {
@@ -136,7 +138,8 @@ bool MatchTable::runTask() {
 void MatchTable::enqueue(MatchSlot& slot, Instant due, bool last) {
   const MatchSlot::Entry entry{due, last, slot.number, &slot};
   if (slot.entry_) slot.entry_.value() = entry;
-  slot.queued_ = slot.entry_ ? queue_.insert(queue_.end(), std::move(slot.entry_)) : queue_.insert(entry).first;
+  slot.queued_ =
+      slot.entry_ ? queue_.insert(queue_.end(), std::move(slot.entry_)) : queue_.insert(entry).first;
 }
 
 void MatchTable::dequeue(MatchSlot& slot) {

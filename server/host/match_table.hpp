@@ -1,7 +1,7 @@
 // A host's matches, and who has each one.
 //
-// Whatever runs a match's code is a turn: a tick, its set-up, an admit hook, its close. For a turn the match is
-// lent to one thread, and the host is free for the others. So a match is always in one of three places:
+// Whatever runs a match's code is a turn: a tick, its set-up, an admit hook, its close. For a turn the match
+// is lent to one thread, and the host is free for the others. So a match is always in one of three places:
 //
 //   queued --(its tick is due)--> in a turn --(nothing to tell)--> queued
 //                                     `--> resting, until the host has reviewed it --> queued, or closed
@@ -117,7 +117,9 @@ class MatchTable {
 
   void post(Callback<void()> task) { tasks_.push_back(std::move(task)); }
   /// Posts it when the match's turn ends, or at `wakeWaiting`.
-  static void postAfterTurn(MatchSlot& slot, Callback<void()> task) { slot.waiting_.push_back(std::move(task)); }
+  static void postAfterTurn(MatchSlot& slot, Callback<void()> task) {
+    slot.waiting_.push_back(std::move(task));
+  }
   void wakeWaiting(MatchSlot& slot);
   /// False if there was none.
   bool runTask();

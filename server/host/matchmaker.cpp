@@ -30,7 +30,8 @@ std::size_t addedSeats(const Applicant& applicant, std::size_t needed) {
 }
 
 Outcome<Choice> chooseThis(const Listing& match, const Applicant& applicant) {
-  if (match.number == applicant.from) return ApiError{ErrorCode::Conflict, "the player is in that match already"};
+  if (match.number == applicant.from)
+    return ApiError{ErrorCode::Conflict, "the player is in that match already"};
   if (const auto refusal = applicant.refusals.find(match.number); refusal != applicant.refusals.end()) {
     return refusal->second;
   }
@@ -39,7 +40,8 @@ Outcome<Choice> chooseThis(const Listing& match, const Applicant& applicant) {
   for (std::size_t player = 0; player < applicant.players.size(); ++player) {
     if (const Applicant::Held* held = heldIn(match, applicant, player)) {
       if (applicant.from == MatchNumber::None) return Choice{match.type, &match, 0, true};
-      if (!held->reserved) return ApiError{ErrorCode::Conflict, "the player has a seat in that match already"};
+      if (!held->reserved)
+        return ApiError{ErrorCode::Conflict, "the player has a seat in that match already"};
       --needed;
     } else if (!spectate && !match.roster.empty() && !isOnRoster(match, applicant.players[player])) {
       return ApiError{ErrorCode::Refused, "the player is not on the match's roster"};
@@ -57,7 +59,8 @@ Outcome<Choice> chooseThis(const Listing& match, const Applicant& applicant) {
   if (needed > 0 && !spectate) {
     if (match.locked) return ApiError{ErrorCode::MatchLocked, "the match takes no new players"};
     if (std::uint64_t{match.seatsTaken} + needed > rules.seats) {
-      return ApiError{ErrorCode::MatchFull, needed > 1 ? "the match has too few free seats" : "the match is full"};
+      return ApiError{ErrorCode::MatchFull,
+                      needed > 1 ? "the match has too few free seats" : "the match is full"};
     }
   }
   return Choice{match.type, &match, addedSeats(applicant, needed)};
@@ -125,8 +128,9 @@ Outcome<Choice> Matchmaker::chooseByType(const Applicant& applicant) const {
     return ApiError{ErrorCode::Refused, '"' + type.name + "\" takes no spectators"};
   }
   if (!options.spectate && applicant.seats() > type.rules.seats) {
-    return ApiError{ErrorCode::BadRequest, "the party is larger than the " + std::to_string(type.rules.seats) +
-                                               " seats of \"" + type.name + '"'};
+    return ApiError{ErrorCode::BadRequest, "the party is larger than the " +
+                                               std::to_string(type.rules.seats) + " seats of \"" + type.name +
+                                               '"'};
   }
   if (options.mode == JoinMode::Create || options.isPrivate) return chooseNew(type, applicant);
 

@@ -44,7 +44,8 @@ void Moves::startForClient(Asker asker, const transport::Address& peer, const st
       });
 }
 
-void Moves::placeClient(Asker asker, JoinRequest request, const Identity& identity, Answer<JoinReply> answer) {
+void Moves::placeClient(Asker asker, JoinRequest request, const Identity& identity,
+                        Answer<JoinReply> answer) {
   const Seat* seat = seatOf(asker);
   if (!seat) return answer(ApiError{ErrorCode::Conflict, "the connection that asked is gone"});
   const JoinOptions& options = request.options;
@@ -71,13 +72,16 @@ void Moves::answerClient(Asker asker, const Outcome<JoinReply>& outcome) {
   if (!seat) return;
   const control::MoveResult result =
       outcome ? control::MoveResult{200, toJson(*outcome)}
-              : control::MoveResult{static_cast<std::uint16_t>(httpStatus(outcome.error().code)), toJson(outcome.error())};
-  matches_.change(*seat->slot, [session = seat->session, result](HostedMatch*) { session->answerMove(result); });
+              : control::MoveResult{static_cast<std::uint16_t>(httpStatus(outcome.error().code)),
+                                    toJson(outcome.error())};
+  matches_.change(*seat->slot,
+                  [session = seat->session, result](HostedMatch*) { session->answerMove(result); });
 }
 
 void Moves::start(MatchSlot& slot, request::Move move) {
   std::ranges::sort(move.players);
-  Application application{.applicant = {.options = std::move(move.where), .trusted = true, .from = slot.number}};
+  Application application{
+      .applicant = {.options = std::move(move.where), .trusted = true, .from = slot.number}};
   for (const PlayerId player : move.players) {
     const Seat* seat = seats_.find(slot, player);
     if (!seat || (!application.movers.empty() && application.movers.back() == seat->handle())) continue;
@@ -105,7 +109,8 @@ void Moves::start(MatchSlot& slot, request::Move move) {
 void Moves::place(Application application) {
   const JoinOptions& options = application.applicant.options;
   if (const Outcome<> valid = check(options); !valid) return application.answer(valid.error());
-  if (!options.resume.empty()) return application.answer(ApiError{ErrorCode::BadRequest, "a move takes no resume secret"});
+  if (!options.resume.empty())
+    return application.answer(ApiError{ErrorCode::BadRequest, "a move takes no resume secret"});
   admission_.place(std::move(application));
 }
 

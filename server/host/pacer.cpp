@@ -104,9 +104,11 @@ void Pacer::judge(Instant now, bool late, double load) {
 }
 
 void Pacer::stepDown(double achieved) {
-  if (std::exchange(steppedUp_, false)) goodWindowsNeeded_ = std::min(2 * goodWindowsNeeded_, mostGoodWindowsNeeded);
+  if (std::exchange(steppedUp_, false))
+    goodWindowsNeeded_ = std::min(2 * goodWindowsNeeded_, mostGoodWindowsNeeded);
   const std::uint32_t thinner = 2 * rate_.snapshotInterval;
-  const bool worthIt = rate_.snapshotInterval == usualInterval_ || window_.snapshotShare() > shareWorthThinning;
+  const bool worthIt =
+      rate_.snapshotInterval == usualInterval_ || window_.snapshotShare() > shareWorthThinning;
   if (worthIt && thinner <= std::min(mostThinning * usualInterval_, longestInterval)) {
     rate_.snapshotInterval = thinner;
   } else {

@@ -35,7 +35,8 @@ class Pacer {
   /// `ticks` has the game's timestep and the match's first deadline.
   Pacer(Cadence ticks, std::uint32_t snapshotInterval);
 
-  /// For a tick that starts now. Ticks that a slower pace leaves out count as skipped. `load` is the server's.
+  /// For a tick that starts now. Ticks that a slower pace leaves out count as skipped. `load` is the
+  /// server's.
   Cadence::Taken begin(Instant now, double load);
   void end(transport::Duration cost, bool tookSnapshot);
 

@@ -35,7 +35,9 @@ void Prefetcher::fetchAhead(std::span<const Visit> visits, std::size_t index, bo
 void Prefetcher::learn(HostedMatch& match) {
   if ((match.record_.tick + match.phase_) % ticksPerListing != 1) return;
   thread_local std::vector<std::span<const std::byte>> out;
-  const auto add = [](const auto* first, std::size_t count = 1) { out.push_back(std::as_bytes(std::span{first, count})); };
+  const auto add = [](const auto* first, std::size_t count = 1) {
+    out.push_back(std::as_bytes(std::span{first, count}));
+  };
   const auto addAll = [&](const auto& list) { add(list.data(), list.capacity()); };
 
   out.clear();
@@ -62,7 +64,8 @@ void Prefetcher::learn(HostedMatch& match) {
   addAll(roster.players_);
   for (const Player* each : firstPlayers(roster.players_)) {
     const auto& player = static_cast<const Participant&>(*each);
-    out.emplace_back(reinterpret_cast<const std::byte*>(&player), reinterpret_cast<const std::byte*>(&player.budget));
+    out.emplace_back(reinterpret_cast<const std::byte*>(&player),
+                     reinterpret_cast<const std::byte*>(&player.budget));
     if (player.inputValue) add(static_cast<const std::byte*>(player.inputValue.get()));
   }
   match.simulation_.world().listMemory(out);

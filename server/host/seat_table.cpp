@@ -25,8 +25,8 @@ SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matc
       matches_(matches),
       matchmaker_(matchmaker),
       closing_(closing),
-      welcome_(control::encode(
-          control::Welcome{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema())})),
+      welcome_(control::encode(control::Welcome{protocolVersion, context.game.ticksPerSecond(),
+                                                encodeSchema(context.game.schema())})),
       channelOptions_(channelOptionsFor(context.game)) {
   if (welcome_.size() > transport::maxMessageBytes) {
     throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");
@@ -50,7 +50,8 @@ void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> conne
   auto link = std::make_unique<Link>(connection, peer, channelOptions_, context_.now);
   link->sendReliable(welcome_);
   matches_.change(slot, [this, session = seat.session, fresh = std::move(link)](HostedMatch*) mutable {
-    closing_.add(session->replaceLink(std::move(fresh)), {EndReason::Replaced, "the player connected from elsewhere"});
+    closing_.add(session->replaceLink(std::move(fresh)),
+                 {EndReason::Replaced, "the player connected from elsewhere"});
   });
   seat.connection = std::move(connection);
   ++seat.connects;
@@ -122,7 +123,8 @@ std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
 
 void SeatTable::beginVisit(const Seat& seat, bool resumed) {
   MatchSlot& slot = *seat.slot;
-  matches_.note(slot, resumed ? record::Event{record::Resume{seat.player}} : record::Join{seat.player, seat.info});
+  matches_.note(slot,
+                resumed ? record::Event{record::Resume{seat.player}} : record::Join{seat.player, seat.info});
   matches_.change(slot, [&slot, session = seat.session, player = seat.player, resumed](HostedMatch* match) {
     if (match) match->beginVisit({session, player, session->secret().text(slot.setup.id), resumed});
   });
@@ -142,7 +144,9 @@ void SeatTable::setState(Seat& seat, SeatState state) {
 
 void SeatTable::tally(const Seat& seat, int change) {
   constexpr std::array kinds{&SeatCounts::reserved, &SeatCounts::players, &SeatCounts::dropped};
-  tally(*seat.slot, seat.info.spectator ? &SeatCounts::spectators : kinds.at(static_cast<std::size_t>(seat.state)), change);
+  tally(*seat.slot,
+        seat.info.spectator ? &SeatCounts::spectators : kinds.at(static_cast<std::size_t>(seat.state)),
+        change);
 }
 
 void SeatTable::tally(const MatchSlot& slot, std::uint32_t SeatCounts::* kind, int change) {
@@ -172,7 +176,8 @@ void SeatTable::reviewSeat(Seat& seat) {
   if (seat.connection) {
     const Link& link = *seat.session->link();
     if (link.fault()) return release(seat, *link.fault());
-    if (link.connection().state() == transport::ConnectionState::ClosedByPeer) return release(seat, {EndReason::Left, {}});
+    if (link.connection().state() == transport::ConnectionState::ClosedByPeer)
+      return release(seat, {EndReason::Left, {}});
     if (reviewConnection(seat)) return;
   }
 
@@ -206,7 +211,8 @@ bool SeatTable::reviewConnection(Seat& seat) {
   return false;
 }
 
-std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant, const std::shared_ptr<void>& lease) {
+std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant,
+                                    const std::shared_ptr<void>& lease) {
   Seating& seating = byMatch_[slot.number];
   std::uint32_t number = 0;
   std::string code;

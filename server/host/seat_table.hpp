@@ -1,5 +1,5 @@
-// Every seat of a host, and a seat's life: reserved, connected, dropped and resumed, released. Each step is an
-// event of its match's next record.
+// Every seat of a host, and a seat's life: reserved, connected, dropped and resumed, released. Each step is
+// an event of its match's next record.
 #pragma once
 
 #include "host/closing_links.hpp"
@@ -56,8 +56,8 @@ class SeatTable {
   /// Between the match's turns: acts on connections that have ended, and on what has expired.
   void review(MatchSlot& slot);
 
-  /// Numbers those who came together, and holds seats for the rest of a new party, whose code it gives. A member
-  /// of a party that `applicant` names takes one of its seats.
+  /// Numbers those who came together, and holds seats for the rest of a new party, whose code it gives. A
+  /// member of a party that `applicant` names takes one of its seats.
   std::string arrangeParty(MatchSlot& slot, Applicant& applicant, const std::shared_ptr<void>& lease);
   /// Empty once the seat's party is complete.
   [[nodiscard]] std::string partyCodeOf(const Seat& seat) const;
@@ -69,7 +69,9 @@ class SeatTable {
   [[nodiscard]] Seat* find(const MatchSlot& slot, PlayerId player) const;
   [[nodiscard]] Seat* findUser(const MatchSlot& slot, const PlayerInfo& info) const;
   /// In order of player.
-  [[nodiscard]] std::span<const std::unique_ptr<Seat>> of(const MatchSlot& slot) const { return seatingOf(slot).seats; }
+  [[nodiscard]] std::span<const std::unique_ptr<Seat>> of(const MatchSlot& slot) const {
+    return seatingOf(slot).seats;
+  }
   [[nodiscard]] SeatCounts counts(const MatchSlot& slot) const { return seatingOf(slot).counts; }
   [[nodiscard]] SeatCounts counts() const { return totals_; }
 

@@ -27,7 +27,8 @@ std::string describe(Rate rate, const MatchRules& rules) {
 
 }  // namespace
 
-TickScheduler::TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life, Cadence& ticks)
+TickScheduler::TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life,
+                             Cadence& ticks)
     : context_(context),
       trunk_(trunk),
       matches_(matches),
@@ -47,8 +48,9 @@ bool TickScheduler::beginTick() {
   clockOffset_ = now - context_.options.clock();
   tickStart_ = now;
 
-  const Duration filled = std::max(std::exchange(longestWait_, lateness),
-                                   std::exchange(busy_, {}) / static_cast<Duration::rep>(context_.options.workers));
+  const Duration filled =
+      std::max(std::exchange(longestWait_, lateness),
+               std::exchange(busy_, {}) / static_cast<Duration::rep>(context_.options.workers));
   const double share = std::min(std::chrono::duration<double>(filled) / context_.timestep, maxLoadSample);
   stats.load += (share - stats.load) / std::max(context_.game.ticksPerSecond(), 8U);
 
@@ -63,8 +65,9 @@ bool TickScheduler::beginTick() {
 }
 
 bool TickScheduler::onlyLateTurns() const {
-  return std::ranges::all_of(matches_.inTurns(),
-                             [&](const MatchSlot* slot) { return context_.now >= slot->turnStart() + turnPatience; });
+  return std::ranges::all_of(matches_.inTurns(), [&](const MatchSlot* slot) {
+    return context_.now >= slot->turnStart() + turnPatience;
+  });
 }
 
 void TickScheduler::runRoot() {
@@ -76,7 +79,8 @@ void TickScheduler::runRoot() {
 }
 
 void TickScheduler::noteFailure(const SceneFailure& failure) {
-  const std::string where = failure.system.empty() ? "a hook or system" : "the system \"" + failure.system + '"';
+  const std::string where =
+      failure.system.empty() ? "a hook or system" : "the system \"" + failure.system + '"';
   for (const auto& [number, slot] : matches_.all()) {
     if (&slot->branch.world() == &failure.world) return matches_.condemn(*slot, where, failure.error);
   }
@@ -117,7 +121,8 @@ bool TickScheduler::runTurn(transport::DatagramSink& sink) {
   } else if (slot.pacer.crawled() >= context_.options.slowMatchPatience) {
     log(Severity::Error, slot.setup.id, "has run at under a quarter of real time for too long");
     matches_.condemn(slot, {EndReason::TooSlow, "the match could not keep up with the server's tick"});
-  } else if (slot.match->takeNews() || context_.now >= slot.nextReview || slot.disposeAsked || waitsForRoot(slot)) {
+  } else if (slot.match->takeNews() || context_.now >= slot.nextReview || slot.disposeAsked ||
+             waitsForRoot(slot)) {
     matches_.rest(slot);
   } else {
     enqueue(slot);
@@ -139,7 +144,8 @@ void TickScheduler::measure(MatchSlot& slot, Instant due, Instant started, Insta
   const Duration cost = ended - started;
   gathering_.matches.push_back({std::max(started - due, Duration{}), cost});
   gathering_.duration = std::max({gathering_.duration, cost, ended - tickStart_});
-  longestWait_ = std::max(longestWait_, started - std::max(due, slot.lastTickEnd) + std::min(cost, turnPatience));
+  longestWait_ =
+      std::max(longestWait_, started - std::max(due, slot.lastTickEnd) + std::min(cost, turnPatience));
   busy_ += std::min(cost, context_.timestep);
   slot.lastTickEnd = ended;
   if (cost > turnPatience) slot.lastLongTick = ended;
@@ -179,8 +185,10 @@ void TickScheduler::settle() {
 }
 
 Instant TickScheduler::nextDeadline() const {
-  if (context_.stats.ticks == 0 || (rootTicksOwed_ > 0 && rootMayRun())) return std::min(context_.now, ticks_.due());
-  if (context_.now >= ticks_.due() && trunk_.hasWork() && !onlyLateTurns()) return ticks_.due() + turnPatience;
+  if (context_.stats.ticks == 0 || (rootTicksOwed_ > 0 && rootMayRun()))
+    return std::min(context_.now, ticks_.due());
+  if (context_.now >= ticks_.due() && trunk_.hasWork() && !onlyLateTurns())
+    return ticks_.due() + turnPatience;
   return std::min(ticks_.due(), matches_.next().second);
 }
 

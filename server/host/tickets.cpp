@@ -69,12 +69,14 @@ Seat* Tickets::seatOf(std::uint64_t clientId, const transport::UserData& userDat
   std::uint64_t handle = 0;
   std::memcpy(&handle, userData.data(), sizeof handle);
   Seat* seat = seats_.find(handle);
-  return seat && seat->ticket && !seat->ticket->socketKey && seat->ticket->clientId == clientId ? seat : nullptr;
+  return seat && seat->ticket && !seat->ticket->socketKey && seat->ticket->clientId == clientId ? seat
+                                                                                                : nullptr;
 }
 
 void Tickets::receive(const transport::Datagram& datagram) {
   if (auto accepted = netcode_.receive(datagram, context_.now, context_.sink)) {
-    seats_.connect(*seatOf(accepted->clientId, accepted->userData), std::move(accepted->connection), accepted->address);
+    seats_.connect(*seatOf(accepted->clientId, accepted->userData), std::move(accepted->connection),
+                   accepted->address);
   }
 }
 

@@ -1,5 +1,5 @@
-// The right to a seat: a ticket for UDP or for a WebSocket, the handshake that redeems it, and the resume secret
-// that earns another.
+// The right to a seat: a ticket for UDP or for a WebSocket, the handshake that redeems it, and the resume
+// secret that earns another.
 #pragma once
 
 #include "host/seat_table.hpp"

@@ -14,7 +14,8 @@ namespace {
 /// What stands behind a player, for a call that uses anything that the match's turn may change.
 template <class Self>
 auto& behind(Self* player) {
-  auto& participant = *static_cast<std::conditional_t<std::is_const_v<Self>, const Participant, Participant>*>(player);
+  auto& participant =
+      *static_cast<std::conditional_t<std::is_const_v<Self>, const Participant, Participant>*>(player);
   participant.simulation->reach();
   return participant;
 }
@@ -68,7 +69,9 @@ void Match::onAdmit(Callback<std::optional<std::string>(const PlayerInfo&)> hook
 void Match::onJoin(Callback<void(Player&)> hook) { hooksOf(simulation_).join.push_back(std::move(hook)); }
 void Match::onDrop(Callback<void(Player&)> hook) { hooksOf(simulation_).drop.push_back(std::move(hook)); }
 void Match::onResume(Callback<void(Player&)> hook) { hooksOf(simulation_).resume.push_back(std::move(hook)); }
-void Match::onSpectate(Callback<void(Player&)> hook) { hooksOf(simulation_).spectate.push_back(std::move(hook)); }
+void Match::onSpectate(Callback<void(Player&)> hook) {
+  hooksOf(simulation_).spectate.push_back(std::move(hook));
+}
 void Match::onStart(Callback<void()> hook) { hooksOf(simulation_).start.push_back(std::move(hook)); }
 void Match::onDrain(Callback<void()> hook) { hooksOf(simulation_).drain.push_back(std::move(hook)); }
 void Match::onClose(Callback<void(EndReason)> hook) { hooksOf(simulation_).close.push_back(std::move(hook)); }
@@ -227,7 +230,9 @@ void Player::send(const std::type_info& type, const void* message) {
   simulation.post({.type = messageIndex(simulation.game(), type, Sender::Server), .player = id()}, message);
 }
 
-void Player::kick(std::string reason) { askHost(behind(this).simulation, request::Kick{id(), std::move(reason)}); }
+void Player::kick(std::string reason) {
+  askHost(behind(this).simulation, request::Kick{id(), std::move(reason)});
+}
 
 void Player::moveTo(JoinOptions where, Properties data) {
   match().moveTogether(std::array{this}, std::move(where), std::move(data));

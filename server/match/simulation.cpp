@@ -94,7 +94,8 @@ void Simulation::step(const TickRecord& record) {
     applyRecord(record);
     if (closing_) return;
     if (mounting_ && mounting_->done()) std::exchange(mounting_, {})->check();
-    if (const InputType* type = inputType()) roster_.applyInputs(*type, record, RecordRefs{record, world_}, world_);
+    if (const InputType* type = inputType())
+      roster_.applyInputs(*type, record, RecordRefs{record, world_}, world_);
     if (!started_ && !paused_) startIfReady();
     if (started_ && !paused_) branch_.runSystems();
   });
@@ -112,7 +113,8 @@ void Simulation::applyRecord(const TickRecord& record) {
 }
 
 void Simulation::startIfReady() {
-  if (std::cmp_less(std::ranges::count_if(roster_.players(), &Player::connected), type_.rules.minPlayers)) return;
+  if (std::cmp_less(std::ranges::count_if(roster_.players(), &Player::connected), type_.rules.minPlayers))
+    return;
   started_ = true;
   fire(hooks_.start);
   throwKept();

@@ -45,8 +45,8 @@ std::vector<Flag> Config::flags() {
           {"source-tickets", &sourceTickets, "Unused tickets that one source may hold", 0},
 
           {"connection-timeout", &connectionTimeout, "The silence after which a player has dropped", 1, 3600},
-          {"slow-match-timeout", &slowMatchTimeout, "How long a match may run at under a quarter of real time",
-           0.1},
+          {"slow-match-timeout", &slowMatchTimeout,
+           "How long a match may run at under a quarter of real time", 0.1},
           {"drain-timeout", &drainTimeout, "How long matches may go on after SIGTERM"},
           {"hang-timeout", &hangTimeout, "A tick that takes this long ends its match; 0 waits for ever"},
           {"allocation-timeout", &allocationTimeout, "How long an allocation by Agones waits for its match",

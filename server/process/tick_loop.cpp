@@ -26,7 +26,8 @@ TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
     : game_{game},
       socket_{transport::UdpSocket::listen(config.udpAddress())},
       smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
-      workers_{static_cast<std::size_t>(config.workers), socket_, Duration{std::chrono::seconds{1}} / game.ticksPerSecond()},
+      workers_{static_cast<std::size_t>(config.workers), socket_,
+               Duration{std::chrono::seconds{1}} / game.ticksPerSecond()},
       recordings_{config.openRecordings(game)},
       host_{game, hostOptions(config, std::move(admitMove)), &sent_, TickClock::now()},
       drainTimeout_{config.drainTimeout},
@@ -68,9 +69,11 @@ std::optional<Time> TickLoop::serve() {
   sent_.flush();
   if (host_.finished()) return std::nullopt;
 
-  // Waking for each datagram would cost more than handling it, so the socket is read at intervals: often enough
-  // to time round trips, and more often when its buffer could fill.
-  const std::chrono::milliseconds interval{received >= maxDatagramsPerTurn ? 0 : smallBuffer_ && received >= 16 ? 1 : 4};
+  // Waking for each datagram would cost more than handling it, so the socket is read at intervals: often
+  // enough to time round trips, and more often when its buffer could fill.
+  const std::chrono::milliseconds interval{received >= maxDatagramsPerTurn  ? 0
+                                           : smallBuffer_ && received >= 16 ? 1
+                                                                            : 4};
   return std::min(host_.nextDeadline(), TickClock::now() + interval);
 }
 

@@ -75,7 +75,7 @@ class Workers {
   std::deque<Thread> threads_;
   std::size_t idle_ = 0, calls_ = 0;  // threads that wait to be called, and calls that are not yet answered
   std::size_t starting_ = 0;
-  bool sleeperIsDue_ = false;         // a thread sleeps until it is next needed, and wakes by itself
+  bool sleeperIsDue_ = false;  // a thread sleeps until it is next needed, and wakes by itself
   bool over_ = false;
   transport::Time checkAt_;
 };

@@ -18,7 +18,8 @@ void Visit::greet(const Simulation& simulation, Viewer& viewer, MatchState state
   firstTick_ = simulation.tick();
   const PlayerInfo& info = simulation.roster().find(player_)->info();
   const MatchRules& rules = simulation.type().rules;
-  session_->restartInputs(info.spectator ? nullptr : simulation.inputType(), simulation.game().ticksPerSecond());
+  session_->restartInputs(info.spectator ? nullptr : simulation.inputType(),
+                          simulation.game().ticksPerSecond());
   inputs_ = session_->inputs();
   link_->send(control::Joined{.matchId = simulation.setup().id,
                               .match = simulation.setup().type,
@@ -64,7 +65,8 @@ void Visit::deliver(std::span<std::uint8_t> message, bool reliable, Counts& coun
   ++counts[Count::MessagesSent];
 }
 
-// Messages go out whatever the budget says. They take at most half of it, so that they cannot freeze the state.
+// Messages go out whatever the budget says. They take at most half of it, so that they cannot freeze the
+// state.
 void Visit::chargeMessages(const Simulation& simulation) {
   const std::size_t rate = viewer_->sendRate();
   const std::size_t share = std::max<std::size_t>(rate / 2 / simulation.game().ticksPerSecond(), 1) *
@@ -127,7 +129,8 @@ void Visit::takeInput(const Intake& intake, InputBuffer& inputs) {
   const std::size_t firstWord = record.words.size();
   record.words.insert(record.words.end(), input->words.begin(), input->words.end());
   record.inputs.push_back({player_, static_cast<std::uint32_t>(firstWord),
-                           std::min(input->viewTime, intake.simulation.tick() * viewTimePerTick), input->fresh});
+                           std::min(input->viewTime, intake.simulation.tick() * viewTimePerTick),
+                           input->fresh});
   const InputType& type = *intake.simulation.inputType();
   if (type.hasReferences) {
     recordReferences(record, type.codec.type().root, firstWord, confirmedEpoch_ == viewer_->epoch());
@@ -198,7 +201,8 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
     return;
   }
   if (type->hasReferences) {
-    recordReferences(record, wire.root, firstWord, header.epoch == static_cast<std::uint16_t>(viewer_->epoch()));
+    recordReferences(record, wire.root, firstWord,
+                     header.epoch == static_cast<std::uint16_t>(viewer_->epoch()));
   }
   ++counts[Count::MessagesReceived];
   const std::uint64_t tick = intake.simulation.tick();

@@ -28,7 +28,8 @@ class Visit {
   void greet(const Simulation& simulation, Viewer& viewer, MatchState state, std::uint64_t resets);
   /// Queues a message of the game's, which this writes its epoch into.
   void deliver(std::span<std::uint8_t> message, bool reliable, Counts& counts);
-  /// Encodes, seals and sends this client's view of the last capture, if `snapshot`, and whatever else is due.
+  /// Encodes, seals and sends this client's view of the last capture, if `snapshot`, and whatever else is
+  /// due.
   void send(const Simulation& simulation, bool snapshot, Scratch& scratch, Instant now);
 
   [[nodiscard]] PlayerId player() const { return player_; }
@@ -39,7 +40,9 @@ class Visit {
   [[nodiscard]] std::uint64_t firstEpoch() const { return firstEpoch_; }
   [[nodiscard]] std::uint64_t firstTick() const { return firstTick_; }
   /// The secret of the greeting, once the client has shown that it was greeted.
-  [[nodiscard]] const std::string* confirmedSecret() const { return confirmedEpoch_ != 0 ? &resume_ : nullptr; }
+  [[nodiscard]] const std::string* confirmedSecret() const {
+    return confirmedEpoch_ != 0 ? &resume_ : nullptr;
+  }
   /// Whether the host should look at the seat: its client has just confirmed, or has asked to move.
   [[nodiscard]] bool takeNews() { return std::exchange(hasNews_, false); }
 
@@ -51,7 +54,8 @@ class Visit {
   void takeControl(const Intake& intake, transport::Bytes bytes);
   void takeMessage(const Intake& intake, transport::Bytes bytes, bool reliable);
   [[nodiscard]] const char* reasonToRefuse(const Intake& intake, const MessageHeader& header);
-  void recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord, bool sameEpoch) const;
+  void recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord,
+                        bool sameEpoch) const;
   void chargeMessages(const Simulation& simulation);
 
   Link* link_;

@@ -23,7 +23,10 @@ struct Guest {
 
 struct TestServer::State final : transport::DatagramSink {
   State(const Game& game, TestOptions given)
-      : options(std::move(given)), capture(options.printErrors), seeds(options.seed), lockstep(std::vector<DatagramSink*>(options.workers, this)) {
+      : options(std::move(given)),
+        capture(options.printErrors),
+        seeds(options.seed),
+        lockstep(std::vector<DatagramSink*>(options.workers, this)) {
     const auto timestep = transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond();
     if (options.frame <= transport::Duration{}) options.frame = timestep;
     nextFrame = startTime + timestep / 2;

@@ -1,7 +1,7 @@
 // Time that passes only when it is told to.
 //
-// A real server waits only briefly for a match's turn, and then goes on without it. So of the time that a turn
-// spends, only that much passes for everyone. The rest passes for that turn alone.
+// A real server waits only briefly for a match's turn, and then goes on without it. So of the time that a
+// turn spends, only that much passes for everyone. The rest passes for that turn alone.
 #pragma once
 
 #include <atomic>
@@ -35,7 +35,8 @@ class VirtualClock {
   void advanceTo(transport::Time time) { ticks_ = std::max(now(), time).time_since_epoch().count(); }
 
   void spend(transport::Duration duration) {
-    const transport::Duration shared = current ? std::min(duration, turnPatience - current->shared_) : duration;
+    const transport::Duration shared =
+        current ? std::min(duration, turnPatience - current->shared_) : duration;
     ticks_ += shared.count();
     if (!current) return;
     current->shared_ += shared;

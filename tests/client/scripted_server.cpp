@@ -149,7 +149,8 @@ void ScriptedServer::reply(std::optional<mw::ErrorCode> error) {
   response.status = error ? httpStatus(*error) : 200;
   response.body =
       error ? toJson(mw::ApiError{*error, "no"})
-            : toJson(mw::JoinReply{.matchId = "m", .ticket = "AAAA", .resume = "secret" + std::to_string(++secrets_)});
+            : toJson(mw::JoinReply{
+                  .matchId = "m", .ticket = "AAAA", .resume = "secret" + std::to_string(++secrets_)});
   record(elapsed_ + frame, "reply " + std::to_string(response.status) + ' ' + response.body);
 }
 
@@ -292,14 +293,16 @@ void ScriptedServer::read() {
     if (!peer_->deaf) take(reader.read(payload->bytes).value());
   }
   if (peer_->socket->isOpen()) return;
-  heard_.emplace_back(peer_->socket->state() == transport::ConnectionState::ClosedByPeer ? "goodbye" : "hang up");
+  heard_.emplace_back(peer_->socket->state() == transport::ConnectionState::ClosedByPeer ? "goodbye"
+                                                                                         : "hang up");
   peer_.reset();
 }
 
 void ScriptedServer::take(const mw::Envelope& envelope) {
   Peer& peer = *peer_;
   const mw::EnvelopeHeader& header = envelope.header;
-  const transport::Receipt receipt = peer.channel.receive({header.sequence, header.ack, header.ackBits}, now());
+  const transport::Receipt receipt =
+      peer.channel.receive({header.sequence, header.ack, header.ackBits}, now());
   if (receipt.status != transport::PacketStatus::Fresh) return;
   for (const std::uint64_t sequence : receipt.acked()) {
     if (peer.viewer) peer.viewer->acknowledge(sequence);
@@ -312,7 +315,8 @@ void ScriptedServer::take(const mw::Envelope& envelope) {
                        ", showing tick " + std::to_string(header.tick);
   if (!envelope.body.empty()) packet += ", inputs up to " + std::to_string(header.input);
   heard_.push_back(packet);
-  if (!envelope.body.empty() && header.epoch == epoch_ && !peer.inputs.read(envelope.body, header.input, header.tick))
+  if (!envelope.body.empty() && header.epoch == epoch_ &&
+      !peer.inputs.read(envelope.body, header.input, header.tick))
     throw std::runtime_error("the client's inputs are malformed");
   while (const auto message = peer.channel.nextMessage()) hear(*message);
 }
@@ -320,8 +324,8 @@ void ScriptedServer::take(const mw::Envelope& envelope) {
 void ScriptedServer::hear(transport::Bytes message) {
   if (const std::optional<mw::GameMessage> game = mw::readMessage(message)) {
     const mw::MessageHeader& header = game->header;
-    heard_.push_back(schema().messages[header.type].name() + ' ' + std::to_string(game->payload[0]) + " at tick " +
-                     std::to_string(header.tick) +
+    heard_.push_back(schema().messages[header.type].name() + ' ' + std::to_string(game->payload[0]) +
+                     " at tick " + std::to_string(header.tick) +
                      (header.request != 0 ? " as request " + std::to_string(header.request) : ""));
     return;
   }

@@ -1,5 +1,5 @@
-// A server in memory that says only what a test tells it to, over a WebSocket. Once it has greeted a client it
-// plays a small match at the pace of its last status: a cart that rolls by the client's input.
+// A server in memory that says only what a test tells it to, over a WebSocket. Once it has greeted a client
+// it plays a small match at the pace of its last status: a cart that rolls by the client's input.
 #pragma once
 
 #include "matchwood/client/client.hpp"

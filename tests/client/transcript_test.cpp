@@ -1,5 +1,5 @@
-// Plays each transcript's script, and holds the client to the lines recorded in it. The TypeScript client is held
-// to the same files by tests/client_ts/transcript.test.js. See transcripts/README.md.
+// Plays each transcript's script, and holds the client to the lines recorded in it. The TypeScript client is
+// held to the same files by tests/client_ts/transcript.test.js. See transcripts/README.md.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -50,7 +50,8 @@ class Replay {
   Replay() {
     client_.input<Push>("push", {mw::field("dx", &Push::dx), mw::field("fire", &Push::fire)});
     client_.onState([this](mw::ClientState state) { changed(state); });
-    client_.onJoined([this](const mw::control::Joined& joined) { log("joined", joined.match, name(joined.state)); });
+    client_.onJoined(
+        [this](const mw::control::Joined& joined) { log("joined", joined.match, name(joined.state)); });
     client_.onMatchState([this](mw::MatchState state) { log("matchState", name(state)); });
     client_.onSnapshot([this](const mw::SnapshotInfo& snapshot) {
       log("snapshot", snapshot.tick, "input", snapshot.input, "lead", snapshot.inputLead);
@@ -63,7 +64,8 @@ class Replay {
     client_.onMessage([this](const mw::Record& message, std::uint64_t tick) {
       log("message", message.type().name(), message["n"].integer(), "of tick", tick);
     });
-    client_.onRefused([this](const std::string& type, const std::string& why) { log("refused", type + ':', why); });
+    client_.onRefused(
+        [this](const std::string& type, const std::string& why) { log("refused", type + ':', why); });
     client_.onPolled([this](mw::transport::Time /*now*/) { log("poll"); });
     mw::Replica& replica = client_.replica();
     replica.onSpawn([this](const mw::ReplicaEntity& entity) { log("spawn", idOf(entity.id())); });
@@ -93,7 +95,8 @@ class Replay {
  private:
   template <class... Pieces>
   void log(const std::string& kind, const Pieces&... pieces) {
-    if (!hidden_.contains(kind)) played_ += sentence("   ", server_->elapsed().count(), kind, pieces...) + '\n';
+    if (!hidden_.contains(kind))
+      played_ += sentence("   ", server_->elapsed().count(), kind, pieces...) + '\n';
     if (const auto action = actions_.extract(kind)) actAsGame(action.mapped());
   }
 
@@ -152,9 +155,11 @@ class Replay {
         outcomes_.push_back("of move: " + (moved ? "done" : moved.error().message));
       });
     } else if (verb == "ask") {
-      client_.sendRecord(note("buy", words.at(1)), [this, n = words[1]](const mw::Outcome<const mw::Record*>& got) {
-        outcomes_.push_back(sentence("of buy", n + ':', got ? sentence((**got)["n"].integer()) : got.error().message));
-      });
+      client_.sendRecord(
+          note("buy", words.at(1)), [this, n = words[1]](const mw::Outcome<const mw::Record*>& got) {
+            outcomes_.push_back(
+                sentence("of buy", n + ':', got ? sentence((**got)["n"].integer()) : got.error().message));
+          });
     } else if (verb == "say") {
       if (!client_.sendRecord(note("say", words.at(1)))) log("unsent");
     } else if (verb == "input") {
@@ -162,7 +167,9 @@ class Replay {
     } else if (verb == "interpolate") {
       view_.emplace(client_);
       view_->onSpawn([this](const mw::InterpolatedEntity& entity) { log("show", idOf(entity.id())); });
-      view_->onDespawn([this](const mw::InterpolatedEntity& entity, mw::DespawnReason) { log("unshow", idOf(entity.id())); });
+      view_->onDespawn([this](const mw::InterpolatedEntity& entity, mw::DespawnReason) {
+        log("unshow", idOf(entity.id()));
+      });
     } else if (verb == "on") {
       actions_[words.at(1)] = {words.begin() + 2, words.end()};
     } else {
@@ -184,20 +191,25 @@ class Replay {
     hooks.restore = [this](std::optional<std::size_t> slot, std::span<const mw::FieldRef> state) {
       log("restore", slot ? "what was saved, at" : "nothing, at", rounded(state[0]["x"].number()));
     };
-    own_.emplace(client_, Words{"cart"}, hooks, mw::PredictionOptions{.spawnKey = "pellet.serial", .matches = matches});
+    own_.emplace(client_, Words{"cart"}, hooks,
+                 mw::PredictionOptions{.spawnKey = "pellet.serial", .matches = matches});
     own_->onCorrection([this](const mw::Correction& correction) {
       log("correction", "by", rounded(correction.distance), "replaying", correction.replayed);
     });
-    own_->onSpawnSettled([this](std::int64_t key, mw::NetId entity) { log("spawnSettled", key, "as", idOf(entity)); });
+    own_->onSpawnSettled(
+        [this](std::int64_t key, mw::NetId entity) { log("spawnSettled", key, "as", idOf(entity)); });
   }
 
   void look() {
-    log("sees", "pace", rounded(client_.pace()), "interval", client_.snapshotInterval(), "malformed", client_.stats().malformed);
+    log("sees", "pace", rounded(client_.pace()), "interval", client_.snapshotInterval(), "malformed",
+        client_.stats().malformed);
     if (view_) {
-      log("sees", "tick", rounded(view_->tick()), "delay", rounded(view_->delay().count() * 1000), "starved", view_->stats().starved);
+      log("sees", "tick", rounded(view_->tick()), "delay", rounded(view_->delay().count() * 1000), "starved",
+          view_->stats().starved);
     }
     if (own_ && own_->shown(0)) {
-      log("sees", "predicted", rounded((*own_->predicted(0))["x"].number()), "shown", rounded((*own_->shown(0))["x"].number()));
+      log("sees", "predicted", rounded((*own_->predicted(0))["x"].number()), "shown",
+          rounded((*own_->shown(0))["x"].number()));
     }
   }
 
@@ -205,7 +217,9 @@ class Replay {
     using mw::MessageKind;
     ScriptedServer& server = *server_;
     const std::string& verb = words.at(0);
-    const auto number = [&](std::size_t index) { return static_cast<std::uint8_t>(std::stoi(words.at(index))); };
+    const auto number = [&](std::size_t index) {
+      return static_cast<std::uint8_t>(std::stoi(words.at(index)));
+    };
     const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
     if (verb == "grant") return server.reply();
     if (verb == "deny") return server.reply(named<mw::ErrorCode>(words.at(1)));
@@ -218,13 +232,16 @@ class Replay {
     }
     if (verb == "status" || verb == "bad-status") {
       const mw::control::Status status{named<mw::MatchState>(words.at(1)),
-                                       static_cast<std::uint32_t>(std::stoul(words.at(3))), std::stof(words.at(5))};
+                                       static_cast<std::uint32_t>(std::stoul(words.at(3))),
+                                       std::stof(words.at(5))};
       return verb == "status" ? server.change(status) : server.send(status);
     }
     if (verb == "end") return server.send(mw::control::Ended{named<mw::EndReason>(words.at(1)), "bye"});
-    if (verb == "grant-move") return server.send(mw::control::MoveResult{200, toJson(mw::JoinReply{.matchId = "m"})});
+    if (verb == "grant-move")
+      return server.send(mw::control::MoveResult{200, toJson(mw::JoinReply{.matchId = "m"})});
     if (verb == "deny-move") {
-      return server.send(mw::control::MoveResult{409, toJson(mw::ApiError{mw::ErrorCode::MatchFull, "it is full"})});
+      return server.send(
+          mw::control::MoveResult{409, toJson(mw::ApiError{mw::ErrorCode::MatchFull, "it is full"})});
     }
     if (verb == "news") return server.send(MessageKind::Plain, News, 0, number(1));
     if (verb == "blip") return server.send(MessageKind::Plain, Blip, 0, number(1));
@@ -277,7 +294,8 @@ TEST_P(Transcript, IsPlayedAsRecorded) {
     GTEST_SKIP() << "recorded " << script;
   }
   EXPECT_EQ(contentOf(script), played);
-  EXPECT_TRUE(contentOf(bytes) == replay.recording()) << "the server sent other bytes than those in " << bytes;
+  EXPECT_TRUE(contentOf(bytes) == replay.recording())
+      << "the server sent other bytes than those in " << bytes;
 }
 
 INSTANTIATE_TEST_SUITE_P(Clients, Transcript, ::testing::ValuesIn(transcriptNames()),

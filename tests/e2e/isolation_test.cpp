@@ -17,7 +17,9 @@ Strings with(Strings flags, const std::string& more) {
   return flags;
 }
 
-mw::JoinOptions stallingAt(const std::string& place) { return {.match = "stalling", .options = {{"at", place}}}; }
+mw::JoinOptions stallingAt(const std::string& place) {
+  return {.match = "stalling", .options = {{"at", place}}};
+}
 
 /// With one worker unless told otherwise, and a bystander in another match.
 struct Stalling {
@@ -25,7 +27,9 @@ struct Stalling {
       : server{MATCHWOOD_BINARY_DIR "/tests/bin/stalling-server", with(flags, "--max-load=1000")} {}
 
   void gate(const std::string& state) { server.command(bystander.matchId(), "gate", state); }
-  int count(const std::string& name) { return std::stoi(server.command(bystander.matchId(), "count", name).text("result")); }
+  int count(const std::string& name) {
+    return std::stoi(server.command(bystander.matchId(), "count", name).text("result"));
+  }
   /// Polls the bystander and these players until `done`.
   bool playUntil(std::initializer_list<Player*> players, const std::function<bool()>& done) {
     return bystander.playUntil([&] {
@@ -70,7 +74,9 @@ TEST(Isolation, WhereverAMatchIsHeldUpOthersPlayAndJoinOnOneWorker) {
 TEST(Isolation, MoreMatchesThanWorkersCanBeHeldUpAtOnce) {
   Stalling rig{{"--workers=2"}};
   for (int count = 0; count < 5; ++count) {
-    ASSERT_EQ(rig.server.backend.post("/v1/matches", R"({"match": "stalling", "options": {"at": "system"}})").status, 201);
+    ASSERT_EQ(rig.server.backend.post("/v1/matches", R"({"match": "stalling", "options": {"at": "system"}})")
+                  .status,
+              201);
   }
   rig.gate("shut");
   ASSERT_TRUE(rig.holds(5));
@@ -84,7 +90,8 @@ TEST(Isolation, PlayersWhoJoinDuringASlowSetUpStillMeet) {
   Stalling rig;
   rig.gate("shut");
   const auto ann = rig.beginJoin(stallingAt("set-up")), bob = rig.beginJoin(stallingAt("set-up"));
-  ASSERT_TRUE(rig.playUntil({ann.get(), bob.get()}, [&] { return rig.server.metric("matchwood_pending_joins") == 1; }));
+  ASSERT_TRUE(rig.playUntil({ann.get(), bob.get()},
+                            [&] { return rig.server.metric("matchwood_pending_joins") == 1; }));
   rig.gate("open");
   ann->awaitPlay();
   bob->awaitPlay();
@@ -107,7 +114,8 @@ TEST(Isolation, TheClientsOfAHeldMatchStayConnectedAndWhatWasAskedOfItFollows) {
   auto detail = std::async([&] { return rig.server.admin.get(path); });
   const auto until = std::chrono::steady_clock::now() + 4500ms;
   rig.playUntil({&ann, &bob, &web}, [&] { return std::chrono::steady_clock::now() > until; });
-  const Answer search = rig.server.api.post("/v1/join", R"({"match": "stalling", "options": {"at": "system"}, "mode": "join"})");
+  const Answer search = rig.server.api.post(
+      "/v1/join", R"({"match": "stalling", "options": {"at": "system"}, "mode": "join"})");
   EXPECT_EQ(search.status, 404) << "new players go elsewhere";
   rig.gate("open");
 

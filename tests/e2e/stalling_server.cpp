@@ -1,8 +1,8 @@
 // A game whose matches can be held up anywhere in their own code, for as long as a test likes.
 //
 // A match of "stalling" stops at the place that its option "at" names, while the gate is shut. Commands to a
-// match of "steady" work the gate and read the counts. With --root, the root has a system that "counts" its ticks,
-// or that also "touches" every match.
+// match of "steady" work the gate and read the counts. With --root, the root has a system that "counts" its
+// ticks, or that also "touches" every match.
 #include <atomic>
 #include <matchwood/server/game.hpp>
 #include <matchwood/server/serve.hpp>
@@ -51,8 +51,11 @@ void setUpSteady(mw::Match& match) {
   match.world().spawn(Dot{});
   match.onCommand("gate", [](const std::string& state) { return shut = state == "shut", state; });
   match.onCommand("count", [](const std::string& name) {
-    const std::map<std::string, int> counts{
-        {"held", held}, {"set-ups", setUps}, {"closes", closes}, {"root ticks", rootTicks}, {"torn reads", tornReads}};
+    const std::map<std::string, int> counts{{"held", held},
+                                            {"set-ups", setUps},
+                                            {"closes", closes},
+                                            {"root ticks", rootTicks},
+                                            {"torn reads", tornReads}};
     return std::to_string(counts.at(name));
   });
   match.onCommand("evacuate", [&match](const std::string& id) {

@@ -133,8 +133,7 @@ const Game& theGame() {
   return game;
 }
 
-Venue::Venue(HostOptions options)
-    : host(theGame(), onVirtualClock(std::move(options), now), &nowhere, now) {}
+Venue::Venue(HostOptions options) : host(theGame(), onVirtualClock(std::move(options), now), &nowhere, now) {}
 
 Outcome<JoinReply> Venue::reserve(JoinOptions options) {
   options.transport = TransportKind::WebSocket;

@@ -20,14 +20,17 @@ class Pacing : public DotsTest {
     });
   }
 
-  mw::MatchSummary summaryOf(const mw::Client& client) { return host().inspect(client.session().matchId)->summary; }
+  mw::MatchSummary summaryOf(const mw::Client& client) {
+    return host().inspect(client.session().matchId)->summary;
+  }
 
   /// The longest time between two of a client's snapshots, over that long.
   Duration longestGap(mw::Client& client, Duration length) {
     const auto longest = std::make_shared<Duration>();
-    client.onSnapshot([longest, last = client.lastSnapshot().arrived](const mw::SnapshotInfo& snapshot) mutable {
-      *longest = std::max(*longest, snapshot.arrived - std::exchange(last, snapshot.arrived));
-    });
+    client.onSnapshot(
+        [longest, last = client.lastSnapshot().arrived](const mw::SnapshotInfo& snapshot) mutable {
+          *longest = std::max(*longest, snapshot.arrived - std::exchange(last, snapshot.arrived));
+        });
     server().run(length);
     return *longest;
   }
@@ -88,7 +91,8 @@ TEST_F(Pacing, ASlowMatchSendsFewerSnapshotsThenRunsSlowerAndRecovers) {
   EXPECT_EQ(bob.state(), ClientState::Playing);
   EXPECT_NEAR(summaryOf(ann).tick - annsTick, 3600, 1);
   EXPECT_NEAR(host().stats().skippedTicks - before.skippedTicks, 1800, 100);
-  EXPECT_LT(count(Count::InputsSkipped) - before.counts[Count::InputsSkipped], 20U) << "its client's clock follows";
+  EXPECT_LT(count(Count::InputsSkipped) - before.counts[Count::InputsSkipped], 20U)
+      << "its client's clock follows";
   EXPECT_LT(count(Count::InputsMissed) - before.counts[Count::InputsMissed], 20U);
   EXPECT_EQ(refusal({.match = "dots"}), "ok");
 

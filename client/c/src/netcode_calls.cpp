@@ -27,7 +27,8 @@ InterpolationOptions interpolationOptionsOf(const mw_interpolation& given) {
 PredictionOptions predictionOptionsOf(const mw_prediction& given) {
   PredictionOptions options{.teleports = textsOf(given.teleports),
                             .lookAhead = !given.no_look_ahead,
-                            .spawnKey = textOf(given.spawn_key), .input = textOf(given.input)};
+                            .spawnKey = textOf(given.spawn_key),
+                            .input = textOf(given.input)};
   setTime(options.smoothing, given.smoothing_ms);
   if (given.snap_distance != 0) options.snapDistance = std::max(0.0, given.snap_distance);
   return options;

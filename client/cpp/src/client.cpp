@@ -71,7 +71,9 @@ transport::Time Client::matchTime(transport::Time real) const { return state_->m
 void Client::onJoined(std::function<void(const control::Joined&)> callback) {
   state_->events.joined.add(std::move(callback));
 }
-void Client::onState(std::function<void(ClientState)> callback) { state_->events.state.add(std::move(callback)); }
+void Client::onState(std::function<void(ClientState)> callback) {
+  state_->events.state.add(std::move(callback));
+}
 void Client::onMatchState(std::function<void(MatchState)> callback) {
   state_->events.matchState.add(std::move(callback));
 }
@@ -88,9 +90,7 @@ void Client::onRefused(std::function<void(const std::string&, const std::string&
   state_->events.refused.add(std::move(callback));
 }
 
-void* Client::heldInput(const std::type_info& type) {
-  return state_->declarations.input(type).held.get();
-}
+void* Client::heldInput(const std::type_info& type) { return state_->declarations.input(type).held.get(); }
 
 void Client::inputChanged(const std::type_info& type) {
   state_->lifecycle.holdInput(state_->declarations.input(type));
@@ -143,7 +143,8 @@ bool Client::send(const std::type_info& type, const void* message, RecordAnswer 
   if (!match) return state_->messenger.fail(std::move(done), notInMatch);
   state_->words.resize(binding.codec->type().words());
   binding.codec->toWords(message, state_->words.data());
-  return state_->messenger.send(*match->connection, binding.index, state_->words.data(), std::move(done), state_->lifecycle.now());
+  return state_->messenger.send(*match->connection, binding.index, state_->words.data(), std::move(done),
+                                state_->lifecycle.now());
 }
 
 Record Client::newMessage(std::string_view name) const {
@@ -159,7 +160,8 @@ bool Client::sendRecord(const Record& message, RecordAnswer done) {
   if (message.words().size() != info.words() || !isValid(info.root, message.words().data())) {
     throw std::invalid_argument("the record is not a valid \"" + info.name() + "\": make it with newMessage");
   }
-  return state_->messenger.send(*match->connection, index, message.words().data(), std::move(done), state_->lifecycle.now());
+  return state_->messenger.send(*match->connection, index, message.words().data(), std::move(done),
+                                state_->lifecycle.now());
 }
 
 bool Client::isDeclaredAs(const Record& message, const std::type_info& type) const {

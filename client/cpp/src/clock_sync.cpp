@@ -22,7 +22,8 @@ ClockSync::ClockSync(std::uint32_t ticksPerSecond, bool predicts)
 
 void ClockSync::setPace(double pace) {
   window_ = static_cast<std::uint64_t>(std::ceil(leadWindowSeconds * ticksPerSecond_ * pace));
-  inputsPerTickSteered_ = std::max(fewestInputsPerTickSteered, static_cast<int>(std::lround(inputsPerTickSteered * pace)));
+  inputsPerTickSteered_ =
+      std::max(fewestInputsPerTickSteered, static_cast<int>(std::lround(inputsPerTickSteered * pace)));
 }
 
 void ClockSync::report(std::uint64_t applied, int lead, std::uint64_t newest) {

@@ -24,7 +24,8 @@ void bindAll(std::vector<Binding>& bindings, const std::vector<Info>& types, con
   }
 }
 
-const Binding& bindingOf(const std::vector<Binding>& bindings, const std::type_info& type, std::string_view call) {
+const Binding& bindingOf(const std::vector<Binding>& bindings, const std::type_info& type,
+                         std::string_view call) {
   for (const Binding& binding : bindings) {
     if (*binding.declaration.type == type) return binding;
   }
@@ -71,7 +72,9 @@ std::optional<Ending> Declarations::accept(const control::Welcome& welcome) {
   return std::nullopt;
 }
 
-const Binding& Declarations::input(const std::type_info& type) const { return bindingOf(inputs_, type, "input"); }
+const Binding& Declarations::input(const std::type_info& type) const {
+  return bindingOf(inputs_, type, "input");
+}
 
 const Binding& Declarations::message(const std::type_info& type) const {
   return bindingOf(messages_, type, "message or Client::request");

@@ -16,8 +16,11 @@ constexpr std::size_t maxBodyBytes = 600;
 }  // namespace
 
 InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Options options, Instant matchTime)
-    : timestep_(1.0 / ticksPerSecond), ticksPerSecond_(ticksPerSecond), syncs_(options.syncs),
-      sync_(ticksPerSecond, options.predicts), nextTick_(matchTime) {
+    : timestep_(1.0 / ticksPerSecond),
+      ticksPerSecond_(ticksPerSecond),
+      syncs_(options.syncs),
+      sync_(ticksPerSecond, options.predicts),
+      nextTick_(matchTime) {
   setPace(1);
   // The first packet then carries two inputs more than usual: the lead that clock sync would steer to.
   if (options.syncs && options.predicts)
@@ -32,7 +35,8 @@ InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Optio
 
 void InputClock::setPace(double pace) {
   const double rate = ticksPerSecond_ * pace;
-  ticksPerPacket_ = std::clamp<std::uint32_t>(std::lround(rate / packetsPerSecond), 1, maxInputsPerPacket / 4);
+  ticksPerPacket_ =
+      std::clamp<std::uint32_t>(std::lround(rate / packetsPerSecond), 1, maxInputsPerPacket / 4);
   ticksRarely_ = pace < 1 && rate < rareTicksPerSecond;
   sync_.setPace(pace);
 }

@@ -182,7 +182,8 @@ void Lifecycle::attemptFailed(const From& current, ApiError error) {
   const bool passing = httpStatus(error.code) >= 500 || error.code == ErrorCode::RateLimited;
   if (passing && now_ < attempt.retryUntil) {
     releaseConnection(Goodbye::No);
-    return go(current, WaitingToRetry{attempt, now_ + std::max<transport::Duration>(retryDelay, error.retryAfter)});
+    return go(current,
+              WaitingToRetry{attempt, now_ + std::max<transport::Duration>(retryDelay, error.retryAfter)});
   }
   EndReason reason = attempt.goal == Goal::Resume ? EndReason::Expired : EndReason::JoinFailed;
   if (error.code == ErrorCode::WrongVersion) reason = EndReason::Incompatible;
@@ -297,9 +298,9 @@ bool Lifecycle::take(const control::Joined& joined) {
   snapshotInterval_ = joined.snapshotInterval;
   session_ = joined;
 
-  Playing next{connection(), InputClock{joined.input ? &schema->inputs[*joined.input] : nullptr,
-                                        parts_.declarations.ticksPerSecond(), clockOptions_,
-                                        parts_.matchClock.at(now_)}};
+  Playing next{connection(),
+               InputClock{joined.input ? &schema->inputs[*joined.input] : nullptr,
+                          parts_.declarations.ticksPerSecond(), clockOptions_, parts_.matchClock.at(now_)}};
   if (Playing* before = playing()) {
     next.move = std::move(before->move);
     go(*before, std::move(next));
@@ -365,7 +366,8 @@ void Lifecycle::tick() {
     if (!playing()) return;
   }
   if (!sends) return;
-  clock.send(*match.connection, now_, parts_.snapshots.header(), parts_.snapshots.viewTime() / viewTimePerTick);
+  clock.send(*match.connection, now_, parts_.snapshots.header(),
+             parts_.snapshots.viewTime() / viewTimePerTick);
 }
 
 }  // namespace matchwood::client_detail

@@ -50,7 +50,9 @@ class Lifecycle {
   void setTickRateScale(double scale) { tickRateScale_ = scale; }
 
   [[nodiscard]] ClientState state() const;
-  [[nodiscard]] bool isActive() const { return state() != ClientState::Idle && state() != ClientState::Ended; }
+  [[nodiscard]] bool isActive() const {
+    return state() != ClientState::Idle && state() != ClientState::Ended;
+  }
   /// Each is null in the other phases.
   [[nodiscard]] phase::Playing* playing() { return std::get_if<phase::Playing>(&phase_); }
   [[nodiscard]] const phase::Ended* ended() const { return std::get_if<phase::Ended>(&phase_); }

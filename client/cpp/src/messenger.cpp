@@ -29,8 +29,9 @@ bool Messenger::send(ServerConnection& connection, std::uint16_t type, const Wor
   }
   const transport::Bytes bytes = writeMessage(head, info, value, bytes_);
   // A request's sender hears of a lost connection through `done`.
-  const bool queued = info.reliable ? connection.sendReliable(bytes, done ? std::nullopt : std::optional{type})
-                                    : connection.sendUnreliable(bytes);
+  const bool queued = info.reliable
+                          ? connection.sendReliable(bytes, done ? std::nullopt : std::optional{type})
+                          : connection.sendUnreliable(bytes);
   if (!queued) return fail(std::move(done), "too much is waiting to be sent");
   if (done) requests_[head.request] = {std::move(done), now + requestTimeout_, *info.reply};
   return true;

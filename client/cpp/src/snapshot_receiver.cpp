@@ -38,7 +38,8 @@ bool SnapshotReceiver::advance(const ServerConnection::Packet& packet, std::uint
 }
 
 std::uint64_t SnapshotReceiver::viewTime() const {
-  return viewTick_ ? static_cast<std::uint64_t>(*viewTick_ * viewTimePerTick) : newest_.tick * viewTimePerTick;
+  return viewTick_ ? static_cast<std::uint64_t>(*viewTick_ * viewTimePerTick)
+                   : newest_.tick * viewTimePerTick;
 }
 
 EnvelopeHeader SnapshotReceiver::header() const {

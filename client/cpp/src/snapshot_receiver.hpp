@@ -2,9 +2,9 @@
 // screen, and whether a checksum failed.
 #pragma once
 
-#include "server_connection.hpp"
 #include "matchwood/client/client.hpp"
 #include "matchwood/protocol/inputs.hpp"
+#include "server_connection.hpp"
 
 namespace matchwood::client_detail {
 
@@ -23,7 +23,9 @@ class SnapshotReceiver {
   /// Makes a stored snapshot `newest`, unless one of its tick or a later one came before.
   bool advance(const ServerConnection::Packet& packet, std::uint64_t newestInput);
   [[nodiscard]] const SnapshotInfo& newest() const { return newest_; }
-  [[nodiscard]] bool isOfEarlierMatch(std::uint16_t epoch) const { return widen(epoch, epoch_) < firstEpoch_; }
+  [[nodiscard]] bool isOfEarlierMatch(std::uint16_t epoch) const {
+    return widen(epoch, epoch_) < firstEpoch_;
+  }
 
   void setViewTick(std::optional<double> tick) { viewTick_ = tick; }
   /// The tick on screen, in parts of a tick.

@@ -109,7 +109,8 @@ Verdict Session::openEntry(const Entry& entry, MutableBytes sealed) {
   if (!openPacket(packet, protocolId_, receiveKey_, sealed)) return Drop::Forged;
 
   replays_.markSeen(entry.sequence);
-  if (entry.arrived > lastReceived_.load(std::memory_order_relaxed)) lastReceived_.store(entry.arrived, std::memory_order_relaxed);
+  if (entry.arrived > lastReceived_.load(std::memory_order_relaxed))
+    lastReceived_.store(entry.arrived, std::memory_order_relaxed);
   heardFromPeer_.store(true, std::memory_order_relaxed);
   if (entry.type == PacketType::Disconnect) peerClosed_.store(true, std::memory_order_release);
   ++datagramsReceived_;
@@ -132,7 +133,8 @@ bool Session::takeInbox() {
 
 /// A goodbye counts once all that came before it has been read.
 void Session::noticeGoodbye() {
-  if (peerClosed_.load(std::memory_order_acquire) && !hasInbox_.load(std::memory_order_relaxed) && read_ == taken_.size()) {
+  if (peerClosed_.load(std::memory_order_acquire) && !hasInbox_.load(std::memory_order_relaxed) &&
+      read_ == taken_.size()) {
     state_ = ConnectionState::ClosedByPeer;
   }
 }
@@ -163,7 +165,8 @@ void Session::update(Time now, DatagramSink& out) {
   if (!isOpen()) return;
   openWaiting();
   noticeGoodbye();
-  if (isOpen() && now - lastReceived_.load(std::memory_order_relaxed) >= timeout_) state_ = ConnectionState::TimedOut;
+  if (isOpen() && now - lastReceived_.load(std::memory_order_relaxed) >= timeout_)
+    state_ = ConnectionState::TimedOut;
   keepAlive(now, out);
   if (now - inboxShrinkDelay >= lastCrowded_.load(std::memory_order_relaxed)) shrink();
 }

@@ -37,12 +37,14 @@ TypeInfo unquantized(const TypeInfo& type) {
 double difference(const FieldInfo& declared, const FieldView& one, const FieldView& other) {
   if (std::ranges::equal(one.words(), other.words())) return 0;
   if (declared.kind == FieldKind::Angle) return std::abs(blend::angleBetween(one.number(), other.number()));
-  if (declared.isNumber() && declared.kind >= FieldKind::Fixed) return std::abs(one.number() - other.number());
+  if (declared.isNumber() && declared.kind >= FieldKind::Fixed)
+    return std::abs(one.number() - other.number());
   if (declared.kind == FieldKind::Quaternion) {
     const Quat from = one.quaternion();
     const Quat to = other.quaternion();
     const float sign = from.x * to.x + from.y * to.y + from.z * to.z + from.w * to.w < 0 ? -1 : 1;
-    return std::max({std::abs(from.x - sign * to.x), std::abs(from.y - sign * to.y), std::abs(from.z - sign * to.z), std::abs(from.w - sign * to.w)});
+    return std::max({std::abs(from.x - sign * to.x), std::abs(from.y - sign * to.y),
+                     std::abs(from.z - sign * to.z), std::abs(from.w - sign * to.w)});
   }
   if (declared.children.empty() || one.size() != other.size()) return HUGE_VAL;
   const bool hasItems = declared.kind == FieldKind::List || declared.kind == FieldKind::Array;

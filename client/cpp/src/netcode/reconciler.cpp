@@ -43,8 +43,8 @@ void Reconciler::bind(const TypeInfo& input) {
         std::ranges::find_if(all, [&](const ComponentInfo& info) { return info.exactOf == declared; });
     if (exact == all.end())
       throw std::invalid_argument("the server has not declared \"" + name + "\" with predict()");
-    parts_.push_back({static_cast<std::size_t>(exact - all.begin()), &all[declared].root, &exact->root, width_,
-                      Blender{all[declared].root, exact->root, {}}});
+    parts_.push_back({static_cast<std::size_t>(exact - all.begin()), &all[declared].root, &exact->root,
+                      width_, Blender{all[declared].root, exact->root, {}}});
     types.push_back(&*exact);
     width_ += exact->words();
   }
@@ -160,8 +160,9 @@ void Reconciler::snapshotArrived(const SnapshotInfo& snapshot) {
 
 bool Reconciler::isNearServer(const Word* state) const {
   return options_.tolerance > 0 && std::ranges::all_of(parts_, [&](const Part& part) {
-    return difference(*part.declared, {*part.root, state + part.offset}, {*part.root, server_.data() + part.offset}) <= options_.tolerance;
-  });
+           return difference(*part.declared, {*part.root, state + part.offset},
+                             {*part.root, server_.data() + part.offset}) <= options_.tolerance;
+         });
 }
 
 Correction Reconciler::replay(const SnapshotInfo& snapshot, bool known) {

@@ -49,8 +49,7 @@ void Timeline::arrived(std::uint64_t tick, double now) {
 void Timeline::advance(double now) {
   if (!started()) return;
   const double error = wantedLag_ - lag_;
-  double warp =
-      std::clamp(std::abs(error) / (settleSeconds * settings_.ticksPerSecond), leastWarp, mostWarp);
+  double warp = std::clamp(std::abs(error) / (settleSeconds * settings_.ticksPerSecond), leastWarp, mostWarp);
   // What is in hand must last until the next snapshot, which is now further off.
   stretching_ = stretching_ && error > 0;
   if (stretching_) warp = std::max(warp, error / std::max(error, newest_ + wantedLag_ - now_));

@@ -1,8 +1,8 @@
 // Which of the server's ticks to show now: as late as snapshots nearly always allow, and never going back.
 //
 // Times are in ticks of the client's match clock. A snapshot's *need* is its arrival time minus the tick at
-// which it was expected, one interval after the snapshot before. A lag of that need and one interval would just
-// have bridged the wait. That one number covers latency, jitter, loss and drift.
+// which it was expected, one interval after the snapshot before. A lag of that need and one interval would
+// just have bridged the wait. That one number covers latency, jitter, loss and drift.
 #pragma once
 
 #include <array>

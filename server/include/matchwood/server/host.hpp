@@ -1,5 +1,5 @@
-// A whole server without its I/O or its threads: it takes datagrams, requests and the time, and gives datagrams
-// and answers.
+// A whole server without its I/O or its threads: it takes datagrams, requests and the time, and gives
+// datagrams and answers.
 //
 //   Host host{game, options, &batch, now()};
 //   while (!host.finished()) {
@@ -10,9 +10,9 @@
 //     sleepUntil(host.nextDeadline());
 //   }
 //
-// One thread is inside the host at a time, and answers come inside its calls. Several threads can share a host
-// behind one lock, which `HostOptions::runTurn` releases while a match's own code runs. Logs go to spdlog's
-// default logger, and start with "match=ID " and "player=N " where those apply.
+// One thread is inside the host at a time, and answers come inside its calls. Several threads can share a
+// host behind one lock, which `HostOptions::runTurn` releases while a match's own code runs. Logs go to
+// spdlog's default logger, and start with "match=ID " and "player=N " where those apply.
 #pragma once
 
 #include "matchwood/server/host_requests.hpp"
@@ -31,8 +31,10 @@ struct HostOptions {
   std::size_t maxMatches = 10'000;
   std::size_t maxPlayers = 16'384;  ///< Reserved and dropped seats count, and spectators.
   double maxLoad = 0.9;             ///< New players are refused while ticks fill more than this share.
-  std::chrono::milliseconds slowMatchPatience{30'000};  ///< Below a quarter of real time, before a match ends.
-  std::chrono::milliseconds hangTimeout{10'000};  ///< Of one turn, before its match ends. Zero waits for ever.
+  std::chrono::milliseconds slowMatchPatience{
+      30'000};  ///< Below a quarter of real time, before a match ends.
+  std::chrono::milliseconds hangTimeout{
+      10'000};  ///< Of one turn, before its match ends. Zero waits for ever.
   std::chrono::milliseconds authenticationTimeout{10'000};
   std::size_t maxPendingJoins = 4'096;
   std::chrono::seconds ticketLifetime{10};
@@ -42,7 +44,7 @@ struct HostOptions {
   std::function<void()> onJobThread;  ///< Runs first on each of those threads.
   std::size_t maxJobs = 65'536;
   std::optional<std::uint64_t> seed;  ///< Of matches' seeds, for tests. Random by default.
-  std::size_t workers = 1;  ///< How many turns run at once, for the load.
+  std::size_t workers = 1;            ///< How many turns run at once, for the load.
   /// Runs a match's turn: anything that runs that match's code. Other threads may call the host meanwhile.
   std::function<void(const std::function<void()>& turn)> runTurn = [](const auto& turn) { turn(); };
   /// Times matches' ticks, on any thread.
@@ -107,7 +109,8 @@ class Host {
 
   /// Oldest first: at most `limit`, after skipping `offset`.
   [[nodiscard]] std::vector<MatchSummary> matches(std::size_t offset = 0, std::size_t limit = SIZE_MAX) const;
-  /// Calls `task` when that match is in no turn, or is gone. The next three need that, as does `close`'s promise.
+  /// Calls `task` when that match is in no turn, or is gone. The next three need that, as does `close`'s
+  /// promise.
   void betweenTurns(std::string matchId, std::function<void()> task);
   [[nodiscard]] Outcome<MatchDetail> inspect(std::string_view matchId) const;
   /// To read a match's world; null when there is none.
