@@ -1,8 +1,8 @@
-# matchwood_module(NAME SOURCES... [HEADERS FOLDER] [INTERNAL]): the library matchwood::NAME. Its private headers are
+# matchwood_module(NAME SOURCES... [HEADERS FOLDER] [INTERNAL] [PREFETCHED]): the library matchwood::NAME. Its private headers are
 # in this folder's src/, and its public ones in include/, or else in FOLDER. The headers of an INTERNAL library are
-# for Matchwood's other libraries, and are not installed.
+# for Matchwood's other libraries, and are not installed. A PREFETCHED one includes support/prefetch.hpp.
 function(matchwood_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL HEADERS "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;PREFETCHED" HEADERS "")
   if(NOT arg_HEADERS)
     set(arg_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include)
   endif()
@@ -12,6 +12,9 @@ function(matchwood_module name)
   target_include_directories(matchwood_${name}
     PUBLIC $<BUILD_INTERFACE:${arg_HEADERS}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  if(arg_PREFETCHED)
+    target_include_directories(matchwood_${name} PRIVATE ${matchwood_SOURCE_DIR}/support/include)
+  endif()
   set_target_properties(matchwood_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(matchwood_${name} PRIVATE -fno-semantic-interposition)

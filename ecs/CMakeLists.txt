@@ -1,4 +1,4 @@
-matchwood_module(ecs
+matchwood_module(ecs PREFETCHED
   src/access.cpp
   src/activity.cpp
   src/archetypes.cpp
@@ -7,12 +7,12 @@ matchwood_module(ecs
   src/commands.cpp
   src/error.cpp
   src/events.cpp
-  src/footprint.cpp
   src/hand_over.cpp
   src/hosting.cpp
   src/job_queue.cpp
   src/lifecycle.cpp
   src/listeners.cpp
+  src/memory_list.cpp
   src/query.cpp
   src/random.cpp
   src/relations.cpp

@@ -10,7 +10,7 @@ target_link_libraries(matchwood_replica PUBLIC matchwood::protocol)
 if(NOT server IN_LIST matchwood_built)
   return()
 endif()
-matchwood_module(replication
+matchwood_module(replication PREFETCHED
   src/game_types.cpp
   src/replicator/capture.cpp
   src/replicator/interest_grid.cpp

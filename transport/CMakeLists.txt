@@ -5,7 +5,7 @@ endif()
 # An object of its own, so that a test can link the portable calls in its place.
 set_source_files_properties(${socket_calls} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-matchwood_module(transport
+matchwood_module(transport PREFETCHED
   src/address.cpp
   src/link_simulator.cpp
   src/names.cpp

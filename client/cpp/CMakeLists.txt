@@ -1,4 +1,4 @@
-matchwood_module(client
+matchwood_module(client PREFETCHED
   src/client.cpp
   src/clock_sync.cpp
   src/connector.cpp

@@ -281,6 +281,7 @@ World* World::parent() const {
   return above->world;
 }
 
+double World::fixedTimestepMs() const { return scene_->family->timestepMs; }
 std::uint64_t World::seed() const { return reached(directory_).seed; }
 
 void World::setSeed(std::uint64_t seed) {

@@ -101,11 +101,12 @@ std::optional<Time> Bot::wake(Time now) {
 }
 
 void Bot::listMemory() {
-  thread_local std::vector<std::span<const std::byte>> pieces;
-  pieces.assign({std::as_bytes(std::span{this, 1})});
-  if (socket_) pieces.push_back(std::as_bytes(std::span{socket_.get(), 1}));
-  client_.listMemory(pieces);
-  footprint_.assign(pieces);
+  thread_local MemoryList list;
+  list.clear();
+  list.add(this);
+  if (socket_) list.add(socket_.get());
+  list.addPoll(client_);
+  footprint_.assign(list);
 }
 
 void Bot::catchUp(Time now) {

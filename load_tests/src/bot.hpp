@@ -4,7 +4,7 @@
 // meanwhile, at the time that it came, and once more for the present.
 #pragma once
 
-#include <matchwood/transport/footprint.hpp>
+#include <matchwood/support/prefetch.hpp>
 
 #include "bot_socket.hpp"
 #include "meter.hpp"
@@ -25,7 +25,7 @@ class Bot {
   void retire(transport::Time now);
   /// Leaves at once.
   void abandon();
-  [[nodiscard]] const transport::Footprint& footprint() const { return footprint_; }
+  [[nodiscard]] const Footprint& footprint() const { return footprint_; }
 
  private:
   enum class Step : std::uint8_t { Joining, Resuming, Playing, Recovering, Away, Leaving };
@@ -46,7 +46,7 @@ class Bot {
   [[nodiscard]] transport::Duration ticks(double count) const;
   [[nodiscard]] transport::Time nextPoll();
 
-  transport::Footprint footprint_;
+  Footprint footprint_;
   const Group& group_;
   Totals& totals_;
   Place place_;

@@ -113,7 +113,7 @@ void BotThread::wakeBots(transport::Time turn) {
     std::pop_heap(alarms_.begin(), alarms_.end());
     Alarm& alarm = alarms_.back();
     alarm.bot->footprint().prefetch();
-    transport::prefetch(alarms_.front().bot.get());
+    prefetch(alarms_.front().bot.get());
     const transport::Time now = std::chrono::steady_clock::now();
     fresh_[alarm.group].add(Timing::Lag, now - alarm.due);
     if (const std::optional<transport::Time> next = alarm.bot->wake(now)) {

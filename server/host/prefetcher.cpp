@@ -28,31 +28,28 @@ void Prefetcher::fetchAhead(std::span<const Visit> visits, std::size_t index, bo
   const InputBuffer* inputs = index + 1 < visits.size() ? visits[index + 1].inputs_ : nullptr;
   if (!inputs) return;
   for (const std::uint64_t number : {inputs->applied_ + 1, inputs->ring_.newest() + 2}) {
-    for (const void* place : inputs->ring_.placesOf(number)) transport::prefetch(place);
+    for (const void* place : inputs->ring_.placesOf(number)) prefetch(place);
   }
 }
 
 void Prefetcher::learn(HostedMatch& match) {
   if ((match.record_.tick + match.phase_) % ticksPerListing != 1) return;
-  thread_local std::vector<std::span<const std::byte>> out;
-  const auto add = [](const auto* first, std::size_t count = 1) {
-    out.push_back(std::as_bytes(std::span{first, count}));
-  };
-  const auto addAll = [&](const auto& list) { add(list.data(), list.capacity()); };
+  thread_local MemoryList out;
+  const auto addAll = [&](const auto& list) { out.add(list.data(), list.capacity()); };
 
   out.clear();
-  add(&match);
+  out.add(&match);
   addAll(match.visits_);
   addAll(match.record_.inputs);
   addAll(match.record_.words);
   for (const Visit& visit : firstPlayers(match.visits_)) {
     if (!visit.viewer_) continue;
-    add(visit.link_);
-    visit.link_->connection_->listMemory(out);
-    visit.link_->channel_.listMemory(out);
-    visit.viewer_->listMemory(out);
+    out.add(visit.link_);
+    out.addExchanges(*visit.link_->connection_);
+    out.addExchanges(visit.link_->channel_);
+    out.addAcks(*visit.viewer_);
     if (!visit.inputs_) continue;
-    add(visit.inputs_);
+    out.add(visit.inputs_);
     addAll(visit.inputs_->last_);
     addAll(visit.inputs_->beforeLast_);
   }
@@ -64,15 +61,14 @@ void Prefetcher::learn(HostedMatch& match) {
   addAll(roster.players_);
   for (const Player* each : firstPlayers(roster.players_)) {
     const auto& player = static_cast<const Participant&>(*each);
-    out.emplace_back(reinterpret_cast<const std::byte*>(&player),
-                     reinterpret_cast<const std::byte*>(&player.budget));
-    if (player.inputValue) add(static_cast<const std::byte*>(player.inputValue.get()));
+    out.addBetween(&player, &player.budget);
+    if (player.inputValue) out.add(static_cast<const std::byte*>(player.inputValue.get()));
   }
-  match.simulation_.world().listMemory(out);
+  out.addTick(match.simulation_.world());
   scene_.assign(out);
 
   out.clear();
-  match.replicator().listMemory(out, maxListedPlayers);
+  out.addSnapshots(match.replicator(), maxListedPlayers);
   snapshot_.assign(out);
 }
 

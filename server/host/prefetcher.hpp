@@ -3,7 +3,7 @@
 // they lead, and each tick fetches that list while it opens packets. Nothing else depends on this.
 #pragma once
 
-#include "matchwood/transport/footprint.hpp"
+#include "matchwood/support/prefetch.hpp"
 #include "session/visit.hpp"
 
 namespace matchwood::hosting {
@@ -18,7 +18,7 @@ class Prefetcher {
   void fetchAhead(std::span<const Visit> visits, std::size_t index, bool snapshot) const;
 
  private:
-  transport::Footprint visits_, scene_, snapshot_;
+  Footprint visits_, scene_, snapshot_;
 };
 
 }  // namespace matchwood::hosting

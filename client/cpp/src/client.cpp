@@ -1,6 +1,7 @@
 // The client's public calls.
 #include "lifecycle.hpp"
 #include "matchwood/protocol/packing.hpp"
+#include "matchwood/support/prefetch.hpp"
 
 namespace matchwood {
 namespace {
@@ -181,9 +182,9 @@ void Client::setLink(const transport::LinkConditions& up, const transport::LinkC
   state_->connector.network().setConditions(up, down);
 }
 
-void Client::listMemory(std::vector<std::span<const std::byte>>& out) const {
-  out.push_back(std::as_bytes(std::span{state_.get(), 1}));
-  if (const auto& connection = state_->lifecycle.connection()) connection->listMemory(out);
+void MemoryList::addPoll(const Client& client) {
+  add(client.state_.get());
+  if (const auto& connection = client.state_->lifecycle.connection()) connection->listMemory(*this);
 }
 
 transport::LinkStats Client::linkStats() const {

@@ -1,6 +1,7 @@
 #include "server_connection.hpp"
 
 #include <algorithm>
+#include "matchwood/support/prefetch.hpp"
 
 namespace matchwood::client_detail {
 namespace {
@@ -120,10 +121,10 @@ void ServerConnection::addTraffic(transport::Traffic& total) const {
   total.bytesReceived += own.bytesReceived;
 }
 
-void ServerConnection::listMemory(std::vector<std::span<const std::byte>>& out) const {
-  out.push_back(std::as_bytes(std::span{this, 1}));
-  channel_.listMemory(out);
-  link_->listMemory(out);
+void ServerConnection::listMemory(MemoryList& out) const {
+  out.add(this);
+  out.addExchanges(channel_);
+  out.addExchanges(*link_);
 }
 
 }  // namespace matchwood::client_detail

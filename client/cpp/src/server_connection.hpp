@@ -64,7 +64,7 @@ class ServerConnection {
 
   [[nodiscard]] const transport::LinkStats& linkStats() const { return channel_.stats(); }
   void addTraffic(transport::Traffic& total) const;
-  void listMemory(std::vector<std::span<const std::byte>>& out) const;
+  void listMemory(MemoryList& out) const;
 
  private:
   struct Sent {

@@ -5,7 +5,7 @@
 
 #include "matchwood/replication/components.hpp"
 #include "matchwood/replication/type_access.hpp"
-#include "replicator/memory_list.hpp"
+#include "matchwood/support/prefetch.hpp"
 
 namespace matchwood::replication {
 

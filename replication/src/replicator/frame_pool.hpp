@@ -5,8 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "matchwood/support/prefetch.hpp"
 #include "pages/page_frame.hpp"
-#include "replicator/memory_list.hpp"
 
 namespace matchwood::replication {
 

@@ -114,12 +114,9 @@ class ClientView final : public Viewer {
   }
   [[nodiscard]] bool knows(NetId id) const override { return match_.capture.knows(id) && sees(id); }
 
-  void listMemory(MemoryList& out) const override {
-    out.emplace_back(reinterpret_cast<const std::byte*>(this),
-                     reinterpret_cast<const std::byte*>(waitingAcks_.data() + 1));
-  }
+  void listAckMemory(MemoryList& out) const { out.addBetween(this, waitingAcks_.data() + 1); }
   void listSnapshotMemory(MemoryList& out) const {
-    out.push_back(std::as_bytes(std::span{this, 1}));
+    out.add(this);
     writer_.listMemory(out);
   }
 
@@ -268,16 +265,20 @@ Entity Replicator::entity(NetId id) const {
   return captured ? captured->entity : Entity{};
 }
 
-void Replicator::listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxViewers) const {
-  const State& state = *state_;
-  out.push_back(std::as_bytes(std::span{&state, 1}));
-  out.push_back(std::as_bytes(std::span{state.clients}));
-  state.capture.listMemory(out);
-  state.views.everyone().listMemory(out);
-  state.cache.listMemory(out);
-  state.builder.listMemory(out);
+void MemoryList::addSnapshots(const Replicator& replicator, std::size_t maxViewers) {
+  const Replicator::State& state = *replicator.state_;
+  add(&state);
+  addLists(state.clients);
+  state.capture.listMemory(*this);
+  state.views.everyone().listMemory(*this);
+  state.cache.listMemory(*this);
+  state.builder.listMemory(*this);
   for (const auto& client : std::span{state.clients}.first(std::min(state.clients.size(), maxViewers)))
-    client->listSnapshotMemory(out);
+    client->listSnapshotMemory(*this);
+}
+
+void MemoryList::addAcks(const Viewer& viewer) {
+  static_cast<const replication::ClientView&>(viewer).listAckMemory(*this);
 }
 
 NetId Replicator::netId(Entity entity) { return state_->capture.netId(entity); }

@@ -7,6 +7,7 @@
 #include "channel/reliable_receiver.hpp"
 #include "channel/reliable_sender.hpp"
 #include "channel/sent_packets.hpp"
+#include "matchwood/support/prefetch.hpp"
 #include "require.hpp"
 
 namespace matchwood::transport {
@@ -128,14 +129,14 @@ SendStatus Channel::sendMessage(Bytes message) {
 std::optional<Bytes> Channel::nextMessage() { return state_->incoming.nextMessage(); }
 std::size_t Channel::queuedBytes() const { return state_->outgoing.queuedBytes(); }
 
-void Channel::listMemory(std::vector<std::span<const std::byte>>& out) const {
-  out.emplace_back(reinterpret_cast<const std::byte*>(state_.get()),
-                   reinterpret_cast<const std::byte*>(state_->sent.times().data()));
-  const std::span times = state_->sent.times();
-  const std::size_t first = (state_->sent.newest() - 4) % times.size();
-  out.push_back(std::as_bytes(times.subspan(first, std::min<std::size_t>(36, times.size() - first))));
-}
-
 const LinkStats& Channel::stats() const { return state_->link.stats(); }
 
 }  // namespace matchwood::transport
+
+void matchwood::MemoryList::addExchanges(const transport::Channel& channel) {
+  const auto& sent = channel.state_->sent;
+  const std::span times = sent.times();
+  addBetween(channel.state_.get(), times.data());
+  const std::size_t first = (sent.newest() - 4) % times.size();
+  add(&times[first], std::min<std::size_t>(36, times.size() - first));
+}

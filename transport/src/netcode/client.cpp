@@ -68,10 +68,12 @@ class NetcodeClient::Impl {
   ConnectionState state() const { return session ? session->state() : handshakeState_; }
   std::span<const Address> addresses() const { return token_.body.addresses; }
 
-  void listMemory(std::vector<std::span<const std::byte>>& out) const {
-    out.push_back(std::as_bytes(std::span{&handshakeTraffic, 1}));
-    out.push_back(std::as_bytes(std::span{&attempt_.addressIndex, 1}));
-    out.push_back(std::as_bytes(std::span{&token_.body.addresses, 1}));
+  void listMemory(MemoryList& out) const {
+    out.addLists(addresses());
+    out.add(&handshakeTraffic);
+    out.add(&attempt_.addressIndex);
+    out.add(&token_.body.addresses);
+    if (session) session->listMemory(out);
   }
 
   std::optional<Session> session;
@@ -203,14 +205,16 @@ Traffic NetcodeClient::traffic() const {
           before.datagramsReceived + since.datagramsReceived, before.bytesReceived + since.bytesReceived};
 }
 
-void NetcodeClient::listMemory(std::vector<std::span<const std::byte>>& out) const {
-  out.push_back(std::as_bytes(serverAddresses()));
-  impl_->listMemory(out);
-  if (impl_->session) impl_->session->listMemory(out);
-}
-
 ConnectionState NetcodeClient::state() const { return impl_->state(); }
 std::span<const Address> NetcodeClient::serverAddresses() const { return impl_->addresses(); }
 const DropCounts& NetcodeClient::drops() const { return *impl_->drops; }
 
 }  // namespace matchwood::transport
+
+void matchwood::MemoryList::addExchanges(const transport::Connection& connection) {
+  if (const auto* session = dynamic_cast<const transport::netcode::Session*>(&connection)) {
+    session->listMemory(*this);
+  } else if (const auto* client = dynamic_cast<const transport::NetcodeClient*>(&connection)) {
+    client->impl_->listMemory(*this);
+  }
+}

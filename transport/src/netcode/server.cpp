@@ -3,8 +3,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include <matchwood/transport/footprint.hpp>
-
 #include "netcode/session.hpp"
 #include "netcode/ticket_history.hpp"
 #include "require.hpp"

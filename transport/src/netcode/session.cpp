@@ -195,11 +195,11 @@ void Session::close(DatagramSink& out) {
   for (int i = 0; i < disconnectCopies; ++i) transmit(PacketType::Disconnect, {}, out);
 }
 
-void Session::listMemory(std::vector<std::span<const std::byte>>& out) const {
-  out.push_back(std::as_bytes(std::span{this, 1}));
+void Session::listMemory(MemoryList& out) const {
+  out.add(this);
   const std::scoped_lock lock{mutex_};
   for (const auto* buffer : {&inbox_, &taken_}) {
-    out.push_back(std::as_bytes(std::span{buffer->data(), std::min<std::size_t>(buffer->capacity(), 128)}));
+    out.add(buffer->data(), std::min<std::size_t>(buffer->capacity(), 128));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 
+#include "matchwood/support/prefetch.hpp"
 #include "netcode/packets.hpp"
 #include "netcode/replay_window.hpp"
 
@@ -37,13 +38,13 @@ class Session final : public Connection {
   /// Opens what waits in the inbox, and keeps only the authentic payloads.
   void openWaiting();
   void sendKeepAlive(Time now, DatagramSink& out);
+  void listMemory(MemoryList& out) const;
 
   std::optional<Payload> receive() override;
   bool send(Bytes payload, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
   void keepAlive(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
-  void listMemory(std::vector<std::span<const std::byte>>& out) const override;
   ConnectionState state() const override { return state_.load(std::memory_order_acquire); }
   Traffic traffic() const override;
 

@@ -19,7 +19,8 @@ enum class SystemId : std::uint64_t {};
 template <class F>
 concept SystemFunction = std::is_function_v<std::remove_pointer_t<F>> || requires { &F::operator(); };
 
-/// A built-in resource: where a scene is in its own time.
+/// A built-in resource: where a scene is in its own time. A write to the timestep is undone after each
+/// system.
 struct Time {
   std::uint64_t tick = 0;  ///< Ticks that this scene has run: 0 during its first.
   double deltaMs = 0;      ///< The fixed timestep.

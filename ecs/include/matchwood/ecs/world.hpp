@@ -217,15 +217,12 @@ class World : public Entities {
   [[nodiscard]] bool isRoot() const;
   /// Null for the root, and after disposal.
   [[nodiscard]] World* parent() const;
-  [[nodiscard]] double fixedTimestepMs() const { return time().deltaMs; }
+  [[nodiscard]] double fixedTimestepMs() const;
   [[nodiscard]] std::uint64_t seed() const;
   /// Restarts `random()` and the sequence of UIDs.
   void setSeed(std::uint64_t seed);
   /// The product's name and version.
   [[nodiscard]] std::string toString() const;
-
-  /// Adds the memory that a tick is likely to touch, for a host that prefetches it.
-  void listMemory(std::vector<std::span<const std::byte>>& out) const;
 
  private:
   friend struct ecs_detail::Scene;

@@ -59,14 +59,12 @@ class Replicator {
   /// How often ids have started anew. Until it rises, a replica can be reconciled with a new viewer.
   [[nodiscard]] std::uint64_t resets() const;
 
-  /// Adds the memory that a capture and its snapshots are likely to touch, for a host that prefetches it.
-  void listMemory(std::vector<std::span<const std::byte>>& out, std::size_t maxViewers) const;
-
   [[nodiscard]] const ReplicationStats& stats() const;
   /// The bytes sent so far for each component of the schema, without page headers.
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 
  private:
+  friend class MemoryList;
   struct State;
   std::unique_ptr<State> state_;
 };

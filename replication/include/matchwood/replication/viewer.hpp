@@ -78,9 +78,6 @@ class Viewer : public EntityRefs {
   /// The client decoded and stored that packet. Other packets' sequences are ignored.
   virtual void acknowledge(std::uint64_t sequence) = 0;
 
-  /// Adds the memory that `acknowledge` and `epoch` touch, for a host that prefetches it.
-  virtual void listMemory(std::vector<std::span<const std::byte>>& out) const = 0;
-
  protected:
   ~Viewer() = default;
 };

@@ -19,6 +19,10 @@
 
 #include <matchwood/transport/bytes.hpp>
 
+namespace matchwood {
+class MemoryList;
+}
+
 namespace matchwood::transport {
 
 inline constexpr std::size_t maxMessageBytes = std::size_t{256} * 1024;
@@ -122,10 +126,9 @@ class Channel {
   std::size_t queuedBytes() const;
 
   const LinkStats& stats() const;
-  /// Adds the memory that the next few dozen exchanges touch, for an owner that prefetches it.
-  void listMemory(std::vector<std::span<const std::byte>>& out) const;
 
  private:
+  friend class matchwood::MemoryList;
   struct State;
   std::unique_ptr<State> state_;
 };

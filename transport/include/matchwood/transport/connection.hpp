@@ -57,8 +57,6 @@ class Connection {
 
   /// Whether a payload sent now would only wait behind earlier ones, so that a snapshot is better skipped.
   virtual bool backedUp(Time /*now*/) const { return false; }
-  /// Adds the memory that an exchange touches, for an owner that prefetches it.
-  virtual void listMemory(std::vector<std::span<const std::byte>>& /*out*/) const {}
   virtual ConnectionState state() const = 0;
   /// All that was sent, and all that was received and authentic.
   virtual Traffic traffic() const = 0;

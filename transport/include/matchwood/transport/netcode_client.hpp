@@ -13,6 +13,10 @@
 #include <matchwood/transport/connection.hpp>
 #include <matchwood/transport/drops.hpp>
 
+namespace matchwood {
+class MemoryList;
+}
+
 namespace matchwood::transport {
 
 class NetcodeClient final : public Connection {
@@ -31,7 +35,6 @@ class NetcodeClient final : public Connection {
   bool send(Bytes payload, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
-  void listMemory(std::vector<std::span<const std::byte>>& out) const override;
   ConnectionState state() const override;
   Traffic traffic() const override;
 
@@ -40,6 +43,7 @@ class NetcodeClient final : public Connection {
   const DropCounts& drops() const;
 
  private:
+  friend class matchwood::MemoryList;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

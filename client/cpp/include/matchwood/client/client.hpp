@@ -214,12 +214,12 @@ class Client {
   void setLink(const transport::LinkConditions& conditions);
   void setLink(const transport::LinkConditions& up, const transport::LinkConditions& down);
   [[nodiscard]] transport::LinkStats linkStats() const;
-  /// Adds the memory that a poll touches, for a program that prefetches thousands of clients in turn.
-  void listMemory(std::vector<std::span<const std::byte>>& out) const;
   [[nodiscard]] const SnapshotInfo& lastSnapshot() const;
   [[nodiscard]] ClientStats stats() const;
 
  private:
+  friend class MemoryList;
+
   template <class T>
   T read(const Record& message) const {
     T value{};

@@ -1,3 +1,5 @@
+// The one seam for cache tuning. It is not installed, and links nothing: any library may include it.
+//
 // With thousands of clients, little of one is still cached from its last tick, and following its pointers
 // waits for memory one line at a time. A flat list of where they lead lets those waits overlap.
 #pragma once
@@ -8,7 +10,48 @@
 #include <span>
 #include <vector>
 
-namespace matchwood::transport {
+namespace matchwood {
+
+class Client;
+class Replicator;
+class Viewer;
+class World;
+namespace transport {
+class Channel;
+class Connection;
+}  // namespace transport
+
+/// The memory that some work is likely to touch. Each library defines the members for its own classes.
+class MemoryList {
+ public:
+  void clear() { pieces_.clear(); }
+  [[nodiscard]] std::span<const std::span<const std::byte>> pieces() const { return pieces_; }
+
+  template <class T>
+  void add(const T* first, std::size_t count = 1) {
+    addBetween(first, first + count);
+  }
+  template <class... Lists>
+  void addLists(const Lists&... lists) {
+    (add(lists.data(), lists.size()), ...);
+  }
+  void addBetween(const void* first, const void* end) {
+    pieces_.emplace_back(static_cast<const std::byte*>(first), static_cast<const std::byte*>(end));
+  }
+
+  void addTick(const World& world);
+  /// A capture, and the snapshots of the first few viewers.
+  void addSnapshots(const Replicator& replicator, std::size_t maxViewers);
+  void addAcks(const Viewer& viewer);
+  /// The next few dozen exchanges.
+  void addExchanges(const transport::Channel& channel);
+  /// Nothing for a WebSocket.
+  void addExchanges(const transport::Connection& connection);
+  void addPoll(const Client& client);
+
+ private:
+  std::vector<std::span<const std::byte>> pieces_;
+};
 
 /// Its callers are inlined too, because g++ removes a call that does nothing but prefetch.
 [[gnu::always_inline]] inline void prefetch([[maybe_unused]] const void* address) {
@@ -20,7 +63,8 @@ namespace matchwood::transport {
 /// It is only ever prefetched, so it may be out of date, and may name memory that has been freed.
 class Footprint {
  public:
-  void assign(std::span<const std::span<const std::byte>> pieces) {
+  void assign(const MemoryList& list) {
+    const std::span pieces = list.pieces();
     // Its room follows what was offered, not what was kept, which changes from one call to the next.
     if (pieces_.capacity() < std::min(pieces.size(), maxLines))
       pieces_.reserve(std::min(pieces.size() * 3 / 2, maxLines));
@@ -47,7 +91,7 @@ class Footprint {
       const Piece piece = pieces_[index];
       for (std::uintptr_t line = piece.firstLine, end = line + piece.lines; line < end; ++line) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        transport::prefetch(reinterpret_cast<const void*>(line * lineBytes));
+        matchwood::prefetch(reinterpret_cast<const void*>(line * lineBytes));
       }
     }
   }
@@ -66,4 +110,4 @@ class Footprint {
   std::vector<Piece> pieces_;
 };
 
-}  // namespace matchwood::transport
+}  // namespace matchwood
