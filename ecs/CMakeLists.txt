@@ -5,6 +5,7 @@ matchwood_module(ecs PREFETCHED
   src/block.cpp
   src/branch_group.cpp
   src/commands.cpp
+  src/entity_hooks.cpp
   src/error.cpp
   src/events.cpp
   src/hand_over.cpp
@@ -13,14 +14,13 @@ matchwood_module(ecs PREFETCHED
   src/lifecycle.cpp
   src/listeners.cpp
   src/memory_list.cpp
-  src/query.cpp
+  src/queries.cpp
   src/random.cpp
   src/relations.cpp
-  src/removal.cpp
   src/resources.cpp
   src/scene_manager.cpp
-  src/scheduler.cpp
   src/storage.cpp
+  src/systems.cpp
   src/table.cpp
   src/ticker.cpp
   src/transitions.cpp

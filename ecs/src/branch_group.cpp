@@ -58,7 +58,7 @@ void BranchGroup::runSystems() {
     try {
       tickScene(scene);
     } catch (...) {
-      failedSystem_ = runningSystem(scene);
+      failedSystem_ = scene.systems.currentName();
       throw;
     }
   };
@@ -89,7 +89,7 @@ void BranchGroup::dispose() {
     }
     const Setting forReal{disposing_, true};
     const Setting atOnce{ticking, false};
-    error = request(*top, Step::Dispose).error();
+    error = top->transitions.request(Step::Dispose).error();
   }
   if (askedDisposal_ && !askedDisposal_->done) {
     askedDisposal_->errorSeen = true;

@@ -1,5 +1,5 @@
 // Queued commands, and the points at which they and a scene's events are applied.
-#include "storage.hpp"
+#include "scene.hpp"
 
 namespace matchwood {
 namespace ecs_detail {
@@ -43,7 +43,7 @@ JobQueue* barrierQueue(const Family& family) {
   Scene* task = taskIn(family);
   Scene* sender = task == nullptr ? family.root : task->group->isBranch ? task->group->top : task;
   if (sender == nullptr || !sender->group->ticking) return nullptr;
-  if (sender->outbox.empty()) markPending(*sender);
+  if (sender->outbox.empty()) sender->transitions.markPending();
   return &sender->outbox;
 }
 
@@ -51,19 +51,19 @@ JobQueue* barrierQueue(const Family& family) {
 
 Commands::Reservation::Reservation(ecs_detail::Scene& owner) : scene{&owner} {
   checkUsable(owner, "commands.spawn");
-  prepareSlot(owner);
-  entity = takeSlot(owner);
+  owner.prepareSlot();
+  entity = owner.takeSlot();
 }
 
 Commands::Reservation::~Reservation() {
   if (scene != nullptr && scene->slotOf(entity) != nullptr && !scene->alive(entity)) {
-    freeSlot(*scene, entity.index());
+    scene->freeSlot(entity.index());
   }
 }
 
 void Commands::check(Entity entity) const {
   checkUsable(*scene_, "A command");
-  if (entity && entity.registryId() != scene_->uid()) throwNotAlive(*scene_, entity, "A command");
+  if (entity && entity.registryId() != scene_->uid()) scene_->throwNotAlive(entity, "A command");
 }
 
 void Commands::despawn(Entity entity) {

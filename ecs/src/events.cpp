@@ -51,7 +51,7 @@ void Events::checkRoom() const {
 }
 
 void Events::deliverIfIdle() {
-  const bool idle = scene_->locks == 0 && scene_->busy == 0 && !scene_->systems.running;
+  const bool idle = !scene_->locked() && scene_->busy == 0 && !scene_->systems.running();
   if (!idle || !isActive(*scene_)) return;
   try {
     flushNow(*scene_);

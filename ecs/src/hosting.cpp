@@ -74,7 +74,7 @@ Trunk::~Trunk() {
 
 bool Trunk::hasWork() const {
   Scene& root = hostedRoot(*family_);
-  return hasTickWork(root) || !root.group->scenes.empty() || root.group->hasPending || hasHandedWork();
+  return root.systems.hasWork() || !root.group->scenes.empty() || root.group->hasPending || hasHandedWork();
 }
 
 bool Trunk::hasHandedWork() const { return !family_->handOver.empty(); }
@@ -112,7 +112,7 @@ Branch::~Branch() {
   Family& family = *group_->family;
   const std::lock_guard lock{family.rootChildrenMutex};
   --family.hiddenBranches;
-  if (family.root != nullptr) unlinkChild(*family.root, Scene::of(*world_));
+  if (family.root != nullptr) family.root->children.remove(Scene::of(*world_));
 }
 
 Branch::Turn::Turn(Branch& branch) : group_{branch.group_.get()} { group_->beginTurn(branch.world_); }

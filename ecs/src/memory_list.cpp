@@ -1,35 +1,41 @@
 // Where a scene's working memory lies.
-#include "matchwood/support/prefetch.hpp"
 #include "scene.hpp"
 
 namespace matchwood {
 
+void ecs_detail::Storage::listMemory(MemoryList& out) const {
+  out.add(slots, slotCount);
+  out.addLists(tableByBundle_.memory(), tableList_);
+  for (const TableView* view : tableList_) {
+    const auto& table = static_cast<const Table&>(*view);
+    out.add(&table);
+    out.add(table.entities, table.size);
+    out.addLists(table.allColumns());
+    for (const Column& column : table.allColumns())
+      out.add(column.data, std::size_t{table.size} * column.size);
+  }
+}
+
+void ecs_detail::Queries::listMemory(MemoryList& out) const {
+  out.addLists(byDefinition_.memory());
+  for (const auto& query : states_) {
+    out.add(query.get());
+    out.addLists(query->cells);
+  }
+}
+
 void MemoryList::addTick(const World& world) {
-  using namespace ecs_detail;
-  const Scene& scene = Scene::of(world);
+  const ecs_detail::Scene& scene = ecs_detail::Scene::of(world);
   add(&world);
   addBetween(&scene, &scene.life);
-  add(scene.slots, scene.slotCount);
-  addLists(scene.queryByDefinition.memory());
-  addLists(scene.tableByBundle.memory());
-  addLists(scene.tableList);
-  addLists(scene.systems.order);
-  for (const SystemEntry* entry : scene.systems.order) {
+  addLists(scene.systems.order());
+  for (const ecs_detail::SystemEntry* entry : scene.systems.order()) {
     add(&entry->runs);
     add(&entry->spec.body);
     add(entry->spec.body.runner.get());
   }
-  for (const auto& query : scene.queries) {
-    add(query.get());
-    addLists(query->cells);
-  }
-  for (const TableView* view : scene.tableList) {
-    const auto& table = static_cast<const Table&>(*view);
-    add(&table);
-    add(table.entities, table.size);
-    addLists(table.allColumns());
-    for (const Column& column : table.allColumns()) add(column.data, std::size_t{table.size} * column.size);
-  }
+  scene.queries.listMemory(*this);
+  scene.listMemory(*this);
 }
 
 }  // namespace matchwood

@@ -1,54 +1,56 @@
-// Parents and children, and UIDs: side tables that cost nothing until a scene uses them.
-#include "storage.hpp"
+#include "scene.hpp"
 
 namespace matchwood {
 namespace ecs_detail {
-namespace {
 
-void unlinkFromParent(std::vector<Links>& links, std::uint32_t index) noexcept {
-  Links& child = links[index];
+void Relations::unlink(std::uint32_t index) noexcept {
+  Links& child = links_[index];
   if (child.parent == noIndex) return;
-  Links& parent = links[child.parent];
-  (child.previous == noIndex ? parent.firstChild : links[child.previous].next) = child.next;
-  (child.next == noIndex ? parent.lastChild : links[child.next].previous) = child.previous;
+  Links& parent = links_[child.parent];
+  (child.previous == noIndex ? parent.firstChild : links_[child.previous].next) = child.next;
+  (child.next == noIndex ? parent.lastChild : links_[child.next].previous) = child.previous;
   child.parent = child.previous = child.next = noIndex;
 }
 
-void linkToParent(std::vector<Links>& links, std::uint32_t index, std::uint32_t parentIndex) noexcept {
-  Links& parent = links[parentIndex];
-  links[index].parent = parentIndex;
-  links[index].previous = parent.lastChild;
-  (parent.lastChild == noIndex ? parent.firstChild : links[parent.lastChild].next) = index;
-  parent.lastChild = index;
+bool Relations::setParent(std::uint32_t child, std::uint32_t parent) {
+  const std::size_t highest = std::max(child, parent == noIndex ? 0 : parent);
+  if (highest >= links_.size()) links_.resize(highest + 1);
+  std::uint32_t above = parent;
+  while (links_[child].firstChild != noIndex && above != noIndex && above != child)
+    above = links_[above].parent;
+  if (above == child) return false;
+  unlink(child);
+  if (parent == noIndex) return true;
+  const std::uint32_t previous = std::exchange(links_[parent].lastChild, child);
+  links_[child].parent = parent;
+  links_[child].previous = previous;
+  (previous == noIndex ? links_[parent].firstChild : links_[previous].next) = child;
+  return true;
 }
 
-bool isAncestorOrSelf(const std::vector<Links>& links, std::uint32_t ancestor, std::uint32_t index) {
-  if (links[ancestor].firstChild == noIndex) return ancestor == index;
-  while (index != noIndex && index != ancestor) index = links[index].parent;
-  return index == ancestor;
+std::uint32_t Relations::indexOf(Uid uid) const {
+  const auto found = byUid_.find(uid);
+  return found == byUid_.end() ? noIndex : found->second;
 }
 
-void assignUid(Scene& scene, std::uint32_t index, Uid uid) {
-  Relations& relations = scene.relations;
-  if (index >= relations.uids.size()) relations.uids.resize(scene.slotCount);
-  relations.byUid.emplace(uid, index);
-  relations.uids[index] = uid;
-  scene.watched = true;
+Uid Relations::unusedUid() {
+  Uid uid{};
+  while (uid == Uid{} || byUid_.contains(uid)) uid = Uid{uidSource_()};
+  return uid;
 }
 
-}  // namespace
-
-std::optional<Uid> uidAt(const Scene& scene, std::uint32_t index) {
-  const std::vector<Uid>& uids = scene.relations.uids;
-  if (index >= uids.size() || uids[index] == Uid{}) return std::nullopt;
-  return uids[index];
+void Relations::setUid(std::uint32_t index, Uid uid) {
+  if (index >= uids_.size()) uids_.resize(std::size_t{index} + 1);
+  byUid_.emplace(uid, index);
+  uids_[index] = uid;
 }
 
-void forgetRelations(Scene& scene, std::uint32_t index) noexcept {
-  Relations& relations = scene.relations;
-  if (index < relations.links.size()) unlinkFromParent(relations.links, index);
-  if (uidAt(scene, index)) relations.byUid.erase(std::exchange(relations.uids[index], Uid{}));
+void Relations::forget(std::uint32_t index) noexcept {
+  if (index < links_.size()) unlink(index);
+  if (uidAt(index)) byUid_.erase(std::exchange(uids_[index], Uid{}));
 }
+
+void Relations::clear() noexcept { uidSource_ = std::exchange(*this, {}).uidSource_; }
 
 }  // namespace ecs_detail
 
@@ -57,34 +59,29 @@ using namespace ecs_detail;
 void Entities::setParent(Entity child, Entity parent) {
   Scene& scene = sceneOf(directory_);
   checkStructural(scene, "setParent");
-  liveSlot(scene, child, "setParent");
-  if (parent) liveSlot(scene, parent, "setParent");
-  std::vector<Links>& links = scene.relations.links;
-  if (links.size() < scene.slotCount) links.resize(scene.slotCount);
+  scene.liveTable(child, "setParent");
+  if (parent) scene.liveTable(parent, "setParent");
   scene.watched = true;
-  if (parent && isAncestorOrSelf(links, child.index(), parent.index())) {
+  if (!scene.relations.setParent(child.index(), parent ? parent.index() : noIndex)) {
     misuse({"setParent on ", label(scene), ": entity ", std::to_string(child.index()),
             " would be its own ancestor, through entity ", std::to_string(parent.index())});
   }
-  unlinkFromParent(links, child.index());
-  if (parent) linkToParent(links, child.index(), parent.index());
 }
 
 Entity Entities::parentOf(Entity child) const {
   const Scene& scene = reached(directory_);
-  liveSlot(scene, child, "parentOf");
-  const auto& links = scene.relations.links;
-  if (child.index() >= links.size() || links[child.index()].parent == noIndex) return {};
-  return scene.entityAt(links[child.index()].parent);
+  scene.liveTable(child, "parentOf");
+  const std::uint32_t parent = scene.relations.linksAt(child.index()).parent;
+  return parent == noIndex ? Entity{} : scene.entityAt(parent);
 }
 
 std::vector<Entity> Entities::childrenOf(Entity parent) const {
   const Scene& scene = reached(directory_);
-  liveSlot(scene, parent, "childrenOf");
-  const auto& links = scene.relations.links;
+  scene.liveTable(parent, "childrenOf");
+  const Relations& relations = scene.relations;
   std::vector<Entity> children;
-  if (parent.index() >= links.size()) return children;
-  for (auto index = links[parent.index()].firstChild; index != noIndex; index = links[index].next) {
+  for (auto index = relations.linksAt(parent.index()).firstChild; index != noIndex;
+       index = relations.linksAt(index).next) {
     children.push_back(scene.entityAt(index));
   }
   return children;
@@ -93,33 +90,33 @@ std::vector<Entity> Entities::childrenOf(Entity parent) const {
 Uid Entities::uidOf(Entity entity) {
   Scene& scene = sceneOf(directory_);
   checkUsable(scene, "uidOf");
-  liveSlot(scene, entity, "uidOf");
-  if (const auto existing = uidAt(scene, entity.index())) return *existing;
-  Uid uid{};
-  while (uid == Uid{} || scene.relations.byUid.contains(uid)) uid = Uid{scene.relations.uidSource()};
-  assignUid(scene, entity.index(), uid);
+  scene.liveTable(entity, "uidOf");
+  if (const auto existing = scene.relations.uidAt(entity.index())) return *existing;
+  const Uid uid = scene.relations.unusedUid();
+  restoreUid(entity, uid);
   return uid;
 }
 
 std::optional<Uid> Entities::existingUid(Entity entity) const {
   const Scene& scene = reached(directory_);
-  return alive(entity) ? uidAt(scene, entity.index()) : std::nullopt;
+  return alive(entity) ? scene.relations.uidAt(entity.index()) : std::nullopt;
 }
 
 Entity Entities::findByUid(Uid uid) const {
   const Scene& scene = reached(directory_);
-  const auto found = scene.relations.byUid.find(uid);
-  return found == scene.relations.byUid.end() ? Entity{} : scene.entityAt(found->second);
+  const std::uint32_t index = scene.relations.indexOf(uid);
+  return index == noIndex ? Entity{} : scene.entityAt(index);
 }
 
 void Entities::restoreUid(Entity entity, Uid uid) {
   Scene& scene = sceneOf(directory_);
   checkUsable(scene, "restoreUid");
-  liveSlot(scene, entity, "restoreUid");
+  scene.liveTable(entity, "restoreUid");
   if (uid == Uid{} || existingUid(entity) || findByUid(uid)) {
     misuse({"restoreUid on ", label(scene), ": the UID is zero or taken, or the entity has one"});
   }
-  assignUid(scene, entity.index(), uid);
+  scene.relations.setUid(entity.index(), uid);
+  scene.watched = true;
 }
 
 }  // namespace matchwood

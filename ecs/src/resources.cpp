@@ -28,44 +28,6 @@ void* builtIn(Scene& scene, const TypeKey& type) {
   return scene.isRoot && &type == &typeKey<Ticker> ? &scene.family->ticker : ownBuiltIn(scene, type);
 }
 
-Binding* findBinding(const Scene& scene, const TypeKey& type, std::string_view name) {
-  for (const auto& binding : scene.bindings) {
-    if (binding->type == &type && binding->name == name) return binding.get();
-  }
-  return nullptr;
-}
-
-/// Makes the systems of a scene and its descendants look their resources up again.
-void invalidateResources(Scene& scene) noexcept {
-  ++scene.resourcesVersion;
-  for (const auto& child : scene.children.all) {
-    if (!isHiddenBranch(Scene::of(*child))) invalidateResources(Scene::of(*child));
-  }
-}
-
-Binding& addBinding(Scene& scene, const TypeKey& type, std::string_view name) {
-  checkUsable(scene, "bindResource");
-  if (!scene.children.all.empty()) checkSerial(scene, "bindResource for a world with children");
-  if (findBinding(scene, type, name) != nullptr || (name.empty() && builtIn(scene, type) != nullptr)) {
-    misuse({resourceLabel(type, name), " is already bound in ", label(scene),
-            ": assign to it, or bind the new one under a name"});
-  }
-  reachAllBranches(scene);
-  scene.bindings.push_back(std::unique_ptr<Binding>{new Binding{&type, std::string{name}}});
-  Binding& binding = *scene.bindings.back();
-  binding.fromStartup = scene.group->starting == &scene;
-  if (binding.fromStartup) binding.endsWith = &scene;
-  invalidateResources(scene);
-  return binding;
-}
-
-void* keepInstance(Scene& scene, Binding& binding, OwnedResource instance) {
-  scene.built.push_back(&binding);
-  binding.owned = std::move(instance);
-  binding.instance.store(binding.owned.get(), std::memory_order_release);
-  return binding.owned.get();
-}
-
 /// The resource that this thread is building, if any.
 thread_local Binding* beingBuilt = nullptr;
 
@@ -98,7 +60,7 @@ void* buildResource(Scene& owner, Binding& binding) {
   building.pop_back();
   throwIfAny(std::move(errors));
   if (!instance) misuse({"The factory of ", resourceLabel(*binding.type, binding.name), " returned null"});
-  return keepInstance(owner, binding, std::move(instance));
+  return owner.bindings.keep(binding, std::move(instance));
 }
 
 void* instanceOf(Scene& owner, Binding& binding) {
@@ -118,34 +80,72 @@ void destroyInstance(Binding& binding) noexcept {
   binding.owned.reset();
 }
 
-void releaseEndingWith(Scene& scene, const Scene& unloading) noexcept {
-  for (const auto& child : scene.children.all) releaseEndingWith(Scene::of(*child), unloading);
-  for (std::size_t i = scene.built.size(); i-- > 0;) {
-    Binding& binding = *scene.built[i];
-    if (binding.endsWith != &unloading) continue;
-    scene.built.erase(scene.built.begin() + static_cast<std::ptrdiff_t>(i));
-    destroyInstance(binding);
-  }
-  ++scene.resourcesVersion;
-}
-
 }  // namespace
 
-void releaseStartupResources(Scene& scene) noexcept {
-  const auto fromStartup = [](const auto& binding) { return binding->fromStartup; };
-  if (std::none_of(scene.bindings.begin(), scene.bindings.end(), fromStartup)) return;
-  releaseEndingWith(scene, scene);
-  std::erase_if(scene.bindings, fromStartup);
+Binding* Bindings::find(const TypeKey& type, std::string_view name) const {
+  for (const auto& binding : all_) {
+    if (binding->type == &type && binding->name == name) return binding.get();
+  }
+  return nullptr;
 }
 
-void releaseResources(Scene& scene) noexcept {
-  for (const auto& binding : scene.bindings) binding->make = {};
-  while (!scene.built.empty()) {
-    Binding& binding = *scene.built.back();
-    scene.built.pop_back();
+/// Makes the systems of a scene and its descendants look their resources up again.
+void Bindings::invalidate() noexcept {
+  ++version_;
+  for (const auto& child : scene_.children.all()) {
+    if (!isHiddenBranch(Scene::of(*child))) Scene::of(*child).bindings.invalidate();
+  }
+}
+
+Binding& Bindings::add(const TypeKey& type, std::string_view name) {
+  checkUsable(scene_, "bindResource");
+  if (!scene_.children.all().empty()) checkSerial(scene_, "bindResource for a world with children");
+  if (find(type, name) != nullptr || (name.empty() && builtIn(scene_, type) != nullptr)) {
+    misuse({resourceLabel(type, name), " is already bound in ", label(scene_),
+            ": assign to it, or bind the new one under a name"});
+  }
+  reachAllBranches(scene_);
+  all_.push_back(std::unique_ptr<Binding>{new Binding{&type, std::string{name}}});
+  Binding& binding = *all_.back();
+  binding.fromStartup = scene_.group->starting == &scene_;
+  if (binding.fromStartup) binding.endsWith = &scene_;
+  invalidate();
+  return binding;
+}
+
+void* Bindings::keep(Binding& binding, OwnedResource instance) {
+  built_.push_back(&binding);
+  binding.owned = std::move(instance);
+  binding.instance.store(binding.owned.get(), std::memory_order_release);
+  return binding.owned.get();
+}
+
+void Bindings::releaseEndingWith(const Scene& unloading) noexcept {
+  for (const auto& child : scene_.children.all()) Scene::of(*child).bindings.releaseEndingWith(unloading);
+  for (std::size_t i = built_.size(); i-- > 0;) {
+    Binding& binding = *built_[i];
+    if (binding.endsWith != &unloading) continue;
+    built_.erase(built_.begin() + static_cast<std::ptrdiff_t>(i));
     destroyInstance(binding);
   }
-  scene.bindings.clear();
+  ++version_;
+}
+
+void Bindings::releaseStartup() noexcept {
+  const auto fromStartup = [](const auto& binding) { return binding->fromStartup; };
+  if (std::none_of(all_.begin(), all_.end(), fromStartup)) return;
+  releaseEndingWith(scene_);
+  std::erase_if(all_, fromStartup);
+}
+
+void Bindings::release() noexcept {
+  for (const auto& binding : all_) binding->make = {};
+  while (!built_.empty()) {
+    Binding& binding = *built_.back();
+    built_.pop_back();
+    destroyInstance(binding);
+  }
+  all_.clear();
 }
 
 }  // namespace ecs_detail
@@ -154,11 +154,11 @@ using namespace ecs_detail;
 
 void Resources::bindLazy(const TypeKey& type, std::string_view name,
                          Callback<OwnedResource(Resources&)> make) {
-  addBinding(*scene_, type, name).make = std::move(make);
+  scene_->bindings.add(type, name).make = std::move(make);
 }
 
 void* Resources::bindBuilt(const TypeKey& type, std::string_view name, OwnedResource instance) {
-  return keepInstance(*scene_, addBinding(*scene_, type, name), std::move(instance));
+  return scene_->bindings.keep(scene_->bindings.add(type, name), std::move(instance));
 }
 
 void* Resources::find(const ResourceRequest& request) const {
@@ -170,7 +170,7 @@ void* Resources::find(const ResourceRequest& request) const {
   for (Scene* owner = scene_; owner != nullptr; owner = owner->parent) {
     // The root binds only while it has no turn to wait for, so a turn can look without telling it.
     if (turn != nullptr && owner->isRoot && !turn->seesRoot()) break;
-    Binding* binding = findBinding(*owner, request.type, request.name);
+    Binding* binding = owner->bindings.find(request.type, request.name);
     void* found = binding == nullptr && request.name.empty() ? builtIn(*owner, request.type) : nullptr;
     // While its world is being disposed, a binding may have neither an instance nor a factory.
     if (found == nullptr && (binding == nullptr || (binding->instance == nullptr && !binding->make)))
@@ -200,8 +200,8 @@ void* Resources::find(const ResourceRequest& request) const {
 std::vector<Resources::Key> Resources::owned() const {
   reach(*scene_);
   std::vector<Key> keys;
-  keys.reserve(scene_->bindings.size());
-  for (const auto& binding : scene_->bindings) keys.push_back({binding->type, binding->name});
+  keys.reserve(scene_->bindings.all().size());
+  for (const auto& binding : scene_->bindings.all()) keys.push_back({binding->type, binding->name});
   return keys;
 }
 

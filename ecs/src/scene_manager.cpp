@@ -24,7 +24,7 @@ struct Sweep {
     while (sweep->next < sweep->steps.size()) {
       const auto& [world, step] = sweep->steps[sweep->next++];
       std::optional<Transition> asked;
-      attempt(sweep->errors, [&] { asked = request(Scene::of(*world), step); });
+      attempt(sweep->errors, [&] { asked = Scene::of(*world).transitions.request(step); });
       if (!asked) continue;
       const Transition& transition = *asked;
       if (!transition.done()) {
@@ -51,7 +51,7 @@ void sweep(const Worlds& worlds, Step step, Callback<void(Errors)> done) {
 
 /// Loaded, or on its way to being mounted.
 bool isEngaged(const Scene& scene) {
-  return scene.state != WorldState::Unloaded || scene.life.remount || hasQueuedMount(scene);
+  return scene.state != WorldState::Unloaded || scene.life.remounts() || scene.transitions.hasMount();
 }
 
 template <class Predicate>
@@ -61,19 +61,12 @@ Worlds childrenWhere(Scene& scene, Predicate chosen) {
   return worlds;
 }
 
-void pumpManager(Scene& scene);
-
 /// Ends the manager's current transition.
 struct Finish {
   SceneRef owner;
 
   void operator()(Errors errors, bool result = true) const {
-    Children& children = owner.scene->children;
-    const SharedTransition state = std::move(children.queue.front().state);
-    children.queue.erase(children.queue.begin());
-    children.headStarted = false;
-    complete(state, combine(std::move(errors)), result);
-    pumpManager(*owner.scene);
+    owner.scene->managerQueue.finish(std::move(errors), result);
   }
 };
 
@@ -103,7 +96,7 @@ void startManaged(Scene& scene, const ManagerRequest& request) {
     // The host disposes of branches in its own time, so they are all asked at once.
     const Worlds all = scene.manager.all();
     for (const auto& world : all) {
-      if (Scene::of(*world).isBranchTop) ecs_detail::request(Scene::of(*world), Step::Dispose);
+      if (Scene::of(*world).isBranchTop) Scene::of(*world).transitions.request(Step::Dispose);
     }
     sweep(all, Step::Dispose, finish);
   } else if (request.step == ManagerStep::Unmount) {
@@ -118,50 +111,17 @@ void startManaged(Scene& scene, const ManagerRequest& request) {
   }
 }
 
-void pumpManager(Scene& scene) {
-  Children& children = scene.children;
-  if (children.pumping) return;
-  const SceneRef keep = scene.ref();
-  const Setting pumping{children.pumping, true};
-  while (!children.queue.empty() && !children.headStarted) {
-    children.headStarted = true;
-    try {
-      startManaged(scene, ManagerRequest{children.queue.front()});
-    } catch (const EcsError&) {  // a branch was out of reach
-      Finish{keep}({std::current_exception()});
-    }
-  }
-}
-
 /// Cancels the mounts that a new transition makes pointless, or would wait behind for ever.
 bool cancelOvertaken(Scene& scene, ManagerStep step, std::string_view name) {
   if (step == ManagerStep::Unmount) {
-    const bool managed = cancelManagedMounts(scene, name);
+    const bool managed = scene.managerQueue.cancelMounts(name);
     const std::shared_ptr<World> target = scene.manager.getScene(name);
-    return (target && cancelQueuedMounts(Scene::of(*target))) || managed;
+    return (target && Scene::of(*target).transitions.cancelMounts()) || managed;
   }
   if (step == ManagerStep::Mount || step == ManagerStep::GoTo || scene.mounted()) return false;
-  for (const auto& child : scene.manager.all()) cancelManagedMounts(scene, child->name());
-  for (const auto& child : scene.manager.all()) cancelQueuedMounts(Scene::of(*child));
+  for (const auto& child : scene.manager.all()) scene.managerQueue.cancelMounts(child->name());
+  for (const auto& child : scene.manager.all()) Scene::of(*child).transitions.cancelMounts();
   return false;
-}
-
-Transition requestManaged(Scene& scene, ManagerStep step, std::string_view name) {
-  if (inPlainTask(*scene.family) || isForeign(scene)) {
-    return requestAtBarrier(
-        scene, [&scene, step, text = std::string{name}] { return requestManaged(scene, step, text); });
-  }
-  checkUsable(scene, "The scene manager");
-  const SceneRef keep = scene.ref();
-  const bool cancelled = cancelOvertaken(scene, step, name);
-  std::vector<ManagerRequest>& queue = scene.children.queue;
-  if (!queue.empty() && queue.back().step == step && queue.back().name == name) {
-    return Transition{queue.back().state};
-  }
-  const auto state = std::make_shared<TransitionState>();
-  queue.push_back({step, std::string{name}, state, cancelled});
-  pumpManager(scene);
-  return Transition{state};
 }
 
 /// Before reading a scene's children. A host adds to the root's while turns are open, so those have a lock.
@@ -184,16 +144,68 @@ bool isListed(const World& child) {
 
 }  // namespace
 
-bool cancelManagedMounts(Scene& parent, std::string_view name) {
-  std::vector<ManagerRequest>& queue = parent.children.queue;
-  std::vector<SharedTransition> cancelled;
-  for (std::size_t i = parent.children.headStarted ? 1 : 0; i < queue.size(); ++i) {
-    const bool mounts = queue[i].step == ManagerStep::Mount || queue[i].step == ManagerStep::GoTo;
-    if (mounts && queue[i].name == name) cancelled.push_back(std::move(queue[i].state));
+void ManagerQueue::pump() {
+  if (pumping_) return;
+  const SceneRef keep = scene_.ref();
+  const Setting pumping{pumping_, true};
+  while (!queue_.empty() && !headStarted_) {
+    headStarted_ = true;
+    try {
+      startManaged(scene_, ManagerRequest{queue_.front()});
+    } catch (const EcsError&) {  // a branch was out of reach
+      Finish{keep}({std::current_exception()});
+    }
   }
-  std::erase_if(queue, [](const ManagerRequest& each) { return !each.state; });
+}
+
+Transition ManagerQueue::request(ManagerStep step, std::string_view name) {
+  if (inPlainTask(*scene_.family) || isForeign(scene_)) {
+    return requestAtBarrier(scene_, [this, step, text = std::string{name}] { return request(step, text); });
+  }
+  checkUsable(scene_, "The scene manager");
+  const SceneRef keep = scene_.ref();
+  const bool cancelled = cancelOvertaken(scene_, step, name);
+  if (!queue_.empty() && queue_.back().step == step && queue_.back().name == name) {
+    return Transition{queue_.back().state};
+  }
+  const auto state = std::make_shared<TransitionState>();
+  queue_.push_back({step, std::string{name}, state, cancelled});
+  pump();
+  return Transition{state};
+}
+
+bool ManagerQueue::cancelMounts(std::string_view name) {
+  std::vector<SharedTransition> cancelled;
+  for (std::size_t i = headStarted_ ? 1 : 0; i < queue_.size(); ++i) {
+    const bool mounts = queue_[i].step == ManagerStep::Mount || queue_[i].step == ManagerStep::GoTo;
+    if (mounts && queue_[i].name == name) cancelled.push_back(std::move(queue_[i].state));
+  }
+  std::erase_if(queue_, [](const ManagerRequest& each) { return !each.state; });
   for (const SharedTransition& state : cancelled) cancelMount(state, name);
   return !cancelled.empty();
+}
+
+void ManagerQueue::finish(Errors errors, bool result) {
+  const SharedTransition state = std::move(queue_.front().state);
+  queue_.erase(queue_.begin());
+  headStarted_ = false;
+  complete(state, combine(std::move(errors)), result);
+  pump();
+}
+
+std::shared_ptr<World> Children::find(std::string_view name) const {
+  const auto found = byName_.find(name);
+  return found == byName_.end() ? nullptr : *found->second;
+}
+
+void Children::add(const std::shared_ptr<World>& child) {
+  const auto place = Scene::of(*child).children.inParent_ = all_.insert(all_.end(), child);
+  if (!child->name().empty()) byName_.emplace(child->name(), place);
+}
+
+void Children::remove(Scene& child) noexcept {
+  byName_.erase(child.name);
+  all_.erase(child.children.inParent_);
 }
 
 }  // namespace ecs_detail
@@ -204,8 +216,7 @@ std::shared_ptr<World> SceneManager::getScene(std::string_view name) const {
   std::shared_ptr<World> child;
   {
     const auto lock = lockChildren(*scene_);
-    const auto found = scene_->children.byName.find(name);
-    if (found != scene_->children.byName.end()) child = found->second->self.lock();
+    child = scene_->children.find(name);
   }
   return child && isListed(*child) ? child : nullptr;
 }
@@ -214,7 +225,7 @@ std::vector<std::shared_ptr<World>> SceneManager::all() const {
   Worlds children;
   {
     const auto lock = lockChildren(*scene_);
-    children.assign(scene_->children.all.begin(), scene_->children.all.end());
+    children.assign(scene_->children.all().begin(), scene_->children.all().end());
   }
   std::erase_if(children, [](const auto& child) { return !isListed(*child); });
   return children;
@@ -222,19 +233,21 @@ std::vector<std::shared_ptr<World>> SceneManager::all() const {
 
 std::size_t SceneManager::size() const {
   const auto lock = lockChildren(*scene_);
-  return scene_->children.all.size() - (scene_->isRoot ? scene_->family->hiddenBranches : 0);
+  return scene_->children.all().size() - (scene_->isRoot ? scene_->family->hiddenBranches : 0);
 }
 
 Transition SceneManager::mount(std::string_view name) {
-  return requestManaged(*scene_, ManagerStep::Mount, name);
+  return scene_->managerQueue.request(ManagerStep::Mount, name);
 }
 Transition SceneManager::unmount(std::string_view name) {
-  return requestManaged(*scene_, ManagerStep::Unmount, name);
+  return scene_->managerQueue.request(ManagerStep::Unmount, name);
 }
 Transition SceneManager::goTo(std::string_view name) {
-  return requestManaged(*scene_, ManagerStep::GoTo, name);
+  return scene_->managerQueue.request(ManagerStep::GoTo, name);
 }
-Transition SceneManager::deactivateAll() { return requestManaged(*scene_, ManagerStep::DeactivateAll, {}); }
-Transition SceneManager::clear() { return requestManaged(*scene_, ManagerStep::Clear, {}); }
+Transition SceneManager::deactivateAll() {
+  return scene_->managerQueue.request(ManagerStep::DeactivateAll, {});
+}
+Transition SceneManager::clear() { return scene_->managerQueue.request(ManagerStep::Clear, {}); }
 
 }  // namespace matchwood

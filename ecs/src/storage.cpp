@@ -1,7 +1,6 @@
-// Tables, slots, and the changes that add: spawning and inserting.
-#include "storage.hpp"
-
 #include <algorithm>
+
+#include "scene.hpp"
 
 namespace matchwood {
 namespace ecs_detail {
@@ -10,45 +9,91 @@ namespace {
 constexpr std::size_t maxTables = UINT16_MAX;
 constexpr std::size_t maxSlots = noIndex;
 
-Table& tableOf(Scene& scene, const Archetype& archetype) {
-  if (Table* known = scene.tableByArchetype.find(&archetype)) return *known;
-  if (scene.tableList.size() > maxTables) {
-    misuse({label(scene), " has 65,535 combinations of components, which is the limit"});
+inline bool watchesInsertion(const Scene& scene) {
+  return scene.queries.tracking() || scene.group->hasMutationHooks;
+}
+
+[[gnu::noinline]] void* addWithHooks(Scene& scene, Entity entity, const ComponentType& type) {
+  checkStructural(scene, "addComponent");
+  Table& from = scene.liveTable(entity, "addComponent");
+  scene.hooks.beforeAdd(from, type);
+  return scene.makeCell(entity, from, type);
+}
+
+}  // namespace
+
+void checkUnlocked(const Scene& scene, std::string_view call) {
+  checkUsable(scene, call);
+  if (!scene.locked()) return;
+  misuse({call, " on ", label(scene),
+          scene.hooks.running() ? " from a hook or a component's destructor: use the event's commands"
+                                : " while a query is being visited: use Commands"});
+}
+
+Storage::Storage() {
+  // 48 bits: at a million scenes a second, enough for eight years.
+  static std::atomic<std::uint64_t> lastUid{0};
+  stamp = ++lastUid << 16U;
+  // Shared by every scene and never written: the table of slots that are not live.
+  static const Archetype noTypes;
+  static Table* const nowhere = new Table{noTypes, 0};
+  tableList_.reserve(4);
+  tableList_.push_back(nowhere);
+  tables = tableList_.data();
+}
+
+inline const Scene& Storage::owner() const { return static_cast<const Scene&>(*this); }
+
+void Storage::reserveRows(const Bundle& bundle, std::size_t count) {
+  growSlots(count - std::min(count, slotCount - entityCount_));
+  Table& table = tableOf(bundle);
+  growTable(table, table.size + count);
+}
+
+void Storage::forgetEdges() noexcept {
+  tableByBundle_.clear();
+  lastEdge_ = nullptr;
+  for (std::size_t index = 1; index < tableList_.size(); ++index) table(index).forgetEdges();
+}
+
+Table& Storage::tableOf(const Archetype& archetype) {
+  if (Table* known = tableByArchetype_.find(&archetype)) return *known;
+  if (tableList_.size() > maxTables) {
+    misuse({label(owner()), " has 65,535 combinations of components, which is the limit"});
   }
-  auto table = std::make_unique<Table>(archetype, static_cast<std::uint16_t>(scene.tableList.size()));
-  scene.tableList.push_back(table.get());
-  scene.tables = scene.tableList.data();
-  ++scene.layout;
+  auto table = std::make_unique<Table>(archetype, static_cast<std::uint16_t>(tableList_.size()));
+  tableList_.push_back(table.get());
+  tables = tableList_.data();
+  ++layout_;
   Table& added = *table.release();
-  scene.tableByArchetype.insert(&archetype, &added);
+  tableByArchetype_.insert(&archetype, &added);
   return added;
 }
 
-[[gnu::noinline]] Table& addBundle(Scene& scene, const Bundle& bundle) {
-  Table& table = tableOf(scene, scene.family->registry.archetypeOf({}, bundle.types));
-  scene.tableByBundle.insert(&bundle, &table);
+[[gnu::noinline]] Table& Storage::addBundle(const Bundle& bundle) {
+  Table& table = tableOf(owner().family->registry.archetypeOf({}, bundle.types));
+  tableByBundle_.insert(&bundle, &table);
   return table;
 }
 
-inline Table& tableOf(Scene& scene, const Bundle& bundle) {
-  Table* known = scene.tableByBundle.find(&bundle);
-  return known != nullptr ? *known : addBundle(scene, bundle);
+inline Table& Storage::tableOf(const Bundle& bundle) {
+  Table* known = tableByBundle_.find(&bundle);
+  return known != nullptr ? *known : addBundle(bundle);
 }
 
-Edge& addEdge(Scene& scene, Table& from, const ComponentType& type) {
+Edge& Storage::addEdge(Table& from, const ComponentType& type) {
   Types types = from.archetype->types;
   const bool removing = std::erase(types, &type) != 0;
   const ComponentType* added[] = {&type};
-  Table& to =
-      tableOf(scene, scene.family->registry.archetypeOf(std::move(types), {added, removing ? 0U : 1U}));
+  Table& to = tableOf(owner().family->registry.archetypeOf(std::move(types), {added, removing ? 0U : 1U}));
   Edge& edge = *from.edges.emplace_back(new Edge{&type, &from, &to, from.index, !removing});
   from.edgeByType.insert(&type, &edge);
   return edge;
 }
 
 /// Fills, in the row about to be added to `table`, the cells that only a requirement put there.
-[[gnu::noinline]] void constructRequired(Scene& scene, Table& table, const Table& from, TypeList given) {
-  const StructureLock lock{scene};
+[[gnu::noinline]] void Storage::constructRequired(Table& table, const Table& from, TypeList given) {
+  const StructureLock lock{*this};
   const auto isDefault = [&](const Column& column) {
     return !from.has(*column.type) && std::find(given.begin(), given.end(), column.type) == given.end();
   };
@@ -58,7 +103,7 @@ Edge& addEdge(Scene& scene, Table& from, const ComponentType& type) {
       if (isDefault(column)) column.type->constructDefault.load()(cellOf(column, table.size));
       ++done;
     }
-    prepareSlot(scene);  // again, in case a constructor queued a spawn
+    prepareSlot();  // again, in case a constructor queued a spawn
   } catch (...) {
     for (const Column& column : table.allColumns().first(done)) {
       if (isDefault(column)) destroy(column, table.size);
@@ -68,105 +113,90 @@ Edge& addEdge(Scene& scene, Table& from, const ComponentType& type) {
 }
 
 /// Everything in a spawn that can fail.
-inline Table& prepareSpawn(Scene& scene, const Bundle& bundle) {
-  Table& table = tableOf(scene, bundle);
-  prepareRow(scene, table);
-  if (table.typeCount != bundle.types.size()) constructRequired(scene, table, scene.table(0), bundle.types);
+inline Table& Storage::prepareSpawn(const Bundle& bundle) {
+  Table& table = tableOf(bundle);
+  prepareRow(table);
+  if (table.typeCount != bundle.types.size()) constructRequired(table, this->table(0), bundle.types);
   return table;
 }
 
-inline std::uint32_t placeEntity(Scene& scene, Table& table, Entity entity) noexcept {
+inline std::uint32_t Storage::placeEntity(Table& table, Entity entity) noexcept {
   const std::uint32_t row = table.size++;
   table.entities[row] = entity;
-  scene.slots[entity.index()] = {row, table.index, entity.generation()};
-  ++scene.entityCount;
+  slots[entity.index()] = {row, table.index, entity.generation()};
+  ++entityCount_;
   return row;
 }
 
-inline bool watchesInsertion(const Scene& scene) { return scene.tracked || scene.group->hasMutationHooks; }
-
 /// Makes an empty cell for a type, whatever that takes.
-[[gnu::noinline]] void* makeCell(Scene& scene, Entity entity, const ComponentType& type) {
-  checkStructural(scene, "addComponent");
-  Table& from = scene.table(liveSlot(scene, entity, "addComponent").table);
-  scene.addedFrom = &from;
-  scene.addedType = &type;
-  const StructureLock lock{scene};
-  const std::uint32_t row = scene.slots[entity.index()].row;
+[[gnu::noinline]] void* Storage::makeCell(Entity entity, Table& from, const ComponentType& type) {
+  const StructureLock lock{*this};
+  const std::uint32_t row = slots[entity.index()].row;
   if (const std::uint16_t column = from.find(type); column != TableView::absent) {
     if (column != TableView::tag) destroy(from.columns[column], row);
     return from.cell(column, row);
   }
-  Table& to = *prepareEdge(scene, from, type).to;
+  Table& to = *prepareEdge(from, type).to;
   const ComponentType* given[] = {&type};
-  if (to.typeCount != from.typeCount + 1) constructRequired(scene, to, from, given);
-  return to.cell(to.find(type), moveEntity(scene, entity, from, to));
+  if (to.typeCount != from.typeCount + 1) constructRequired(to, from, given);
+  return to.cell(to.find(type), moveEntity(entity, from, to));
 }
 
-}  // namespace
-
-void checkUnlocked(const Scene& scene, std::string_view call) {
-  checkUsable(scene, call);
-  if (scene.locks == 0) return;
-  misuse({call, " on ", label(scene),
-          scene.inOperation ? " from a hook or a component's destructor: use the event's commands"
-                            : " while a query is being visited: use Commands"});
-}
-
-void throwNotAlive(const Scene& scene, Entity entity, std::string_view call) {
-  if (scene.disposed()) checkUsable(scene, call);
-  if (!entity) misuse({call, " on ", label(scene), ": the entity is null"});
-  const char* why = entity.registryId() != scene.uid() ? " belongs to another world"
-                    : scene.slotOf(entity) != nullptr  ? " is not spawned until its command is applied"
-                                                       : " is stale: it has been despawned";
-  misuse({call, " on ", label(scene), ": entity ", std::to_string(entity.index()), "v",
+void Storage::throwNotAlive(Entity entity, std::string_view call) const {
+  if (owner().disposed()) checkUsable(owner(), call);
+  if (!entity) misuse({call, " on ", label(owner()), ": the entity is null"});
+  const char* why = entity.registryId() != uid() ? " belongs to another world"
+                    : slotOf(entity) != nullptr  ? " is not spawned until its command is applied"
+                                                 : " is stale: it has been despawned";
+  misuse({call, " on ", label(owner()), ": entity ", std::to_string(entity.index()), "v",
           std::to_string(entity.generation()), why});
 }
 
-Edge& prepareEdge(Scene& scene, Table& from, const ComponentType& type) {
+Edge& Storage::prepareEdge(Table& from, const ComponentType& type) {
   Edge* known = from.edgeByType.find(&type);
-  Edge& edge = known != nullptr ? *known : addEdge(scene, from, type);
-  prepareRow(scene, *edge.to);
-  if (edge.layoutSeen != scene.layout) edge.plan();
-  edge.layoutSeen = scene.layout;
+  Edge& edge = known != nullptr ? *known : addEdge(from, type);
+  prepareRow(*edge.to);
+  if (edge.layoutSeen != layout_) edge.plan();
+  edge.layoutSeen = layout_;
   return edge;
 }
 
-void growTable(Scene& scene, Table& table, std::size_t rows) {
-  const StructureLock lock{scene};
-  ++scene.layout;
+void Storage::growTable(Table& table, std::size_t rows) {
+  const StructureLock lock{*this};
+  ++layout_;
   table.reserve(rows);
 }
 
-void growSlots(Scene& scene, std::size_t count) {
-  if (count > maxSlots - scene.slotCount) misuse({label(scene), " cannot hold 2^32 entities"});
-  if (scene.slotCount + count <= scene.slotCapacity) return;
-  const std::size_t wanted =
-      std::max({scene.slotCount + count, std::size_t{2} * scene.slotCapacity, std::size_t{16}});
+void Storage::growSlots(std::size_t count) {
+  if (count > maxSlots - slotCount) misuse({label(owner()), " cannot hold 2^32 entities"});
+  if (slotCount + count <= slotCapacity_) return;
+  const std::size_t wanted = std::max({slotCount + count, std::size_t{2} * slotCapacity_, std::size_t{16}});
   const std::size_t capacity = std::min(wanted, maxSlots);
-  scene.slots = static_cast<Slot*>(resizeBlock(scene.slots, capacity * sizeof(Slot)));
-  scene.slotCapacity = static_cast<std::uint32_t>(capacity);
+  slots = static_cast<Slot*>(resizeBlock(slots, capacity * sizeof(Slot)));
+  slotCapacity_ = static_cast<std::uint32_t>(capacity);
 }
 
-void initStorage(Scene& scene) {
-  // Shared by every scene and never written: the table of slots that are not live.
-  static const Archetype noTypes;
-  static Table* const nowhere = new Table{noTypes, 0};
-  scene.tableList.reserve(4);
-  scene.tableList.push_back(nowhere);
-  scene.tables = scene.tableList.data();
+void Storage::releaseStorage() noexcept {
+  lock();
+  slotCount = slotCapacity_ = 0;
+  firstFree_ = noIndex;
+  lastEdge_ = nullptr;
+  freeBlock(std::exchange(slots, nullptr));
+  for (std::size_t index = 1; index < tableList_.size(); ++index) delete &table(index);
+  tableList_.clear();
+  tables = nullptr;
+  tableByBundle_.clear();
+  tableByArchetype_.clear();
 }
 
-void releaseStorage(Scene& scene) noexcept {
-  scene.slotCount = scene.slotCapacity = 0;
-  scene.freeSlot = noIndex;
-  scene.lastEdge = nullptr;
-  freeBlock(std::exchange(scene.slots, nullptr));
-  for (std::size_t index = 1; index < scene.tableList.size(); ++index) delete &scene.table(index);
-  scene.tableList.clear();
-  scene.tables = nullptr;
-  scene.tableByBundle.clear();
-  scene.tableByArchetype.clear();
+/// Frees every live slot, lowest index first to be reused, and then every row.
+void Storage::dropAllRows() noexcept {
+  for (std::uint32_t index = slotCount; index-- > 0;) {
+    if (slots[index].table != 0) freeSlot(index);
+  }
+  entityCount_ = 0;
+  ++layout_;
+  for (std::size_t index = 1; index < tableList_.size(); ++index) table(index).release();
 }
 
 }  // namespace ecs_detail
@@ -176,74 +206,47 @@ using namespace ecs_detail;
 Entities::Placement Entities::beginSpawn(const Bundle& bundle) {
   Scene& scene = sceneOf(directory_);
   checkStructural(scene, "spawn");
-  prepareSlot(scene);
-  Table& table = prepareSpawn(scene, bundle);
-  return {&table, placeEntity(scene, table, takeSlot(scene)), watchesInsertion(scene)};
+  scene.prepareSlot();
+  Table& table = scene.prepareSpawn(bundle);
+  return {&table, scene.placeEntity(table, scene.takeSlot()), watchesInsertion(scene)};
 }
 
 Entities::Placement Entities::beginSpawn(const Bundle& bundle, Entity reserved) {
   Scene& scene = sceneOf(directory_);
   checkStructural(scene, "spawn");
-  Table& table = prepareSpawn(scene, bundle);
-  return {&table, placeEntity(scene, table, reserved), watchesInsertion(scene)};
-}
-
-void Entities::finishSpawn(Entity entity) {
-  Scene& scene = sceneOf(directory_);
-  runOperation(scene, [&] {
-    const Table& table = scene.table(scene.slots[entity.index()].table);
-    trackMove(scene, entity, nullptr, &table);
-    if (!scene.group->hasMutationHooks) return;
-    fireMutation(scene, SpawnMutation, entity, nullptr);
-    for (const ComponentType* type : table.archetype->types)
-      fireMutation(scene, InsertMutation, entity, type);
-  });
+  Table& table = scene.prepareSpawn(bundle);
+  return {&table, scene.placeEntity(table, reserved), watchesInsertion(scene)};
 }
 
 Entities::Insertion Entities::beginAdd(Entity entity, const ComponentType& type) {
   Scene& scene = sceneOf(directory_);
   const bool plain = isPlainlyOwn(scene) && !watchesInsertion(scene);
-  const Edge* edge = plain ? readyEdge(scene, entity, type, true) : nullptr;
-  if (edge == nullptr) return {makeCell(scene, entity, type), watchesInsertion(scene)};
+  const Edge* edge = plain ? scene.readyEdge(entity, type, true) : nullptr;
+  if (edge == nullptr) return {addWithHooks(scene, entity, type), watchesInsertion(scene)};
   std::byte* cell = edge->added + std::size_t{edge->to->size} * type.size;
   movePlain(scene.slots, entity, *edge);
   return {cell, false};
 }
 
-void Entities::finishAdd(Entity entity) {
-  Scene& scene = sceneOf(directory_);
-  runOperation(scene, [&] {
-    const Table& from = *scene.addedFrom;
-    const Table& to = scene.table(scene.slots[entity.index()].table);
-    trackMove(scene, entity, &from, &to);
-    if (!scene.group->hasMutationHooks) return;
-    fireMutation(scene, InsertMutation, entity, scene.addedType);
-    for (const ComponentType* type : to.archetype->types) {
-      if (type != scene.addedType && !from.has(*type)) fireMutation(scene, InsertMutation, entity, type);
-    }
-  });
-}
+void Entities::finishSpawn(Entity entity) { sceneOf(directory_).hooks.afterSpawn(entity); }
+void Entities::finishAdd(Entity entity) { sceneOf(directory_).hooks.afterAdd(entity); }
 
 void Entities::reserveRows(const Bundle& bundle, std::size_t count) {
-  Scene& scene = sceneOf(directory_);
-  checkStructural(scene, "spawnMany");
-  const std::size_t unused = scene.slotCount - scene.entityCount;
-  growSlots(scene, count - std::min(count, unused));
-  Table& table = tableOf(scene, bundle);
-  growTable(scene, table, table.size + count);
+  checkStructural(sceneOf(directory_), "spawnMany");
+  sceneOf(directory_).reserveRows(bundle, count);
 }
 
-std::size_t Entities::entityCount() const { return reached(directory_).entityCount; }
+std::size_t Entities::entityCount() const { return reached(directory_).entityCount(); }
 
 std::span<const ComponentType* const> Entities::componentsOf(Entity entity) const {
   const Scene& scene = reached(directory_);
-  return scene.table(liveSlot(scene, entity, "componentsOf").table).archetype->types;
+  return scene.liveTable(entity, "componentsOf").archetype->types;
 }
 
 void Entities::throwMissing(Entity entity, const ComponentType& type) const {
   const Scene& scene = sceneOf(directory_);
   const std::string call = "get<" + std::string{type.name} + ">";
-  liveSlot(scene, entity, call);
+  scene.liveTable(entity, call);
   misuse({call, " on ", label(scene), ": entity ", std::to_string(entity.index()),
           " has no such component; use tryGet where it may be missing"});
 }

@@ -1,137 +1,13 @@
-// The steps that structural changes are made of, inline because each is a few instructions.
+// Storage: a scene's tables, and the slots that say where each entity is. It runs no hooks. The steps that
+// structural changes are made of are inline, because each is a few instructions.
 #pragma once
 
-#include "scene.hpp"
+#include "matchwood/support/prefetch.hpp"
+#include "table.hpp"
 
 namespace matchwood::ecs_detail {
 
-[[gnu::cold]] void checkUnlocked(const Scene& scene, std::string_view call);
-[[noreturn]] void throwNotAlive(const Scene& scene, Entity entity, std::string_view call);
-/// The edge for a type, with its addresses current and a row ready at its end.
-Edge& prepareEdge(Scene& scene, Table& from, const ComponentType& type);
-void growTable(Scene& scene, Table& table, std::size_t rows);
-void growSlots(Scene& scene, std::size_t count);
-void initStorage(Scene& scene);
-void releaseStorage(Scene& scene) noexcept;
-
-inline void checkStructural(const Scene& scene, std::string_view call) {
-  if (!isPlainlyOwn(scene) || scene.locks != 0) [[unlikely]] {
-    checkUnlocked(scene, call);
-  }
-}
-
-inline Slot& liveSlot(const Scene& scene, Entity entity, std::string_view call) {
-  if (!scene.alive(entity)) [[unlikely]] {
-    throwNotAlive(scene, entity, call);
-  }
-  return scene.slots[entity.index()];
-}
-
-/// Refuses structural changes while the game's code runs in the middle of one.
-class StructureLock {
- public:
-  explicit StructureLock(Scene& scene) : scene_{scene} { ++scene.locks; }
-  StructureLock(const StructureLock&) = delete;
-  StructureLock& operator=(const StructureLock&) = delete;
-  ~StructureLock() { --scene_.locks; }
-
- private:
-  Scene& scene_;
-};
-
-/// Makes sure that `takeSlot` will succeed.
-inline void prepareSlot(Scene& scene) {
-  if (scene.freeSlot == noIndex && scene.slotCount == scene.slotCapacity) [[unlikely]] {
-    growSlots(scene, 1);
-  }
-}
-
-inline Entity takeSlot(Scene& scene) noexcept {
-  std::uint32_t index = scene.freeSlot;
-  if (index != noIndex) {
-    scene.freeSlot = scene.slots[index].row;
-  } else {
-    index = scene.slotCount++;
-    scene.slots[index] = {0, 0, 1};
-  }
-  return scene.entityAt(index);
-}
-
-/// Makes every handle to the slot stale. The last generation is never given out: the slot retires on it.
-inline void freeSlot(Scene& scene, std::uint32_t index) noexcept {
-  Slot& slot = scene.slots[index];
-  slot.table = 0;
-  if (++slot.generation != UINT16_MAX) slot.row = std::exchange(scene.freeSlot, index);
-}
-
-inline void prepareRow(Scene& scene, Table& table) {
-  if (table.size == table.capacity) [[unlikely]] {
-    growTable(scene, table, std::size_t{table.size} + 1);
-  }
-}
-
-/// The edge that adds or removes a type, if this entity can go along it by `movePlain` as things stand.
-/// The scene must be this thread's own.
-[[gnu::always_inline]] inline const Edge* readyEdge(Scene& scene, Entity entity, const ComponentType& type,
-                                                    bool adds) {
-  const Slot* slot = scene.slotOf(entity);
-  if (slot == nullptr || scene.locks != 0) return nullptr;
-  Edge* edge = scene.lastEdge;
-  if (edge == nullptr || edge->type != &type || edge->fromIndex != slot->table) {
-    edge = scene.lastEdge = scene.table(slot->table).edgeByType.find(&type);
-  }
-  const bool ready = edge != nullptr && edge->adds == adds && edge->layoutSeen == scene.layout &&
-                     edge->plain && edge->to->size != edge->to->capacity;
-  return ready ? edge : nullptr;
-}
-
-/// Moves the last row's handle into `row`, whose cells the caller has filled from there.
-inline void closeRow(Scene& scene, Table& table, std::uint32_t row) noexcept {
-  const std::uint32_t last = --table.size;
-  if (row == last) return;
-  const Entity moved = table.entities[last];
-  table.entities[row] = moved;
-  scene.slots[moved.index()].row = row;
-}
-
-/// Destroys an entity's components and frees its slot.
-inline void eraseEntity(Scene& scene, std::uint32_t index) noexcept {
-  const Slot slot = scene.slots[index];
-  Table& table = scene.table(slot.table);
-  const std::uint32_t last = table.size - 1;
-  // Dead first, so that a destructor cannot reach a half-destroyed row through its handle.
-  freeSlot(scene, index);
-  --scene.entityCount;
-  if (!table.trivial) {
-    for (const Column& column : table.allColumns()) destroy(column, slot.row);
-  }
-  if (slot.row != last) {
-    for (const Column& column : table.allColumns()) {
-      relocate(column, cellOf(column, slot.row), cellOf(column, last));
-    }
-  }
-  closeRow(scene, table, slot.row);
-}
-
-/// Moves an entity to a prepared row of `to`. A cell that `to` lacks must have been destroyed already, and
-/// one that only `to` has is left as it is.
-inline std::uint32_t moveEntity(Scene& scene, Entity entity, Table& from, Table& to) noexcept {
-  Slot& slot = scene.slots[entity.index()];
-  const std::uint32_t row = slot.row;
-  const std::uint32_t last = from.size - 1;
-  const std::uint32_t newRow = to.size++;
-  for (const Column column : from.allColumns()) {
-    const std::uint16_t target = to.find(column.id);
-    if (target != TableView::absent)
-      relocate(column, cellOf(to.columns[target], newRow), cellOf(column, row));
-    if (row != last) relocate(column, cellOf(column, row), cellOf(column, last));
-  }
-  to.entities[newRow] = entity;
-  closeRow(scene, from, row);
-  slot.row = newRow;
-  slot.table = to.index;
-  return newRow;
-}
+constexpr std::uint32_t noIndex = UINT32_MAX;
 
 template <class Word>
 void moveWord(const Edge::Lane& lane, std::size_t row, std::size_t last, std::size_t newRow) noexcept {
@@ -176,22 +52,168 @@ void moveWord(const Edge::Lane& lane, std::size_t row, std::size_t last, std::si
   slots[entity.index()] = slot;
 }
 
-/// Runs the hooks' commands, and throws what the operation gathered.
-void finishOperation(Scene& scene);
+/// The base of Scene, so that inline code gets from a World to its slots through one pointer.
+class Storage : public Directory {
+ public:
+  Storage();
 
-/// A structural change that runs hooks. Those made by its hooks' commands are part of it.
-template <class F>
-void runOperation(Scene& scene, F&& body) {
-  const Busy busy{scene};
-  const bool outermost = !scene.inOperation;
-  const Setting inOperation{scene.inOperation, true};
-  attempt(scene.hookErrors, [&] {
-    const StructureLock lock{scene};
-    body();
-  });
-  if (outermost && (scene.hookCommands.size() != 0 || !scene.hookErrors.empty())) finishOperation(scene);
-}
+  [[nodiscard]] std::uint64_t uid() const { return stamp >> 16U; }
+  [[nodiscard]] Entity entityAt(std::uint32_t index) const { return {uid(), index, slots[index].generation}; }
+  [[nodiscard]] Table& table(std::size_t index) const { return static_cast<Table&>(*tables[index]); }
+  [[nodiscard]] Table& tableAt(Entity entity) const { return table(slots[entity.index()].table); }
+  /// As `tableAt`, but throws unless the entity is alive.
+  Table& liveTable(Entity entity, std::string_view call) const {
+    if (!alive(entity)) [[unlikely]]
+      throwNotAlive(entity, call);
+    return tableAt(entity);
+  }
+  [[noreturn]] void throwNotAlive(Entity entity, std::string_view call) const;
+  [[nodiscard]] std::span<TableView* const> allTables() const { return tableList_; }
+  [[nodiscard]] std::size_t entityCount() const { return entityCount_; }
+  /// Rises when a table is added or its arrays move.
+  [[nodiscard]] std::uint64_t layout() const { return layout_; }
 
-void fireMutation(Scene& scene, Mutation kind, Entity entity, const ComponentType* type);
+  /// Structural changes are refused during loops and hooks, and for good once the storage is released.
+  [[nodiscard]] bool locked() const { return locks_ != 0; }
+  void lock() { ++locks_; }
+  void unlock() { --locks_; }
+
+  /// Makes sure that `takeSlot` will succeed.
+  void prepareSlot() {
+    if (firstFree_ == noIndex && slotCount == slotCapacity_) [[unlikely]] {
+      growSlots(1);
+    }
+  }
+
+  Entity takeSlot() noexcept {
+    std::uint32_t index = firstFree_;
+    if (index != noIndex) {
+      firstFree_ = slots[index].row;
+    } else {
+      index = slotCount++;
+      slots[index] = {0, 0, 1};
+    }
+    return entityAt(index);
+  }
+
+  /// Makes every handle to the slot stale. The last generation is never given out: the slot retires on it.
+  void freeSlot(std::uint32_t index) noexcept {
+    Slot& slot = slots[index];
+    slot.table = 0;
+    if (++slot.generation != UINT16_MAX) slot.row = std::exchange(firstFree_, index);
+  }
+
+  /// The edge that adds or removes a type, if this entity can go along it by `movePlain` as things stand.
+  /// The scene must be this thread's own.
+  [[gnu::always_inline]] const Edge* readyEdge(Entity entity, const ComponentType& type, bool adds) {
+    const Slot* slot = slotOf(entity);
+    if (slot == nullptr || locks_ != 0) return nullptr;
+    Edge* edge = lastEdge_;
+    if (edge == nullptr || edge->type != &type || edge->fromIndex != slot->table) {
+      edge = lastEdge_ = table(slot->table).edgeByType.find(&type);
+    }
+    const bool ready = edge != nullptr && edge->adds == adds && edge->layoutSeen == layout_ && edge->plain &&
+                       edge->to->size != edge->to->capacity;
+    return ready ? edge : nullptr;
+  }
+
+  /// Destroys an entity's components and frees its slot.
+  void eraseEntity(std::uint32_t index) noexcept {
+    const Slot slot = slots[index];
+    Table& table = this->table(slot.table);
+    const std::uint32_t last = table.size - 1;
+    // Dead first, so that a destructor cannot reach a half-destroyed row through its handle.
+    freeSlot(index);
+    --entityCount_;
+    if (!table.trivial) {
+      for (const Column& column : table.allColumns()) destroy(column, slot.row);
+    }
+    if (slot.row != last) {
+      for (const Column& column : table.allColumns()) {
+        relocate(column, cellOf(column, slot.row), cellOf(column, last));
+      }
+    }
+    closeRow(table, slot.row);
+  }
+
+  /// Moves an entity to a prepared row of `to`. A cell that `to` lacks must have been destroyed already, and
+  /// one that only `to` has is left as it is.
+  std::uint32_t moveEntity(Entity entity, Table& from, Table& to) noexcept {
+    Slot& slot = slots[entity.index()];
+    const std::uint32_t row = slot.row;
+    const std::uint32_t last = from.size - 1;
+    const std::uint32_t newRow = to.size++;
+    for (const Column column : from.allColumns()) {
+      const std::uint16_t target = to.find(column.id);
+      if (target != TableView::absent)
+        relocate(column, cellOf(to.columns[target], newRow), cellOf(column, row));
+      if (row != last) relocate(column, cellOf(column, row), cellOf(column, last));
+    }
+    to.entities[newRow] = entity;
+    closeRow(from, row);
+    slot.row = newRow;
+    slot.table = to.index;
+    return newRow;
+  }
+
+  /// The edge for a type, with its addresses current and a row ready at its end.
+  Edge& prepareEdge(Table& from, const ComponentType& type);
+  Table& prepareSpawn(const Bundle& bundle);
+  std::uint32_t placeEntity(Table& table, Entity entity) noexcept;
+  void* makeCell(Entity entity, Table& from, const ComponentType& type);
+  void reserveRows(const Bundle& bundle, std::size_t count);
+  /// Forgets which table a spawn or an add leads to, as a new requirement changes that.
+  void forgetEdges() noexcept;
+  void dropAllRows() noexcept;
+  void releaseStorage() noexcept;
+  void listMemory(MemoryList& out) const;
+
+ private:
+  void prepareRow(Table& table) {
+    if (table.size == table.capacity) [[unlikely]] {
+      growTable(table, std::size_t{table.size} + 1);
+    }
+  }
+
+  /// Moves the last row's handle into `row`, whose cells the caller has filled from there.
+  void closeRow(Table& table, std::uint32_t row) noexcept {
+    const std::uint32_t last = --table.size;
+    if (row == last) return;
+    const Entity moved = table.entities[last];
+    table.entities[row] = moved;
+    slots[moved.index()].row = row;
+  }
+
+  [[nodiscard]] const Scene& owner() const;
+  Table& tableOf(const Archetype& archetype);
+  Table& tableOf(const Bundle& bundle);
+  Table& addBundle(const Bundle& bundle);
+  Edge& addEdge(Table& from, const ComponentType& type);
+  void constructRequired(Table& table, const Table& from, TypeList given);
+  void growTable(Table& table, std::size_t rows);
+  void growSlots(std::size_t count);
+
+  std::uint32_t locks_ = 0;
+  std::uint64_t layout_ = 1;
+  std::vector<TableView*> tableList_;  // owns them
+  std::uint32_t slotCapacity_ = 0;
+  std::uint32_t firstFree_ = noIndex;
+  std::size_t entityCount_ = 0;
+  Edge* lastEdge_ = nullptr;  // changes come in runs, so this is tried before any table is looked at
+  PointerMap<Table> tableByBundle_;
+  PointerMap<Table> tableByArchetype_;
+};
+
+/// Refuses structural changes while the game's code runs in the middle of one.
+class StructureLock {
+ public:
+  explicit StructureLock(Storage& storage) : storage_{storage} { storage.lock(); }
+  StructureLock(const StructureLock&) = delete;
+  StructureLock& operator=(const StructureLock&) = delete;
+  ~StructureLock() { storage_.unlock(); }
+
+ private:
+  Storage& storage_;
+};
 
 }  // namespace matchwood::ecs_detail

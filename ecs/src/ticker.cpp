@@ -14,13 +14,13 @@ template <class F>
 void runAsTask(Scene& scene, std::size_t worker, F&& body) noexcept {
   const std::uint64_t tick = scene.time.tick;
   const ActivityScope activity{scene.family->activity[worker], scene.packedName, tick, &scene};
-  scene.systems.current = nullptr;
+  scene.systems.forgetCurrent();
   try {
     SceneTask task{scene, *scene.world, worker};
     body(task);
   } catch (...) {
-    scene.failure = {std::current_exception(), runningSystem(scene), tick};
-    markPending(scene);
+    scene.failure = {std::current_exception(), scene.systems.currentName(), tick};
+    scene.transitions.markPending();
   }
 }
 
@@ -51,22 +51,23 @@ auto firstFew(const List& list) {
 [[gnu::always_inline]] inline void warmUp(std::span<Scene* const> next) {
   if (next.size() > 4) prefetch(next[4], Scene::hotBytes);
   if (next.size() > 3) {
-    prefetch(next[3]->systems.order.data());
-    prefetch(next[3]->queries.data());
-    prefetch(next[3]->tableList.data());
+    prefetch(next[3]->systems.order().data());
+    prefetch(next[3]->queries.all().data());
+    prefetch(next[3]->allTables().data());
   }
   if (next.size() > 2) {
-    for (const SystemEntry* entry : firstFew(next[2]->systems.order)) prefetch(entry, 128);
-    for (const auto& query : firstFew(next[2]->queries)) prefetch(query.get());
-    for (const TableView* table : firstFew(next[2]->tableList)) prefetch(table);
+    for (const SystemEntry* entry : firstFew(next[2]->systems.order())) prefetch(entry, 128);
+    for (const auto& query : firstFew(next[2]->queries.all())) prefetch(query.get());
+    for (const TableView* table : firstFew(next[2]->allTables())) prefetch(table);
   }
   if (next.size() > 1) {
-    for (const SystemEntry* entry : firstFew(next[1]->systems.order)) prefetch(entry->spec.body.runner.get());
-    for (const auto& query : firstFew(next[1]->queries)) prefetch(query->cells.data());
-    for (const TableView* table : firstFew(next[1]->tableList)) prefetch(table->columns);
+    for (const SystemEntry* entry : firstFew(next[1]->systems.order()))
+      prefetch(entry->spec.body.runner.get());
+    for (const auto& query : firstFew(next[1]->queries.all())) prefetch(query->cells.data());
+    for (const TableView* table : firstFew(next[1]->allTables())) prefetch(table->columns);
   }
   if (!next.empty()) {
-    for (const TableView* table : firstFew(next[0]->tableList))
+    for (const TableView* table : firstFew(next[0]->allTables()))
       prefetchColumns(static_cast<const Table&>(*table));
   }
 }
@@ -137,9 +138,9 @@ void skipMissed(Family& family, Ticker::TimePoint now) {
 
 void tickScene(Scene& scene) {
   if (!isActive(scene)) return;
-  if (!scene.systems.running) scene.systems.current = nullptr;
+  if (!scene.systems.running()) scene.systems.forgetCurrent();
   try {
-    runSchedules(scene);
+    scene.systems.runSchedules();
   } catch (...) {
     ++scene.time.tick;
     throw;
@@ -182,7 +183,7 @@ void runBarrier(SceneGroup& group, const FailureHandler& handler, Errors& unhand
         const Failure failure = std::exchange(scene.failure, {});
         reportFailure(handler, {*scene.world, failure.error, failure.system, failure.tick}, unhandled);
       }
-      if (!scene.life.queue.empty()) markPending(scene);
+      if (!scene.transitions.empty()) scene.transitions.markPending();
     }
     group.batch.clear();
   }

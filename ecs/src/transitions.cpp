@@ -1,4 +1,3 @@
-// When lifecycle steps run: each world's queue, and the family's list of worlds that are waiting.
 #include <algorithm>
 
 #include "scene.hpp"
@@ -11,44 +10,13 @@ bool isMount(const Request& request) {
   return request.step == Step::Mount || request.step == Step::MountAlone;
 }
 
-void markPendingLocked(Scene& scene) {
-  SceneGroup& group = *scene.group;
-  if (scene.life.isPending) return;
-  group.pending.push_back(scene.ref());
-  scene.life.isPending = true;
-  group.hasPending = true;
-}
-
-/// Runs a scene's queue until it is empty or has to wait.
-void pump(Scene& scene) {
-  Life& life = scene.life;
-  while (!life.queue.empty()) {
-    // A disposal does not wait for a startup that may never finish.
-    if (life.inStartup && std::any_of(life.queue.begin(), life.queue.end(),
-                                      [](const Request& each) { return each.step == Step::Dispose; })) {
-      abandonStartup(scene);
-    }
-    std::exception_ptr error;
-    try {
-      const Setting transitioning{scene.group->transitioning, true};
-      const Setting started{life.headStarted, true};
-      if (!perform(scene, life.queue.front().step)) return;
-    } catch (...) {
-      error = std::current_exception();
-    }
-    const SharedTransition state = std::move(life.queue.front().state);
-    life.queue.erase(life.queue.begin());
-    complete(state, error);
-  }
-}
-
 void finishHold(const std::shared_ptr<HoldState>& hold, std::exception_ptr error) {
   if (!hold) return;
   {
     const std::lock_guard lock{hold->group->pendingMutex};
     if (hold->scene == nullptr) return;
     hold->error = std::move(error);
-    markPendingLocked(*std::exchange(hold->scene, nullptr));
+    std::exchange(hold->scene, nullptr)->transitions.markPendingLocked();
   }
   // A host moves a scene between threads, so there it is not the thread's id that says who has it.
   SceneGroup& group = *hold->group;
@@ -68,13 +36,13 @@ Transition callStep(Scene& scene, Step step, std::string_view call) {
   const SceneRef keep = scene.ref();
   // A branch's turn cannot look at the root's queue.
   const bool seesParent = scene.parent != nullptr && !(scene.isBranchTop && turnIn(*scene.family) != nullptr);
-  if (ending && seesParent && !scene.parent->children.queue.empty()) {
+  if (ending && seesParent && !scene.parent->managerQueue.empty()) {
     const auto cancel = [keep] {
-      if (keep.scene->parent != nullptr) cancelManagedMounts(*keep.scene->parent, keep.scene->name);
+      if (keep.scene->parent != nullptr) keep.scene->parent->managerQueue.cancelMounts(keep.scene->name);
     };
     scene.group->isBranch ? cancel() : scene.world->atBarrier(cancel);
   }
-  return request(scene, step);
+  return scene.transitions.request(step);
 }
 
 }  // namespace
@@ -108,8 +76,8 @@ void cancelMount(const SharedTransition& state, std::string_view sceneName) {
 }
 
 bool isIdle(const Scene& scene) {
-  if (scene.busy != 0 || (scene.locks != 0 && !scene.disposed())) return false;
-  return std::all_of(scene.children.all.begin(), scene.children.all.end(), [](const auto& child) {
+  if (scene.busy != 0 || (scene.locked() && !scene.disposed())) return false;
+  return std::all_of(scene.children.all().begin(), scene.children.all().end(), [](const auto& child) {
     return Scene::of(*child).isBranchTop || isIdle(Scene::of(*child));
   });
 }
@@ -121,54 +89,6 @@ Callback<void(const Transition&)> onRootThread(const Family& family,
     if (branch == nullptr) return body(done);
     branch->outbox().push([done, later = std::move(body)](World&) { later(done); });
   };
-}
-
-bool hasQueuedMount(const Scene& scene) {
-  return std::any_of(scene.life.queue.begin(), scene.life.queue.end(), isMount);
-}
-
-bool cancelQueuedMounts(Scene& scene) {
-  std::vector<Request>& queue = scene.life.queue;
-  std::vector<SharedTransition> cancelled;
-  for (std::size_t i = scene.life.headStarted || scene.life.inStartup ? 1 : 0; i < queue.size(); ++i) {
-    if (isMount(queue[i])) cancelled.push_back(std::move(queue[i].state));
-  }
-  std::erase_if(queue, [](const Request& each) { return !each.state; });
-  if (!cancelled.empty() && !queue.empty()) markPending(scene);
-  const bool following = std::exchange(scene.life.remount, false);
-  for (const SharedTransition& state : cancelled) cancelMount(state, scene.name);
-  return following || !cancelled.empty();
-}
-
-Transition request(Scene& scene, Step step) {
-  const SceneRef keep = scene.ref();
-  SceneGroup& group = *scene.group;
-  reach(scene);
-  if (step == Step::Dispose && scene.isBranchTop) {
-    if (const SharedTransition asked = branchOf(scene)->askToDispose()) return Transition{asked};
-  }
-  std::vector<Request>& queue = scene.life.queue;
-  if (step == Step::Stop || step == Step::Unload || step == Step::Clear || step == Step::Dispose) {
-    cancelQueuedMounts(scene);
-  }
-  if (!queue.empty() && queue.back().step == step) return Transition{queue.back().state};
-
-  const auto state = std::make_shared<TransitionState>();
-  queue.push_back({step, state});
-  // What the root's systems ask of a branch waits for the root's barrier.
-  const bool fromOutside = group.isBranch && turnIn(*scene.family) == nullptr;
-  if (JobQueue* barrier = fromOutside ? barrierQueue(*scene.family) : nullptr) {
-    barrier->push([keep](World&) {
-      markPending(*keep.scene);
-      settle(*keep.scene->group);
-    });
-  } else if (group.ticking || group.transitioning || !isIdle(scene)) {
-    markPending(scene);
-  } else {
-    pump(scene);
-    settle(group);
-  }
-  return Transition{state};
 }
 
 Transition requestAtBarrier(Scene& scene, Callback<Transition()> call) {
@@ -191,29 +111,11 @@ Transition requestAtBarrier(Scene& scene, Callback<Transition()> call) {
   return Transition{state};
 }
 
-void markPending(Scene& scene) {
-  const std::lock_guard lock{scene.group->pendingMutex};
-  markPendingLocked(scene);
-}
-
-bool abandonStartup(Scene& scene) {
-  if (scene.life.holds.empty()) return false;
-  const std::lock_guard lock{scene.group->pendingMutex};
-  for (const auto& hold : scene.life.holds) {
-    hold->scene = nullptr;
-    if (hold->error) continue;
-    hold->error =
-        std::make_exception_ptr(MountCancelled{"The startup of " + label(scene) + " was abandoned"});
-  }
-  if (!scene.life.headStarted) markPendingLocked(scene);
-  return true;
-}
-
 void takePending(SceneGroup& group) {
   const std::lock_guard lock{group.pendingMutex};
   group.batch.swap(group.pending);
   group.hasPending = false;
-  for (const SceneRef& each : group.batch) each.scene->life.isPending = false;
+  for (const SceneRef& each : group.batch) each.scene->transitions.unmarkPending();
   std::sort(group.batch.begin(), group.batch.end(),
             [](const SceneRef& a, const SceneRef& b) { return a.scene->uid() < b.scene->uid(); });
 }
@@ -226,16 +128,101 @@ void runPending(SceneGroup& group) noexcept {
   while (group.hasPending) {
     takePending(group);
     for (const SceneRef& each : group.batch) {
-      if (each.scene->life.queue.empty()) continue;
+      if (each.scene->transitions.empty()) continue;
       if (isIdle(*each.scene)) {
-        pump(*each.scene);
+        each.scene->transitions.pump();
       } else {
         stillBusy.push_back(each);
       }
     }
     group.batch.clear();
   }
-  for (const SceneRef& each : stillBusy) markPending(*each.scene);
+  for (const SceneRef& each : stillBusy) each.scene->transitions.markPending();
+}
+
+void Transitions::markPendingLocked() {
+  SceneGroup& group = *scene_.group;
+  if (isPending_) return;
+  group.pending.push_back(scene_.ref());
+  isPending_ = true;
+  group.hasPending = true;
+}
+
+void Transitions::markPending() {
+  const std::lock_guard lock{scene_.group->pendingMutex};
+  markPendingLocked();
+}
+
+/// Runs a scene's queue until it is empty or has to wait.
+void Transitions::pump() {
+  while (!queue_.empty()) {
+    // A disposal does not wait for a startup that may never finish.
+    if (scene_.life.inStartup() && std::any_of(queue_.begin(), queue_.end(), [](const Request& each) {
+          return each.step == Step::Dispose;
+        })) {
+      scene_.life.abandonStartup();
+    }
+    std::exception_ptr error;
+    try {
+      const Setting transitioning{scene_.group->transitioning, true};
+      const Setting started{headStarted_, true};
+      if (!scene_.life.perform(queue_.front().step)) return;
+    } catch (...) {
+      error = std::current_exception();
+    }
+    const SharedTransition state = std::move(queue_.front().state);
+    queue_.erase(queue_.begin());
+    complete(state, error);
+  }
+}
+
+bool Transitions::hasMount() const { return std::any_of(queue_.begin(), queue_.end(), isMount); }
+
+bool Transitions::cancelMounts() {
+  std::vector<SharedTransition> cancelled;
+  for (std::size_t i = headStarted_ || scene_.life.inStartup() ? 1 : 0; i < queue_.size(); ++i) {
+    if (isMount(queue_[i])) cancelled.push_back(std::move(queue_[i].state));
+  }
+  std::erase_if(queue_, [](const Request& each) { return !each.state; });
+  if (!cancelled.empty() && !queue_.empty()) markPending();
+  const bool following = scene_.life.cancelRemount();
+  for (const SharedTransition& state : cancelled) cancelMount(state, scene_.name);
+  return following || !cancelled.empty();
+}
+
+Transition Transitions::request(Step step) {
+  const SceneRef keep = scene_.ref();
+  SceneGroup& group = *scene_.group;
+  reach(scene_);
+  if (step == Step::Dispose && scene_.isBranchTop) {
+    if (const SharedTransition asked = branchOf(scene_)->askToDispose()) return Transition{asked};
+  }
+  if (step == Step::Stop || step == Step::Unload || step == Step::Clear || step == Step::Dispose) {
+    cancelMounts();
+  }
+  if (!queue_.empty() && queue_.back().step == step) return Transition{queue_.back().state};
+
+  const auto state = std::make_shared<TransitionState>();
+  queue_.push_back({step, state});
+  // What the root's systems ask of a branch waits for the root's barrier.
+  const bool fromOutside = group.isBranch && turnIn(*scene_.family) == nullptr;
+  if (JobQueue* barrier = fromOutside ? barrierQueue(*scene_.family) : nullptr) {
+    barrier->push([keep](World&) {
+      keep.scene->transitions.markPending();
+      settle(*keep.scene->group);
+    });
+  } else if (group.ticking || group.transitioning || !isIdle(scene_)) {
+    markPending();
+  } else {
+    pump();
+    settle(group);
+  }
+  return Transition{state};
+}
+
+void Transitions::remount() {
+  queue_.insert(queue_.begin() + (scene_.life.inStartup() ? 1 : 0),
+                {Step::Mount, std::make_shared<TransitionState>()});
 }
 
 }  // namespace ecs_detail

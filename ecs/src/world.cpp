@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "storage.hpp"
+#include "scene.hpp"
 
 namespace matchwood {
 namespace ecs_detail {
@@ -30,15 +30,7 @@ void reseed(Scene& scene, std::uint64_t seed) {
   scene.seed = seed;
   scene.random = Random{seed};
   // Its own stream, so that asking for a UID does not change a match's luck.
-  scene.relations.uidSource = Random{Random{~seed}()};
-}
-
-Subscription subscribeRemoval(Scene& scene, ListenerList& list, Hook hook, const void* key,
-                              RemovedOptions options = {}) {
-  const auto listener = subscribe(scene, list, std::move(hook), key);
-  listener->includeTeardown = options.includeTeardown;
-  scene.watched = true;
-  return Subscription{listener};
+  scene.relations.reseed(Random{~seed}());
 }
 
 }  // namespace
@@ -52,15 +44,10 @@ Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const W
       world{&its},
       parent{parentScene},
       name{sceneName} {
-  // 48 bits: at a million scenes a second, enough for eight years.
-  static std::atomic<std::uint64_t> lastUid{0};
-  stamp = ++lastUid << 16U;
   time.deltaMs = family->timestepMs;
   time.delta = static_cast<float>(family->timestepMs / 1000);
   packedName = packName(name.empty() ? label(*this) : name);
   reseed(*this, options.seed.value_or(isRoot ? 0 : seedFor(*parent, name)));
-  initStorage(*this);
-  if (!isRoot) systems.timingInterval = parent->systems.timingInterval;
 }
 
 Scene::~Scene() = default;
@@ -69,12 +56,12 @@ std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldO
                                         std::shared_ptr<SceneGroup> childGroup) {
   checkUsable(*this, "createScene");
   checkSerial(*this, "createScene");
-  if (life.disposing) misuse({"createScene on ", label(*this), ", which is being disposed"});
+  if (life.disposing()) misuse({"createScene on ", label(*this), ", which is being disposed"});
   if (options.fixedTimestepMs.value_or(time.deltaMs) != time.deltaMs) {
     misuse({"A child inherits its parent's fixedTimestepMs of ", std::to_string(time.deltaMs),
             ", and cannot have ", std::to_string(*options.fixedTimestepMs)});
   }
-  if (children.byName.contains(childName)) {
+  if (children.find(childName)) {
     misuse({label(*this), " already has a scene named \"", childName, "\": give each instance its own name"});
   }
   const std::shared_ptr<World> made{new World{this, childName, options, std::move(childGroup)}};
@@ -83,22 +70,15 @@ std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldO
   if (child.isBranchTop) {
     child.group->top = &child;
   } else {
-    child.life.fromStartup = group->starting == this;
     child.inGroup = group->scenes.insert(group->scenes.end(), &child);
     group->tasksStale = true;
   }
   family->index.add(child);
-  inheritSystems(child);
+  child.systems.inherit();
   const auto lock =
       child.isBranchTop ? std::unique_lock{family->rootChildrenMutex} : std::unique_lock<std::mutex>{};
-  child.inParent = children.all.insert(children.all.end(), made);
-  if (!childName.empty()) children.byName.emplace(child.name, &child);
+  children.add(made);
   return made;
-}
-
-void unlinkChild(Scene& parent, Scene& child) noexcept {
-  parent.children.byName.erase(child.name);
-  parent.children.all.erase(child.inParent);
 }
 
 void detach(Scene& scene) noexcept {
@@ -119,7 +99,7 @@ void detach(Scene& scene) noexcept {
   } else {
     group.scenes.erase(scene.inGroup);
     group.tasksStale = true;
-    unlinkChild(*parent, scene);
+    parent->children.remove(scene);
   }
 }
 
@@ -127,13 +107,8 @@ void applyRequirements(SceneGroup& group) noexcept {
   const std::uint32_t version = group.family->registry.requirementsVersion();
   if (group.requirementsSeen == version || group.top == nullptr) return;
   group.requirementsSeen = version;
-  const auto forgetTables = [](Scene* scene) {
-    scene->tableByBundle.clear();
-    scene->lastEdge = nullptr;
-    for (std::size_t index = 1; index < scene->tableList.size(); ++index) scene->table(index).forgetEdges();
-  };
-  forgetTables(group.top);
-  std::ranges::for_each(group.scenes, forgetTables);
+  group.top->forgetEdges();
+  for (Scene* scene : group.scenes) scene->forgetEdges();
 }
 
 void SceneIndex::add(Scene& scene) {
@@ -160,7 +135,7 @@ std::string label(const Scene& scene) {
 std::shared_ptr<Listener> subscribe(Scene& scene, ListenerList& list, Hook hook, const void* key) {
   checkUsable(scene, "Subscribing");
   auto listener = list.add(std::move(hook), key);
-  if (Scene* starting = scene.group->starting) starting->life.untilUnload.add(Subscription{listener});
+  if (Scene* starting = scene.group->starting) starting->life.endAtUnload(Subscription{listener});
   return listener;
 }
 
@@ -204,7 +179,7 @@ std::shared_ptr<World> World::createScene(const SceneDefinition& definition, std
   } catch (...) {
     const Setting transitioning{group.transitioning, true};
     Errors errors{std::current_exception()};
-    disposeNow(*child->scene_, RemovalReason::SceneUnload, errors);
+    child->scene_->life.dispose(RemovalReason::SceneUnload, errors);
     throwIfAny(std::move(errors));
   }
   return child;
@@ -235,23 +210,23 @@ void World::require(const ComponentType& type, std::span<const Requirement> requ
   if (!family.hosted || turnIn(family) != nullptr || family.gate.anyOpen()) return;
   // With no turn open, any world may be used next without one.
   applyRequirements(*family.root->group);
-  for (const auto& child : family.root->children.all) applyRequirements(*Scene::of(*child).group);
+  for (const auto& child : family.root->children.all()) applyRequirements(*Scene::of(*child).group);
 }
 
 Subscription World::addRemovingHook(const ComponentType& type, Hook hook) {
-  return subscribeRemoval(*scene_, scene_->removingHooks, std::move(hook), &type);
+  return scene_->hooks.add(EntityHooks::Removing, std::move(hook), &type);
 }
 
 Subscription World::addRemovedHook(const ComponentType& type, RemovedOptions options, Hook hook) {
-  return subscribeRemoval(*scene_, scene_->removedHooks, std::move(hook), &type, options);
+  return scene_->hooks.add(EntityHooks::Removed, std::move(hook), &type, options);
 }
 
 Subscription World::addDespawnHook(Hook hook) {
-  return subscribeRemoval(*scene_, scene_->despawnHooks, std::move(hook), nullptr);
+  return scene_->hooks.add(EntityHooks::Despawn, std::move(hook));
 }
 
 Subscription World::onReset(Callback<void(const ResetEvent&)> hook) {
-  return Subscription{subscribe(*scene_, scene_->resetHooks, hookFor<ResetEvent>(std::move(hook)))};
+  return scene_->hooks.add(EntityHooks::Reset, hookFor<ResetEvent>(std::move(hook)));
 }
 
 Subscription World::addObserver(const TypeKey& type, Hook hook) {

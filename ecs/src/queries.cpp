@@ -1,4 +1,3 @@
-// Matching tables to queries, and remembering which entities entered or left them.
 #include <algorithm>
 
 #include "scene.hpp"
@@ -23,7 +22,7 @@ void* columnFor(Table& table, const ComponentType& type) {
 /// Looks at the tables made since last time, and takes the arrays' addresses afresh.
 [[gnu::noinline]] void refresh(QueryState& state) {
   const Scene& scene = *state.scene;
-  for (; state.tablesSeen < scene.tableList.size(); ++state.tablesSeen) {
+  for (; state.tablesSeen < scene.allTables().size(); ++state.tablesSeen) {
     Table& table = scene.table(state.tablesSeen);
     if (tableMatches(*state.definition, table)) state.tables.push_back(&table);
   }
@@ -35,7 +34,7 @@ void* columnFor(Table& table, const ComponentType& type) {
         state.cells.push_back(columnFor(*table, *term.type));
     }
   }
-  state.layoutSeen = scene.layout;
+  state.layoutSeen = scene.layout();
 }
 
 inline void prepareQuery(QueryState& state) {
@@ -43,7 +42,7 @@ inline void prepareQuery(QueryState& state) {
   if (!isPlainlyOwn(scene) || scene.disposed()) [[unlikely]] {
     checkUsable(scene, "A query");
   }
-  if (state.layoutSeen != scene.layout) refresh(state);
+  if (state.layoutSeen != scene.layout()) refresh(state);
 }
 
 void addArrival(ChangeTracker& tracker, Entity entity) {
@@ -68,28 +67,31 @@ void dropArrival(ChangeTracker& tracker, Entity entity) {
 Iteration::Iteration(QueryState& state) : directory{state.scene}, state_{state} {
   prepareQuery(state);
   cells = state.cells;
-  ++state.scene->locks;
+  state.scene->lock();
 }
 
 Iteration::~Iteration() {
-  if (--state_.scene->locks == 0) settle(*state_.scene->group);
+  state_.scene->unlock();
+  if (!state_.scene->locked()) settle(*state_.scene->group);
 }
 
 QueryState& queryStateOf(Scene& scene, const QueryDefinition& definition) {
   if (!isPlainlyOwn(scene) || scene.disposed()) checkUsable(scene, "A query");
-  if (QueryState* known = scene.queryByDefinition.find(&definition)) return *known;
+  return scene.queries.stateOf(scene, definition);
+}
+
+QueryState& Queries::stateOf(Scene& scene, const QueryDefinition& definition) {
+  if (QueryState* known = byDefinition_.find(&definition)) return *known;
   scene.family->registry.registerQuery(definition);
-  scene.queries.push_back(
-      std::make_unique<QueryState>(QueryState{.scene = &scene, .definition = &definition}));
-  scene.queryByDefinition.insert(&definition, scene.queries.back().get());
-  return *scene.queries.back();
+  states_.push_back(std::make_unique<QueryState>(QueryState{.scene = &scene, .definition = &definition}));
+  byDefinition_.insert(&definition, states_.back().get());
+  return *states_.back();
 }
 
 bool isMatch(const QueryState& state, Entity entity) {
   const Scene& scene = *state.scene;
   reach(scene);
-  return scene.alive(entity) &&
-         tableMatches(*state.definition, scene.table(scene.slots[entity.index()].table));
+  return scene.alive(entity) && tableMatches(*state.definition, scene.tableAt(entity));
 }
 
 std::size_t countMatches(QueryState& state, const ChangeTracker* changes) {
@@ -105,15 +107,17 @@ std::size_t countMatches(QueryState& state, const ChangeTracker* changes) {
 }
 
 std::shared_ptr<ChangeTracker> trackChanges(QueryState& state, Change change) {
-  Scene& scene = *state.scene;
+  state.scene->watched = true;
+  return state.scene->queries.track(state, change);
+}
+
+std::shared_ptr<ChangeTracker> Queries::track(QueryState& state, Change change) {
   const std::shared_ptr<ChangeTracker> tracker{new ChangeTracker{&state, change},
-                                               [&scene](ChangeTracker* ended) {
-                                                 std::erase(scene.trackers, ended);
-                                                 scene.tracked = !scene.trackers.empty();
+                                               [this](ChangeTracker* ended) {
+                                                 std::erase(trackers_, ended);
                                                  delete ended;
                                                }};
-  scene.trackers.push_back(tracker.get());
-  scene.tracked = scene.watched = true;
+  trackers_.push_back(tracker.get());
   if (change == Change::Exited) return tracker;
   // To a new system, the entities that are there already are new too.
   prepareQuery(state);
@@ -132,8 +136,8 @@ void publishChanges(ChangeTracker& tracker) {
 
 std::span<const Entity> changesOf(const ChangeTracker& tracker) { return tracker.published; }
 
-void trackMove(Scene& scene, Entity entity, const Table* from, const Table* to) {
-  for (ChangeTracker* tracker : scene.trackers) {
+void Queries::trackMove(Entity entity, const Table* from, const Table* to) {
+  for (ChangeTracker* tracker : trackers_) {
     const auto inside = [&](const Table* table) {
       return table != nullptr &&
              (tracker->change == Change::Spawned || tableMatches(*tracker->query->definition, *table));
@@ -150,8 +154,15 @@ void trackMove(Scene& scene, Entity entity, const Table* from, const Table* to) 
   }
 }
 
-void resetTrackers(Scene& scene) noexcept {
-  for (ChangeTracker* tracker : scene.trackers) *tracker = {tracker->query, tracker->change};
+void Queries::forgetChanges() noexcept {
+  for (ChangeTracker* tracker : trackers_) *tracker = {tracker->query, tracker->change};
+}
+
+void Queries::checkExits() const {
+  for (const ChangeTracker* tracker : trackers_) {
+    if (tracker->change == Change::Exited)
+      checkUnread(*tracker->query->scene, tracker->arriving.size(), "Exited");
+  }
 }
 
 }  // namespace ecs_detail

@@ -1,0 +1,50 @@
+// Relations: parents, children and UIDs, in side tables by entity index that are empty until they are used.
+#pragma once
+
+#include <unordered_map>
+
+#include <matchwood/ecs/random.hpp>
+
+#include "storage.hpp"
+
+namespace matchwood::ecs_detail {
+
+class Relations {
+ public:
+  /// Each is an index, or noIndex.
+  struct Links {
+    std::uint32_t parent = noIndex;
+    std::uint32_t firstChild = noIndex;
+    std::uint32_t lastChild = noIndex;
+    std::uint32_t previous = noIndex;
+    std::uint32_t next = noIndex;
+  };
+
+  [[nodiscard]] Links linksAt(std::uint32_t index) const {
+    return index < links_.size() ? links_[index] : Links{};
+  }
+  /// A parent of noIndex detaches. False, with nothing changed, if it would make a cycle.
+  bool setParent(std::uint32_t child, std::uint32_t parent);
+
+  [[nodiscard]] std::optional<Uid> uidAt(std::uint32_t index) const {
+    return index < uids_.size() && uids_[index] != Uid{} ? std::optional{uids_[index]} : std::nullopt;
+  }
+  [[nodiscard]] std::uint32_t indexOf(Uid uid) const;
+  Uid unusedUid();
+  void setUid(std::uint32_t index, Uid uid);
+  void reseed(std::uint64_t seed) { uidSource_ = Random{seed}; }
+
+  /// Drops the links and UID of an entity that has no children.
+  void forget(std::uint32_t index) noexcept;
+  void clear() noexcept;
+
+ private:
+  void unlink(std::uint32_t index) noexcept;
+
+  std::vector<Links> links_;
+  std::vector<Uid> uids_;
+  std::unordered_map<Uid, std::uint32_t> byUid_;
+  Random uidSource_;
+};
+
+}  // namespace matchwood::ecs_detail
