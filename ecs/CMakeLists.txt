@@ -2,7 +2,6 @@ matchwood_module(ecs PREFETCHED
   src/access.cpp
   src/activity.cpp
   src/archetypes.cpp
-  src/block.cpp
   src/branch_group.cpp
   src/commands.cpp
   src/entity_hooks.cpp

@@ -181,7 +181,7 @@ void Storage::releaseStorage() noexcept {
   slotCount = slotCapacity_ = 0;
   firstFree_ = noIndex;
   lastEdge_ = nullptr;
-  freeBlock(std::exchange(slots, nullptr));
+  std::free(std::exchange(slots, nullptr));
   for (std::size_t index = 1; index < tableList_.size(); ++index) delete &table(index);
   tableList_.clear();
   tables = nullptr;

@@ -12,7 +12,7 @@ bool reallocates(const ComponentType& type) {
 
 void freeColumn(const Column& column) noexcept {
   if (reallocates(*column.type)) {
-    freeBlock(column.data);
+    std::free(column.data);
   } else {
     ::operator delete(column.data, std::align_val_t{column.type->alignment});
   }
@@ -94,7 +94,7 @@ void Table::release() noexcept {
     freeColumn(column);
     column.data = nullptr;
   }
-  freeBlock(std::exchange(entities, nullptr));
+  std::free(std::exchange(entities, nullptr));
   capacity = 0;
 }
 

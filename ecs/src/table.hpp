@@ -1,13 +1,20 @@
 // Table: the rows of one archetype in one scene. Rows stay packed: the last one fills a hole.
 #pragma once
 
+#include <cstdlib>
 #include <cstring>
 
 #include "archetypes.hpp"
-#include "block.hpp"
 #include "pointer_map.hpp"
 
 namespace matchwood::ecs_detail {
+
+/// If it throws, the old block is as it was.
+inline void* resizeBlock(void* block, std::size_t bytes) {
+  void* resized = std::realloc(block, bytes);
+  if (resized == nullptr) throw std::bad_alloc{};
+  return resized;
+}
 
 /// Moves a value into an empty cell, and leaves its old cell empty.
 inline void relocate(const Column& column, std::byte* to, std::byte* from) noexcept {
