@@ -34,6 +34,12 @@ struct Scene : Storage {
   [[nodiscard]] bool mounted() const { return state == WorldState::Running || state == WorldState::Paused; }
   [[nodiscard]] bool disposed() const { return state == WorldState::Disposed; }
   [[nodiscard]] SceneRef ref() { return {this, self.lock()}; }
+  /// Undoes a write to the timestep in `time`, which systems may take as `Time&`.
+  void restoreTimestep() {
+    const auto seconds = static_cast<float>(family->timestepMs / 1000);
+    if (time.deltaMs != family->timestepMs || time.delta != seconds)
+      time = {time.tick, family->timestepMs, seconds};
+  }
 
   // What a tick reads comes first, down to the start of `systems`.
   static constexpr std::size_t hotBytes = 640;

@@ -74,11 +74,13 @@ inline bool callSystem(Scene& scene, SystemEntry& entry) {
   const bool stale = entry.resourcesSeen != version;
   for (const RunnerBox& condition : entry.spec.conditions) {
     if (stale) resolveResources(scene, entry, *condition.runner);
+    scene.restoreTimestep();
     if (!condition.runner->run()) return false;
   }
   if (stale) resolveResources(scene, entry, *entry.spec.body.runner);
   entry.resourcesSeen = version;
   ++entry.runs;
+  scene.restoreTimestep();
   entry.spec.body.runner->run();
   return true;
 }
@@ -238,6 +240,7 @@ inline void Systems::runSystem(SystemEntry& entry, bool timed) {
   bool ran = false;
   try {
     ran = callSystem(scene_, entry);
+    scene_.restoreTimestep();
     flush(scene_);
   } catch (...) {
     // Half of a system's intentions would leave a state that its author never meant.

@@ -143,9 +143,11 @@ void tickScene(Scene& scene) {
     scene.systems.runSchedules();
   } catch (...) {
     ++scene.time.tick;
+    scene.restoreTimestep();
     throw;
   }
   ++scene.time.tick;
+  scene.restoreTimestep();
 }
 
 void reportFailure(const FailureHandler& handler, const SceneFailure& failure, Errors& unhandled) {

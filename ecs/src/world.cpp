@@ -44,8 +44,7 @@ Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const W
       world{&its},
       parent{parentScene},
       name{sceneName} {
-  time.deltaMs = family->timestepMs;
-  time.delta = static_cast<float>(family->timestepMs / 1000);
+  restoreTimestep();
   packedName = packName(name.empty() ? label(*this) : name);
   reseed(*this, options.seed.value_or(isRoot ? 0 : seedFor(*parent, name)));
 }
@@ -57,8 +56,8 @@ std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldO
   checkUsable(*this, "createScene");
   checkSerial(*this, "createScene");
   if (life.disposing()) misuse({"createScene on ", label(*this), ", which is being disposed"});
-  if (options.fixedTimestepMs.value_or(time.deltaMs) != time.deltaMs) {
-    misuse({"A child inherits its parent's fixedTimestepMs of ", std::to_string(time.deltaMs),
+  if (options.fixedTimestepMs.value_or(family->timestepMs) != family->timestepMs) {
+    misuse({"A child inherits its parent's fixedTimestepMs of ", std::to_string(family->timestepMs),
             ", and cannot have ", std::to_string(*options.fixedTimestepMs)});
   }
   if (children.find(childName)) {

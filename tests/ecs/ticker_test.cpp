@@ -41,6 +41,50 @@ TEST(Ticking, CatchesUpAFewTicksAndCountsTheRest) {
   EXPECT_EQ(ticker.stats().ticks, 10U);
 }
 
+TEST(Ticking, LatenessCountsFromTheDeadlineThatWasMissedFirst) {
+  World world{{.fixedTimestepMs = 10}};
+  world.mount().check();
+  Ticker& ticker = world.ticker();
+  ASSERT_TRUE(ticker.tickIfDue(startTime));
+  ASSERT_TRUE(ticker.tickIfDue(startTime + 3010ms));
+  EXPECT_EQ(ticker.stats().lateness, 3s);
+  EXPECT_EQ(ticker.stats().skipped, 296U);
+}
+
+TEST(Ticking, NobodyElseSeesAWriteToTheTimestep) {
+  World world{{.fixedTimestepMs = 10}};
+  int checks = 0;
+  const auto check = [&](const Time& time) {
+    EXPECT_EQ(time.deltaMs, 10);
+    EXPECT_EQ(time.delta, 0.01F);
+    ++checks;
+  };
+  const auto spoil = [&](Time& time) {
+    check(time);
+    time.deltaMs = time.delta = 1;
+    EXPECT_EQ(world.fixedTimestepMs(), 10);
+    return true;
+  };
+  world.observe<A>([&](const A&) { spoil(world.get<Time>()); });
+  world.registerSystem(Schedule::Startup, spoil);
+  world.registerSystem(System{spoil}.runIf(spoil).runIf(spoil));
+  world.registerSystem([&](Time& time) {
+    spoil(time);
+    EXPECT_EQ(world.inherit({.fixedTimestepMs = 10})->time().deltaMs, 10);
+    world.events().send(A{});
+  });
+  world.registerSystem([&](Time& time) {
+    if (spoil(time) && time.tick == 1) throw std::runtime_error{"spoilt"};
+  });
+  world.mount().check();
+  world.ticker().tickIfDue(startTime);
+  check(world.time());
+  EXPECT_REFUSED(world.ticker().tickIfDue(startTime + 10ms), "spoilt");
+  check(world.time());
+  EXPECT_EQ(world.ticker().nextDeadline(), startTime + 20ms);
+  EXPECT_EQ(checks, 15);
+}
+
 TEST_F(Ticks, EachSceneCountsItsOwn) {
   tick();
   const auto scene = mountedScene("late");
