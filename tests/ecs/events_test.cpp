@@ -1,3 +1,5 @@
+#include <matchwood/ecs/seal.hpp>
+
 #include "fixtures.hpp"
 
 namespace matchwood::ecs_test {
@@ -72,6 +74,67 @@ TEST_F(Messages, EventsForOtherScenesArriveAtTheBarrierInSceneOrder) {
 
   World stranger;
   EXPECT_REFUSED(stranger.events().sendTo(*target, A{}), "root");
+}
+
+TEST_F(Messages, AncestorsHearAtTheBarrierNearestFirst) {
+  const auto match = mountedScene("match");
+  const auto room = match->createScene("room");
+  room->mount().check();
+  for (World* each : {&world, match.get(), room.get(), mountedScene("other").get()}) {
+    each->observe<A>([&](const A&, World& self) { log(self.name()); });
+  }
+  room->registerSystem([](Events& events) { events.sendToAncestors(A{}); });
+  mountedScene("last")->registerSystem(log.system("last"));
+  world.events().sendToAncestors(A{});
+  tick();
+  EXPECT_EQ(log.take(), "last match root");
+}
+
+TEST_F(Messages, AFamilyHearsInTheSameOrderOnAnyNumberOfWorkers) {
+  const auto hear = [&](const A& a, World& self) { log(self.name() + std::to_string(a.value)); };
+  world.observe<A>(hear);
+  int number = 0;
+  for (const char* name : {"a", "b", "c"}) {
+    const auto scene = mountedScene(name);
+    scene->observe<A>(hear);
+    scene->registerSystem([value = ++number](Events& events) { events.sendToFamily(A{value}); });
+  }
+  for (const std::size_t workers : {1U, 2U, 3U}) {
+    world.ticker().setWorkers(workers);
+    tick();
+    EXPECT_EQ(log.take(), "root1 a1 b1 c1 root2 a2 b2 c2 root3 a3 b3 c3");
+  }
+}
+
+TEST_F(Messages, AFamilySendLeavesASealedWorldOutUnlessItComesFromInside) {
+  const auto match = mountedScene("match");
+  const auto other = mountedScene("other");
+  const auto room = match->createScene("room");
+  room->mount().check();
+  seal(*match, "sealed");
+  seal(*other, "sealed");
+  for (World* each : {&world, match.get(), other.get(), room.get()}) {
+    each->observe<A>([&](const A&, World& self) { log(self.name()); });
+  }
+  world.events().sendToFamily(A{});
+  EXPECT_EQ(log.take(), "root");
+  room->registerSystem([](Events& events) { events.sendToFamily(A{}); });
+  tick();
+  EXPECT_EQ(log.take(), "root match room");
+}
+
+TEST_F(Messages, OneRelativeThatThrowsOrEndsCostsTheOthersNothing) {
+  const auto deaf = mountedScene("deaf");
+  const auto gone = mountedScene("gone");
+  world.ticker().onFailure([&](const SceneFailure& failure) { log("failed:" + failure.world.name()); });
+  world.observe<A>([&](const A&) { gone->dispose(); });
+  deaf->observe<A>([](const A&) { throw std::runtime_error{"deaf"}; });
+  gone->observe<A>(log.hook("gone"));
+  const auto sender = mountedScene("sender");
+  sender->observe<A>(log.hook("sender"));
+  sender->registerSystem([](Events& events) { events.sendToFamily(A{}); });
+  tick();
+  EXPECT_EQ(log.take(), "failed:deaf sender");
 }
 
 TEST_F(Messages, AnObserverThatThrowsFailsItsOwnSceneAndNotTheSender) {

@@ -397,6 +397,33 @@ TEST_F(Hosting, AFamilySendFromABranchLeavesOtherBranchesOut) {
   EXPECT_FALSE(blockedBy(match));
 }
 
+TEST_F(Hosting, BranchesThatSendToTheFamilyAtOnceAreHeardOldestFirstAndNeverByEachOther) {
+  constexpr int ticks = 50;
+  std::vector<int> atRoot;
+  world.observe<A>([&](const A& a) { atRoot.push_back(a.value); });
+  std::array<std::vector<int>, 2> heard;
+  std::vector<int> expected;
+  for (int each = 0; each < 2; ++each) {
+    branch(std::to_string(each), [&](World& self) {
+      self.observe<A>([&own = heard.at(each)](const A& a) { own.push_back(a.value); });
+      self.registerSystem([each](Events& events) { events.sendToFamily(A{each}); });
+    });
+    expected.insert(expected.end(), ticks, each);
+  }
+  {
+    const auto play = [&](std::size_t each) {
+      for (int i = 0; i < ticks; ++i) step(*branches[each]);
+    };
+    const std::jthread second{play, 1};
+    const std::jthread first{play, 0};
+  }
+  tickRoot();
+  EXPECT_EQ(atRoot, expected);
+  EXPECT_EQ(heard[0], std::vector(ticks, 0));
+  EXPECT_EQ(heard[1], std::vector(ticks, 1));
+  EXPECT_EQ(log.take(), "");
+}
+
 TEST_F(Hosting, BranchesComeAndGoOnSeveralThreadsBesideATickingRoot) {
   constexpr int threads = 3;
   constexpr int matches = 20;

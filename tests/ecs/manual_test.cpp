@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <matchwood/ecs/ecs.hpp>
+#include <matchwood/ecs/hosting.hpp>
+#include <mutex>
 
 namespace mw = matchwood;
 
@@ -24,6 +26,9 @@ struct Body {
   int handle;
 };
 struct Glow {};
+struct Won {
+  int team;
+};
 
 TEST(EcsManual, AFirstWorld) {
   mw::World root;
@@ -59,6 +64,63 @@ TEST(EcsManual, ASystemWithOptions) {
   world.spawn(Lifetime{1});
   world.ticker().tick();
   EXPECT_EQ(world.entityCount(), 0U);
+}
+
+TEST(EcsManual, AFamilyOfWorlds) {
+  mw::World root{{.fixedTimestepMs = 50, .seed = 7}};
+  const std::shared_ptr<mw::World> preview = root.inherit();
+  const double stepMs = preview->fixedTimestepMs();  // 50
+  EXPECT_EQ(stepMs, 50);
+}
+
+TEST(EcsManual, RegisteringComponents) {
+  mw::World world;
+  world.registerComponent<Position, Velocity>();
+  std::vector<std::string_view> names;
+  for (const mw::ComponentType* type : world.get<mw::Components>().all()) names.push_back(type->name);
+  EXPECT_EQ(names, (std::vector<std::string_view>{"ecs_manual::Position", "ecs_manual::Velocity"}));
+}
+
+TEST(EcsManual, MutationHooks) {
+  mw::World root;
+  std::atomic<int> bodies = 0;
+  root.get<mw::MutationHooks>().onInsert([&](const mw::MutationEvent& event) {
+    if (event.component == &mw::componentType<Body>) ++bodies;
+  });
+  root.inherit()->spawn(Body{}, Glow{});
+  EXPECT_EQ(bodies, 1);
+}
+
+TEST(EcsManual, AnEventForTheRoot) {
+  mw::World root;
+  root.mount().check();
+  const std::shared_ptr<mw::World> match = root.createScene("match-1");
+  match->mount().check();
+  std::vector<int> winners;
+  root.observe<Won>([&](const Won& won) { winners.push_back(won.team); });
+  match->registerSystem([](mw::Events& events) { events.sendToAncestors(Won{2}); });
+  root.ticker().tick();
+  EXPECT_EQ(winners, std::vector{2});
+}
+
+TEST(EcsManual, AHostStepsOneScene) {
+  mw::World root;
+  root.mount().check();
+  std::mutex hostMutex;
+  const mw::Trunk::FailureHandler onFailure = [](const mw::SceneFailure&) { ADD_FAILURE(); };
+  std::unique_lock lock{hostMutex};
+  mw::Trunk trunk{root, std::chrono::seconds{1}};
+  mw::Branch match{trunk, "match-1", {}, {}};
+  {
+    const mw::Branch::Turn turn{match};
+    lock.unlock();
+    match.world().mount().check();
+    match.tick([&] { match.runSystems(); });
+  }
+  lock.lock();
+  if (!trunk.blocked()) trunk.tick(onFailure);
+  EXPECT_EQ(match.world().time().tick, 1U);
+  EXPECT_EQ(root.time().tick, 1U);
 }
 
 TEST(EcsManual, RemovalHooks) {
