@@ -133,7 +133,7 @@ mw::Game makeGame() {
   game.replicate<Hand>("hand", handFields, mw::Audience::Owner);
   game.request<Start, Done>("start", {}, {});
   game.request<Play, Done>("play", playFields, {});
-  game.match("hearts", {.seats = chairs, .grace = 2min}, setUp);
+  game.match("hearts", {.seats = chairs, .grace = 2min, .merge = mw::MergeRule::WhileOpen}, setUp);
   return game;
 }
 

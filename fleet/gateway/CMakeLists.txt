@@ -5,6 +5,7 @@ add_executable(matchwood-gateway
   directory.cpp
   keys.cpp
   kubernetes.cpp
+  leaves.cpp
   main.cpp
   matchmaker.cpp
   overview.cpp)

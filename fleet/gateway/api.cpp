@@ -3,6 +3,7 @@
 #include <matchwood/fleet/json_parts.hpp>
 #include <matchwood/http/checks.hpp>
 #include <matchwood/service/metric_list.hpp>
+#include "leaves.hpp"
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -27,7 +28,9 @@ GatewayApi::GatewayApi(const GatewayConfig& config)
       adminPort_{config.common.adminHttp()},
       gate_{config.common},
       limits_{config.common},
+      searches_{config.common.sourceCreates},
       publicRoutes_{{"POST", "/v1/join", std::bind_front(&GatewayApi::join, this)},
+                    {"POST", "/v1/leave", std::bind_front(&GatewayApi::leave, this)},
                     {"GET", "/v1/socket", refuseSocket},
                     {"GET", "/v1/matches", std::bind_front(&GatewayApi::listMatches, this)},
                     {"GET", "/v1/status", std::bind_front(&GatewayApi::status, this)},
@@ -79,6 +82,10 @@ Call GatewayApi::callFor(const HttpRequest& request) const {
           .timeout = config_.common.authTimeout + std::chrono::seconds{2}};
 }
 
+bool GatewayApi::maySearch(const HttpRequest& request, const std::vector<JoinClaim>& leaves) {
+  return needsSearch(leaves) && gate_.waitFor(request, searches_).count() == 0;
+}
+
 void GatewayApi::submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply) {
   Call call = callFor(request);
   JoinLimits::Deposit deposit;
@@ -94,12 +101,34 @@ void GatewayApi::submit(JoinRequest join, const HttpRequest& request, const Http
                                       : parseJoinReply(static_cast<int>(answer.status), answer.body));
     passOn(reply, answer);
   };
-  whenReady(reply,
-            [this, errand = Errand{std::move(call), std::move(join), done}] { matchmaker_.place(errand); });
+  const bool search = maySearch(request, join.options.leaves);
+  whenReady(reply, [this, search, errand = Errand{std::move(call), std::move(join), done}] {
+    if (errand.join.options.leaves.empty()) return matchmaker_.place(errand);
+    passOnLeaves(directory_, errand.join.options.leaves, search, [this, errand](const LeaveResult& left) {
+      Errand next = errand;
+      next.vacated = left.vacated;
+      matchmaker_.place(std::move(next));
+    });
+  });
 }
 
 void GatewayApi::join(const HttpRequest& request, const HttpReply& reply) {
   submit({.options = valueOrThrow(parseJoinOptions(request.body))}, request, reply);
+}
+
+void GatewayApi::leave(const HttpRequest& request, const HttpReply& reply) {
+  gate_.countLookup(request);
+  const std::vector<JoinClaim> leaves = valueOrThrow(parseLeaves(request.body));
+  const bool search = maySearch(request, leaves);
+  const ApiError incomplete = search || !needsSearch(leaves)
+                                  ? noAnswerFrom("a game server")
+                                  : tooMany("leaves that name no match", std::chrono::seconds{1});
+  whenReady(reply, [this, leaves, search, incomplete, reply] {
+    passOnLeaves(directory_, leaves, search, [incomplete, reply](const LeaveResult& left) {
+      if (!left.complete) return passOn(reply, answerOf(incomplete));
+      reply([freed = left.freed] { return jsonResponse({{"freed", freed}}); });
+    });
+  });
 }
 
 void GatewayApi::issueTicket(const HttpRequest& request, const HttpReply& reply) {

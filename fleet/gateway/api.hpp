@@ -27,9 +27,11 @@ class GatewayApi {
   void whenReady(const HttpReply& reply, Caller::Task work);
   void respond(const HttpReply& reply, std::function<HttpResponse()> make);
   [[nodiscard]] Call callFor(const HttpRequest& request) const;
+  [[nodiscard]] bool maySearch(const HttpRequest& request, const std::vector<JoinClaim>& leaves);
   void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
 
   void join(const HttpRequest& request, const HttpReply& reply);
+  void leave(const HttpRequest& request, const HttpReply& reply);
   void listMatches(const HttpRequest& request, const HttpReply& reply);
   void status(const HttpRequest& request, const HttpReply& reply);
   void createMatch(const HttpRequest& request, const HttpReply& reply);
@@ -44,6 +46,7 @@ class GatewayApi {
   HttpOptions adminPort_;
   PublicGate gate_;
   JoinLimits limits_;
+  SourceLimit searches_;  // of the whole fleet, for a join that was given up
   std::atomic<bool> draining_ = false;
 
   Caller caller_;

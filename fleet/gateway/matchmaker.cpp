@@ -69,6 +69,10 @@ void Matchmaker::byType(const ErrandPtr& errand) {
   const bool onlyJoins = options.spectate || options.mode == JoinMode::Join;
   if (rules && !wantsNewMatch(options)) {
     ServerPtr server = withOpening(*errand, pool);
+    while (!server && !errand->vacated.empty()) {
+      if (errand->vacated.back()->takesPlayers()) server = errand->vacated.back();
+      errand->vacated.pop_back();
+    }
     if (!server && onlyJoins) server = worthAsking(*errand);
     if (server) return fill(errand, server, pool);
   }

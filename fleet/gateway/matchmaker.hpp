@@ -16,6 +16,7 @@ struct Errand {
   /// `allocated` says whether it cost an allocation.
   std::function<void(const CallResult& answer, bool allocated)> done;
 
+  std::vector<ServerPtr> vacated;  ///< Where the client has just left a seat, which no report shows yet.
   bool allocated = false;
   std::optional<ApiError> allocatorSaid;  ///< Set once an allocation has failed.
   int failures = 0;

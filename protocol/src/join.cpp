@@ -35,18 +35,20 @@ constexpr std::array<ErrorKind, 16> errorKinds{{{"bad_request", 400},
                                                 {"unavailable", 503}}};
 constexpr std::array<std::string_view, 3> modeNames{"join_or_create", "join", "create"};
 constexpr std::size_t maxLocatorBytes = 128;
+constexpr std::size_t minClaimBytes = 16, maxClaimBytes = 64, ticketClaimBytes = 24;
 
 struct TextKey {
   const char* key;
   std::string JoinOptions::* member;
   std::size_t maxBytes;
 };
-constexpr std::array<TextKey, 7> requestTexts{
+constexpr std::array<TextKey, 8> requestTexts{
     {{"match", &JoinOptions::match, maxLocatorBytes},
      {"match_id", &JoinOptions::matchId, maxLocatorBytes},
      {"code", &JoinOptions::code, maxLocatorBytes},
      {"party", &JoinOptions::party, maxLocatorBytes},
      {"resume", &JoinOptions::resume, maxLocatorBytes},
+     {"claim", &JoinOptions::claim, maxClaimBytes},
      {"name", &JoinOptions::name, maxPlayerNameBytes},
      {"credentials", &JoinOptions::credentials, maxCredentialsBytes}}};
 constexpr std::array<std::pair<const char*, std::string JoinReply::*>, 7> replyTexts{
@@ -79,6 +81,21 @@ Fault faultOfProperties(const Properties& properties) {
     if (const Fault fault = faultOfText(value, maxPropertyBytes); !fault.empty()) {
       return "has a value for \"" + key + "\" that " + fault;
     }
+  }
+  return {};
+}
+
+Fault faultOfClaim(std::string_view claim) {
+  if (claim.size() < minClaimBytes) return "is shorter than 16 bytes, and so could be guessed";
+  return faultOfText(claim, maxClaimBytes);
+}
+
+Fault faultOfLeaves(const std::vector<JoinClaim>& leaves) {
+  if (leaves.size() > maxLeaves) return "has more than " + std::to_string(maxLeaves) + " entries";
+  for (const JoinClaim& leave : leaves) {
+    if (const Fault fault = faultOfClaim(leave.claim); !fault.empty()) return "has a claim that " + fault;
+    if (const Fault fault = faultOfText(leave.matchId, maxLocatorBytes); !fault.empty())
+      return "has a match_id that " + fault;
   }
   return {};
 }
@@ -124,6 +141,37 @@ Fault readJson(const Json& value, TransportKind& into) {
   return value == "udp" || value == "ws" ? "" : R"(must be "udp" or "ws")";
 }
 
+Fault readJson(const Json& value, std::vector<JoinClaim>& into) {
+  constexpr const char* shape =
+      R"(must be a list of objects, each with the string "claim" and perhaps "match_id")";
+  if (!value.is_array()) return shape;
+  for (const Json& entry : value) {
+    if (!entry.is_object() || !entry.contains("claim")) return shape;
+    JoinClaim& leave = into.emplace_back();
+    for (const auto& [key, item] : entry.items()) {
+      if (key != "claim" && key != "match_id") return shape;
+      if (!readJson(item, key == "claim" ? leave.claim : leave.matchId).empty()) return shape;
+    }
+  }
+  return {};
+}
+
+Json jsonOfLeaves(const std::vector<JoinClaim>& leaves) {
+  Json list = Json::array();
+  for (const JoinClaim& leave : leaves) {
+    list.push_back({{"claim", leave.claim}});
+    if (!leave.matchId.empty()) list.back()["match_id"] = leave.matchId;
+  }
+  return list;
+}
+
+Outcome<Json> parseObject(std::string_view json) {
+  Json body = Json::parse(json, nullptr, false);
+  if (body.is_discarded()) return ApiError{ErrorCode::BadRequest, "the body is not valid JSON"};
+  if (!body.is_object()) return ApiError{ErrorCode::BadRequest, "the body must be a JSON object"};
+  return Outcome<Json>(std::move(body));
+}
+
 Fault readJoinKey(const std::string& key, const Json& value, JoinOptions& into) {
   for (const TextKey& text : requestTexts) {
     if (key == text.key) return readJson(value, into.*text.member);
@@ -136,6 +184,7 @@ Fault readJoinKey(const std::string& key, const Json& value, JoinOptions& into) 
   if (key == "party_size") return readJson(value, into.partySize);
   if (key == "protocol") return readJson(value, into.protocol);
   if (key == "transport") return readJson(value, into.transport);
+  if (key == "leaves") return readJson(value, into.leaves);
   return "is not a key of a join request";
 }
 
@@ -182,6 +231,9 @@ Outcome<> check(const JoinOptions& options) {
   }
   if (const Fault fault = faultOfProperties(options.options); !fault.empty()) return badKey("options", fault);
   if (const Fault fault = faultOfProperties(options.profile); !fault.empty()) return badKey("profile", fault);
+  if (const Fault fault = faultOfClaim(options.claim); !fault.empty() && !options.claim.empty())
+    return badKey("claim", fault);
+  if (const Fault fault = faultOfLeaves(options.leaves); !fault.empty()) return badKey("leaves", fault);
   if (options.partySize == 0) return badKey("party_size", "must be at least 1");
   if (options.spectate && (options.partySize > 1 || !options.party.empty())) {
     return badKey("spectate", "does not go with a party, since spectators take no seats");
@@ -193,9 +245,9 @@ Outcome<> check(const JoinOptions& options) {
 }
 
 Outcome<JoinOptions> parseJoinOptions(std::string_view json) {
-  const Json body = Json::parse(json, nullptr, false);
-  if (body.is_discarded()) return ApiError{ErrorCode::BadRequest, "the body is not valid JSON"};
-  if (!body.is_object()) return ApiError{ErrorCode::BadRequest, "the body must be a JSON object"};
+  const Outcome<Json> parsed = parseObject(json);
+  if (!parsed) return parsed.error();
+  const Json& body = *parsed;
   JoinOptions options;
   // First, since another version may have other keys.
   readIfThere(body, "protocol", options.protocol);
@@ -206,6 +258,19 @@ Outcome<JoinOptions> parseJoinOptions(std::string_view json) {
   }
   if (const Outcome<> checked = check(options); !checked) return checked.error();
   return options;
+}
+
+Outcome<std::vector<JoinClaim>> parseLeaves(std::string_view json) {
+  const Outcome<Json> body = parseObject(json);
+  if (!body) return body.error();
+  std::vector<JoinClaim> leaves;
+  for (const auto& [key, value] : body->items()) {
+    const Fault fault = key == "leaves" ? readJson(value, leaves) : "is not a key of a leave request";
+    if (!fault.empty()) return badKey(key, fault);
+  }
+  const Fault fault = leaves.empty() ? "is missing or empty" : faultOfLeaves(leaves);
+  if (!fault.empty()) return badKey("leaves", fault);
+  return leaves;
 }
 
 Outcome<JoinReply> parseJoinReply(int status, std::string_view json) {
@@ -225,6 +290,18 @@ Outcome<JoinReply> parseJoinReply(int status, std::string_view json) {
   return reply;
 }
 
+std::string claimOfTicket(std::string_view ticket) {
+  // A connect token is padded with zeros.
+  const std::string_view used = ticket.substr(0, ticket.find_last_not_of("A=") + 1);
+  if (used.size() < ticketClaimBytes) return {};
+  const std::string_view end = used.substr(used.size() - ticketClaimBytes);
+  return std::string{quantize::isUtf8(end) ? end : ""};
+}
+
+std::string toJson(const std::vector<JoinClaim>& leaves) {
+  return dumpJson({{"leaves", jsonOfLeaves(leaves)}});
+}
+
 std::string toJson(const JoinOptions& options) {
   Json json{{"protocol", options.protocol}};
   for (const TextKey& text : requestTexts) {
@@ -238,6 +315,7 @@ std::string toJson(const JoinOptions& options) {
   if (options.isPrivate) json["private"] = true;
   if (options.spectate) json["spectate"] = true;
   if (options.partySize != 1) json["party_size"] = options.partySize;
+  if (!options.leaves.empty()) json["leaves"] = jsonOfLeaves(options.leaves);
   return dumpJson(json);
 }
 

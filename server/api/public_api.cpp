@@ -52,6 +52,7 @@ PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, Joi
       gate_{config},
       web_{config.webRoot.empty() ? WebFiles{web} : WebFiles{config.webRoot}},
       routes_{{"POST", "/v1/join", std::bind_front(&PublicApi::join, this)},
+              {"POST", "/v1/leave", std::bind_front(&PublicApi::leave, this)},
               {"GET", "/v1/socket", std::bind_front(&PublicApi::openSocket, this)},
               {"GET", "/v1/matches", std::bind_front(&PublicApi::listMatches, this)},
               {"GET", "/v1/status", std::bind_front(&PublicApi::status, this)},
@@ -90,6 +91,16 @@ void PublicApi::submit(JoinRequest join, const HttpRequest& request, const HttpR
 
 void PublicApi::join(const HttpRequest& request, const HttpReply& reply) {
   submit({.options = valueOrThrow(parseJoinOptions(request.body))}, request, reply);
+}
+
+void PublicApi::leave(const HttpRequest& request, const HttpReply& reply) {
+  gate_.countLookup(request);
+  askHost(
+      loop_.mailbox(), Mailbox::Lane::Public, reply,
+      [leaves = valueOrThrow(parseLeaves(request.body))](Host& host, Time now) {
+        return host.leave(leaves, now);
+      },
+      [](std::size_t freed) { return jsonResponse({{"freed", freed}}); });
 }
 
 void PublicApi::openSocket(const HttpRequest& request, const HttpReply& reply) {

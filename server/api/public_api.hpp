@@ -24,6 +24,7 @@ class PublicApi {
   void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
 
   void join(const HttpRequest& request, const HttpReply& reply);
+  void leave(const HttpRequest& request, const HttpReply& reply);
   void openSocket(const HttpRequest& request, const HttpReply& reply);
   void listMatches(const HttpRequest& request, const HttpReply& reply);
   void status(const HttpRequest& request, const HttpReply& reply);

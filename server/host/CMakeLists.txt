@@ -18,9 +18,11 @@ matchwood_server_module(host
   closing_links.cpp
   host.cpp
   jobs.cpp
+  leaves.cpp
   log.cpp
   match_life.cpp
   matchmaker.cpp
+  merger.cpp
   moves.cpp
   names.cpp
   seat_table.cpp

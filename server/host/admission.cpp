@@ -41,12 +41,13 @@ Applicant applicantOf(const JoinRequest& request, const Identity& identity) {
 }  // namespace
 
 Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
-                     Tickets& tickets, const Jobs& jobs, const Cadence& ticks)
+                     Tickets& tickets, Leaves& leaves, const Jobs& jobs, const Cadence& ticks)
     : context_(context),
       matches_(matches),
       matchmaker_(matchmaker),
       seats_(seats),
       tickets_(tickets),
+      leaves_(leaves),
       jobs_(jobs),
       ticks_(ticks),
       authenticator_(context),
@@ -55,6 +56,8 @@ Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matc
 void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
   const JoinOptions options = request.options;
   if (const Outcome<> valid = check(options); !valid) return answer(valid.error());
+  leaves_.take(options.leaves);
+  if (std::optional<Outcome<JoinReply>> known = answerByClaim(request)) return answer(std::move(*known));
   if (!options.resume.empty()) return answer(tickets_.resume(request));
   if (request.onlyIfOpen && !matchmaker_.hasRoomFor(options)) {
     return answer(ApiError{ErrorCode::NotFound, "no open match of \"" + options.match + "\" fits"});
@@ -68,6 +71,23 @@ void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
   };
   if (vouched) return proceed(*vouched);
   authenticator_.ask(options, std::move(proceed));
+}
+
+std::optional<Outcome<JoinReply>> Admission::answerByClaim(JoinRequest& request) {
+  const JoinOptions& options = request.options;
+  if (leaves_.has(options.claim)) return ApiError{ErrorCode::Conflict, "the client has given up that join"};
+  Seat* seat = options.resume.empty() ? tickets_.claimedBy(options.claim) : nullptr;
+  if (!seat) return std::nullopt;
+  // A claim never changes, so it must not do what only the newest resume secret may.
+  if (isClaim(seat->claim, options.claim))
+    return ApiError{ErrorCode::Conflict, "that join has connected already"};
+  return reissue(*seat, request);
+}
+
+JoinReply Admission::reissue(Seat& seat, JoinRequest& request) {
+  JoinReply reply = tickets_.issue(seat, request);
+  reply.party = seats_.partyCodeOf(seat);  // the reply that had it may have been lost
+  return reply;
 }
 
 void Admission::place(Application application) {
@@ -92,12 +112,16 @@ Admission::Progress Admission::advance(Application& application) {
     if (!keepPresentMovers(application))
       return ApiError{ErrorCode::Conflict, "the player has left the match"};
     if (MatchSlot* from = matches_.find(applicant.from); from->inTurn()) return from;
+    if (application.stillWanted && !application.stillWanted())
+      return ApiError{ErrorCode::Conflict, "the move is no longer wanted"};
+  } else if (std::optional<Outcome<JoinReply>> known = answerByClaim(application.request)) {
+    return std::move(*known);
   }
   seats_.lookUp(applicant);
   const Outcome<Choice> choice = matchmaker_.choose(applicant);
   if (!choice) return choice.error();
   // A seat that the user or its party holds is theirs even while the server drains.
-  if (!choice->ownSeat && applicant.options.party.empty()) {
+  if (!choice->ownSeat && !applicant.partyHoldsSeat) {
     if (const Outcome<> capacity = checkCapacity(choice->addedSeats); !capacity) return capacity.error();
   }
   if (!choice->match) {
@@ -148,7 +172,8 @@ Outcome<> Admission::openFor(Application& application, const MatchType& type) {
   if (!application.request.mayCreate)
     return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
   const JoinOptions& options = application.applicant.options;
-  const Outcome<MatchSlot*> added = add({.type = &type, .options = options.options}, {}, options.isPrivate);
+  Listing listing{.type = &type, .options = options.options, .wantedApart = options.mode == JoinMode::Create};
+  const Outcome<MatchSlot*> added = add(std::move(listing), {}, options.isPrivate);
   if (!added) return added.error();
   MatchSlot& slot = **added;
   if (Outcome<> ready = setUp(slot); !ready) return ready;
@@ -226,9 +251,7 @@ JoinReply Admission::takeSeats(MatchSlot& slot, const Choice& choice, Applicatio
       own.info.profile = players.front().profile;
       addProperties(own.info.data, players.front().data);
     }
-    JoinReply reply = tickets_.issue(own, application.request);
-    reply.party = seats_.partyCodeOf(own);  // the reply that had it may have been lost
-    return reply;
+    return reissue(own, application.request);
   }
 
   std::string party = seats_.arrangeParty(slot, application.applicant, application.request.lease);
@@ -264,7 +287,7 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   const Outcome<> capacity = checkCapacity(std::max<std::size_t>(request.roster.size(), 1));
   if (!capacity) return capacity.error();
 
-  Listing listing{.type = *type, .key = request.key, .options = request.options};
+  Listing listing{.type = *type, .key = request.key, .options = request.options, .fromBackend = true};
   for (const Identity& member : request.roster) listing.roster.emplace(member.userId, member.data);
   const Outcome<MatchSlot*> added = add(std::move(listing), request.data, request.isPrivate);
   if (!added) return added.error();
@@ -272,8 +295,10 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   const Instant until = context_.now + request.timeout;
   slot.emptyUntil = std::max<Instant>(until, context_.now + slot.rules.keepWhenEmpty);
   for (const Identity& member : request.roster) {
-    seats_.reserve(slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false},
-                   until);
+    seats_
+        .reserve(slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false},
+                 until)
+        .heldForRoster = true;
   }
   if (const Outcome<> ready = setUp(slot); !ready) return ready.error();
   return CreateReply{slot.setup.id, slot.setup.code, true};

@@ -7,6 +7,7 @@
 
 #include "host/authenticator.hpp"
 #include "host/jobs.hpp"
+#include "host/leaves.hpp"
 #include "host/tickets.hpp"
 
 namespace matchwood::hosting {
@@ -18,13 +19,15 @@ struct Application {
   std::vector<std::uint64_t> movers;  ///< For a move, the seat of each of the applicant's players.
   Answer<JoinReply> answer;
   MatchNumber admittedBy{};
+  /// For a move: asked just before each step, while the match that it leaves is in no turn.
+  std::function<bool()> stillWanted;
 };
 
 class Admission {
  public:
   /// Matches tick at the deadlines of `ticks`.
   Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
-            Tickets& tickets, const Jobs& jobs, const Cadence& ticks);
+            Tickets& tickets, Leaves& leaves, const Jobs& jobs, const Cadence& ticks);
 
   void join(JoinRequest request, Answer<JoinReply> answer);
   Outcome<CreateReply> create(const CreateRequest& request);
@@ -41,6 +44,9 @@ class Admission {
   /// again.
   using Progress = std::variant<std::monostate, MatchSlot*, Outcome<JoinReply>>;
   Progress advance(Application& application);
+  /// The answer to a join that was given up, or that has come before; otherwise nothing.
+  std::optional<Outcome<JoinReply>> answerByClaim(JoinRequest& request);
+  JoinReply reissue(Seat& seat, JoinRequest& request);
   /// False if none of them is left.
   bool keepPresentMovers(Application& application) const;
   Outcome<> openFor(Application& application, const MatchType& type);
@@ -55,6 +61,7 @@ class Admission {
   Matchmaker& matchmaker_;
   SeatTable& seats_;
   Tickets& tickets_;
+  Leaves& leaves_;
   const Jobs& jobs_;
   const Cadence& ticks_;
   Authenticator authenticator_;

@@ -1,4 +1,5 @@
 // The host's parts, and its public calls. Each call that can leave a match resting ends by settling.
+#include "host/merger.hpp"
 #include "host/tick_scheduler.hpp"
 
 namespace matchwood {
@@ -27,12 +28,15 @@ struct Host::State {
   Jobs jobs{context.options.jobThreads, context.options.onJobThread};
   std::unique_ptr<World> root = makeRoot(context.game);
   Trunk trunk{*root, context.options.hangTimeout * 9 / 10};
+  Claims claims;
   Matchmaker matchmaker{context.game};
   MatchTable matches{context, trunk, matchmaker};
   ClosingLinks closing{context};
   SeatTable seats{context, matches, matchmaker, closing};
-  Tickets tickets{context, seats};
-  Admission admission{context, matches, matchmaker, seats, tickets, jobs, ticks};
+  Tickets tickets{context, seats, claims};
+  Leaves leaves{context, matches, seats, claims};
+  Admission admission{context, matches, matchmaker, seats, tickets, leaves, jobs, ticks};
+  Merger merger{context, matches, matchmaker, seats, admission};
   Moves moves{context, matches, seats, admission};
   MatchLife life{context, matches, matchmaker, seats, moves, jobs};
   TickScheduler scheduler{context, trunk, matches, life, ticks};
@@ -127,6 +131,7 @@ bool Host::beginTick(transport::Time now) {
     log(Severity::Info, {}, "No match is left. Jobs to wait for: " + std::to_string(host.jobs.outstanding()));
   }
   host.admission.authenticator().update();
+  host.merger.update();
   host.scheduler.settle();
   return true;
 }
@@ -160,6 +165,13 @@ void Host::join(JoinRequest request, transport::Time now, Answer<JoinReply> answ
     reply(std::move(outcome));
   });
   settle(now);
+}
+
+std::size_t Host::leave(std::span<const JoinClaim> leaves, transport::Time now) {
+  state_->advance(now);
+  const std::size_t freed = state_->leaves.take(leaves);
+  settle(now);
+  return freed;
 }
 
 Outcome<CreateReply> Host::create(const CreateRequest& request, transport::Time now) {

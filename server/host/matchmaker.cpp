@@ -49,7 +49,7 @@ Outcome<Choice> chooseThis(const Listing& match, const Applicant& applicant) {
   }
   if (!applicant.options.party.empty()) {
     if (applicant.seats() > 1) return ApiError{ErrorCode::BadRequest, "a party's members join one at a time"};
-    needed = 0;
+    if (applicant.partyHoldsSeat) needed = 0;
   }
 
   const MatchRules& rules = match.type->rules;

@@ -17,6 +17,9 @@ struct Listing {
   std::string key;   ///< The backend's name for it.
   Properties options;
   std::map<std::string, Properties> roster;  ///< If it has one, each user's trusted data.
+  bool fromBackend = false;
+  /// Its creator insisted on a new match, and it has yet to have enough players.
+  bool wantedApart = false;
 
   std::uint32_t seatsTaken = 0;  ///< With those held for parties.
   std::uint32_t spectators = 0;
@@ -24,6 +27,10 @@ struct Listing {
   bool stalled = false;  ///< Its turn has lasted so long that a search passes it over.
 
   [[nodiscard]] bool isPrivate() const { return !code.empty(); }
+  /// How many players it waits for.
+  [[nodiscard]] std::uint32_t enough() const {
+    return type->rules.merge == MergeRule::WhileOpen ? type->rules.seats : type->rules.minPlayers;
+  }
   /// Whether a search may send anyone here.
   [[nodiscard]] bool isOpen() const {
     return !isPrivate() && roster.empty() && !locked && !stalled && seatsTaken < type->rules.seats;
@@ -42,8 +49,9 @@ struct Applicant {
   JoinOptions options;
   std::vector<PlayerInfo> players;  ///< One, unless a game moves several together.
   bool trusted = false;
-  MatchNumber from{};    ///< For a move.
-  MatchNumber party{};   ///< Where the party that it names holds seats.
+  MatchNumber from{};   ///< For a move.
+  MatchNumber party{};  ///< Where the party that it names has a place for it.
+  bool partyHoldsSeat = false;
   MatchNumber opened{};  ///< The match that was opened for it.
   std::vector<Held> held;
   std::map<MatchNumber, ApiError> refusals;  ///< By the games that have been asked.
@@ -62,6 +70,10 @@ struct Choice {
 
 class Matchmaker {
  public:
+  /// The open matches of one type and options, oldest first.
+  using Pool = std::map<MatchNumber, const Listing*>;
+  using Pools = std::map<std::pair<std::string, Properties>, Pool>;
+
   explicit Matchmaker(const Game& game) : game_(game) {}
 
   void add(Listing listing);
@@ -72,8 +84,10 @@ class Matchmaker {
   void update(MatchNumber match, Change change) {
     const auto found = listings_.find(match);
     if (found == listings_.end()) return;
-    change(found->second);
-    updatePool(found->second);
+    Listing& listing = found->second;
+    change(listing);
+    if (listing.seatsTaken >= listing.enough()) listing.wantedApart = false;
+    updatePool(listing);
   }
 
   [[nodiscard]] Outcome<Choice> choose(const Applicant& applicant) const;
@@ -83,6 +97,7 @@ class Matchmaker {
 
   /// Oldest first.
   [[nodiscard]] const std::map<MatchNumber, Listing>& all() const { return listings_; }
+  [[nodiscard]] const Pools& pools() const { return pools_; }
   /// Each gives null when there is none.
   [[nodiscard]] const Listing* find(MatchNumber match) const;
   [[nodiscard]] const Listing* withId(std::string_view id) const { return lookUp(byId_, id); }
@@ -91,7 +106,6 @@ class Matchmaker {
 
  private:
   using Index = std::unordered_map<std::string_view, const Listing*>;
-  using Pool = std::map<MatchNumber, const Listing*>;
 
   static const Listing* lookUp(const Index& index, std::string_view name);
   void updatePool(const Listing& listing);
@@ -103,7 +117,7 @@ class Matchmaker {
   const Game& game_;
   std::map<MatchNumber, Listing> listings_;
   Index byId_, byCode_, byKey_;
-  std::map<std::pair<std::string, Properties>, Pool> pools_;  // the open matches, by type and options
+  Pools pools_;
 };
 
 }  // namespace matchwood::hosting

@@ -55,6 +55,8 @@ void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> conne
   });
   seat.connection = std::move(connection);
   ++seat.connects;
+  seat.claim = std::move(seat.ticket->claim);
+  seat.givenUp = false;
   seat.ticket.reset();
 
   const bool resumed = seat.state != SeatState::Reserved;
@@ -77,6 +79,7 @@ void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info) {
 
 void SeatTable::release(Seat& seat, const control::Ended& notice) {
   MatchSlot& slot = *seat.slot;
+  if (notice.reason == EndReason::Left) leaveParty(seat);
   matches_.change(slot, [this, owned = takeOut(seat, notice.reason), notice](HostedMatch*) {
     closing_.add(owned->session->replaceLink(nullptr), notice);
   });
@@ -176,17 +179,20 @@ void SeatTable::reviewSeat(Seat& seat) {
   if (seat.connection) {
     const Link& link = *seat.session->link();
     if (link.fault()) return release(seat, *link.fault());
-    if (link.connection().state() == transport::ConnectionState::ClosedByPeer)
-      return release(seat, {EndReason::Left, {}});
-    if (reviewConnection(seat)) return;
+    if (link.connection().state() == transport::ConnectionState::ClosedByPeer) seat.givenUp = true;
   }
+  if (seat.givenUp && !seat.ticket) return release(seat, {EndReason::Left, {}});
+  if ((seat.connection && reviewConnection(seat)) || seat.givenUp) return;
 
   if (context_.now < seat.expires) return slot.reviewAt(seat.expires);
-  if (seat.state == SeatState::Reserved && !seat.info.spectator) {
-    context_.count(Count::NoShows);
-    matches_.note(slot, record::NoShow{seat.info});
-  }
+  if (seat.state == SeatState::Reserved) noteNoShow(seat);
   release(seat, {EndReason::Expired, {}});
+}
+
+void SeatTable::noteNoShow(const Seat& seat) {
+  if (seat.info.spectator) return;
+  context_.count(Count::NoShows);
+  matches_.note(*seat.slot, record::NoShow{seat.info});
 }
 
 bool SeatTable::reviewConnection(Seat& seat) {
@@ -219,11 +225,9 @@ std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant,
   if (!applicant.options.party.empty()) {
     const auto party = std::ranges::find(seating.parties, applicant.options.party, &Party::code);
     number = party->number;
-    tally(slot, &SeatCounts::reserved, -1);
-    if (--party->seats == 0) {
-      byParty_.erase(party->code);
-      seating.parties.erase(party);
-    }
+    if (party->seats > 0) tally(slot, &SeatCounts::reserved, -1);
+    --(party->seats > 0 ? party->seats : party->vacated);
+    if (party->seats == 0) party->lease.reset();
   } else if (applicant.seats() > 1) {
     number = ++seating.partiesNumbered;
     if (const auto others = static_cast<std::uint32_t>(applicant.seats() - applicant.players.size())) {
@@ -236,6 +240,21 @@ std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant,
   }
   for (PlayerInfo& info : applicant.players) info.party = number;
   return code;
+}
+
+void SeatTable::leaveParty(const Seat& seat) {
+  Seating& seating = byMatch_.at(seat.slot->number);
+  const auto party = std::ranges::find(seating.parties, seat.info.party, &Party::number);
+  if (party == seating.parties.end()) return;
+  const auto isMember = [&](const auto& other) { return other->info.party == party->number; };
+  if (party->seats > 0 && std::ranges::count_if(seating.seats, isMember) > 1) {
+    // It is still gathering, so a stranger must not get this seat.
+    ++party->seats;
+    return tally(*seat.slot, &SeatCounts::reserved, 1);
+  }
+  tally(*seat.slot, &SeatCounts::reserved, -static_cast<int>(party->seats));
+  party->vacated += 1 + std::exchange(party->seats, 0);
+  party->lease.reset();
 }
 
 void SeatTable::expireParties(MatchSlot& slot, Instant now) {
@@ -253,12 +272,17 @@ void SeatTable::expireParties(MatchSlot& slot, Instant now) {
 std::string SeatTable::partyCodeOf(const Seat& seat) const {
   const std::vector<Party>& parties = seatingOf(*seat.slot).parties;
   const auto party = std::ranges::find(parties, seat.info.party, &Party::number);
-  return party != parties.end() ? party->code : std::string{};
+  return party != parties.end() && party->seats > 0 ? party->code : std::string{};
 }
 
 void SeatTable::lookUp(Applicant& applicant) const {
-  const auto party = byParty_.find(applicant.options.party);
-  applicant.party = party != byParty_.end() ? party->second : MatchNumber::None;
+  applicant.party = MatchNumber::None;
+  applicant.partyHoldsSeat = false;
+  if (const auto match = byParty_.find(applicant.options.party); match != byParty_.end()) {
+    const Party& party = *std::ranges::find(byMatch_.at(match->second).parties, match->first, &Party::code);
+    if (party.seats + party.vacated > 0) applicant.party = match->second;
+    applicant.partyHoldsSeat = party.seats > 0;
+  }
   applicant.held.clear();
   for (std::size_t player = 0; player < applicant.players.size(); ++player) {
     const PlayerInfo& info = applicant.players[player];

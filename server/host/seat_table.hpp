@@ -2,6 +2,7 @@
 // an event of its match's next record.
 #pragma once
 
+#include "host/claims.hpp"
 #include "host/closing_links.hpp"
 #include "host/match_table.hpp"
 
@@ -13,6 +14,8 @@ struct SeatTicket {
   Instant expires;
   std::optional<SeatKey> socketKey;  ///< When it is for a WebSocket.
   std::shared_ptr<void> lease;       ///< See `JoinRequest::lease`.
+  Claims::Entry claim;
+  bool vouched = false;  ///< A backend asked for it.
 };
 
 /// A player's or a spectator's place.
@@ -27,6 +30,10 @@ struct Seat {
   /// The newest, while it is connected. The session has it from the end of the match's turn.
   std::shared_ptr<transport::Connection> connection;
   std::uint32_t connects = 0;
+  Claims::Entry claim;  ///< Of the join that connected last.
+  /// Its player has left. It stays only while a later join, by the same user, has a ticket for it.
+  bool givenUp = false;
+  bool heldForRoster = false;
 
   /// Names it for as long as it lasts, through moves too.
   [[nodiscard]] std::uint64_t handle() const { return session->secret().handle(); }
@@ -55,6 +62,8 @@ class SeatTable {
   void releaseAll(MatchSlot& slot, const control::Ended& notice);
   /// Between the match's turns: acts on connections that have ended, and on what has expired.
   void review(MatchSlot& slot);
+  /// Tells the match that a reserved seat will not be used.
+  void noteNoShow(const Seat& seat);
 
   /// Numbers those who came together, and holds seats for the rest of a new party, whose code it gives. A
   /// member of a party that `applicant` names takes one of its seats.
@@ -76,13 +85,15 @@ class SeatTable {
   [[nodiscard]] SeatCounts counts() const { return totals_; }
 
  private:
-  /// Seats held for the rest of a party.
+  /// Seats held for the rest of a party. Until it expires, its code also lets in those who left and come
+  /// back.
   struct Party {
     std::string code;
     std::uint32_t number;
     std::uint32_t seats;
     Instant expires;
     std::shared_ptr<void> lease;
+    std::uint32_t vacated = 0;  ///< Places in the party for which no seat is held.
   };
   struct Seating {
     std::vector<std::unique_ptr<Seat>> seats;
@@ -102,6 +113,7 @@ class SeatTable {
   void reviewSeat(Seat& seat);
   /// False if it has dropped.
   bool reviewConnection(Seat& seat);
+  void leaveParty(const Seat& seat);
   void expireParties(MatchSlot& slot, Instant now);
 
   HostContext& context_;

@@ -14,9 +14,10 @@ JoinReply describeSeat(const Seat& seat) {
           .code = setup.code};
 }
 
-Tickets::Tickets(HostContext& context, SeatTable& seats)
+Tickets::Tickets(HostContext& context, SeatTable& seats, Claims& claims)
     : context_(context),
       seats_(seats),
+      claims_(claims),
       netcode_({.publicAddresses = context.options.publicAddresses,
                 .admit = std::bind_front(&Tickets::seatOf, this),
                 // A seat can have a connection that is being replaced, or told goodbye, besides its own.
@@ -28,6 +29,9 @@ Tickets::Tickets(HostContext& context, SeatTable& seats)
 JoinReply Tickets::issue(Seat& seat, JoinRequest& request) {
   std::string ticket = mint(seat, request);
   seat.ticket->lease = std::move(request.lease);
+  const std::string& claim = request.options.claim;
+  seat.ticket->claim = claims_.add(claim.empty() ? claimOfTicket(ticket) : claim, seat.handle());
+  seat.ticket->vouched = request.identity.has_value();
   seat.session->secret().rotate();
   // A resume leaves the deadline alone, or asking for tickets would hold a seat for ever.
   if (seat.state == SeatState::Reserved && request.options.resume.empty()) {
@@ -63,6 +67,14 @@ Outcome<JoinReply> Tickets::resume(JoinRequest& request) {
   return ApiError{ErrorCode::WrongCode,
                   "that resume secret fits no seat: the match has ended, the seat was given up, or a newer "
                   "secret replaced it"};
+}
+
+Seat* Tickets::claimedBy(const std::string& claim) const {
+  if (claim.empty()) return nullptr;
+  for (const std::uint64_t handle : claims_.seatsOf(claim)) {
+    if (Seat* seat = seats_.find(handle)) return seat;
+  }
+  return nullptr;
 }
 
 Seat* Tickets::seatOf(std::uint64_t clientId, const transport::UserData& userData) const {

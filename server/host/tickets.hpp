@@ -12,11 +12,13 @@ JoinReply describeSeat(const Seat& seat);
 
 class Tickets {
  public:
-  Tickets(HostContext& context, SeatTable& seats);
+  Tickets(HostContext& context, SeatTable& seats, Claims& claims);
 
   /// Replaces the seat's ticket, and takes the request's lease.
   JoinReply issue(Seat& seat, JoinRequest& request);
   Outcome<JoinReply> resume(JoinRequest& request);
+  /// The seat that the join with that claim has got already, or null.
+  [[nodiscard]] Seat* claimedBy(const std::string& claim) const;
 
   /// Routes a datagram to its connection, and seats the connection whose handshake it completes.
   void receive(const transport::Datagram& datagram);
@@ -30,6 +32,7 @@ class Tickets {
 
   HostContext& context_;
   SeatTable& seats_;
+  Claims& claims_;
   transport::NetcodeServer netcode_;
 };
 

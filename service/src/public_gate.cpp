@@ -62,9 +62,13 @@ std::optional<JoinLimits::Deposit> PublicGate::admit(const HttpRequest& request,
   return *deposit;
 }
 
-void PublicGate::countLookup(const HttpRequest& request) {
+Duration PublicGate::waitFor(const HttpRequest& request, SourceLimit& limit) const {
   const auto source = sourceToLimit(request);
-  const Duration wait = source ? lookups_.take(*source, std::chrono::steady_clock::now()) : Duration{};
+  return source ? limit.take(*source, std::chrono::steady_clock::now()) : Duration{};
+}
+
+void PublicGate::countLookup(const HttpRequest& request) {
+  const Duration wait = waitFor(request, lookups_);
   if (wait.count() == 0) return;
   throw refusal(tooMany("requests", wait));
 }

@@ -2,16 +2,19 @@
 
 namespace matchwood::testing {
 
-/// A join over HTTP. It takes the links' delays, and none of their losses.
+/// A join or a leave over HTTP. It takes the links' delays, and none of their losses.
 class Peer::Call final : public HttpCall {
  public:
-  Call(Peer& peer, std::string json)
-      : peer_(&peer), json_(std::move(json)), due_(peer.clock_->now() + peer.up.conditions().delay) {}
+  Call(Peer& peer, bool isLeave, std::string json)
+      : peer_(&peer),
+        isLeave_(isLeave),
+        json_(std::move(json)),
+        due_(peer.clock_->now() + peer.up.conditions().delay) {}
 
   std::optional<HttpResponse> poll(transport::Time now) override {
     if (now < due_) return std::nullopt;
     if (now < peer_->offlineUntil) return HttpResponse{0, "the network is down"};
-    if (!response_) ask(now);
+    if (!response_) ask(peer_->clock_->now());
     if (response_->status == 0) return std::nullopt;
     if (!std::exchange(returning_, true)) due_ = now + peer_->down.conditions().delay;
     if (now < due_) return std::nullopt;
@@ -27,12 +30,19 @@ class Peer::Call final : public HttpCall {
       *response = outcome ? HttpResponse{200, toJson(*outcome)}
                           : HttpResponse{httpStatus(outcome.error().code), toJson(outcome.error())};
     };
+    if (isLeave_) {
+      const Outcome<std::vector<JoinClaim>> leaves = parseLeaves(json_);
+      if (!leaves) return answer(leaves.error());
+      *response_ = {200, R"({"freed":)" + std::to_string(peer_->host_->leave(*leaves, now)) + '}'};
+      return;
+    }
     Outcome<JoinOptions> options = parseJoinOptions(json_);
     if (!options) return answer(options.error());
     peer_->host_->join({.options = std::move(*options)}, now, answer);
   }
 
   Peer* peer_;
+  bool isLeave_;
   std::string json_;
   transport::Time due_;
   std::shared_ptr<HttpResponse> response_;
@@ -73,8 +83,8 @@ void Peer::drain(transport::DatagramSink& into) {
   }
 }
 
-std::unique_ptr<HttpCall> Peer::post(const std::string& /*url*/, std::string json) {
-  return std::make_unique<Call>(*this, std::move(json));
+std::unique_ptr<HttpCall> Peer::post(const std::string& url, std::string json) {
+  return std::make_unique<Call>(*this, url.ends_with("/v1/leave"), std::move(json));
 }
 
 }  // namespace matchwood::testing

@@ -102,8 +102,12 @@ struct TestServer::State final : transport::DatagramSink {
 TestServer::TestServer(const Game& game, TestOptions options)
     : state_(std::make_unique<State>(game, std::move(options))) {}
 
-// Matches close first, while their hooks can still use this object.
-TestServer::~TestServer() { state_->host.reset(); }
+// Matches close first, while their hooks can still use this object. A client's last request needs the host.
+TestServer::~TestServer() {
+  state_->host->closeNow();
+  for (auto& [number, guest] : state_->guests) guest.client.reset();
+  state_->host.reset();
+}
 
 Client& TestServer::addClient(ClientOptions options) {
   const std::uint32_t number = ++state_->guestsNumbered;

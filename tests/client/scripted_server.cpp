@@ -79,7 +79,9 @@ struct NoSink final : transport::DatagramSink {
 
 std::string describeJoin(const std::string& json) {
   const mw::JoinOptions options = *mw::parseJoinOptions(json);
-  return options.resume.empty() ? options.match : "with " + options.resume;
+  const std::string leaves =
+      options.leaves.empty() ? "" : ", leaving " + std::to_string(options.leaves.size());
+  return (options.resume.empty() ? options.match : "with " + options.resume) + leaves;
 }
 
 }  // namespace
@@ -116,15 +118,20 @@ struct ScriptedServer::Peer {
 ScriptedServer::ScriptedServer() = default;
 ScriptedServer::~ScriptedServer() = default;
 
-std::unique_ptr<mw::HttpCall> ScriptedServer::post(const std::string& /*url*/, std::string json) {
+std::unique_ptr<mw::HttpCall> ScriptedServer::post(const std::string& url, std::string json) {
   struct Call final : mw::HttpCall {
     std::optional<mw::HttpResponse> poll(transport::Time /*now*/) override { return *response; }
     std::shared_ptr<std::optional<mw::HttpResponse>> response =
         std::make_shared<std::optional<mw::HttpResponse>>();
   };
   read();
-  heard_.push_back("join " + describeJoin(json));
   auto call = std::make_unique<Call>();
+  if (url.ends_with("/v1/leave")) {
+    heard_.push_back("leave of " + std::to_string(mw::parseLeaves(json)->size()));
+    *call->response = {200, "{}"};
+    return call;
+  }
+  heard_.push_back("join " + describeJoin(json));
   response_ = call->response;
   return call;
 }

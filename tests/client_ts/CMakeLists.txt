@@ -7,4 +7,5 @@ matchwood_node_test(client_ts mutation.test.js replica.test.js PROGRAMS replica-
 matchwood_node_test(client_ts blend.test.js transcript.test.js wire.test.js)
 if(MATCHWOOD_EXAMPLES)
   matchwood_node_test(client_ts package.test.js session.test.js socket.test.js PROGRAMS arena matchwood-load minimal cards)
+  matchwood_node_test(client_ts joining.test.js PROGRAMS fragile-server)
 endif()

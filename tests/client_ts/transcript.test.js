@@ -5,7 +5,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
-import { Client, Interpolation, Prediction } from "../../client/ts/src/index.ts";
+import { Client, Interpolation, Prediction } from "../../client/ts/src/node/index.ts";
 import { BitReader } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { Table } from "../../client/ts/src/protocol/table.ts";
@@ -19,8 +19,8 @@ const linesOf = (file) => readFileSync(join(folder, file), "utf8").trimEnd().spl
 const rounded = (value) => Math.floor(value * 100 + 0.51) / 100;
 
 function describeJoin(json) {
-  const { match, resume } = JSON.parse(json);
-  return resume ? `with ${resume}` : match;
+  const { match, resume, leaves = [] } = JSON.parse(json);
+  return (resume ? `with ${resume}` : match) + (leaves.length > 0 ? `, leaving ${leaves.length}` : "");
 }
 
 function describeMessage(bytes) {
@@ -55,7 +55,11 @@ class RecordedServer {
     };
   }
 
-  fetch = (_url, { body }) => {
+  fetch = (url, { body }) => {
+    if (url.endsWith("/v1/leave")) {
+      this.heard.push(`leave of ${JSON.parse(body).leaves.length}`);
+      return Promise.resolve(new Response("{}"));
+    }
     this.heard.push(`join ${describeJoin(body)}`);
     return new Promise((resolve) => (this.reply = resolve));
   };
@@ -93,7 +97,9 @@ class Replay {
     client.on("state", (state) => this.changed(state));
     client.on("joined", ({ match, state }) => log("joined", match, state));
     client.on("matchState", (state) => log("matchState", state));
-    client.on("snapshot", ({ tick, input, inputLead }) => log("snapshot", tick, "input", input, "lead", inputLead));
+    client.on("snapshot", ({ tick, input, inputLead }) =>
+      log("snapshot", tick, "input", input, "lead", inputLead),
+    );
     client.on("tick", (number) => log("tick", number));
     client.on("input", (number, { dx, fire }) => log("input", number, "dx", dx, "fire", Number(fire)));
     client.on("message", ({ name, value, tick }) => log("message", name, value.n, "of tick", tick));
@@ -127,13 +133,23 @@ class Replay {
       if (line === "server go-deaf") this.server.socket.deaf = true;
       for (let left = subject === "run" ? words[0] / frameMs : 0; left > 0; left--) {
         this.server.deliver((this.now += frameMs));
-        await setImmediate();
-        this.client.poll();
+        await this.poll();
         await this.logResults();
       }
       await this.logResults();
     }
     return this.played;
+  }
+
+  /** A poll stops at a greeting that settles a promise, and the next one does the rest. */
+  async poll() {
+    let finished = false;
+    const unsubscribe = this.client.on("poll", () => (finished = true));
+    while (!finished) {
+      await setImmediate();
+      this.client.poll();
+    }
+    unsubscribe();
   }
 
   async logResults() {
@@ -180,17 +196,29 @@ class Replay {
     };
     const outside = {
       save: () => (log("save"), true),
-      restore: (saved, { cart }) => log("restore", saved ? "what was saved, at" : "nothing, at", rounded(cart.x)),
+      restore: (saved, { cart }) =>
+        log("restore", saved ? "what was saved, at" : "nothing, at", rounded(cart.x)),
     };
     this.own = new Prediction(this.client, ["cart"], step, { spawnKey: "pellet.serial", matches, outside });
-    this.own.on("correction", ({ distance, replayed }) => log("correction", "by", rounded(distance), "replaying", replayed));
+    this.own.on("correction", ({ distance, replayed }) =>
+      log("correction", "by", rounded(distance), "replaying", replayed),
+    );
     this.own.on("spawnSettled", (key, entity = 0) => log("spawnSettled", key, "as", entity));
   }
 
   look() {
     const { client, view, own, log } = this;
-    log("sees", "pace", rounded(client.pace), "interval", client.snapshotInterval, "malformed", client.stats.malformed);
-    if (view) log("sees", "tick", rounded(view.tick), "delay", rounded(view.delayMs), "starved", view.stats.starved);
+    log(
+      "sees",
+      "pace",
+      rounded(client.pace),
+      "interval",
+      client.snapshotInterval,
+      "malformed",
+      client.stats.malformed,
+    );
+    if (view)
+      log("sees", "tick", rounded(view.tick), "delay", rounded(view.delayMs), "starved", view.stats.starved);
     const shown = own?.shown("cart");
     if (shown) log("sees", "predicted", rounded(own.predicted("cart").x), "shown", rounded(shown.x));
   }
@@ -212,8 +240,14 @@ test("options that are negative, no number or incomplete are refused", () => {
   for (const options of [{ smoothingMs: -1 }, { snapDistance: -1 }, { tolerance: -1 }, { tolerance: NaN }])
     assert.throws(() => new Prediction(client, ["cart"], step, options), /must be 0 or more/);
   assert.throws(() => new Prediction(client, [], step), /needs a component/);
-  assert.throws(() => new Prediction(client, ["cart"], step, { outside: { save: step } }), /both save and restore/);
-  assert.throws(() => new Prediction(client, ["cart"], step).shown("pellet"), /no predicted component "pellet"/);
+  assert.throws(
+    () => new Prediction(client, ["cart"], step, { outside: { save: step } }),
+    /both save and restore/,
+  );
+  assert.throws(
+    () => new Prediction(client, ["cart"], step).shown("pellet"),
+    /no predicted component "pellet"/,
+  );
   assert.throws(() => new Interpolation(client, { extraDelayMs: -1 }), /cannot be negative/);
   assert.throws(() => (client.viewTick = NaN), /a number from 0/);
 });

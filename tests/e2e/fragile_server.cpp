@@ -1,8 +1,10 @@
-// The arena with a second match type, "fragile", whose admin commands make things go wrong.
+// The arena with sign-in and two more match types: "fragile", whose admin commands make things go wrong, and
+// "greeter", which speaks first.
 #include <csignal>
 #include <matchwood/server/serve.hpp>
 #include <thread>
 
+#include "arena/frontier.hpp"
 #include "arena/game.hpp"
 
 namespace mw = matchwood;
@@ -50,6 +52,10 @@ void addCommands(mw::Match& match) {
   });
 }
 
+void greet(mw::Player& player) {
+  for (const char* text : {"hello", "again"}) player.send(arena::Chat{.text = text});
+}
+
 void authenticate(const mw::JoinOptions& join, const mw::AuthReply& reply) {
   while (join.credentials == "hang") std::this_thread::sleep_for(std::chrono::seconds{1});
   std::thread{[user = join.credentials, reply] {
@@ -69,6 +75,12 @@ int main(int argc, char** argv) {
     arena::setUpArena(match);
     if (leaderboard.isOpen()) arena::keepScores(match, leaderboard);
     addCommands(match);
+  });
+
+  game.match("greeter", {.seats = 2}, [](mw::Match& match) {
+    match.onJoin([](mw::Player& player) { player.spawn(arena::Position{}); });
+    match.onJoin(greet);
+    match.onResume(greet);
   });
 
   std::filesystem::path file;

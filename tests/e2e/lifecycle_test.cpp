@@ -102,6 +102,27 @@ TEST(Drain, ASecondSignalClosesNow) {
   EXPECT_EQ(server.wait(), 0);
 }
 
+TEST(Retries, ASignedInPlayerLeavesAndJoinsAgainOverEitherTransport) {
+  const Server server{fragileProgram};
+  for (const auto transport : {mw::TransportKind::Udp, mw::TransportKind::WebSocket}) {
+    Player player{{.url = server.api.url, .transport = transport}};
+    for (int count = 0; count < 20; ++count) {
+      player.leave();
+      player.join({.match = "greeter", .credentials = "ann"});
+      // Every other time, it is cancelled somewhere on the way.
+      if (count % 2 == 0) player.playFor(std::chrono::milliseconds{2 * count});
+      if (count % 2 == 0) player.join({.match = "greeter", .credentials = "ann"});
+      player.awaitPlay();
+      ASSERT_FALSE(player.session().resumed);
+    }
+    EXPECT_EQ(server.admin.get("/v1/matches").json()["matches"].size(), 1U);
+    player.setLink({.loss = 1});
+    player.leave();
+    EXPECT_TRUE(player.playUntil([&] { return server.metric("matchwood_matches") == 0; }));
+  }
+  EXPECT_EQ(server.metric("matchwood_drops_total"), 0);
+}
+
 /// HTTP that gets no answer while it is cut.
 struct CuttableHttp final : mw::Http {
   struct Unanswered final : mw::HttpCall {

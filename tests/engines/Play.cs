@@ -191,6 +191,24 @@ static class Play {
     using (var client = new Client(new ClientOptions { Url = url, Http = Post })) client.JoinKinds();
   }
 
+  // The match has room for each next join only if the seat of the one before is freed.
+  static void Cancels(string url) {
+    using (var rival = new Client(url))
+    using (var client = new Client(url)) {
+      rival.JoinKinds();
+      var options = new JoinOptions { Code = rival.GetSession().Code };
+      for (int frames = 0; frames < 8; frames++) {
+        client.Join(options);
+        for (int frame = 0; frame < frames; frame++, Thread.Sleep(5)) client.Poll();
+        client.Leave();
+        client.Join(options);
+        client.PollUntil(() => client.State != ClientState.Joining);
+        Expect(client.State == ClientState.Playing, client.GetSession().EndMessage);
+        rival.Poll();
+      }
+    }
+  }
+
   static void Forgotten(string url) {
     Record own = default(Record);
     // On a thread that ends, so that no stack still points to the client.
@@ -212,6 +230,7 @@ static class Play {
   static void Main(string[] args) {
     var cases = new Dictionary<string, Action<string>> {
       ["arena"] = Arena, ["allocations"] = Allocations, ["values"] = Values, ["http"] = Http, ["forgotten"] = Forgotten,
+      ["cancels"] = Cancels,
     };
     cases[args[0]](args[1]);
   }

@@ -72,6 +72,8 @@ test("programs in C", { concurrency: 3 }, async (t) => {
     prediction: "the step callback runs ahead of the server, and predicts spawns",
     unknown_prediction: "an exception inside a poll becomes an error, and play goes on",
     resume: "a new client takes the seat back with its secret",
+    cancels: "a join that is cancelled at any moment leaves its seat to the next",
+    host_leave: "a leave goes through the host's HTTP",
     destroy_in_callback: "a callback can destroy its client, and is the last",
     destroy_at_exit: "a client can send and be destroyed while the process exits",
   };

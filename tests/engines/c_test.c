@@ -360,6 +360,45 @@ static void host_http(void) {
   POLL_UNTIL(info().synced);
 }
 
+static uint32_t posted_leave;
+
+static void post_leave(void* user, uint32_t request, const char* to, const char* json) {
+  EXPECT(user == &client && strstr(json, "\"claim\"") != NULL);
+  if (strstr(to, "/v1/leave") != NULL) posted_leave = request;
+  if (strstr(to, "/v1/join") != NULL) posted = request;
+}
+
+/// A host's HTTP gets the leave, and can answer it while a later join is under way.
+static void host_leave(void) {
+  create((mw_options){.http_post = post_leave});
+  OK(mw_join(client, &(mw_join_options){.match = "kinds"}));
+  OK(mw_leave(client));
+  POLL_UNTIL(posted_leave != 0);
+  OK(mw_join(client, &(mw_join_options){.match = "kinds"}));
+  OK(mw_http_respond(client, posted_leave, 200, "{}"));
+  OK(mw_http_respond(client, posted, 0, "no network"));
+  POLL_UNTIL(info().state == MW_ENDED);
+}
+
+/// A match of two seats, one of them taken, has room for each next join only if the one before is freed.
+static void cancels(void) {
+  mw_client rival;
+  mw_session rivals = {0};
+  OK(mw_create(&(mw_options){.url = url}, &rival));
+  OK(mw_join(rival, &(mw_join_options){.match = "kinds", .is_private = true}));
+  create((mw_options){0});
+  POLL_UNTIL(mw_poll(rival) == MW_OK && mw_get_session(rival, &rivals) == MW_OK && rivals.code[0] != '\0');
+  for (int frames = 0; frames < 8; ++frames) {
+    OK(mw_join(client, &(mw_join_options){.code = rivals.code}));
+    for (int frame = 0; frame < frames; ++frame, wait_for_frame()) OK(mw_poll(client));
+    OK(mw_leave(client));
+    OK(mw_join(client, &(mw_join_options){.code = rivals.code}));
+    POLL_UNTIL(mw_poll(rival) == MW_OK && info().state != MW_JOINING);
+    expect(info().state == MW_PLAYING, session().end_message, __LINE__);
+  }
+  OK(mw_destroy(rival));
+}
+
 /// The text is the file of the server's certificate.
 static void tls(void) {
   create((mw_options){0});
@@ -414,6 +453,8 @@ int main(int argc, char** argv) {
                {"unknown_prediction", unknown_prediction},
                {"resume", resume},
                {"host_http", host_http},
+               {"host_leave", host_leave},
+               {"cancels", cancels},
                {"tls", tls},
                {"destroy_in_callback", destroy_in_callback},
                {"destroy_at_exit", destroy_at_exit}};

@@ -81,6 +81,7 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
     ["allocations", arena, "allocates nothing in a frame"],
     ["values", kinds, "sends every kind of field, and gets its own mistakes as exceptions"],
     ["http", kinds, "supplies the HTTP from another thread"],
+    ["cancels", kinds, "cancels a join at any moment, and joins again"],
     ["forgotten", kinds, "loses a client that it forgot to dispose"],
   ];
   await Promise.all(

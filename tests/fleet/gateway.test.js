@@ -63,6 +63,33 @@ test("finds the room that unused allocations hide, and seats freed since the las
   assert.equal((await gateway.join({ match: "fragile" })).error, "server_full");
 });
 
+test("a leave reaches its seat through any gateway, whether or not the client heard where that is", async (t) => {
+  const [fleet, one, other] = await start(t, 3, 1, ["--poll-interval", "1m"]);
+  const claim = (name) => `the-secret-claim-of-${name}`;
+  const leave = async (...leaves) => (await seat(other.call("/v1/leave", { leaves }))).freed;
+  const heard = await seat(one.join({ ...arena, private: true, claim: claim("heard") }));
+  const lost = await seat(one.join({ ...arena, private: true, claim: claim("lost") }));
+  assert.notEqual(fleet.ownerOf(heard.match_id), fleet.ownerOf(lost.match_id));
+  assert.equal(await leave({ claim: claim("a stranger"), match_id: heard.match_id }), 0);
+  assert.equal(await leave({ claim: claim("heard"), match_id: heard.match_id }), 1);
+  assert.equal(await leave({ claim: claim("lost") }, { claim: claim("late") }), 1);
+  assert.equal((await one.join({ ...arena, claim: claim("late") })).error, "conflict");
+  assert.equal((await other.call("/v1/leave", { leaves: [] })).error, "bad_request");
+});
+
+test("a player who joins again gets the seat just freed, which no report has shown", async (t) => {
+  const [, one, other] = await start(t, 2, 1, ["--poll-interval", "1m"]);
+  const duel = { match: "duel" };
+  const claims = ["first", "second", "third"].map((name) => `the-${name}-claim-of-ann`);
+  const { match_id: id } = await seat(one.join(duel));
+  await seat(one.join({ ...duel, claim: claims[0] }));
+  const second = await seat(
+    other.join({ ...duel, claim: claims[1], leaves: [{ claim: claims[0], match_id: id }] }),
+  );
+  const third = await seat(other.join({ ...duel, claim: claims[2], leaves: [{ claim: claims[1] }] }));
+  assert.deepEqual([second.match_id, third.match_id], [id, id]);
+});
+
 test("routes by id, code, party and resume secret, through any gateway", async (t) => {
   const [fleet, one, other] = await start(t, 4, 1);
   const hidden = await seat(one.join({ ...arena, private: true }));

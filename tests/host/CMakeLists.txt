@@ -4,5 +4,7 @@ matchwood_test(host
     replay_test.cpp resume_test.cpp scenes_test.cpp
   LIBRARIES matchwood::testing)
 
+matchwood_test(seats SOURCES merging_test.cpp retries_test.cpp LIBRARIES matchwood::testing)
+
 # Replaces operator new, so it is a program of its own.
 matchwood_test(host-memory SOURCES memory_test.cpp LIBRARIES heap_counter matchwood::testing)

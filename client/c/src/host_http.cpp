@@ -6,10 +6,10 @@ namespace matchwood::c_api {
 
 class HostHttp::Call final : public HttpCall {
  public:
-  explicit Call(HostHttp& http) : http_(http) { http.waiting_ = this; }
-  ~Call() override {
-    if (http_.waiting_ == this) http_.waiting_ = nullptr;
+  Call(HostHttp& http, std::uint32_t request) : http_(http), request_(request) {
+    http.waiting_[request] = this;
   }
+  ~Call() override { http_.waiting_.erase(request_); }
 
   std::optional<HttpResponse> poll(transport::Time now) override {
     if (!deadline_) deadline_ = now + http_.options_.timeout;
@@ -21,12 +21,13 @@ class HostHttp::Call final : public HttpCall {
 
  private:
   HostHttp& http_;
+  std::uint32_t request_;
   std::optional<transport::Time> deadline_;
 };
 
 std::unique_ptr<HttpCall> HostHttp::post(const std::string& url, std::string json) {
-  auto call = std::make_unique<Call>(*this);
-  post_(++lastRequest_, url, json);
+  auto call = std::make_unique<Call>(*this, ++lastRequest_);
+  post_(lastRequest_, url, json);
   return call;
 }
 
@@ -35,8 +36,9 @@ std::unique_ptr<transport::ByteStream> HostHttp::connect(const std::string& url)
 }
 
 bool HostHttp::respond(std::uint32_t request, HttpResponse response) {
-  if (!waiting_ || request != lastRequest_) return false;
-  std::exchange(waiting_, nullptr)->response = std::move(response);
+  const auto waiting = waiting_.extract(request);
+  if (!waiting) return false;
+  waiting.mapped()->response = std::move(response);
   return true;
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "matchwood/client/io.hpp"
 
 namespace matchwood::c_api {
 
-/// For one client, which has one request under way at most. It must outlive its calls.
+/// For one client. It must outlive its calls.
 class HostHttp final : public Http {
  public:
   using Post = std::function<void(std::uint32_t request, const std::string& url, const std::string& json)>;
@@ -25,7 +26,7 @@ class HostHttp final : public Http {
   Post post_;
   CurlOptions options_;
   std::uint32_t lastRequest_ = 0;
-  Call* waiting_ = nullptr;
+  std::map<std::uint32_t, Call*> waiting_;
 };
 
 }  // namespace matchwood::c_api

@@ -46,6 +46,10 @@ std::unique_ptr<HttpCall> Connector::post(JoinOptions request) {
   return http().post(url_ + "/v1/join", toJson(request));
 }
 
+std::unique_ptr<HttpCall> Connector::postLeaves(const std::vector<JoinClaim>& leaves) {
+  return http().post(url_ + "/v1/leave", toJson(leaves));
+}
+
 Outcome<JoinReply> Connector::read(const HttpResponse& response) const {
   if (response.status != 0) return parseJoinReply(response.status, response.body);
   return ApiError{ErrorCode::Unavailable, "no answer from " + url_ + ": " + response.body};

@@ -1,4 +1,4 @@
-// A client's ways to its server: it posts joins, opens connections, and closes them.
+// A client's ways to its server: it posts requests, opens connections, and closes them.
 #pragma once
 
 #include "events.hpp"
@@ -13,6 +13,7 @@ class Connector {
   /// False for a client that knows only tickets, and so cannot resume.
   [[nodiscard]] bool canPost() const { return http_ || !url_.empty(); }
   [[nodiscard]] std::unique_ptr<HttpCall> post(JoinOptions request);
+  [[nodiscard]] std::unique_ptr<HttpCall> postLeaves(const std::vector<JoinClaim>& leaves);
   [[nodiscard]] Outcome<JoinReply> read(const HttpResponse& response) const;
 
   /// Connections use the one socket in turn, so none can be opened while this is true.

@@ -29,6 +29,7 @@ Lifecycle::Lifecycle(Parts& parts, const ClientOptions& options)
 Lifecycle::~Lifecycle() {
   releaseConnection(Goodbye::Yes);
   parts_.connector.finishClosing(now_);
+  parts_.requests.finish(now_);
 }
 
 ClientState Lifecycle::state() const {
@@ -72,6 +73,8 @@ void Lifecycle::begin(Phase first) {
 }
 
 void Lifecycle::end(Ending why, Goodbye goodbye) {
+  if (goodbye == Goodbye::Yes) parts_.requests.giveUp();
+  why.reason == EndReason::JoinFailed ? parts_.requests.failed() : parts_.requests.forget();
   parts_.events.queue.add([this] { parts_.replica.clear(); });
   releaseConnection(goodbye);
   parts_.matchClock.setPace(1, now_);
@@ -83,12 +86,14 @@ void Lifecycle::end(Ending why, Goodbye goodbye) {
 void Lifecycle::join(const JoinOptions& request) {
   // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may be made of this client's own strings
   const JoinOptions asked = request;
-  leave(Goodbye::Yes);
+  const bool sameSeat = !asked.resume.empty() &&
+                        (asked.resume == session_.resume || parts_.requests.reclaimsWith(asked.resume));
+  leave(sameSeat ? Goodbye::No : Goodbye::Yes);
   const Outcome<> checked = check(asked);
   // The server is the one to say that versions differ.
   const bool valid = checked || checked.error().code == ErrorCode::WrongVersion;
   Requesting first;
-  if (valid) first.call = parts_.connector.post(asked);
+  if (valid) first.call = parts_.requests.join(asked);
   begin(std::move(first));
   credentials_ = asked.credentials;
   if (!valid) attemptFailed(std::get<Requesting>(phase_), checked.error());
@@ -96,6 +101,7 @@ void Lifecycle::join(const JoinOptions& request) {
 
 void Lifecycle::connect(std::string ticket) {
   leave(Goodbye::Yes);
+  parts_.requests.adopt(ticket);
   begin(HasTicket{.ticket = std::move(ticket)});
 }
 
@@ -130,6 +136,7 @@ void Lifecycle::poll(Instant now) {
   now_ = std::max(now_, now);
   parts_.events.queue.run();
   parts_.connector.pollClosing(now_);
+  parts_.requests.poll(now_);
   if (auto* waiting = std::get_if<WaitingToRetry>(&phase_)) pollPhase(*waiting);
   if (auto* requesting = std::get_if<Requesting>(&phase_)) pollPhase(*requesting);
   if (auto* holder = std::get_if<HasTicket>(&phase_)) pollPhase(*holder);
@@ -149,7 +156,7 @@ void Lifecycle::poll(Instant now) {
 
 void Lifecycle::pollPhase(WaitingToRetry& waiting) {
   if (now_ < waiting.retryAt) return;
-  std::unique_ptr<HttpCall> call = parts_.connector.post({.resume = session_.resume});
+  std::unique_ptr<HttpCall> call = parts_.requests.resume(session_.resume);
   go(waiting, Requesting{waiting.attempt, std::move(call), now_ + resumeCallPatience});
 }
 
@@ -297,6 +304,7 @@ bool Lifecycle::take(const control::Joined& joined) {
   parts_.matchClock.setPace(1, now_);
   snapshotInterval_ = joined.snapshotInterval;
   session_ = joined;
+  parts_.requests.greeted(joined.matchId);
 
   Playing next{connection(),
                InputClock{joined.input ? &schema->inputs[*joined.input] : nullptr,

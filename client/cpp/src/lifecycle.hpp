@@ -7,6 +7,7 @@
 #include "match_clock.hpp"
 #include "messenger.hpp"
 #include "phases.hpp"
+#include "seat_requests.hpp"
 
 namespace matchwood::client_detail {
 
@@ -23,6 +24,7 @@ struct Parts {
   Replica replica;
   Declarations declarations;
   Connector connector;
+  SeatRequests requests{connector};
   SnapshotReceiver snapshots;
   Messenger messenger;
   MatchClock matchClock;

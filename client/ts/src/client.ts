@@ -16,6 +16,7 @@ import { Replica } from "./replica/replica.js";
 import { Api } from "./session/api.js";
 import { Connector } from "./session/connector.js";
 import { Declarations } from "./session/declarations.js";
+import { HeadStart } from "./session/head_start.js";
 import { Lifecycle, type Parts } from "./session/lifecycle.js";
 import { MatchClock } from "./session/match_clock.js";
 import { Messenger } from "./session/messenger.js";
@@ -30,6 +31,7 @@ import {
   platform,
 } from "./session/options.js";
 import { ResumeSecret } from "./session/resume_secret.js";
+import { SeatRequests } from "./session/seat_requests.js";
 import { SnapshotReceiver } from "./session/snapshot_receiver.js";
 import type { LinkStats } from "./transport/channel.js";
 import type { LinkConditions } from "./transport/link_simulator.js";
@@ -254,9 +256,11 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents<G>> {
     const declarations = new Declarations(replica);
     const snapshots = new SnapshotReceiver(replica, stats);
     const sockets = { WebSocket: options.WebSocket ?? platform.WebSocket, now, link: () => this.link, wake };
+    const connector = new Connector(api, sockets, events, stats);
     return {
-      ...{ now, events, stats, replica, declarations, snapshots },
-      connector: new Connector(api, sockets, events, stats),
+      ...{ now, events, stats, replica, declarations, snapshots, connector },
+      requests: new SeatRequests(api, connector, now, wake),
+      headStart: new HeadStart(options.clock ? undefined : wake),
       messenger: new Messenger(declarations, replica, snapshots, events),
       matchClock: new MatchClock(),
       secret: new ResumeSecret(options.storage, `matchwood.resume:${api.socketUrl}`),
@@ -265,9 +269,14 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents<G>> {
 
   /** The timer runs only while there is something to do, so that a Node program can end. */
   private keepTimer(): void {
-    const { connector, events } = this.parts;
-    if (!this.options.clock && (this.lifecycle.isActive || connector.isClosing || !events.queue.isEmpty)) {
+    const { connector, requests, events } = this.parts;
+    const busy = this.lifecycle.isActive || connector.isClosing || !events.queue.isEmpty;
+    if (!this.options.clock && (busy || requests.hasLeavesToSend)) {
       this.timer ??= setInterval(() => this.poll(), pollIntervalMs);
+      // Nor does it wait to repeat a leave to a server that is gone. A browser's timer is a number.
+      const timer = this.timer as { ref?: () => void; unref?: () => void };
+      if (busy) timer.ref?.();
+      else timer.unref?.();
     } else {
       clearInterval(this.timer);
       this.timer = undefined;

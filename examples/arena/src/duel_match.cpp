@@ -186,8 +186,10 @@ void define(mw::Game& game, const mw::LagOptions& lag) {
   declareInput(game);
   game.hash<Course>("course", {mw::field("direction", &Course::direction)});
   game.hashState<PhaseClock>("phase_clock", {mw::field("ticks_left", &PhaseClock::ticksLeft)});
-  game.match("duel", {.seats = corners.size(), .spectators = 16, .snapshotInterval = 2},
-             [lag](mw::Match& match) { setUpDuel(match, lag); });
+  game.match(
+      "duel",
+      {.seats = corners.size(), .spectators = 16, .snapshotInterval = 2, .merge = mw::MergeRule::WhileOpen},
+      [lag](mw::Match& match) { setUpDuel(match, lag); });
 }
 
 }  // namespace arena::duel

@@ -1,4 +1,4 @@
-// The JSON of `POST /v1/join` and `GET /v1/matches`, and the errors of both.
+// The JSON of `POST /v1/join`, `POST /v1/leave` and `GET /v1/matches`, and their errors.
 import { describeVersions, protocolVersion } from "./schema.js";
 
 type Properties = Record<string, string | number | boolean>;
@@ -25,6 +25,29 @@ export interface JoinOptions {
   profile?: Properties;
   /** For the game's authentication hook. */
   credentials?: string;
+}
+
+/** Names an earlier join, to give up whatever it got or may still get. */
+export interface JoinClaim {
+  claim: string;
+  /** If it is known, so that a gateway need not ask every server. */
+  match_id?: string;
+}
+
+/** What the client adds to a game's options. */
+export interface JoinRequest extends JoinOptions {
+  /** A random secret that names this join, and the resumes that follow it. */
+  claim?: string;
+  leaves?: JoinClaim[];
+}
+
+export const maxLeaves = 16;
+const ticketClaimLength = 24;
+
+/** The claim of a join that named none, such as a backend's: the end of its ticket, which is part of a key. */
+export function claimOfTicket(ticket: string): string | undefined {
+  const end = ticket.replace(/[A=]+$/, "").slice(-ticketClaimLength);
+  return end.length === ticketClaimLength ? end : undefined;
 }
 
 /** A reserved seat. */
@@ -74,7 +97,7 @@ export class MatchwoodError extends Error {
 
 export const unavailable = (why: string): MatchwoodError => new MatchwoodError("unavailable", why);
 
-export function writeJoin({ matchId, partySize, ...rest }: JoinOptions): string {
+export function writeJoin({ matchId, partySize, ...rest }: JoinRequest): string {
   return JSON.stringify({
     ...rest,
     match_id: matchId,

@@ -1,13 +1,17 @@
 // The server's public HTTP API.
 import {
+  type JoinClaim,
   type JoinOptions,
   type JoinReply,
+  type JoinRequest,
   type OpenMatch,
   readAnswer,
   readJoinReply,
   unavailable,
   writeJoin,
 } from "../protocol/join.js";
+
+const postJson = { method: "POST", headers: { "Content-Type": "application/json" } };
 
 export class Api {
   private readonly url: string;
@@ -25,11 +29,18 @@ export class Api {
     return `ws${this.url.slice("http".length)}/v1/socket`;
   }
 
-  async join(options: JoinOptions, timeoutMs: number): Promise<JoinReply> {
-    const headers = { "Content-Type": "application/json" };
-    return readJoinReply(
-      await this.call("/v1/join", timeoutMs, { method: "POST", headers, body: writeJoin(options) }),
-    );
+  async join(request: JoinRequest, timeoutMs: number, canceller?: AbortController): Promise<JoinReply> {
+    const init = { ...postJson, body: writeJoin(request) };
+    return readJoinReply(await this.call("/v1/join", timeoutMs, init, canceller));
+  }
+
+  /** It goes through even if the page is closed meanwhile. */
+  async leave(leaves: JoinClaim[], timeoutMs: number): Promise<void> {
+    await this.call("/v1/leave", timeoutMs, {
+      ...postJson,
+      body: JSON.stringify({ leaves }),
+      keepalive: true,
+    });
   }
 
   async openMatches(
@@ -44,17 +55,23 @@ export class Api {
     return matches as OpenMatch[];
   }
 
-  private async call(path: string, timeoutMs: number, init?: RequestInit): Promise<Record<string, unknown>> {
-    const [status, text] = await this.request(this.url + path, {
-      ...init,
-      signal: AbortSignal.timeout(timeoutMs),
-    })
+  private async call(
+    path: string,
+    timeoutMs: number,
+    init?: RequestInit,
+    canceller = new AbortController(),
+  ): Promise<Record<string, unknown>> {
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const giveUp = (): void => canceller.abort(timeout.reason);
+    timeout.addEventListener("abort", giveUp);
+    const [status, text] = await this.request(this.url + path, { ...init, signal: canceller.signal })
       .then(async (response) => [response.status, await response.text()] as const)
       .catch((error: unknown) => {
         // Node's fetch keeps the telling part, such as a refused connection, in the cause.
         const { cause, message } = error as Error;
         throw unavailable(`no answer from ${this.url}: ${cause instanceof Error ? cause.message : message}`);
-      });
+      })
+      .finally(() => timeout.removeEventListener("abort", giveUp));
     return readAnswer(status, text);
   }
 }

@@ -1,15 +1,10 @@
-// A client's ways to its server: it posts joins, opens connections, and closes them.
+// A client's ways to its server: it opens connections, and closes them.
 import { Malformed } from "../protocol/bits.js";
-import { type JoinOptions, type JoinReply, MatchwoodError } from "../protocol/join.js";
+import { MatchwoodError } from "../protocol/join.js";
 import { ServerConnection, type SessionHeader } from "../transport/server_connection.js";
 import { Socket, type SocketSetup } from "../transport/socket.js";
 import type { Api } from "./api.js";
 import type { ClientStats, Events } from "./options.js";
-
-/** A join request under way, whose outcome waits here for a poll. */
-export interface JoinCall {
-  outcome?: JoinReply | MatchwoodError;
-}
 
 const closingPatienceMs = 2000;
 
@@ -26,16 +21,6 @@ export class Connector {
   /** Connections follow one another, so none is opened while this is true. */
   get isClosing(): boolean {
     return this.closing !== undefined;
-  }
-
-  post(request: JoinOptions, timeoutMs: number): JoinCall {
-    const call: JoinCall = {};
-    const settle = (outcome: unknown): void => {
-      call.outcome = outcome as JoinCall["outcome"];
-      this.setup.wake();
-    };
-    this.api.join(request, timeoutMs).then(settle, settle);
-    return call;
   }
 
   open(ticket: string): ServerConnection | MatchwoodError {

@@ -27,12 +27,14 @@ import type { Replica } from "../replica/replica.js";
 import type { Packet, ServerConnection } from "../transport/server_connection.js";
 import type { Connector } from "./connector.js";
 import type { Declarations } from "./declarations.js";
+import type { HeadStart } from "./head_start.js";
 import { InputClock } from "./input_clock.js";
 import type { MatchClock } from "./match_clock.js";
 import type { Messenger } from "./messenger.js";
 import type { ClientOptions, ClientState, ClientStats, Ending, Events } from "./options.js";
 import type { Attempt, LeadsTo, Phase, Waiter } from "./phases.js";
 import type { ResumeSecret } from "./resume_secret.js";
+import type { SeatRequests } from "./seat_requests.js";
 import type { SnapshotReceiver } from "./snapshot_receiver.js";
 
 const retryDelayMs = 500;
@@ -51,6 +53,8 @@ export interface Parts {
   replica: Pick<Replica, "clear">;
   declarations: Declarations;
   connector: Connector;
+  requests: SeatRequests;
+  headStart: HeadStart;
   snapshots: SnapshotReceiver;
   messenger: Messenger;
   matchClock: MatchClock;
@@ -83,6 +87,8 @@ export class Lifecycle {
   private reply?: JoinReply;
   private credentials?: string;
   private interval = 1;
+  /** The messages of the last packet that a head start has held back. */
+  private unread?: { connection: ServerConnection; reliable: Uint8Array[]; unreliable: Uint8Array[] };
 
   constructor(
     private readonly parts: Parts,
@@ -130,14 +136,18 @@ export class Lifecycle {
   }
 
   join(request: JoinOptions, timeoutMs: number, done: Waiter<Session>): void {
-    this.leave({ goodbye: true });
-    const call = this.parts.connector.post(request, timeoutMs);
+    const { requests, secret } = this.parts;
+    const { resume } = request;
+    const sameSeat = resume && (resume === secret.value || requests.reclaimsWith(resume));
+    this.leave(sameSeat ? { keepSecret: true } : { goodbye: true });
+    const call = requests.join(request, timeoutMs);
     this.begin({ name: "requesting", attempt: firstAttempt(done), call });
     this.credentials = request.credentials;
   }
 
   connect(ticket: string, done: Waiter<Session>): void {
     this.leave({ goodbye: true });
+    this.parts.requests.adopt(ticket);
     this.begin({ name: "hasTicket", attempt: firstAttempt(done), ticket });
   }
 
@@ -156,13 +166,16 @@ export class Lifecycle {
   }
 
   poll(now: number): void {
-    const { events, connector, snapshots, messenger } = this.parts;
+    const { events, connector, requests, headStart, snapshots, messenger } = this.parts;
+    if (headStart.isRunning) return;
     events.queue.run();
     connector.pollClosing(now);
+    requests.poll(now);
     if (this.phase.name === "waitingToRetry") this.pollWaiting(this.phase, now);
     if (this.phase.name === "requesting") this.pollRequesting(this.phase, now);
     if (this.phase.name === "hasTicket") this.pollTicket(this.phase, now);
     if (this.connection) this.receive(this.connection, now);
+    if (this.parts.headStart.isRunning) return;
     if (this.playing) this.tick(this.playing, now);
     if ("connection" in this.phase) {
       const { connection } = this.phase;
@@ -188,7 +201,10 @@ export class Lifecycle {
   }
 
   private end(ending: Ending, { goodbye = false, keepSecret = false }: HowToEnd = {}): void {
-    const { events, replica, matchClock, secret, now } = this.parts;
+    const { events, replica, requests, matchClock, secret, now } = this.parts;
+    if (goodbye) requests.giveUp();
+    else if (ending.reason === "join_failed") requests.failed();
+    else requests.forget();
     const done = "attempt" in this.phase ? this.phase.attempt.done : undefined;
     events.queue.add(() => replica.clear());
     this.releaseConnection(goodbye);
@@ -215,7 +231,7 @@ export class Lifecycle {
 
   private pollWaiting(waiting: Phase<"waitingToRetry">, now: number): void {
     if (now < waiting.retryAt) return;
-    const call = this.parts.connector.post({ resume: this.parts.secret.value }, resumeCallPatienceMs);
+    const call = this.parts.requests.resume(this.parts.secret.value, resumeCallPatienceMs);
     this.go(waiting, { name: "requesting", attempt: waiting.attempt, call });
   }
 
@@ -294,19 +310,28 @@ export class Lifecycle {
 
   private receive(connection: ServerConnection, now: number): void {
     try {
-      for (let packet; this.connection === connection && (packet = connection.receive(now));) {
+      for (let packet; this.takeUnread(connection, now) && (packet = connection.receive(now));) {
         for (const acked of packet.acked) this.playing?.clock.acknowledge(acked);
         const hasSnapshot = (packet.header.flags & flags.snapshot) !== 0;
         if (!hasSnapshot || this.takeSnapshot(packet)) connection.acknowledge(packet);
-        for (const message of packet.reliable)
-          if (this.connection === connection) this.takeMessage(message, message[0] === 0, now);
-        for (const message of packet.unreliable) if (this.playing) this.takeMessage(message, false, now);
+        this.unread = { connection, reliable: [...packet.reliable], unreliable: [...packet.unreliable] };
       }
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       const message = "the server's reliable messages are malformed";
       this.end({ reason: "bad_data", message }, { goodbye: true });
     }
+  }
+
+  /** False if the connection has ended, or a head start has begun. */
+  private takeUnread(connection: ServerConnection, now: number): boolean {
+    const goesOn = (): boolean => this.connection === connection && !this.parts.headStart.isRunning;
+    if (this.unread?.connection !== connection) return goesOn();
+    const { reliable, unreliable } = this.unread;
+    for (let next; goesOn() && (next = reliable.shift());) this.takeMessage(next, next[0] === 0, now);
+    for (let next; goesOn() && (next = unreliable.shift());)
+      if (this.playing) this.takeMessage(next, false, now);
+    return goesOn();
   }
 
   private takeSnapshot(packet: Packet): boolean {
@@ -378,6 +403,7 @@ export class Lifecycle {
     matchClock.setPace(1, now);
     this.interval = session.snapshotInterval;
     this.joined = session;
+    this.parts.requests.greeted(session.matchId);
 
     const input = session.input === undefined ? undefined : schema.inputs[session.input];
     const syncs = this.options.syncClock !== false;
@@ -389,6 +415,7 @@ export class Lifecycle {
     this.go(phase, { name: "playing", connection: phase.connection, clock, move: done ? undefined : move });
     events.queue.add(() => {
       events.emit("joined", session);
+      if (done) this.parts.headStart.begin();
       done?.resolve(session);
     });
     secret.save(session.resume);

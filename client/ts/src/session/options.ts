@@ -93,5 +93,7 @@ export interface Events {
   emit<Event extends keyof ClientEvents<AnyGame>>(event: Event, ...args: ClientEvents<AnyGame>[Event]): void;
 }
 
-/** Node before 22 has no WebSocket, so the package's entry for Node sets this. */
-export const platform: { WebSocket?: SocketClass } = {};
+/** Node before 22 has no WebSocket, and before 20 no global `crypto`, so the package's entry for Node sets these. */
+export const platform: { WebSocket?: SocketClass; crypto: Pick<Crypto, "getRandomValues"> } = {
+  crypto: globalThis.crypto,
+};

@@ -10,9 +10,9 @@
 import type { Session } from "../protocol/control.js";
 import type { JoinReply, MatchwoodError } from "../protocol/join.js";
 import type { ServerConnection } from "../transport/server_connection.js";
-import type { JoinCall } from "./connector.js";
 import type { InputClock } from "./input_clock.js";
 import type { Ending } from "./options.js";
+import type { JoinCall } from "./seat_requests.js";
 
 /** The two ends of a promise that the game holds. */
 export interface Waiter<T> {

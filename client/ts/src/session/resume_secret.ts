@@ -17,12 +17,18 @@ export class ResumeSecret {
   }
 
   load(): string | null | undefined {
-    return (this.stored = this.storage?.getItem(this.key));
+    this.stored = undefined;
+    this.withStorage((storage) => (this.stored = storage.getItem(this.key)));
+    return this.stored;
   }
 
   save(secret: string): void {
     this.secret = secret;
-    if (secret) this.storage?.setItem(this.key, (this.stored = secret));
+    if (!secret) return;
+    this.withStorage((storage) => {
+      storage.setItem(this.key, secret);
+      this.stored = secret;
+    });
   }
 
   /** Leaves the storage as it is. */
@@ -32,6 +38,16 @@ export class ResumeSecret {
 
   /** Tabs can share a storage, and the secret there may be that of one which has taken the seat over. */
   erase(): void {
-    if (this.storage && this.storage.getItem(this.key) === this.stored) this.storage.removeItem(this.key);
+    this.withStorage((storage) => {
+      if (storage.getItem(this.key) === this.stored) storage.removeItem(this.key);
+    });
+  }
+
+  private withStorage(use: (storage: NonNullable<ClientOptions["storage"]>) => void): void {
+    try {
+      if (this.storage) use(this.storage);
+    } catch {
+      // A storage that is full or forbidden costs only the way back after a reload.
+    }
   }
 }

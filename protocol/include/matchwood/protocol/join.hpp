@@ -1,4 +1,4 @@
-// The JSON of `POST /v1/join`, in both directions, and the errors of every HTTP API.
+// The JSON of `POST /v1/join` and `POST /v1/leave`, and the errors of every HTTP API.
 #pragma once
 
 #include <chrono>
@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "matchwood/protocol/schema.hpp"
 
@@ -18,6 +19,7 @@ inline constexpr std::size_t maxPlayerNameBytes = 64;
 inline constexpr std::size_t maxProperties = 16;
 inline constexpr std::size_t maxPropertyBytes = 256;
 inline constexpr std::size_t maxCredentialsBytes = 8192;
+inline constexpr std::size_t maxLeaves = 16;
 
 enum class ErrorCode : std::uint8_t {
   BadRequest,
@@ -75,6 +77,12 @@ enum class JoinMode : std::uint8_t {
 /// What a ticket is good for.
 enum class TransportKind : std::uint8_t { Udp, WebSocket };
 
+/// Names an earlier join, to give up whatever it got or may still get.
+struct JoinClaim {
+  std::string claim;    ///< That join's.
+  std::string matchId;  ///< If it is known, so that a gateway need not ask every server.
+};
+
 /// What a player asks for. `resume`, `party`, `code`, `matchId` or `match` says where: the first that is set.
 struct JoinOptions {
   std::string match;  ///< The match type.
@@ -92,6 +100,9 @@ struct JoinOptions {
   std::string credentials;  ///< For the game's authentication hook.
   TransportKind transport = TransportKind::Udp;
   std::uint32_t protocol = protocolVersion;
+  // A `Client` sets these two.
+  std::string claim;              ///< A random secret that names this join, and the resumes that follow it.
+  std::vector<JoinClaim> leaves;  ///< Done first.
 };
 
 /// A reserved seat.
@@ -113,10 +124,16 @@ Outcome<> check(const JoinOptions& options);
 
 /// Reads and checks a request's body. An error names the key at fault.
 Outcome<JoinOptions> parseJoinOptions(std::string_view json);
+/// The same for `POST /v1/leave`.
+Outcome<std::vector<JoinClaim>> parseLeaves(std::string_view json);
 /// Reads the answer to a join: the reply, or the server's error.
 Outcome<JoinReply> parseJoinReply(int status, std::string_view json);
 
+/// The claim of a join that named none, such as a backend's: the end of its ticket, which is part of a key.
+std::string claimOfTicket(std::string_view ticket);
+
 std::string toJson(const JoinOptions& options);
+std::string toJson(const std::vector<JoinClaim>& leaves);
 std::string toJson(const JoinReply& reply);
 /// `{"error", "message"}`, and `retry_after` in seconds when it is not zero.
 std::string toJson(const ApiError& error);

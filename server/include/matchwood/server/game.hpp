@@ -24,6 +24,14 @@ struct GameOptions {
   std::uint32_t ticksPerSecond = 60;
 };
 
+/// When the players of a public, unlocked match count as waiting, and so may be moved in with others who
+/// wait.
+enum class MergeRule : std::uint8_t {
+  WhenShort,  ///< It lacks `minPlayers`, and has either not started or has one player left.
+  WhileOpen,  ///< It has a free seat. For a game that is played only when full, or that locks as play begins.
+  Never,
+};
+
 struct MatchRules {
   std::uint32_t seats = 16;
   std::uint32_t minPlayers = 0;  ///< The match waits until this many are connected.
@@ -33,6 +41,7 @@ struct MatchRules {
   std::chrono::milliseconds keepWhenEmpty{0};  ///< How long an empty match waits for someone new.
   std::size_t budget = defaultBudget;          ///< Bytes a second to each client.
   bool clientsMayCreate = true;                ///< If not, only the backend and `Player::moveTo` do.
+  MergeRule merge = MergeRule::WhenShort;
 };
 
 struct MatchType {

@@ -92,6 +92,9 @@ class Host {
 
   /// Answers once: at once, or later when it waits for authentication or for a match's turn.
   void join(JoinRequest request, transport::Time now, Answer<JoinReply> answer);
+  /// Frees what those joins hold, and refuses any of them that arrives later. Gives the number of seats
+  /// freed.
+  std::size_t leave(std::span<const JoinClaim> leaves, transport::Time now);
   /// For the backend.
   Outcome<CreateReply> create(const CreateRequest& request, transport::Time now);
   /// The oldest public matches that have a free seat: of one type if given, with at least these options.

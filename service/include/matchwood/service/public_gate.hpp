@@ -27,6 +27,8 @@ class PublicGate {
   [[nodiscard]] std::optional<JoinLimits::Deposit> admit(const HttpRequest& request, JoinRequest& join,
                                                          JoinLimits& limits);
   void countLookup(const HttpRequest& request);
+  /// Charges the request to its source's share of `limit`. Gives how long it must wait, and throws nothing.
+  [[nodiscard]] Duration waitFor(const HttpRequest& request, SourceLimit& limit) const;
   void requireApiKey(const HttpRequest& request);
 
   [[nodiscard]] std::span<const Network> proxies() const { return port_.proxies; }

@@ -1,0 +1,54 @@
+#include "leaves.hpp"
+
+#include <matchwood/fleet/json_parts.hpp>
+
+namespace matchwood::serving::gateway {
+namespace {
+
+/// A join waits for this, so it is short.
+constexpr std::chrono::seconds leaveTimeout{2};
+
+struct Gathering {
+  LeaveResult result;
+  std::size_t awaited = 1;
+  std::function<void(const LeaveResult&)> done;
+
+  void countAnswer() {
+    if (--awaited == 0) done(result);
+  }
+};
+
+}  // namespace
+
+bool needsSearch(const std::vector<JoinClaim>& leaves) {
+  return std::ranges::any_of(leaves, [](const JoinClaim& leave) { return leave.matchId.empty(); });
+}
+
+void passOnLeaves(Directory& directory, const std::vector<JoinClaim>& leaves, bool maySearch,
+                  std::function<void(const LeaveResult&)> done) {
+  const auto gathering = std::make_shared<Gathering>(Gathering{.done = std::move(done)});
+  const bool search = maySearch && needsSearch(leaves);
+  gathering->result.complete = maySearch || !needsSearch(leaves);
+  for (const auto& entry : directory.servers()) {
+    const ServerPtr& server = entry.second;
+    const bool named = std::ranges::any_of(
+        leaves, [&](const JoinClaim& leave) { return leave.matchId.starts_with(server->tag); });
+    if (named && server->down) gathering->result.complete = false;
+    if (server->down || !(named || search)) continue;
+    ++gathering->awaited;
+    directory.call(server,
+                   {.method = "POST", .url = "/v1/leave", .body = toJson(leaves), .timeout = leaveTimeout},
+                   [gathering, server, named](const CallResult& answer) {
+                     LeaveResult& result = gathering->result;
+                     const std::int64_t freed = numberIn(jsonOf(answer), {"freed"});
+                     result.freed += freed;
+                     result.complete = result.complete && answer.ok();
+                     // A goodbye may have freed the seat already.
+                     if (answer.ok() && (named || freed > 0)) result.vacated.push_back(server);
+                     gathering->countAnswer();
+                   });
+  }
+  gathering->countAnswer();
+}
+
+}  // namespace matchwood::serving::gateway
