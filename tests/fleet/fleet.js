@@ -35,7 +35,8 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     endings.push(async () => {
       if (child.killed) return void child.kill("SIGKILL");
       child.kill("SIGINT");
-      assert.equal(await exited, 0, output());
+      const lastResort = setTimeout(() => child.kill("SIGKILL"), 60_000);
+      assert.equal(await exited.finally(() => clearTimeout(lastResort)), 0, output());
     });
 
   const [allocatorTls, clientTls] = ["allocator", "client"].map((name) => makeCertificate(folder, name));

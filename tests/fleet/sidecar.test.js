@@ -41,11 +41,15 @@ describe("a server with a sidecar", { concurrency: true }, () => {
     );
   });
 
-  test("stops reporting its health while its tick hangs", async (t) => {
+  test("reports its health while one match hangs, but not while the whole server does", async (t) => {
     const server = await start(t, { flags: ["--hang-timeout", "0"] });
-    await until("it reports its health", () => server.timesCalled("POST /health") > 0);
     const { match_id: id } = await create(server, "fragile");
     await server.process.admin("POST", `/v1/matches/${id}/commands`, { name: "sabotage", argument: "hang" });
+    const earlier = server.timesCalled("POST /health");
+    await until("it reports its health", () => server.timesCalled("POST /health") > earlier + 2);
+
+    // The authentication hook runs under the server's lock. This call is never answered.
+    call(server, "/v1/join", { match: "arena", credentials: "hang" }).catch(() => {});
     await until(
       "it is stuck",
       async () => (await fetch(`${server.process.adminUrl}/healthz`)).status === 503,
