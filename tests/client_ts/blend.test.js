@@ -88,6 +88,33 @@ test("an entity appears and goes on the timeline, and is extrapolated only so fa
   near(track.get("value").x, 1.2);
 });
 
+test("an extrapolated entity goes on from where it is shown when its snapshots resume", () => {
+  const timeline = new Timeline({
+    ticksPerSecond: 60,
+    snapshotInterval: 2,
+    extraDelay: 0,
+    maxExtrapolation: 6,
+  });
+  const stage = {
+    types: [{ root: struct(x) }],
+    indexOf: () => 0,
+    timeline,
+    blender: new Blender(() => true),
+    teleports: [],
+  };
+  const track = new Track(2, stage);
+  for (let now = 10; now < 40; now++) {
+    if (now % 2 === 0 && (now <= 20 || now >= 28)) {
+      timeline.arrived(now, now);
+      track.add(now, [Uint32Array.of(10 * now)]);
+    }
+    timeline.advance(now);
+    track.pass(() => {});
+    if (track.shown) near(track.get("value").x, timeline.tick / 10);
+  }
+  assert.ok(timeline.tick > 28);
+});
+
 test("a correction fades from where the screen was, unless it is too far", () => {
   const error = new VisibleError(struct(x), 100, 5);
   near(error.add({ x: 10 }, { x: 12 }, 1000), 2);

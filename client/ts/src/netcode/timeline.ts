@@ -23,6 +23,8 @@ export interface TimelineSettings {
 export class Timeline {
   tick = 0;
   newest = 0;
+  /** What `newest` was at the last `advance`, so that a snapshot's arrival does not change what is on screen. */
+  newestShown = 0;
   starved = false;
   started = false;
 
@@ -76,6 +78,7 @@ export class Timeline {
     const most = warp * (now - this.now);
     this.lag += Math.abs(error) > skipSeconds * ticksPerSecond ? error : clamp(error, -most, most);
     this.now = now;
+    this.newestShown = this.newest;
     this.starved = now - this.lag > this.newest;
     this.tick = Math.max(this.tick, Math.min(now - this.lag, this.newest + maxExtrapolation));
   }

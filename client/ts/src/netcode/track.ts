@@ -119,7 +119,7 @@ export class Track implements Entity<Record<string, unknown>> {
     if (!held) return undefined;
     const { root } = stage.types[component];
     // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
-    const extrapolates = current === this.samples.length - 1 && held.tick >= stage.timeline.newest;
+    const extrapolates = current === this.samples.length - 1 && held.tick >= stage.timeline.newestShown;
     const first = extrapolates ? current - 1 : current;
     const [before, from, to, after] = [-1, 0, 1, 2].map((step) => this.key(first + step, component));
     const teleports = (place: Place): boolean =>
