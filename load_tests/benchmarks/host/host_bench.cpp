@@ -122,6 +122,7 @@ class Bench {
     up.empty([&](const transport::Datagram& datagram) { host.receive(datagram, now_); });
     const mw::TickReport* report = lockstep.tickIfDue(host, now_);
     const double spent = secondsNow() - start;
+    if (report == nullptr) return spent;  // only a slowed match was due
     for (const mw::MatchSample& match : report->matches) inMatches += inSeconds(match.duration);
     return spent;
   }
