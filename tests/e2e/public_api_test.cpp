@@ -55,6 +55,10 @@ TEST_F(PublicApi, EveryOperationAnswersAsItsOpenApiFileSays) {
   EXPECT_EQ(spec.call(server->api, "status").text("game"), "fragile");
   EXPECT_EQ(spec.call(server->api, "report").status, 401);
   EXPECT_EQ(spec.call(server->backend, "report").json()["open_matches"].size(), 1U);
+  const std::string leaves = R"("leaves": [{"claim": "the-claim-of-a-test"}]})";
+  EXPECT_EQ(join(R"({"match": "duel", "claim": "the-claim-of-a-test"})").status, 200);
+  EXPECT_EQ(spec.call(server->api, "leave", {}, '{' + leaves).json()["freed"], 1);
+  EXPECT_EQ(join(R"({"match": "duel", )" + leaves).status, 200);
   EXPECT_EQ(spec.call(server->api, "openSocket").status, 426);
   EXPECT_THAT(spec.untried, testing::ElementsAre("openSocket"));  // tests/client_ts opens real ones
 }

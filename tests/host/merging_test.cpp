@@ -203,6 +203,21 @@ TEST_F(Merging, AMatchThatRefusesIsSeldomAskedAndTheOtherWayIsTried) {
   EXPECT_EQ(ann.session().matchId, newer);
 }
 
+TEST_F(Merging, AMatchThatStopsWaitingWhileTheOtherIsAskedKeepsItsPlayer) {
+  std::string toPause;
+  // As another thread could, during the hook's turn.
+  addType("dots", duel, [&](mw::Match& match) {
+    match.onAdmit([&](const mw::PlayerInfo&) -> std::optional<std::string> {
+      if (!toPause.empty()) host().pause(std::exchange(toPause, {}));
+      return std::nullopt;
+    });
+  });
+  const auto [ann, bob] = survivors();
+  toPause = bob.session().matchId;
+  EXPECT_FALSE(meet(ann, bob));
+  EXPECT_EQ(bob.matchState(), mw::MatchState::Paused);
+}
+
 TEST_F(Merging, ADrainingServerMovesNobody) {
   addType("dots", duel);
   const auto [ann, bob] = survivors();
