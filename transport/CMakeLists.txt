@@ -14,10 +14,13 @@ matchwood_module(transport PREFETCHED
   src/units.cpp
   src/channel/channel.cpp
   src/channel/link_estimator.cpp
+  src/channel/path_mtu.cpp
   src/channel/reliable_receiver.cpp
   src/channel/reliable_sender.cpp
   src/netcode/client.cpp
   src/netcode/packets.cpp
+  src/netcode/paths.cpp
+  src/netcode/pieces.cpp
   src/netcode/server.cpp
   src/netcode/session.cpp
   src/netcode/ticket_history.cpp

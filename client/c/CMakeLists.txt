@@ -23,4 +23,6 @@ if(MINGW)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Hidden visibility does not reach the static libraries, or the standard library's templates.
   target_link_options(matchwood_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
+  # A name look-up that was called off may still be running when an engine unloads the library.
+  target_link_options(matchwood_c PRIVATE LINKER:-z,nodelete)
 endif()

@@ -14,6 +14,7 @@ matchwood_module(client PREFETCHED
   src/netcode/reconciler.cpp
   src/netcode/timeline.cpp
   src/network.cpp
+  src/presses.cpp
   src/seat_requests.cpp
   src/server_connection.cpp
   src/snapshot_receiver.cpp

@@ -18,6 +18,8 @@ EasyHandle::EasyHandle(const std::string& url, const TlsFiles& tls) {
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_NOSIGNAL, 1L);
+  // Or a transfer that ends during its name's look-up waits for that. The look-up's thread cleans up alone.
+  set(CURLOPT_QUICK_EXIT, 1L);
   if (!tls.authority.empty()) {
     set(CURLOPT_CAINFO, tls.authority.c_str());
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));

@@ -53,7 +53,8 @@ Bot::Bot(const Plan& plan, const Place& place, std::shared_ptr<Http> http, Total
                .link = socket_ ? std::nullopt : group_.link,
                .linkSeed = seedOf(plan, place.index),
                .transport = group_.join.transport,
-               .decode = !group_.bot.empty() || verifies(place.ordinal, plan.verify)}},
+               .decode = !group_.bot.empty() || verifies(place.ordinal, plan.verify),
+               .webSocketFallback = false}},
       meter_{client_, totals, socket_ || watchesStream_},
       now_{due} {
   const auto record = [&plan, &totals](std::string_view measure, double value) {

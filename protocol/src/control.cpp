@@ -29,7 +29,8 @@ auto build(Builder& out, const Hello& hello) {
 }
 
 auto build(Builder& out, const Welcome& welcome) {
-  return wire::CreateWelcomeDirect(out, welcome.protocol, welcome.ticksPerSecond, &welcome.schema);
+  return wire::CreateWelcomeDirect(out, welcome.protocol, welcome.ticksPerSecond, &welcome.schema,
+                                   welcome.timeoutMs);
 }
 
 auto build(Builder& out, const Joined& joined) {
@@ -93,7 +94,7 @@ std::optional<Message> readBody(const wire::Control& root) {
   using flatbuffers::GetString;
   if (const auto* hello = root.body_as_Hello()) return Hello{hello->protocol(), hello->predicts()};
   if (const auto* from = root.body_as_Welcome()) {
-    Welcome welcome{from->protocol(), from->ticks_per_second(), {}};
+    Welcome welcome{from->protocol(), from->ticks_per_second(), {}, from->timeout_ms()};
     if (const auto* schema = from->schema()) welcome.schema.assign(schema->begin(), schema->end());
     return welcome;
   }

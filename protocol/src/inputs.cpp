@@ -1,5 +1,7 @@
 #include "matchwood/protocol/inputs.hpp"
 
+#include <bit>
+
 #include "matchwood/protocol/packing.hpp"
 #include "quantize.hpp"
 
@@ -9,7 +11,13 @@ namespace {
 constexpr std::int64_t maxViewStep = std::int64_t{1} << 29;
 constexpr std::size_t maxFramingBits = 64;  // of one input, besides its value
 
-void collectDiscrete(const FieldInfo& field, std::uint32_t at, std::vector<std::uint32_t>& into) {
+/// A word counts from the field's minimum, so only some ranges keep the value's bits.
+std::uint32_t buttonBits(const FieldInfo& integer) {
+  if (integer.min == 0 && integer.labels.empty()) return std::bit_width(integer.maxWord);
+  return integer.min == INT32_MIN ? 32 : 0;
+}
+
+void collectDiscrete(const FieldInfo& field, std::uint32_t at, std::vector<DiscreteField>& into) {
   switch (field.kind) {
     case FieldKind::Struct:
     case FieldKind::Vector:
@@ -21,9 +29,13 @@ void collectDiscrete(const FieldInfo& field, std::uint32_t at, std::vector<std::
       }
       return;
     case FieldKind::Bool:
-    case FieldKind::Int:
     case FieldKind::Entity:
-      return into.push_back(at);
+      return into.push_back({at, 0});
+    case FieldKind::Int:
+      return into.push_back({at, buttonBits(field)});
+    case FieldKind::Int64:
+    case FieldKind::UInt64:
+      return into.push_back({at, 64});
     default:
       return;
   }
@@ -31,10 +43,10 @@ void collectDiscrete(const FieldInfo& field, std::uint32_t at, std::vector<std::
 
 }  // namespace
 
-std::vector<std::uint32_t> discreteWords(const FieldInfo& root) {
-  std::vector<std::uint32_t> words;
-  collectDiscrete(root, 0, words);
-  return words;
+std::vector<DiscreteField> discreteFields(const FieldInfo& root) {
+  std::vector<DiscreteField> fields;
+  collectDiscrete(root, 0, fields);
+  return fields;
 }
 
 void InputRing::push(std::span<const Word> words, std::uint64_t viewTime) {

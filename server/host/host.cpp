@@ -51,7 +51,7 @@ PlayerDetail describePlayer(const Seat& seat, const Simulation& simulation) {
   PlayerDetail detail{.id = seat.player, .info = seat.info, .state = seat.state};
   if (const Player* player = simulation.roster().find(seat.player)) detail.team = player->team();
   if (const Link* link = seat.session->link()) {
-    detail.address = link->remote().toString();
+    detail.address = link->connection().peerAddress().value_or(link->remote()).toString();
     detail.roundTrip = link->stats().roundTrip;
     detail.loss = link->stats().loss;
     detail.bytesSent = link->connection().traffic().bytesSent;

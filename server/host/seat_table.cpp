@@ -25,8 +25,9 @@ SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matc
       matches_(matches),
       matchmaker_(matchmaker),
       closing_(closing),
-      welcome_(control::encode(control::Welcome{protocolVersion, context.game.ticksPerSecond(),
-                                                encodeSchema(context.game.schema())})),
+      welcome_(control::encode(control::Welcome{
+          protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
+          static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())})),
       channelOptions_(channelOptionsFor(context.game)) {
   if (welcome_.size() > transport::maxMessageBytes) {
     throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");

@@ -61,7 +61,7 @@ void Game::addInput(const Declaration& declaration, const hosting::InputAccess& 
   const Codec codec{declaration};
   expectSize(codec.type(), maxInputBytes, "an input");
   const FieldInfo& root = codec.type().root;
-  declared_.inputs.push_back({declaration.type, codec, &access, discreteWords(root), hasReferences(root)});
+  declared_.inputs.push_back({declaration.type, codec, &access, hasReferences(root)});
 }
 
 void Game::addMessage(const Declaration& declaration, const MessageOptions& options,

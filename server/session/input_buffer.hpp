@@ -2,6 +2,7 @@
 //
 // A tick without an input is filled with a guess, and the late input is still applied after it. The buffer
 // thereby grows to cover the link's jitter. It shrinks by leaving out inputs that press or release nothing.
+// A field that changes in nearly every input is taken for an axis, and holds no input back.
 #pragma once
 
 #include "matchwood/protocol/inputs.hpp"
@@ -33,8 +34,14 @@ class InputBuffer {
  private:
   friend class Prefetcher;
 
+  struct Button {
+    DiscreteField field;
+    std::uint16_t changes = 0;  ///< A bit for each of the last inputs that were applied.
+  };
+
   [[nodiscard]] std::uint64_t waiting() const { return ring_.newest() - applied_; }
-  [[nodiscard]] bool changesNothing(std::uint64_t number) const;
+  [[nodiscard]] bool canLeaveOut(std::uint64_t number) const;
+  void measureSurplus(bool predicts);
   void trim(bool predicts, Counts& counts);
   std::optional<Taken> guess(Counts& counts);
 
@@ -42,12 +49,13 @@ class InputBuffer {
   std::uint64_t applied_ = 0;
   std::uint64_t viewTime_ = 0;
   std::uint32_t ticksPerSecond_;
-  std::uint32_t missed_ = 0;       // ticks in a row
-  std::uint32_t windowTicks_ = 0;  // of the second over which `leastWaiting_` is taken
-  std::uint32_t leastWaiting_ = InputRing::capacity;
-  std::uint32_t surplus_ = 0;  // inputs to leave out when they allow it
+  std::uint32_t missed_ = 0;        // ticks in a row
+  std::uint32_t crowdedTicks_ = 0;  // in a row, with more waiting than the slack
+  std::uint32_t leastWaiting_ = 0;  // in those ticks
+  std::uint32_t surplus_ = 0;       // inputs to leave out when they allow it
   int lead_ = INT8_MAX;
   std::vector<Word> last_, beforeLast_;
+  std::vector<Button> buttons_;
   InputRing ring_;
 };
 

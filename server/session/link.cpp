@@ -31,6 +31,7 @@ bool Link::receive(Scratch& scratch, Packet& packet) {
       continue;
     }
     if (packet.receipt.ackedCount > 0) lastAcked_ = payload->arrived;
+    mtu_.acknowledge(packet.receipt.acked());
     if (!envelope->reliable.empty()) {
       owesAck_ = mayHaveMessages_ = true;
       if (isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable))) {
@@ -80,7 +81,7 @@ void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& heade
   const std::span<std::uint8_t> reliable = std::span{scratch.reliable}.first(room);
   if (sendingReliable_) envelope.reliable = reliable.first(channel_.writeReliable(reliable));
 
-  connection_->send(scratch.writer.write(envelope), now, *scratch.sink);
+  mtu_.send(*connection_, scratch.writer.write(envelope), packet.sequence, stats(), now, *scratch.sink);
   ++scratch.counts[Count::PacketsSent];
   // A client that was sent nothing, as while its match stalled, had nothing to acknowledge.
   if (now - lastSent_ > 2 * longestSilence) lastAcked_ = std::min(now, lastAcked_ + (now - lastSent_));

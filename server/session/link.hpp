@@ -4,6 +4,7 @@
 #include "matchwood/protocol/messages.hpp"
 #include "matchwood/transport/channel.hpp"
 #include "matchwood/transport/connection.hpp"
+#include "matchwood/transport/path_mtu.hpp"
 #include "session/scratch.hpp"
 
 namespace matchwood::hosting {
@@ -60,6 +61,7 @@ class Link {
 
   std::shared_ptr<transport::Connection> connection_;
   transport::Channel channel_;
+  transport::PathMtu mtu_;
   Instant lastAcked_, lastSent_;
   bool overflowed_ = false;
   bool owesAck_ = false;

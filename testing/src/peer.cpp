@@ -14,6 +14,7 @@ class Peer::Call final : public HttpCall {
   std::optional<HttpResponse> poll(transport::Time now) override {
     if (now < due_) return std::nullopt;
     if (now < peer_->offlineUntil) return HttpResponse{0, "the network is down"};
+    if (!response_ && now < peer_->serverStalledUntil) return std::nullopt;
     if (!response_) ask(peer_->clock_->now());
     if (response_->status == 0) return std::nullopt;
     if (!std::exchange(returning_, true)) due_ = now + peer_->down.conditions().delay;
@@ -66,15 +67,36 @@ std::uint32_t Peer::numberOf(const transport::Address& address) {
 }
 
 void Peer::deliver(const transport::Datagram& datagram) {
-  if (datagram.to == address_) down.at(clock_->now()).send(datagram);
+  if (datagram.to == address_ && !blocksUdp) down.at(clock_->now()).send(datagram);
 }
 
 void Peer::open(std::span<const transport::Address> /*servers*/) {
   address_ = address_.withPort(address_.port() % UINT16_MAX + 1);
 }
 
+void Peer::changeAddress(bool host) {
+  open({});
+  transport::Address::Octets octets = address_.octets();
+  // The first byte only, since the others are the peer's number.
+  if (host) octets[12] = octets[12] % 100 + 1;
+  address_ = {octets, address_.port()};
+  path_->offlineUntil = transport::Time::max();
+  path_ = std::make_shared<StreamPath>();
+}
+
+std::unique_ptr<transport::ByteStream> Peer::connect(const std::string& /*url*/) {
+  *path_ = {up.conditions().delay, down.conditions().delay, offlineUntil};
+  return opening_.emplace_back(path_, [clock = clock_] { return clock->now(); }).clientEnd();
+}
+
+void Peer::serveStreams(transport::Duration timeout) {
+  *path_ = {up.conditions().delay, down.conditions().delay, offlineUntil};
+  for (auto stream = opening_.begin(); stream != opening_.end();)
+    stream = stream->accept(*host_, address_, timeout) ? opening_.erase(stream) : std::next(stream);
+}
+
 void Peer::send(const transport::Datagram& datagram) {
-  up.at(clock_->now()).send({address_, datagram.to, datagram.bytes});
+  if (!blocksUdp) up.at(clock_->now()).send({address_, datagram.to, datagram.bytes});
 }
 
 void Peer::drain(transport::DatagramSink& into) {

@@ -52,12 +52,13 @@ struct TestServer::State final : transport::DatagramSink {
     return guests.at(found->second);
   }
 
-  [[nodiscard]] transport::Time nextEvent() const { return std::min(nextFrame, host->nextDeadline()); }
+  [[nodiscard]] transport::Time nextTick() const { return std::max(host->nextDeadline(), stalledUntil); }
+  [[nodiscard]] transport::Time nextEvent() const { return std::min(nextFrame, nextTick()); }
 
   /// The clients' next frame or the server's next tick, whichever comes first.
   void step() {
     clock.advanceTo(nextEvent());
-    if (nextFrame <= host->nextDeadline()) {
+    if (nextFrame <= nextTick()) {
       pollClients();
     } else {
       receiveAndTick();
@@ -73,6 +74,7 @@ struct TestServer::State final : transport::DatagramSink {
 
   void receiveAndTick() {
     for (auto next = guests.begin(); next != guests.end();) {
+      next->second.peer->serveStreams(options.host.connectionTimeout);
       transport::LinkSimulator& up = next->second.peer->up;
       while (const std::optional<transport::Datagram> datagram = up.receive(clock.now())) {
         if (tap) tap(*datagram);
@@ -89,7 +91,7 @@ struct TestServer::State final : transport::DatagramSink {
   Random seeds;
   Lockstep lockstep;
   VirtualClock clock{startTime};
-  transport::Time nextFrame;
+  transport::Time nextFrame, stalledUntil;
   std::map<std::uint32_t, Guest> guests;
   std::unordered_map<const Client*, std::uint32_t> numbers;
   std::optional<Host> host;
@@ -113,6 +115,7 @@ Client& TestServer::addClient(ClientOptions options) {
   const std::uint32_t number = ++state_->guestsNumbered;
   Guest& guest = state_->guests[number];
   guest.peer = std::make_shared<Peer>(host(), state_->clock, number, state_->options.link, state_->seeds());
+  guest.peer->serverStalledUntil = state_->stalledUntil;
   guest.decodes = options.decode;
   options.io = guest.peer;
   if (!options.http) options.http = guest.peer;
@@ -180,6 +183,17 @@ void TestServer::blackout(const Client& client, transport::Duration duration) {
   uplink(client).blackout(now(), now() + duration);
   downlink(client).blackout(now(), now() + duration);
   state_->guestOf(client).peer->offlineUntil = now() + duration;
+}
+
+void TestServer::blockUdp(const Client& client, bool blocked) {
+  state_->guestOf(client).peer->blocksUdp = blocked;
+}
+void TestServer::changePort(const Client& client) { state_->guestOf(client).peer->changeAddress(false); }
+void TestServer::changeAddress(const Client& client) { state_->guestOf(client).peer->changeAddress(true); }
+
+void TestServer::stall(transport::Duration duration) {
+  state_->stalledUntil = now() + duration;
+  for (auto& [number, guest] : state_->guests) guest.peer->serverStalledUntil = state_->stalledUntil;
 }
 
 void TestServer::loseHttpReplies(const Client& client, std::size_t count) {

@@ -170,8 +170,10 @@ TEST_F(Clients, SayWhyAJoinFailed) {
   ann.connect("not a ticket");
   EXPECT_EQ(endOf(ann), "join_failed");
 
-  server().uplink(ann).blackout(server().now(), server().now() + 1h);
   ann.join({.match = "dots"});
+  server().blockUdp(ann);
+  server().run(100ms);
+  server().blackout(ann, 1h);
   EXPECT_EQ(endOf(ann, 11s), "join_failed");
   EXPECT_TRUE(ann.ending().message.starts_with("UDP to 192.0.2.1:7777: ")) << ann.ending().message;
 }

@@ -1,7 +1,7 @@
 matchwood_test(host
   SOURCES
     input_test.cpp liar_test.cpp matchmaking_test.cpp messages_test.cpp operations_test.cpp pacing_test.cpp
-    replay_test.cpp resume_test.cpp scenes_test.cpp
+    networks_test.cpp replay_test.cpp resume_test.cpp scenes_test.cpp
   LIBRARIES matchwood::testing)
 
 matchwood_test(seats SOURCES merging_test.cpp retries_test.cpp LIBRARIES matchwood::testing)

@@ -136,6 +136,124 @@ TEST_F(Inputs, AMatchPicksItsType) {
   EXPECT_THROW(static_cast<void>(player.input<Steer>()), std::invalid_argument);
 }
 
+struct Keys {
+  std::uint64_t wide = 0;
+  std::uint32_t narrow = 0;
+  std::uint8_t small = 0;
+  bool fire = false;
+};
+
+/// Keeps the input of each tick.
+struct KeyInputs : DotsTest {
+  KeyInputs() {
+    game.input<Keys>("keys", fields);
+    declareMore = [this](mw::Client& client) { client.input<Keys>("keys", fields); };
+    addType("dots", {}, [this](mw::Match& match) {
+      match.useInput<Keys>();
+      match.world().registerSystem("watch", [this](mw::Query<const Keys> steered) {
+        steered.each([this](const Keys& keys) { applied.push_back(keys); });
+      });
+    });
+  }
+
+  /// In how many ticks that bit was down, after the game set these values between two ticks.
+  template <class Mask>
+  std::ptrdiff_t ticksWith(mw::Client& client, Mask Keys::* field, int bit, const std::vector<Mask>& values) {
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      Keys keys;
+      keys.*field = values[index];
+      client.setInput(keys);
+      if (index == 0) server().run(300ms);
+      applied.clear();
+    }
+    server().run(300ms);
+    EXPECT_EQ(applied.back().*field, values.back());
+    for (const Keys& keys : applied)
+      EXPECT_NE(std::ranges::count(values, keys.*field), 0) << "a value was made up";
+    return std::ranges::count_if(applied, [&](const Keys& keys) { return (keys.*field >> bit & 1) != 0; });
+  }
+
+  const mw::Fields<Keys> fields{mw::field("wide", &Keys::wide), mw::field("narrow", &Keys::narrow),
+                                mw::field("small", &Keys::small), mw::field("fire", &Keys::fire)};
+  std::vector<Keys> applied;
+};
+
+TEST_F(KeyInputs, ABitThatIsDownForLessThanATickActsOnceWhateverElseIsHeld) {
+  mw::Client& ann = join("ann");
+  for (const int bit : {3, 31, 32, 63}) {
+    const std::uint64_t tap = std::uint64_t{1} << bit;
+    const std::vector<std::vector<std::uint64_t>> cases{
+        {0, tap, 0},         {1, tap | 1, 1},      {1, tap | 1, 0},           {0, tap, 0, 2, 0},
+        {0, 2, 0, tap, 0},   {0, tap, tap | 1, 1}, {0, tap, tap | 1, tap, 0}, {0, tap, 0, 4},
+        {1, tap | 1, tap, 0}};
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+      const std::vector<std::uint64_t>& values = cases[index];
+      EXPECT_EQ(ticksWith(ann, &Keys::wide, bit, values), 1) << "bit " << bit << ", case " << index;
+      if (bit >= 32) continue;
+      EXPECT_EQ(ticksWith(ann, &Keys::narrow, bit, {values.begin(), values.end()}), 1)
+          << bit << ", " << index;
+    }
+  }
+  EXPECT_EQ(ticksWith(ann, &Keys::small, 7, {1, 129, 1}), 1);
+  EXPECT_EQ(ticksWith(ann, &Keys::small, 0, {8, 7, 6}), 0) << "a number that counts down presses nothing";
+}
+
+TEST_F(KeyInputs, ATappedBitActsOnceUnderLossBesideOneThatIsHeld) {
+  options.link = badLink;
+  mw::Client& ann = join("ann");
+  constexpr std::uint64_t tap = std::uint64_t{1} << 40;
+  int taps = 0;
+  ann.onTick([&](std::uint64_t number, bool) {
+    const bool down = number % 7 == 0 && taps < 500;
+    taps += down ? 1 : 0;
+    ann.setInput(Keys{.wide = down ? 3 * tap : 2 * tap});
+  });
+  server().run(60s);
+  EXPECT_EQ(std::ranges::count_if(applied, [](const Keys& keys) { return (keys.wide & tap) != 0; }), 500);
+  EXPECT_GT(count(Count::InputsMissed), 0U);
+}
+
+TEST_F(KeyInputs, TheDelayIsNormalWithinTwoSecondsOfAStallThoughEveryInputDiffers) {
+  options.link = {.delay = 20ms};
+  for (const bool predicts : {false, true}) {
+    for (const bool thick : {false, true}) {
+      mw::Client& ann = server().join(addClient({.predicts = predicts}), {.match = "dots"});
+      std::uint64_t newest = 0;
+      std::ptrdiff_t presses = 0;
+      ann.onTick([&](std::uint64_t number, bool) {
+        newest = number;
+        const bool fire = number % 9 == 0;
+        presses += fire ? 1 : 0;
+        // A number that changes in each input, or fields that take turns to.
+        ann.setInput(thick ? Keys{.wide = number / 2, .narrow = static_cast<std::uint32_t>((number + 1) / 2)}
+                           : Keys{.narrow = static_cast<std::uint32_t>(number), .fire = fire});
+      });
+      const auto delay = [&] {
+        std::uint64_t longest = 0;
+        for (int tick = 0; tick < 6; ++tick) {
+          server().tick();
+          longest = std::max(longest, newest - ann.lastSnapshot().input);
+        }
+        return longest;
+      };
+      server().run(5s);
+      const std::uint64_t usual = delay();
+      for (const std::chrono::milliseconds stall : {500ms, 250ms, 400ms, 3000ms}) {
+        const std::ptrdiff_t lost = presses - std::ranges::count(applied, true, &Keys::fire);
+        server().stall(stall);
+        server().run(stall + 1900ms);
+        EXPECT_LE(delay(), usual + 2) << stall.count() << " ms, predicts " << predicts << ", thick " << thick;
+        if (!thick && stall < 500ms) {
+          EXPECT_NEAR(presses - std::ranges::count(applied, true, &Keys::fire), lost, 1);
+        }
+        server().run(3130ms);
+      }
+      server().removeClient(ann);
+      server().run(100ms);
+    }
+  }
+}
+
 struct SlowTicks : DotsTest {
   SlowTicks() : DotsTest({.ticksPerSecond = 15}) {}
 };

@@ -1,5 +1,6 @@
 // Large scenes, large entities and slow links.
 #include <algorithm>
+#include <deque>
 
 #include "replication/rig.hpp"
 
@@ -98,25 +99,55 @@ TEST(Budget, ATightBudgetFavoursNearEntitiesAndStarvesNone) {
   EXPECT_GE(std::ranges::min_element(far, {}, byCount)->second, 5);
 }
 
-TEST(Budget, TheRateBacksOffUnderLossOrDelayAndRecovers) {
-  for (const LinkReport congested : {LinkReport{50ms, 50ms, 0.4}, LinkReport{400ms, 50ms, 0}}) {
+TEST(Budget, TheRateBacksOffUnderLossAndRecovers) {
+  Rig rig;
+  for (int made = 0; made < 400; ++made) rig.world.spawn(Spot{});
+  Peer& peer = rig.join();
+  const auto bytesInLastSecondOf = [&](int seconds, LinkReport report) {
+    peer.report = report;
+    std::size_t bytes = 0;
+    for (int round = 30 * seconds; round > 0; --round) {
+      shake(rig);
+      rig.step();
+      if (round <= 30) bytes += wireBytes(peer);
+    }
+    return bytes;
+  };
+  const std::size_t usual = bytesInLastSecondOf(2, {120ms, 90ms, 0.05});
+  EXPECT_EQ(peer.viewer->sendRate(), defaultBudget);
+  EXPECT_LT(bytesInLastSecondOf(3, {50ms, 50ms, 0.4}), usual / 3);
+  EXPECT_GT(bytesInLastSecondOf(3, {}), usual * 9 / 10);
+}
+
+TEST(Budget, AQueueOfItsOwnMakingIsNotTakenForALongerRoute) {
+  using Seconds = std::chrono::duration<double>;
+  for (const double capacity : {10'000, 20'000, 40'000, 55'000}) {
     Rig rig;
-    for (int made = 0; made < 400; ++made) rig.world.spawn(Spot{});
+    for (int made = 0; made < 1200; ++made) rig.world.spawn(Spot{});
     Peer& peer = rig.join();
-    const auto bytesInLastSecondOf = [&](int seconds, LinkReport report) {
-      peer.report = report;
-      std::size_t bytes = 0;
-      for (int round = 30 * seconds; round > 0; --round) {
-        shake(rig);
-        rig.step();
-        if (round <= 30) bytes += wireBytes(peer);
-      }
-      return bytes;
-    };
-    const std::size_t usual = bytesInLastSecondOf(2, {120ms, 90ms, 0.05});
-    EXPECT_EQ(peer.viewer->sendRate(), defaultBudget);
-    EXPECT_LT(bytesInLastSecondOf(3, congested), usual / 3);
-    EXPECT_GT(bytesInLastSecondOf(4, {}), usual * 9 / 10);
+    // A bottleneck that holds 2 s, and the times at which snapshots were sent and their acks come back.
+    double freeAt = 0, roundTrip = 0.04, loss = 0, carried = 0, longest = 0;
+    std::deque<std::pair<double, double>> acks;
+    for (int round = 0; round < 30 * 60; ++round) {
+      const double now = round / 30.0;
+      for (; !acks.empty() && acks.front().second <= now; acks.pop_front())
+        roundTrip += (acks.front().second - acks.front().first - roundTrip) / 8;
+      peer.report = {std::chrono::duration_cast<std::chrono::nanoseconds>(Seconds{roundTrip}), 40ms, loss};
+      shake(rig);
+      rig.step();
+      const auto bytes = static_cast<double>(wireBytes(peer));
+      if (bytes == 0) continue;
+      const bool dropped = freeAt > now + 2;
+      loss += ((dropped ? 1 : 0) - loss) / 64;
+      if (dropped) continue;
+      freeAt = std::max(freeAt, now) + bytes / capacity;
+      acks.emplace_back(now, freeAt + 0.04);
+      if (now < 40) continue;
+      carried += bytes;
+      longest = std::max(longest, roundTrip);
+    }
+    EXPECT_LT(longest, 1.3) << "the queue should stay well short of full, at " << capacity;
+    EXPECT_GT(carried / 20, 0.6 * capacity);
   }
 }
 

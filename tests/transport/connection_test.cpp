@@ -68,7 +68,7 @@ TEST_F(Connected, EachKindOfBadDatagramIsCountedAndTheRealOneStillArrives) {
       {copyOf(Bytes{real}.first(18)), Drop::Truncated},
       {copyOf(Bytes{real}.first(60)), Drop::Forged},
       {oversized, Drop::Garbage},
-      {withPrefix(0x17), Drop::Garbage},  // No such type
+      {withPrefix(0x1a), Drop::Garbage},  // No such type
       {withPrefix(0x12), Drop::Garbage},  // A challenge, which is for clients
       {withPrefix(0x16), Drop::Garbage},  // A disconnect with content
       {withPrefix(0x05), Drop::Garbage},

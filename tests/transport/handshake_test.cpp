@@ -276,9 +276,9 @@ TEST(Handshake, AClientTriesTheNextAddressWithANewSalt) {
   const Address silent = addressOf("[::1]:9");
   Handshake handshake{network, network.server.issueTicket({}, network.now, silent).bytes, 0};
   EXPECT_EQ(handshake.up.lastTo, silent);
-  handshake.client.update(network.now += 5s, handshake.up);
+  for (int step = 0; step < 50; ++step) handshake.client.update(network.now += 100ms, handshake.up);
   EXPECT_EQ(handshake.up.lastTo, serverAddress);
-  EXPECT_NE(handshake.up.sent.at(0), handshake.up.sent.at(1));
+  EXPECT_NE(handshake.up.sent.front(), handshake.up.sent.back());
   handshake.exchange();
   handshake.exchange();
   EXPECT_EQ(handshake.client.state(), ConnectionState::Connected);

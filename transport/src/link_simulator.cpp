@@ -35,7 +35,8 @@ LinkSimulator& LinkSimulator::at(Time now) {
 }
 
 void LinkSimulator::send(const Datagram& datagram) {
-  if ((now_ >= blackoutFrom_ && now_ < blackoutUntil_) || random() < conditions_.loss) {
+  const bool tooLarge = datagram.bytes.size() + (datagram.to.isV4() ? 28 : 48) > conditions_.mtu;
+  if (tooLarge || (now_ >= blackoutFrom_ && now_ < blackoutUntil_) || random() < conditions_.loss) {
     ++lost_;
     return;
   }

@@ -6,6 +6,7 @@
 
 #include <wslay/wslay.h>
 
+#include "pauses.hpp"
 #include "require.hpp"
 
 namespace matchwood::transport {
@@ -26,7 +27,8 @@ class WebSocketConnection::Impl {
       : state(options.server ? ConnectionState::Connected : ConnectionState::Connecting),
         stream_(std::move(stream)),
         options_(std::move(options)),
-        lastHeard_(options_.clock()) {
+        lastHeard_(options_.clock()),
+        lastUpdate_(lastHeard_) {
     const wslay_event_callbacks callbacks{onRead, onWrite, onMask, nullptr, nullptr, nullptr, onMessage};
     wslay_event_context_ptr made = nullptr;
     const auto init = options_.server ? wslay_event_context_server_init : wslay_event_context_client_init;
@@ -61,6 +63,7 @@ class WebSocketConnection::Impl {
 
   void update(Time now) {
     if (!stream_) return;
+    if (!options_.server) discountPause(now);
     if (now - lastHeard_ >= options_.timeout) return finish(brokenState());
     if (flush() && now - lastSent_ >= socketKeepAlive) send({}, now);
   }
@@ -74,6 +77,8 @@ class WebSocketConnection::Impl {
     if (stream_) wslay_event_queue_close(frames_.get(), code, nullptr, 0);
     finish(ConnectionState::Closed);
   }
+
+  void setTimeout(Duration timeout) { options_.timeout = timeout; }
 
   [[nodiscard]] bool backedUp(Time now) const {
     return !unsent_.empty() || now - lastHeard_ >= stuckReaderSilence;
@@ -139,6 +144,11 @@ class WebSocketConnection::Impl {
     arrivals_.emplace_back(offset, message.size());
   }
 
+  void discountPause(Time now) {
+    if (now - lastUpdate_ > longestUsualGap) lastHeard_ = std::min(lastHeard_, lastUpdate_);
+    lastUpdate_ = now;
+  }
+
   void fill() {
     readAllowance_ = options_.maxReadBytes;
     const std::uint64_t before = traffic.datagramsReceived;
@@ -174,7 +184,7 @@ class WebSocketConnection::Impl {
   WebSocketOptions options_;
   std::unique_ptr<wslay_event_context, decltype(&wslay_event_context_free)> frames_{
       nullptr, &wslay_event_context_free};
-  Time lastHeard_, lastSent_;
+  Time lastHeard_, lastUpdate_, lastSent_;
   std::vector<std::uint8_t> unsent_;
 
   std::vector<std::uint64_t> inbox_;  // in units that keep each payload aligned
@@ -189,6 +199,7 @@ WebSocketConnection::WebSocketConnection(std::unique_ptr<ByteStream> stream, Web
     : impl_(std::make_unique<Impl>(std::move(stream), std::move(options))) {}
 WebSocketConnection::~WebSocketConnection() = default;
 
+void WebSocketConnection::setTimeout(Duration timeout) { impl_->setTimeout(timeout); }
 void WebSocketConnection::refuse() { impl_->close(refusedCode); }
 void WebSocketConnection::abandon() { impl_->close(WSLAY_CODE_GOING_AWAY); }
 std::optional<Payload> WebSocketConnection::receive() { return impl_->receive(); }

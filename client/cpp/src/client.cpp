@@ -191,6 +191,7 @@ transport::LinkStats Client::linkStats() const {
   const auto& connection = state_->lifecycle.connection();
   return connection ? connection->linkStats() : transport::LinkStats{};
 }
+TransportKind Client::transportInUse() const { return state_->connector.transportInUse(); }
 const SnapshotInfo& Client::lastSnapshot() const { return state_->snapshots.newest(); }
 ClientStats Client::stats() const {
   ClientStats totals = state_->stats;

@@ -10,6 +10,11 @@ namespace matchwood::client_detail {
 namespace {
 
 constexpr std::chrono::seconds closingPatience{2};
+/// Before a WebSocket is tried: at one address, and at all of a ticket's. A seat is reserved for 10 s.
+constexpr std::chrono::seconds addressPatience{2};
+constexpr std::chrono::seconds handshakePatience{5};
+/// Some firewalls let the first few through.
+constexpr std::uint64_t datagramsThatProveUdp = 100;
 
 /// The client has no `thread_local` with a destructor: in a DLL, MinGW frees one's memory before that runs.
 std::shared_ptr<Http> threadHttp() {
@@ -28,6 +33,7 @@ std::shared_ptr<Http> threadHttp() {
 Connector::Connector(const ClientOptions& options, Events& events, ClientStats& stats)
     : url_(options.url),
       http_(options.http),
+      choice_(options.transport, options.webSocketFallback),
       transport_(options.transport),
       network_(options.io ? options.io : makeUdpIo(), options.linkSeed),
       events_(events),
@@ -42,7 +48,7 @@ Http& Connector::http() {
 }
 
 std::unique_ptr<HttpCall> Connector::post(JoinOptions request) {
-  request.transport = transport_;
+  request.transport = transport_ = choice_.next();
   return http().post(url_ + "/v1/join", toJson(request));
 }
 
@@ -50,12 +56,14 @@ std::unique_ptr<HttpCall> Connector::postLeaves(const std::vector<JoinClaim>& le
   return http().post(url_ + "/v1/leave", toJson(leaves));
 }
 
-Outcome<JoinReply> Connector::read(const HttpResponse& response) const {
+Outcome<JoinReply> Connector::read(const HttpResponse& response) {
   if (response.status != 0) return parseJoinReply(response.status, response.body);
+  choice_.reset();  // An outage says nothing about UDP.
   return ApiError{ErrorCode::Unavailable, "no answer from " + url_ + ": " + response.body};
 }
 
-Outcome<std::shared_ptr<ServerConnection>> Connector::open(const std::string& ticket, Instant now) {
+Outcome<std::shared_ptr<ServerConnection>> Connector::open(const std::string& ticket, Instant obtained,
+                                                           bool canAskAgain, Instant now) {
   std::shared_ptr<ServerConnection> opened;
   try {
     if (transport_ == TransportKind::WebSocket) {
@@ -63,13 +71,35 @@ Outcome<std::shared_ptr<ServerConnection>> Connector::open(const std::string& ti
                                                   network_);
     } else {
       opened = std::make_shared<ServerConnection>(
-          transport::fromBase64(ticket).value_or(std::vector<std::uint8_t>{}), now, network_);
+          transport::fromBase64(ticket).value_or(std::vector<std::uint8_t>{}), obtained, network_);
+      if (canAskAgain && choice_.mayFallBack()) opened->limitHandshake(addressPatience, handshakePatience);
     }
   } catch (const std::runtime_error& failure) {
+    transport_ == TransportKind::Udp ? choice_.udpFailed(true) : choice_.ruleOutWebSocket();
     return ApiError{ErrorCode::Unavailable, failure.what()};
   }
   if (!opened->isOpen()) return ApiError{ErrorCode::BadRequest, std::string{describe(opened->state())}};
   return opened;
+}
+
+void Connector::beginJoin() {
+  choice_.reset();
+  transport_ = choice_.next();
+}
+
+void Connector::noteLoss(const ServerConnection& connection, transport::Duration gap) {
+  using transport::ConnectionState;
+  const ConnectionState state = connection.state();
+  transport::Traffic traffic;
+  connection.addTraffic(traffic);
+  if (transport_ == TransportKind::Udp && traffic.datagramsReceived >= datagramsThatProveUdp)
+    return choice_.reset();
+  if (gap > addressPatience || state == ConnectionState::Denied) return;
+  if (transport_ == TransportKind::Udp) {
+    choice_.udpFailed(state == ConnectionState::Unreachable && traffic.datagramsReceived == 0);
+  } else if (state == ConnectionState::Unreachable) {
+    choice_.reset();
+  }
 }
 
 void Connector::drop(ServerConnection& connection, const std::shared_ptr<const Schema>& schema) {

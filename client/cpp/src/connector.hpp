@@ -3,6 +3,7 @@
 
 #include "events.hpp"
 #include "server_connection.hpp"
+#include "transport_choice.hpp"
 
 namespace matchwood::client_detail {
 
@@ -14,11 +15,13 @@ class Connector {
   [[nodiscard]] bool canPost() const { return http_ || !url_.empty(); }
   [[nodiscard]] std::unique_ptr<HttpCall> post(JoinOptions request);
   [[nodiscard]] std::unique_ptr<HttpCall> postLeaves(const std::vector<JoinClaim>& leaves);
-  [[nodiscard]] Outcome<JoinReply> read(const HttpResponse& response) const;
+  [[nodiscard]] Outcome<JoinReply> read(const HttpResponse& response);
 
   /// Connections use the one socket in turn, so none can be opened while this is true.
   [[nodiscard]] bool isClosing() const { return closing_.has_value(); }
-  [[nodiscard]] Outcome<std::shared_ptr<ServerConnection>> open(const std::string& ticket, Instant now);
+  /// Unless another ticket can be had, it waits for a UDP handshake as long as the ticket allows.
+  [[nodiscard]] Outcome<std::shared_ptr<ServerConnection>> open(const std::string& ticket, Instant obtained,
+                                                                bool canAskAgain, Instant now);
   /// Lets go without a word. `schema` names the messages that the game then hears were not confirmed.
   void drop(ServerConnection& connection, const std::shared_ptr<const Schema>& schema);
   /// Says goodbye, once `pollClosing` has delivered the last reliable messages or given up on them.
@@ -27,6 +30,13 @@ class Connector {
   void pollClosing(Instant now);
   /// Says that goodbye at once.
   void finishClosing(Instant now);
+
+  /// Goes back to the transport of the options.
+  void beginJoin();
+  /// Learns from a connection that ended without a word, `gap` after the poll before.
+  void noteLoss(const ServerConnection& connection, transport::Duration gap);
+  [[nodiscard]] bool hasFallenBack() const { return choice_.hasFallenBack(); }
+  [[nodiscard]] TransportKind transportInUse() const { return transport_; }
 
   [[nodiscard]] Network& network() { return network_; }
 
@@ -42,7 +52,8 @@ class Connector {
 
   std::string url_;
   std::shared_ptr<Http> http_;
-  TransportKind transport_;
+  TransportChoice choice_;
+  TransportKind transport_;  // of the newest ticket
   Network network_;
   std::optional<Closing> closing_;
   Events& events_;

@@ -27,9 +27,8 @@ InputClock::InputClock(const TypeInfo* type, std::uint32_t ticksPerSecond, Optio
     nextTick_ -= std::chrono::ceil<transport::Duration>(timestep_ * (ticksPerPacket_ + 1));
   if (!type) return;
   held_.emplace(*type);
-  discrete_ = discreteWords(type->root);
-  rest_.assign(held_->words().begin(), held_->words().end());
-  pressed_ = taken_ = rest_;
+  taken_.assign(held_->words().begin(), held_->words().end());
+  presses_ = Presses{type->root, taken_};
   ring_ = InputRing{*type};
 }
 
@@ -37,7 +36,7 @@ void InputClock::setPace(double pace) {
   const double rate = ticksPerSecond_ * pace;
   ticksPerPacket_ =
       std::clamp<std::uint32_t>(std::lround(rate / packetsPerSecond), 1, maxInputsPerPacket / 4);
-  ticksRarely_ = pace < 1 && rate < rareTicksPerSecond;
+  ticksRarely_ = rate < rareTicksPerSecond;
   sync_.setPace(pace);
 }
 
@@ -62,18 +61,11 @@ void InputClock::hold(const Binding& input) {
   notePresses();
 }
 
-void InputClock::notePresses() {
-  for (const std::uint32_t at : discrete_) {
-    if (taken_[at] == rest_[at] && held_->words()[at] != rest_[at]) pressed_[at] = held_->words()[at];
-  }
-}
+void InputClock::notePresses() { presses_.note(held_->words()); }
 
 void InputClock::take(std::uint64_t viewTime) {
   std::ranges::copy(held_->words(), taken_.begin());
-  for (const std::uint32_t at : discrete_) {
-    if (taken_[at] == rest_[at]) taken_[at] = pressed_[at];
-    pressed_[at] = rest_[at];
-  }
+  presses_.apply(taken_);
   ring_.push(taken_, viewTime);
 }
 

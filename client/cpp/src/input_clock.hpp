@@ -6,6 +6,7 @@
 #include "declarations.hpp"
 #include "matchwood/protocol/inputs.hpp"
 #include "matchwood/protocol/record.hpp"
+#include "presses.hpp"
 #include "server_connection.hpp"
 
 namespace matchwood::client_detail {
@@ -22,7 +23,7 @@ class InputClock {
 
   /// Keeps packets and steering at their rates in real time.
   void setPace(double pace);
-  /// Whether the match is so slow that acks should not wait for the next tick.
+  /// Whether ticks are so far apart that acks should not wait for the next.
   [[nodiscard]] bool ticksRarely() const { return ticksRarely_; }
   /// Steers by a snapshot's header.
   void report(std::uint64_t applied, int lead) {
@@ -65,8 +66,8 @@ class InputClock {
   std::uint64_t number_ = 0;
   std::uint64_t acknowledged_ = 0;
   std::optional<Record> held_;
-  std::vector<std::uint32_t> discrete_;
-  std::vector<Word> rest_, pressed_, taken_;
+  Presses presses_;
+  std::vector<Word> taken_;
   InputRing ring_;
   std::array<Sent, 32> sent_{};
 };

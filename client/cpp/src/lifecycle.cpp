@@ -9,9 +9,9 @@ using Goal = Attempt::Goal;
 
 constexpr auto retryDelay = 500ms;
 constexpr auto resumeCallPatience = 5s;
-constexpr auto joinRetryPatience = 4s;
-/// The server may notice a drop later than the client does.
-constexpr auto graceMargin = 10s;
+constexpr auto joinRetryPatience = 7s;
+/// The server may notice a drop later than the client does: by this much, or by two of its timeouts.
+constexpr transport::Duration graceMargin = 10s;
 /// Decades of ticks, and small enough that view times are exact in a double.
 constexpr std::uint64_t counterLimit = std::uint64_t{1} << 40;
 
@@ -68,6 +68,8 @@ void Lifecycle::begin(Phase first) {
   session_ = {};
   reply_ = {};
   credentials_.clear();
+  asked_.reset();
+  pauses_.beginJoin();
   parts_.declarations.forgetSchema();
   enter(std::move(first));
 }
@@ -92,16 +94,19 @@ void Lifecycle::join(const JoinOptions& request) {
   const Outcome<> checked = check(asked);
   // The server is the one to say that versions differ.
   const bool valid = checked || checked.error().code == ErrorCode::WrongVersion;
+  parts_.connector.beginJoin();
   Requesting first;
   if (valid) first.call = parts_.requests.join(asked);
   begin(std::move(first));
   credentials_ = asked.credentials;
+  asked_ = asked;
   if (!valid) attemptFailed(std::get<Requesting>(phase_), checked.error());
 }
 
 void Lifecycle::connect(std::string ticket) {
   leave(Goodbye::Yes);
   parts_.requests.adopt(ticket);
+  parts_.connector.beginJoin();
   begin(HasTicket{.ticket = std::move(ticket)});
 }
 
@@ -134,6 +139,7 @@ void Lifecycle::holdInput(const Binding& input) {
 
 void Lifecycle::poll(Instant now) {
   now_ = std::max(now_, now);
+  pauses_.poll(now_);
   parts_.events.queue.run();
   parts_.connector.pollClosing(now_);
   parts_.requests.poll(now_);
@@ -156,14 +162,18 @@ void Lifecycle::poll(Instant now) {
 
 void Lifecycle::pollPhase(WaitingToRetry& waiting) {
   if (now_ < waiting.retryAt) return;
+  if (waiting.attempt.goal == Goal::Join) {
+    std::unique_ptr<HttpCall> again = parts_.requests.join(*asked_);
+    return go(waiting, Requesting{waiting.attempt, std::move(again)});
+  }
   std::unique_ptr<HttpCall> call = parts_.requests.resume(session_.resume);
-  go(waiting, Requesting{waiting.attempt, std::move(call), now_ + resumeCallPatience});
+  go(waiting, Requesting{waiting.attempt, std::move(call), pauses_.awake() + resumeCallPatience});
 }
 
 void Lifecycle::pollPhase(Requesting& requesting) {
   const std::optional<HttpResponse> response = requesting.call->poll(now_);
   if (!response) {
-    if (now_ > requesting.giveUpAt)
+    if (pauses_.awake() > requesting.giveUpAt)
       attemptFailed(requesting, {ErrorCode::Unavailable, "the server did not answer"});
     return;
   }
@@ -171,12 +181,16 @@ void Lifecycle::pollPhase(Requesting& requesting) {
   if (!reply) return attemptFailed(requesting, reply.error());
   reply_ = std::move(*reply);
   session_.resume = reply_.resume;
-  go(requesting, HasTicket{requesting.attempt, std::exchange(reply_.ticket, {})});
+  go(requesting, HasTicket{requesting.attempt, std::exchange(reply_.ticket, {}), pauses_.ticketCame()});
 }
 
 void Lifecycle::pollPhase(HasTicket& holder) {
   if (parts_.connector.isClosing()) return;
-  const Outcome<std::shared_ptr<ServerConnection>> opened = parts_.connector.open(holder.ticket, now_);
+  const bool canAskAgain = !session_.resume.empty();
+  const Outcome<std::shared_ptr<ServerConnection>> opened =
+      parts_.connector.open(holder.ticket, holder.obtained.value_or(now_), canAskAgain, now_);
+  if (!opened && canAskAgain && holder.attempt.goal == Goal::Join && parts_.connector.hasFallenBack())
+    holder.attempt = {Goal::RetryJoin, pauses_.awake() + joinRetryPatience, opened.error().message};
   if (!opened) return attemptFailed(holder, opened.error());
   parts_.snapshots.startConnection();
   (*opened)->sendReliable(control::encode(control::Hello{.predicts = clockOptions_.predicts}));
@@ -187,10 +201,19 @@ template <class From>
 void Lifecycle::attemptFailed(const From& current, ApiError error) {
   const Attempt& attempt = current.attempt;
   const bool passing = httpStatus(error.code) >= 500 || error.code == ErrorCode::RateLimited;
-  if (passing && now_ < attempt.retryUntil) {
+  if (passing && pauses_.awake() < attempt.retryUntil) {
     releaseConnection(Goodbye::No);
     return go(current,
               WaitingToRetry{attempt, now_ + std::max<transport::Duration>(retryDelay, error.retryAfter)});
+  }
+  // The call, the ticket or the reserved seat may have lapsed in a pause.
+  if (asked_ && pauses_.interruptedJoin() &&
+      (attempt.goal == Goal::RetryJoin ||
+       (attempt.goal == Goal::Join && error.code == ErrorCode::Unavailable))) {
+    pauses_.restartJoin();
+    parts_.requests.failed();
+    releaseConnection(Goodbye::No);
+    return go(current, WaitingToRetry{Attempt{}, now_});
   }
   EndReason reason = attempt.goal == Goal::Resume ? EndReason::Expired : EndReason::JoinFailed;
   if (error.code == ErrorCode::WrongVersion) reason = EndReason::Incompatible;
@@ -202,12 +225,16 @@ void Lifecycle::attemptFailed(const From& current, ApiError error) {
 template <class From>
 void Lifecycle::connectionLost([[maybe_unused]] const From& current) {
   if constexpr (OneOf<From, AwaitingWelcome, AwaitingMatch, Playing>) {
-    Attempt retry{Goal::RetryJoin, now_ + joinRetryPatience, current.connection->describeEnd()};
-    const bool canResume = autoResume_ && !session_.resume.empty() && parts_.connector.canPost();
+    parts_.connector.noteLoss(*current.connection, pauses_.gap());
+    Attempt retry{Goal::RetryJoin, pauses_.awake() + joinRetryPatience, current.connection->describeEnd()};
+    const bool joinGoesOn = !playing() && (pauses_.interruptedJoin() || parts_.connector.hasFallenBack());
+    const bool canResume =
+        (autoResume_ || joinGoesOn) && !session_.resume.empty() && parts_.connector.canPost();
     if constexpr (OneOf<From, Playing>) {
       if (!canResume) return end({EndReason::Expired, retry.lostBecause}, Goodbye::No);
       retry.goal = Goal::Resume;
-      retry.retryUntil = now_ + std::chrono::milliseconds{session_.graceMs} + graceMargin;
+      retry.retryUntil = pauses_.awake() + std::chrono::milliseconds{session_.graceMs} +
+                         std::max(graceMargin, 2 * serverTimeout_);
     } else if (!canResume || current.attempt.goal != Goal::Join) {
       return attemptFailed(current, {ErrorCode::Unavailable, retry.lostBecause});
     }
@@ -284,6 +311,8 @@ bool Lifecycle::take(const control::Welcome& welcome) {
   if (refusal) {
     end(std::move(*refusal), Goodbye::Yes);
   } else if (const auto* current = std::get_if<AwaitingWelcome>(&phase_)) {
+    serverTimeout_ = std::chrono::milliseconds{welcome.timeoutMs};
+    if (welcome.timeoutMs != 0) current->connection->setTimeout(serverTimeout_);
     go(*current, AwaitingMatch{current->attempt, current->connection});
   }
   return true;

@@ -6,6 +6,7 @@
 #include "connector.hpp"
 #include "match_clock.hpp"
 #include "messenger.hpp"
+#include "pauses.hpp"
 #include "phases.hpp"
 #include "seat_requests.hpp"
 
@@ -102,6 +103,7 @@ class Lifecycle {
 
   Parts& parts_;
   Instant now_;
+  Pauses pauses_;
   InputClock::Options clockOptions_;
   bool autoResume_;
   double tickRateScale_ = 1;
@@ -110,6 +112,8 @@ class Lifecycle {
   control::Joined session_;
   JoinReply reply_;
   std::string credentials_;
+  std::optional<JoinOptions> asked_;  // for a join that has to start over
+  transport::Duration serverTimeout_{};
   std::uint32_t snapshotInterval_ = 1;
   std::vector<Word> takenInput_;
 };

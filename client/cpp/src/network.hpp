@@ -8,13 +8,13 @@ namespace matchwood::client_detail {
 
 class Network {
  public:
-  Network(std::shared_ptr<DatagramIo> io, std::uint64_t seed) : io_(std::move(io)), seed_(seed) {}
+  Network(std::shared_ptr<DatagramIo> io, std::uint64_t seed) : udp_(std::move(io)), io_(udp_), seed_(seed) {}
   /// Sends what the simulated link still holds, so that a goodbye is not lost with it.
   ~Network() { release(); }
 
   void setConditions(const transport::LinkConditions& up, const transport::LinkConditions& down);
-  /// Starts anew for a connection, on `io` if that is given.
-  void open(std::span<const transport::Address> servers, std::shared_ptr<DatagramIo> io = {});
+  /// Starts anew for a connection, on `stream` if that is given.
+  void open(std::span<const transport::Address> servers, std::shared_ptr<DatagramIo> stream = {});
 
   /// Where to send at this time.
   transport::DatagramSink& out(transport::Time now);
@@ -25,11 +25,13 @@ class Network {
  private:
   struct Simulated {
     transport::LinkSimulator up, down;
+    transport::LinkConditions askedUp, askedDown;
   };
 
   void release();
 
-  std::shared_ptr<DatagramIo> io_;
+  std::shared_ptr<DatagramIo> udp_;
+  std::shared_ptr<DatagramIo> io_;  // that, or a WebSocket
   std::uint64_t seed_;
   std::unique_ptr<Simulated> link_;
 };

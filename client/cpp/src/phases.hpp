@@ -24,7 +24,7 @@ struct Attempt {
     Resume,
   };
   Goal goal = Goal::Join;
-  Instant retryUntil = Instant::min();
+  Instant retryUntil = Instant::min();  ///< Like `giveUpAt`, on the clock of `Pauses::awake`.
   std::string lostBecause;
 };
 
@@ -51,6 +51,7 @@ struct WaitingToRetry {
 struct HasTicket {
   Attempt attempt;
   std::string ticket;
+  std::optional<Instant> obtained;  ///< At the earliest. Not known of a backend's ticket.
 };
 // A connection is shared, since a callback may end the phase while a packet is being read.
 struct AwaitingWelcome {

@@ -10,8 +10,8 @@ constexpr std::size_t maxPartBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
 
 }  // namespace
 
-ServerConnection::ServerConnection(transport::Bytes ticket, Instant now, Network& network)
-    : netcode_(std::in_place, ticket, now), link_(&*netcode_), network_(&network) {
+ServerConnection::ServerConnection(transport::Bytes ticket, Instant obtained, Network& network)
+    : netcode_(std::in_place, ticket, obtained), link_(&*netcode_), network_(&network) {
   if (netcode_->isOpen()) network.open(netcode_->serverAddresses());
 }
 
@@ -30,6 +30,11 @@ std::string ServerConnection::describeEnd() const {
     return "UDP to " + netcode_->serverAddresses().front().toString() + ": " + std::string{describe(how)};
   if (how == transport::ConnectionState::Unreachable) return "WebSocket: the handshake failed";
   return "WebSocket: " + std::string{describe(how)};
+}
+
+void ServerConnection::limitHandshake(transport::Duration perAddress, transport::Duration inAll) {
+  if (!netcode_ || !netcode_->isOpen()) return;
+  netcode_->setPatience(std::min(perAddress, inAll / std::ssize(netcode_->serverAddresses())));
 }
 
 void ServerConnection::pump(Instant now) {
@@ -56,6 +61,7 @@ bool ServerConnection::receive(Packet& packet, std::uint64_t& malformed) {
     const EnvelopeHeader& header = envelope->header;
     packet.receipt = channel_.receive({header.sequence, header.ack, header.ackBits}, payload->arrived);
     if (packet.receipt.status != transport::PacketStatus::Fresh) continue;
+    mtu_.acknowledge(packet.receipt.acked());
     if (!envelope->reliable.empty()) {
       owesAck_ = true;
       packet.broken = isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable));
@@ -99,7 +105,7 @@ std::uint64_t ServerConnection::sendPacket(Instant now, const EnvelopeHeader& he
   std::array<std::uint8_t, maxPartBytes> buffer;
   const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());
   envelope.reliable = room.first(channel_.writeReliable(room));
-  link_->send(writer_.write(envelope), now, network_->out(now));
+  mtu_.send(*link_, writer_.write(envelope), packet.sequence, channel_.stats(), now, network_->out(now));
   owesAck_ = false;
   return packet.sequence;
 }

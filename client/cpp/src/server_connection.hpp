@@ -7,6 +7,7 @@
 #include "matchwood/protocol/messages.hpp"
 #include "matchwood/transport/channel.hpp"
 #include "matchwood/transport/netcode_client.hpp"
+#include "matchwood/transport/path_mtu.hpp"
 #include "network.hpp"
 #include "websocket_link.hpp"
 
@@ -24,7 +25,7 @@ class ServerConnection {
   };
 
   /// Over UDP, or over a WebSocket. Each opens the network, and throws `std::runtime_error` if it cannot.
-  ServerConnection(transport::Bytes ticket, Instant now, Network& network);
+  ServerConnection(transport::Bytes ticket, Instant obtained, Network& network);
   ServerConnection(std::shared_ptr<WebSocketLink> socket, Network& network);
   ~ServerConnection();
   ServerConnection(const ServerConnection&) = delete;
@@ -38,6 +39,13 @@ class ServerConnection {
   }
   /// Such as "UDP to 192.0.2.1:7777: the peer fell silent".
   [[nodiscard]] std::string describeEnd() const;
+
+  /// Over UDP: gives up on the handshake at each of the ticket's addresses within both of these.
+  void limitHandshake(transport::Duration perAddress, transport::Duration inAll);
+  /// Over a WebSocket, whose ticket does not tell it.
+  void setTimeout(transport::Duration timeout) {
+    if (socket_) socket_->setTimeout(timeout);
+  }
 
   /// Takes in the datagrams that have arrived.
   void pump(Instant now);
@@ -78,6 +86,7 @@ class ServerConnection {
   transport::Connection* link_;  // whichever that is
   Network* network_;
   transport::Channel channel_;
+  transport::PathMtu mtu_;
   UnreliableQueue unreliable_;
   bool owesAck_ = false;
   EnvelopeReader reader_;

@@ -31,6 +31,7 @@ class WebSocketLink final : public transport::Connection, public DatagramIo {
 
   /// Sets the time of what `drain` gives.
   void at(transport::Time now) { now_ = now; }
+  void setTimeout(transport::Duration timeout) { socket_.setTimeout(timeout); }
   /// Closes the stream without a goodbye, so that the seat stays.
   void cut() { socket_.abandon(); }
 

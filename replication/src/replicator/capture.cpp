@@ -187,15 +187,17 @@ void Capture::readAudiences() {
 }
 
 void Capture::advanceTo(std::uint64_t tick) {
-  // A long gap earns a client no more bytes than this does, so that no burst follows it.
-  constexpr double longestInterval = 0.25;
   const bool isFirst = !std::exchange(hasCaptured_, true);
   if (!isFirst && tick <= time_.tick) {
     throw std::invalid_argument("capture(" + std::to_string(tick) + ") must come after tick " +
                                 std::to_string(time_.tick));
   }
   const auto ticks = static_cast<double>(isFirst ? 2 : tick - time_.tick);
-  time_.secondsSinceLast = std::min(ticks * time_.secondsPerTick, longestInterval);
+  // A gap that is longer than any before earns a client no more bytes than those did, so that no burst
+  // follows it. Two seconds' worth is about what a client's socket holds.
+  const double seconds = ticks * time_.secondsPerTick;
+  time_.secondsSinceLast = std::min(seconds, longestGap_);
+  longestGap_ = std::clamp(seconds, longestGap_, 2.0);
   time_.tick = tick;
 }
 

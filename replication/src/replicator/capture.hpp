@@ -99,6 +99,7 @@ class Capture final : public EntityRefs {
   CodecContext context_;
   CaptureTime time_;
   bool hasCaptured_ = false;
+  double longestGap_ = 0.25;  // in seconds
   std::function<void()> onReset_;
   std::vector<CapturedEntity> captured_;
   std::vector<ComponentWords> values_;

@@ -289,7 +289,7 @@ Snapshot SnapshotWriter::write(std::uint64_t sequence) {
   thread_local std::array<std::uint8_t, maxPageBytes> pages;
   std::span<std::uint8_t> room{pages};
   newestSent_ = sequence;
-  budget_.spend(datagramOverhead);
+  budget_.beginDatagram(datagramOverhead);
   // Predicted entities always go, and so does one more section, or a small budget would starve the rest.
   bool sentOrdinary = false;
   while (!due_.empty() && (budget_.hasBytes() || !sentOrdinary)) {

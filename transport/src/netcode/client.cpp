@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "netcode/session.hpp"
+#include "pauses.hpp"
 
 namespace matchwood::transport {
 
@@ -21,8 +22,9 @@ struct Challenged {
 /// A handshake with one of the ticket's addresses.
 struct ClientAttempt {
   std::size_t addressIndex = 0;
-  Time lastProgress;
+  Time begun, lastProgress;
   std::optional<Time> lastSent;
+  bool paused = false;
   Salt salt = randomBytes<8>();
   std::optional<Challenged> challenged;
 };
@@ -31,7 +33,8 @@ struct ClientAttempt {
 
 class NetcodeClient::Impl {
  public:
-  Impl(Bytes ticket, Time now, const Address& local) : local_(local), started_(now), attempt_{0, now} {
+  Impl(Bytes ticket, Time obtained, const Address& local)
+      : local_(local), obtained_(obtained), lastUpdate_(obtained) {
     if (auto token = readConnectToken(ticket)) {
       token_ = std::move(*token);
     } else {
@@ -41,21 +44,20 @@ class NetcodeClient::Impl {
 
   void deliver(const Datagram& datagram, Time now, DatagramSink& out) {
     if (token_.body.addresses.empty() || datagram.from != server()) return drops->add(Drop::UnknownSender);
-    if (session) return session->deliver(datagram.bytes, now);
-    if (const Verdict drop = onHandshakePacket(datagram.bytes, now, out)) drops->add(*drop);
+    if (session && !isOfType(datagram.bytes, PacketType::ProbeReply))
+      return session->deliver(datagram.bytes, now);
+    const Verdict drop =
+        session ? onProbeReply(datagram.bytes, now, out) : onHandshakePacket(datagram.bytes, now, out);
+    if (drop) drops->add(*drop);
   }
 
-  void updateHandshake(Time now, DatagramSink& out) {
-    if (handshakeState_ != ConnectionState::Connecting) return;
-    // Only the ticket's span of time is used, so this machine's date does not matter.
-    const auto elapsed = std::chrono::floor<std::chrono::seconds>(now - started_).count();
-    if (std::cmp_greater_equal(elapsed, token_.sealed.expiry - token_.created)) {
-      handshakeState_ = ConnectionState::TicketExpired;
-    } else if (now - attempt_.lastProgress >= token_.body.timeout) {
-      tryNextAddress(ConnectionState::Unreachable, now, out);
-    } else if (!attempt_.lastSent || now - *attempt_.lastSent >= repeatInterval) {
-      sendHandshake(now, out);
-    }
+  void update(Time now, DatagramSink& out) {
+    const Time before = std::exchange(lastUpdate_, now);
+    const Duration pause = now - before - longestUsualGap;
+    if (!session) return updateHandshake(pause, now, out);
+    if (pause > Duration{}) session->setLastHeard(std::min(session->lastHeard(), before));
+    session->update(now, out);
+    if (session->isOpen() && prober_.isDue(session->lastHeard(), now)) probe(out);
   }
 
   void closeHandshake(DatagramSink& out) {
@@ -71,6 +73,7 @@ class NetcodeClient::Impl {
   void listMemory(MemoryList& out) const {
     out.addLists(addresses());
     out.add(&handshakeTraffic);
+    out.add(&lastUpdate_);
     out.add(&attempt_.addressIndex);
     out.add(&token_.body.addresses);
     if (session) session->listMemory(out);
@@ -79,9 +82,51 @@ class NetcodeClient::Impl {
   std::optional<Session> session;
   Traffic handshakeTraffic;
   std::shared_ptr<DropCounts> drops = std::make_shared<DropCounts>();
+  Duration patience = Duration::max();
 
  private:
   const Address& server() const { return token_.body.addresses[attempt_.addressIndex]; }
+
+  void updateHandshake(Duration pause, Time now, DatagramSink& out) {
+    if (handshakeState_ != ConnectionState::Connecting) return;
+    if (!attempt_.lastSent) {
+      attempt_.begun = attempt_.lastProgress = now;
+    } else if (pause > Duration{}) {
+      attempt_.paused = true;
+      attempt_.lastProgress = std::min(now, attempt_.lastProgress + pause);
+    }
+    if (hasLapsed(now)) {
+      handshakeState_ = ConnectionState::TicketExpired;
+    } else if (now - attempt_.lastProgress >= std::min<Duration>(patience, token_.body.timeout)) {
+      tryNextAddress(ConnectionState::Unreachable, now, out);
+    } else if (!attempt_.lastSent || now - *attempt_.lastSent >= repeatInterval) {
+      sendHandshake(now, out);
+    }
+  }
+
+  /// Whether the server would no longer take the ticket. It binds one to an attempt for the timeout.
+  bool hasLapsed(Time now) const {
+    // Only the ticket's span of time is used, so this machine's date does not matter.
+    const auto elapsed = std::chrono::floor<std::chrono::seconds>(now - obtained_).count();
+    return std::cmp_greater_equal(elapsed, token_.sealed.expiry - token_.created) ||
+           (attempt_.paused && now - attempt_.begun >= token_.body.timeout);
+  }
+
+  void probe(DatagramSink& out) {
+    session->sendProbe(attempt_.challenged->serverNonce, prober_.cookie(), out);
+  }
+
+  Verdict onProbeReply(Bytes bytes, Time now, DatagramSink& out) {
+    SealedPacket packet;
+    if (const Verdict drop = readPacket(bytes, Side::Client, packet)) return drop;
+    if (!session->isOpen()) return Drop::OutOfTurn;
+    if (!prober_.isFresh(packet.head.sequence)) return Drop::Replayed;
+    const std::optional<Cookie> cookie = session->openCookie(packet);
+    if (!cookie) return Drop::Forged;
+    if (*cookie == 0) session->setLastHeard(now);
+    if (prober_.take(packet.head.sequence, *cookie)) probe(out);
+    return std::nullopt;
+  }
 
   bool expects(const Head& head) const {
     if (handshakeState_ != ConnectionState::Connecting) return false;
@@ -138,7 +183,7 @@ class NetcodeClient::Impl {
       handshakeState_ = wasDenied_ ? ConnectionState::Denied : failure;
       return;
     }
-    attempt_ = ClientAttempt{attempt_.addressIndex + 1, now};
+    attempt_ = ClientAttempt{attempt_.addressIndex + 1, now, now};
     sendHandshake(now, out);
   }
 
@@ -166,16 +211,19 @@ class NetcodeClient::Impl {
   }
 
   Address local_;
-  Time started_;
+  Time obtained_, lastUpdate_;
+  Prober prober_;
   ConnectionState handshakeState_ = ConnectionState::Connecting;
   bool wasDenied_ = false;
   ClientAttempt attempt_;
   ConnectToken token_;
 };
 
-NetcodeClient::NetcodeClient(Bytes ticket, Time now, const Address& local)
-    : impl_(std::make_unique<Impl>(ticket, now, local)) {}
+NetcodeClient::NetcodeClient(Bytes ticket, Time obtained, const Address& local)
+    : impl_(std::make_unique<Impl>(ticket, obtained, local)) {}
 NetcodeClient::~NetcodeClient() = default;
+
+void NetcodeClient::setPatience(Duration patience) { impl_->patience = patience; }
 
 void NetcodeClient::deliver(const Datagram& datagram, Time now, DatagramSink& out) {
   impl_->deliver(datagram, now, out);
@@ -190,9 +238,11 @@ bool NetcodeClient::send(Bytes payload, Time now, DatagramSink& out) {
   return impl_->session && impl_->session->send(payload, now, out);
 }
 
-void NetcodeClient::update(Time now, DatagramSink& out) {
-  impl_->session ? impl_->session->update(now, out) : impl_->updateHandshake(now, out);
+bool NetcodeClient::sendInPieces(Bytes payload, std::size_t pieces, Time now, DatagramSink& out) {
+  return impl_->session && impl_->session->sendInPieces(payload, pieces, now, out);
 }
+
+void NetcodeClient::update(Time now, DatagramSink& out) { impl_->update(now, out); }
 
 void NetcodeClient::close(DatagramSink& out) {
   impl_->session ? impl_->session->close(out) : impl_->closeHandshake(out);

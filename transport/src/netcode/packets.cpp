@@ -6,6 +6,7 @@ namespace matchwood::transport::netcode {
 namespace {
 
 constexpr std::size_t minPacketBytes = 2 + tagBytes;
+constexpr std::uint32_t maxAnnouncedClients = 256;
 
 struct Shape {
   bool toClient, toServer;
@@ -13,7 +14,7 @@ struct Shape {
 };
 
 /// By packet type. A request is not sealed, so no side takes one here.
-constexpr std::array<Shape, 7> shapes{{
+constexpr std::array<Shape, 10> shapes{{
     {false, false, 0, 0},
     {true, false, 0, 0},
     {true, false, sizeof(ChallengeContent), sizeof(ChallengeContent)},
@@ -21,9 +22,14 @@ constexpr std::array<Shape, 7> shapes{{
     {true, true, sizeof(KeepAliveContent), sizeof(KeepAliveContent)},
     {true, true, 1, maxPayloadBytes},
     {true, true, 0, 0},
+    {false, true, sizeof(std::uint64_t), sizeof(std::uint64_t)},
+    {true, false, sizeof(std::uint64_t), sizeof(std::uint64_t)},
+    {true, true, 2, maxPieceContentBytes},
 }};
 
-bool carriesNonce(PacketType type) { return type == PacketType::Denied || type == PacketType::Challenge; }
+bool carriesNonce(PacketType type) {
+  return type == PacketType::Denied || type == PacketType::Challenge || type == PacketType::Probe;
+}
 
 std::uint8_t prefixOf(const Head& head) {
   return static_cast<std::uint8_t>(head.sequenceBytes << 4 | static_cast<int>(head.type));
@@ -97,7 +103,8 @@ ChallengeContent writeChallenge(std::uint64_t counter, const ChallengeTokenBytes
 }
 
 KeepAliveContent writeKeepAlive(std::uint32_t clientIndex, std::uint32_t maxClients) {
-  return std::bit_cast<KeepAliveContent>(std::array{clientIndex, maxClients});
+  const std::uint32_t announced = std::min(maxClients, maxAnnouncedClients);
+  return std::bit_cast<KeepAliveContent>(std::array{clientIndex % announced, announced});
 }
 
 Bytes sealPacket(const Head& head, Bytes content, std::uint64_t protocolId, const Key& key,

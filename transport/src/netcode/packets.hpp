@@ -1,4 +1,5 @@
-// NETCODE 1.03's packets: the request, which travels in the clear, and the six that are sealed.
+// NETCODE 1.03's packets: the request, which travels in the clear, and the six that are sealed. Three
+// more are Matchwood's own, and other implementations drop them as unknown.
 #pragma once
 
 #include <matchwood/transport/drops.hpp>
@@ -7,7 +8,18 @@
 
 namespace matchwood::transport::netcode {
 
-enum class PacketType : std::uint8_t { Request, Denied, Challenge, Response, KeepAlive, Payload, Disconnect };
+enum class PacketType : std::uint8_t {
+  Request,
+  Denied,
+  Challenge,
+  Response,
+  KeepAlive,
+  Payload,
+  Disconnect,
+  Probe,
+  ProbeReply,
+  Piece
+};
 
 /// The client's salt or the server's nonce, which together make a connection's keys its own.
 using Salt = std::array<std::uint8_t, 8>;
@@ -16,6 +28,8 @@ using RequestBytes = std::array<std::uint8_t, 1086>;
 using ChallengeContent = std::array<std::uint8_t, 8 + sizeof(ChallengeTokenBytes)>;
 using KeepAliveContent = std::array<std::uint8_t, 8>;
 using PacketBuffer = std::array<std::uint8_t, maxDatagramBytes>;
+
+inline constexpr std::size_t maxPieceContentBytes = 1 + maxPayloadBytes / 2;
 
 /// Why a datagram is dropped, or nothing if it is not.
 using Verdict = std::optional<Drop>;
@@ -35,7 +49,7 @@ struct Head {
   std::uint64_t sequence = 0;
   PacketType type = PacketType::Payload;
   std::uint8_t sequenceBytes = 0;  ///< As received. Sealing always uses the fewest.
-  Salt serverNonce{};              ///< In denials and challenges only.
+  Salt serverNonce{};  ///< In denials and challenges, and in probes, where it names the connection.
 };
 
 /// A packet of the right shape that has yet to be opened.
@@ -49,6 +63,9 @@ struct SealedPacket {
 enum class Side : std::uint8_t { Client, Server };
 
 inline bool isRequest(Bytes datagram) { return !datagram.empty() && datagram[0] == 0; }
+inline bool isOfType(Bytes datagram, PacketType type) {
+  return !datagram.empty() && static_cast<PacketType>(datagram[0] & 0xfU) == type;
+}
 RequestBytes writeRequest(const Request& request);
 Verdict readRequest(Bytes datagram, Request& request);
 
@@ -56,6 +73,7 @@ Verdict readRequest(Bytes datagram, Request& request);
 KeyPair deriveKeys(const KeyPair& tokenKeys, const Salt& clientSalt, const Salt& serverNonce);
 
 ChallengeContent writeChallenge(std::uint64_t counter, const ChallengeTokenBytes& token);
+/// The reference client takes neither number above 256, so they are brought within that.
 KeepAliveContent writeKeepAlive(std::uint32_t clientIndex, std::uint32_t maxClients);
 
 /// Returns the part of `buffer` that the packet fills.

@@ -28,6 +28,7 @@ struct ClientSlot {
   std::shared_ptr<Session> session;
   std::uint64_t clientId = 0;
   std::uint32_t index = 0;
+  PathValidator paths;
 };
 
 }  // namespace netcode
@@ -85,6 +86,8 @@ class NetcodeServer::Impl {
     std::optional<Accepted> accepted;
     if (isRequest(datagram.bytes)) {
       count(onRequest(datagram, now, out));
+    } else if (isOfType(datagram.bytes, PacketType::Probe)) {
+      count(onProbe(datagram, now, out));
     } else if (Session* session = sessionAt(datagram.from)) {
       session->deliver(datagram.bytes, now);
     } else {
@@ -128,7 +131,14 @@ class NetcodeServer::Impl {
   const DropCounts& drops() const { return *drops_; }
 
  private:
-  using Slots = std::unordered_map<Address, ClientSlot>;
+  /// A connection's server nonce, which stays the same wherever its client goes.
+  using SlotId = std::uint64_t;
+  using Slots = std::unordered_map<SlotId, ClientSlot>;
+
+  Slots::iterator slotAt(const Address& address) {
+    const auto id = byAddress_.find(address);
+    return id == byAddress_.end() ? slots_.end() : slots_.find(id->second);
+  }
 
   std::uint64_t unixTime(Time now) const {
     return std::chrono::floor<std::chrono::seconds>(now - unixEpoch_).count();
@@ -139,7 +149,7 @@ class NetcodeServer::Impl {
   Session* sessionAt(const Address& address) {
     Session*& last = shortcut(address);
     if (last != nullptr && last->remote() == address) return last;
-    const auto slot = slots_.find(address);
+    const auto slot = slotAt(address);
     return slot == slots_.end() ? nullptr : last = slot->second.session.get();
   }
 
@@ -165,7 +175,7 @@ class NetcodeServer::Impl {
     Request request;
     PrivateToken token;
     if (const Verdict drop = openRequest(datagram.bytes, now, request, token)) return drop;
-    if (const auto slot = slots_.find(datagram.from); slot != slots_.end()) {
+    if (const auto slot = slotAt(datagram.from); slot != slots_.end()) {
       if (!hasEnded(slot->second, out)) return Drop::AlreadyConnected;
       release(slot);
     }
@@ -221,6 +231,50 @@ class NetcodeServer::Impl {
     return std::nullopt;
   }
 
+  /// A sender that has not seen the connection's packets costs one look-up, and one that has, one small
+  /// check. The reply is smaller than the probe.
+  Verdict onProbe(const Datagram& datagram, Time now, DatagramSink& out) {
+    SealedPacket packet;
+    if (const Verdict drop = readPacket(datagram.bytes, Side::Server, packet)) return drop;
+    const auto slot = slots_.find(std::bit_cast<SlotId>(packet.head.serverNonce));
+    if (slot == slots_.end() || !slot->second.session->isOpen()) return Drop::UnknownSender;
+    Session& session = *slot->second.session;
+    PathValidator& paths = slot->second.paths;
+    if (!paths.isRecent(packet.head.sequence, now)) return Drop::Replayed;
+    const std::optional<Cookie> echoed = session.openCookie(packet);
+    if (!echoed) return Drop::Forged;
+    paths.markSeen(packet.head.sequence, now);
+
+    Cookie cookie = slotAt(datagram.from) == slot ? 0 : paths.cookieFor(datagram.from);
+    if (cookie != 0 && *echoed == cookie && move(slot, datagram, now)) cookie = 0;
+    PacketBuffer buffer;
+    out.send({datagram.to, datagram.from, session.sealProbeReply(nextHandshakeSequence_++, cookie, buffer)});
+    return std::nullopt;
+  }
+
+  /// False while the client is still heard where it was, or another is heard at the new address.
+  bool move(Slots::iterator slot, const Datagram& probe, Time now) {
+    const auto isHeard = [now](const ClientSlot& client) {
+      return client.session->isOpen() && now - client.session->lastHeard() < vacatedAfter;
+    };
+    const auto holder = slotAt(probe.from);
+    if (isHeard(slot->second) || (holder != slots_.end() && isHeard(holder->second))) return false;
+    vacate(slot);
+    if (holder != slots_.end()) vacate(holder);
+    byAddress_.emplace(probe.from, slot->first);
+    slot->second.session->moveTo(probe, now);
+    slot->second.paths.renew();
+    return true;
+  }
+
+  /// Stops routing its address to a connection, unless another has taken that address over.
+  void vacate(Slots::iterator slot) {
+    const Address& address = slot->second.session->remote();
+    if (slotAt(address) != slot) return;
+    shortcut(address) = nullptr;
+    byAddress_.erase(address);
+  }
+
   Verdict denyIfDue(const Datagram& cause, HalfOpen& handshake, const ChallengeToken& client,
                     DatagramSink& out) {
     if (!handshake.denial) {
@@ -259,7 +313,9 @@ class NetcodeServer::Impl {
                                                .keepAlive = writeKeepAlive(index, options_.maxConnections),
                                                .drops = drops_},
                                   now);
-    slots_.emplace(response.from, ClientSlot{session, handshake.clientId, index});
+    const auto id = std::bit_cast<SlotId>(handshake.serverNonce);
+    slots_.emplace(id, ClientSlot{session, handshake.clientId, index, {}});
+    byAddress_.emplace(response.from, id);
     if (shortcuts_.size() < 8 * slots_.size()) shortcuts_.assign(2 * shortcuts_.size(), nullptr);
     clientIds_.insert(handshake.clientId);
     session->sendKeepAlive(now, out);
@@ -273,7 +329,7 @@ class NetcodeServer::Impl {
   }
 
   Slots::iterator release(Slots::iterator slot) {
-    shortcut(slot->first) = nullptr;
+    vacate(slot);
     clientIds_.erase(slot->second.clientId);
     freeIndices_.push_back(slot->second.index);
     return slots_.erase(slot);
@@ -291,8 +347,9 @@ class NetcodeServer::Impl {
   TicketHistory history_;
   std::unordered_map<Address, HalfOpen> halfOpen_;
   Slots slots_;
-  std::vector<Session*> shortcuts_{
-      8};  // By hash, the last session found in slots_. It is one cache miss, not three.
+  std::unordered_map<Address, SlotId> byAddress_;
+  // By an address's hash, the last session found there. It is one cache miss, not several.
+  std::vector<Session*> shortcuts_{8};
   std::unordered_set<std::uint64_t> clientIds_;
   std::vector<std::uint32_t> freeIndices_;
   std::shared_ptr<DropCounts> drops_ = std::make_shared<DropCounts>();

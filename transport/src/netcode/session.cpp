@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "require.hpp"
+
 namespace matchwood::transport::netcode {
 namespace {
 
@@ -41,11 +43,13 @@ Session::Session(SessionSetup setup, Time now)
       protocolId_(setup.protocolId),
       receiveKey_(side_ == Side::Server ? setup.keys.clientToServer : setup.keys.serverToClient),
       lastReceived_(now),
+      local_(setup.local),
       sendKey_(side_ == Side::Server ? setup.keys.serverToClient : setup.keys.clientToServer),
       nextSequence_(setup.nextSequence),
       lastSent_(now - repeatInterval),
       timeout_(setup.timeout),
-      local_(setup.local),
+      sendFrom_(setup.local),
+      sendTo_(setup.remote),
       keepAlive_(setup.keepAlive),
       drops_(std::move(setup.drops)) {}
 
@@ -94,7 +98,7 @@ void Session::openSealed() {
     if (const Verdict drop =
             openEntry(entry, MutableBytes{inbox_}.subspan(offset + sizeof entry, entry.sealedBytes))) {
       drops_->add(*drop);
-    } else if (entry.type == PacketType::Payload) {
+    } else if (entry.type == PacketType::Payload || entry.type == PacketType::Piece) {
       if (offset != opened_) std::memmove(&inbox_[opened_], &inbox_[offset], entry.stride());
       opened_ += entry.stride();
     }
@@ -107,6 +111,8 @@ Verdict Session::openEntry(const Entry& entry, MutableBytes sealed) {
   if (!replays_.isFresh(entry.sequence)) return Drop::Replayed;
   const SealedPacket packet{{entry.sequence, entry.type, entry.sequenceBytes}, sealed};
   if (!openPacket(packet, protocolId_, receiveKey_, sealed)) return Drop::Forged;
+  if (entry.type == PacketType::Piece && !PieceJoiner::isValid(sealed.first(packet.contentBytes())))
+    return Drop::Garbage;
 
   replays_.markSeen(entry.sequence);
   if (entry.arrived > lastReceived_.load(std::memory_order_relaxed))
@@ -141,14 +147,17 @@ void Session::noticeGoodbye() {
 
 std::optional<Payload> Session::receive() {
   if (state() != ConnectionState::Connected) return std::nullopt;
-  if (read_ == taken_.size() && !takeInbox()) {
-    noticeGoodbye();
-    return std::nullopt;
+  while (read_ < taken_.size() || takeInbox()) {
+    const Entry entry = entryAt(taken_, read_);
+    const Bytes bytes = Bytes{taken_}.subspan(read_ + sizeof entry, entry.sealedBytes - tagBytes);
+    read_ += entry.stride();
+    if (entry.type == PacketType::Payload) return Payload{bytes, entry.arrived};
+    if (!joiner_) joiner_ = std::make_unique<PieceJoiner>();
+    if (const std::optional<Bytes> joined = joiner_->add(entry.sequence, bytes))
+      return Payload{*joined, entry.arrived};
   }
-  const Entry entry = entryAt(taken_, read_);
-  const Bytes bytes = Bytes{taken_}.subspan(read_ + sizeof entry, entry.sealedBytes - tagBytes);
-  read_ += entry.stride();
-  return Payload{bytes, entry.arrived};
+  noticeGoodbye();
+  return std::nullopt;
 }
 
 bool Session::send(Bytes payload, Time now, DatagramSink& out) {
@@ -161,14 +170,32 @@ bool Session::send(Bytes payload, Time now, DatagramSink& out) {
   return true;
 }
 
+bool Session::sendInPieces(Bytes payload, std::size_t pieces, Time now, DatagramSink& out) {
+  requirePayloadSize(payload);
+  require(pieces >= 2 && pieces <= std::min(maxPieces, payload.size()),
+          "a payload goes in 2 or 3 pieces, of at least a byte each");
+  if (!isOpen()) return false;
+  if (!heardFromPeer_) sendKeepAlive(now, out);
+  PieceBuffer buffer;
+  for (std::size_t index = 0; index < pieces; ++index)
+    transmit(PacketType::Piece, writePiece(payload, index, pieces, buffer), out);
+  lastSent_ = now;
+  return true;
+}
+
 void Session::update(Time now, DatagramSink& out) {
   if (!isOpen()) return;
   openWaiting();
   noticeGoodbye();
-  if (isOpen() && now - lastReceived_.load(std::memory_order_relaxed) >= timeout_)
-    state_ = ConnectionState::TimedOut;
+  if (isOpen() && now - lastReceived_.load(std::memory_order_relaxed) >= timeout_) timeOut(out);
   keepAlive(now, out);
   if (now - inboxShrinkDelay >= lastCrowded_.load(std::memory_order_relaxed)) shrink();
+}
+
+void Session::timeOut(DatagramSink& out) {
+  state_ = ConnectionState::TimedOut;
+  // A client that still hears need not wait out a timeout of its own. From a client it would mean leaving.
+  if (side_ == Side::Server) sayGoodbye(out);
 }
 
 void Session::keepAlive(Time now, DatagramSink& out) {
@@ -192,6 +219,10 @@ Traffic Session::traffic() const {
 void Session::close(DatagramSink& out) {
   if (!isOpen()) return;
   state_ = ConnectionState::Closed;
+  sayGoodbye(out);
+}
+
+void Session::sayGoodbye(DatagramSink& out) {
   for (int i = 0; i < disconnectCopies; ++i) transmit(PacketType::Disconnect, {}, out);
 }
 
@@ -208,12 +239,53 @@ void Session::sendKeepAlive(Time now, DatagramSink& out) {
   lastSent_ = now;
 }
 
-void Session::transmit(PacketType type, Bytes content, DatagramSink& out) {
+Time Session::lastHeard() {
+  openWaiting();
+  return lastReceived_.load(std::memory_order_relaxed);
+}
+
+std::optional<Cookie> Session::openCookie(const SealedPacket& packet) const {
+  std::array<std::uint8_t, sizeof(Cookie)> content{};
+  if (!openPacket(packet, protocolId_, receiveKey_, content)) return std::nullopt;
+  return std::bit_cast<Cookie>(content);
+}
+
+Bytes Session::sealProbeReply(std::uint64_t sequence, Cookie cookie, PacketBuffer& buffer) const {
+  const auto content = std::bit_cast<std::array<std::uint8_t, sizeof cookie>>(cookie);
+  return sealPacket({sequence, PacketType::ProbeReply}, content, protocolId_, sendKey_, buffer);
+}
+
+void Session::sendProbe(const Salt& serverNonce, Cookie cookie, DatagramSink& out) {
+  transmit(PacketType::Probe, std::bit_cast<std::array<std::uint8_t, sizeof cookie>>(cookie), out,
+           serverNonce);
+}
+
+void Session::moveTo(const Datagram& datagram, Time now) {
+  const std::scoped_lock lock{mutex_};
+  local_ = datagram.to;
+  remote_ = datagram.from;
+  moved_.store(true, std::memory_order_relaxed);
+  setLastHeard(now);
+}
+
+std::optional<Address> Session::peerAddress() const {
+  const std::scoped_lock lock{mutex_};
+  return remote_;
+}
+
+void Session::transmit(PacketType type, Bytes content, DatagramSink& out, const Salt& serverNonce) {
+  if (moved_.load(std::memory_order_relaxed)) {
+    const std::scoped_lock lock{mutex_};
+    sendFrom_ = local_;
+    sendTo_ = remote_;
+    moved_.store(false, std::memory_order_relaxed);
+  }
   PacketBuffer buffer;
-  const Bytes packet = sealPacket({nextSequence_++, type}, content, protocolId_, sendKey_, buffer);
+  const Bytes packet =
+      sealPacket({nextSequence_++, type, 0, serverNonce}, content, protocolId_, sendKey_, buffer);
   ++datagramsSent_;
   bytesSent_ += packet.size();
-  out.send({local_, remote_, packet});
+  out.send({sendFrom_, sendTo_, packet});
 }
 
 }  // namespace matchwood::transport::netcode

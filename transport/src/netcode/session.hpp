@@ -9,7 +9,8 @@
 #include <mutex>
 
 #include "matchwood/support/prefetch.hpp"
-#include "netcode/packets.hpp"
+#include "netcode/paths.hpp"
+#include "netcode/pieces.hpp"
 #include "netcode/replay_window.hpp"
 
 namespace matchwood::transport::netcode {
@@ -32,6 +33,7 @@ class Session final : public Connection {
 
   /// Puts a datagram from the peer's address in the inbox, to be opened by whoever reads it.
   void deliver(Bytes datagram, Time now);
+  /// For the routing thread.
   const Address& remote() const { return remote_; }
   /// For the routing thread to prefetch: where the next datagram is likely to go.
   const std::uint8_t* nextInbox() const { return nextInbox_.load(std::memory_order_relaxed); }
@@ -40,12 +42,27 @@ class Session final : public Connection {
   void sendKeepAlive(Time now, DatagramSink& out);
   void listMemory(MemoryList& out) const;
 
+  // For following a client to a new address. Any thread may call these, but only the owner sendProbe().
+
+  /// When the newest authentic packet arrived.
+  Time lastHeard();
+  void setLastHeard(Time time) { lastReceived_.store(time, std::memory_order_relaxed); }
+  /// The cookie of a probe or its reply, if it is authentic.
+  std::optional<Cookie> openCookie(const SealedPacket& packet) const;
+  /// The sequence must be from a range that the session's own never reaches.
+  Bytes sealProbeReply(std::uint64_t sequence, Cookie cookie, PacketBuffer& buffer) const;
+  void sendProbe(const Salt& serverNonce, Cookie cookie, DatagramSink& out);
+  /// From now on it is at the addresses of this datagram from the peer.
+  void moveTo(const Datagram& datagram, Time now);
+
   std::optional<Payload> receive() override;
   bool send(Bytes payload, Time now, DatagramSink& out) override;
+  bool sendInPieces(Bytes payload, std::size_t pieces, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
   void keepAlive(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
   ConnectionState state() const override { return state_.load(std::memory_order_acquire); }
+  std::optional<Address> peerAddress() const override;
   Traffic traffic() const override;
 
  private:
@@ -57,11 +74,13 @@ class Session final : public Connection {
   bool takeInbox();
   void noticeGoodbye();
   void shrink();
-  void transmit(PacketType type, Bytes content, DatagramSink& out);
+  void timeOut(DatagramSink& out);
+  void sayGoodbye(DatagramSink& out);
+  void transmit(PacketType type, Bytes content, DatagramSink& out, const Salt& serverNonce = {});
   static Entry entryAt(Bytes entries, std::size_t offset);
 
   // Under the lock. The inbox holds entries, each followed by its bytes. Those before opened_ are authentic
-  // payloads, and the rest are still sealed. Routing touches these first fields only.
+  // payloads or pieces, and the rest are still sealed. Routing touches these first fields only.
   mutable std::mutex mutex_;
   std::vector<std::uint8_t> inbox_;
   std::uint32_t opened_ = 0;
@@ -80,6 +99,8 @@ class Session final : public Connection {
   std::uint64_t datagramsReceived_ = 0, bytesReceived_ = 0;
   std::atomic<bool> heardFromPeer_ = false;
   std::atomic<bool> peerClosed_ = false;
+  std::atomic<bool> moved_ = false;  // since the owner copied the addresses
+  Address local_;
 
   // The owner's.
   std::uint32_t read_ = 0;
@@ -89,7 +110,8 @@ class Session final : public Connection {
   std::uint64_t nextSequence_;
   Time lastSent_;
   Duration timeout_;
-  Address local_;
+  Address sendFrom_, sendTo_;
+  std::unique_ptr<PieceJoiner> joiner_;  // once a piece has come
   KeepAliveContent keepAlive_;
   std::shared_ptr<DropCounts> drops_;
 };

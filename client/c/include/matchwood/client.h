@@ -125,7 +125,7 @@ typedef struct mw_options {
   /// The host's own HTTP: starts a POST of JSON, whose outcome goes to `mw_http_respond` within 15 s.
   void (*http_post)(void* user, uint32_t request, const char* url, const char* json);
   void* user;
-  bool websocket;       ///< In place of UDP, for networks that block it.
+  bool websocket;       ///< From the start. Otherwise it is used where UDP turns out to be blocked.
   bool no_auto_resume;  ///< A lost connection is the end.
 } mw_options;
 

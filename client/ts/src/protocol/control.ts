@@ -52,7 +52,7 @@ export interface Status {
 export const maxSnapshotInterval = 10_000;
 
 export type Control =
-  | { kind: "welcome"; protocol: number; ticksPerSecond: number; schema: Uint8Array }
+  | { kind: "welcome"; protocol: number; ticksPerSecond: number; schema: Uint8Array; timeoutMs: number }
   | { kind: "joined"; session: Session }
   | ({ kind: "status" } & Status)
   | { kind: "ended"; reason: EndReason; message: string }
@@ -91,7 +91,13 @@ export function readControl(message: Uint8Array): Control {
   const body = root.table(1);
   switch (kind) {
     case "welcome":
-      return { kind, protocol: body.u32(0), ticksPerSecond: body.u32(1), schema: body.bytes(2) };
+      return {
+        kind,
+        protocol: body.u32(0),
+        ticksPerSecond: body.u32(1),
+        schema: body.bytes(2),
+        timeoutMs: body.u32(3),
+      };
     case "joined":
       return { kind, session: readSession(body) };
     case "status":

@@ -1,11 +1,12 @@
 // A client's ticks during one stay in a match: each takes an input, and every few send those not yet acknowledged.
 // Ticks fall due in the match's time, and packets leave in real time.
 import { BitWriter } from "../protocol/bits.js";
-import { eachChild, pack, sameWords } from "../protocol/packing.js";
+import { pack, sameWords } from "../protocol/packing.js";
 import type { Field, TypeInfo } from "../protocol/schema.js";
 import { clamp } from "../protocol/values.js";
 import type { SessionHeader, ServerConnection } from "../transport/server_connection.js";
 import { ClockSync } from "./clock_sync.js";
+import { Presses } from "./presses.js";
 
 const packetsPerSecond = 30;
 const rareTicksPerSecond = 10;
@@ -19,15 +20,6 @@ const maxBodyBits = 8 * 600 - 128;
 const viewTimePerTick = 256;
 const maxViewStep = 2 ** 29;
 
-/** The words that hold buttons and choices, as opposed to axes: one tick of them matters. */
-function discreteWords(field: Field, at = 0): number[] {
-  const found = ["bool", "int", "entity"].includes(field.kind) ? [at] : [];
-  if (["struct", "vector", "array"].includes(field.kind)) {
-    eachChild(field, new Uint32Array(), at, (child, start) => found.push(...discreteWords(child, start)));
-  }
-  return found;
-}
-
 interface Input {
   number: number;
   words: Uint32Array;
@@ -37,13 +29,10 @@ interface Input {
 export class InputClock {
   private newest = 0;
   private wanted: Uint32Array;
-  private taken: Uint32Array;
   private ticksPerPacket = 1;
   private rare = false;
   private readonly sync: ClockSync;
-  private readonly rest: Uint32Array;
-  private readonly discrete: number[];
-  private readonly presses = new Map<number, number>();
+  private readonly presses: Presses;
   /** Newest first. */
   private unacknowledged: Input[] = [];
   private readonly sent = new Array<{ packet: number; input: number } | undefined>(32);
@@ -60,8 +49,8 @@ export class InputClock {
   ) {
     this.sync = new ClockSync(ticksPerSecond, options.predicts);
     this.setPace(1);
-    this.wanted = this.taken = this.rest = type?.defaults ?? new Uint32Array();
-    this.discrete = type ? discreteWords(type.root) : [];
+    this.wanted = type?.defaults ?? new Uint32Array();
+    this.presses = new Presses(type?.root, this.wanted);
     // The first packet then carries two inputs more than usual: the lead that clock sync would steer to.
     const ticksAhead = options.syncs && options.predicts ? this.ticksPerPacket + 1 : 0;
     this.nextTick = matchTime - (ticksAhead * 1000) / ticksPerSecond;
@@ -81,7 +70,7 @@ export class InputClock {
     return this.number % this.ticksPerPacket === 0;
   }
 
-  /** Whether the match is so slow that acks should not wait for the next tick. */
+  /** Whether ticks are so far apart that acks should not wait for the next. */
   get ticksRarely(): boolean {
     return this.rare;
   }
@@ -96,7 +85,7 @@ export class InputClock {
   setPace(pace: number): void {
     const rate = this.ticksPerSecond * pace;
     this.ticksPerPacket = clamp(Math.round(rate / packetsPerSecond), 1, maxInputsPerPacket / 4);
-    this.rare = pace < 1 && rate < rareTicksPerSecond;
+    this.rare = rate < rareTicksPerSecond;
     this.sync.setPace(pace);
   }
 
@@ -119,23 +108,16 @@ export class InputClock {
   /** Keeps a press that may be over before the next tick. */
   hold(words: Uint32Array): void {
     this.wanted = words;
-    for (const at of this.discrete) {
-      if (this.taken[at] === this.rest[at] && words[at] !== this.rest[at]) this.presses.set(at, words[at]);
-    }
+    this.presses.note(words);
   }
 
   /** Takes this tick's input. */
   take(viewTick: number): Uint32Array {
-    this.taken = this.held.slice();
-    for (const [at, word] of this.presses) if (this.taken[at] === this.rest[at]) this.taken[at] = word;
-    this.presses.clear();
-    const input = {
-      number: this.number,
-      words: this.taken,
-      viewTime: Math.floor(viewTick * viewTimePerTick),
-    };
+    const words = this.held.slice();
+    this.presses.apply(words);
+    const input = { number: this.number, words, viewTime: Math.floor(viewTick * viewTimePerTick) };
     this.unacknowledged = [input, ...this.unacknowledged].slice(0, maxInputsPerPacket);
-    return this.taken;
+    return words;
   }
 
   send(connection: ServerConnection, now: number, header: SessionHeader): void {

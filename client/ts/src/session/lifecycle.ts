@@ -32,15 +32,16 @@ import { InputClock } from "./input_clock.js";
 import type { MatchClock } from "./match_clock.js";
 import type { Messenger } from "./messenger.js";
 import type { ClientOptions, ClientState, ClientStats, Ending, Events } from "./options.js";
+import { Pauses } from "./pauses.js";
 import type { Attempt, LeadsTo, Phase, Waiter } from "./phases.js";
 import type { ResumeSecret } from "./resume_secret.js";
-import type { SeatRequests } from "./seat_requests.js";
+import type { JoinCall, SeatRequests } from "./seat_requests.js";
 import type { SnapshotReceiver } from "./snapshot_receiver.js";
 
 const retryDelayMs = 500;
 const resumeCallPatienceMs = 5000;
-const joinRetryPatienceMs = 4000;
-/** The server may notice a drop later than the client does. */
+const joinRetryPatienceMs = 7000;
+/** The server may notice a drop later than the client does: by this much, or by two of its timeouts. */
 const graceMarginMs = 10_000;
 /** Decades of ticks, and small enough that view times are exact. */
 const counterLimit = 2 ** 40;
@@ -89,6 +90,9 @@ export class Lifecycle {
   private interval = 1;
   /** The messages of the last packet that a head start has held back. */
   private unread?: { connection: ServerConnection; reliable: Uint8Array[]; unreliable: Uint8Array[] };
+  private readonly pauses = new Pauses();
+  /** For a join that has to start over. */
+  private askAgain?: () => JoinCall;
 
   constructor(
     private readonly parts: Parts,
@@ -143,6 +147,7 @@ export class Lifecycle {
     const call = requests.join(request, timeoutMs);
     this.begin({ name: "requesting", attempt: firstAttempt(done), call });
     this.credentials = request.credentials;
+    this.askAgain = () => requests.join(request, timeoutMs);
   }
 
   connect(ticket: string, done: Waiter<Session>): void {
@@ -168,6 +173,7 @@ export class Lifecycle {
   poll(now: number): void {
     const { events, connector, requests, headStart, snapshots, messenger } = this.parts;
     if (headStart.isRunning) return;
+    this.pauses.poll(now);
     events.queue.run();
     connector.pollClosing(now);
     requests.poll(now);
@@ -194,7 +200,8 @@ export class Lifecycle {
   }
 
   private begin(first: Phase<"requesting" | "hasTicket">): void {
-    this.joined = this.reply = this.credentials = undefined;
+    this.joined = this.reply = this.credentials = this.askAgain = undefined;
+    this.pauses.beginJoin(this.parts.now());
     this.parts.declarations.forgetSchema();
     this.parts.secret.forget();
     this.enter(first);
@@ -231,7 +238,10 @@ export class Lifecycle {
 
   private pollWaiting(waiting: Phase<"waitingToRetry">, now: number): void {
     if (now < waiting.retryAt) return;
-    const call = this.parts.requests.resume(this.parts.secret.value, resumeCallPatienceMs);
+    const call =
+      waiting.attempt.goal === "join" && this.askAgain
+        ? this.askAgain()
+        : this.parts.requests.resume(this.parts.secret.value, resumeCallPatienceMs);
     this.go(waiting, { name: "requesting", attempt: waiting.attempt, call });
   }
 
@@ -260,10 +270,22 @@ export class Lifecycle {
     now: number,
   ): void {
     const { attempt } = current;
-    if (cause.passing && now < attempt.retryUntil) {
+    if (cause.passing && this.pauses.awake < attempt.retryUntil) {
       const retryAt = now + Math.max(retryDelayMs, 1000 * cause.retryAfter);
       this.releaseConnection(false);
       return this.go(current, { name: "waitingToRetry", attempt, retryAt });
+    }
+    // The call, the ticket or the reserved seat may have lapsed in a pause.
+    const lapsed = attempt.goal === "retryJoin" || (attempt.goal === "join" && cause.code === "unavailable");
+    if (lapsed && this.askAgain && this.pauses.interruptedJoin) {
+      this.pauses.restartJoin();
+      this.parts.requests.failed();
+      this.releaseConnection(false);
+      return this.go(current, {
+        name: "waitingToRetry",
+        attempt: { ...attempt, goal: "join", retryUntil: -Infinity },
+        retryAt: now,
+      });
     }
     const resuming = attempt.goal === "resume";
     const reason = cause.code === "wrong_version" ? "incompatible" : resuming ? "expired" : "join_failed";
@@ -276,17 +298,25 @@ export class Lifecycle {
     lostBecause: string,
     now: number,
   ): void {
-    const canResume = this.options.autoResume !== false && this.parts.secret.value !== "";
+    const { awake, interruptedJoin } = this.pauses;
+    const joinGoesOn = current.name !== "playing" && interruptedJoin;
+    const canResume = (this.options.autoResume !== false || joinGoesOn) && this.parts.secret.value !== "";
     let attempt: Attempt;
     if (current.name === "playing") {
       if (!canResume) return this.end({ reason: "expired", message: lostBecause }, { keepSecret: true });
       attempt = {
         goal: "resume",
-        retryUntil: now + (this.joined?.graceMs ?? 0) + graceMarginMs,
+        retryUntil:
+          awake + (this.joined?.graceMs ?? 0) + Math.max(graceMarginMs, 2 * current.connection.timeoutMs),
         lostBecause,
       };
     } else if (canResume && current.attempt.goal === "join") {
-      attempt = { ...current.attempt, goal: "retryJoin", retryUntil: now + joinRetryPatienceMs, lostBecause };
+      attempt = {
+        ...current.attempt,
+        goal: "retryJoin",
+        retryUntil: awake + joinRetryPatienceMs,
+        lostBecause,
+      };
     } else {
       return this.attemptFailed(current, unavailable(lostBecause), now);
     }
@@ -381,6 +411,7 @@ export class Lifecycle {
         { reason: "bad_data", message: "the server's welcome is not valid" },
         { goodbye: true },
       );
+    if (welcome.timeoutMs !== 0) phase.connection.timeoutMs = welcome.timeoutMs;
     const refusal = this.parts.declarations.accept(welcome);
     if (refusal) this.end(refusal, { goodbye: true });
     else if (this.phase === phase) this.go(phase, { ...phase, name: "awaitingMatch" });

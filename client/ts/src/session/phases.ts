@@ -24,6 +24,7 @@ export interface Waiter<T> {
 export interface Attempt {
   /** A join is retried when a connection fails before the greeting, since the server may have seated the player. */
   goal: "join" | "retryJoin" | "resume";
+  /** On the clock of `Pauses.awake`. */
   retryUntil: number;
   lostBecause: string;
   /** None for a resume. */

@@ -62,6 +62,15 @@ export class ServerConnection {
     return this.outgoing.unconfirmed;
   }
 
+  /** The silence that ends it. */
+  get timeoutMs(): number {
+    return this.socket.timeoutMs;
+  }
+
+  set timeoutMs(timeoutMs: number) {
+    this.socket.timeoutMs = timeoutMs;
+  }
+
   get linkStats(): LinkStats {
     return this.channel.stats;
   }

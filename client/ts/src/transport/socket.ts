@@ -20,7 +20,12 @@ export interface SocketSetup {
   wake: () => void;
 }
 
-const silenceMs = 5000;
+/** Until the server has told its own. */
+const defaultTimeoutMs = 5000;
+/** A longer gap between updates is a pause. A hidden page's timers can be a second apart. */
+const longestUsualGapMs = 1500;
+/** How long after a pause the messages that were held back during it are still coming. */
+const backlogMs = 100;
 const keepAliveMs = 250;
 /** With more than this unsent, a payload is dropped: a newer one will say the same. */
 const maxBufferedBytes = 65_536;
@@ -31,17 +36,21 @@ export class Socket {
   failure?: string;
   /** Whether the server has taken the ticket. */
   accepted = false;
+  /** The silence that ends it. */
+  timeoutMs = defaultTimeoutMs;
 
   private readonly socket: WebSocket;
   private readonly up: LinkSimulator;
   private readonly down: LinkSimulator;
   private lastHeard: number;
   private lastSent = 0;
+  private lastUpdate: number;
+  private pause = { began: 0, backlogUntil: -Infinity };
 
   constructor(private readonly setup: SocketSetup) {
     this.up = new LinkSimulator(setup.link);
     this.down = new LinkSimulator(setup.link);
-    this.lastHeard = setup.now();
+    this.lastHeard = this.lastUpdate = setup.now();
     this.socket = new (setup.WebSocket ?? WebSocket)(setup.url, ["matchwood", `ticket.${setup.ticket}`]);
     this.socket.binaryType = "arraybuffer";
     this.socket.onmessage = ({ data }: MessageEvent<unknown>) => {
@@ -75,7 +84,8 @@ export class Socket {
     if (this.failure !== undefined) return;
     for (let due = this.up.receive(now); due; due = this.up.receive(now)) this.write(due.bytes, now);
     if (now - this.lastSent >= keepAliveMs) this.write(new Uint8Array(), now);
-    if (now - this.lastHeard < silenceMs) return;
+    this.discountPause(now);
+    if (now - this.lastHeard < this.timeoutMs) return;
     this.failure = "the server fell silent";
     this.close(false);
   }
@@ -84,6 +94,17 @@ export class Socket {
   close(leaving: boolean): void {
     this.failure ??= "the connection was closed";
     this.socket.close(leaving ? closeCodes.leaving : closeCodes.dropping);
+  }
+
+  /**
+   * What waited during a pause shows only that the server was there when it began. So a pause as long as the
+   * timeout ends the connection at once, as it has on the server.
+   */
+  private discountPause(now: number): void {
+    if (now - this.lastUpdate > longestUsualGapMs)
+      this.pause = { began: this.lastUpdate, backlogUntil: now + backlogMs };
+    if (now < this.pause.backlogUntil) this.lastHeard = Math.min(this.lastHeard, this.pause.began);
+    this.lastUpdate = now;
   }
 
   private write(bytes: Uint8Array, now: number): void {

@@ -52,6 +52,7 @@ struct Welcome {
   std::uint32_t protocol = protocolVersion;
   std::uint32_t ticksPerSecond = 0;
   std::vector<std::uint8_t> schema;
+  std::uint32_t timeoutMs = 0;  ///< The silence that ends a connection. Zero leaves the client its own.
 };
 
 /// The client is in a match: after Welcome, and after each move.

@@ -57,7 +57,22 @@ class InputRing {
   std::vector<Slot> slots_{capacity};
 };
 
-/// The words that hold buttons and choices, as opposed to axes: one tick of them matters.
-std::vector<std::uint32_t> discreteWords(const FieldInfo& root);
+/// A field that holds buttons or a choice, as opposed to an axis: one tick of it matters.
+struct DiscreteField {
+  std::uint32_t at = 0;    ///< Its first word.
+  std::uint32_t bits = 0;  ///< How many of its bits could each be a button. Only 64 take two words.
+
+  [[nodiscard]] std::uint64_t read(std::span<const Word> words) const {
+    return words[at] | (bits == 64 ? std::uint64_t{words[at + 1]} << 32U : 0);
+  }
+  void write(std::span<Word> words, std::uint64_t value) const {
+    words[at] = static_cast<Word>(value);
+    if (bits == 64) words[at + 1] = static_cast<Word>(value >> 32U);
+  }
+};
+
+std::vector<DiscreteField> discreteFields(const FieldInfo& root);
+
+constexpr bool hasAllBits(std::uint64_t value, std::uint64_t bits) { return (value & bits) == bits; }
 
 }  // namespace matchwood

@@ -62,7 +62,6 @@ struct InputType {
   const std::type_info* type;
   Codec codec;
   const InputAccess* access;
-  std::vector<std::uint32_t> discreteWords;  ///< Buttons and choices, as opposed to axes.
   bool hasReferences;
 };
 

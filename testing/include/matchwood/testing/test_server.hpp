@@ -61,8 +61,16 @@ class TestServer {
   /// For one direction, or a blackout of only that.
   transport::LinkSimulator& uplink(const Client& client);
   transport::LinkSimulator& downlink(const Client& client);
-  /// From now on for this long, nothing passes either way: neither datagrams nor HTTP.
+  /// From now on for this long, nothing passes either way: no datagrams, HTTP or WebSockets.
   void blackout(const Client& client, transport::Duration duration);
+  /// No datagram passes either way, while HTTP and WebSockets do.
+  void blockUdp(const Client& client, bool blocked = true);
+  /// The client gets another source port, as from a NAT, or another IP address, and is not told. What is on
+  /// its way to the old one is lost, and an open WebSocket falls silent.
+  void changePort(const Client& client);
+  void changeAddress(const Client& client);
+  /// From now on for this long the whole server stands still, while its clients go on.
+  void stall(transport::Duration duration);
   /// The client's next HTTP requests reach the server, and their replies are lost.
   void loseHttpReplies(const Client& client, std::size_t count);
   /// A frozen client is not polled.

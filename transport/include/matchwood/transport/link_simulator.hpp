@@ -22,6 +22,7 @@ struct LinkConditions {
   double reordering = 0;   ///< The share that is held back by up to reorderDelay more.
   Duration reorderDelay = std::chrono::milliseconds{100};
   std::size_t maxInFlight = 65'536;  ///< Datagrams past this many are lost.
+  std::size_t mtu = 65'535;          ///< Larger IP packets vanish. The headers are 28 B, or 48 B for IPv6.
 };
 
 class LinkSimulator final : public DatagramSink {

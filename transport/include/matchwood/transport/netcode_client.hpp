@@ -22,17 +22,21 @@ namespace matchwood::transport {
 class NetcodeClient final : public Connection {
  public:
   /// The first update() starts the handshake. A ticket that cannot be read gives the state BadTicket.
-  /// `local` is the sender on its datagrams, which only a simulated network needs.
-  NetcodeClient(Bytes ticket, Time now, const Address& local = {});
+  /// Its lifetime counts from `obtained`. `local` is the sender on the client's datagrams, which only a
+  /// simulated network needs.
+  NetcodeClient(Bytes ticket, Time obtained, const Address& local = {});
   ~NetcodeClient() override;
   NetcodeClient(const NetcodeClient&) = delete;
   NetcodeClient& operator=(const NetcodeClient&) = delete;
 
+  /// Gives up on an address after this long without an answer, if that is less than the ticket's timeout.
+  void setPatience(Duration patience);
   /// Takes a datagram from the network, and answers it if it is part of the handshake.
   void deliver(const Datagram& datagram, Time now, DatagramSink& out);
 
   std::optional<Payload> receive() override;
   bool send(Bytes payload, Time now, DatagramSink& out) override;
+  bool sendInPieces(Bytes payload, std::size_t pieces, Time now, DatagramSink& out) override;
   void update(Time now, DatagramSink& out) override;
   void close(DatagramSink& out) override;
   ConnectionState state() const override;

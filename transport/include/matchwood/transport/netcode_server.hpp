@@ -1,5 +1,5 @@
-// The server's side of NETCODE 1.03, free of I/O: it issues tickets, runs handshakes, and routes
-// datagrams to connections, whose owners open them.
+// The server's side of NETCODE 1.03, free of I/O: it issues tickets, runs handshakes, routes
+// datagrams to connections, whose owners open them, and follows clients to new addresses.
 //
 //   batch.drain(socket, [&](const Datagram& datagram) {
 //     if (auto accepted = server.receive(datagram, now, out)) seat(*accepted);

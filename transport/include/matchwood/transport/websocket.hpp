@@ -39,6 +39,8 @@ class WebSocketConnection final : public Connection {
   WebSocketConnection(const WebSocketConnection&) = delete;
   WebSocketConnection& operator=(const WebSocketConnection&) = delete;
 
+  /// Replaces the option, as when a client has learnt the server's.
+  void setTimeout(Duration timeout);
   /// Ends it in a way that the client reads as Denied.
   void refuse();
   /// Ends it without a goodbye, which the peer reads as a lost connection.

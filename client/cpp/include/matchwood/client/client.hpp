@@ -28,12 +28,13 @@ struct ClientOptions {
   std::shared_ptr<DatagramIo> io;  ///< By default a UDP socket.
   std::optional<transport::LinkConditions> link;  ///< Simulated, in each direction.
   std::uint64_t linkSeed = 1;
-  TransportKind transport = TransportKind::Udp;  ///< A WebSocket goes to `url`, for networks that block UDP.
+  TransportKind transport = TransportKind::Udp;  ///< What it tries first. A WebSocket goes to `url`.
   bool decode = true;  ///< If not, snapshots are acknowledged unread and the replica stays empty.
   bool autoResume = true;
   bool predicts = false;  ///< Asks for its own predicted components at full precision.
   bool syncClock = true;  ///< Steers the input clock, so that inputs arrive just before their tick.
   std::chrono::milliseconds requestTimeout{10'000};
+  bool webSocketFallback = true;  ///< Whether it goes on over a WebSocket where UDP is blocked.
 };
 
 enum class ClientState : std::uint8_t {
@@ -214,6 +215,8 @@ class Client {
   void setLink(const transport::LinkConditions& conditions);
   void setLink(const transport::LinkConditions& up, const transport::LinkConditions& down);
   [[nodiscard]] transport::LinkStats linkStats() const;
+  /// Of the newest connection or join.
+  [[nodiscard]] TransportKind transportInUse() const;
   [[nodiscard]] const SnapshotInfo& lastSnapshot() const;
   [[nodiscard]] ClientStats stats() const;
 
