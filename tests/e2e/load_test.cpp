@@ -4,6 +4,7 @@
 #include <matchwood/load/run.hpp>
 #include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replicator.hpp>
+#include <thread>
 
 #include "e2e/support/server.hpp"
 
@@ -40,6 +41,25 @@ TEST(Load, BotsOnABadNetworkAllJoinAndNeverDesync) {
   EXPECT_GT(report["rtt_ms"]["p50"], 90);
   EXPECT_GT(report["tick_lateness_ms"]["p99"], 0);
   EXPECT_THAT(run.output(), HasSubstr("32 bots in 2 matches"));
+}
+
+TEST(Load, AServerThatWasStoppedShowsHowLateItWasAndWhatItSkipped) {
+  const Server server;
+  LoadRun run{server, {"--clients=2", "--duration=6s"}};
+  ASSERT_TRUE(server.reaches("matchwood_players", 2));
+  server.signal(SIGSTOP);
+  std::this_thread::sleep_for(3s);
+  server.signal(SIGCONT);
+  ASSERT_EQ(run.wait(), 0) << run.output();
+
+  const Json report = run.report();
+  EXPECT_GT(report["tick_lateness_ms"]["max"], 2900);
+  EXPECT_GT(report["skipped_ticks"], 170);
+  const Json stats = server.admin.get("/v1/stats").json();
+  EXPECT_GT(stats["tick_lateness"]["buckets"].back()[0], 2900);
+  EXPECT_GT(stats["skipped_ticks"], 170);
+  EXPECT_GT(server.metric("matchwood_ticks_skipped_total"), 170);
+  EXPECT_GT(server.metric("matchwood_tick_lateness_seconds_sum"), 2.9);
 }
 
 TEST(Load, AnArenaClientStaysWithinItsBandwidth) {
