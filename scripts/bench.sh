@@ -43,6 +43,14 @@ bench_hosting() {
   python3 load_tests/benchmarks/hosting.py build/release/bin
 }
 
+# How often ordinary matches send snapshots beside one that stalls.
+bench_isolation() {
+  install_missing python3
+  build release fragile-server matchwood-load
+  echo "Measuring, for about 45 seconds."
+  python3 load_tests/benchmarks/isolation.py build/release
+}
+
 # The tick of a 10,000-entity match, with and without dashboards open on it.
 bench_dashboard() {
   install_missing python3

@@ -1,5 +1,5 @@
-// The arena with sign-in and two more match types: "fragile", whose admin commands make things go wrong, and
-// "greeter", which speaks first.
+// The arena with sign-in and three more match types: "fragile", whose admin commands make things go wrong,
+// "greeter", which speaks first, and "hitching", which stalls for 100 ms once a second.
 #include <csignal>
 #include <matchwood/server/serve.hpp>
 #include <thread>
@@ -56,6 +56,13 @@ void greet(mw::Player& player) {
   for (const char* text : {"hello", "again"}) player.send(arena::Chat{.text = text});
 }
 
+void setUpHitching(mw::Match& match) {
+  arena::setUpArena(match);
+  match.world().registerSystem("hitch", [](const mw::Time& time) {
+    if (time.tick % 60 == 59) std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  });
+}
+
 void authenticate(const mw::JoinOptions& join, const mw::AuthReply& reply) {
   while (join.credentials == "hang") std::this_thread::sleep_for(std::chrono::seconds{1});
   std::thread{[user = join.credentials, reply] {
@@ -82,6 +89,7 @@ int main(int argc, char** argv) {
     match.onJoin(greet);
     match.onResume(greet);
   });
+  game.match("hitching", {}, setUpHitching);
 
   std::filesystem::path file;
   const auto open = [&] { file.empty() ? void() : leaderboard.open(file); };
