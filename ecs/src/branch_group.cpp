@@ -110,11 +110,10 @@ void BranchGroup::hide() noexcept {
 }
 
 void BranchGroup::touch(const Scene& scene) {
+  if (!abandoned_ && !actedFor_) family->gate.noteTouch();
+  const bool ended = !abandoned_ && family->gate.awaitEnd(&turn_);
   if (abandoned_) misuse({"The root cannot reach ", label(scene), ": it was stuck, and its host gave it up"});
-  if (!actedFor_) family->gate.noteTouch();
-  if (!family->gate.awaitEnd(&turn_)) {
-    misuse({"The root cannot reach ", label(scene), ": its turn did not end in time"});
-  }
+  if (!ended) misuse({"The root cannot reach ", label(scene), ": its turn did not end in time"});
   applyRequirements(*this);
 }
 
@@ -136,8 +135,14 @@ JobQueue& BranchGroup::outbox() {
 void BranchGroup::queueBarrierWork(Callback<void()> work) {
   // The parcel that carries this keeps the branch's world, and so this object.
   outbox().push([this, body = std::move(work)](World&) {
+    // Only afterwards may the branch tick again, since the root can park in the middle of this.
+    try {
+      actFor(body);
+    } catch (...) {
+      --barrierWork_;
+      throw;
+    }
     --barrierWork_;
-    actFor(body);
   });
   ++barrierWork_;
 }

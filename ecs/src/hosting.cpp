@@ -55,19 +55,22 @@ void runHandedWork(Scene& root, const FailureHandler& onFailure, Errors& unhandl
 
 using namespace ecs_detail;
 
-Trunk::Trunk(World& root, std::chrono::nanoseconds patience) : family_{Scene::of(root).group->family} {
+Trunk::Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked)
+    : family_{Scene::of(root).group->family} {
   Scene& scene = Scene::of(root);
   checkUsable(scene, "Making a Trunk");
   if (!scene.isRoot) misuse({"A Trunk takes a root world, and ", label(scene), " is not one"});
   if (patience.count() < 0) misuse({"A Trunk's patience cannot be negative: zero waits for ever"});
   checkBetweenTicks(*scene.group, "Trunk's constructor");
   if (family_->hosted.exchange(true)) misuse({"The root world has a Trunk already"});
-  family_->gate.setPatience(std::min<std::chrono::nanoseconds>(patience, std::chrono::years{1}));
+  family_->gate.setWaiting(std::min<std::chrono::nanoseconds>(patience, std::chrono::years{1}),
+                           std::move(unlocked));
   scene.group->mutationHooks.setShared(true);
 }
 
 Trunk::~Trunk() {
   family_->hosted = false;
+  family_->gate.setWaiting({}, {});
   family_->handOver.drain([](const HandOver::Parcel&) {});
   if (family_->root != nullptr) family_->root->group->mutationHooks.setShared(false);
 }
@@ -79,6 +82,7 @@ bool Trunk::hasWork() const {
 
 bool Trunk::hasHandedWork() const { return !family_->handOver.empty(); }
 bool Trunk::blocked() const { return family_->gate.blocked(); }
+bool Trunk::waiting() const { return family_->gate.rootIsParked(); }
 
 void Trunk::tick(const FailureHandler& onFailure) {
   runAsRoot(*family_, "Trunk::tick", onFailure, [&](Scene& root, Errors& unhandled) {

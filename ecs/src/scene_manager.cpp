@@ -135,10 +135,14 @@ std::unique_lock<std::mutex> lockChildren(const Scene& scene) {
   return scene.isRoot ? std::unique_lock{scene.family->rootChildrenMutex} : std::unique_lock<std::mutex>{};
 }
 
-/// Whether a child can be handed out. A branch may end in the turn that the root waits for.
+/// Whether a child can be handed out. A branch may end, or be given up, while the root waits for its turn.
 bool isListed(const World& child) {
   if (isHiddenBranch(Scene::of(child))) return false;
-  reach(Scene::of(child));
+  try {
+    reach(Scene::of(child));
+  } catch (const EcsError&) {
+    if (!isHiddenBranch(Scene::of(child))) throw;
+  }
   return !isHiddenBranch(Scene::of(child));
 }
 

@@ -1,6 +1,13 @@
 #include "turn_gate.hpp"
 
 namespace matchwood::ecs_detail {
+namespace {
+
+/// Turns that overlap might never leave a parked root a gap. So every `parkedStretch` it keeps new ones out,
+/// for as long as it takes one that is on time to end.
+constexpr std::chrono::milliseconds parkedStretch{100}, lockedStretch{2};
+
+}  // namespace
 
 void TurnGate::open(TurnState& turn) noexcept {
   // Nothing else writes the bits between turns, and the host's lock publishes them.
@@ -23,7 +30,7 @@ void TurnGate::close(TurnState& turn) noexcept {
   } else {
     --givenUpTurns_;
   }
-  if (!rootWaits_) return;
+  if (rootWaits_ == 0) return;
   const std::lock_guard lock{mutex_};
   changed_.notify_all();
 }
@@ -35,6 +42,7 @@ void TurnGate::giveUp(TurnState& turn) {
   if (!turn.bits_.compare_exchange_strong(bits, bits | TurnState::GivenUp)) return;
   ++givenUpTurns_;
   uncount(bits);
+  changed_.notify_all();
 }
 
 void TurnGate::admitReader(TurnState& turn) {
@@ -44,14 +52,14 @@ void TurnGate::admitReader(TurnState& turn) {
   // A root that waits for this very turn stands still until it ends, so reading it is safe.
   changed_.wait(lock, [&] {
     return rootThread_ == std::thread::id{} || rootThread_ == std::this_thread::get_id() ||
-           (rootWaits_ && (awaited_ == nullptr || awaited_ == &turn));
+           (rootWaits_ != 0 && (awaited_ == nullptr || awaited_ == &turn));
   });
 }
 
 template <class Predicate>
 bool TurnGate::waitPatiently(std::unique_lock<std::mutex>& lock, Predicate done) {
   if (done()) return true;
-  rootWaits_ = true;
+  ++rootWaits_;
   changed_.notify_all();
   bool ended = true;
   if (patience_.count() == 0) {
@@ -59,12 +67,31 @@ bool TurnGate::waitPatiently(std::unique_lock<std::mutex>& lock, Predicate done)
   } else {
     ended = changed_.wait_for(lock, patience_, done);
   }
-  rootWaits_ = false;
+  --rootWaits_;
   return ended;
+}
+
+template <class Predicate>
+void TurnGate::park(std::unique_lock<std::mutex>& lock, Predicate done) {
+  awaited_ = nullptr;
+  ++rootWaits_;
+  changed_.notify_all();
+  while (!changed_.wait_for(lock, lockedStretch, done)) {
+    lock.unlock();
+    parked_ = true;
+    unlocked_([&] {
+      std::unique_lock inner{mutex_};
+      changed_.wait_for(inner, parkedStretch, done);
+    });
+    parked_ = false;
+    lock.lock();
+  }
+  --rootWaits_;
 }
 
 bool TurnGate::enterRoot() {
   std::unique_lock lock{mutex_};
+  if (unlocked_ && blocked()) park(lock, [this] { return !blocked(); });
   if (!waitPatiently(lock, [this] { return openReaders_ == 0; })) return false;
   rootThread_ = std::this_thread::get_id();
   return true;
@@ -78,8 +105,12 @@ void TurnGate::leaveRoot() {
 
 bool TurnGate::awaitEnd(const TurnState* turn) {
   const auto ended = [&] { return turn != nullptr ? !turn->open() : openTurns_ == 0; };
-  if (ended()) return true;
+  if (ended() && !(unlocked_ && rootTouchesBranches_ && blocked())) return true;
   std::unique_lock lock{mutex_};
+  if (unlocked_ && rootThread_ == std::this_thread::get_id()) {
+    park(lock, [&] { return !blocked() && (ended() || (turn != nullptr && turn->givenUp())); });
+    return ended();
+  }
   awaited_ = turn;
   return waitPatiently(lock, ended);
 }

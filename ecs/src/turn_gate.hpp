@@ -2,7 +2,12 @@
 //
 // The host's lock is held while the root runs and while a turn opens, so no turn opens beside a running root.
 // That leaves the turns which were open already, and both sides come here before they first reach across.
+//
+// The root's first touch waits for every open turn, not just the one in its way. So it holds nothing of any
+// branch while it waits, and can *park*: release the host's lock, and let other turns come and go.
 #pragma once
+
+#include <matchwood/ecs/hosting.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -27,7 +32,11 @@ class TurnState {
 
 class TurnGate {
  public:
-  void setPatience(std::chrono::nanoseconds patience) { patience_ = patience; }
+  void setWaiting(std::chrono::nanoseconds patience, Trunk::Unlocked unlocked) {
+    patience_ = patience;
+    unlocked_ = std::move(unlocked);
+  }
+  [[nodiscard]] bool rootIsParked() const { return parked_; }
   [[nodiscard]] bool blocked() const { return (rootTouchesBranches_ ? openTurns_ : openReaders_) != 0; }
   /// Counting those that were given up on.
   [[nodiscard]] bool anyOpen() const { return openTurns_ != 0 || givenUpTurns_ != 0; }
@@ -50,13 +59,17 @@ class TurnGate {
  private:
   template <class Predicate>
   bool waitPatiently(std::unique_lock<std::mutex>& lock, Predicate done);
+  template <class Predicate>
+  void park(std::unique_lock<std::mutex>& lock, Predicate done);
   void uncount(unsigned bits) noexcept;
 
   std::atomic<std::uint32_t> openTurns_{0};  // neither count has the turns that were given up on
   std::atomic<std::uint32_t> openReaders_{0};
   std::atomic<std::int32_t> givenUpTurns_{0};
-  std::atomic<bool> rootWaits_{false};
-  bool rootTouchesBranches_ = false;  // under the host's lock
+  std::atomic<std::uint32_t> rootWaits_{0};
+  bool rootTouchesBranches_ = false;  // this and the next are under the host's lock
+  bool parked_ = false;
+  Trunk::Unlocked unlocked_;
   std::chrono::nanoseconds patience_{0};
 
   std::mutex mutex_;

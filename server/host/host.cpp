@@ -27,7 +27,8 @@ struct Host::State {
   Cadence ticks{context.now, context.timestep};
   Jobs jobs{context.options.jobThreads, context.options.onJobThread};
   std::unique_ptr<World> root = makeRoot(context.game);
-  Trunk trunk{*root, context.options.hangTimeout * 9 / 10};
+  Trunk trunk{*root, context.options.hangTimeout * 9 / 10,
+              [this](Callback<void()> wait) { context.options.runTurn(std::ref(wait)); }};
   Claims claims;
   Matchmaker matchmaker{context.game};
   MatchTable matches{context, trunk, matchmaker};

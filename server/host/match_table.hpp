@@ -41,6 +41,7 @@ class MatchSlot {
   std::unique_ptr<HostedMatch> match;  ///< Null during the teardown.
   Pacer pacer;
   Instant lastTickEnd, lastLongTick;
+  transport::Duration lastTickCost{};
   Instant nextReview = Instant::max();
 
   // As of its last turn.

@@ -15,7 +15,7 @@ constexpr std::uint64_t mostSecondsOwed = 10;
 constexpr std::uint64_t rootTicksInARow = 8;
 /// For this long after a long tick, a match goes last.
 constexpr std::chrono::seconds longTickMemory{10};
-/// No match is held back for a root that has waited this long for one turn.
+/// To give the root a gap, a match waits only for turns about as long as its own, and never longer than this.
 constexpr std::chrono::seconds longestHold{1};
 
 std::string describe(Rate rate, const MatchRules& rules) {
@@ -148,6 +148,7 @@ void TickScheduler::measure(MatchSlot& slot, Instant due, Instant started, Insta
       std::max(longestWait_, started - std::max(due, slot.lastTickEnd) + std::min(cost, turnPatience));
   busy_ += std::min(cost, context_.timestep);
   slot.lastTickEnd = ended;
+  slot.lastTickCost = cost;
   if (cost > turnPatience) slot.lastLongTick = ended;
 }
 
@@ -160,10 +161,13 @@ void TickScheduler::enqueue(MatchSlot& slot) {
 
 bool TickScheduler::waitsForRoot(const MatchSlot& slot) const {
   if (slot.branch.awaitsBarrier()) return true;
+  if (slot.verdict() && slot.life != MatchSlot::Life::Open && trunk_.waiting())
+    return true;  // to be unloaded
   // Matches that are always in a turn would otherwise keep the root waiting for ever.
+  const Duration hold = std::min<Duration>(2 * slot.lastTickCost, longestHold);
   return rootTicksOwed_ > 1 && slot.lastLongTick == slot.lastTickEnd && trunk_.hasWork() &&
          std::ranges::none_of(matches_.inTurns(), [&](const MatchSlot* other) {
-           return !other->abandoned() && context_.now >= other->turnStart() + longestHold;
+           return !other->abandoned() && context_.now >= other->turnStart() + hold;
          });
 }
 

@@ -1,7 +1,8 @@
 // What ticks when. The root and each match have deadlines of their own, and no barrier joins them.
 //
 // The root ticks first, and normally while no match is in a turn. It goes on without a match that is late,
-// unless the two share state. Then it waits and catches up afterwards, while the other matches tick on.
+// unless the two share state. Then it waits and catches up afterwards, while the other matches tick on. When
+// its code first touches a match, it may have to wait in mid-tick, and does so without the host's lock.
 #pragma once
 
 #include "host/match_life.hpp"
@@ -27,7 +28,7 @@ class TickScheduler {
  private:
   /// Whether every turn under way has lasted so long that the root need not wait for it.
   [[nodiscard]] bool onlyLateTurns() const;
-  [[nodiscard]] bool rootMayRun() const { return onlyLateTurns() && !trunk_.blocked(); }
+  [[nodiscard]] bool rootMayRun() const { return onlyLateTurns() && !trunk_.blocked() && !trunk_.waiting(); }
   void runRoot();
   [[nodiscard]] bool waitsForRoot(const MatchSlot& slot) const;
   void noteFailure(const SceneFailure& failure);

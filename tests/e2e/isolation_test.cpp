@@ -167,6 +167,35 @@ TEST(Isolation, ARootThatTouchesMatchesWaitsForAHeldOneAndCatchesUp) {
   EXPECT_EQ(rig.count("torn reads"), 0);
 }
 
+TEST(Isolation, OthersPlayJoinAndReadTheRootWhileItsFirstTouchWaitsForAHeldMatch) {
+  for (const std::string workers : {"--workers=1", "--workers=2"}) {
+    Stalling rig{{workers, "--root=pounces", "--hang-timeout=0"}};
+    Player ann{rig.server, stallingAt("system")};
+    rig.gate("shut");
+    ASSERT_TRUE(rig.holds(1));
+    Player reader{rig.server,
+                  {.match = "steady", .mode = mw::JoinMode::Create, .options = {{"reads", "map"}}}};
+    const std::uint64_t tick = reader.lastSnapshot().tick;
+    EXPECT_TRUE(rig.playUntil({&ann, &reader}, [&] { return reader.lastSnapshot().tick > tick + 30; }));
+    EXPECT_EQ(rig.count("touches"), 0);
+    rig.gate("open");
+    EXPECT_TRUE(rig.playUntil({&ann, &reader}, [&] { return rig.count("touches") == 1; }));
+    EXPECT_EQ(rig.count("torn reads"), 0);
+    EXPECT_TRUE(ann.stillPlays());
+  }
+}
+
+TEST(Isolation, AFirstTouchGoesOnWithoutAMatchThatHangs) {
+  Stalling rig{{"--workers=1", "--root=pounces", "--hang-timeout=1s"}};
+  Player ann{rig.server, stallingAt("system")};
+  rig.gate("shut");
+  EXPECT_EQ(ann.awaitEnd().reason, mw::EndReason::Error);
+  EXPECT_TRUE(rig.playUntil({}, [&] { return rig.count("touches") > 0; }));
+  EXPECT_EQ(rig.count("torn reads"), 0);
+  EXPECT_THAT(rig.server.output(), testing::Not(HasSubstr("of the root world threw")));
+  rig.gate("open");
+}
+
 TEST(Isolation, AnEndlessLoopEndsItsMatchAndThenTheServerDrains) {
   Stalling rig{{"--workers=1", "--hang-timeout=1s", "--root=touches"}};
   Player ann{rig.server, stallingAt("system")};

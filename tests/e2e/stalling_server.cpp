@@ -2,7 +2,7 @@
 //
 // A match of "stalling" stops at the place that its option "at" names, while the gate is shut. Commands to a
 // match of "steady" work the gate and read the counts. With --root, the root has a system that "counts" its
-// ticks, or that also "touches" every match.
+// ticks, or that also "touches" every match, or that "pounces": touches them only while one is held.
 #include <atomic>
 #include <matchwood/server/game.hpp>
 #include <matchwood/server/serve.hpp>
@@ -13,7 +13,7 @@ namespace mw = matchwood;
 namespace {
 
 std::atomic<bool> shut = false;
-std::atomic<int> held = 0, setUps = 0, closes = 0, rootTicks = 0, tornReads = 0;
+std::atomic<int> held = 0, setUps = 0, closes = 0, rootTicks = 0, touches = 0, tornReads = 0;
 
 struct Dot {
   bool lit = false;
@@ -47,15 +47,17 @@ void setUpStalling(mw::Match& match) {
   world.onEntityDespawn([pass](const mw::RemovalEvent&) { pass("teardown"); });
 }
 
+/// A resource of the root.
+struct Map {};
+
 void setUpSteady(mw::Match& match) {
+  if (match.option("reads") == "map") match.world().registerSystem([](const Map&) {});
   match.world().spawn(Dot{});
   match.onCommand("gate", [](const std::string& state) { return shut = state == "shut", state; });
   match.onCommand("count", [](const std::string& name) {
-    const std::map<std::string, int> counts{{"held", held},
-                                            {"set-ups", setUps},
-                                            {"closes", closes},
-                                            {"root ticks", rootTicks},
-                                            {"torn reads", tornReads}};
+    const std::map<std::string, int> counts{{"held", held},       {"set-ups", setUps},
+                                            {"closes", closes},   {"root ticks", rootTicks},
+                                            {"touches", touches}, {"torn reads", tornReads}};
     return std::to_string(counts.at(name));
   });
   match.onCommand("evacuate", [&match](const std::string& id) {
@@ -70,6 +72,7 @@ void touchMatches(mw::SceneManager& scenes) {
     if (const Turns* turns = scene->tryGet<Turns>()) tornReads += turns->halves % 2;
     scene->query<Dot>().each([](Dot& dot) { dot.lit = !dot.lit; });
   }
+  ++touches;
 }
 
 }  // namespace
@@ -81,8 +84,14 @@ int main(int argc, char** argv) {
   game.match("stalling", {.seats = 4}, setUpStalling);
   game.match("steady", {}, setUpSteady);
   game.onStart([&](mw::World& world) {
+    world.bindResource(Map{});
     if (!root.empty()) world.registerSystem([] { ++rootTicks; });
     if (root == "touches") world.registerSystem(touchMatches);
+    if (root == "pounces") {
+      world.registerSystem([](mw::SceneManager& scenes) {
+        if (held > 0) touchMatches(scenes);
+      });
+    }
   });
   return mw::serve(game, argc, argv, {.flags = {{"root", &root, "What the root's system does"}}});
 }

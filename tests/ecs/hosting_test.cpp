@@ -310,6 +310,39 @@ TEST_F(Hosting, AStuckTurnFailsTheRootUntilItIsAbandoned) {
   EXPECT_FALSE(trunk->blocked());
 }
 
+TEST_F(Hosting, OtherBranchesTickWhileTheRootsFirstTouchWaitsWithoutTheLock) {
+  std::function<void()> meanwhile;
+  trunk.emplace(world, 1ms, [&](Callback<void()> wait) {
+    EXPECT_TRUE(trunk->waiting());
+    hostLock.unlock();
+    if (meanwhile) std::exchange(meanwhile, {})();
+    wait();
+    hostLock.lock();
+  });
+  world.bindResource(C{});
+  Branch& idle = branch("idle", [&](World& self) { self.registerSystem([&](const C& c) { log(c.value); }); });
+  Branch& late = branch("late");
+  Branch& stuck = branch("stuck");
+  world.registerSystem([&](SceneManager& scenes) {
+    for (const auto& scene : scenes.all()) log(scene->name());
+  });
+  std::latch lateEnds{1}, stuckEnds{1};
+  const auto first = turnElsewhere(late, [&] { lateEnds.wait(); });
+  const auto second = turnElsewhere(stuck, [&] { stuckEnds.wait(); });
+  meanwhile = [&] {
+    std::jthread{[&] {
+      step(idle);
+      const std::lock_guard lock{hostLock};
+      stuck.abandon();
+    }}.join();
+    lateEnds.count_down();
+  };
+  tickRoot();
+  stuckEnds.count_down();
+  EXPECT_EQ(log.take(), "7 idle late");
+  EXPECT_FALSE(trunk->waiting());
+}
+
 TEST_F(Hosting, TheRootDoesNotRunBesideAStuckReader) {
   setPatience(1ms);
   world.registerSystem(log.system("root"));

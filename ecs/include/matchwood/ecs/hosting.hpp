@@ -19,9 +19,13 @@ class BranchGroup;
 class Trunk {
  public:
   using FailureHandler = Callback<void(const SceneFailure&)>;
+  /// Releases the host's lock, calls `wait`, and locks again.
+  using Unlocked = Callback<void(Callback<void()> wait)>;
 
-  /// The root waits for a Turn no longer than `patience`, and then fails with EcsError. Zero waits for ever.
-  Trunk(World& root, std::chrono::nanoseconds patience);
+  /// With `unlocked`, the root's code lets go of the lock while it waits for Turns to end or be abandoned.
+  /// Any other wait for a Turn lasts no longer than `patience`, and then fails with EcsError. Zero waits for
+  /// ever.
+  Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked = {});
   Trunk(const Trunk&) = delete;
   Trunk& operator=(const Trunk&) = delete;
   ~Trunk();
@@ -32,6 +36,9 @@ class Trunk {
   [[nodiscard]] bool hasHandedWork() const;
   /// Whether a branch that shares state with the root is in a Turn: `tick` and `runBarrier` would wait.
   [[nodiscard]] bool blocked() const;
+  /// Whether `tick` or `runBarrier` is inside `unlocked`. Meanwhile the host may make branches and open
+  /// Turns, but neither calls those two nor disposes of a branch, which the root's code may be about to use.
+  [[nodiscard]] bool waiting() const;
 
   /// On this thread: the root's systems, its scenes that are not branches, their barrier, and `runBarrier`.
   void tick(const FailureHandler& onFailure);
