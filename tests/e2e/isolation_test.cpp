@@ -68,6 +68,9 @@ TEST(Isolation, WhereverAMatchIsHeldUpOthersPlayAndJoinOnOneWorker) {
     rig.gate("open");
     ASSERT_TRUE(rig.holds(0));
     if (!atEnd) victim->awaitPlay();
+    // Until its match has gone, the next shutting of the gate could hold that one too.
+    victim->leave();
+    ASSERT_TRUE(rig.playUntil({victim.get()}, [&] { return rig.count("closes") == rig.count("set-ups"); }));
   }
 }
 
