@@ -13,6 +13,14 @@ bridge.onmessage = ({ data }) => waiting.shift()(data);
 const host = (line) =>
   opened.then(() => new Promise((resolve) => (waiting.push(resolve), bridge.send(line))));
 
+/** A poll stops at a greeting that settles a promise, and the next one does the rest. */
+async function pollToTheEnd(client) {
+  let finished = false;
+  const unsubscribe = client.on("poll", () => (finished = true));
+  for (client.poll(); !finished; client.poll()) await Promise.resolve();
+  unsubscribe();
+}
+
 class World {
   now = 0;
   sockets = [];
@@ -63,7 +71,7 @@ class World {
       }
       for (const part of [0.3, 0.7]) {
         this.now += part * tickMs;
-        for (const client of this.clients) client.poll();
+        for (const client of this.clients) await pollToTheEnd(client);
         frame();
       }
     }
