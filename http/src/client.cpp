@@ -11,6 +11,8 @@ namespace matchwood::http {
 namespace {
 
 constexpr long nearbyConnectTimeoutMs = 2000;
+/// An older one may be from before the machine changed networks, and would swallow the call without a word.
+constexpr long idleConnectionSeconds = 2;
 constexpr long maxIdleConnections = 4096;
 
 int wholeMilliseconds(transport::Duration time) {
@@ -29,7 +31,7 @@ class Transfer {
     easy_.set(CURLOPT_WRITEFUNCTION, &Transfer::onBytes);
     easy_.set(CURLOPT_WRITEDATA, this);
     setRequest();
-    if (call_.nearby) setNearby();
+    call_.nearby ? setNearby() : easy_.set(CURLOPT_MAXAGE_CONN, idleConnectionSeconds);
     easy_.startIn(multi);
   }
 

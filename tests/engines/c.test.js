@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launch, program, until } from "../browser/rig.js";
+import { serveBehindRouter } from "./relay.js";
 import { serve } from "./serve.js";
 
 const windows = process.env.MATCHWOOD_TEST_WINDOWS;
@@ -77,6 +78,11 @@ test("programs in C", { concurrency: 3 }, async (t) => {
     destroy_in_callback: "a callback can destroy its client, and is the last",
     destroy_at_exit: "a client can send and be destroyed while the process exits",
   };
+  const routers = {
+    "UDP is blocked": { maxBytes: 0 },
+    "the path's MTU is 1,200": { maxBytes: 1172 },
+    "the source port keeps changing": { portLifetime: 45 },
+  };
   await Promise.all([
     t.test("c-client plays in the arena, and counts the entities", async (t) => {
       const { code, output } = await run("c-client", arena);
@@ -105,6 +111,16 @@ test("programs in C", { concurrency: 3 }, async (t) => {
       const { secure, cert } = await serveTls(t, "unknown");
       assert.deepEqual(await run("c-test", secure, "tls", cert), { code: 0, output: "" });
     }),
+    t.test("a client that was not polled for the timeout resumes at its next poll", async (t) => {
+      const url = await serve(t, "kinds-server", "--connection-timeout", "2s");
+      assert.deepEqual(await run("c-test", url, "paused"), { code: 0, output: "" });
+    }),
+    ...Object.entries(routers).map(([title, router]) =>
+      t.test(`play goes on when ${title}`, async (t) => {
+        const url = await serveBehindRouter(t, "kinds-server", router);
+        assert.deepEqual(await run("c-test", url, "stays"), { code: 0, output: "" });
+      }),
+    ),
     ...Object.entries(cases).map(([name, title]) => t.test(title, () => passes(name))),
   ]);
 });

@@ -320,6 +320,24 @@ static void unknown_prediction(void) {
   POLL_UNTIL(info().synced);
 }
 
+static void paused(void) {
+  create((mw_options){0});
+  join();
+  const uint32_t player = info().player;
+  for (const double until = seconds_now() + 2.5; seconds_now() < until;) wait_for_frame();
+  OK(mw_poll(client));
+  EXPECT(info().state == MW_RESUMING);
+  POLL_UNTIL(seen[MW_EVENT_SYNCED] == 2);
+  EXPECT(info().player == player);
+}
+
+static void stays(void) {
+  create((mw_options){0});
+  join();
+  POLL_UNTIL(info().snapshots > 100);
+  EXPECT(seen[MW_EVENT_JOINED] == 1 && info().resumes == 0);
+}
+
 static void resume(void) {
   create((mw_options){0});
   join();
@@ -452,6 +470,8 @@ int main(int argc, char** argv) {
                {"prediction", prediction},
                {"unknown_prediction", unknown_prediction},
                {"resume", resume},
+ {"paused", paused},
+ {"stays", stays},
                {"host_http", host_http},
                {"host_leave", host_leave},
                {"cancels", cancels},

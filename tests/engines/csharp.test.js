@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { buildSync } from "esbuild";
 import { printCSharp } from "../../client/ts/src/typegen/csharp.ts";
 import { launch, program } from "../browser/rig.js";
+import { serveBehindRouter } from "./relay.js";
 import { serve } from "./serve.js";
 
 const source = process.env.MATCHWOOD_TEST_SOURCE;
@@ -80,6 +81,11 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
     ["arena", arena, "joins, predicts, is cut off and resumes"],
     ["allocations", arena, "allocates nothing in a frame"],
     ["values", kinds, "sends every kind of field, and gets its own mistakes as exceptions"],
+    [
+      "values",
+      await serveBehindRouter(t, "kinds-server", { maxBytes: 0 }),
+      "does the same where UDP is blocked",
+    ],
     ["http", kinds, "supplies the HTTP from another thread"],
     ["cancels", kinds, "cancels a join at any moment, and joins again"],
     ["forgotten", kinds, "loses a client that it forgot to dispose"],

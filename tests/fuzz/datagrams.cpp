@@ -195,6 +195,14 @@ std::vector<Buffer> datagramSeeds() {
   Buffer session, ticket, token, request, reply;
   addDeliveries(session, 4);
   std::uint64_t sequence = 100;
+  for (const NetStep step : {NetStep::SealedToServer, NetStep::SealedToClient}) {
+    const PacketType asks = step == NetStep::SealedToServer ? PacketType::Probe : PacketType::ProbeReply;
+    addStep(session, step, plainBytes(SealedHead{50, static_cast<std::uint64_t>(asks)}), Buffer(8, 7));
+    for (const std::uint8_t head : {0x20, 0x21}) {
+      addStep(session, step, plainBytes(SealedHead{head, static_cast<std::uint64_t>(PacketType::Piece)}),
+              Buffer(500, head));
+    }
+  }
   for (const auto& [type, size] :
        {std::pair{PacketType::Payload, 30}, std::pair{PacketType::KeepAlive, 8},
         std::pair{PacketType::Payload, 600}, std::pair{PacketType::Disconnect, 0}}) {

@@ -130,6 +130,20 @@ TEST_F(Interpolating, EmptiesOnLeavingAndStartsAnewInAnotherMatch) {
   EXPECT_NEAR(shown().x, probeAt(view->tick()).x, 0.02);
 }
 
+TEST_F(Interpolating, ShowsThePresentSoonAfterAPauseOfAnyLength) {
+  begin(steadyLink);
+  const auto behind = [&] { return static_cast<double>(server->matchOf(*client).tick()) - view->tick(); };
+  server->run(3s);
+  const double usual = behind();
+  for (const std::chrono::milliseconds length : {600ms, 3000ms, 2000ms, 4500ms, 8000ms, 31'000ms}) {
+    server->freeze(*client);
+    server->run(length);
+    server->freeze(*client, false);
+    server->run(length < 5s ? 300ms : 1500ms);
+    watch(1s, [&] { ASSERT_LT(behind(), usual + 6) << length.count(); });
+  }
+}
+
 TEST_F(Interpolating, CarriesOnThroughAResume) {
   begin(steadyLink);
   int events = 0;

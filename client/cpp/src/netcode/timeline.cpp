@@ -14,6 +14,7 @@ constexpr std::size_t fewNeeds = 32;
 constexpr double settleSeconds = 0.5;
 constexpr double leastWarp = 0.02, mostWarp = 0.5;
 constexpr double skipSeconds = 1;
+constexpr double backlogSeconds = 0.25;
 
 }  // namespace
 
@@ -28,16 +29,25 @@ void Timeline::expect(double snapshotInterval, double pace) {
 
 void Timeline::arrived(std::uint64_t tick, double now) {
   const bool first = count_ == 0;
-  needs_[count_++ % needs_.size()] = now - (first ? static_cast<double>(tick) : newest_ + longestGap_);
+  const double need = now - (first ? static_cast<double>(tick) : newest_ + longestGap_);
+  // Much sooner after the one before than it was made.
+  const bool hurried = now - std::exchange(lastArrival_, now) < (static_cast<double>(tick) - newest_) / 2;
+  if (first || !hurried || backlogLateness_ <= backlogSeconds * settings_.ticksPerSecond) {
+    needs_[count_++ % needs_.size()] = need;
+    backlogLateness_ = first ? 0 : need - wantedLag_;
+  } else if (backlogLateness_ > skipSeconds * settings_.ticksPerSecond) {
+    // No delay is worth bridging that, even if it happens again.
+    needs_[(count_ - 1) % needs_.size()] = needs_[(count_ - 2) % needs_.size()];
+  }
   newest_ = static_cast<double>(tick);
   longestGap_ = settings_.snapshotInterval;
 
   // The second largest, so that a single outage does not count.
   double largest = -HUGE_VAL;
   double second = -HUGE_VAL;
-  for (const double need : std::span{needs_}.first(std::min(count_, needs_.size()))) {
-    second = std::max(second, std::min(largest, need));
-    largest = std::max(largest, need);
+  for (const double kept : std::span{needs_}.first(std::min(count_, needs_.size()))) {
+    second = std::max(second, std::min(largest, kept));
+    largest = std::max(largest, kept);
   }
   wantedLag_ = (first ? largest : second) + settings_.snapshotInterval + marginTicks + settings_.extraDelay +
                (count_ < fewNeeds ? settings_.snapshotInterval : 0);

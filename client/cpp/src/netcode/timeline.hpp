@@ -3,6 +3,9 @@
 // Times are in ticks of the client's match clock. A snapshot's *need* is its arrival time minus the tick at
 // which it was expected, one interval after the snapshot before. A lag of that need and one interval would
 // just have bridged the wait. That one number covers latency, jitter, loss and drift.
+//
+// A *backlog* is what was held up by a pause or a stalled stream, and then comes all at once. It says nothing
+// about the snapshots to come.
 #pragma once
 
 #include <array>
@@ -42,6 +45,8 @@ class Timeline {
   std::size_t count_ = 0;
   double wantedLag_ = 0, lag_ = 0;
   double now_ = 0, newest_ = 0, tick_ = 0;
+  double lastArrival_ = 0;
+  double backlogLateness_ = 0;  // of its first snapshot, while there may be one
   bool started_ = false;
   bool stretching_ = false;  // the lag, to a longer interval
   bool starved_ = false;

@@ -3,6 +3,9 @@
 // Times are in ticks of the client's match clock. A snapshot's *need* is its arrival time minus the tick at which it
 // was expected, one interval after the snapshot before. A lag of that need and one interval would just have bridged
 // the wait. That one number covers latency, jitter, loss and drift.
+//
+// A *backlog* is what was held up by a pause or a stalled stream, and then comes all at once. It says nothing about
+// the snapshots to come.
 import { clamp } from "../protocol/values.js";
 
 const marginTicks = 0.5;
@@ -12,6 +15,7 @@ const fewNeeds = 32;
 const settleSeconds = 0.5;
 const [leastWarp, mostWarp] = [0.02, 0.5];
 const skipSeconds = 1;
+const backlogSeconds = 0.25;
 
 export interface TimelineSettings {
   ticksPerSecond: number;
@@ -38,6 +42,9 @@ export class Timeline {
   /** Whether the lag is growing to a longer interval. */
   private stretching = false;
   private now = 0;
+  private lastArrival = 0;
+  /** Of its first snapshot, while there may be one. */
+  private backlogLateness = 0;
 
   constructor(private readonly settings: TimelineSettings) {
     this.interval = this.longestGap = settings.snapshotInterval;
@@ -57,7 +64,18 @@ export class Timeline {
   arrived(tick: number, now: number): void {
     const { needs, interval } = this;
     const first = needs.length === 0;
-    if (needs.push(now - (first ? tick : this.newest + this.longestGap)) > keptNeeds) needs.shift();
+    const { ticksPerSecond } = this.settings;
+    const own = now - (first ? tick : this.newest + this.longestGap);
+    // Much sooner after the one before than it was made.
+    const hurried = now - this.lastArrival < (tick - this.newest) / 2;
+    if (first || !hurried || this.backlogLateness <= backlogSeconds * ticksPerSecond) {
+      if (needs.push(own) > keptNeeds) needs.shift();
+      this.backlogLateness = first ? 0 : own - this.wantedLag;
+    } else if (this.backlogLateness > skipSeconds * ticksPerSecond) {
+      // No delay is worth bridging that, even if it happens again.
+      needs[needs.length - 1] = needs[needs.length - 2];
+    }
+    this.lastArrival = now;
     this.newest = tick;
     this.longestGap = interval;
     // The second largest, so that a single outage does not count.
