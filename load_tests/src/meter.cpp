@@ -41,7 +41,7 @@ void Meter::inputSent(std::uint64_t number, transport::Time due) {
 void Meter::snapshotCame(const SnapshotInfo& snapshot) {
   if (lastTick_) {
     const auto due = std::max<std::int64_t>(
-        1, (snapshot.tick - *lastTick_) / std::max<std::uint32_t>(1, client_.session().snapshotInterval));
+        1, (snapshot.tick - *lastTick_) / std::max<std::uint32_t>(1, client_.snapshotInterval()));
     totals_[Count::SnapshotsDue] += due;
     totals_[Count::SnapshotsMissed] += due - 1;
     if (timed_) totals_.add(Timing::SnapshotGap, snapshot.arrived - lastArrival_);
