@@ -15,6 +15,7 @@ matchwood_module(replication PREFETCHED
   src/replicator/capture.cpp
   src/replicator/interest_grid.cpp
   src/replicator/memory_list.cpp
+  src/replicator/named_entities.cpp
   src/replicator/page_cache.cpp
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp

@@ -14,6 +14,7 @@ matchwood_module(transport PREFETCHED
   src/units.cpp
   src/channel/channel.cpp
   src/channel/link_estimator.cpp
+  src/channel/message_stream.cpp
   src/channel/path_mtu.cpp
   src/channel/reliable_receiver.cpp
   src/channel/reliable_sender.cpp

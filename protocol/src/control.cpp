@@ -25,20 +25,22 @@ namespace {
 using Builder = flatbuffers::FlatBufferBuilder;
 
 auto build(Builder& out, const Hello& hello) {
-  return wire::CreateHello(out, hello.protocol, hello.predicts);
+  return wire::CreateHello(out, hello.protocol, hello.predicts, hello.stream, hello.received, hello.partial);
 }
 
 auto build(Builder& out, const Welcome& welcome) {
   return wire::CreateWelcomeDirect(out, welcome.protocol, welcome.ticksPerSecond, &welcome.schema,
-                                   welcome.timeoutMs);
+                                   welcome.timeoutMs,
+                                   welcome.received, welcome.lastRequest);
 }
 
 auto build(Builder& out, const Joined& joined) {
-  return wire::CreateJoinedDirect(
-      out, joined.matchId.c_str(), joined.match.c_str(), joined.code.c_str(), joined.userId.c_str(),
-      joined.resume.c_str(), static_cast<std::uint32_t>(joined.player), joined.epoch, joined.tick,
-      joined.snapshotInterval, joined.graceMs, joined.input ? *joined.input : -1,
-      static_cast<std::uint8_t>(joined.state), joined.spectator, joined.resumed, joined.reconcile);
+  return wire::CreateJoinedDirect(out, joined.matchId.c_str(), joined.match.c_str(), joined.code.c_str(),
+                                  joined.userId.c_str(), joined.resume.c_str(),
+                                  static_cast<std::uint32_t>(joined.player), joined.epoch, joined.tick,
+                                  joined.snapshotInterval, joined.graceMs, joined.input ? *joined.input : -1,
+                                  static_cast<std::uint8_t>(joined.state), joined.spectator, joined.resumed,
+                                  joined.reconcile, joined.missedMessages);
 }
 
 auto build(Builder& out, const Status& status) {
@@ -54,6 +56,15 @@ auto build(Builder& out, const Move& move) { return wire::CreateMove(out, out.Cr
 
 auto build(Builder& out, const MoveResult& result) {
   return wire::CreateMoveResult(out, result.status, out.CreateString(result.reply));
+}
+
+auto build(Builder& out, const LastState& state) {
+  return wire::CreateLastStateDirect(out, state.epoch, state.tick, state.flags, &state.pages, state.reconcile,
+                                     state.last);
+}
+
+std::vector<std::uint8_t> bytesOf(const flatbuffers::Vector<std::uint8_t>* from) {
+  return from ? std::vector<std::uint8_t>(from->begin(), from->end()) : std::vector<std::uint8_t>{};
 }
 
 /// A number from a later version reads as `fallback`.
@@ -79,7 +90,8 @@ Joined readJoined(const wire::Joined& from) {
                 .state = stateOf(from.state()),
                 .spectator = from.spectator(),
                 .resumed = from.resumed(),
-                .reconcile = from.reconcile()};
+                .reconcile = from.reconcile(),
+                .missedMessages = from.missed_messages()};
   if (from.input() >= 0) joined.input = static_cast<std::uint16_t>(from.input());
   return joined;
 }
@@ -92,11 +104,15 @@ std::optional<Message> readStatus(const wire::Status& from) {
 
 std::optional<Message> readBody(const wire::Control& root) {
   using flatbuffers::GetString;
-  if (const auto* hello = root.body_as_Hello()) return Hello{hello->protocol(), hello->predicts()};
+  if (const auto* from = root.body_as_Hello())
+    return Hello{from->protocol(), from->predicts(), from->stream(), from->received(), from->partial()};
   if (const auto* from = root.body_as_Welcome()) {
-    Welcome welcome{from->protocol(), from->ticks_per_second(), {}, from->timeout_ms()};
-    if (const auto* schema = from->schema()) welcome.schema.assign(schema->begin(), schema->end());
-    return welcome;
+    return Welcome{from->protocol(), from->ticks_per_second(), bytesOf(from->schema()), from->timeout_ms(), from->received(),
+                   from->last_request()};
+  }
+  if (const auto* from = root.body_as_LastState()) {
+    return LastState{from->epoch(),          from->tick(),      from->flags(),
+                     bytesOf(from->pages()), from->reconcile(), from->last()};
   }
   if (const auto* joined = root.body_as_Joined()) return readJoined(*joined);
   if (const auto* status = root.body_as_Status()) return readStatus(*status);

@@ -6,6 +6,7 @@
 namespace matchwood {
 namespace {
 
+constexpr std::uint8_t hasSentTime = 0x40;  // added to the kind
 constexpr std::size_t epochOffset = 3;
 constexpr std::size_t unreliableLengthBytes = 2;
 constexpr std::size_t maxReasonBytes = 1000;
@@ -14,11 +15,12 @@ BitWriter beginMessage(const MessageHeader& header, std::size_t payloadBytes,
                        std::vector<std::uint8_t>& buffer) {
   buffer.resize(std::max(buffer.size(), maxMessageHeaderBytes + payloadBytes));
   BitWriter out{buffer};
-  out.write(static_cast<std::uint8_t>(header.kind), 8);
+  out.write(static_cast<std::uint8_t>(header.kind) | (header.sentMs ? hasSentTime : 0U), 8);
   out.write(header.type, 16);
   out.write(header.epoch, 16);
   out.write(header.tick, 32);
   if (header.kind != MessageKind::Plain) out.write(header.request, 16);
+  if (header.sentMs) out.write(*header.sentMs, 32);
   return out;
 }
 
@@ -47,11 +49,13 @@ void setEpoch(std::span<std::uint8_t> message, std::uint16_t epoch) {
 std::optional<GameMessage> readMessage(std::span<const std::uint8_t> bytes) {
   BitReader in{bytes};
   MessageHeader header;
-  header.kind = static_cast<MessageKind>(in.read(8));
+  const std::uint32_t first = in.read(8);
+  header.kind = static_cast<MessageKind>(first & ~hasSentTime);
   header.type = static_cast<std::uint16_t>(in.read(16));
   header.epoch = static_cast<std::uint16_t>(in.read(16));
   header.tick = in.read(32);
   if (header.kind != MessageKind::Plain) header.request = static_cast<std::uint16_t>(in.read(16));
+  if ((first & hasSentTime) != 0) header.sentMs = in.read(32);
   if (in.failed() || header.kind == MessageKind::Control || header.kind > MessageKind::Refusal) {
     return std::nullopt;
   }

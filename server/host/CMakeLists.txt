@@ -15,7 +15,7 @@ matchwood_server_module(host
   tick_scheduler.cpp
   admission.cpp
   authenticator.cpp
-  closing_links.cpp
+  ended_seats.cpp
   host.cpp
   jobs.cpp
   leaves.cpp
@@ -27,7 +27,9 @@ matchwood_server_module(host
   names.cpp
   seat_table.cpp
   tickets.cpp
+  ../session/message_streams.cpp
   ../session/secrets.cpp
+  ../session/session.cpp
   ../match/game.cpp
   ../match/lag_compensation.cpp
   ../match/replay.cpp)

@@ -11,6 +11,7 @@ namespace matchwood::hosting {
 enum class MatchNumber : std::uint64_t { None };
 
 inline constexpr const char* shutdownNotice = "the server is shutting down";
+inline constexpr const char* replacedNotice = "the player connected from elsewhere";
 inline constexpr const char* errorNotice = "the match ended with an error on the server";
 
 inline ApiError retryLater(ErrorCode code, std::string message) {

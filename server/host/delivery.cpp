@@ -7,50 +7,75 @@
 namespace matchwood::hosting {
 namespace {
 
-bool isRecipient(const Visit& visit, const Outgoing& message) {
+bool isAddressedTo(const Visit& visit, const Outgoing& message) {
   const Viewer* viewer = visit.viewer();
   if (!viewer || visit.firstTick() > std::max<std::uint64_t>(message.tick, 1)) return false;
-  if (message.team && (*message.team == TeamId::None || viewer->team() != *message.team)) return false;
-  return !message.about || viewer->sees(*message.about);
+  return !message.team || (*message.team != TeamId::None && viewer->team() == *message.team);
 }
 
-void deliverOne(const Outgoing& message, const MessageType& type, const Word* words, std::span<Visit> visits,
-                bool idsHold, Scratch& scratch) {
+/// The message as one client may read it: without even the id of a hidden entity, and with a copy of each
+/// other.
+SharedBytes packFor(const Viewer& viewer, const Outgoing& message, const MessageType& type,
+                    Scratch& scratch) {
   const TypeInfo& wire = type.codec.type();
-  const MessageHeader header{message.kind, message.type, 0, static_cast<std::uint32_t>(message.tick),
-                             message.request};
-  std::span<std::uint8_t> bytes;
-  for (Visit& visit : visits) {
-    if (!isRecipient(visit, message)) continue;
-    if (message.kind == MessageKind::Refusal) {
-      bytes = writeRefusal(header, message.reason, scratch.message);
-    } else if (type.hasReferences) {
-      // Not even the id of a hidden entity is sent.
-      scratch.words.assign(words, words + wire.words());
-      filterReferences(wire.root, scratch.words.data(),
-                       [&](NetId id) { return idsHold && visit.viewer()->sees(id); });
-      bytes = writeMessage(header, wire, scratch.words.data(), scratch.message);
-    } else if (bytes.empty()) {
-      bytes = writeMessage(header, wire, words, scratch.message);
-    }
-    visit.deliver(bytes, type.options.reliable, scratch.counts);
+  const GameMessage packed = *readMessage(*message.bytes);
+  BitReader in{packed.payload};
+  scratch.words.resize(wire.words());
+  if (!unpack(wire.root, in, scratch.words.data())) throw std::logic_error("a message was packed wrongly");
+
+  std::vector<NetId> named;
+  filterReferences(wire.root, scratch.words.data(), [&](NetId id) {
+    const bool readable = viewer.mayRead(id);
+    if (readable) named.push_back(id);
+    return readable;
+  });
+  const std::span<std::uint8_t> value =
+      writeMessage(packed.header, wire, scratch.words.data(), scratch.message);
+  std::vector<std::uint8_t> bytes(value.begin(), value.end());
+  std::ranges::sort(named);
+  named.erase(std::ranges::unique(named).begin(), named.end());
+  for (const NetId id : named) {
+    const std::size_t before = bytes.size();
+    viewer.appendCopy(id, bytes);
+    // The client then takes the message only if it has that entity already.
+    if (!type.options.reliable && bytes.size() > maxMessageHeaderBytes + maxUnreliableMessageBytes)
+      bytes.resize(before);
   }
+  return std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes));
 }
 
 }  // namespace
 
-void deliverMessages(Simulation& simulation, std::span<Visit> visits, std::uint64_t resets,
-                     Scratch& scratch) {
-  const Outbox& outbox = simulation.outbox();
-  for (const Outgoing& message : outbox.messages) {
-    const bool idsHold = message.resets == resets;
-    if (message.about && !idsHold) continue;
+void deliverMessages(Simulation& simulation, std::span<Visit> visits, Scratch& scratch) {
+  for (const Outgoing& message : simulation.outbox().messages) {
+    const MessageType& type = simulation.game().declared().messages[message.type];
+    const bool namesEntities = type.hasReferences && message.kind != MessageKind::Refusal;
     std::span<Visit> addressed = visits;
     if (message.player != PlayerId::None)
       addressed = std::ranges::equal_range(visits, message.player, {}, &Visit::player);
-    deliverOne(message, simulation.game().declared().messages[message.type],
-               outbox.words.data() + message.firstWord, addressed, idsHold, scratch);
+    for (Visit& visit : addressed) {
+      if (!isAddressedTo(visit, message) || (message.about && !visit.viewer()->mayRead(*message.about)))
+        continue;
+      SharedBytes bytes = namesEntities ? packFor(*visit.viewer(), message, type, scratch) : message.bytes;
+      if (type.options.reliable) {
+        visit.sendReliable(std::move(bytes), message.type, message.tick, scratch.counts);
+      } else {
+        visit.sendUnreliable(*bytes, scratch);
+      }
+    }
   }
+}
+
+std::size_t bytesInOutbox(Simulation& simulation, const Visit& visit) {
+  std::size_t bytes = 0;
+  for (const Outgoing& message : simulation.outbox().messages) {
+    const bool isFor = message.player == PlayerId::None || message.player == visit.player();
+    if (isFor && isAddressedTo(visit, message) &&
+        simulation.game().declared().messages[message.type].options.reliable) {
+      bytes += message.bytes->size();
+    }
+  }
+  return bytes;
 }
 
 }  // namespace matchwood::hosting

@@ -32,9 +32,9 @@ struct Host::State {
   Claims claims;
   Matchmaker matchmaker{context.game};
   MatchTable matches{context, trunk, matchmaker};
-  ClosingLinks closing{context};
-  SeatTable seats{context, matches, matchmaker, closing};
-  Tickets tickets{context, seats, claims};
+  EndedSeats ended{context};
+  SeatTable seats{context, matches, matchmaker, ended};
+  Tickets tickets{context, seats, ended, claims};
   Leaves leaves{context, matches, seats, claims};
   Admission admission{context, matches, matchmaker, seats, tickets, leaves, jobs, ticks};
   Merger merger{context, matches, matchmaker, seats, admission};
@@ -125,7 +125,7 @@ bool Host::beginTick(transport::Time now) {
   if (!host.scheduler.beginTick()) return false;
   host.life.watchTurns();
   host.life.takeJobResults();
-  host.closing.update();
+  host.ended.update();
   host.tickets.netcode().update(host.context.now, host.context.sink);
   if (draining() && host.matches.all().empty() && host.jobs.outstanding() > 0 &&
       !std::exchange(host.saidJobsRemain, true)) {
@@ -305,7 +305,7 @@ void Host::drain(transport::Time deadline) {
 void Host::closeNow() {
   State& host = *state_;
   host.context.drainDeadline = host.context.now;
-  host.closing.hurry();
+  host.ended.hurry();
   for (const auto& [number, slot] : host.matches.all())
     host.matches.condemn(*slot, {EndReason::Shutdown, shutdownNotice});
   host.admission.authenticator().refuseAll(retryLater(ErrorCode::Draining, shutdownNotice));
@@ -315,7 +315,7 @@ void Host::closeNow() {
 bool Host::draining() const { return state_->context.drainDeadline.has_value(); }
 
 bool Host::finished() const {
-  if (!draining() || !state_->closing.empty() || state_->jobs.outstanding() > 0) return false;
+  if (!draining() || state_->ended.areTelling() || state_->jobs.outstanding() > 0) return false;
   return std::ranges::all_of(state_->matches.all(), [](const auto& entry) {
     return entry.second->abandoned() && entry.second->inTurn();
   });

@@ -32,11 +32,8 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
   announce(rate);
 
   // Capture and views: the scene is quantized once, and each client's share of it is worked out.
-  const bool snapshot = regular || messagesAreWaiting(rate);
-  if (snapshot) {
-    const Whereabouts where{simulation_.setup().id, simulation_.tick(), stage_ = "(a snapshot)"};
-    views_.replicator().capture(simulation_.tick());
-  }
+  const bool snapshot = takesSnapshot(regular, rate);
+  if (snapshot) capture();
 
   // Encode, seal and send: each client gets its messages and the pages that it lacks.
   withConnections([&] {
@@ -48,11 +45,17 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
 }
 
 void HostedMatch::receive(Instant now, bool snapshot, Scratch& scratch) {
-  const Intake intake{simulation_, record_, scratch, now, views_.resets(), paused_};
+  const transport::Duration longestDelay = simulation_.type().rules.grace + 2 * options_.connectionTimeout;
+  const Intake intake{simulation_, record_, scratch, now, views_.resets(), longestDelay, paused_};
+  const bool muchInOutbox = simulation_.outbox().messageBytes >= queueStepBytes;
   for (std::size_t index = 0; index < visits_.size(); ++index) {
     prefetcher_.fetchAhead(visits_, index, snapshot);
-    visits_[index].receive(intake);
-    hasNews_ |= visits_[index].takeNews();
+    Visit& visit = visits_[index];
+    // Before its messages, so that their handlers know.
+    if (muchInOutbox || visit.mayHaveQueue())
+      visit.reportQueue(muchInOutbox ? bytesInOutbox(simulation_, visit) : 0, record_);
+    visit.receive(intake);
+    hasNews_ |= visit.takeNews();
   }
 }
 
@@ -83,33 +86,63 @@ void HostedMatch::step() {
 void HostedMatch::announce(Rate rate) {
   const MatchState state = simulation_.state();
   const bool changed = state != announcedState_ || rate != announcedRate_;
-  if (!changed && !hasNewcomers_) return;
+  if (!changed && !owesGreetings_) return;
   announcedState_ = state;
   announcedRate_ = rate;
-  hasNewcomers_ = false;
+  owesGreetings_ = false;
   const bool degraded = rate != Rate{simulation_.type().rules.snapshotInterval};
   withConnections([&] {
     for (Visit& visit : visits_) {
       const bool isNew = !visit.viewer();
-      if (isNew) {
-        Viewer& viewer = views_.add(*simulation_.roster().find(visit.player()), visit.firstEpoch());
-        visit.greet(simulation_, viewer, state, views_.resets());
+      if (isNew) beginView(visit);
+      const bool greeted = visit.greet(simulation_, state, views_.resets());
+      owesGreetings_ |= visit.awaitsGreeting();
+      if ((greeted && degraded) || (changed && !isNew)) {
+        visit.session().mail().send(control::Status{state, rate.snapshotInterval, rate.pace});
       }
-      if (isNew ? degraded : changed)
-        visit.link().send(control::Status{state, rate.snapshotInterval, rate.pace});
     }
   });
 }
 
-bool HostedMatch::messagesAreWaiting(Rate rate) {
-  const std::vector<Outgoing>& messages = simulation_.outbox().messages;
-  if (messages.empty()) return false;
+void HostedMatch::beginView(Visit& visit) {
+  visit.begin(views_.add(*simulation_.roster().find(visit.player()), visit.firstEpoch()), simulation_.tick());
+}
+
+bool HostedMatch::takesSnapshot(bool regular, Rate rate) {
+  const Outbox& outbox = simulation_.outbox();
+  if (outbox.messages.empty()) return regular;
+  const auto asks = [&]<class... Kinds>() {
+    return std::ranges::any_of(outbox.requests, [](const HostRequest& held) {
+      return (std::holds_alternative<Kinds>(held) || ...);
+    });
+  };
+  // The last state follows at once, and the messages should not pass it.
+  if (asks.operator()<request::Close>()) return false;
   const std::uint32_t thinning = rate.snapshotInterval / simulation_.type().rules.snapshotInterval;
-  return simulation_.tick() - messages.front().tick >= maxMessageWaitTicks * thinning;
+  return regular || simulation_.tick() - outbox.messages.front().tick >= maxMessageWaitTicks * thinning ||
+         asks.operator()<request::Kick, request::Move>();
+}
+
+void HostedMatch::capture() {
+  const Whereabouts where{simulation_.setup().id, simulation_.tick(), stage_ = "(a snapshot)"};
+  views_.replicator().capture(simulation_.tick());
+}
+
+void HostedMatch::showLastState() {
+  if (visits_.empty()) return;
+  announce(announcedRate_);
+  withConnections([&] { std::ranges::for_each(visits_, &Visit::expectLastState); });
+  const char* before = stage();
+  capture();
+  stage_ = before;
+  withConnections([&] {
+    for (Visit& visit : visits_) visit.sendLastState(simulation_.tick(), views_.resets());
+    deliver(Scratch::ofThisThread());
+  });
 }
 
 void HostedMatch::deliver(Scratch& scratch) {
-  deliverMessages(simulation_, visits_, views_.resets(), scratch);
+  deliverMessages(simulation_, visits_, scratch);
   simulation_.outbox().clearMessages();
 }
 
@@ -118,12 +151,13 @@ void HostedMatch::send(Instant now, bool snapshot, Scratch& scratch) {
   const bool upkeep = snapshot || now - lastUpkeep_ >= upkeepInterval;
   if (upkeep) lastUpkeep_ = now;
   for (Visit& visit : visits_) {
-    Link& link = visit.link();
-    if (upkeep || link.busy()) {
+    Link* link = visit.link();
+    if (!link) continue;
+    if (upkeep || link->busy()) {
       visit.send(simulation_, snapshot, scratch, now);
-      hasNews_ |= link.fault() || !link.connection().isOpen() || isStalled(link, options_, now);
+      hasNews_ |= link->fault() || !link->connection().isOpen() || isStalled(*link, options_, now);
     }
-    if (sample && visit.confirmedSecret()) scratch.linkSamples.push_back(link.sample(scratch));
+    if (sample && visit.confirmedSecret()) scratch.linkSamples.push_back(link->sample(scratch));
   }
 }
 
@@ -133,9 +167,12 @@ HostedMatch::HostedMatch(const Game& game, const HostOptions& options, RepairLog
       phase_(phase),
       record_{.tick = 1},
       simulation_(game, branch, setup),
-      views_(branch.world(), game, [this, &repairs](const FieldInfo& field, Repair repair) {
-        repairs.note(simulation_.setup().id, field, repair);
-      }) {
+      views_(
+          branch.world(), game,
+          [this, &repairs](const FieldInfo& field, Repair repair) {
+            repairs.note(simulation_.setup().id, field, repair);
+          },
+          [this] { showLastState(); }) {
   announcedState_ = simulation_.state();
   announcedRate_ = {simulation_.type().rules.snapshotInterval};
 }
@@ -165,21 +202,28 @@ void HostedMatch::note(record::Event event) {
 void HostedMatch::beginVisit(Visit visit) {
   const auto place = std::ranges::lower_bound(visits_, visit.player(), {}, &Visit::player);
   visits_.insert(place, std::move(visit));
-  hasNewcomers_ = true;
+  owesGreetings_ = true;
+}
+
+void HostedMatch::dropVisit(PlayerId player) { visitOf(player)->drop(); }
+
+void HostedMatch::resumeVisit(PlayerId player, std::string secret) {
+  visitOf(player)->resume(std::move(secret));
+  owesGreetings_ = true;
 }
 
 void HostedMatch::endVisit(PlayerId player) {
   const auto visit = std::ranges::lower_bound(visits_, player, {}, &Visit::player);
   if (const Viewer* viewer = visit->viewer()) {
     // The others' messages wait for the snapshot that they may refer to.
-    deliverMessages(simulation_, {visit, 1}, views_.resets(), Scratch::ofThisThread());
+    deliverMessages(simulation_, {visit, 1}, Scratch::ofThisThread());
     visit->session().replica().lastEpoch = viewer->epoch();
     views_.remove(player);
   }
   visits_.erase(visit);
 }
 
-const Visit* HostedMatch::visitOf(PlayerId player) const {
+Visit* HostedMatch::visitOf(PlayerId player) {
   const auto found = std::ranges::lower_bound(visits_, player, {}, &Visit::player);
   return found != visits_.end() && found->player() == player ? &*found : nullptr;
 }

@@ -1,4 +1,4 @@
-// A match as it is hosted: its simulation, its recording, its views, and the visits of its connected players.
+// A match as it is hosted: its simulation, its recording, its views, and the visits of its players.
 //
 // It is self-contained. A turn touches nothing else but the thread's scratch memory, so any thread can run it
 // while the host goes on. The host calls the rest only between turns.
@@ -40,12 +40,15 @@ class HostedMatch {
 
   /// Adds an event to the next tick's record.
   void note(record::Event event);
-  /// The session must be connected, and the player's `Join` or `Resume` noted.
+  /// The session must be connected, and the player's `Join` noted.
   void beginVisit(Visit visit);
-  /// Queues the player's waiting messages, and takes its view away. Its link can go on to another visit.
+  /// Each follows the session's loss of its link, or its getting a new one.
+  void dropVisit(PlayerId player);
+  void resumeVisit(PlayerId player, std::string secret);
+  /// Queues the player's waiting messages, and takes its view away. Its session can go on to another visit.
   void endVisit(PlayerId player);
-  /// Null unless the player is connected.
-  [[nodiscard]] const Visit* visitOf(PlayerId player) const;
+  /// Null unless the player has joined.
+  [[nodiscard]] Visit* visitOf(PlayerId player);
   /// Whether the last tick left the host anything to do.
   [[nodiscard]] bool takeNews() {
     return std::exchange(hasNews_, false) || !simulation_.outbox().requests.empty();
@@ -74,7 +77,10 @@ class HostedMatch {
   void receive(Instant now, bool snapshot, Scratch& scratch);
   void step();
   void announce(Rate rate);
-  [[nodiscard]] bool messagesAreWaiting(Rate rate);
+  void beginView(Visit& visit);
+  [[nodiscard]] bool takesSnapshot(bool regular, Rate rate);
+  void capture();
+  void showLastState();
   void deliver(Scratch& scratch);
   void send(Instant now, bool snapshot, Scratch& scratch);
 
@@ -91,7 +97,7 @@ class HostedMatch {
   Rate announcedRate_;
   bool forfeited_ = false;
   bool paused_ = false;  // as of the next tick
-  bool hasNewcomers_ = false;
+  bool owesGreetings_ = false;
   bool hasNews_ = false;
   Simulation simulation_;
   Views views_;

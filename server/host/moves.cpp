@@ -6,22 +6,21 @@ namespace matchwood::hosting {
 
 void Moves::takeClientRequests(MatchSlot& slot) {
   for (const auto& seat : seats_.of(slot)) {
-    std::optional<std::string> json = seat->session->takeMoveRequest();
-    if (!json) continue;
-    const Asker asker{seat->handle(), seat->connects};
+    std::optional<Session::MoveRequest> request = seat->session->takeMoveRequest();
+    if (!request) continue;
+    const Asker asker{seat->handle(), seat->session->clients()};
     if (!seat->session->mayMove(context_.now)) {
       answerClient(asker, retryLater(ErrorCode::RateLimited, "too many moves"));
       continue;
     }
-    matches_.post([this, asker, peer = seat->session->link()->remote(), text = std::move(*json)] {
-      startForClient(asker, peer, text);
-    });
+    matches_.post(
+        [this, asker, asked = std::move(*request)] { startForClient(asker, asked.from, asked.json); });
   }
 }
 
 Seat* Moves::seatOf(Asker asker) const {
   Seat* seat = seats_.find(asker.seat);
-  return seat && seat->connection && seat->connects == asker.connects ? seat : nullptr;
+  return seat && seat->session->clients() == asker.client ? seat : nullptr;
 }
 
 void Moves::startForClient(Asker asker, const transport::Address& peer, const std::string& json) {
@@ -47,7 +46,7 @@ void Moves::startForClient(Asker asker, const transport::Address& peer, const st
 void Moves::placeClient(Asker asker, JoinRequest request, const Identity& identity,
                         Answer<JoinReply> answer) {
   const Seat* seat = seatOf(asker);
-  if (!seat) return answer(ApiError{ErrorCode::Conflict, "the connection that asked is gone"});
+  if (!seat) return answer(ApiError{ErrorCode::Conflict, "the client that asked is gone"});
   const JoinOptions& options = request.options;
   PlayerInfo info = seat->info;
   if (!identity.userId.empty()) {

@@ -17,10 +17,10 @@ class Moves {
   void start(MatchSlot& slot, request::Move move);
 
  private:
-  /// A seat, for as long as it has the connection that asked.
+  /// A seat, for as long as it has the client that asked.
   struct Asker {
     std::uint64_t seat;
-    std::uint32_t connects;
+    std::uint32_t client;
   };
 
   [[nodiscard]] Seat* seatOf(Asker asker) const;

@@ -43,7 +43,7 @@ void Prefetcher::learn(HostedMatch& match) {
   addAll(match.record_.inputs);
   addAll(match.record_.words);
   for (const Visit& visit : firstPlayers(match.visits_)) {
-    if (!visit.viewer_) continue;
+    if (!visit.viewer_ || !visit.link_) continue;
     out.add(visit.link_);
     out.addExchanges(*visit.link_->connection_);
     out.addExchanges(visit.link_->channel_);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "matchwood/transport/units.hpp"
+
 namespace matchwood::hosting {
 namespace {
 
@@ -20,16 +22,24 @@ transport::ChannelOptions channelOptionsFor(const Game& game) {
 
 }  // namespace
 
-SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, ClosingLinks& closing)
+JoinReply describeSeat(const Seat& seat) {
+  const MatchSetup& setup = seat.slot->setup;
+  return {.matchId = setup.id,
+          .match = setup.type,
+          .player = seat.player,
+          .userId = seat.info.userId,
+          .resume = seat.session->secret().text(setup.id),
+          .code = setup.code};
+}
+
+SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended)
     : context_(context),
       matches_(matches),
       matchmaker_(matchmaker),
-      closing_(closing),
-      welcome_(control::encode(control::Welcome{
-          protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
-          static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())})),
+      ended_(ended),
+      welcome_{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()), static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())},
       channelOptions_(channelOptionsFor(context.game)) {
-  if (welcome_.size() > transport::maxMessageBytes) {
+  if (welcome_.schema.size() + 64 > transport::maxMessageBytes) {
     throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");
   }
 }
@@ -44,27 +54,27 @@ Seat& SeatTable::reserve(MatchSlot& slot, PlayerInfo info, Instant expires) {
 void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> connection,
                         const transport::Address& peer) {
   MatchSlot& slot = *seat.slot;
-  if (seat.connection) {
-    endVisit(seat);
-    matches_.note(slot, record::Drop{seat.player});
-  }
+  if (seat.connection) dropVisit(seat);
   auto link = std::make_unique<Link>(connection, peer, channelOptions_, context_.now);
-  link->sendReliable(welcome_);
   matches_.change(slot, [this, session = seat.session, fresh = std::move(link)](HostedMatch*) mutable {
-    closing_.add(session->replaceLink(std::move(fresh)),
-                 {EndReason::Replaced, "the player connected from elsewhere"});
+    ended_.addReplaced(session->connect(std::move(fresh), welcome_));
   });
   seat.connection = std::move(connection);
-  ++seat.connects;
   seat.claim = std::move(seat.ticket->claim);
   seat.givenUp = false;
   seat.ticket.reset();
 
   const bool resumed = seat.state != SeatState::Reserved;
   setState(seat, SeatState::Connected);
-  beginVisit(seat, resumed);
+  resumed ? resumeVisit(seat) : beginVisit(seat);
   context_.count(resumed ? Count::Resumes : Count::Connects);
   log(Severity::Debug, slot.setup.id, seat.player, resumed ? "resumed" : "joined");
+}
+
+void SeatTable::connect(EndedSeat& seat, std::shared_ptr<transport::Connection> connection,
+                        const transport::Address& peer) {
+  ended_.connect(seat, std::make_unique<Link>(std::move(connection), peer, channelOptions_, context_.now),
+                 welcome_);
 }
 
 void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info) {
@@ -73,7 +83,7 @@ void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info) {
   seat.session->replica().resets.reset();
   if (!seat.connection) seat.state = SeatState::Reserved;
   place(to, std::move(owned));
-  if (seat.connection) beginVisit(seat, false);
+  if (seat.connection) beginVisit(seat);
   to.reviewAt(context_.now);
   context_.count(Count::Moves);
 }
@@ -81,8 +91,11 @@ void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info) {
 void SeatTable::release(Seat& seat, const control::Ended& notice) {
   MatchSlot& slot = *seat.slot;
   if (notice.reason == EndReason::Left) leaveParty(seat);
+  ended_.expect(seat.handle());
   matches_.change(slot, [this, owned = takeOut(seat, notice.reason), notice](HostedMatch*) {
-    closing_.add(owned->session->replaceLink(nullptr), notice);
+    const Instant messagesExpire =
+        context_.now + owned->slot->rules.grace + 2 * context_.options.connectionTimeout;
+    ended_.add({owned->session, describeSeat(*owned), std::move(owned->ticket), messagesExpire}, notice);
   });
 }
 
@@ -107,8 +120,10 @@ Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned) {
 
 std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
   MatchSlot& slot = *seat.slot;
-  if (seat.connection) endVisit(seat);
-  if (seat.state != SeatState::Reserved) matches_.note(slot, record::Leave{seat.player, reason});
+  if (seat.state != SeatState::Reserved) {
+    endVisit(seat);
+    matches_.note(slot, record::Leave{seat.player, reason});
+  }
   log(Severity::Debug, slot.setup.id, seat.player, "left: " + std::string{name(reason)});
 
   byHandle_.erase(seat.handle());
@@ -125,12 +140,26 @@ std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
   return owned;
 }
 
-void SeatTable::beginVisit(const Seat& seat, bool resumed) {
+void SeatTable::beginVisit(const Seat& seat) {
   MatchSlot& slot = *seat.slot;
-  matches_.note(slot,
-                resumed ? record::Event{record::Resume{seat.player}} : record::Join{seat.player, seat.info});
-  matches_.change(slot, [&slot, session = seat.session, player = seat.player, resumed](HostedMatch* match) {
-    if (match) match->beginVisit({session, player, session->secret().text(slot.setup.id), resumed});
+  matches_.note(slot, record::Join{seat.player, seat.info});
+  matches_.change(slot, [&slot, session = seat.session, player = seat.player](HostedMatch* match) {
+    if (match) match->beginVisit({session, player, session->secret().text(slot.setup.id)});
+  });
+}
+
+void SeatTable::dropVisit(const Seat& seat) {
+  matches_.note(*seat.slot, record::Drop{seat.player});
+  matches_.change(*seat.slot, [player = seat.player](HostedMatch* match) {
+    if (match) match->dropVisit(player);
+  });
+}
+
+void SeatTable::resumeVisit(const Seat& seat) {
+  MatchSlot& slot = *seat.slot;
+  matches_.note(slot, record::Resume{seat.player});
+  matches_.change(slot, [&slot, session = seat.session, player = seat.player](HostedMatch* match) {
+    if (match) match->resumeVisit(player, session->secret().text(slot.setup.id));
   });
 }
 
@@ -177,6 +206,13 @@ void SeatTable::reviewSeat(Seat& seat) {
   if (seat.ticket && context_.now >= seat.ticket->expires) seat.ticket.reset();
   if (seat.ticket) slot.reviewAt(seat.ticket->expires);
 
+  if (seat.session->streams().overflowed()) {
+    const std::string why = "more than " + std::to_string(MessageStreams::maxQueuedBytes / 1'000'000) +
+                            " MB of messages were waiting for the client";
+    log(Severity::Warning, slot.setup.id, seat.player, "removed: " + why);
+    context_.count(Count::SlowClients);
+    return release(seat, {EndReason::TooSlow, why});
+  }
   if (seat.connection) {
     const Link& link = *seat.session->link();
     if (link.fault()) return release(seat, *link.fault());
@@ -201,18 +237,21 @@ bool SeatTable::reviewConnection(Seat& seat) {
   // A newer ticket's secret is for its own connection to confirm.
   ResumeSecret& secret = seat.session->secret();
   const std::string* known = slot.match->visitOf(seat.player)->confirmedSecret();
-  if (known && !seat.ticket && !secret.confirmed() && *known == secret.text(slot.setup.id)) secret.confirm();
+  if (known && !seat.ticket && !secret.confirmed() && *known == secret.text(slot.setup.id))
+    secret.confirm(seat.session->clients());
 
   if (seat.connection->isOpen()) {
     if (!isStalled(*seat.session->link(), context_.options, context_.now)) return true;
     context_.count(Count::SlowClients);
+    log(Severity::Warning, slot.setup.id, seat.player,
+        "dropped: its client acknowledged nothing for " +
+            transport::formatDuration(2 * context_.options.connectionTimeout));
   }
-  endVisit(seat);
+  dropVisit(seat);
   std::exchange(seat.connection, {})->close(context_.sink);
-  seat.session->replaceLink(nullptr);
+  seat.session->disconnect();
   setState(seat, SeatState::Dropped);
   seat.expires = context_.now + slot.rules.grace;
-  matches_.note(slot, record::Drop{seat.player});
   context_.count(Count::Drops);
   log(Severity::Debug, slot.setup.id, seat.player, "dropped");
   return false;

@@ -2,21 +2,10 @@
 // an event of its match's next record.
 #pragma once
 
-#include "host/claims.hpp"
-#include "host/closing_links.hpp"
+#include "host/ended_seats.hpp"
 #include "host/match_table.hpp"
 
 namespace matchwood::hosting {
-
-/// The one ticket that may connect to a seat.
-struct SeatTicket {
-  std::uint64_t clientId = 0;
-  Instant expires;
-  std::optional<SeatKey> socketKey;  ///< When it is for a WebSocket.
-  std::shared_ptr<void> lease;       ///< See `JoinRequest::lease`.
-  Claims::Entry claim;
-  bool vouched = false;  ///< A backend asked for it.
-};
 
 /// A player's or a spectator's place.
 struct Seat {
@@ -29,7 +18,6 @@ struct Seat {
   const std::shared_ptr<Session> session = std::make_shared<Session>();
   /// The newest, while it is connected. The session has it from the end of the match's turn.
   std::shared_ptr<transport::Connection> connection;
-  std::uint32_t connects = 0;
   Claims::Entry claim;  ///< Of the join that connected last.
   /// Its player has left. It stays only while a later join, by the same user, has a ticket for it.
   bool givenUp = false;
@@ -38,6 +26,9 @@ struct Seat {
   /// Names it for as long as it lasts, through moves too.
   [[nodiscard]] std::uint64_t handle() const { return session->secret().handle(); }
 };
+
+/// A join's answer, without a ticket.
+JoinReply describeSeat(const Seat& seat);
 
 struct SeatCounts {
   std::uint32_t players = 0;   ///< Connected.
@@ -50,11 +41,13 @@ struct SeatCounts {
 
 class SeatTable {
  public:
-  SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, ClosingLinks& closing);
+  SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended);
 
   Seat& reserve(MatchSlot& slot, PlayerInfo info, Instant expires);
   /// Replaces any connection that it has.
   void connect(Seat& seat, std::shared_ptr<transport::Connection> connection, const transport::Address& peer);
+  void connect(EndedSeat& seat, std::shared_ptr<transport::Connection> connection,
+               const transport::Address& peer);
   /// Takes it to another match, on the same connection. The match that it leaves must not be in a turn.
   void transfer(Seat& seat, MatchSlot& to, PlayerInfo info);
   void release(Seat& seat, const control::Ended& notice);
@@ -105,7 +98,9 @@ class SeatTable {
   [[nodiscard]] const Seating& seatingOf(const MatchSlot& slot) const;
   Seat& place(MatchSlot& slot, std::unique_ptr<Seat> seat);
   std::unique_ptr<Seat> takeOut(Seat& seat, EndReason reason);
-  void beginVisit(const Seat& seat, bool resumed);
+  void beginVisit(const Seat& seat);
+  void dropVisit(const Seat& seat);
+  void resumeVisit(const Seat& seat);
   void endVisit(const Seat& seat);
   void setState(Seat& seat, SeatState state);
   void tally(const Seat& seat, int change);
@@ -119,8 +114,8 @@ class SeatTable {
   HostContext& context_;
   MatchTable& matches_;
   Matchmaker& matchmaker_;
-  ClosingLinks& closing_;
-  std::vector<std::uint8_t> welcome_;
+  EndedSeats& ended_;
+  control::Welcome welcome_;
   transport::ChannelOptions channelOptions_;
   std::unordered_map<MatchNumber, Seating> byMatch_;
   std::unordered_map<std::uint64_t, Seat*> byHandle_;

@@ -3,23 +3,23 @@
 #include <cstring>
 
 namespace matchwood::hosting {
+namespace {
 
-JoinReply describeSeat(const Seat& seat) {
-  const MatchSetup& setup = seat.slot->setup;
-  return {.matchId = setup.id,
-          .match = setup.type,
-          .player = seat.player,
-          .userId = seat.info.userId,
-          .resume = seat.session->secret().text(setup.id),
-          .code = setup.code};
+std::uint64_t handleIn(const transport::UserData& userData) {
+  std::uint64_t handle = 0;
+  std::memcpy(&handle, userData.data(), sizeof handle);
+  return handle;
 }
 
-Tickets::Tickets(HostContext& context, SeatTable& seats, Claims& claims)
+}  // namespace
+
+Tickets::Tickets(HostContext& context, SeatTable& seats, EndedSeats& ended, Claims& claims)
     : context_(context),
       seats_(seats),
+      ended_(ended),
       claims_(claims),
       netcode_({.publicAddresses = context.options.publicAddresses,
-                .admit = std::bind_front(&Tickets::seatOf, this),
+                .admit = std::bind_front(&Tickets::admits, this),
                 // A seat can have a connection that is being replaced, or told goodbye, besides its own.
                 .maxConnections = static_cast<std::uint32_t>(2 * context.options.maxPlayers + 64),
                 .ticketLifetime = context.options.ticketLifetime,
@@ -27,7 +27,7 @@ Tickets::Tickets(HostContext& context, SeatTable& seats, Claims& claims)
                context.now) {}
 
 JoinReply Tickets::issue(Seat& seat, JoinRequest& request) {
-  std::string ticket = mint(seat, request);
+  std::string ticket = mint(seat.handle(), seat.ticket, request);
   seat.ticket->lease = std::move(request.lease);
   const std::string& claim = request.options.claim;
   seat.ticket->claim = claims_.add(claim.empty() ? claimOfTicket(ticket) : claim, seat.handle());
@@ -45,24 +45,33 @@ JoinReply Tickets::issue(Seat& seat, JoinRequest& request) {
   return reply;
 }
 
-std::string Tickets::mint(Seat& seat, const JoinRequest& request) {
-  const std::uint64_t handle = seat.handle();
+std::string Tickets::mint(std::uint64_t handle, std::optional<SeatTicket>& ticket,
+                          const JoinRequest& request) {
   // A WebSocket needs no session keys, so a proof is all of its ticket.
   if (request.options.transport == TransportKind::WebSocket) {
-    seat.ticket = {.expires = context_.now + context_.options.ticketLifetime, .socketKey = randomSeatKey()};
-    return context_.fleetTag + SeatProof{handle, *seat.ticket->socketKey}.text();
+    ticket = {.expires = context_.now + context_.options.ticketLifetime, .socketKey = randomSeatKey()};
+    return context_.fleetTag + SeatProof{handle, *ticket->socketKey}.text();
   }
   transport::UserData userData{};
   std::memcpy(userData.data(), &handle, sizeof handle);
-  const transport::Ticket ticket = netcode_.issueTicket(userData, context_.now, request.tryFirst);
-  seat.ticket = {ticket.clientId, ticket.expires};
-  return transport::toBase64(ticket.bytes);
+  const transport::Ticket issued = netcode_.issueTicket(userData, context_.now, request.tryFirst);
+  ticket = {issued.clientId, issued.expires};
+  return transport::toBase64(issued.bytes);
 }
 
 Outcome<JoinReply> Tickets::resume(JoinRequest& request) {
   if (const std::optional<SeatProof> proof = ResumeSecret::parse(request.options.resume)) {
     Seat* seat = seats_.find(proof->handle);
     if (seat && seat->session->secret().accepts(proof->key)) return issue(*seat, request);
+    EndedSeat* ended = ended_.find(proof->handle);
+    if (ended && ended->session->secret().accepts(proof->key)) {
+      JoinReply reply = ended->description;
+      reply.ticket = mint(proof->handle, ended->ticket, request);
+      return reply;
+    }
+    if (ended_.isExpected(proof->handle)) return retryLater(ErrorCode::Unavailable, "the match is busy");
+    if (seat && seat->session->secret().wasReplaced(proof->key))
+      return ApiError{ErrorCode::Conflict, replacedNotice};
   }
   return ApiError{ErrorCode::WrongCode,
                   "that resume secret fits no seat: the match has ended, the seat was given up, or a newer "
@@ -77,18 +86,26 @@ Seat* Tickets::claimedBy(const std::string& claim) const {
   return nullptr;
 }
 
-Seat* Tickets::seatOf(std::uint64_t clientId, const transport::UserData& userData) const {
-  std::uint64_t handle = 0;
-  std::memcpy(&handle, userData.data(), sizeof handle);
-  Seat* seat = seats_.find(handle);
-  return seat && seat->ticket && !seat->ticket->socketKey && seat->ticket->clientId == clientId ? seat
-                                                                                                : nullptr;
+const SeatTicket* Tickets::ticketOf(std::uint64_t handle) const {
+  if (const Seat* seat = seats_.find(handle)) return seat->ticket ? &*seat->ticket : nullptr;
+  const EndedSeat* ended = ended_.find(handle);
+  return ended && ended->ticket ? &*ended->ticket : nullptr;
+}
+
+bool Tickets::admits(std::uint64_t clientId, const transport::UserData& userData) const {
+  const SeatTicket* ticket = ticketOf(handleIn(userData));
+  return ticket && !ticket->socketKey && ticket->clientId == clientId;
+}
+
+void Tickets::connect(std::uint64_t handle, std::shared_ptr<transport::Connection> connection,
+                      const transport::Address& peer) {
+  if (Seat* seat = seats_.find(handle)) return seats_.connect(*seat, std::move(connection), peer);
+  seats_.connect(*ended_.find(handle), std::move(connection), peer);
 }
 
 void Tickets::receive(const transport::Datagram& datagram) {
   if (auto accepted = netcode_.receive(datagram, context_.now, context_.sink)) {
-    seats_.connect(*seatOf(accepted->clientId, accepted->userData), std::move(accepted->connection),
-                   accepted->address);
+    connect(handleIn(accepted->userData), std::move(accepted->connection), accepted->address);
   }
 }
 
@@ -96,10 +113,10 @@ bool Tickets::connectSocket(std::string_view ticket, std::shared_ptr<transport::
                             const transport::Address& peer) {
   if (!ticket.starts_with(context_.fleetTag)) return false;
   const std::optional<SeatProof> proof = SeatProof::parse(ticket.substr(context_.fleetTag.size()));
-  Seat* seat = proof ? seats_.find(proof->handle) : nullptr;
-  const bool usable = seat && seat->ticket && seat->ticket->socketKey && context_.now < seat->ticket->expires;
-  if (!usable || !transport::constantTimeEqual(*seat->ticket->socketKey, proof->key)) return false;
-  seats_.connect(*seat, std::move(connection), peer);
+  const SeatTicket* held = proof ? ticketOf(proof->handle) : nullptr;
+  const bool usable = held && held->socketKey && context_.now < held->expires;
+  if (!usable || !transport::constantTimeEqual(*held->socketKey, proof->key)) return false;
+  connect(proof->handle, std::move(connection), peer);
   return true;
 }
 

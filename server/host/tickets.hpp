@@ -7,12 +7,9 @@
 
 namespace matchwood::hosting {
 
-/// A join's answer, without a ticket.
-JoinReply describeSeat(const Seat& seat);
-
 class Tickets {
  public:
-  Tickets(HostContext& context, SeatTable& seats, Claims& claims);
+  Tickets(HostContext& context, SeatTable& seats, EndedSeats& ended, Claims& claims);
 
   /// Replaces the seat's ticket, and takes the request's lease.
   JoinReply issue(Seat& seat, JoinRequest& request);
@@ -27,11 +24,16 @@ class Tickets {
   [[nodiscard]] transport::NetcodeServer& netcode() { return netcode_; }
 
  private:
-  std::string mint(Seat& seat, const JoinRequest& request);
-  [[nodiscard]] Seat* seatOf(std::uint64_t clientId, const transport::UserData& userData) const;
+  std::string mint(std::uint64_t handle, std::optional<SeatTicket>& ticket, const JoinRequest& request);
+  /// That of a seat, or of one that has ended. Null if it has none.
+  [[nodiscard]] const SeatTicket* ticketOf(std::uint64_t handle) const;
+  void connect(std::uint64_t handle, std::shared_ptr<transport::Connection> connection,
+               const transport::Address& peer);
+  [[nodiscard]] bool admits(std::uint64_t clientId, const transport::UserData& userData) const;
 
   HostContext& context_;
   SeatTable& seats_;
+  EndedSeats& ended_;
   Claims& claims_;
   transport::NetcodeServer netcode_;
 };

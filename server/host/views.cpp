@@ -1,9 +1,21 @@
 #include "host/views.hpp"
 
 namespace matchwood::hosting {
+namespace {
 
-Views::Views(World& world, const Game& game, std::function<void(const FieldInfo&, Repair)> onRepair)
-    : replicator_(world, game), codecContext_{.refs = &replicator_.refs()} {
+bool sendsReferences(const Game& game) {
+  return std::ranges::any_of(game.declared().messages, [](const MessageType& type) {
+    return type.hasReferences && type.options.from != Sender::Client;
+  });
+}
+
+}  // namespace
+
+Views::Views(World& world, const Game& game, std::function<void(const FieldInfo&, Repair)> onRepair,
+             std::function<void()> onLastState)
+    : replicator_(world, game),
+      codecContext_{.refs = &replicator_.messageRefs(sendsReferences(game))},
+      onLastState_(std::move(onLastState)) {
   codecContext_.onRepair = onRepair;
   replicator_.onRepair(std::move(onRepair));
 }

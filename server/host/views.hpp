@@ -1,4 +1,4 @@
-// Who sees what of one match: its replicator, with a viewer for each player who is connected.
+// Who sees what of one match: its replicator, with a viewer for each player.
 #pragma once
 
 #include "match/simulation.hpp"
@@ -9,7 +9,8 @@ namespace matchwood::hosting {
 class Views final : public ViewControl {
  public:
   /// `onRepair` hears of each value, in state or in a message, that had to be changed to fit its field.
-  Views(World& world, const Game& game, std::function<void(const FieldInfo&, Repair)> onRepair);
+  Views(World& world, const Game& game, std::function<void(const FieldInfo&, Repair)> onRepair,
+        std::function<void()> onLastState);
 
   /// A viewer that starts from nothing. The player must outlive it.
   Viewer& add(const Participant& player, std::uint64_t epoch);
@@ -25,7 +26,8 @@ class Views final : public ViewControl {
   }
   void update(const Participant& player) override;
   [[nodiscard]] const CodecContext& codecContext() override { return codecContext_; }
-  [[nodiscard]] std::uint64_t resets() const override { return replicator_.resets(); }
+  void showLastState() override { onLastState_(); }
+  [[nodiscard]] std::uint64_t resets() const { return replicator_.resets(); }
 
  private:
   struct Entry {
@@ -35,6 +37,7 @@ class Views final : public ViewControl {
 
   Replicator replicator_;
   CodecContext codecContext_;
+  std::function<void()> onLastState_;
   std::map<PlayerId, Entry> byPlayer_;
   std::map<const Viewer*, const Participant*> byViewer_;
   std::pair<const Viewer*, const Participant*> lastAsked_;  // a rule is asked about one many times in a row

@@ -103,6 +103,8 @@ class Decoder {
         return record::Command{from.number(), text(from.name()), text(from.text())};
       case fb::Kind::Pause:
         return record::Pause{from.flag()};
+      case fb::Kind::Queued:
+        return record::Queued{player, from.number()};
       case fb::Kind::Drain:
         return record::Drain{};
       case fb::Kind::Close:

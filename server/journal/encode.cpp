@@ -91,6 +91,9 @@ class Encoder {
     return {.kind = fb::Kind::Command, .number = from.number, .name = from.name, .text = from.argument};
   }
   static Flat flatten(const record::Pause& from) { return {.kind = fb::Kind::Pause, .flag = from.paused}; }
+  static Flat flatten(const record::Queued& from) {
+    return {.kind = fb::Kind::Queued, .player = from.player, .number = from.bytes};
+  }
   static Flat flatten(const record::Drain& /*from*/) { return {fb::Kind::Drain}; }
   static Flat flatten(const record::Close& from) { return {.kind = fb::Kind::Close, .reason = from.reason}; }
 

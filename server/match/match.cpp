@@ -146,21 +146,15 @@ void Reply::send(const std::type_info& type, const void* answer) const {
     throw std::invalid_argument("the answer to \"" + messages[type_].codec.type().name() +
                                 "\" is not of the type that Game::request declared");
   }
-  const Participant* asker = simulation_->reach().roster().find(player_);
-  if (!asker || asker->resumes != resumes_) return;
+  if (!simulation_->reach().roster().find(player_)) return;
   simulation_->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_},
                     answer);
 }
 
 void Reply::refuse(std::string_view reason) const {
-  const Participant* asker = simulation_->reach().roster().find(player_);
-  if (!asker || asker->resumes != resumes_) return;
-  simulation_->post({.kind = MessageKind::Refusal,
-                     .type = type_,
-                     .request = request_,
-                     .player = player_,
-                     .reason = std::string{reason}},
-                    nullptr);
+  if (!simulation_->reach().roster().find(player_)) return;
+  simulation_->post({.kind = MessageKind::Refusal, .type = type_, .request = request_, .player = player_},
+                    &reason);
 }
 
 PlayerId Player::id() const { return static_cast<const Participant*>(this)->playerId; }
@@ -169,6 +163,7 @@ bool Player::connected() const { return behind(this).isConnected; }
 Match& Player::match() const { return behind(this).simulation->match(); }
 World& Player::world() const { return behind(this).simulation->world(); }
 TeamId Player::team() const { return behind(this).teamId; }
+std::size_t Player::queuedBytes() const { return behind(this).queued; }
 bool Player::inputIsFresh() const { return behind(this).freshInput; }
 double Player::viewTick() const { return static_cast<double>(behind(this).viewTime) / viewTimePerTick; }
 

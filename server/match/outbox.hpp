@@ -14,10 +14,8 @@ struct Outgoing {
   PlayerId player = PlayerId::None;
   std::optional<TeamId> team;
   std::optional<NetId> about;
-  std::string reason;
   std::uint64_t tick = 0;
-  std::uint64_t resets = 0;  ///< Its ids mean nothing after a later one.
-  std::size_t firstWord = 0;
+  std::shared_ptr<const std::vector<std::uint8_t>> bytes;  ///< Packed, and naming hidden entities too.
 };
 
 namespace request {
@@ -56,12 +54,12 @@ using HostRequest = std::variant<request::Kick, request::Move, request::Tell, re
 
 struct Outbox {
   std::vector<Outgoing> messages;
-  std::vector<Word> words;  ///< The messages' values.
+  std::size_t messageBytes = 0;
   std::vector<HostRequest> requests;
 
   void clearMessages() {
     messages.clear();
-    words.clear();
+    messageBytes = 0;
   }
 };
 

@@ -16,11 +16,11 @@ struct Participant : Player {
   TeamId teamId = TeamId::None;
   bool isConnected = true;
   bool freshInput = false;
-  std::uint32_t resumes = 0;
   std::uint64_t inputTick = 0;  ///< When `inputValue` was last set; 0 while it is the default.
   std::uint64_t viewTime = 0;
   std::shared_ptr<void> inputValue;  ///< Null for a spectator, and in a game without input.
   std::size_t budget = 0;
+  std::size_t queued = 0;
   Entity focus;
   Entity controlled;
   PlayerInfo about;

@@ -150,13 +150,21 @@ void Simulation::useInput(const std::type_info& type) {
 void Simulation::post(Outgoing message, const void* value) {
   if (!views_) return;
   message.tick = tick_;
-  message.resets = views_->resets();
-  message.firstWord = outbox_.words.size();
-  if (value) {
+  thread_local std::vector<std::uint8_t> buffer;
+  thread_local std::vector<Word> words;
+  const MessageHeader header{message.kind, message.type, 0, static_cast<std::uint32_t>(tick_),
+                             message.request};
+  std::span<const std::uint8_t> bytes;
+  if (message.kind == MessageKind::Refusal) {
+    bytes = writeRefusal(header, *static_cast<const std::string_view*>(value), buffer);
+  } else {
     const Codec& codec = game_.declared().messages[message.type].codec;
-    outbox_.words.resize(message.firstWord + codec.type().words());
-    codec.toWords(value, outbox_.words.data() + message.firstWord, views_->codecContext());
+    words.resize(std::max(words.size(), codec.type().words()));
+    codec.toWords(value, words.data(), views_->codecContext());
+    bytes = writeMessage(header, codec.type(), words.data(), buffer);
   }
+  message.bytes = std::make_shared<const std::vector<std::uint8_t>>(bytes.begin(), bytes.end());
+  outbox_.messageBytes += bytes.size();
   outbox_.messages.push_back(std::move(message));
 }
 
@@ -185,7 +193,6 @@ void Simulation::apply(const record::Resume& event) {
   Participant* player = roster_.find(event.player);
   if (!player) return;
   player->isConnected = true;
-  ++player->resumes;
   if (!player->isSpectator()) fire(hooks_.resume, *player);
 }
 
@@ -219,7 +226,6 @@ void Simulation::apply(const record::Message& event) {
   Reply reply;
   reply.simulation_ = this;
   reply.player_ = event.player;
-  reply.resumes_ = player->resumes;
   reply.type_ = event.type;
   reply.request_ = event.request;
 
@@ -249,11 +255,17 @@ void Simulation::apply(const record::Pause& event) {
   if (!paused_) world_.resume();
 }
 
+void Simulation::apply(const record::Queued& event) {
+  if (Participant* player = roster_.find(event.player)) player->queued = event.bytes;
+}
+
 void Simulation::apply(const record::Drain& /*event*/) { fire(hooks_.drain); }
 
 void Simulation::apply(const record::Close& event) {
   closing_ = true;
   fire(hooks_.close, event.reason);
+  // After an error, a tick may have been left half done.
+  if (views_ && event.reason != EndReason::Error) attempt([this] { views_->showLastState(); });
   while (!roster_.players().empty()) apply(record::Leave{roster_.players().front()->id(), event.reason});
 }
 

@@ -24,8 +24,8 @@ class ViewControl {
   virtual void update(const Participant& player) = 0;
 
   [[nodiscard]] virtual const CodecContext& codecContext() = 0;
-  /// How often ids have started anew.
-  [[nodiscard]] virtual std::uint64_t resets() const = 0;
+  /// The match is closing. What it holds now, before its players leave, is what they are left with.
+  virtual void showLastState() = 0;
 
  protected:
   ~ViewControl() = default;
@@ -90,7 +90,7 @@ class Simulation {
   [[nodiscard]] MatchHooks& hooks() { return hooks_; }
   [[nodiscard]] ViewControl* views() const { return views_; }
   void useInput(const std::type_info& type);
-  /// `value` is null for a refusal.
+  /// For a refusal, `value` is its reason, as a `std::string_view`.
   void post(Outgoing message, const void* value);
   void startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done);
 
@@ -114,6 +114,7 @@ class Simulation {
   void apply(const record::JobDone& event);
   void apply(const record::Command& event);
   void apply(const record::Pause& event);
+  void apply(const record::Queued& event);
   void apply(const record::Drain& event);
   void apply(const record::Close& event);
 

@@ -5,6 +5,10 @@ namespace {
 
 /// Without snapshots, empty packets keep acknowledgements coming.
 constexpr std::chrono::milliseconds longestSilence{500};
+/// Messages may save up this much of the budget, so that an ordinary burst is not spread out.
+constexpr double burstSeconds = 0.25;
+/// The envelope, and the connection's prefix and tag.
+constexpr std::size_t packetOverhead = 64;
 
 }  // namespace
 
@@ -32,7 +36,9 @@ bool Link::receive(Scratch& scratch, Packet& packet) {
     }
     if (packet.receipt.ackedCount > 0) lastAcked_ = payload->arrived;
     mtu_.acknowledge(packet.receipt.acked());
+    packet.envelope = *envelope;
     if (!envelope->reliable.empty()) {
+      if (!listening_ && !awaitsHello_) return true;
       owesAck_ = mayHaveMessages_ = true;
       if (isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable))) {
         ++scratch.counts[Count::MalformedPackets];
@@ -40,7 +46,6 @@ bool Link::receive(Scratch& scratch, Packet& packet) {
       }
     }
     channel_.acknowledge(packet.receipt.sequence);
-    packet.envelope = *envelope;
     return true;
   }
   return false;
@@ -53,12 +58,51 @@ void Link::take(const control::Hello& hello) {
   }
 }
 
-void Link::send(const control::Message& message) { sendReliable(control::encode(message)); }
+std::optional<control::Hello> Link::takeHello() {
+  const std::optional<transport::Bytes> first = awaitsHello_ ? channel_.nextMessage() : std::nullopt;
+  if (!first) return std::nullopt;
+  awaitsHello_ = false;
+  const std::optional<control::Message> message = control::decode(*first);
+  if (const auto* hello = message ? std::get_if<control::Hello>(&*message) : nullptr) return *hello;
+  fault_ = {EndReason::BadData, "the first message was no hello"};
+  return control::Hello{};
+}
 
-void Link::sendReliable(transport::Bytes message) {
-  sendingReliable_ = true;
-  // After one is left out, none may follow it.
-  overflowed_ = overflowed_ || channel_.sendMessage(message) != transport::SendStatus::Queued;
+std::optional<transport::Bytes> Link::readMessage() {
+  const std::optional<transport::Bytes> bytes = awaitsHello_ ? std::nullopt : channel_.nextMessage();
+  const std::optional<transport::Bytes> message = bytes ? streams_->in().take(*bytes) : std::nullopt;
+  if (bytes && !message) fault_ = {EndReason::BadData, "a reliable message was malformed or too large"};
+  mayHaveMessages_ = message.has_value();
+  return message;
+}
+
+void Link::carry(MessageStreams* streams) {
+  streams_ = streams;
+  sendsAll_ = false;
+  wake();
+}
+
+void Link::allow(std::size_t rate, Instant now, bool all) {
+  const auto perSecond = static_cast<double>(rate);
+  const double seconds =
+      std::min(std::chrono::duration<double>(now - std::exchange(lastAllowed_, now)).count(), 1.0);
+  // A match that ticks seldom still gets all that the time since its last tick has earned.
+  const double most = perSecond * (credit_ > 0 ? burstSeconds : std::max(burstSeconds, seconds));
+  if (credit_ < most) credit_ = std::min(credit_ + perSecond * seconds, most);
+  snapshotShare_ = std::min(snapshotShare_ + perSecond * seconds / 2, most / 2);
+  sendsAll_ = all;
+}
+
+void Link::sendAlone(const control::Message& message) {
+  if (channel_.sendMessage(control::encode(message)) != transport::SendStatus::Queued) return;
+  credit_ = std::max(credit_, 1.1 * static_cast<double>(channel_.queuedBytes()));
+  wake();
+}
+
+bool Link::reliableDue(Instant now) {
+  if (credit_ <= 0) return false;
+  if (streams_) streams_->feed(channel_, sendsAll_);
+  return channel_.reliableDue(now);
 }
 
 void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& header, Viewer* viewer) {
@@ -72,14 +116,27 @@ void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& heade
     envelope.body = snapshot.pages;
     envelope.header.flags = snapshot.flags | EnvelopeFlags::snapshot;
     ++scratch.counts[Count::SnapshotsSent];
+    if (sendingReliable_) {
+      const double taken =
+          std::min(snapshotShare_, static_cast<double>(envelope.body.size() + packetOverhead));
+      snapshotShare_ -= taken;
+      credit_ -= taken;
+    }
   }
   std::size_t room = maxPageBytes - envelope.body.size();
   if (!unreliable_.empty()) {
     envelope.unreliable = unreliable_.take(room);
     room -= envelope.unreliable.size();
+    messageBytes_ += envelope.unreliable.size();
   }
   const std::span<std::uint8_t> reliable = std::span{scratch.reliable}.first(room);
-  if (sendingReliable_) envelope.reliable = reliable.first(channel_.writeReliable(reliable));
+  if (sendingReliable_ && reliableDue(now)) {
+    envelope.reliable = reliable.first(channel_.writeReliable(reliable));
+    const std::size_t cost = envelope.reliable.size() + (viewer ? 0 : packetOverhead);
+    credit_ -= static_cast<double>(cost);
+    // The welcome and the greeting come before any snapshot, and so take nothing from one.
+    if (sendsAll_) messageBytes_ += cost;
+  }
 
   mtu_.send(*connection_, scratch.writer.write(envelope), packet.sequence, stats(), now, *scratch.sink);
   ++scratch.counts[Count::PacketsSent];
@@ -91,9 +148,12 @@ void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& heade
 
 void Link::flush(Scratch& scratch, Instant now, const EnvelopeHeader& header) {
   const bool burst = owesAck_;
-  sendingReliable_ = sendingReliable_ && !delivered();
+  if (sendingReliable_) {
+    if (streams_) streams_->feed(channel_, sendsAll_);
+    sendingReliable_ = !delivered();
+  }
   while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence ||
-         (sendingReliable_ && channel_.reliableDue(now)) || (burst && channel_.acksOverdue())) {
+         (sendingReliable_ && reliableDue(now)) || (burst && channel_.acksOverdue())) {
     sendPacket(scratch, now, header, nullptr);
   }
   connection_->update(now, *scratch.sink);

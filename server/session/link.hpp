@@ -5,6 +5,7 @@
 #include "matchwood/transport/channel.hpp"
 #include "matchwood/transport/connection.hpp"
 #include "matchwood/transport/path_mtu.hpp"
+#include "session/message_streams.hpp"
 #include "session/scratch.hpp"
 
 namespace matchwood::hosting {
@@ -21,16 +22,25 @@ class Link {
 
   /// Fills `packet` with the next fresh one, which is valid until this thread reads another.
   bool receive(Scratch& scratch, Packet& packet);
-  std::optional<transport::Bytes> nextMessage() {
-    if (!mayHaveMessages_) return std::nullopt;
-    auto message = channel_.nextMessage();
-    mayHaveMessages_ = message.has_value();
-    return message;
-  }
+  /// The connection's first message, once.
+  std::optional<control::Hello> takeHello();
+  /// Those of the stream, which follow it.
+  std::optional<transport::Bytes> nextMessage() { return mayHaveMessages_ ? readMessage() : std::nullopt; }
+  /// Once the seat is gone: messages are no longer acknowledged, so the client knows that they were not
+  /// taken.
+  void stopListening() { listening_ = false; }
 
-  /// Queues a message. A reliable one for which there is no room makes the link `stalled`.
-  void send(const control::Message& message);
-  void sendReliable(transport::Bytes message);
+  /// The streams that it sends and receives from now on, or null.
+  void carry(MessageStreams* streams);
+  /// They may have more to send.
+  void wake() { sendingReliable_ = true; }
+  /// Earns bytes for reliable messages at `rate` a second, of which snapshots take up to half. Unless `all`,
+  /// nothing after the newest greeting is sent.
+  void allow(std::size_t rate, Instant now, bool all);
+  /// The bytes that messages have taken since the last call.
+  [[nodiscard]] std::size_t takeMessageBytes() { return std::exchange(messageBytes_, 0); }
+  /// Queues a message outside the streams, for this connection alone. It need not wait for the budget.
+  void sendAlone(const control::Message& message);
   [[nodiscard]] bool sendUnreliable(transport::Bytes message) { return unreliable_.push(message); }
 
   /// Sends one packet: with the viewer's next snapshot if one is given, and the messages that fit.
@@ -40,11 +50,15 @@ class Link {
 
   /// Whether the client has stopped taking what it is sent.
   [[nodiscard]] bool stalled(Instant now, transport::Duration patience) const {
-    return overflowed_ || now - lastAcked_ > patience;
+    return now - lastAcked_ > patience;
   }
   /// Whether `flush` has more to do than keeping the connection alive.
   [[nodiscard]] bool busy() const { return owesAck_ || sendingReliable_ || !unreliable_.empty(); }
-  [[nodiscard]] bool delivered() const { return channel_.queuedBytes() == 0; }
+  [[nodiscard]] bool isSendingReliable() const { return sendingReliable_; }
+  [[nodiscard]] bool delivered() const {
+    return channel_.queuedBytes() == 0 &&
+           (!streams_ || (streams_->isFlowing() && !streams_->out().isWaiting()));
+  }
   [[nodiscard]] const transport::LinkStats& stats() const { return channel_.stats(); }
   LinkSample sample(Scratch& scratch);
   [[nodiscard]] transport::Connection& connection() const { return *connection_; }
@@ -59,16 +73,27 @@ class Link {
  private:
   friend class Prefetcher;
 
+  std::optional<transport::Bytes> readMessage();
+  /// Whether a packet now would carry reliable bytes.
+  bool reliableDue(Instant now);
+
   std::shared_ptr<transport::Connection> connection_;
   transport::Channel channel_;
   transport::PathMtu mtu_;
   Instant lastAcked_, lastSent_;
-  bool overflowed_ = false;
   bool owesAck_ = false;
   bool sendingReliable_ = false;  // saves asking the channel, which is seldom in the cache
   bool mayHaveMessages_ = false;
+  bool awaitsHello_ = true;
+  bool listening_ = true;
+  bool sendsAll_ = false;
+  std::size_t messageBytes_ = 0;
   std::uint64_t lossesCounted_ = 0;
   UnreliableQueue unreliable_;
+  MessageStreams* streams_ = nullptr;
+  double credit_ = 0;         // for reliable bytes
+  double snapshotShare_ = 0;  // what snapshots may still take from it
+  Instant lastAllowed_;
   bool predicts_ = false;
   std::optional<control::Ended> fault_;
   transport::Address remote_;

@@ -40,7 +40,12 @@ void ResumeSecret::rotate() {
   if (std::exchange(confirmed_, false)) previous_ = std::exchange(current_, randomSeatKey());
 }
 
-void ResumeSecret::confirm() {
+bool ResumeSecret::wasReplaced(const SeatKey& key) const {
+  return replaced_ && transport::constantTimeEqual(key, *replaced_);
+}
+
+void ResumeSecret::confirm(std::uint32_t clients) {
+  if (std::exchange(clients_, clients) != clients) replaced_ = previous_;
   confirmed_ = true;
   previous_.reset();
 }

@@ -33,13 +33,17 @@ class ResumeSecret {
   [[nodiscard]] bool accepts(const SeatKey& key) const;
   /// Does nothing while the last rotation is unconfirmed.
   void rotate();
-  void confirm();
+  /// `clients` counts those that have had the seat.
+  void confirm(std::uint32_t clients);
+  /// Whether that was the key of the client from which another took the seat.
+  [[nodiscard]] bool wasReplaced(const SeatKey& key) const;
   [[nodiscard]] bool confirmed() const { return confirmed_; }
 
  private:
   std::uint64_t handle_ = randomWord();
   SeatKey current_ = randomSeatKey();
-  std::optional<SeatKey> previous_;
+  std::optional<SeatKey> previous_, replaced_;
+  std::uint32_t clients_ = 0;
   bool confirmed_ = false;
 };
 

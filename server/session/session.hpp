@@ -6,38 +6,37 @@
 
 #include "session/input_buffer.hpp"
 #include "session/link.hpp"
+#include "session/rate_limits.hpp"
 #include "session/secrets.hpp"
 
 namespace matchwood::hosting {
 
-/// A token bucket that starts full.
-class Allowance {
- public:
-  bool take(Instant now, double perSecond, double burst) {
-    used_ = std::max(0.0, used_ - perSecond * std::chrono::duration<double>(now - last_).count());
-    last_ = now;
-    if (used_ + 1 > burst) return false;
-    ++used_;
-    return true;
-  }
-
- private:
-  double used_ = 0;
-  Instant last_;
-};
-
 class Session {
  public:
+  Session() = default;
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
   [[nodiscard]] ResumeSecret& secret() { return secret_; }
 
   /// Null while the player is not connected.
   [[nodiscard]] Link* link() const { return link_.get(); }
-  /// Gives the link that it had. A move that was asked for on that one is forgotten.
-  std::unique_ptr<Link> replaceLink(std::unique_ptr<Link> link) {
-    moveRequest_.reset();
-    moving_ = false;
-    return std::exchange(link_, std::move(link));
+  /// Welcomes the client on a new link. Gives the one that it had.
+  std::unique_ptr<Link> connect(std::unique_ptr<Link> link, control::Welcome welcome);
+  void disconnect() { link_.reset(); }
+  void take(const control::Hello& hello, Instant now);
+
+  /// For sending: the link is told that there may be more.
+  [[nodiscard]] MessageStreams& mail() {
+    if (link_) link_->wake();
+    return streams_;
   }
+  [[nodiscard]] MessageStreams& streams() { return streams_; }
+  [[nodiscard]] MessageLimits& limits() { return limits_; }
+  /// Its last view's, for the messages that are left when its seat has gone.
+  [[nodiscard]] std::size_t sendRate() const { return sendRate_; }
+  void setSendRate(std::size_t rate) { sendRate_ = rate; }
+  void noteRequest(std::uint16_t number) { lastRequest_ = number; }
 
   /// Null for a spectator, and in a game without input.
   [[nodiscard]] InputBuffer* inputs() { return inputs_ ? &*inputs_ : nullptr; }
@@ -47,31 +46,27 @@ class Session {
     if (type) inputs_.emplace(*type, ticksPerSecond);
   }
 
-  /// Counts one message of that type against its limit.
-  [[nodiscard]] bool maySend(std::uint16_t type, const MessageOptions& options, Instant now) {
-    if (type >= messageAllowances_.size()) messageAllowances_.resize(type + 1U);
-    return messageAllowances_[type].take(now, options.perSecond, options.burst);
-  }
-
   // A client's own request for another match. It has one at a time.
 
+  struct MoveRequest {
+    std::string json;
+    transport::Address from;
+  };
   /// False if the last has not been answered.
-  [[nodiscard]] bool askToMove(std::string request) {
-    if (std::exchange(moving_, true)) return false;
-    moveRequest_ = std::move(request);
-    return true;
-  }
-  [[nodiscard]] std::optional<std::string> takeMoveRequest() { return std::exchange(moveRequest_, {}); }
+  [[nodiscard]] bool askToMove(std::string request);
+  [[nodiscard]] std::optional<MoveRequest> takeMoveRequest() { return std::exchange(moveRequest_, {}); }
   [[nodiscard]] bool mayMove(Instant now) { return moves_.take(now, movesPerSecond, moveBurst); }
   void answerMove(const control::MoveResult& result) {
     moving_ = false;
-    link_->send(result);
+    mail().send(result);
   }
+  /// Counts the clients that have had the seat. Any thread may read it.
+  [[nodiscard]] std::uint32_t clients() const { return clients_.load(std::memory_order_relaxed); }
 
   /// What the client's replica is known to hold.
   struct ReplicaMarks {
     std::uint64_t lastEpoch = 0;  ///< Of its last visit.
-    /// How often its match's ids had started anew when it last confirmed an epoch.
+    /// How often its match's scene had been reset when it last confirmed an epoch.
     std::optional<std::uint64_t> resets;
   };
   [[nodiscard]] ReplicaMarks& replica() { return replica_; }
@@ -84,10 +79,15 @@ class Session {
   std::unique_ptr<Link> link_;
   std::optional<InputBuffer> inputs_;
   ReplicaMarks replica_;
-  std::vector<Allowance> messageAllowances_;
+  MessageStreams streams_;
+  MessageLimits limits_;
   Allowance moves_;
+  std::size_t sendRate_ = defaultBudget;
+  std::uint16_t lastRequest_ = 0;
+  std::atomic<std::uint32_t> clients_ = 0;
+  bool hasHello_ = false;
   bool moving_ = false;
-  std::optional<std::string> moveRequest_;
+  std::optional<MoveRequest> moveRequest_;
   ResumeSecret secret_;
 };
 

@@ -4,46 +4,78 @@
 
 namespace matchwood::hosting {
 
-Visit::Visit(std::shared_ptr<Session> session, PlayerId player, std::string resume, bool resumed)
+Visit::Visit(std::shared_ptr<Session> session, PlayerId player, std::string resume)
     : link_(session->link()),
       player_(player),
-      resumed_(resumed),
       firstEpoch_(session->replica().lastEpoch + 1),
       session_(std::move(session)),
       resume_(std::move(resume)) {}
 
-void Visit::greet(const Simulation& simulation, Viewer& viewer, MatchState state, std::uint64_t resets) {
+void Visit::drop() {
+  link_ = nullptr;
+  inputs_ = nullptr;
+  confirmedEpoch_ = 0;
+  hasSnapshot_ = false;
+  awaitsGreeting_ = !wasGreeted_;
+  if (viewer_) viewer_->setAway(true);
+}
+
+void Visit::resume(std::string secret) {
+  link_ = session_->link();
+  resume_ = std::move(secret);
+  awaitsGreeting_ = resumed_ = true;
+}
+
+void Visit::begin(Viewer& viewer, std::uint64_t tick) {
   viewer_ = &viewer;
-  viewer.setPredicting(link_->predicts());
-  firstTick_ = simulation.tick();
+  firstTick_ = tick;
+}
+
+bool Visit::greet(const Simulation& simulation, MatchState state, std::uint64_t resets) {
+  // The first greeting is queued even for a client that is not ready, to keep its place among the messages.
+  const bool ready = link_ && session_->streams().isFlowing();
+  if (!awaitsGreeting_ || (wasGreeted_ && !ready)) return false;
+  if (wasGreeted_ || !ready) viewer_->setAway(!ready);
   const PlayerInfo& info = simulation.roster().find(player_)->info();
   const MatchRules& rules = simulation.type().rules;
-  session_->restartInputs(info.spectator ? nullptr : simulation.inputType(),
-                          simulation.game().ticksPerSecond());
+  const InputType* input = info.spectator ? nullptr : simulation.inputType();
+  greetedEpoch_ = viewer_->epoch();
+  const control::Joined joined{.matchId = simulation.setup().id,
+                               .match = simulation.setup().type,
+                               .code = simulation.setup().code,
+                               .userId = info.userId,
+                               .resume = resume_,
+                               .player = player_,
+                               .epoch = greetedEpoch_,
+                               .tick = simulation.tick(),
+                               .snapshotInterval = rules.snapshotInterval,
+                               .graceMs = static_cast<std::uint32_t>(rules.grace.count()),
+                               .input = input ? std::optional{simulation.inputIndex()} : std::nullopt,
+                               .state = state,
+                               .spectator = info.spectator,
+                               .resumed = resumed_,
+                               .reconcile = session_->replica().resets == resets};
+  session_->mail().greet(joined, !std::exchange(wasGreeted_, true));
+  awaitsGreeting_ = link_ && !ready;
+  if (!ready) return false;
+  viewer_->setPredicting(link_->predicts());
+  session_->restartInputs(input, simulation.game().ticksPerSecond());
   inputs_ = session_->inputs();
-  link_->send(control::Joined{.matchId = simulation.setup().id,
-                              .match = simulation.setup().type,
-                              .code = simulation.setup().code,
-                              .userId = info.userId,
-                              .resume = resume_,
-                              .player = player_,
-                              .epoch = firstEpoch_,
-                              .tick = firstTick_,
-                              .snapshotInterval = rules.snapshotInterval,
-                              .graceMs = static_cast<std::uint32_t>(rules.grace.count()),
-                              .input = inputs_ ? std::optional{simulation.inputIndex()} : std::nullopt,
-                              .state = state,
-                              .spectator = info.spectator,
-                              .resumed = resumed_,
-                              .reconcile = session_->replica().resets == resets});
+  return true;
 }
 
 void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, Instant now) {
   EnvelopeHeader header{.epoch = static_cast<std::uint16_t>(viewer_->epoch()),
                         .tick = static_cast<std::uint32_t>(simulation.tick())};
   if (inputs_) header.input = static_cast<std::uint16_t>(inputs_->applied());
+  if (link_->isSendingReliable()) {
+    session_->setSendRate(viewer_->sendRate());
+    link_->allow(session_->sendRate(), now, confirmedEpoch_ != 0 && (snapshot || hasSnapshot_));
+  }
   if (snapshot && confirmedEpoch_ != 0 && !link_->connection().backedUp(now)) {
+    hasSnapshot_ = true;
     if (inputs_) header.inputLead = inputs_->takeLead();
+    messageBytes_ += link_->takeMessageBytes();
     if (messageBytes_ > 0) chargeMessages(simulation);
     const transport::LinkStats& stats = link_->stats();
     viewer_->prepare({stats.roundTrip, stats.minRoundTrip, stats.loss});
@@ -53,33 +85,70 @@ void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, 
   link_->flush(scratch, now, header);
 }
 
-void Visit::deliver(std::span<std::uint8_t> message, bool reliable, Counts& counts) {
-  setEpoch(message, static_cast<std::uint16_t>(viewer_->epoch()));
-  if (reliable) {
-    link_->sendReliable(message);
-  } else if (!link_->sendUnreliable(message)) {
-    ++counts[Count::MessagesDropped];
-    return;
-  }
-  messageBytes_ += message.size();
+void Visit::sendReliable(SharedBytes message, std::uint16_t type, std::uint64_t tick, Counts& counts) {
+  session_->mail().send(std::move(message), type, tick);
+  mayHaveQueue_ = true;
+  hasNews_ |= session_->streams().overflowed();
   ++counts[Count::MessagesSent];
 }
 
-// Messages go out whatever the budget says. They take at most half of it, so that they cannot freeze the
-// state.
+void Visit::sendUnreliable(transport::Bytes message, Scratch& scratch) {
+  if (!link_ || awaitsGreeting_) return;
+  scratch.message.assign(message.begin(), message.end());
+  setEpoch(scratch.message, static_cast<std::uint16_t>(viewer_->epoch()));
+  ++scratch.counts[link_->sendUnreliable(scratch.message) ? Count::MessagesSent : Count::MessagesDropped];
+}
+
+void Visit::expectLastState() {
+  if (viewer_ && (!link_ || awaitsGreeting_)) viewer_->setAway(false);
+}
+
+void Visit::sendLastState(std::uint64_t tick, std::uint64_t resets) {
+  if (!viewer_) return;
+  session_->setSendRate(viewer_->sendRate());
+  viewer_->prepareAll();
+  // These are never acknowledged, so any sequence above those of real packets will do.
+  for (std::uint64_t sequence = std::uint64_t{1} << 62; viewer_->hasSnapshot(); ++sequence) {
+    const Snapshot part = viewer_->writeSnapshot(sequence);
+    const bool last = !viewer_->hasSnapshot();
+    session_->mail().send(
+        control::LastState{static_cast<std::uint16_t>(viewer_->epoch()),
+                           static_cast<std::uint32_t>(tick),
+                           static_cast<std::uint8_t>(part.flags | (last ? EnvelopeFlags::synced : 0)),
+                           {part.pages.begin(), part.pages.end()},
+                           session_->replica().resets == resets,
+                           last});
+  }
+}
+
+void Visit::reportQueue(std::size_t unqueued, TickRecord& record) {
+  const std::size_t queued = session_->streams().out().queuedBytes() + unqueued;
+  const std::size_t rounded = queued / queueStepBytes * queueStepBytes;
+  mayHaveQueue_ = rounded > 0;
+  if (viewer_ && std::exchange(reportedQueue_, rounded) != rounded)
+    record.events.emplace_back(record::Queued{player_, rounded});
+}
+
+// Messages take at most half of the budget from the state, so that they cannot freeze it.
 void Visit::chargeMessages(const Simulation& simulation) {
-  const std::size_t rate = viewer_->sendRate();
-  const std::size_t share = std::max<std::size_t>(rate / 2 / simulation.game().ticksPerSecond(), 1) *
-                            std::min(simulation.type().rules.snapshotInterval, maxMessageWaitTicks);
+  const std::size_t share =
+      std::max<std::size_t>(viewer_->sendRate() / 2 / simulation.game().ticksPerSecond(), 1) *
+      std::min(simulation.type().rules.snapshotInterval, maxMessageWaitTicks);
   const std::size_t charged = std::min(messageBytes_, share);
   viewer_->charge(charged);
-  messageBytes_ = std::min(messageBytes_ - charged, rate);
+  messageBytes_ = std::min(messageBytes_ - charged, viewer_->sendRate() / 4);
 }
 
 void Visit::receive(const Intake& intake) {
+  if (!link_) return;
   Link::Packet packet;
   while (link_->receive(intake.scratch, packet)) {
-    if (viewer_) takePacket(intake, packet);
+    if (!awaitsGreeting_) takePacket(intake, packet);
+    if (packet.envelope.reliable.empty()) continue;
+    if (const std::optional<control::Hello> hello = link_->takeHello()) {
+      session_->take(*hello, intake.now);
+      if (viewer_) viewer_->setPredicting(hello->predicts);
+    }
     while (const std::optional<transport::Bytes> message = link_->nextMessage()) {
       if (!message->empty() && message->front() == static_cast<std::uint8_t>(MessageKind::Control)) {
         takeControl(intake, *message);
@@ -99,6 +168,7 @@ void Visit::takePacket(const Intake& intake, const Link::Packet& packet) {
   const std::uint64_t epoch = viewer_->epoch();
   if (header.epoch == static_cast<std::uint16_t>(epoch)) {
     if (confirmedEpoch_ != epoch) {
+      session_->streams().confirmGreeting();
       hasNews_ = true;
       confirmedEpoch_ = epoch;
       session_->replica().resets = intake.resets;
@@ -111,10 +181,11 @@ void Visit::takePacket(const Intake& intake, const Link::Packet& packet) {
       ++counts[Count::Resyncs];
       viewer_->restart();
     }
-  } else if (confirmedEpoch_ == 0 && widen(header.epoch, epoch) >= firstEpoch_) {
+  } else if (confirmedEpoch_ == 0 && widen(header.epoch, epoch) >= greetedEpoch_) {
     // It has been greeted, and the scene was reset since. Snapshots will tell it the new epoch.
     hasNews_ = true;
-    confirmedEpoch_ = firstEpoch_;
+    session_->streams().confirmGreeting();
+    confirmedEpoch_ = greetedEpoch_;
   }
 
   transport::Bytes unreliable = packet.envelope.unreliable;
@@ -132,16 +203,13 @@ void Visit::takeInput(const Intake& intake, InputBuffer& inputs) {
                            std::min(input->viewTime, intake.simulation.tick() * viewTimePerTick),
                            input->fresh});
   const InputType& type = *intake.simulation.inputType();
-  if (type.hasReferences) {
-    recordReferences(record, type.codec.type().root, firstWord, confirmedEpoch_ == viewer_->epoch());
-  }
+  if (type.hasReferences) recordReferences(record, type.codec.type().root, firstWord);
 }
 
-void Visit::recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord,
-                             bool sameEpoch) const {
+void Visit::recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord) const {
   filterReferences(root, record.words.data() + firstWord, [&](NetId id) {
     Entity entity;
-    if (sameEpoch) viewer_->handleOf(id, &entity);
+    viewer_->handleOf(id, &entity);
     if (entity) record.references.push_back({id, entity.id()});
     return static_cast<bool>(entity);
   });
@@ -150,10 +218,7 @@ void Visit::recordReferences(TickRecord& record, const FieldInfo& root, std::siz
 void Visit::takeControl(const Intake& intake, transport::Bytes bytes) {
   std::optional<control::Message> message = control::decode(bytes);
   auto* move = message ? std::get_if<control::Move>(&*message) : nullptr;
-  if (const auto* hello = message ? std::get_if<control::Hello>(&*message) : nullptr) {
-    link_->take(*hello);
-    if (viewer_) viewer_->setPredicting(hello->predicts);
-  } else if (move && session_->askToMove(std::move(move->request))) {
+  if (move && session_->askToMove(std::move(move->request))) {
     hasNews_ = true;
   } else {
     ++intake.scratch.counts[Count::MalformedPackets];
@@ -164,7 +229,8 @@ const char* Visit::reasonToRefuse(const Intake& intake, const MessageHeader& hea
   if (!viewer_ || widen(header.epoch, viewer_->epoch()) < firstEpoch_) return "it was for the previous match";
   const Simulation& simulation = intake.simulation;
   const MessageOptions& options = simulation.game().declared().messages[header.type].options;
-  if (!session_->maySend(header.type, options, intake.now)) return "over the rate limit";
+  if (!session_->limits().maySend(header.type, options, header.sentMs, intake.now, intake.longestDelay))
+    return "over the rate limit";
   if (viewer_->player() == PlayerId::None && !options.fromSpectators) return "spectators may not send it";
   if (!simulation.handles(header.type)) return "this match does not take it";
   if (intake.paused) return "the match is paused";
@@ -183,10 +249,16 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
     return;
   }
   MessageHeader header = message->header;
+  if (type->reply) session_->noteRequest(header.request);
   if (const char* reason = reasonToRefuse(intake, header)) {
     ++counts[Count::MessagesRefused];
     header.kind = MessageKind::Refusal;
-    if (reliable) link_->sendReliable(writeRefusal(header, reason, intake.scratch.message));
+    header.sentMs.reset();
+    if (!reliable) return;
+    const std::span<std::uint8_t> refusal = writeRefusal(header, reason, intake.scratch.message);
+    session_->mail().send(std::make_shared<const std::vector<std::uint8_t>>(refusal.begin(), refusal.end()),
+                          header.type, intake.record.tick);
+    hasNews_ |= session_->streams().overflowed();
     return;
   }
 
@@ -200,10 +272,7 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
     ++counts[Count::MalformedPackets];
     return;
   }
-  if (type->hasReferences) {
-    recordReferences(record, wire.root, firstWord,
-                     header.epoch == static_cast<std::uint16_t>(viewer_->epoch()));
-  }
+  if (type->hasReferences) recordReferences(record, wire.root, firstWord);
   ++counts[Count::MessagesReceived];
   const std::uint64_t tick = intake.simulation.tick();
   record.events.emplace_back(record::Message{player_, header.type, header.request,

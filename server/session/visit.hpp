@@ -1,5 +1,5 @@
-// One connection's stay in one match: its packets become part of the tick's record, and its view becomes
-// packets. All that a client says is checked here.
+// One player's stay in one match, through any drops: its packets become part of the tick's record, and its
+// view becomes packets. All that a client says is checked here.
 #pragma once
 
 #include "match/simulation.hpp"
@@ -13,29 +13,46 @@ struct Intake {
   TickRecord& record;
   Scratch& scratch;
   Instant now;
-  std::uint64_t resets;  ///< Of the match's ids.
+  std::uint64_t resets;              ///< Of the match's scene.
+  transport::Duration longestDelay;  ///< For which a message can be held up, and still arrive.
   bool paused;
 };
 
 class Visit {
  public:
-  /// `resume` is the secret to greet the client with.
-  Visit(std::shared_ptr<Session> session, PlayerId player, std::string resume, bool resumed);
+  /// The session must be connected. `resume` is the secret to greet the client with.
+  Visit(std::shared_ptr<Session> session, PlayerId player, std::string resume);
+
+  /// The session has lost its link. What it is sent now waits.
+  void drop();
+  /// The session has a new link.
+  void resume(std::string secret);
 
   void receive(const Intake& intake);
 
   /// Once the match has run the player's hook. `viewer` starts at `firstEpoch()`.
-  void greet(const Simulation& simulation, Viewer& viewer, MatchState state, std::uint64_t resets);
-  /// Queues a message of the game's, which this writes its epoch into.
-  void deliver(std::span<std::uint8_t> message, bool reliable, Counts& counts);
+  void begin(Viewer& viewer, std::uint64_t tick);
+  /// Greets the client if it has come or come back, and is ready. False if it waits for none, or still waits.
+  bool greet(const Simulation& simulation, MatchState state, std::uint64_t resets);
+  [[nodiscard]] bool awaitsGreeting() const { return awaitsGreeting_; }
+  void sendReliable(SharedBytes message, std::uint16_t type, std::uint64_t tick, Counts& counts);
+  void sendUnreliable(transport::Bytes message, Scratch& scratch);
+  /// Before the match's last capture, and after it: queues all that the client lacks of its view.
+  void expectLastState();
+  void sendLastState(std::uint64_t tick, std::uint64_t resets);
+  /// Whether the match may have the wrong idea of how much is queued for the client.
+  [[nodiscard]] bool mayHaveQueue() const { return mayHaveQueue_; }
+  /// Adds an event to the record if that has changed. `unqueued` is what is still in the outbox.
+  void reportQueue(std::size_t unqueued, TickRecord& record);
   /// Encodes, seals and sends this client's view of the last capture, if `snapshot`, and whatever else is
   /// due.
   void send(const Simulation& simulation, bool snapshot, Scratch& scratch, Instant now);
 
   [[nodiscard]] PlayerId player() const { return player_; }
   [[nodiscard]] Session& session() const { return *session_; }
-  [[nodiscard]] Link& link() const { return *link_; }
-  /// Null until it is greeted.
+  /// Null while the player has dropped.
+  [[nodiscard]] Link* link() const { return link_; }
+  /// Null until it has begun.
   [[nodiscard]] Viewer* viewer() const { return viewer_; }
   [[nodiscard]] std::uint64_t firstEpoch() const { return firstEpoch_; }
   [[nodiscard]] std::uint64_t firstTick() const { return firstTick_; }
@@ -54,8 +71,7 @@ class Visit {
   void takeControl(const Intake& intake, transport::Bytes bytes);
   void takeMessage(const Intake& intake, transport::Bytes bytes, bool reliable);
   [[nodiscard]] const char* reasonToRefuse(const Intake& intake, const MessageHeader& header);
-  void recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord,
-                        bool sameEpoch) const;
+  void recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord) const;
   void chargeMessages(const Simulation& simulation);
 
   Link* link_;
@@ -65,12 +81,22 @@ class Visit {
   std::size_t messageBytes_ = 0;      // sent, and not yet counted against the budget
   PlayerId player_;
   bool hasNews_ = false;
-  bool resumed_;
+  bool awaitsGreeting_ = true;
+  bool hasSnapshot_ = false;  // since the greeting; the game's messages wait for it
+  bool mayHaveQueue_ = false;
+  bool resumed_ = false;
+  bool wasGreeted_ = false;
   std::uint64_t firstEpoch_;
+  std::uint64_t greetedEpoch_ = 0;
+  std::size_t reportedQueue_ = 0;
   std::uint64_t firstTick_ = 0;
   std::shared_ptr<Session> session_;
   std::string resume_;
 };
+
+/// A match learns what is queued for a player in steps of this, so that small messages add nothing to its
+/// record.
+inline constexpr std::size_t queueStepBytes = 1000;
 
 /// Messages leave with a snapshot, since who sees what is known only then. One is taken early for them if
 /// need be.

@@ -156,7 +156,7 @@ TEST_F(Clients, ThatDoNotFitAreToldTheDifferenceAndFreeTheirSeat) {
     EXPECT_EQ(endOf(*client), "incompatible");
   EXPECT_NE(newInput.ending().message.find("input.dz"), std::string::npos);
   EXPECT_EQ(newMessage.ending().message, R"(the message "wave" is declared here, and the server lacks it)");
-  EXPECT_EQ(newProtocol.ending().message, "the client speaks protocol 2 and the server speaks protocol 1");
+  EXPECT_EQ(newProtocol.ending().message, "the client speaks protocol 3 and the server speaks protocol 2");
   server().run(200ms);
   EXPECT_EQ(host().stats().matches, 0U);
 }

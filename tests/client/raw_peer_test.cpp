@@ -87,10 +87,11 @@ TEST_F(RawPeer, OfAnotherProtocolIsToldBothVersions) {
   exchange(10);
   ASSERT_TRUE(ended);
   EXPECT_EQ(ended->reason, EndReason::Incompatible);
-  EXPECT_EQ(ended->message, "the client speaks protocol 0 and the server speaks protocol 1");
+  EXPECT_EQ(ended->message, "the client speaks protocol 0 and the server speaks protocol 2");
 }
 
 TEST_F(RawPeer, ReachesTheGameOnlyWithValidMessages) {
+  say(mw::control::encode(mw::control::Hello{}));
   // Plain, type 0, epoch 1, tick 0, then a 16-bit length and the text.
   say({1, 0, 0, 1, 0, 0, 0, 0, 0, 2, 0, 'h', 'i'});
   say({1, 0, 0, 1, 0, 0, 0, 0, 0, 2, 0, 0xff, 0xfe});
@@ -116,6 +117,7 @@ TEST_F(RawPeer, SteersWithTheDocumentedBits) {
 TEST_F(RawPeer, RandomBytesInEveryPartEndNoMatch) {
   mw::Client& bob = join("bob");
   mw::Random random{3};
+  say(mw::control::encode(mw::control::Hello{}));
   const auto noise = [&] {
     Buffer bytes(random.integer(1, 60));
     for (std::uint8_t& byte : bytes) byte = random.chance(0.5) ? random() : random() % 3;
@@ -123,7 +125,9 @@ TEST_F(RawPeer, RandomBytesInEveryPartEndNoMatch) {
   };
   for (int round = 0; round < 2000; ++round) {
     const Buffer body = noise(), unreliable = noise();
-    say(noise());
+    Buffer message = noise();
+    message[0] &= 0x7f;  // above that it is a piece, which ends the seat
+    say(message);
     const mw::EnvelopeHeader header{
         .tick = static_cast<std::uint32_t>(random()),
         .input = static_cast<std::uint16_t>(random.chance(0.9) ? round : random())};
@@ -168,7 +172,7 @@ TEST(JoinJson, ARequestSurvivesTheTripAndAFaultNamesItsKey) {
       {R"({"match":"a","name":"a\nb"})", R"("name" has a control character)"},
       {R"({"match":"a","name":")" + std::string(65, 'n') + "\"}", R"("name" is longer than 64 bytes)"},
       {R"({"match":"a","options":{"k":[]}})", R"("options" may hold only strings, numbers and booleans)"},
-      {R"({"future":1,"protocol":9})", "the client speaks protocol 9 and the server speaks protocol 1"}};
+      {R"({"future":1,"protocol":9})", "the client speaks protocol 9 and the server speaks protocol 2"}};
   for (const auto& [json, message] : faults) EXPECT_EQ(mw::parseJoinOptions(json).error().message, message);
 }
 

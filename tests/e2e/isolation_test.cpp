@@ -79,7 +79,7 @@ TEST(Isolation, MoreMatchesThanWorkersCanBeHeldUpAtOnce) {
   for (int count = 0; count < 5; ++count) {
     ASSERT_EQ(rig.server.backend.post("/v1/matches", R"({"match": "stalling", "options": {"at": "system"}})")
                   .status,
-              201);
+              200);
   }
   rig.gate("shut");
   ASSERT_TRUE(rig.holds(5));

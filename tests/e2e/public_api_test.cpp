@@ -28,7 +28,7 @@ struct PublicApi : testing::Test {
 TEST_F(PublicApi, EveryOperationAnswersAsItsOpenApiFileSays) {
   start();
   const Answer seat = join(R"({"match": "arena", "mode": "create", "options": {"map": "dunes", "level": 3},
-      "party_size": 2, "name": "Ann", "profile": {"hat": true}, "credentials": "ann", "protocol": 1})");
+      "party_size": 2, "name": "Ann", "profile": {"hat": true}, "credentials": "ann", "protocol": 2})");
   ASSERT_EQ(seat.status, 200) << seat.body;
   EXPECT_EQ(mw::transport::fromBase64(seat.text("ticket")).value().size(), 2048U);
   EXPECT_EQ(join(Json{{"party", seat.text("party")}}.dump()).text("match_id"), seat.text("match_id"));

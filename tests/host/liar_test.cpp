@@ -83,7 +83,15 @@ class Liar : public DotsTest {
     seat = socketSeat(where);
     wire->now = server().now();
     ASSERT_TRUE(host().connect(seat.ticket, wire, {}, server().now()));
+    say(mw::control::Hello{});
     for (int tick = 0; tick < 10; ++tick) tell({});
+  }
+
+  void say(const mw::control::Message& message) {
+    ASSERT_EQ(channel.sendMessage(mw::control::encode(message)), mw::transport::SendStatus::Queued);
+    std::array<std::uint8_t, 1000> room{};
+    channel.beginPacket(server().now());
+    tell({.reliable = std::span{room}.first(channel.writeReliable(room))});
   }
 
   /// Sends one packet with true numbers, unless it has an ack of its own.
@@ -115,8 +123,9 @@ class Liar : public DotsTest {
   mw::Player& liar() { return *match().player(seat.player); }
   float liarsX() { return match().world().get<Position>(liar().entity()).x; }
 
-  /// A piece of the reliable stream.
-  static Lie segment(std::uint16_t offset, const Lie& bytes) {
+  /// A piece of the reliable stream, counted from after the hello.
+  static Lie segment(std::size_t offset, const Lie& bytes) {
+    offset += 4 + mw::control::encode(mw::control::Hello{}).size();
     Lie whole{static_cast<std::uint8_t>(offset),
               static_cast<std::uint8_t>(offset >> 8U),
               0,
@@ -203,7 +212,7 @@ TEST_F(Liar, WhoAnnouncesAnOversizedMessageLosesItsSeat) {
   tell({.reliable = segment(0, {0, 0, 1, 0})});  // 65,536 B, and a chat takes 60,000
   tell({});
   EXPECT_EQ(events.back(), "bad_data liar");
-  EXPECT_EQ(refusal({.resume = seat.resume}), "wrong_code");
+  EXPECT_EQ(host().stats().players + host().stats().dropped, 1U);
 }
 
 TEST_F(Liar, WhoNeverFinishesAMessageHoldsUpOnlyItsOwn) {
@@ -220,15 +229,39 @@ TEST_F(Liar, WhoNeverFinishesAMessageHoldsUpOnlyItsOwn) {
   EXPECT_EQ(chats, (Strings{"hello", "hi"}));
 }
 
+TEST_F(Liar, WhoAcknowledgesNothingIsDroppedWithTheReasonInTheLog) {
+  enter();
+  for (int tick = 0; tick < 620; ++tick) {
+    post({});
+    server().tick();
+  }
+  EXPECT_EQ(count(Count::SlowClients), 1U);
+  EXPECT_EQ(events.back(), "drop liar");
+  EXPECT_TRUE(logged("dropped: its client acknowledged nothing for 10s"));
+}
+
+TEST_F(Liar, GainsOnlyABoundedBurstByLyingAboutWhenItSent) {
+  enter();
+  for (int tick = 0; tick < 60 * 100; ++tick) tell({});
+  std::vector<std::uint8_t> buffer;
+  const mw::TypeInfo& chat = game.declared().messages[0].codec.type();
+  const std::vector<mw::Word> empty(chat.words());
+  std::size_t offset = 0;
+  for (std::uint32_t sentMs = 0; sentMs < 100'000; sentMs += 50) {
+    const auto message = writeMessage({.epoch = epoch, .sentMs = sentMs}, chat, empty.data(), buffer);
+    Lie framed{static_cast<std::uint8_t>(message.size()), 0, 0, 0};
+    std::ranges::copy(message, std::back_inserter(framed));
+    post({.reliable = segment(std::exchange(offset, offset + framed.size()), framed)});
+  }
+  server().run(100ms);
+  EXPECT_NEAR(chats.size(), 40 + 20 * 40, 10)
+      << "a burst, and the rate over the grace period and two timeouts";
+}
+
 TEST_F(Liar, CannotSpeakAsTheServer) {
   enter();
-  ASSERT_EQ(channel.sendMessage(mw::control::encode(mw::control::Ended{})),
-            mw::transport::SendStatus::Queued);
-  ASSERT_EQ(channel.sendMessage(mw::control::encode(mw::control::Joined{.player = honest->session().player})),
-            mw::transport::SendStatus::Queued);
-  std::array<std::uint8_t, 1000> room{};
-  channel.beginPacket(server().now());
-  tell({.reliable = std::span{room}.first(channel.writeReliable(room))});
+  say(mw::control::Ended{});
+  say(mw::control::Joined{.player = honest->session().player});
   EXPECT_EQ(count(Count::MalformedPackets), 2U);
   EXPECT_EQ(events, (Strings{"join ann", "join liar"}));
 }

@@ -160,8 +160,8 @@ TEST_F(Messages, AboutANewEntityArriveThoughOthersAreKickedOrMovedInThatTick) {
 
   EXPECT_EQ(toAnn, (Strings{"here lies bob", "bye bob", "here lies cy", "bye cy"}));
   EXPECT_EQ(poked, named);
-  EXPECT_EQ(toBob, Strings{"bye bob"});
-  EXPECT_EQ(toCy, (Strings{"here lies bob", "bye bob", "bye cy"}));
+  EXPECT_EQ(toBob, (Strings{"here lies bob", "bye bob"}));
+  EXPECT_EQ(toCy, (Strings{"here lies bob", "bye bob", "here lies cy", "bye cy"}));
 }
 
 TEST_F(Messages, AClientCanNameOnlyLiveEntitiesThatItSees) {
@@ -217,7 +217,7 @@ TEST_F(Messages, ARequestIsAnsweredAtOnceOrLaterOrRefusedOrTimesOut) {
   server().run(1s);
   EXPECT_EQ(answers,
             (Strings{"the client is not in a match", "70", "too dear", "42", "this match does not take it",
-                     "no answer came in time", "the connection ended before the answer came"}));
+                     "no answer came in time", "the session ended before the answer came"}));
 }
 
 TEST_F(Messages, OverTheRateLimitNeverReachTheGameAndTheSenderIsTold) {
@@ -259,13 +259,13 @@ TEST_F(Messages, TheLastWordsBeforeAKickACloseOrALeaveArrive) {
   EXPECT_EQ(bob.ending().message, "game over");
 }
 
-TEST_F(Messages, FiftyKilobytesArrivePromptlyAfterSeventyThousandPackets) {
+TEST_F(Messages, FiftyKilobytesArriveWithinTheBudgetsSecondAfterSeventyThousandPackets) {
   addType("dots", {.snapshotInterval = 1}, echoChat);
   mw::Client& ann = join("");
   const Strings& heard = listen(ann);
   ASSERT_TRUE(server().runUntil([&] { return ann.linkStats().packetsSent > 70'000; }, 1h));
   ann.send(Chat{std::string(50'000, 'z')});
-  ASSERT_TRUE(server().runUntil([&] { return !heard.empty(); }, 300ms));
+  ASSERT_TRUE(server().runUntil([&] { return !heard.empty(); }, 1s));
   EXPECT_EQ(heard.front(), std::string(50'000, 'z'));
 
   ann.setInput(Steer{1});

@@ -286,8 +286,8 @@ TEST_F(Admin, AKickedPlayerIsToldAndCannotResume) {
   EXPECT_TRUE(host().kick(ann.session().matchId, ann.session().player, "cheating"));
   EXPECT_EQ(endOf(ann), "kicked");
   EXPECT_EQ(ann.ending().message, "cheating");
-  EXPECT_EQ(refusal({.resume = ann.session().resume}), "wrong_code");
   server().run(100ms);
+  EXPECT_EQ(refusal({.resume = ann.session().resume}), "wrong_code");
   EXPECT_EQ(bob.replica().entities().size(), 1U);
 }
 

@@ -16,7 +16,10 @@ class Pacing : public DotsTest {
         server().spend(perTick + (time.tick % 60 == 30 ? oncePerSecond : Duration{}));
       });
       match.world().spawn(Position{});
-      match.setRule([this](const mw::Player&, mw::Entity) { return server().spend(perSnapshot), true; });
+      match.setRule([this](const mw::Player&, mw::Entity) {
+        if (running) running->spend(perSnapshot);  // not for the last state, as the server is destroyed
+        return true;
+      });
     });
   }
 

@@ -39,9 +39,9 @@ TEST_F(Resume, AfterABlackoutTheReplicaIsReconciledWithoutDuplicates) {
   EXPECT_FALSE(logged(secret.substr(secret.find('.') + 1)));
 }
 
-TEST_F(Resume, TheClientIsToldWhichReliableMessagesADropLeftUnconfirmed) {
+TEST_F(Resume, TheClientIsToldWhichReliableMessagesAnExpiredSeatLeftUnconfirmed) {
   Strings heard, unconfirmed;
-  addType("dots", {}, [&](mw::Match& match) {
+  addType("dots", {.grace = 1s}, [&](mw::Match& match) {
     match.onMessage<Chat>([&](mw::Player&, const Chat& chat) { heard.push_back(chat.text); });
   });
   mw::Client& ann = join("ann");
@@ -51,15 +51,9 @@ TEST_F(Resume, TheClientIsToldWhichReliableMessagesADropLeftUnconfirmed) {
   server().blackout(ann, 7s);
   ann.send(Chat{"lost"});
   ann.send(Chat{std::string(5000, 'x')});
-  ASSERT_TRUE(reaches(ann, ClientState::Resuming));
+  EXPECT_EQ(endOf(ann), "expired");
   EXPECT_EQ(unconfirmed, (Strings{"chat", "chat"}));
-
-  ASSERT_TRUE(reaches(ann, ClientState::Playing));
-  ann.send(Chat{"after"});
-  ann.leave();
-  server().run(200ms);
-  EXPECT_EQ(heard, (Strings{"before", "after"}));
-  EXPECT_EQ(unconfirmed.size(), 2U);
+  EXPECT_EQ(heard, Strings{"before"});
 }
 
 TEST_F(Resume, AfterAResetDuringTheDropTheReplicaStartsAnew) {
@@ -164,17 +158,17 @@ TEST_F(Resume, KeepsTheTeamAndTheFocus) {
 
 TEST_F(Resume, AClientThatStopsReadingIsDroppedAndNobodyElseNotices) {
   addType("dots", {}, [](mw::Match& match) {
-    match.world().registerSystem([](mw::Match& self) { self.sendToAll(Chat{std::string(5'000, 'x')}); });
+    match.world().registerSystem([](mw::Match& self) { self.sendToAll(Chat{std::string(500, 'x')}); });
   });
   mw::Client& deaf = join("deaf");
   mw::Client& bob = join("bob");
   int heard = 0;
   bob.onMessage<Chat>([&](const Chat&) { ++heard; });
   server().downlink(deaf).blackout(server().now(), server().now() + 1h);
-  server().tick(270);
-  EXPECT_EQ(count(Count::SlowClients), 1U);
+  server().tick(660);
+  EXPECT_EQ(count(Count::Drops), 1U);
   EXPECT_EQ(events.back(), "drop deaf");
-  EXPECT_NEAR(heard, 270, 3);
+  EXPECT_NEAR(heard, 660, 3);
   EXPECT_GE(bob.lastSnapshot().tick + 6, server().matchOf(bob).tick())
       << "messages must not starve snapshots";
 }

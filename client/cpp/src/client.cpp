@@ -27,6 +27,10 @@ std::uint16_t messageNamed(const Schema* schema, std::string_view name) {
 struct Client::State : client_detail::Parts {
   explicit State(const ClientOptions& options) : Parts(options), lifecycle(*this, options) {}
 
+  [[nodiscard]] client_detail::ServerConnection* playingConnection() {
+    return lifecycle.playing() ? lifecycle.connection().get() : nullptr;
+  }
+
   Lifecycle lifecycle;
   std::vector<Word> words;  ///< Scratch, for a message.
 };
@@ -85,6 +89,9 @@ void Client::onTick(std::function<void(std::uint64_t, bool)> callback) {
   state_->events.tick.add(std::move(callback));
 }
 void Client::onMessage(std::function<void(const Record&, std::uint64_t)> callback) {
+  onReceived([body = std::move(callback)](const auto& message) { body(message->value, message->tick); });
+}
+void Client::onReceived(std::function<void(const std::shared_ptr<const ReceivedMessage>&)> callback) {
   state_->events.message.add(std::move(callback));
 }
 void Client::onRefused(std::function<void(const std::string&, const std::string&)> callback) {
@@ -140,12 +147,11 @@ double Client::tickFraction() const {
 
 bool Client::send(const std::type_info& type, const void* message, RecordAnswer done) {
   const Binding& binding = state_->declarations.message(type);
-  const auto* match = state_->lifecycle.playing();
-  if (!match) return state_->messenger.fail(std::move(done), notInMatch);
+  if (!state_->lifecycle.isSeated()) return state_->messenger.fail(std::move(done), notInMatch);
   state_->words.resize(binding.codec->type().words());
   binding.codec->toWords(message, state_->words.data());
-  return state_->messenger.send(*match->connection, binding.index, state_->words.data(), std::move(done),
-                                state_->lifecycle.now());
+  return state_->messenger.send(state_->playingConnection(), binding.index, state_->words.data(),
+                                std::move(done), state_->lifecycle.now());
 }
 
 Record Client::newMessage(std::string_view name) const {
@@ -154,14 +160,13 @@ Record Client::newMessage(std::string_view name) const {
 }
 
 bool Client::sendRecord(const Record& message, RecordAnswer done) {
-  const auto* match = state_->lifecycle.playing();
-  if (!match) return state_->messenger.fail(std::move(done), notInMatch);
+  if (!state_->lifecycle.isSeated()) return state_->messenger.fail(std::move(done), notInMatch);
   const std::uint16_t index = messageNamed(schema(), message.type().name());
   const MessageInfo& info = schema()->messages[index];
   if (message.words().size() != info.words() || !isValid(info.root, message.words().data())) {
     throw std::invalid_argument("the record is not a valid \"" + info.name() + "\": make it with newMessage");
   }
-  return state_->messenger.send(*match->connection, index, message.words().data(), std::move(done),
+  return state_->messenger.send(state_->playingConnection(), index, message.words().data(), std::move(done),
                                 state_->lifecycle.now());
 }
 

@@ -30,13 +30,12 @@ std::shared_ptr<Http> threadHttp() {
 
 }  // namespace
 
-Connector::Connector(const ClientOptions& options, Events& events, ClientStats& stats)
+Connector::Connector(const ClientOptions& options, ClientStats& stats)
     : url_(options.url),
       http_(options.http),
       choice_(options.transport, options.webSocketFallback),
       transport_(options.transport),
       network_(options.io ? options.io : makeUdpIo(), options.linkSeed),
-      events_(events),
       stats_(stats) {
   if (options.link) network_.setConditions(*options.link, *options.link);
   while (url_.ends_with('/')) url_.pop_back();
@@ -102,20 +101,10 @@ void Connector::noteLoss(const ServerConnection& connection, transport::Duration
   }
 }
 
-void Connector::drop(ServerConnection& connection, const std::shared_ptr<const Schema>& schema) {
-  connection.addTraffic(stats_.traffic);
-  for (const std::uint16_t type : connection.unconfirmed()) {
-    events_.queue.add([this, name = schema->messages[type].name()] {
-      events_.refused(name, "the connection ended before the server confirmed it");
-    });
-  }
-}
-
-void Connector::close(const std::shared_ptr<ServerConnection>& connection,
-                      const std::shared_ptr<const Schema>& schema, const EnvelopeHeader& header,
-                      Instant now) {
+void Connector::close(const std::shared_ptr<ServerConnection>& connection, const EnvelopeHeader& header,
+                      Instant now, std::function<void()> done) {
   connection->flush(now, header);
-  closing_ = {connection, schema, header, now + closingPatience};
+  closing_ = {connection, std::move(done), header, now + closingPatience};
   if (!connection->isDelivering()) finishClosing(now);
 }
 
@@ -135,7 +124,8 @@ void Connector::pollClosing(Instant now) {
 void Connector::finishClosing(Instant now) {
   if (!closing_) return;
   closing_->connection->close(now);
-  drop(*closing_->connection, closing_->schema);
+  drop(*closing_->connection);
+  closing_->done();
   closing_.reset();
 }
 

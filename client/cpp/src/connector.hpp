@@ -1,7 +1,7 @@
 // A client's ways to its server: it posts requests, opens connections, and closes them.
 #pragma once
 
-#include "events.hpp"
+#include "matchwood/client/client.hpp"
 #include "server_connection.hpp"
 #include "transport_choice.hpp"
 
@@ -9,7 +9,7 @@ namespace matchwood::client_detail {
 
 class Connector {
  public:
-  Connector(const ClientOptions& options, Events& events, ClientStats& stats);
+  Connector(const ClientOptions& options, ClientStats& stats);
 
   /// False for a client that knows only tickets, and so cannot resume.
   [[nodiscard]] bool canPost() const { return http_ || !url_.empty(); }
@@ -22,11 +22,12 @@ class Connector {
   /// Unless another ticket can be had, it waits for a UDP handshake as long as the ticket allows.
   [[nodiscard]] Outcome<std::shared_ptr<ServerConnection>> open(const std::string& ticket, Instant obtained,
                                                                 bool canAskAgain, Instant now);
-  /// Lets go without a word. `schema` names the messages that the game then hears were not confirmed.
-  void drop(ServerConnection& connection, const std::shared_ptr<const Schema>& schema);
-  /// Says goodbye, once `pollClosing` has delivered the last reliable messages or given up on them.
-  void close(const std::shared_ptr<ServerConnection>& connection, const std::shared_ptr<const Schema>& schema,
-             const EnvelopeHeader& header, Instant now);
+  /// Lets go without a word.
+  void drop(const ServerConnection& connection) { connection.addTraffic(stats_.traffic); }
+  /// Says goodbye, once `pollClosing` has delivered the last reliable messages or given up on them, and then
+  /// calls `done`.
+  void close(const std::shared_ptr<ServerConnection>& connection, const EnvelopeHeader& header, Instant now,
+             std::function<void()> done);
   void pollClosing(Instant now);
   /// Says that goodbye at once.
   void finishClosing(Instant now);
@@ -43,7 +44,7 @@ class Connector {
  private:
   struct Closing {
     std::shared_ptr<ServerConnection> connection;
-    std::shared_ptr<const Schema> schema;
+    std::function<void()> done;
     EnvelopeHeader header;
     Instant giveUpAt;
   };
@@ -56,7 +57,6 @@ class Connector {
   TransportKind transport_;  // of the newest ticket
   Network network_;
   std::optional<Closing> closing_;
-  Events& events_;
   ClientStats& stats_;
 };
 

@@ -7,6 +7,7 @@ using namespace std::chrono_literals;
 using namespace phase;
 using Goal = Attempt::Goal;
 
+constexpr const char* malformedStream = "the server's reliable messages are malformed";
 constexpr auto retryDelay = 500ms;
 constexpr auto resumeCallPatience = 5s;
 constexpr auto joinRetryPatience = 7s;
@@ -64,7 +65,9 @@ void Lifecycle::enter(Phase next) {
   if (state() != before) parts_.events.queue.add([this, after = state()] { parts_.events.state(after); });
 }
 
-void Lifecycle::begin(Phase first) {
+void Lifecycle::begin(Phase first, bool sameStreams) {
+  if (!sameStreams) parts_.messenger.startAfresh();
+  parts_.snapshots.startSession();
   session_ = {};
   reply_ = {};
   credentials_.clear();
@@ -78,7 +81,14 @@ void Lifecycle::end(Ending why, Goodbye goodbye) {
   if (goodbye == Goodbye::Yes) parts_.requests.giveUp();
   why.reason == EndReason::JoinFailed ? parts_.requests.failed() : parts_.requests.forget();
   parts_.events.queue.add([this] { parts_.replica.clear(); });
+  parts_.messenger.failAll("the session ended before the answer came");
+  // The answer to a move that the game has been told failed must not be taken for a later one's.
+  keptSeat_ =
+      goodbye == Goodbye::No && !move_ && (why.reason == EndReason::Left || why.reason == EndReason::Expired);
+  failMove("the session ended during the move");
+  if (goodbye == Goodbye::No || !connection()) parts_.messenger.reportOfUnconfirmed()();
   releaseConnection(goodbye);
+  showsLastState_ = false;
   parts_.matchClock.setPace(1, now_);
   enter(Ended{std::move(why)});
 }
@@ -97,7 +107,7 @@ void Lifecycle::join(const JoinOptions& request) {
   parts_.connector.beginJoin();
   Requesting first;
   if (valid) first.call = parts_.requests.join(asked);
-  begin(std::move(first));
+  begin(std::move(first), keptSeat_ && !asked.resume.empty() && asked.resume == session_.resume);
   credentials_ = asked.credentials;
   asked_ = asked;
   if (!valid) attemptFailed(std::get<Requesting>(phase_), checked.error());
@@ -112,21 +122,27 @@ void Lifecycle::connect(std::string ticket) {
 
 void Lifecycle::move(JoinOptions request, MoveCallback done) {
   if (request.credentials.empty()) request.credentials = credentials_;
-  Playing* current = playing();
   Outcome<> allowed = check(request);
-  if (!current) {
+  if (!isSeated()) {
     allowed = ApiError{ErrorCode::Conflict, "the client is not in a match"};
-  } else if (current->move) {
+  } else if (move_) {
     allowed = ApiError{ErrorCode::Conflict, "another move is under way"};
-  } else if (allowed && !current->connection->sendReliable(control::encode(control::Move{toJson(request)}))) {
+  } else if (allowed && !parts_.messenger.send(control::Move{toJson(request)})) {
     allowed = ApiError{ErrorCode::Unavailable, "too much is waiting to be sent"};
   }
   if (!done) done = [](const Outcome<JoinReply>& /*unwanted*/) {};
   if (allowed) {
-    current->move = PendingMove{std::move(done)};
+    move_ = PendingMove{std::move(done)};
   } else {
     parts_.events.queue.add([body = std::move(done), error = allowed.error()] { body(error); });
   }
+}
+
+void Lifecycle::failMove(const char* why) {
+  if (!move_) return;
+  parts_.events.queue.add(
+      [done = std::move(move_->done), why] { done(ApiError{ErrorCode::Unavailable, why}); });
+  move_.reset();
 }
 
 void Lifecycle::leave(Goodbye goodbye) {
@@ -150,12 +166,13 @@ void Lifecycle::poll(Instant now) {
   if (playing()) tick();
   if (ServerConnection* current = connection().get()) {
     current->flush(now_, parts_.snapshots.header());
-    if (!current->isOpen()) std::visit([this](const auto& held) { connectionLost(held); }, phase_);
+    if (!current->isOpen() && !showsLastState_)
+      std::visit([this](const auto& held) { connectionLost(held); }, phase_);
   }
-  parts_.messenger.expire(now_);
   parts_.connector.network().flush(now_);
   parts_.events.queue.run();
   parts_.events.polled(now_);
+  parts_.events.errors.rethrow();
 }
 
 // The way to a match.
@@ -192,8 +209,7 @@ void Lifecycle::pollPhase(HasTicket& holder) {
   if (!opened && canAskAgain && holder.attempt.goal == Goal::Join && parts_.connector.hasFallenBack())
     holder.attempt = {Goal::RetryJoin, pauses_.awake() + joinRetryPatience, opened.error().message};
   if (!opened) return attemptFailed(holder, opened.error());
-  parts_.snapshots.startConnection();
-  (*opened)->sendReliable(control::encode(control::Hello{.predicts = clockOptions_.predicts}));
+  (*opened)->greet({.predicts = clockOptions_.predicts}, parts_.messenger.streams());
   go(holder, AwaitingWelcome{holder.attempt, *opened});
 }
 
@@ -217,6 +233,7 @@ void Lifecycle::attemptFailed(const From& current, ApiError error) {
   }
   EndReason reason = attempt.goal == Goal::Resume ? EndReason::Expired : EndReason::JoinFailed;
   if (error.code == ErrorCode::WrongVersion) reason = EndReason::Incompatible;
+  if (error.code == ErrorCode::Conflict && attempt.goal == Goal::Resume) reason = EndReason::Replaced;
   if (attempt.goal == Goal::RetryJoin) error = {ErrorCode::Unavailable, attempt.lostBecause};
   std::string message = error.message;
   end({reason, std::move(message), std::move(error)}, Goodbye::No);
@@ -243,17 +260,12 @@ void Lifecycle::connectionLost([[maybe_unused]] const From& current) {
   }
 }
 
-/// Fails all that waits on the phase's connection. The next phase must be one without it.
+/// The next phase must be one without it.
 void Lifecycle::releaseConnection(Goodbye goodbye) {
   if (!connection()) return;
-  parts_.messenger.failAll("the connection ended before the answer came");
-  if (Playing* current = playing(); current && current->move) {
-    parts_.events.queue.add([done = std::move(current->move->done)] {
-      done(ApiError{ErrorCode::Unavailable, "the connection ended during the move"});
-    });
-  }
-  if (goodbye == Goodbye::No) return parts_.connector.drop(*connection(), parts_.declarations.schema());
-  parts_.connector.close(connection(), parts_.declarations.schema(), parts_.snapshots.header(), now_);
+  if (goodbye == Goodbye::No) return parts_.connector.drop(*connection());
+  parts_.connector.close(connection(), parts_.snapshots.header(), now_,
+                         parts_.messenger.reportOfUnconfirmed());
 }
 
 // What the server says. Each `take` gives false for a message that is malformed, or out of place.
@@ -261,28 +273,38 @@ void Lifecycle::releaseConnection(Goodbye goodbye) {
 void Lifecycle::receive() {
   const std::shared_ptr<ServerConnection> current = connection();
   current->pump(now_);
+  if (std::exchange(showsLastState_, false) && !readMessages(current)) return;
   ServerConnection::Packet packet;
+  bool heard = false;
   while (connection() == current && current->receive(packet, parts_.stats.malformed)) {
-    if (packet.broken)
-      return end({EndReason::BadData, "the server's reliable messages are malformed"}, Goodbye::Yes);
+    if (packet.broken) return end({EndReason::BadData, malformedStream}, Goodbye::Yes);
+    heard = true;
     if (Playing* match = playing()) {
       for (const std::uint64_t sequence : packet.receipt.acked()) match->clock.acknowledge(sequence);
     }
     const bool hasSnapshot = (packet.envelope.header.flags & EnvelopeFlags::snapshot) != 0;
     if (!hasSnapshot || takeSnapshot(packet)) current->acknowledge(packet);
 
-    while (connection() == current) {
-      const std::optional<transport::Bytes> message = current->nextMessage();
-      if (!message) break;
-      if (!takeReliable(*message)) ++parts_.stats.malformed;
-    }
+    if (!packet.envelope.reliable.empty() && !readMessages(current)) return;
     transport::Bytes unreliable = packet.envelope.unreliable;
     while (playing()) {
       const std::optional<transport::Bytes> message = UnreliableQueue::next(unreliable);
       if (!message) break;
-      if (!parts_.messenger.receive(*message)) ++parts_.stats.malformed;
+      if (!parts_.messenger.receive(*message, false)) ++parts_.stats.malformed;
     }
   }
+  if (heard && playing()) parts_.messenger.heardFromServer(now_);
+}
+
+bool Lifecycle::readMessages(const std::shared_ptr<ServerConnection>& from) {
+  while (connection() == from && !showsLastState_) {
+    const std::optional<transport::Bytes> message = from->nextMessage();
+    if (!message) break;
+    if (!takeReliable(*message)) ++parts_.stats.malformed;
+  }
+  if (connection() == from && parts_.messenger.streams()->in.malformed())
+    end({EndReason::BadData, malformedStream}, Goodbye::Yes);
+  return !showsLastState_;
 }
 
 bool Lifecycle::takeSnapshot(const ServerConnection::Packet& packet) {
@@ -299,8 +321,11 @@ bool Lifecycle::takeSnapshot(const ServerConnection::Packet& packet) {
 }
 
 bool Lifecycle::takeReliable(transport::Bytes bytes) {
-  if (bytes.empty() || bytes.front() != static_cast<std::uint8_t>(MessageKind::Control))
-    return playing() && parts_.messenger.receive(bytes);
+  if (bytes.empty() || bytes.front() != static_cast<std::uint8_t>(MessageKind::Control)) {
+    if (std::holds_alternative<AwaitingWelcome>(phase_)) return false;
+    // Those of a match that moved or ended meanwhile come before any greeting.
+    return !parts_.messenger.streams()->greeted || parts_.messenger.receive(bytes, true);
+  }
   const std::optional<control::Message> message = control::decode(bytes);
   return message && std::visit([&](const auto& held) { return this->take(held); }, *message);
 }
@@ -313,6 +338,8 @@ bool Lifecycle::take(const control::Welcome& welcome) {
   } else if (const auto* current = std::get_if<AwaitingWelcome>(&phase_)) {
     serverTimeout_ = std::chrono::milliseconds{welcome.timeoutMs};
     if (welcome.timeoutMs != 0) current->connection->setTimeout(serverTimeout_);
+    parts_.messenger.take(welcome, now_);
+    current->connection->startSending();
     go(*current, AwaitingMatch{current->attempt, current->connection});
   }
   return true;
@@ -327,7 +354,13 @@ bool Lifecycle::take(const control::Joined& joined) {
   CallbackQueue& queue = parts_.events.queue;
   const bool reconcile = joined.reconcile && joined.matchId == session_.matchId;
   if (!reconcile) queue.add([this] { parts_.replica.clear(); });
-  parts_.messenger.failAll("the player moved before the answer came");
+  if (joined.matchId != session_.matchId || joined.player != session_.player)
+    parts_.messenger.failAll("the player moved before the answer came");
+  if (joined.missedMessages) {
+    parts_.messenger.streams()->in.dropPartial();
+    failMove("another client had the seat meanwhile");
+  }
+  parts_.messenger.streams()->greeted = true;
   parts_.stats.resumes += joined.resumed ? 1 : 0;
   parts_.snapshots.startMatch(joined, reconcile, now_);
   parts_.matchClock.setPace(1, now_);
@@ -339,17 +372,16 @@ bool Lifecycle::take(const control::Joined& joined) {
                InputClock{joined.input ? &schema->inputs[*joined.input] : nullptr,
                           parts_.declarations.ticksPerSecond(), clockOptions_, parts_.matchClock.at(now_)}};
   if (Playing* before = playing()) {
-    next.move = std::move(before->move);
     go(*before, std::move(next));
   } else {
     go(std::get<AwaitingMatch>(phase_), std::move(next));
   }
   for (const Binding& input : parts_.declarations.inputs()) holdInput(input);
   queue.add([this, joined] { parts_.events.joined(joined); });
-  if (std::optional<PendingMove>& pending = playing()->move; pending && pending->granted) {
-    reply_ = *pending->granted;
-    queue.add([done = std::move(pending->done), reply = reply_] { done(reply); });
-    pending.reset();
+  if (move_ && move_->granted) {
+    reply_ = *move_->granted;
+    queue.add([done = std::move(move_->done), reply = reply_] { done(reply); });
+    move_.reset();
   }
   // The game hears of the match before it hears anything from it.
   queue.run();
@@ -358,7 +390,7 @@ bool Lifecycle::take(const control::Joined& joined) {
 
 bool Lifecycle::take(const control::Status& status) {
   Playing* match = playing();
-  if (!match) return false;
+  if (!match) return std::holds_alternative<AwaitingMatch>(phase_);
   parts_.matchClock.setPace(status.pace, now_);
   match->clock.setPace(status.pace);
   snapshotInterval_ = status.snapshotInterval != 0 ? status.snapshotInterval : session_.snapshotInterval;
@@ -373,14 +405,23 @@ bool Lifecycle::take(const control::Ended& ended) {
 }
 
 bool Lifecycle::take(const control::MoveResult& result) {
-  Playing* match = playing();
-  if (!match || !match->move) return true;
+  if (!move_) return true;
   Outcome<JoinReply> outcome = parseJoinReply(result.status, result.reply);
   if (outcome) {
-    match->move->granted = std::move(*outcome);
+    move_->granted = std::move(*outcome);
   } else {
-    std::exchange(match->move, std::nullopt)->done(outcome);
+    parts_.events.errors.shield([&] { std::exchange(move_, std::nullopt)->done(outcome); });
   }
+  return true;
+}
+
+// What follows it waits for the next poll, so that a game which only reads the replica each frame sees it
+// too.
+bool Lifecycle::take(const control::LastState& state) {
+  if (!parts_.messenger.streams()->greeted) return true;
+  const bool isNews = parts_.snapshots.storeLast(state, now_);
+  if (isNews && connection()) parts_.events.snapshot(parts_.snapshots.newest());
+  showsLastState_ = state.last && connection();
   return true;
 }
 

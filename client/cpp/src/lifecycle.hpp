@@ -16,8 +16,8 @@ namespace matchwood::client_detail {
 struct Parts {
   explicit Parts(const ClientOptions& options)
       : declarations(options.decode ? &replica : nullptr),
-        connector(options, events, stats),
-        snapshots(replica, options.decode, stats),
+        connector(options, stats),
+        snapshots(replica, options.decode, stats, events.errors),
         messenger(declarations, replica, snapshots, events, options.requestTimeout) {}
 
   Events events;
@@ -56,6 +56,8 @@ class Lifecycle {
   [[nodiscard]] bool isActive() const {
     return state() != ClientState::Idle && state() != ClientState::Ended;
   }
+  /// Whether it is playing, or on its way back to the seat that it played in.
+  [[nodiscard]] bool isSeated() const { return isActive() && session_.player != PlayerId::None; }
   /// Each is null in the other phases.
   [[nodiscard]] phase::Playing* playing() { return std::get_if<phase::Playing>(&phase_); }
   [[nodiscard]] const phase::Ended* ended() const { return std::get_if<phase::Ended>(&phase_); }
@@ -74,7 +76,7 @@ class Lifecycle {
   void go(const From& /*current*/, To next) {
     enter(std::move(next));
   }
-  void begin(Phase first);
+  void begin(Phase first, bool sameStreams = false);
   void end(Ending why, Goodbye goodbye);
   void enter(Phase next);
 
@@ -90,6 +92,8 @@ class Lifecycle {
 
   // What the server says, and the ticks.
   void receive();
+  /// False if the rest must wait for the next poll.
+  bool readMessages(const std::shared_ptr<ServerConnection>& from);
   bool takeSnapshot(const ServerConnection::Packet& packet);
   bool takeReliable(transport::Bytes bytes);
   bool take(const control::Welcome& welcome);
@@ -97,6 +101,8 @@ class Lifecycle {
   bool take(const control::Status& status);
   bool take(const control::Ended& ended);
   bool take(const control::MoveResult& result);
+  bool take(const control::LastState& state);
+  void failMove(const char* why);
   static bool take(const control::Hello& /*fromClientsOnly*/) { return false; }
   static bool take(const control::Move& /*fromClientsOnly*/) { return false; }
   void tick();
@@ -110,6 +116,9 @@ class Lifecycle {
   Phase phase_;
 
   control::Joined session_;
+  std::optional<PendingMove> move_;
+  bool keptSeat_ = false;  // it ended without giving the seat up
+  bool showsLastState_ = false;
   JoinReply reply_;
   std::string credentials_;
   std::optional<JoinOptions> asked_;  // for a join that has to start over

@@ -1,15 +1,55 @@
 #include "messenger.hpp"
 
 #include "matchwood/protocol/packing.hpp"
+#include "matchwood/transport/secrets.hpp"
 
 namespace matchwood::client_detail {
 namespace {
 
 constexpr std::size_t maxPendingRequests = 1024;
+constexpr std::size_t maxQueuedBytes = 16'000'000;
+/// The topic of a message that is not the game's, or whose sender hears of its fate in another way.
+constexpr std::uint32_t untoldTopic = 1U << 16;
+/// A longer gap between packets is an outage or a pause.
+constexpr std::chrono::seconds longestGap{1};
 
 }  // namespace
 
-bool Messenger::send(ServerConnection& connection, std::uint16_t type, const Word* value,
+void Messenger::startAfresh() {
+  streams_ = std::make_shared<MessageStreams>();
+  streams_->id = std::bit_cast<std::uint32_t>(transport::randomBytes<sizeof(std::uint32_t)>());
+}
+
+void Messenger::take(const control::Welcome& welcome, Instant now) {
+  if (!streams_->began) streams_->began = now;
+  if (!streams_->out.rewind({welcome.received})) {
+    reportOfUnconfirmed()();
+    streams_->out.restart(welcome.received);
+  }
+  if (requests_.empty() && streams_->out.queuedBytes() == 0) lastRequest_ = welcome.lastRequest;
+}
+
+std::function<void()> Messenger::reportOfUnconfirmed() {
+  return [this, streams = streams_, schema = declarations_.schema()] {
+    for (const std::uint32_t type : std::exchange(streams->out, {}).queuedTopics()) {
+      if (type == untoldTopic) continue;
+      events_.queue.add([this, name = schema->messages[type].name()] {
+        events_.refused(name, "the session ended before the server confirmed it");
+      });
+    }
+  };
+}
+
+bool Messenger::push(transport::Bytes message, std::uint32_t topic) {
+  if (streams_->out.queuedBytes() + message.size() > maxQueuedBytes) return false;
+  streams_->out.push(
+      {std::make_shared<const std::vector<std::uint8_t>>(message.begin(), message.end()), topic});
+  return true;
+}
+
+bool Messenger::send(const control::Message& message) { return push(control::encode(message), untoldTopic); }
+
+bool Messenger::send(ServerConnection* connection, std::uint16_t type, const Word* value,
                      Client::RecordAnswer done, Instant now) {
   const MessageInfo& info = declarations_.schema()->messages[type];
   if (!info.fromClient) throw std::invalid_argument("only the server sends \"" + info.name() + '"');
@@ -20,6 +60,8 @@ bool Messenger::send(ServerConnection& connection, std::uint16_t type, const Wor
 
   const EnvelopeHeader shown = snapshots_.header();
   MessageHeader head{MessageKind::Plain, type, shown.epoch, shown.tick};
+  head.sentMs = static_cast<std::uint32_t>(
+      std::chrono::floor<std::chrono::milliseconds>(now - *streams_->began).count());
   if (info.reply) {
     do {
       ++lastRequest_;
@@ -28,12 +70,10 @@ bool Messenger::send(ServerConnection& connection, std::uint16_t type, const Wor
     head.request = lastRequest_;
   }
   const transport::Bytes bytes = writeMessage(head, info, value, bytes_);
-  // A request's sender hears of a lost connection through `done`.
-  const bool queued = info.reliable
-                          ? connection.sendReliable(bytes, done ? std::nullopt : std::optional{type})
-                          : connection.sendUnreliable(bytes);
+  const bool queued = info.reliable ? push(bytes, done ? untoldTopic : type)
+                                    : connection && connection->sendUnreliable(bytes);
   if (!queued) return fail(std::move(done), "too much is waiting to be sent");
-  if (done) requests_[head.request] = {std::move(done), now + requestTimeout_, *info.reply};
+  if (done) requests_[head.request] = {std::move(done), timeHeard_ + requestTimeout_, *info.reply};
   return true;
 }
 
@@ -42,7 +82,7 @@ bool Messenger::fail(Client::RecordAnswer done, const char* why) {
   return false;
 }
 
-bool Messenger::receive(transport::Bytes bytes) {
+bool Messenger::receive(transport::Bytes bytes, bool reliable) {
   // Kept, since a callback that joins again lets go of it.
   const std::shared_ptr<const Schema> schema = declarations_.schema();
   const std::optional<GameMessage> message = readMessage(bytes);
@@ -53,36 +93,49 @@ bool Messenger::receive(transport::Bytes bytes) {
     takeRefusal(*message, info);
     return true;
   }
-  if (snapshots_.isOfEarlierMatch(head.epoch)) return true;
+  if (!reliable && snapshots_.isOfEarlierMatch(head.epoch)) return true;
 
-  Record record{info};
+  const auto received = std::make_shared<ReceivedMessage>(
+      ReceivedMessage{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}});
   BitReader in{message->payload};
-  if (!unpack(info.root, in, record.words().data())) return false;
-  const bool sameEpoch = head.epoch == static_cast<std::uint16_t>(replica_.epoch());
-  filterReferences(info.root, record.words().data(),
-                   [&](NetId id) { return sameEpoch && replica_.refs().knows(id); });
+  if (!unpack(info.root, in, received->value.words().data())) return false;
+  std::optional<EntityCopies> named =
+      replica_.readCopies(message->payload.last(in.bitsLeft() / 8), received->tick);
+  if (!named) return false;
+  received->named = std::move(*named);
 
-  if (head.kind != MessageKind::Answer) {
-    events_.message(record, widen(head.tick, snapshots_.newest().tick));
-  } else if (const auto asked = requests_.find(head.request);
-             asked != requests_.end() && asked->second.answerType == head.type) {
-    requests_.extract(asked).mapped().done(&record);
-  }
+  replica_.withCopies(received->named, [&] {
+    bool readable = true;
+    filterReferences(info.root, received->value.words().data(), [&](NetId id) {
+      const bool known = replica_.refs().knows(id);
+      readable = readable && known;
+      return known;
+    });
+    // An unreliable message may have had no room for a copy. It then counts as lost.
+    if (!readable && !reliable && replica_.schema()) return;
+    if (head.kind != MessageKind::Answer) return events_.message(received);
+    const auto asked = requests_.find(head.request);
+    if (asked == requests_.end() || asked->second.answerType != head.type) return;
+    events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received->value); });
+  });
   return true;
 }
 
 void Messenger::takeRefusal(const GameMessage& refusal, const MessageInfo& info) {
   const std::string reason(refusal.payload.begin(), refusal.payload.end());
   if (const auto asked = requests_.extract(refusal.header.request)) {
-    asked.mapped().done(ApiError{ErrorCode::Refused, reason});
+    events_.errors.shield([&] { asked.mapped().done(ApiError{ErrorCode::Refused, reason}); });
   } else {
     events_.refused(info.name(), reason);
   }
 }
 
-void Messenger::expire(Instant now) {
+void Messenger::heardFromServer(Instant now) {
+  const transport::Duration gap = now - std::exchange(lastHeard_, now);
+  if (requests_.empty() || gap > longestGap || streams_->in.position().partialBytes > 0) return;
+  timeHeard_ += gap;
   std::erase_if(requests_, [&](const auto& entry) {
-    if (now < entry.second.expires) return false;
+    if (timeHeard_ < entry.second.expires) return false;
     fail(entry.second.done, "no answer came in time");
     return true;
   });

@@ -1,4 +1,4 @@
-// The game's messages, in both directions, and the requests that wait for answers.
+// The game's messages, in both directions, and the requests that wait for answers. They outlive connections.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@ namespace matchwood::client_detail {
 
 class Messenger {
  public:
-  Messenger(const Declarations& declarations, const Replica& replica, const SnapshotReceiver& snapshots,
+  Messenger(const Declarations& declarations, Replica& replica, const SnapshotReceiver& snapshots,
             Events& events, transport::Duration requestTimeout)
       : declarations_(declarations),
         replica_(replica),
@@ -19,32 +19,47 @@ class Messenger {
         events_(events),
         requestTimeout_(requestTimeout) {}
 
-  /// False when too much is waiting. A message that the schema does not allow throws.
-  bool send(ServerConnection& connection, std::uint16_t type, const Word* value, Client::RecordAnswer done,
+  /// For another seat, or for one whose messages so far went to another client.
+  void startAfresh();
+  [[nodiscard]] const std::shared_ptr<MessageStreams>& streams() const { return streams_; }
+  /// Goes on from what the server has had.
+  void take(const control::Welcome& welcome, Instant now);
+  /// Gives a function that tells the game which of the messages so far the server has not confirmed by then.
+  [[nodiscard]] std::function<void()> reportOfUnconfirmed();
+
+  /// False when too much is waiting. A message that the schema does not allow throws. `connection` is null
+  /// while there is none to play on.
+  bool send(ServerConnection* connection, std::uint16_t type, const Word* value, Client::RecordAnswer done,
             Instant now);
+  [[nodiscard]] bool send(const control::Message& message);
   /// Tells `done`, if there is one, that no answer will come. Gives false.
   bool fail(Client::RecordAnswer done, const char* why);
   /// Answers a request, or tells the game's listeners. False if the bytes are malformed.
-  [[nodiscard]] bool receive(transport::Bytes bytes);
+  [[nodiscard]] bool receive(transport::Bytes bytes, bool reliable);
 
-  /// Fails the requests that have waited too long.
-  void expire(Instant now);
+  /// A packet has come. A request's time runs only while they do, and while no transfer may be ahead of its
+  /// answer.
+  void heardFromServer(Instant now);
   void failAll(const char* why);
 
  private:
   struct PendingRequest {
     Client::RecordAnswer done;
-    Instant expires;
+    transport::Duration expires;
     std::uint16_t answerType;
   };
 
+  [[nodiscard]] bool push(transport::Bytes message, std::uint32_t topic);
   void takeRefusal(const GameMessage& refusal, const MessageInfo& info);
 
   std::map<std::uint16_t, PendingRequest> requests_;
+  std::shared_ptr<MessageStreams> streams_;
+  Instant lastHeard_;
+  transport::Duration timeHeard_{};
   std::uint16_t lastRequest_ = 0;
   std::vector<std::uint8_t> bytes_;
   const Declarations& declarations_;
-  const Replica& replica_;
+  Replica& replica_;
   const SnapshotReceiver& snapshots_;
   Events& events_;
   transport::Duration requestTimeout_;

@@ -65,7 +65,6 @@ struct AwaitingMatch {
 struct Playing {
   std::shared_ptr<ServerConnection> connection;
   InputClock clock;
-  std::optional<PendingMove> move;
 };
 struct Ended {
   Ending ending;

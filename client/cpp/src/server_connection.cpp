@@ -66,6 +66,7 @@ bool ServerConnection::receive(Packet& packet, std::uint64_t& malformed) {
       owesAck_ = true;
       packet.broken = isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable));
     }
+    if (packet.receipt.ackedCount > 0 && sending_) streams_->out.confirm(channel_);
     packet.envelope = *envelope;
     packet.arrived = payload->arrived;
     return true;
@@ -73,26 +74,26 @@ bool ServerConnection::receive(Packet& packet, std::uint64_t& malformed) {
   return false;
 }
 
-bool ServerConnection::sendReliable(transport::Bytes message, std::optional<std::uint16_t> type) {
-  forgetConfirmed();
-  const std::size_t before = channel_.queuedBytes();
-  if (channel_.sendMessage(message) != transport::SendStatus::Queued) return false;
-  reliableBytes_ += channel_.queuedBytes() - before;
-  if (type) sent_.push_back({reliableBytes_, *type});
-  return true;
+void ServerConnection::greet(control::Hello hello, std::shared_ptr<MessageStreams> streams) {
+  streams_ = std::move(streams);
+  hello.stream = streams_->id;
+  hello.received = streams_->in.position().messages;
+  hello.partial = streams_->in.position().partialBytes;
+  std::ignore = channel_.sendMessage(control::encode(hello));  // the channel is empty
 }
 
-void ServerConnection::forgetConfirmed() {
-  if (sent_.empty()) return;
-  const auto confirmed = reliableBytes_ - channel_.queuedBytes();
-  sent_.erase(sent_.begin(), std::ranges::upper_bound(sent_, confirmed, {}, &Sent::end));
+std::optional<transport::Bytes> ServerConnection::nextMessage() {
+  while (const std::optional<transport::Bytes> bytes = channel_.nextMessage()) {
+    if (!std::exchange(welcomed_, true)) return bytes;
+    if (const std::optional<transport::Bytes> whole = streams_->in.take(*bytes)) return whole;
+  }
+  return std::nullopt;
 }
 
-std::vector<std::uint16_t> ServerConnection::unconfirmed() {
-  forgetConfirmed();
-  std::vector<std::uint16_t> types(sent_.size());
-  std::ranges::transform(sent_, types.begin(), &Sent::type);
-  return types;
+void ServerConnection::feed() {
+  if (!sending_) return;
+  while (channel_.unsentBytes() < maxPartBytes && streams_->out.feed(channel_)) {
+  }
 }
 
 std::uint64_t ServerConnection::sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body) {
@@ -104,13 +105,16 @@ std::uint64_t ServerConnection::sendPacket(Instant now, const EnvelopeHeader& he
   envelope.unreliable = unreliable_.take(maxPartBytes - body.size());
   std::array<std::uint8_t, maxPartBytes> buffer;
   const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());
+  feed();
   envelope.reliable = room.first(channel_.writeReliable(room));
+  feed();
   mtu_.send(*link_, writer_.write(envelope), packet.sequence, channel_.stats(), now, network_->out(now));
   owesAck_ = false;
   return packet.sequence;
 }
 
 void ServerConnection::flush(Instant now, const EnvelopeHeader& header) {
+  feed();
   if (state() == transport::ConnectionState::Connected) {
     while (owesAck_ || !unreliable_.empty() || channel_.reliableDue(now) || channel_.acksOverdue()) {
       sendPacket(now, header, {});

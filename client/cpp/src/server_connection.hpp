@@ -3,9 +3,10 @@
 
 #include <vector>
 
+#include "matchwood/protocol/control.hpp"
 #include "matchwood/protocol/envelope.hpp"
 #include "matchwood/protocol/messages.hpp"
-#include "matchwood/transport/channel.hpp"
+#include "matchwood/transport/message_stream.hpp"
 #include "matchwood/transport/netcode_client.hpp"
 #include "matchwood/transport/path_mtu.hpp"
 #include "network.hpp"
@@ -14,6 +15,18 @@
 namespace matchwood::client_detail {
 
 using Instant = transport::Time;
+
+/// The reliable messages of one seat, which one connection after another carries.
+struct MessageStreams {
+  /// Above any message with its copies of entities.
+  static constexpr std::size_t maxMessageBytes = 256'000'000;
+
+  std::uint32_t id = 0;
+  std::optional<Instant> began;
+  bool greeted = false;  ///< Whether they have brought the client into any match.
+  transport::OutgoingMessages out;
+  transport::IncomingMessages in{maxMessageBytes};
+};
 
 class ServerConnection {
  public:
@@ -35,7 +48,8 @@ class ServerConnection {
   [[nodiscard]] bool isOpen() const { return link_->isOpen(); }
   /// Whether reliable messages are under way, and can still arrive.
   [[nodiscard]] bool isDelivering() const {
-    return channel_.queuedBytes() > 0 && state() == transport::ConnectionState::Connected;
+    return (channel_.queuedBytes() > 0 || (sending_ && streams_->out.isWaiting())) &&
+           state() == transport::ConnectionState::Connected;
   }
   /// Such as "UDP to 192.0.2.1:7777: the peer fell silent".
   [[nodiscard]] std::string describeEnd() const;
@@ -54,15 +68,13 @@ class ServerConnection {
   void acknowledge(const Packet& packet) { channel_.acknowledge(packet.receipt.sequence); }
   /// Sends a packet then, even if there is nothing else to say.
   void acknowledgeAtNextFlush() { owesAck_ = true; }
-  /// The next reliable message that the packets so far complete.
-  std::optional<transport::Bytes> nextMessage() { return channel_.nextMessage(); }
-
-  /// False when too much is waiting. With `type`, the message is among `unconfirmed` until it is
-  /// acknowledged.
-  bool sendReliable(transport::Bytes message, std::optional<std::uint16_t> type = {});
+  /// Says hello, for those streams.
+  void greet(control::Hello hello, std::shared_ptr<MessageStreams> streams);
+  /// Once the streams know from the server's welcome where to go on.
+  void startSending() { sending_ = true; }
+  /// The next reliable message that the packets so far complete: the welcome, and then those of the stream.
+  std::optional<transport::Bytes> nextMessage();
   bool sendUnreliable(transport::Bytes message) { return unreliable_.push(message); }
-  /// The types of the messages that the server may not have, oldest first.
-  std::vector<std::uint16_t> unconfirmed();
 
   /// Sends one packet, with the messages that fit, and gives its sequence.
   std::uint64_t sendPacket(Instant now, const EnvelopeHeader& header, transport::Bytes body);
@@ -75,11 +87,8 @@ class ServerConnection {
   void listMemory(MemoryList& out) const;
 
  private:
-  struct Sent {
-    std::uint64_t end;  // where it ends in the reliable stream
-    std::uint16_t type;
-  };
-  void forgetConfirmed();
+  /// Gives the channel enough of the stream for the next packet.
+  void feed();
 
   std::optional<transport::NetcodeClient> netcode_;  // one of these two
   std::shared_ptr<WebSocketLink> socket_;
@@ -89,10 +98,11 @@ class ServerConnection {
   transport::PathMtu mtu_;
   UnreliableQueue unreliable_;
   bool owesAck_ = false;
+  bool welcomed_ = false;
+  bool sending_ = false;
   EnvelopeReader reader_;
   EnvelopeWriter writer_;  // not the thread's, which is gone before a static client says goodbye
-  std::uint64_t reliableBytes_ = 0;
-  std::vector<Sent> sent_;
+  std::shared_ptr<MessageStreams> streams_;
 };
 
 }  // namespace matchwood::client_detail

@@ -2,7 +2,7 @@
 
 namespace matchwood::client_detail {
 
-void SnapshotReceiver::startConnection() {
+void SnapshotReceiver::startSession() {
   epoch_ = 0;
   desynced_ = false;
 }
@@ -23,9 +23,27 @@ bool SnapshotReceiver::store(const Envelope& envelope) {
   if (!decodes_) return true;
 
   if (std::exchange(reconciling_, false) && epoch == firstEpoch_) replica_.reconcileNextEpoch();
-  const ApplyResult result = replica_.apply(envelope.header, envelope.body);
-  desynced_ = desynced_ || result == ApplyResult::Desync;
-  return result == ApplyResult::Stored;
+  return apply(envelope.header, envelope.body);
+}
+
+bool SnapshotReceiver::apply(const EnvelopeHeader& header, transport::Bytes pages) {
+  // A callback that throws leaves no result, though the snapshot is in place.
+  const ReplicaStats before = replica_.stats();
+  errors_.shield([&] { replica_.apply(header, pages); });
+  desynced_ = desynced_ || replica_.stats().desyncs != before.desyncs;
+  return replica_.stats().stored != before.stored;
+}
+
+bool SnapshotReceiver::storeLast(const control::LastState& state, Instant now) {
+  if (!decodes_) return false;
+  if (state.reconcile && state.epoch != static_cast<std::uint16_t>(replica_.epoch()))
+    replica_.reconcileNextEpoch();
+  const std::uint64_t tick = widen(state.tick, newest_.tick);
+  if (!apply({.epoch = state.epoch, .tick = state.tick, .flags = state.flags}, state.pages) ||
+      tick <= newest_.tick)
+    return false;
+  newest_ = {tick, newest_.input, 0, now, false};
+  return true;
 }
 
 bool SnapshotReceiver::advance(const ServerConnection::Packet& packet, std::uint64_t newestInput) {

@@ -2,6 +2,7 @@
 // screen, and whether a checksum failed.
 #pragma once
 
+#include "events.hpp"
 #include "matchwood/client/client.hpp"
 #include "matchwood/protocol/inputs.hpp"
 #include "server_connection.hpp"
@@ -11,15 +12,17 @@ namespace matchwood::client_detail {
 class SnapshotReceiver {
  public:
   /// Unless it `decodes`, snapshots count as stored unread.
-  SnapshotReceiver(Replica& replica, bool decodes, ClientStats& stats)
-      : replica_(replica), stats_(stats), decodes_(decodes) {}
+  SnapshotReceiver(Replica& replica, bool decodes, ClientStats& stats, FirstError& errors)
+      : replica_(replica), stats_(stats), errors_(errors), decodes_(decodes) {}
 
-  void startConnection();
+  void startSession();
   /// With `reconcile`, the match's first epoch keeps the replica's entities.
   void startMatch(const control::Joined& joined, bool reconcile, Instant now);
 
   /// Whether the snapshot was stored, and so is to be acknowledged. The replica's callbacks run inside it.
   bool store(const Envelope& envelope);
+  /// Stores a part of a match's last state. Gives true if that makes it `newest`.
+  bool storeLast(const control::LastState& state, Instant now);
   /// Makes a stored snapshot `newest`, unless one of its tick or a later one came before.
   bool advance(const ServerConnection::Packet& packet, std::uint64_t newestInput);
   [[nodiscard]] const SnapshotInfo& newest() const { return newest_; }
@@ -34,8 +37,11 @@ class SnapshotReceiver {
   [[nodiscard]] EnvelopeHeader header() const;
 
  private:
+  bool apply(const EnvelopeHeader& header, transport::Bytes pages);
+
   Replica& replica_;
   ClientStats& stats_;
+  FirstError& errors_;
   SnapshotInfo newest_;
   std::optional<double> viewTick_;
   std::uint64_t firstEpoch_ = 0;  // of the match

@@ -305,6 +305,20 @@ std::span<const ReplicaEntity* const> Replica::entities() const { return state_-
 const ReplicaEntity* Replica::find(NetId id) const { return state_->entities.find(id); }
 const ReplicaEntity& Replica::state() const { return state_->entities.state(); }
 const EntityRefs& Replica::refs() const { return state_->entities; }
+std::optional<EntityCopies> Replica::readCopies(std::span<const std::uint8_t> bytes,
+                                                std::uint64_t tick) const {
+  return state_->entities.readCopies(bytes, tick);
+}
+
+void Replica::withCopies(const EntityCopies& copies, const std::function<void()>& work) {
+  struct Loan {
+    replication::ReplicaEntities& to;
+    ~Loan() { to.lend({}); }
+  } const loan{state_->entities};
+  loan.to.lend(copies);
+  work();
+}
+
 std::uint64_t Replica::epoch() const { return state_->epoch; }
 std::uint64_t Replica::tick() const { return state_->tick; }
 bool Replica::synced() const { return state_->synced; }

@@ -8,6 +8,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "matchwood/protocol/messages.hpp"
+#include "matchwood/protocol/packing.hpp"
+
 namespace matchwood::replication {
 namespace {
 
@@ -67,7 +70,7 @@ std::optional<std::string> ReplicaEntities::start(std::shared_ptr<const Schema> 
   return std::nullopt;
 }
 
-void ReplicaEntities::reset(ReplicaEntity& entity, NetId id) {
+void ReplicaEntities::reset(ReplicaEntity& entity, NetId id) const {
   entity.entities_ = this;
   entity.id_ = id;
   entity.tick_ = 0;
@@ -81,8 +84,31 @@ ReplicaEntity* ReplicaEntities::lookUp(NetId id) {
 }
 
 const ReplicaEntity* ReplicaEntities::find(NetId id) const {
-  const auto found = entities_.find(id);
-  return found == entities_.end() ? nullptr : &found->second;
+  if (const auto found = entities_.find(id); found != entities_.end()) return &found->second;
+  const auto copy = std::ranges::lower_bound(lent_, id, {}, &ReplicaEntity::id);
+  return copy != lent_.end() && copy->id() == id ? &*copy : nullptr;
+}
+
+std::optional<EntityCopies> ReplicaEntities::readCopies(std::span<const std::uint8_t> bytes,
+                                                        std::uint64_t tick) const {
+  EntityCopies copies;
+  NetId last = NetId::MatchState;
+  for (BitReader in{bytes}; schema_ && in.bitsLeft() > 0; in.align()) {
+    const NetId id{in.readGolomb(copyIdOrder)};
+    if (id <= std::exchange(last, id)) return std::nullopt;
+    ReplicaEntity& copy = copies.emplace_back();
+    reset(copy, id);
+    copy.tick_ = tick;
+    for (std::size_t next = 0; const std::uint32_t step = in.readGolomb();) {
+      next += step;
+      if (next > schema_->components.size()) return std::nullopt;
+      Word* words = copy.words_.data() + offsets_[next - 1];
+      words[0] = 1;
+      if (!unpack(schema_->components[next - 1].root, in, words + 1)) return std::nullopt;
+    }
+    if (in.failed()) return std::nullopt;
+  }
+  return copies;
 }
 
 const ReplicaEntities::Binding& ReplicaEntities::binding(const std::type_info& type) const {

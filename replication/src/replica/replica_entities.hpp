@@ -63,6 +63,11 @@ class ReplicaEntities final : public EntityRefs {
   /// Notes that everything shown still held at this tick.
   void confirmAll(std::uint64_t tick) { confirmedTick_ = std::max(confirmedTick_, tick); }
 
+  [[nodiscard]] std::optional<EntityCopies> readCopies(std::span<const std::uint8_t> bytes,
+                                                       std::uint64_t tick) const;
+  /// What `find` falls back on.
+  void lend(std::span<const ReplicaEntity> copies) { lent_ = copies; }
+
   void onSpawn(SpawnCallback callback) { spawnCallbacks_.push_back(std::move(callback)); }
   void onChange(ChangeCallback callback) { changeCallbacks_.push_back(std::move(callback)); }
   void onDespawn(DespawnCallback callback) { despawnCallbacks_.push_back(std::move(callback)); }
@@ -97,7 +102,7 @@ class ReplicaEntities final : public EntityRefs {
   };
 
   void bind(Binding& binding) const;
-  void reset(ReplicaEntity& entity, NetId id);
+  void reset(ReplicaEntity& entity, NetId id) const;
   ReplicaEntity* lookUp(NetId id);
   bool hold(NetId id);
   void update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report);
@@ -117,6 +122,7 @@ class ReplicaEntities final : public EntityRefs {
   Entities entities_;
   std::vector<const ReplicaEntity*> list_;
   ReplicaEntity state_;
+  std::span<const ReplicaEntity> lent_;
 
   std::vector<Release> releases_;
   std::vector<Despawn> despawns_;

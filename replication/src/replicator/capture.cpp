@@ -1,7 +1,8 @@
 // Copies a scene's replicated components into quantized words, once for each snapshot. Start at `refresh`.
 //
 // Every later stage reads this copy and not the world. Despawns and resets arrive through the ECS's hooks: a
-// despawn waits for the next capture, and a reset drops those that wait and starts the ids anew.
+// despawn waits for the next capture, and a reset drops those that wait. Ids count on through a reset,
+// so that a message which was under way never names another entity.
 #include "replicator/capture.hpp"
 
 #include <algorithm>
@@ -12,8 +13,13 @@ namespace {
 
 constexpr std::size_t ownerComponent = 0;
 
-/// Ids start anew, as after a reset, well before 32 bits run out.
+/// Ids start anew, with a reset, well before 32 bits run out.
 constexpr Word lastSafeId = 0xf0000000;
+
+void limit(CapturedEntity& captured, const Visibility& visibility) {
+  captured.audience = std::max(captured.audience, visibility.audience);
+  captured.always = visibility.always;
+}
 
 }  // namespace
 
@@ -60,11 +66,13 @@ void Capture::ComponentWords::clear() {
   words_.clear();
 }
 
-Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> onReset)
+Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> onReset,
+                 std::function<void(Entity)> onDespawn)
     : world_(world),
       types_(types),
       context_{.refs = this},
-      time_{.secondsPerTick = world.fixedTimestepMs() / 1000} {
+      time_{.secondsPerTick = world.fixedTimestepMs() / 1000},
+      onDespawn_(std::move(onDespawn)) {
   values_.reserve(types.components().size());  // the hooks point at them
   for (std::size_t component = 0; component < types.components().size(); ++component) {
     const ComponentInfo& info = types.components()[component];
@@ -77,8 +85,13 @@ Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> 
     subscriptions_.emplace_back(types.typeOf(component).access->watchRemovals(
         world, [&words](std::uint32_t entityIndex) { words.release(placeOfIndex(entityIndex)); }));
   }
+  // An owner alone does not make an entity replicated.
+  telling_ = {componentsFor_.everyone, componentsFor_.team, componentsFor_.owner};
+  for (ComponentSet& components : telling_) components.reset(ownerComponent);
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
-    if (event.reason == RemovalReason::Gameplay) despawned(placeOfIndex(event.entity.index));
+    if (event.reason != RemovalReason::Gameplay) return;
+    onDespawn_(event.entity.handle);
+    despawned(placeOfIndex(event.entity.index));
   }));
   subscriptions_.emplace_back(world.onReset([this](const ResetEvent& /*event*/) { reset(); }));
   reset();
@@ -94,7 +107,7 @@ void Capture::reset() {
   departed_.clear();
   issued_.clear();
   staleIssued_ = 0;
-  nextId_ = static_cast<Word>(NetId::MatchState) + 1;
+  idsAtCapture_ = 0;
   if (onReset_) onReset_();
 }
 
@@ -105,7 +118,7 @@ Place Capture::track(Entity entity) {
   // A hook can ask for the id of an entity that is on its way out, after which no hook frees its place.
   if (captured.id == NetId::None || captured.entity != entity) {
     captured.entity = entity;
-    captured.id = NetId{nextId_++};
+    captured.id = issueId();
     issued_.push_back({captured.id, place});
   }
   return place;
@@ -155,15 +168,61 @@ void Capture::applyDespawns() {
   }
 }
 
+bool Capture::wasCaptured(Entity entity) const {
+  const Place place = placeOfIndex(entity.index());
+  return place < captured_.size() && captured_[place].entity == entity && wasCaptured(captured_[place].id);
+}
+
+EntityCopy Capture::copyOfCaptured(NetId id) const {
+  const Place place = *placeOf(id);
+  EntityCopy copy{captured_[place]};
+  copy.entity.id = id;
+  copy.entity.components &= ~componentsFor_.exactCopies;
+  for (std::size_t component = 0; component < values_.size(); ++component) {
+    if (!copy.entity.components[component]) continue;
+    const Word* from = words(component, place);
+    copy.words.insert(copy.words.end(), from, from + components()[component].words());
+  }
+  return copy;
+}
+
+EntityCopy Capture::copyFromWorld(Entity entity) {
+  const Place place = placeOfIndex(entity.index());
+  const ComponentSet captured = wasCaptured(entity) ? captured_[place].components : ComponentSet{};
+  EntityCopy copy{{.entity = entity}};
+  for (std::size_t component = 0; component < values_.size(); ++component) {
+    const ComponentInfo& info = components()[component];
+    const void* value =
+        info.matchWide || info.exactOf ? nullptr : types_.typeOf(component).access->find(world_, entity);
+    if (!value) continue;
+    copy.entity.components[component] = true;
+    copy.words.resize(copy.words.size() + info.words());
+    Word* to = copy.words.data() + copy.words.size() - info.words();
+    if (captured[component]) {
+      std::copy_n(words(component, place), info.words(), to);  // for its fields that are sent once
+      types_.codecOf(component).refreshWords(value, to, context_);
+    } else {
+      types_.codecOf(component).toWords(value, to, context_);
+    }
+  }
+  CapturedEntity& made = copy.entity;
+  if (place < captured_.size() && captured_[place].entity == entity) made.id = captured_[place].id;
+  made.audience = widestAudience(made.components);
+  if (const auto* owner = world_.tryGet<Owner>(entity)) made.owner = owner->player;
+  if (const auto* team = world_.tryGet<Team>(entity)) made.team = team->id;
+  if (const auto* visibility = world_.tryGet<Visibility>(entity)) limit(made, *visibility);
+  return copy;
+}
+
+Audience Capture::widestAudience(const ComponentSet& components) const {
+  std::size_t audience = 0;
+  while (audience < telling_.size() && (components & telling_[audience]).none()) ++audience;
+  return static_cast<Audience>(audience);
+}
+
 void Capture::readAudiences() {
-  // An owner alone does not make an entity replicated.
-  const ComponentSet telling = ComponentSet{}.set().reset(ownerComponent);
-  const std::array<ComponentSet, 3> widest{componentsFor_.everyone & telling, componentsFor_.team & telling,
-                                           componentsFor_.owner & telling};
   for (CapturedEntity& captured : captured_) {
-    std::size_t audience = 0;
-    while (audience < widest.size() && (captured.components & widest[audience]).none()) ++audience;
-    captured.audience = static_cast<Audience>(audience);
+    captured.audience = widestAudience(captured.components);
     captured.owner = PlayerId::None;
     captured.team = TeamId::None;
     captured.always = false;
@@ -180,10 +239,8 @@ void Capture::readAudiences() {
          [](CapturedEntity& captured, const Owner& owner) { captured.owner = owner.player; });
   update(std::type_identity<Team>{},
          [](CapturedEntity& captured, const Team& team) { captured.team = team.id; });
-  update(std::type_identity<Visibility>{}, [](CapturedEntity& captured, const Visibility& visibility) {
-    captured.audience = std::max(captured.audience, visibility.audience);
-    captured.always = visibility.always;
-  });
+  update(std::type_identity<Visibility>{},
+         [](CapturedEntity& captured, const Visibility& visibility) { limit(captured, visibility); });
 }
 
 void Capture::advanceTo(std::uint64_t tick) {
@@ -203,12 +260,16 @@ void Capture::advanceTo(std::uint64_t tick) {
 
 void Capture::refresh(std::uint64_t tick) {
   advanceTo(tick);
-  if (nextId_ > lastSafeId) reset();
+  if (nextId_ > lastSafeId) {
+    nextId_ = firstId;
+    reset();
+  }
   applyDespawns();
   for (std::size_t component = 0; component < values_.size(); ++component) {
     types_.typeOf(component).access->read(world_, values_[component]);
   }
   readAudiences();
+  idsAtCapture_ = nextId_;
 }
 
 }  // namespace matchwood::replication

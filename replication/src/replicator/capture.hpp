@@ -29,6 +29,12 @@ struct CapturedEntity {
   [[nodiscard]] bool isOnTeam(TeamId other) const { return other != TeamId::None && team == other; }
 };
 
+/// One entity, apart from the capture.
+struct EntityCopy {
+  CapturedEntity entity;
+  std::vector<Word> words;  ///< Of each of its components in turn.
+};
+
 /// The components that each audience gets, beyond those of the wider ones. Exact copies are apart.
 struct ComponentsFor {
   ComponentSet everyone, team, owner, exactCopies;
@@ -42,8 +48,10 @@ struct CaptureTime {
 
 class Capture final : public EntityRefs {
  public:
-  /// `onReset` runs when the world is reset, after the capture has emptied itself.
-  Capture(World& world, const TypeRegistry& types, std::function<void()> onReset);
+  /// `onReset` runs when the world is reset, after the capture has emptied itself. `onDespawn` runs while the
+  /// entity is still as it was.
+  Capture(World& world, const TypeRegistry& types, std::function<void()> onReset,
+          std::function<void(Entity)> onDespawn);
   ~Capture();
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
@@ -68,6 +76,18 @@ class Capture final : public EntityRefs {
   /// The place that an id was given to. It is known at least until the capture after the entity's despawn.
   [[nodiscard]] std::optional<Place> placeOf(NetId id) const;
 
+  /// An id for an entity that died before it had one.
+  [[nodiscard]] NetId issueId() { return NetId{nextId_++}; }
+  /// Whether it had its id at the last capture.
+  [[nodiscard]] bool wasCaptured(NetId id) const {
+    return id != NetId::None && static_cast<Word>(id) < idsAtCapture_;
+  }
+  [[nodiscard]] bool wasCaptured(Entity entity) const;
+  /// As the last capture had it. It may have died since.
+  [[nodiscard]] EntityCopy copyOfCaptured(NetId id) const;
+  /// As it is now, with no id unless it has been given one.
+  [[nodiscard]] EntityCopy copyFromWorld(Entity entity);
+
   NetId idOf(const void* handle) override { return netId(*static_cast<const Entity*>(handle)); }
   void handleOf(NetId id, void* handle) const override;
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
@@ -75,6 +95,8 @@ class Capture final : public EntityRefs {
   void listMemory(MemoryList& out) const;
 
  private:
+  static constexpr Word firstId = static_cast<Word>(NetId::MatchState) + 1;
+
   class ComponentWords;
   struct Issued {
     NetId id;
@@ -92,6 +114,7 @@ class Capture final : public EntityRefs {
   void advanceTo(std::uint64_t tick);
   void applyDespawns();
   void readAudiences();
+  [[nodiscard]] Audience widestAudience(const ComponentSet& components) const;
 
   World& world_;
   const TypeRegistry& types_;
@@ -101,13 +124,16 @@ class Capture final : public EntityRefs {
   bool hasCaptured_ = false;
   double longestGap_ = 0.25;  // in seconds
   std::function<void()> onReset_;
+  std::function<void(Entity)> onDespawn_;
+  std::array<ComponentSet, 3> telling_;  // by audience: the components that make an entity replicated
   std::vector<CapturedEntity> captured_;
   std::vector<ComponentWords> values_;
   std::vector<Place> pendingDespawns_;
   std::vector<Departed> departed_;  // by place: the first to be despawned there since the last capture
   std::vector<Issued> issued_;      // by rising id; despawned ones are swept out in batches
   std::size_t staleIssued_ = 0;
-  Word nextId_ = 0;
+  Word nextId_ = firstId;
+  Word idsAtCapture_ = 0;
   std::vector<ScopedSubscription> subscriptions_;
 };
 

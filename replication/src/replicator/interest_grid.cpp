@@ -30,8 +30,15 @@ InterestGrid::InterestGrid(const Capture& capture, std::size_t component, const 
   }
 }
 
-InterestGrid::Point InterestGrid::positionOf(Place place) const {
-  const Word* words = capture_.words(component_, place);
+bool InterestGrid::reaches(Place from, const EntityCopy& copy) const {
+  const Word* words = copy.words.data();
+  for (std::size_t component = 0; component < component_; ++component) {
+    if (copy.entity.components[component]) words += capture_.components()[component].words();
+  }
+  return squaredDistance(positionOf(from), positionIn(words)) <= interest_.radius * interest_.radius;
+}
+
+InterestGrid::Point InterestGrid::positionIn(const Word* words) const {
   Point point{};
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     point[axis] = static_cast<float>(FieldView{*axes_[axis].field, words + axes_[axis].offset}.number());

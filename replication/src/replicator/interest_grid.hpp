@@ -18,7 +18,9 @@ class InterestGrid {
   [[nodiscard]] bool hasPosition(const CapturedEntity& captured) const {
     return captured.components[component_];
   }
-  [[nodiscard]] Point positionOf(Place place) const;
+  [[nodiscard]] Point positionOf(Place place) const { return positionIn(capture_.words(component_, place)); }
+  /// Whether a copy that has a position is within the radius of a place.
+  [[nodiscard]] bool reaches(Place from, const EntityCopy& copy) const;
 
   void rebuild(std::span<const Place> places);
 
@@ -55,6 +57,7 @@ class InterestGrid {
     const float x = from[0] - to[0], y = from[1] - to[1], z = from[2] - to[2];
     return x * x + y * y + z * z;
   }
+  [[nodiscard]] Point positionIn(const Word* words) const;
   [[nodiscard]] std::int64_t cellOf(float coordinate) const;
   /// The grid repeats, so that it covers any world in memory that depends only on the number of entities.
   [[nodiscard]] std::size_t bucketOf(std::int64_t column, std::int64_t row) const {

@@ -7,19 +7,23 @@
 //                        LayerEncoder     codes each page, through the PageCache   ../pages/page_coding.cpp
 #include "matchwood/replication/replicator.hpp"
 
+#include <set>
 #include <stdexcept>
 
 #include "matchwood/replication/game_types.hpp"
+#include "replicator/named_entities.hpp"
 #include "replicator/snapshot_writer.hpp"
 
 namespace matchwood::replication {
 
 /// The stages that run once for a match, and serve all of its clients.
 struct MatchStages {
-  MatchStages(World& world, const TypeRegistry& types, std::function<void()> onReset)
-      : capture(world, types, std::move(onReset)), cache(types.components()) {}
+  MatchStages(World& world, const TypeRegistry& types, std::function<void()> onReset,
+              std::function<void(Entity)> onDespawn)
+      : capture(world, types, std::move(onReset), std::move(onDespawn)), cache(types.components()) {}
 
   Capture capture;
+  NamedEntities named{capture};
   PageBuilder builder{capture};
   SharedViews views{builder};
   PrivateView::Scratch scratch;
@@ -53,12 +57,15 @@ class ClientView final : public Viewer {
 
   /// Works out the rest of the view, and each page's frames.
   void afterSharedViews() {
-    writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);
-    writer_.follow(*teamPages_, followed_.team, sharedWeight);
+    if (!admitted_.empty() || !admittedBeforeCapture_.empty())
+      admittedBeforeCapture_ = std::exchange(admitted_, {});
     if (!private_ && match_.views.needsPrivateViews())
       private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
+    if (private_) private_->update(*this, chosenFocus_, match_.views);
+    if (away_) return;
+    writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);
+    writer_.follow(*teamPages_, followed_.team, sharedWeight);
     if (private_) {
-      private_->update(*this, chosenFocus_, match_.views);
       for (std::size_t ring = 0; ring < PrivateView::rings; ++ring)
         writer_.follow(private_->pages(ring), followed_.rings[ring], ringWeights[ring]);
     }
@@ -70,6 +77,10 @@ class ClientView final : public Viewer {
     applyAcks();
     if (std::exchange(hasView_, false)) writer_.prepare(link);
   }
+  void prepareAll() override {
+    applyAcks();
+    if (std::exchange(hasView_, false)) writer_.prepareAll();
+  }
   [[nodiscard]] bool hasSnapshot() const override { return writer_.hasSnapshot(); }
   Snapshot writeSnapshot(std::uint64_t sequence) override { return writer_.write(sequence); }
   void acknowledge(std::uint64_t sequence) override {
@@ -79,13 +90,12 @@ class ClientView final : public Viewer {
 
   [[nodiscard]] std::uint64_t epoch() const override { return epoch_; }
   void restart() override {
-    ++epoch_;
-    hasView_ = false;
-    capturesUnsent_ = 0;
-    waitingAckCount_ = 0;
-    writer_.clear();
+    forgetClient();
     private_.reset();
-    followed_ = {};
+  }
+  void setAway(bool away) override {
+    forgetClient();
+    away_ = away;
   }
 
   [[nodiscard]] PlayerId player() const override { return recipient_.player; }
@@ -100,6 +110,33 @@ class ClientView final : public Viewer {
   [[nodiscard]] bool sees(NetId id) const override {
     return id != NetId::None &&
            ((private_ && private_->lists(id)) || teamPages_->lists(id) || match_.views.everyone().lists(id));
+  }
+
+  /// Asks the game's rules about an entity that is named and dying, while they can still look at it.
+  void askRules(const CapturedEntity& dying) {
+    if (!dying.isOwnedBy(player()) && (dying.always || match_.views.admits(*this, dying)))
+      admitted_.insert(dying.id);
+  }
+  [[nodiscard]] bool mayRead(NetId id) const override {
+    const NamedEntities::Dead* dead = match_.named.findDead(id);
+    if (dead) return dead->asCaptured ? sees(id) : wouldSee(dead->copy);
+    if (match_.capture.wasCaptured(id)) return knows(id);
+    const CapturedEntity* fresh = match_.capture.find(id);
+    return fresh && wouldSee(match_.capture.copyFromWorld(fresh->entity));
+  }
+  void appendCopy(NetId id, std::vector<std::uint8_t>& out) const override {
+    Capture& capture = match_.capture;
+    const NamedEntities::Dead* dead = match_.named.findDead(id);
+    EntityCopy living;
+    if (!dead)
+      living = capture.wasCaptured(id) ? capture.copyOfCaptured(id)
+                                       : capture.copyFromWorld(capture.find(id)->entity);
+    const EntityCopy& copy = dead ? dead->copy : living;
+    const ComponentsFor& sentTo = capture.componentsFor();
+    ComponentSet visible = sentTo.everyone;
+    if (copy.entity.isOnTeam(recipient_.team)) visible |= sentTo.team;
+    if (copy.entity.isOwnedBy(recipient_.player)) visible |= sentTo.team | sentTo.owner;
+    packCopy(copy, visible, capture.components(), out);
   }
 
   void setBudget(std::size_t bytesPerSecond) override { writer_.budget().setLimit(bytesPerSecond); }
@@ -137,6 +174,31 @@ class ClientView final : public Viewer {
       writer_.acknowledge(sequence);
   }
 
+  void forgetClient() {
+    ++epoch_;
+    hasView_ = false;
+    capturesUnsent_ = 0;
+    waitingAckCount_ = 0;
+    writer_.clear();
+    followed_ = {};
+  }
+
+  /// For an entity that no capture has seen as it is. A rule that could not be asked counts as refusing.
+  [[nodiscard]] bool wouldSee(const EntityCopy& copy) const {
+    const CapturedEntity& entity = copy.entity;
+    if (entity.isOwnedBy(recipient_.player)) return entity.audience != Audience::Nobody;
+    if (entity.audience > (entity.isOnTeam(recipient_.team) ? Audience::Team : Audience::Everyone))
+      return false;
+    if (entity.always) return true;
+    if (match_.views.hasRules() && !admitted_.contains(entity.id) &&
+        !admittedBeforeCapture_.contains(entity.id))
+      return false;
+    const std::optional<InterestGrid>& grid = match_.views.grid();
+    if (!grid || !grid->hasPosition(entity) || sees(entity.id)) return true;
+    const std::optional<Place> centre = match_.views.focusOf(recipient_.player, chosenFocus_);
+    return centre && grid->hasPosition(match_.capture[*centre]) && grid->reaches(*centre, copy);
+  }
+
   void changeTeam() {
     for (std::size_t index = 0; index < followed_.team; ++index) writer_.unfollow((*teamPages_)[index]);
     followed_.team = 0;
@@ -153,12 +215,14 @@ class ClientView final : public Viewer {
   Recipient recipient_;
   TeamId nextTeam_;       // takes effect at the next capture
   bool hasView_ = false;  // whether the writer holds a capture that has not been prepared yet
+  bool away_ = false;
   std::uint32_t capturesUnsent_ = 0;
   Entity chosenFocus_;
   const PageSet* teamPages_;
   Followed followed_;
   SnapshotWriter writer_;
-  std::unique_ptr<PrivateView> private_;  // made when the match first needs it
+  std::unique_ptr<PrivateView> private_;              // made when the match first needs it
+  std::set<NetId> admitted_, admittedBeforeCapture_;  // by `askRules`
 };
 
 namespace {
@@ -183,21 +247,40 @@ using replication::ClientView;
 
 struct Replicator::State : replication::MatchStages {
   State(World& scene, const TypeRegistry& declared)
-      : MatchStages(scene, declared, [this] { reset(); }), world(scene), types(declared) {}
+      : MatchStages(
+            scene, declared, [this] { reset(); }, [this](Entity entity) { beforeDespawn(entity); }),
+        world(scene),
+        types(declared) {}
 
   void reset() {
     ++resets;
     for (const auto& client : clients) client->restart();
     views.clear();
+    named.clear();
+  }
+
+  void beforeDespawn(Entity entity) {
+    const replication::NamedEntities::Dead* dead = named.beforeDespawn(entity);
+    if (!dead || !views.hasRules()) return;
+    withRules([&] {
+      for (const auto& client : clients) client->askRules(dead->copy.entity);
+    });
   }
 
   /// The part of a capture that asks the game's rules.
   void updateViews() {
-    updatingViews = true;
-    try {
+    withRules([this] {
       for (const auto& client : clients) client->beforeSharedViews();
       views.update();
       for (const auto& client : clients) client->afterSharedViews();
+    });
+  }
+
+  template <class Work>
+  void withRules(Work work) {
+    updatingViews = true;
+    try {
+      work();
     } catch (...) {
       updatingViews = false;
       throw;
@@ -226,6 +309,7 @@ Replicator::~Replicator() = default;
 void Replicator::capture(std::uint64_t tick) {
   state_->refuseInRule("capture");
   state_->capture.refresh(tick);
+  state_->named.afterCapture();
   state_->cache.startCapture();
   if (!state_->views.hasRules()) return state_->updateViews();
   replication::withStructureLocked(state_->world, [this] { state_->updateViews(); });
@@ -283,6 +367,10 @@ void MemoryList::addAcks(const Viewer& viewer) {
 
 NetId Replicator::netId(Entity entity) { return state_->capture.netId(entity); }
 EntityRefs& Replicator::refs() { return state_->capture; }
+EntityRefs& Replicator::messageRefs(bool alsoAfterDeath) {
+  if (alsoAfterDeath) state_->named.keepUncaptured();
+  return state_->named;
+}
 std::uint64_t Replicator::resets() const { return state_->resets; }
 const ReplicationStats& Replicator::stats() const { return state_->cache.stats(); }
 std::vector<std::uint64_t> Replicator::bytesByComponent() const { return state_->cache.bytesByComponent(); }

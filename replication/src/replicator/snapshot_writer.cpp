@@ -202,6 +202,17 @@ void SnapshotWriter::prepare(const LinkReport& link) {
 
   const double roundTrip =
       link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
+  listDue(1.25 * roundTrip + now_.secondsSinceLast);
+}
+
+void SnapshotWriter::prepareAll() {
+  budget_.setLimit(std::numeric_limits<std::size_t>::max());
+  budget_.earn(1, {});
+  sectionLimit_ = maxPageBytes;
+  listDue(0);
+}
+
+void SnapshotWriter::listDue(double resendAfter) {
   if (!pagesAtJoin_) pagesAtJoin_ = histories_.size();
   bool hasAll = true;
   due_.clear();
@@ -211,7 +222,7 @@ void SnapshotWriter::prepare(const LinkReport& link) {
     if (history.isUnused()) continue;
     history.rejoin(sectionLimit_ / 2);
     for (const Part& part : history.parts()) {
-      consider(number, part, 1.25 * roundTrip + now_.secondsSinceLast);
+      consider(number, part, resendAfter);
       if (!synced_ && number < *pagesAtJoin_) hasAll &= part.ackedCount > 0 || history.isSettled(part);
     }
   }

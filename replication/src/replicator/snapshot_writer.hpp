@@ -112,6 +112,8 @@ class SnapshotWriter {
 
   /// Lists the parts that are due. Call it after `takeFrames`.
   void prepare(const LinkReport& link);
+  /// The same, with no budget and nothing put off.
+  void prepareAll();
   [[nodiscard]] bool hasSnapshot() const { return budget_.hasBytes() && (isFirst_ || !due_.empty()); }
   Snapshot write(std::uint64_t sequence);
   void acknowledge(std::uint64_t sequence);
@@ -136,6 +138,7 @@ class SnapshotWriter {
   enum class Outcome : std::uint8_t { Written, Split, NoRoom };
 
   void addHistories();
+  void listDue(double resendAfter);
   [[nodiscard]] bool holdsPrediction(const PageHistory& history, const Part& part) const;
   void consider(std::uint32_t page, const Part& part, double resendAfter);
   void splitLastDue();

@@ -128,6 +128,7 @@ SendStatus Channel::sendMessage(Bytes message) {
 
 std::optional<Bytes> Channel::nextMessage() { return state_->incoming.nextMessage(); }
 std::size_t Channel::queuedBytes() const { return state_->outgoing.queuedBytes(); }
+std::size_t Channel::unsentBytes() const { return state_->outgoing.unsentBytes(); }
 
 const LinkStats& Channel::stats() const { return state_->link.stats(); }
 

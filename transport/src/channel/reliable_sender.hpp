@@ -21,6 +21,7 @@ class ReliableSender {
 
   void queue(Bytes message);
   std::size_t queuedBytes() const { return end() - acked_; }
+  std::size_t unsentBytes() const { return end() - sent_; }
 
   /// Whether there is anything to write, taking all sent up to `overdue` and unacknowledged as lost.
   bool isDue(Time overdue) const;

@@ -34,6 +34,8 @@ Interpolation::Interpolation(Client& client, InterpolationOptions options)
     : core_(std::make_shared<Interpolator>(client, std::move(options))) {
   using client_detail::whileAlive;
   client.onJoined(whileAlive(core_, &Interpolator::joined));
+  client.onState(whileAlive(core_, &Interpolator::stateChanged));
+  client.onReceived(whileAlive(core_, &Interpolator::received));
   client.onSnapshot(whileAlive(core_, &Interpolator::snapshotArrived));
   client.replica().onDespawn(whileAlive(core_, &Interpolator::despawned));
   client.onPolled([&client, weak = std::weak_ptr{core_}, released = false](transport::Time now) mutable {
@@ -56,6 +58,11 @@ void Interpolation::onDespawn(std::function<void(const InterpolatedEntity&, Desp
   core_->onDespawn.add(std::move(callback));
 }
 
+void Interpolation::onMessage(std::function<void(const Record&, std::uint64_t)> callback) {
+  core_->messages.listeners.add(std::move(callback));
+}
+
+const Client& Interpolation::client() const { return core_->client; }
 double Interpolation::tick() const { return core_->timeline.tick(); }
 
 std::chrono::duration<double> Interpolation::delay() const {

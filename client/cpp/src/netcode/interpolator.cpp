@@ -19,6 +19,7 @@ Interpolator::Interpolator(Client& source, InterpolationOptions options)
 void Interpolator::joined(const control::Joined& session) {
   const bool sameSchema = schema == client.replica().schema();
   if (std::exchange(matchId_, session.matchId) == session.matchId && session.reconcile && sameSchema) return;
+  messages.deliverAll();
   for (Track* track : order_) {
     if (std::exchange(track->shown, false)) onDespawn(track->entity, DespawnReason::Reset);
     track->ended = true;
@@ -30,6 +31,10 @@ void Interpolator::joined(const control::Joined& session) {
   const auto ticks = [rate](std::chrono::duration<double> time) { return time.count() * rate; };
   timeline = Timeline{{rate, static_cast<double>(session.snapshotInterval), ticks(options_.extraDelay),
                        ticks(options_.maxExtrapolation)}};
+}
+
+void Interpolator::stateChanged(ClientState now) {
+  if (now == ClientState::Ended) messages.deliverAll();
 }
 
 void Interpolator::bind() {
@@ -158,7 +163,22 @@ void Interpolator::despawned(const ReplicaEntity& entity, DespawnReason reason) 
 }
 
 void Interpolator::polled(transport::Time now) {
-  if (!schema || !timeline.started()) return;
+  if (schema && timeline.started()) advance(now);
+  errors.rethrow();
+}
+
+// An entity's first snapshot can be a tick or two after the message that announces it.
+bool Interpolator::isDue(const ReceivedMessage& message) const {
+  const auto isComing = [this](const ReplicaEntity& named) {
+    const auto found = tracks_.find(named.id());
+    return found != tracks_.end() && !found->second.shown &&
+           found->second.passed < found->second.samples.size();
+  };
+  return static_cast<double>(message.tick) <= timeline.tick() &&
+         std::ranges::none_of(message.named, isComing);
+}
+
+void Interpolator::advance(transport::Time now) {
   sampleAll();
   timeline.expect(client.snapshotInterval(), client.pace());
   timeline.advance(localTicks(now));
@@ -168,8 +188,12 @@ void Interpolator::polled(transport::Time now) {
     stats.starved += timeline.starved() ? 1 : 0;
     client.setViewTick(timeline.tick());
   }
+  // Before the despawns of their tick, and after its spawns.
+  const auto due = [this](const ReceivedMessage& message) { return isDue(message); };
   pass(state_);
+  messages.deliverWhile(due);
   for (Track* track : order_) pass(*track);
+  messages.deliverWhile(due);
   if (unswept_) sweep();
 }
 

@@ -7,6 +7,7 @@
 #include "events.hpp"
 #include "matchwood/client/interpolation.hpp"
 #include "netcode/blender.hpp"
+#include "netcode/timed_messages.hpp"
 #include "netcode/timeline.hpp"
 
 namespace matchwood::client_detail {
@@ -28,6 +29,8 @@ class Interpolator final : public EntityRefs {
 
   // From the client.
   void joined(const control::Joined& session);
+  void stateChanged(ClientState now);
+  void received(const std::shared_ptr<const ReceivedMessage>& message) { messages.add(message); }
   void snapshotArrived(const SnapshotInfo& snapshot);
   void despawned(const ReplicaEntity& entity, DespawnReason reason);
   void polled(transport::Time now);
@@ -46,8 +49,10 @@ class Interpolator final : public EntityRefs {
   std::vector<const InterpolatedEntity*> visible;
   Timeline timeline;
   InterpolationStats stats;
-  Listeners<const InterpolatedEntity&> onSpawn;
-  Listeners<const InterpolatedEntity&, DespawnReason> onDespawn;
+  FirstError errors;
+  TimedMessages messages{client.replica(), errors};
+  Listeners<const InterpolatedEntity&> onSpawn{errors};
+  Listeners<const InterpolatedEntity&, DespawnReason> onDespawn{errors};
 
  private:
   struct Sample {
@@ -68,6 +73,8 @@ class Interpolator final : public EntityRefs {
   void bind();
   void start(Track& track, NetId id);
   Track& trackOf(NetId id);
+  void advance(transport::Time now);
+  [[nodiscard]] bool isDue(const ReceivedMessage& message) const;
   void sampleAll();
   void sample(Track& track, const ReplicaEntity& entity, double tick);
   Word* append(Track& track, Sample sample) const;

@@ -8,7 +8,7 @@ namespace matchwood::client_detail {
 
 class PredictedSpawns {
  public:
-  explicit PredictedSpawns(PredictionStats& stats) : stats_(&stats) {}
+  PredictedSpawns(PredictionStats& stats, FirstError& errors) : onSettled(errors), stats_(&stats) {}
 
   /// True if the key is new.
   bool expect(std::int64_t key, std::uint64_t input) {

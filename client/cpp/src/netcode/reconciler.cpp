@@ -224,7 +224,7 @@ void Reconciler::lookAhead() {
   restore(newest_ % predictionSlots, stateAfter(newest_));
 }
 
-void Reconciler::polled(transport::Time now) {
+void Reconciler::show(transport::Time now) {
   const transport::Time matchTime = client_.matchTime(now);
   const std::chrono::duration<double> elapsed = matchTime - std::exchange(lastPoll_, matchTime);
   if (entity == NetId::None) return;

@@ -16,7 +16,10 @@ class Reconciler {
   void snapshotArrived(const SnapshotInfo& snapshot);
   void spawned(const ReplicaEntity& arrived);
   void despawned(const ReplicaEntity& gone, DespawnReason reason);
-  void polled(transport::Time now);
+  void polled(transport::Time now) {
+    show(now);
+    errors.rethrow();
+  }
 
   void follow(NetId chosen);
   bool expectSpawn(std::int64_t key, std::uint64_t input);
@@ -24,10 +27,13 @@ class Reconciler {
 
   NetId entity = NetId::None;
   PredictionStats stats;
-  PredictedSpawns spawns{stats};
-  Listeners<const Correction&> onCorrection;
+  FirstError errors;
+  PredictedSpawns spawns{stats, errors};
+  Listeners<const Correction&> onCorrection{errors};
 
  private:
+  void show(transport::Time now);
+
   struct Part {
     std::size_t component;  // the full-precision copy, in the schema
     const FieldInfo* declared;

@@ -25,7 +25,7 @@ enum class EndReason : std::uint8_t {
   Empty,
   Closed,   ///< By an operator.
   Error,    ///< The game threw.
-  TooSlow,  ///< The match could not keep up with the tick.
+  TooSlow,  ///< The match could not keep up with the tick, or the client with its messages.
   Shutdown,
   Incompatible,  ///< The two sides' protocols or declarations differ.
   BadData,       ///< The other side broke the protocol.
@@ -41,18 +41,23 @@ namespace control {
 /// In ticks: ten seconds at the highest tick rate.
 inline constexpr std::uint32_t maxSnapshotInterval = 10'000;
 
-/// The client's first message.
+/// The client's first message on each connection.
 struct Hello {
   std::uint32_t protocol = protocolVersion;
   bool predicts = false;
+  std::uint32_t stream = 0;    ///< Random, and the same on each connection that carries on the same messages.
+  std::uint64_t received = 0;  ///< How many of the server's it has had.
+  std::uint32_t partial = 0;   ///< And how many bytes of one that was coming in pieces.
 };
 
-/// The server's first message.
+/// The server's first message on each connection.
 struct Welcome {
   std::uint32_t protocol = protocolVersion;
   std::uint32_t ticksPerSecond = 0;
   std::vector<std::uint8_t> schema;
   std::uint32_t timeoutMs = 0;  ///< The silence that ends a connection. Zero leaves the client its own.
+  std::uint64_t received = 0;     ///< How many of the seat's messages it has had.
+  std::uint16_t lastRequest = 0;  ///< A client that starts afresh numbers its requests from after this.
 };
 
 /// The client is in a match: after Welcome, and after each move.
@@ -72,6 +77,8 @@ struct Joined {
   bool spectator = false;
   bool resumed = false;
   bool reconcile = false;  ///< The ids that the client holds still mean the same entities in `epoch`.
+  /// The seat was another client's before, so this one lacks some of the messages that were sent to it.
+  bool missedMessages = false;
 };
 
 /// How the match runs, whenever that changes. A match that cannot keep up first sends fewer snapshots, and
@@ -99,7 +106,17 @@ struct MoveResult {
   std::string reply;
 };
 
-using Message = std::variant<Hello, Welcome, Joined, Status, Ended, Move, MoveResult>;
+/// One datagram's worth of a match's last snapshot, which must not be lost.
+struct LastState {
+  std::uint16_t epoch = 0;
+  std::uint32_t tick = 0;
+  std::uint8_t flags = 0;  ///< `EnvelopeFlags`.
+  std::vector<std::uint8_t> pages;
+  bool reconcile = false;  ///< If `epoch` is new to the client, its entities carry on in it.
+  bool last = false;       ///< No more of it follows.
+};
+
+using Message = std::variant<Hello, Welcome, Joined, Status, Ended, Move, MoveResult, LastState>;
 
 /// A whole message for the reliable channel.
 std::vector<std::uint8_t> encode(const Message& message);

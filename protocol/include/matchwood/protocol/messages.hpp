@@ -1,6 +1,7 @@
 // A game's messages on the wire, in little-endian bytes:
 //
-//   kind (1)   type (2)   epoch (2)   tick (4)   request (2, unless plain)   the packed value, or a reason
+//   kind (1)   type (2)   epoch (2)   tick (4)   request (2, unless plain)   sent (4, from a client)
+//   the packed value, or a reason   copies of the entities that it names (from the server)
 #pragma once
 
 #include <functional>
@@ -11,7 +12,9 @@ namespace matchwood {
 
 inline constexpr std::size_t maxUnreliableMessageBytes = 1000;
 inline constexpr std::size_t maxReliableMessageBytes = 250'000;
-inline constexpr std::size_t maxMessageHeaderBytes = 11;
+inline constexpr std::size_t maxMessageHeaderBytes = 15;
+/// The order of the Exp-Golomb code of the id that an entity's copy starts with.
+inline constexpr unsigned copyIdOrder = 10;
 
 /// The first byte of every message.
 enum class MessageKind : std::uint8_t {
@@ -28,6 +31,8 @@ struct MessageHeader {
   std::uint16_t epoch = 0;
   std::uint32_t tick = 0;
   std::uint16_t request = 0;  ///< From 1.
+  /// When a client sent it, in milliseconds on any clock of its own. Rate limits go by this.
+  std::optional<std::uint32_t> sentMs;
 };
 
 struct GameMessage {
@@ -40,7 +45,7 @@ std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo
                                      std::vector<std::uint8_t>& buffer);
 std::span<std::uint8_t> writeRefusal(const MessageHeader& header, std::string_view reason,
                                      std::vector<std::uint8_t>& buffer);
-/// Readdresses a written message, so that one packing serves many connections.
+/// Readdresses a written message, so that one packing serves many clients.
 void setEpoch(std::span<std::uint8_t> message, std::uint16_t epoch);
 
 /// Nothing for a control message, or for bytes that are no message.

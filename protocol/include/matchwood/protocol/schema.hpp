@@ -17,7 +17,7 @@
 namespace matchwood {
 
 /// Raised whenever the bytes between a server and a client change their meaning.
-inline constexpr std::uint32_t protocolVersion = 1;
+inline constexpr std::uint32_t protocolVersion = 2;
 
 /// The most that all of a game's components may add up to, since one entity could have them all.
 inline constexpr std::size_t maxEntityBytes = 1000;

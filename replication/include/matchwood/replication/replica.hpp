@@ -64,6 +64,9 @@ class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
   std::vector<Word> words_;     // for each component, whether it is present and then its words
 };
 
+/// The entities that a message names, as they were when it was sent. In order of id.
+using EntityCopies = std::vector<ReplicaEntity>;
+
 struct ReplicaStats {
   std::uint64_t stored = 0;
   std::uint64_t refused = 0;  ///< Late, or without a baseline.
@@ -140,6 +143,12 @@ class Replica {
   [[nodiscard]] const Declaration& declarationOf(const std::type_info& type) const;
   /// Reads a reference to an entity that is not here as empty. For decoding messages.
   [[nodiscard]] const EntityRefs& refs() const;
+
+  /// Decodes the copies that follow a message of that tick. Nothing if they are malformed.
+  [[nodiscard]] std::optional<EntityCopies> readCopies(std::span<const std::uint8_t> bytes,
+                                                       std::uint64_t tick) const;
+  /// Runs `work`, in which `find` gives one of the copies for an entity that is not here.
+  void withCopies(const EntityCopies& copies, const std::function<void()>& work);
 
   [[nodiscard]] std::uint64_t epoch() const;
   /// The newest tick of this epoch that was stored.

@@ -56,7 +56,12 @@ class Replicator {
   /// Resolves references to any entity. A viewer resolves those that it sees.
   [[nodiscard]] EntityRefs& refs();
 
-  /// How often ids have started anew. Until it rises, a replica can be reconciled with a new viewer.
+  /// The same for a message, which must be sent before the capture after the next. An entity that it names is
+  /// kept for `Viewer::appendCopy`, even if it dies. With `alsoAfterDeath`, from now on that includes one
+  /// that is named only after it has died, and that no capture had.
+  [[nodiscard]] EntityRefs& messageRefs(bool alsoAfterDeath);
+
+  /// How often the scene has been reset. Until it rises, a replica can be reconciled with a new viewer.
   [[nodiscard]] std::uint64_t resets() const;
 
   [[nodiscard]] const ReplicationStats& stats() const;

@@ -57,6 +57,12 @@ class Viewer : public EntityRefs {
   /// destroyed.
   [[nodiscard]] virtual bool sees(NetId id) const = 0;
 
+  /// Whether a message may name it: the client sees it, or would have if it had lived until the last capture.
+  /// The id must have come from `Replicator::messageRefs`.
+  [[nodiscard]] virtual bool mayRead(NetId id) const = 0;
+  /// Appends what the client may see of such an entity, for `Replica::readCopies`.
+  virtual void appendCopy(NetId id, std::vector<std::uint8_t>& out) const = 0;
+
   /// Bytes a second, as UDP payload. Throws `std::invalid_argument` below `minBudget`.
   virtual void setBudget(std::size_t bytesPerSecond) = 0;
   /// The budget in force, which is lower while the link is congested.
@@ -68,9 +74,13 @@ class Viewer : public EntityRefs {
   [[nodiscard]] virtual std::uint64_t epoch() const = 0;
   /// Forgets what the client has and starts a new epoch, as after a failed checksum.
   virtual void restart() = 0;
+  /// While its client is away. It still knows what it sees, and has no snapshot. Each call restarts it.
+  virtual void setAway(bool away) = 0;
 
   /// Chooses what to send of the last capture. Call it once after each.
   virtual void prepare(const LinkReport& link) = 0;
+  /// In place of `prepare`, for a last snapshot that is delivered reliably: all that the client may lack.
+  virtual void prepareAll() = 0;
   /// True at least once after `prepare`, even when nothing changed, unless the budget is spent.
   [[nodiscard]] virtual bool hasSnapshot() const = 0;
   /// The next datagram's pages. Sequences must rise.

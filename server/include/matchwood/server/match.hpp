@@ -53,7 +53,6 @@ class Reply {
 
   hosting::Simulation* simulation_ = nullptr;
   PlayerId player_ = PlayerId::None;
-  std::uint32_t resumes_ = 0;  // which of the player's connections asked
   std::uint16_t type_ = 0;
   std::uint16_t request_ = 0;
 };

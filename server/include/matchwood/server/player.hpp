@@ -73,7 +73,10 @@ class Player {
   /// Limits what it is sent, in bytes a second.
   void setBudget(std::size_t bytesPerSecond);
 
-  /// Sends a declared message. One sent to a dropped player is lost.
+  /// The bytes of reliable messages, sent in earlier ticks, that its client has yet to confirm. They are
+  /// rounded down to whole thousands.
+  [[nodiscard]] std::size_t queuedBytes() const;
+  /// Sends a declared message. A reliable one waits for a player who has dropped.
   template <class T>
   void send(const T& message) {
     send(typeid(T), &message);

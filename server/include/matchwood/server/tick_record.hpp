@@ -53,6 +53,11 @@ struct Command {
 struct Pause {
   bool paused;
 };
+/// How much of what was sent to a player has yet to arrive.
+struct Queued {
+  PlayerId player;
+  std::uint64_t bytes;
+};
 struct Drain {};
 /// The last event of a match's last record.
 struct Close {
@@ -60,7 +65,7 @@ struct Close {
 };
 
 using Event = std::variant<Join, Drop, Resume, Leave, NoShow, MoveFailed, Message, JobDone, Command, Pause,
-                           Drain, Close>;
+                           Queued, Drain, Close>;
 
 /// A player without one has the default input in that tick.
 struct Input {

@@ -124,6 +124,8 @@ class Channel {
   std::optional<Bytes> nextMessage();
   /// Bytes that the peer has yet to acknowledge; 0 once it has every message.
   std::size_t queuedBytes() const;
+  /// Those of them that have been in no packet yet.
+  std::size_t unsentBytes() const;
 
   const LinkStats& stats() const;
 

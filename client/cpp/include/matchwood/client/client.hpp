@@ -10,7 +10,8 @@
 //     client.replica().each<Position>([](const mw::ReplicaEntity&, const Position& at) { draw(at); });
 //   }
 //
-// Declare types before joining. A callback may call anything but `poll` and the destructor.
+// Declare types before joining. A callback may call anything but `poll` and the destructor. If one throws,
+// the others still run, and the error comes out at the end of `poll`.
 #pragma once
 
 #include "matchwood/client/io.hpp"
@@ -41,7 +42,7 @@ enum class ClientState : std::uint8_t {
   Idle,
   Joining,
   Playing,
-  Resuming,  ///< The connection was lost. The replica stays as it was.
+  Resuming,  ///< The connection was lost. The replica stays as it was, and reliable messages wait.
   Ended,     ///< See `ending()`. It can join again.
 };
 
@@ -67,6 +68,14 @@ struct SnapshotInfo {
   int inputLead = 0;        ///< The fewest inputs that waited behind an applied one; negative if some missed.
   transport::Time arrived;
   bool first = false;  ///< It was the tick's first datagram, which has the predicted entities.
+};
+
+/// A message as it arrived, with all that is needed to read it later.
+struct ReceivedMessage {
+  std::shared_ptr<const Schema> schema;
+  Record value;
+  std::uint64_t tick = 0;  ///< In which it was sent.
+  EntityCopies named;      ///< For `Replica::withCopies`.
 };
 
 class Client {
@@ -163,6 +172,20 @@ class Client {
   [[nodiscard]] const Declaration& inputDeclaration(const std::type_info& type) const;
   /// Each input as it is taken, in the words that the server will apply.
   void onInput(std::function<void(std::uint64_t number, std::span<const Word> input)> callback);
+  /// Each message, in a form that can be kept.
+  void onReceived(std::function<void(const std::shared_ptr<const ReceivedMessage>&)> callback);
+  /// Turns `callback(const T&)`, or one that takes the tick too, into one for every message.
+  template <class T, class Callback>
+  auto messageHandler(Callback callback) const {
+    return [this, body = std::move(callback)](const Record& message, std::uint64_t tick) mutable {
+      if (!isDeclaredAs(message, typeid(T))) return;
+      if constexpr (std::is_invocable_v<Callback&, const T&>) {
+        body(read<T>(message));
+      } else {
+        body(read<T>(message), tick);
+      }
+    };
+  }
   /// At the end of each `poll`.
   void onPolled(std::function<void(transport::Time now)> callback);
   /// A time near the last `poll`, on a clock that runs at `pace()`.
@@ -170,13 +193,14 @@ class Client {
   /// How far the last `poll` was from one input to the next, from 0 up to 1.
   [[nodiscard]] double tickFraction() const;
 
-  // Messages. Sending gives false when the client is not playing, or too much is waiting to be sent.
+  // Messages. Sending gives false when the client has no seat, or too much is waiting to be sent. In a
+  // handler, `replica().find` gives each entity that its message names.
 
   template <class T>
   bool send(const T& message) {
     return send(typeid(T), &message, {});
   }
-  /// `done` is called once: with the answer, the server's refusal, a timeout or a lost connection.
+  /// `done` is called once: with the answer, the server's refusal, a timeout, a move or the end.
   template <class Answer, class T>
   void ask(const T& request, std::function<void(const Outcome<Answer>&)> done) {
     send(typeid(T), &request, [this, body = std::move(done)](const Outcome<const Record*>& answer) {
@@ -187,14 +211,7 @@ class Client {
   /// `callback(const T&)`; a second parameter gets the tick in which it was sent.
   template <class T, class Callback>
   void onMessage(Callback callback) {
-    onMessage([this, body = std::move(callback)](const Record& message, std::uint64_t tick) mutable {
-      if (!isDeclaredAs(message, typeid(T))) return;
-      if constexpr (std::is_invocable_v<Callback&, const T&>) {
-        body(read<T>(message));
-      } else {
-        body(read<T>(message), tick);
-      }
-    });
+    onMessage(messageHandler<T>(std::move(callback)));
   }
 
   /// By name: an empty message to fill in. Throws unless the server's schema has it.
@@ -205,7 +222,7 @@ class Client {
   /// Every message, declared here or not.
   void onMessage(std::function<void(const Record&, std::uint64_t tick)> callback);
   /// A reliable message did not reach the game, as when it was over the rate limit; or may not have, because
-  /// the connection ended before the server confirmed it. Those are the last ones sent, and are told in
+  /// the session ended before the server confirmed it. Those are the last ones sent, and are told in
   /// order.
   void onRefused(std::function<void(const std::string& message, const std::string& reason)> callback);
 

@@ -77,6 +77,14 @@ class Interpolation {
   /// When the tick on screen reaches its end; for a reset, at once.
   void onDespawn(std::function<void(const InterpolatedEntity&, DespawnReason)> callback);
 
+  /// As `Client::onMessage`, but when the tick on screen reaches the one in which the message was sent. Those
+  /// that still wait at a move or at the end come at once.
+  template <class T, class Callback>
+  void onMessage(Callback callback) {
+    onMessage(client().messageHandler<T>(std::move(callback)));
+  }
+  void onMessage(std::function<void(const Record&, std::uint64_t tick)> callback);
+
   /// The server's tick that is on screen. Within a match it never falls.
   [[nodiscard]] double tick() const;
   /// How far that is behind the newest snapshot, in real time; negative while extrapolating.
@@ -84,6 +92,8 @@ class Interpolation {
   [[nodiscard]] const InterpolationStats& stats() const;
 
  private:
+  [[nodiscard]] const Client& client() const;
+
   std::shared_ptr<client_detail::Interpolator> core_;
 };
 

@@ -1,0 +1,50 @@
+// The entities that a game's messages name. A message carries a copy of each, since it may reach its handler
+// before the entity reaches the replica, or after it has gone. This keeps those that die before that copy is
+// made.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "replicator/capture.hpp"
+
+namespace matchwood::replication {
+
+class NamedEntities final : public EntityRefs {
+ public:
+  struct Dead {
+    EntityCopy copy;
+    /// It is as the last capture had it, so whoever saw it then may read it.
+    bool asCaptured = false;
+  };
+
+  explicit NamedEntities(Capture& capture) : capture_(capture) {}
+
+  /// Also keeps what dies without ever being captured, in case it is named afterwards.
+  void keepUncaptured() { keepsUncaptured_ = true; }
+  /// While the entity can still be read. Gives what was kept, if it had been named.
+  const Dead* beforeDespawn(Entity entity);
+  /// What was named before the capture before this one has been sent.
+  void afterCapture();
+  void clear();
+
+  /// Null unless it is dead and was named.
+  [[nodiscard]] const Dead* findDead(NetId id) const;
+
+  NetId idOf(const void* handle) override;
+  void handleOf(NetId id, void* handle) const override { capture_.handleOf(id, handle); }
+  [[nodiscard]] bool knows(NetId id) const override { return capture_.knows(id); }
+
+ private:
+  Capture& capture_;
+  std::unordered_set<std::uint64_t> named_;                   // by `Entity::id()`, since the last capture
+  std::unordered_map<std::uint64_t, EntityCopy> uncaptured_;  // the same
+  std::unordered_map<NetId, Dead> dead_, deadBeforeCapture_;
+  bool keepsUncaptured_ = false;
+};
+
+/// Appends the components `visible` of a copy, as a message carries them.
+void packCopy(const EntityCopy& copy, ComponentSet visible, const std::vector<ComponentInfo>& components,
+              std::vector<std::uint8_t>& out);
+
+}  // namespace matchwood::replication

@@ -1,0 +1,52 @@
+// One player's reliable messages in both directions, across its connections and matches. This decides what
+// may pass what, and what a new connection is sent again.
+#pragma once
+
+#include "matchwood/protocol/control.hpp"
+#include "matchwood/transport/message_stream.hpp"
+
+namespace matchwood::hosting {
+
+using SharedBytes = std::shared_ptr<const std::vector<std::uint8_t>>;
+
+class MessageStreams {
+ public:
+  /// What one tick sends a player beyond this is a transfer, which later messages may pass.
+  static constexpr std::size_t transferAfterBytes = 64'000;
+  static constexpr std::size_t maxQueuedBytes = 256'000'000;
+
+  /// Once the queue has overflowed, only the end is still sent.
+  void send(SharedBytes message, std::uint16_t type, std::uint64_t tick);
+  void send(const control::Message& message);
+  /// A match's `first` greeting comes after all that the match before it sent, and before all of its own.
+  /// That of a later connection takes its place if it still waits, and otherwise goes ahead of all else.
+  void greet(control::Joined joined, bool first);
+  /// The client has shown that it has the newest greeting.
+  void confirmGreeting() { changedHands_ = false; }
+  void end(const control::Ended& notice);
+
+  /// The next connection starts. Unless it is the first, nothing is sent until its `Hello`.
+  void connect();
+  /// True if it is another client than before.
+  bool take(const control::Hello& hello);
+  [[nodiscard]] bool isFlowing() const { return flowing_; }
+
+  /// Gives the channel enough for its next packet. Unless `all`, it stops at the newest greeting.
+  void feed(transport::Channel& channel, bool all);
+  [[nodiscard]] transport::OutgoingMessages& out() { return out_; }
+  [[nodiscard]] transport::IncomingMessages& in() { return in_; }
+  [[nodiscard]] bool overflowed() const { return overflowed_; }
+
+ private:
+  transport::OutgoingMessages out_;
+  transport::IncomingMessages in_{0};  // clients send no transfers
+  std::optional<std::uint32_t> clientsStream_;
+  std::uint64_t tick_ = 0;
+  std::size_t bytesInTick_ = 0;
+  bool hasConnected_ = false;
+  bool flowing_ = false;
+  bool changedHands_ = false;
+  bool overflowed_ = false;
+};
+
+}  // namespace matchwood::hosting
