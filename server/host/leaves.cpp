@@ -40,7 +40,7 @@ bool Leaves::giveUp(Seat& seat, const std::string& claim) {
   if (isClaim(seat.claim, claim)) seat.givenUp = true;
   if (seat.ticket && isClaim(seat.ticket->claim, claim)) {
     // A join that only came to reclaim a seat, or to take one that a roster holds, leaves it as it was.
-    const bool madeTheSeat = seat.connects == 0 && !seat.heldForRoster;
+    const bool madeTheSeat = !seat.hasConnected && !seat.heldForRoster;
     // The backend that asked for the ticket may have told the match to expect the player.
     if (madeTheSeat && seat.ticket->vouched) seats_.noteNoShow(seat);
     seat.givenUp = seat.givenUp || madeTheSeat;

@@ -61,6 +61,7 @@ void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> conne
   });
   seat.connection = std::move(connection);
   seat.claim = std::move(seat.ticket->claim);
+  seat.hasConnected = true;
   seat.givenUp = false;
   seat.ticket.reset();
 

@@ -18,6 +18,7 @@ struct Seat {
   const std::shared_ptr<Session> session = std::make_shared<Session>();
   /// The newest, while it is connected. The session has it from the end of the match's turn.
   std::shared_ptr<transport::Connection> connection;
+  bool hasConnected = false;
   Claims::Entry claim;  ///< Of the join that connected last.
   /// Its player has left. It stays only while a later join, by the same user, has a ticket for it.
   bool givenUp = false;

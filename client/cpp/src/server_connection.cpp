@@ -1,6 +1,7 @@
 #include "server_connection.hpp"
 
-#include <algorithm>
+#include <tuple>
+#include <utility>
 #include "matchwood/support/prefetch.hpp"
 
 namespace matchwood::client_detail {
