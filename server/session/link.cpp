@@ -39,11 +39,12 @@ bool Link::receive(Scratch& scratch, Packet& packet) {
     packet.envelope = *envelope;
     if (!envelope->reliable.empty()) {
       if (!listening_ && !awaitsHello_) return true;
-      owesAck_ = mayHaveMessages_ = true;
+      owesAck_ = mayHaveMessages_ = listening_;
       if (isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable))) {
         ++scratch.counts[Count::MalformedPackets];
         fault_ = {EndReason::BadData, "a reliable message was malformed or too large"};
       }
+      if (!listening_) return true;
     }
     channel_.acknowledge(packet.receipt.sequence);
     return true;

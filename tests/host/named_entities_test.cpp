@@ -67,8 +67,8 @@ TEST_F(Named, ThoseThatCameAndWentDuringAnOutageOrAResetCanBeRead) {
   server().run(7s);
   for (const float x : {101.0F, 500.0F}) {
     const mw::Entity rocket = match.world().spawn(Position{x, 100});
-    match.sendAbout(rocket, Boom{rocket});
     server().tick(10);
+    match.sendAbout(rocket, Boom{rocket});
     match.world().despawn(rocket);
   }
   match.world().reset(mw::RemovalReason::SceneReplace);

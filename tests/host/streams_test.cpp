@@ -236,6 +236,30 @@ TEST_F(Transfers, AreFollowedByWhatTheSameTickSentAfterThem) {
   EXPECT_EQ(inboxOf(ann).pieces, upTo(2));
 }
 
+struct LevelPart {
+  std::string tiles;
+};
+struct LevelDone {};
+
+TEST_F(Transfers, WorkAsTheManualShows) {
+  game.message<LevelPart>("part", {mw::field("tiles", &LevelPart::tiles).maxBytes(100'000)});
+  game.message<LevelDone>("done", {});
+  const std::vector<LevelPart> level(5, {std::string(100'000, '#')});
+  game.match("level", {}, [&level](mw::Match& match) {
+    match.onJoin([&level](mw::Player& player) {
+      player.setBudget(500'000);
+      for (const LevelPart& part : level) player.send(part);
+      player.send(LevelDone{});
+    });
+  });
+  mw::Client& ann = addClient();
+  Strings order;
+  ann.onMessage([&](const mw::Record& message, std::uint64_t) { order.push_back(message.type().name()); });
+  ann.join({.match = "level"});
+  server().run(1500ms);
+  EXPECT_EQ(order, (Strings{"part", "part", "part", "part", "part", "done"}));
+}
+
 TEST_F(Transfers, ShowInTheQueueFromTheNextTick) {
   std::vector<std::size_t> queued;
   addType("dots", {.snapshotInterval = 30}, [&](mw::Match& match) {
