@@ -22,6 +22,7 @@ void Messenger::startAfresh() {
 
 void Messenger::take(const control::Welcome& welcome, Instant now) {
   if (!streams_->began) streams_->began = now;
+  lastHeard_ = now;  // so that not even a short outage counts against a request
   if (!streams_->out.rewind({welcome.received})) {
     reportOfUnconfirmed()();
     streams_->out.restart(welcome.received);
@@ -73,7 +74,10 @@ bool Messenger::send(ServerConnection* connection, std::uint16_t type, const Wor
   const bool queued = info.reliable ? push(bytes, done ? untoldTopic : type)
                                     : connection && connection->sendUnreliable(bytes);
   if (!queued) return fail(std::move(done), "too much is waiting to be sent");
-  if (done) requests_[head.request] = {std::move(done), timeHeard_ + requestTimeout_, *info.reply};
+  if (!done) return true;
+  // The next packet counts the time since the last, of which this much was before the request.
+  const transport::Duration before = std::min<transport::Duration>(now - lastHeard_, longestGap);
+  requests_[head.request] = {std::move(done), timeHeard_ + before + requestTimeout_, *info.reply};
   return true;
 }
 

@@ -34,7 +34,9 @@ void Interpolator::joined(const control::Joined& session) {
 }
 
 void Interpolator::stateChanged(ClientState now) {
-  if (now == ClientState::Ended) messages.deliverAll();
+  if (now != ClientState::Ended) return;
+  messages.deliverAll();
+  matchId_.clear();  // the replica is empty, so a return to the match starts a new timeline
 }
 
 void Interpolator::bind() {
