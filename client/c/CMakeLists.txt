@@ -13,7 +13,7 @@ target_include_directories(matchwood_c PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_
 target_link_libraries(matchwood_c PRIVATE matchwood::client)
 set_target_properties(matchwood_c PROPERTIES
   EXPORT_NAME c CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  VERSION ${PROJECT_VERSION} SOVERSION 1) # as MW_INTERFACE_VERSION
+  VERSION ${PROJECT_VERSION} SOVERSION 2) # as MW_INTERFACE_VERSION
 matchwood_install(matchwood_c include)
 
 if(MINGW)

@@ -30,8 +30,7 @@ auto build(Builder& out, const Hello& hello) {
 
 auto build(Builder& out, const Welcome& welcome) {
   return wire::CreateWelcomeDirect(out, welcome.protocol, welcome.ticksPerSecond, &welcome.schema,
-                                   welcome.timeoutMs,
-                                   welcome.received, welcome.lastRequest);
+                                   welcome.timeoutMs, welcome.received, welcome.lastRequest);
 }
 
 auto build(Builder& out, const Joined& joined) {
@@ -107,8 +106,8 @@ std::optional<Message> readBody(const wire::Control& root) {
   if (const auto* from = root.body_as_Hello())
     return Hello{from->protocol(), from->predicts(), from->stream(), from->received(), from->partial()};
   if (const auto* from = root.body_as_Welcome()) {
-    return Welcome{from->protocol(), from->ticks_per_second(), bytesOf(from->schema()), from->timeout_ms(), from->received(),
-                   from->last_request()};
+    return Welcome{from->protocol(),   from->ticks_per_second(), bytesOf(from->schema()),
+                   from->timeout_ms(), from->received(),         from->last_request()};
   }
   if (const auto* from = root.body_as_LastState()) {
     return LastState{from->epoch(),          from->tick(),      from->flags(),

@@ -37,7 +37,8 @@ SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matc
       matches_(matches),
       matchmaker_(matchmaker),
       ended_(ended),
-      welcome_{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()), static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())},
+      welcome_{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
+               static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())},
       channelOptions_(channelOptionsFor(context.game)) {
   if (welcome_.schema.size() + 64 > transport::maxMessageBytes) {
     throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "matchwood/protocol/packing.hpp"
 #include "matchwood/replication/game_types.hpp"
 #include "matchwood/transport/secrets.hpp"
 
@@ -19,6 +20,20 @@ constexpr auto keepAlive = 250ms;
 struct Note {
   std::uint8_t n = 0;
 };
+struct Naming {
+  mw::NetId n{};
+};
+struct Tiles {
+  std::uint8_t n = 0;
+  std::string tiles;
+};
+
+constexpr std::uint32_t levelBytes = 2400;
+constexpr std::uint32_t controlTopic = 1U << 16;
+
+transport::StreamMessage shared(transport::Bytes bytes, std::uint32_t topic) {
+  return {std::make_shared<const std::vector<std::uint8_t>>(bytes.begin(), bytes.end()), topic};
+}
 
 const mw::GameTypes& gameTypes() {
   static const mw::GameTypes types = [] {
@@ -45,6 +60,11 @@ const mw::Schema& schema() {
     result.messages.push_back({note("blip"), false, true, false});
     result.messages.push_back({note("buy"), true, false, true, BuyReply});
     result.messages.push_back({note("buy_reply"), false, true});
+    const mw::Fields<Tiles> level{mw::field("n", &Tiles::n),
+                                  mw::field("tiles", &Tiles::tiles).maxBytes(levelBytes)};
+    result.messages.push_back(
+        {mw::describe(mw::declare<Naming>("boom", {mw::field("n", &Naming::n)})), false, true});
+    result.messages.push_back({mw::describe(mw::declare<Tiles>("level", level)), false, true});
     return result;
   }();
   return made;
@@ -112,7 +132,9 @@ struct ScriptedServer::Peer {
   std::uint64_t applied = 0;
   std::optional<int> lead;
   std::chrono::milliseconds lastSent{0};
-  bool predicts = false, owesAck = false, deaf = false;
+  std::optional<mw::control::Joined> greeting;  // of a resume, until the hello says what it goes ahead of
+  bool predicts = false, owesAck = false, deaf = false, mute = false;
+  bool resumes = false, welcomed = false, heardHello = false;
 };
 
 ScriptedServer::ScriptedServer() = default;
@@ -132,6 +154,7 @@ std::unique_ptr<mw::HttpCall> ScriptedServer::post(const std::string& url, std::
     return call;
   }
   heard_.push_back("join " + describeJoin(json));
+  resuming_ = !mw::parseJoinOptions(json)->resume.empty();
   response_ = call->response;
   return call;
 }
@@ -144,6 +167,8 @@ std::unique_ptr<transport::ByteStream> ScriptedServer::connect(const std::string
   peer_ = std::make_unique<Peer>();
   peer_->handshaking = std::make_unique<PipeEnd>(up, down);
   peer_->lastSent = elapsed_;
+  peer_->resumes = std::exchange(resuming_, false);
+  if (!peer_->resumes) seat_ = {};
   return std::make_unique<PipeEnd>(down, up);
 }
 
@@ -162,7 +187,12 @@ void ScriptedServer::reply(std::optional<mw::ErrorCode> error) {
 }
 
 void ScriptedServer::welcome() {
-  send(mw::control::Welcome{.ticksPerSecond = ticksPerSecond, .schema = encodeSchema(schema())});
+  const mw::control::Welcome welcome{.ticksPerSecond = ticksPerSecond,
+                                     .schema = encodeSchema(schema()),
+                                     .received = seat_.in.position().messages,
+                                     .lastRequest = seat_.lastRequest};
+  if (std::exchange(peer_->welcomed, true)) return send(welcome);
+  std::ignore = peer_->channel.sendMessage(mw::control::encode(welcome));
 }
 
 void ScriptedServer::greet(mw::control::Joined joined) {
@@ -179,25 +209,67 @@ void ScriptedServer::greet(mw::control::Joined joined) {
   joined.snapshotInterval = usualInterval;
   joined.input = joined.input.value_or(0);
   joined.reconcile = joined.resumed;
-  send(joined);
+  if (!peer_->resumes || peer_->heardHello) return send(joined);
+  peer_->greeting = joined;
 }
 
 void ScriptedServer::send(const mw::control::Message& message) {
-  if (peer_->channel.sendMessage(encode(message)) != transport::SendStatus::Queued)
-    throw std::runtime_error("the script sends too much");
+  seat_.out.pushBarrier(shared(encode(message), controlTopic));
+}
+
+mw::MessageHeader ScriptedServer::headerOf(mw::MessageKind kind, MessageType type,
+                                           std::uint16_t request) const {
+  return {kind, type, static_cast<std::uint16_t>(epoch_),
+          static_cast<std::uint32_t>(match_ ? match_->tick : 0), request};
 }
 
 void ScriptedServer::send(mw::MessageKind kind, MessageType type, std::uint16_t request, std::uint8_t n) {
-  const mw::MessageHeader header{kind, type, static_cast<std::uint16_t>(epoch_),
-                                 static_cast<std::uint32_t>(match_ ? match_->tick : 0), request};
   const mw::MessageInfo& info = schema().messages[type];
-  const mw::Word word = n;
+  std::vector<mw::Word> words(info.words(), 0x2e2e2e2e);  // dots, as text
+  words[0] = n;
+  if (type == Level) words[1] = levelBytes;
   std::vector<std::uint8_t> buffer;
-  const transport::Bytes bytes = kind == mw::MessageKind::Refusal ? writeRefusal(header, "not now", buffer)
-                                                                  : writeMessage(header, info, &word, buffer);
-  const bool queued = info.reliable ? peer_->channel.sendMessage(bytes) == transport::SendStatus::Queued
-                                    : peer_->unreliable.push(bytes);
-  if (!queued) throw std::runtime_error("the script sends too much");
+  const mw::MessageHeader head = headerOf(kind, type, request);
+  const transport::Bytes bytes = kind == mw::MessageKind::Refusal
+                                     ? writeRefusal(head, "not now", buffer)
+                                     : writeMessage(head, info, words.data(), buffer);
+  if (type == Level) return seat_.out.pushTransfer(shared(bytes, type));
+  if (info.reliable) return seat_.out.push(shared(bytes, type));
+  if (!peer_->unreliable.push(bytes)) throw std::runtime_error("the script sends too much");
+}
+
+void ScriptedServer::sendBoom(std::uint8_t serial) {
+  const mw::Word id = 99;
+  const std::size_t pellet = mw::findType(schema().components, "pellet").value();
+  mw::Record value{schema().components[pellet]};
+  value["serial"].setInteger(serial);
+  std::array<std::uint8_t, 32> room{};
+  mw::BitWriter copy{room};
+  copy.writeGolomb(id, mw::copyIdOrder);
+  copy.writeGolomb(static_cast<mw::Word>(pellet + 1));
+  pack(schema().components[pellet].root, value.words().data(), copy);
+  copy.writeGolomb(0);
+
+  std::vector<std::uint8_t> bytes;
+  bytes.resize(
+      writeMessage(headerOf(mw::MessageKind::Plain, Boom, 0), schema().messages[Boom], &id, bytes).size());
+  std::ranges::copy(copy.finish(), std::back_inserter(bytes));
+  seat_.out.push(shared(bytes, Boom));
+}
+
+void ScriptedServer::sendLastState() {
+  mw::Viewer& viewer = *std::exchange(peer_->viewer, nullptr);
+  match_->replicator.capture(++match_->tick);
+  viewer.prepareAll();
+  for (std::uint64_t sequence = 1'000'000; viewer.hasSnapshot(); ++sequence) {
+    const mw::Snapshot part = viewer.writeSnapshot(sequence);
+    send(mw::control::LastState{static_cast<std::uint16_t>(epoch_),
+                                static_cast<std::uint32_t>(match_->tick),
+                                static_cast<std::uint8_t>(part.flags),
+                                {part.pages.begin(), part.pages.end()},
+                                true,
+                                !viewer.hasSnapshot()});
+  }
 }
 
 void ScriptedServer::change(const mw::control::Status& status) {
@@ -211,6 +283,7 @@ void ScriptedServer::drop() {
 }
 
 void ScriptedServer::goDeaf() { peer_->deaf = true; }
+void ScriptedServer::goMute() { peer_->mute = true; }
 void ScriptedServer::pushCart(float distance) { match_->world->get<Cart>(match_->cart).x += distance; }
 void ScriptedServer::spawnPellet(int serial) {
   match_->pellet = match_->world->spawn(Pellet{serial}, mw::Owner{player});
@@ -225,6 +298,11 @@ std::vector<std::string> ScriptedServer::takeHeard() {
 
 void ScriptedServer::runFrame(mw::Client& client) {
   elapsed_ += frame;
+  if (peer_ && (!peer_->resumes || peer_->heardHello)) {
+    const std::size_t enough = peer_->channel.unsentBytes() + 1000;
+    while (peer_->channel.unsentBytes() < enough && seat_.out.feed(peer_->channel)) {
+    }
+  }
   if (match_) {
     match_->ticksDue += match_->status.pace * (std::chrono::duration<double>{frame}.count() * ticksPerSecond);
     for (; match_->ticksDue >= 1; --match_->ticksDue) tick();
@@ -282,9 +360,10 @@ void ScriptedServer::sendPacket(mw::EnvelopeHeader header, transport::Bytes page
   const transport::Bytes payload = writer.write(
       {header, pages, std::span{room}.first(peer.channel.writeReliable(room)), peer.unreliable.take(100)});
   NoSink unused;
-  peer.socket->send(payload, now(), unused);
   peer.owesAck = false;
   peer.lastSent = elapsed_;
+  if (peer.mute) return;
+  peer.socket->send(payload, now(), unused);
   record(elapsed_, "packet " + transport::toBase64(payload));
 }
 
@@ -325,24 +404,44 @@ void ScriptedServer::take(const mw::Envelope& envelope) {
   if (!envelope.body.empty() && header.epoch == epoch_ &&
       !peer.inputs.read(envelope.body, header.input, header.tick))
     throw std::runtime_error("the client's inputs are malformed");
-  while (const auto message = peer.channel.nextMessage()) hear(*message);
+  while (const auto message = peer.channel.nextMessage()) {
+    if (std::exchange(peer.heardHello, true)) {
+      hear(seat_.in.take(*message).value());
+    } else {
+      hear(std::get<mw::control::Hello>(mw::control::decode(*message).value()));
+    }
+  }
+}
+
+void ScriptedServer::hear(const mw::control::Hello& hello) {
+  peer_->predicts = hello.predicts;
+  std::string words = hello.predicts ? "hello, predicting" : "hello";
+  if (hello.received > 0)
+    words += ", having " + std::to_string(hello.received) + " messages and " + std::to_string(hello.partial) +
+             " bytes";
+  heard_.push_back(words);
+
+  const bool same = std::exchange(seat_.clientsStream, hello.stream).value_or(hello.stream) == hello.stream;
+  if (!peer_->resumes) return;
+  const bool goesOn = same && seat_.out.rewind({hello.received, hello.partial});
+  if (!goesOn) seat_.out.restart(hello.received);
+  if (!peer_->greeting) return;
+  peer_->greeting->missedMessages = !goesOn;
+  seat_.out.replaceOrLead(shared(mw::control::encode(*peer_->greeting), controlTopic + 1));
 }
 
 void ScriptedServer::hear(transport::Bytes message) {
   if (const std::optional<mw::GameMessage> game = mw::readMessage(message)) {
     const mw::MessageHeader& header = game->header;
+    if (header.request != 0) seat_.lastRequest = header.request;
     heard_.push_back(schema().messages[header.type].name() + ' ' + std::to_string(game->payload[0]) +
-                     " at tick " + std::to_string(header.tick) +
+                     " at tick " + std::to_string(header.tick) + " and " +
+                     std::to_string(header.sentMs.value()) + " ms" +
                      (header.request != 0 ? " as request " + std::to_string(header.request) : ""));
     return;
   }
   const mw::control::Message control = mw::control::decode(message).value();
-  if (const auto* hello = std::get_if<mw::control::Hello>(&control)) {
-    peer_->predicts = hello->predicts;
-    heard_.emplace_back(hello->predicts ? "hello, predicting" : "hello");
-  } else {
-    heard_.push_back("move " + describeJoin(std::get<mw::control::Move>(control).request));
-  }
+  heard_.push_back("move " + describeJoin(std::get<mw::control::Move>(control).request));
 }
 
 mw::ClientOptions optionsFor(const std::shared_ptr<ScriptedServer>& server) {

@@ -7,6 +7,7 @@
 #include "matchwood/protocol/inputs.hpp"
 #include "matchwood/protocol/messages.hpp"
 #include "matchwood/replication/replicator.hpp"
+#include "matchwood/transport/message_stream.hpp"
 
 namespace carts {
 
@@ -27,8 +28,9 @@ struct Push {
   bool fire = false;
 };
 
-/// In the schema's order. Each holds one byte, "n".
-enum MessageType : std::uint16_t { Say, News, Blip, Buy, BuyReply };
+/// In the schema's order. Each starts with "n": an entity in `Boom`, and a byte in the others. A `Level` is
+/// so large that it comes in three pieces, one in each frame.
+enum MessageType : std::uint16_t { Say, News, Blip, Buy, BuyReply, Boom, Level };
 
 class ScriptedServer final : public mw::Http {
  public:
@@ -45,12 +47,18 @@ class ScriptedServer final : public mw::Http {
   void greet(mw::control::Joined joined);
   void send(const mw::control::Message& message);
   void send(mw::MessageKind kind, MessageType type, std::uint16_t request, std::uint8_t n);
+  /// Sends a `Boom` that names a pellet which no snapshot ever has.
+  void sendBoom(std::uint8_t serial);
+  /// Runs one more tick, and sends its state as messages.
+  void sendLastState();
   /// Sends the status, and runs the match by it.
   void change(const mw::control::Status& status);
   /// Ends the connection without a word.
   void drop();
   /// Acknowledges nothing more on this connection.
   void goDeaf();
+  /// Loses all that it sends on this connection.
+  void goMute();
 
   void pushCart(float distance);
   void spawnPellet(int serial);
@@ -72,19 +80,31 @@ class ScriptedServer final : public mw::Http {
  private:
   struct Match;
   struct Peer;
+  /// The reliable messages, which last from a join through all of its resumes.
+  struct Seat {
+    mw::transport::OutgoingMessages out;
+    mw::transport::IncomingMessages in{0};
+    std::optional<std::uint32_t> clientsStream;
+    std::uint16_t lastRequest = 0;
+  };
 
   [[nodiscard]] mw::transport::Time now() const { return mw::transport::Time{} + elapsed_; }
   void record(std::chrono::milliseconds time, const std::string& text);
+  [[nodiscard]] mw::MessageHeader headerOf(mw::MessageKind kind, MessageType type,
+                                           std::uint16_t request) const;
   void tick();
   void sendPacket(mw::EnvelopeHeader header, mw::transport::Bytes pages);
   void read();
   void take(const mw::Envelope& envelope);
+  void hear(const mw::control::Hello& hello);
   void hear(mw::transport::Bytes message);
 
   std::chrono::milliseconds elapsed_{0};
   std::shared_ptr<std::optional<mw::HttpResponse>> response_;
   std::unique_ptr<Match> match_;
   std::unique_ptr<Peer> peer_;
+  Seat seat_;
+  bool resuming_ = false;  // by the last join
   std::uint64_t epoch_ = 0;
   std::uint64_t missed_ = 0;
   int secrets_ = 0;

@@ -50,8 +50,10 @@ class Replay {
   Replay() {
     client_.input<Push>("push", {mw::field("dx", &Push::dx), mw::field("fire", &Push::fire)});
     client_.onState([this](mw::ClientState state) { changed(state); });
-    client_.onJoined(
-        [this](const mw::control::Joined& joined) { log("joined", joined.match, name(joined.state)); });
+    client_.onJoined([this](const mw::control::Joined& joined) {
+      log("joined", joined.match, name(joined.state));
+      if (joined.missedMessages) log("missed", "messages");
+    });
     client_.onMatchState([this](mw::MatchState state) { log("matchState", name(state)); });
     client_.onSnapshot([this](const mw::SnapshotInfo& snapshot) {
       log("snapshot", snapshot.tick, "input", snapshot.input, "lead", snapshot.inputLead);
@@ -61,9 +63,8 @@ class Replay {
       const mw::FieldView push{client_.schema()->inputs[0].root, words.data()};
       log("input", number, "dx", push["dx"].integer(), "fire", push["fire"].integer());
     });
-    client_.onMessage([this](const mw::Record& message, std::uint64_t tick) {
-      log("message", message.type().name(), message["n"].integer(), "of tick", tick);
-    });
+    client_.onMessage(
+        [this](const mw::Record& message, std::uint64_t tick) { hear("message", message, tick); });
     client_.onRefused(
         [this](const std::string& type, const std::string& why) { log("refused", type + ':', why); });
     client_.onPolled([this](mw::transport::Time /*now*/) { log("poll"); });
@@ -98,6 +99,18 @@ class Replay {
     if (!hidden_.contains(kind))
       played_ += sentence("   ", server_->elapsed().count(), kind, pieces...) + '\n';
     if (const auto action = actions_.extract(kind)) actAsGame(action.mapped());
+  }
+
+  void hear(const char* kind, const mw::Record& message, std::uint64_t tick) {
+    const std::int64_t n =
+        message.type().name() == "boom" ? idOf(message["n"].entity()) : message["n"].integer();
+    log(kind, message.type().name(), n, "of tick", tick);
+    if (message.type().name() == "level") log("reads", message["tiles"].text().size(), "tiles");
+    if (message.type().name() != "boom") return;
+    const mw::ReplicaEntity* pellet = client_.replica().find(static_cast<mw::NetId>(n));
+    ASSERT_NE(pellet, nullptr);
+    const std::size_t component = mw::findType(client_.schema()->components, "pellet").value();
+    log("reads", "pellet", pellet->find(component).value()["serial"].integer(), "of tick", pellet->tick());
   }
 
   void changed(mw::ClientState state) {
@@ -145,6 +158,8 @@ class Replay {
   void actAsGame(const Words& words) {
     const std::string& verb = words.at(0);
     if (verb == "join") return client_.join({.match = words.at(1)});
+    if (verb == "rejoin")
+      return client_.join({.resume = words.size() > 1 ? words[1] : client_.session().resume});
     if (verb == "connect") return client_.connect("AAAA");
     if (verb == "leave") return client_.leave();
     if (verb == "disconnect") return client_.disconnect();
@@ -166,6 +181,8 @@ class Replay {
       client_.setInput(Push{std::stoi(words.at(1)), words.size() > 2});
     } else if (verb == "interpolate") {
       view_.emplace(client_);
+      view_->onMessage(
+          [this](const mw::Record& message, std::uint64_t tick) { hear("timed", message, tick); });
       view_->onSpawn([this](const mw::InterpolatedEntity& entity) { log("show", idOf(entity.id())); });
       view_->onDespawn([this](const mw::InterpolatedEntity& entity, mw::DespawnReason) {
         log("unshow", idOf(entity.id()));
@@ -245,6 +262,10 @@ class Replay {
     }
     if (verb == "news") return server.send(MessageKind::Plain, News, 0, number(1));
     if (verb == "blip") return server.send(MessageKind::Plain, Blip, 0, number(1));
+    if (verb == "level") return server.send(MessageKind::Plain, Level, 0, number(1));
+    if (verb == "boom") return server.sendBoom(number(1));
+    if (verb == "last-state") return server.sendLastState();
+    if (verb == "go-mute") return server.goMute();
     if (verb == "answer") return server.send(MessageKind::Answer, BuyReply, number(1), number(3));
     if (verb == "refuse") return server.send(MessageKind::Refusal, Buy, number(1), 0);
     if (verb == "refuse-say") return server.send(MessageKind::Refusal, Say, 0, 0);

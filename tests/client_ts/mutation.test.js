@@ -7,6 +7,7 @@ import { Client, Interpolation, Prediction } from "../../client/ts/src/index.ts"
 import { BitWriter, concat } from "../../client/ts/src/protocol/bits.ts";
 import { flags, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { pack } from "../../client/ts/src/protocol/packing.ts";
+import { protocolVersion } from "../../client/ts/src/protocol/schema.ts";
 import { ReliableSender } from "../../client/ts/src/transport/reliable.ts";
 import { damaged, seeded } from "./random.js";
 import { record } from "./streams.js";
@@ -41,7 +42,14 @@ function message(type, words) {
     out.write(part, [8, 16, 16, 32][at]),
   );
   pack(schema.messages[type].root, Uint32Array.from(words), out);
-  return out.finish();
+  // The copy of an entity with the same value. Its numbers are Exp-Golomb codes: 2 of order 10, `type + 1`, and 0.
+  const copy = new BitWriter();
+  const golomb = (value, order) => copy.signed(value % 2 === 0 ? value / 2 : -(value + 1) / 2, order);
+  golomb(2, 10);
+  golomb(type + 1, 0);
+  pack(schema.components[type].root, Uint32Array.from(words), copy);
+  golomb(0, 0);
+  return concat([out.finish(), copy.finish()]);
 }
 
 /** The first values of components, each of which is a message too. */
@@ -56,7 +64,7 @@ function payloads(harm) {
   const [{ epoch, tick }] = snapshots;
   const sender = new ReliableSender();
   const controls = [
-    control(2, { 0: 1, 1: 60, 2: harm("schema", schemaBytes) }),
+    control(2, { 0: protocolVersion, 1: 60, 2: harm("schema", schemaBytes) }),
     control(3, {
       0: "id",
       1: "all",

@@ -114,32 +114,16 @@ async function watched(t, match) {
   return { sockets, client: await joined(t, { match, private: true }, { WebSocket: Watched }) };
 }
 
-test("the game is told which reliable messages a drop, or a leave, left unconfirmed", async (t) => {
+test("the game is told which reliable messages a leave left unconfirmed", async (t) => {
   const { client, sockets } = await watched(t, "frontier");
-  const [heard, refused] = [[], []];
-  client.onMessage("chat", ({ text }) => heard.push(text));
+  const refused = [];
   client.on("refused", (name, reason) => refused.push(`${client.state} ${name}: ${reason}`));
-  client.send("say", { text: "before" });
-  await until("it is heard", () => heard.length === 1);
-  client.link = { loss: 1 };
-  for (const text of ["lost", "lost too"]) client.send("say", { text });
-  const asked = assert.rejects(client.ask("names"), { code: "unavailable" });
-  sockets[0].terminate();
-  await asked;
-  const why = "say: the connection ended before the server confirmed it";
-  assert.deepEqual(refused.splice(0), [`resuming ${why}`, `resuming ${why}`]);
-
-  client.link = {};
-  await until("it is back", () => client.state === "playing");
-  client.send("say", { text: "after" });
-  await until("that is heard", () => heard.length === 2);
-  assert.deepEqual([heard, refused], [["before", "after"], []]);
   client.link = { loss: 1 };
   client.send("say", { text: "bye" });
   client.leave();
-  sockets[1].terminate();
+  sockets[0].terminate();
   await until("it gives up on the last one", () => refused.length > 0);
-  assert.deepEqual(refused, [`ended ${why}`]);
+  assert.deepEqual(refused, ["ended say: the session ended before the server confirmed it"]);
 });
 
 test("a lost connection is resumed without a second spawn of anything", async (t) => {

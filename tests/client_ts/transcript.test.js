@@ -26,13 +26,16 @@ function describeJoin(json) {
 function describeMessage(bytes) {
   if (bytes[0] === 0) {
     const root = Table.root(bytes.subarray(1));
-    if (root.u8(0) === 1) return root.table(1).bool(1) ? "hello, predicting" : "hello";
-    return `move ${describeJoin(root.table(1).text(0))}`;
+    const body = root.table(1);
+    if (root.u8(0) !== 1) return `move ${describeJoin(body.text(0))}`;
+    const having = body.u64(3) > 0 ? `, having ${body.u64(3)} messages and ${body.u32(4)} bytes` : "";
+    return `hello${body.bool(1) ? ", predicting" : ""}${having}`;
   }
   const bits = new BitReader(bytes);
   const [kind, type, , tick] = [8, 16, 16, 32].map((size) => bits.read(size));
-  const request = kind === 1 ? "" : ` as request ${bits.read(16)}`;
-  return `${{ 0: "say", 3: "buy" }[type]} ${bits.read(8)} at tick ${tick}${request}`;
+  const request = kind === 0x41 ? "" : ` as request ${bits.read(16)}`;
+  const sentMs = bits.read(32);
+  return `${{ 0: "say", 3: "buy" }[type]} ${bits.read(8)} at tick ${tick} and ${sentMs} ms${request}`;
 }
 
 /** Delivers a recording on time, and puts into words what the client sends. */
@@ -95,14 +98,17 @@ class Replay {
     const client = (this.client = new Client({ ...options, fetch, WebSocket }));
     const { log } = this;
     client.on("state", (state) => this.changed(state));
-    client.on("joined", ({ match, state }) => log("joined", match, state));
+    client.on("joined", ({ match, state, missedMessages }) => {
+      log("joined", match, state);
+      if (missedMessages) log("missed", "messages");
+    });
     client.on("matchState", (state) => log("matchState", state));
     client.on("snapshot", ({ tick, input, inputLead }) =>
       log("snapshot", tick, "input", input, "lead", inputLead),
     );
     client.on("tick", (number) => log("tick", number));
     client.on("input", (number, { dx, fire }) => log("input", number, "dx", dx, "fire", Number(fire)));
-    client.on("message", ({ name, value, tick }) => log("message", name, value.n, "of tick", tick));
+    client.on("message", (message) => this.hear("message", message));
     client.on("refused", (name, why) => log("refused", `${name}:`, why));
     client.on("poll", () => log("poll"));
     client.replica.on("spawn", ({ id }) => log("spawn", id));
@@ -116,6 +122,14 @@ class Replay {
     const action = this.actions.get(kind);
     if (this.actions.delete(kind)) this.actAsGame(...action);
   };
+
+  hear(kind, { name, value, tick }) {
+    this.log(kind, name, value.n, "of tick", tick);
+    if (name === "level") this.log("reads", value.tiles.length, "tiles");
+    if (name !== "boom") return;
+    const pellet = this.client.replica.entities.get(value.n);
+    this.log("reads", "pellet", pellet.get("pellet").serial, "of tick", pellet.tick);
+  }
 
   changed(state) {
     const { reason, error, message } = (state === "ended" && this.client.ending) || {};
@@ -167,8 +181,9 @@ class Replay {
         ({ message }) => this.outcomes.push(`of ${what}: ${message}`),
       );
     const actions = {
-      // The state event tells how these two went.
+      // The state event tells how these three went.
       join: () => client.join({ match: first }).catch(() => undefined),
+      rejoin: () => client.join({ resume: first ?? client.session.resume }).catch(() => undefined),
       connect: () => client.connect("AAAA").catch(() => undefined),
       leave: () => client.leave(),
       disconnect: () => client.disconnect(),
@@ -180,6 +195,7 @@ class Replay {
       input: () => client.setInput({ dx: Number(first), fire: rest.length > 0 }),
       interpolate: () => {
         this.view = new Interpolation(client);
+        this.view.on("message", (message) => this.hear("timed", message));
         this.view.on("spawn", ({ id }) => log("show", id));
         this.view.on("despawn", ({ id }) => log("unshow", id));
       },

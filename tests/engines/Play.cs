@@ -166,13 +166,46 @@ static class Play {
       Throws<MatchwoodException>(() => own.Get<KindsGame.Shot>(), "\"shot\" is not there");
 
       client.OnMessage((Order order) => { throw new InvalidOperationException(order.What); });
+      string heard = null;
+      client.OnMessage((Order order) => heard = order.What);
       client.Send(new Order { What = "thrown" });
       Throws<InvalidOperationException>(() => client.PollUntil(() => false), "thrown");
+      Expect(heard == "thrown", "A listener that threw stopped the next.");
       client.Poll();
 
       client.Dispose();
       Throws<ObjectDisposedException>(client.Poll, "Client");
       Throws<MatchwoodException>(() => own.Has<Pose>(), "destroyed");
+    }
+  }
+
+  static void Messages(string url) {
+    string secret;
+    using (var client = new Client(url)) {
+      var heard = new List<string>();
+      client.Interpolate();
+      client.OnMessage((Hit hit) => heard.Add($"hit {client.Replica[hit.Shot].Get<KindsGame.Shot>().Key}"));
+      client.OnMessageShown((Hit hit) => heard.Add($"shown {client.Replica[hit.Shot].Get<KindsGame.Shot>().Key}"));
+      client.OnMessage((Order order) => heard.Add(order.What));
+      client.JoinKinds();
+      client.Send(new Order { What = "flash" });
+      client.PollUntil(() => heard.Count == 2);
+
+      client.SetLink(loss: 1);
+      Expect(client.Send(new Order { What = "lost" }));
+      client.PollUntil(() => client.State == ClientState.Resuming);
+      Expect(client.Send(new Order { What = "waited" }));
+      client.SetLink();
+      client.PollUntil(() => heard.Count == 4);
+      Expect(string.Join(", ", heard) == "hit 77, shown 77, lost, waited", string.Join(", ", heard));
+      Expect(!client.GetSession().MissedMessages);
+      secret = client.GetSession().Resume;
+      client.Disconnect();
+    }
+    using (var client = new Client(url)) {
+      client.Join(new JoinOptions { Resume = secret });
+      client.PollUntil(() => client.State == ClientState.Playing);
+      Expect(client.GetSession().MissedMessages);
     }
   }
 
@@ -231,6 +264,7 @@ static class Play {
     var cases = new Dictionary<string, Action<string>> {
       ["arena"] = Arena, ["allocations"] = Allocations, ["values"] = Values, ["http"] = Http, ["forgotten"] = Forgotten,
       ["cancels"] = Cancels,
+      ["messages"] = Messages,
     };
     cases[args[0]](args[1]);
   }

@@ -69,6 +69,7 @@ test("programs in C", { concurrency: 3 }, async (t) => {
     mistakes: "a null or stale handle, or a wrong argument, is an error with a message",
     columns: "entities are read by name and in columns, and a short press counts once",
     messages: "every kind of field goes to the server and back, over a WebSocket",
+    named_entities: "a message brings the entity that it names, at once and again on the timeline",
     resets: "an entity's record goes stale at a reset and at a move",
     prediction: "the step callback runs ahead of the server, and predicts spawns",
     unknown_prediction: "an exception inside a poll becomes an error, and play goes on",

@@ -20,8 +20,8 @@
 static const char* url;
 static const char* given_text;
 static mw_client client;
-static int seen[MW_EVENT_SETTLED + 1];
-static mw_event last[MW_EVENT_SETTLED + 1];
+static int seen[MW_EVENT_SHOW_MESSAGE + 1];
+static mw_event last[MW_EVENT_SHOW_MESSAGE + 1];
 static void (*on_event)(const mw_event* event);
 
 static void expect(bool truth, const char* text, int line) {
@@ -459,6 +459,26 @@ static void destroy_at_exit(void) {
   exit(0);
 }
 
+static mw_record hit_shot;
+
+static void read_hit(const mw_event* event) {
+  if (event->kind != MW_EVENT_MESSAGE && event->kind != MW_EVENT_SHOW_MESSAGE) return;
+  hit_shot = mw_entity_record(client, MW_REPLICA, (mw_entity)integer(event->record, "hit.shot"));
+  EXPECT(integer(hit_shot, "shot.key") == 77);
+  if (event->kind == MW_EVENT_SHOW_MESSAGE) EXPECT(info().shown_tick >= (double)event->number);
+}
+
+static void named_entities(void) {
+  create((mw_options){0});
+  OK(mw_interpolate(client, &(mw_interpolation){.extra_delay_ms = 200}));
+  join();
+  EXPECT(!session().missed_messages);
+  on_event = read_hit;
+  order("flash");
+  POLL_UNTIL(seen[MW_EVENT_SHOW_MESSAGE] > 0);
+  EXPECT(seen[MW_EVENT_MESSAGE] == 1 && mw_has(hit_shot, F("shot")) == MW_ABSENT);
+}
+
 int main(int argc, char** argv) {
   const struct {
     const char* name;
@@ -466,6 +486,7 @@ int main(int argc, char** argv) {
   } cases[] = {{"mistakes", mistakes},
                {"columns", columns},
                {"messages", messages},
+               {"named_entities", named_entities},
                {"resets", resets},
                {"prediction", prediction},
                {"unknown_prediction", unknown_prediction},

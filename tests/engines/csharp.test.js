@@ -40,7 +40,7 @@ function awkwardSchema() {
 
 test("a program in C#", { concurrency: 3 }, async (t) => {
   const arena = await serve(t, "arena", "--connection-timeout", "2s");
-  const kinds = await serve(t, "kinds-server");
+  const kinds = await serve(t, "kinds-server", "--connection-timeout", "2s");
 
   // Under node_modules, so that the command finds its dependencies.
   const command = join(source, "node_modules/.cache", `types-${process.pid}.mjs`);
@@ -86,6 +86,7 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
       await serveBehindRouter(t, "kinds-server", { maxBytes: 0 }),
       "does the same where UDP is blocked",
     ],
+    ["messages", kinds, "reads what messages name, sends while it resumes, and learns what it missed"],
     ["http", kinds, "supplies the HTTP from another thread"],
     ["cancels", kinds, "cancels a join at any moment, and joins again"],
     ["forgotten", kinds, "loses a client that it forgot to dispose"],

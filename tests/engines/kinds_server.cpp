@@ -1,4 +1,4 @@
-// A game with every kind of field, for the tests of the C and C# clients.
+// A game with every kind of field, for the tests of the C, C# and TypeScript clients.
 #include <matchwood/server/game.hpp>
 #include <matchwood/server/serve.hpp>
 
@@ -27,6 +27,13 @@ struct Steer {
 };
 struct Order {
   std::string what;
+};
+struct Hit {
+  mw::Entity shot;
+};
+struct Chunk {
+  int number = 0;
+  std::string tiles;
 };
 struct Slot {
   std::string item;
@@ -78,9 +85,22 @@ void setUp(mw::Match& match) {
     reply.send(Kinds<true>{got.flag, got.level, got.big, got.huge, got.exact, got.mood, got.friendly,
                            got.turn, got.pair, got.slots});
   });
-  match.onMessage<Order>([&world](mw::Player& from, const Order& order) {
+  match.onMessage<Order>([&match, &world](mw::Player& from, const Order& order) {
     if (order.what == "kick") return from.kick("as ordered");
     if (order.what == "reset") return world.reset(mw::RemovalReason::SceneReplace);
+    if (order.what == "flash") {
+      const mw::Entity shot = world.spawn(Shot{77});
+      from.send(Hit{shot});
+      world.despawn(shot);
+      return;
+    }
+    if (order.what == "finish") {
+      world.get<Runner>(from.entity()).shots = 99;
+      return match.close();
+    }
+    if (order.what == "level") from.setBudget(1'000'000);
+    for (int number = 0; order.what == "level" && number < 15; ++number)
+      from.send(Chunk{number, std::string(200'000, static_cast<char>('a' + number))});
     if (order.what == "spawn") from.spawn(Runner{50}, Pose{});
     from.send(order);
   });
@@ -99,6 +119,9 @@ int main(int argc, char** argv) {
   game.replicateState<Weather>("weather", {mw::field("wind", &Weather::wind)});
   game.input<Steer>({mw::field("dx", &Steer::dx).range(-1, 1), mw::field("fire", &Steer::fire)});
   game.message<Order>("order", {mw::field("what", &Order::what).maxBytes(16)});
+  game.message<Hit>("hit", {mw::field("shot", &Hit::shot)});
+  game.message<Chunk>(
+      "chunk", {mw::field("number", &Chunk::number), mw::field("tiles", &Chunk::tiles).maxBytes(200'000)});
   game.request<Kinds<false>, Kinds<true>>("echo", kindsFields<false>(), kindsFields<true>());
   game.match("kinds", {.seats = 2}, setUp);
   return mw::serve(game, argc, argv);

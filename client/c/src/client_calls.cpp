@@ -135,7 +135,8 @@ mw_status mw_get_session(mw_client client, mw_session* session) {
         .end_message = keep(ending.message),
         .retry_after_seconds = ending.error ? static_cast<uint32_t>(ending.error->retryAfter.count()) : 0,
         .spectator = joined.spectator,
-        .resumed = joined.resumed};
+        .resumed = joined.resumed,
+        .missed_messages = joined.missedMessages};
   });
 }
 
@@ -186,9 +187,11 @@ mw_status mw_new_message(mw_client client, mw_field type, mw_record* message) {
 mw_status mw_send(mw_record message) {
   return withSession(message.client, [&](Session& session) -> mw_status {
     if (session.client.sendRecord(session.records.takeDraft(std::bit_cast<Place>(message)))) return MW_OK;
-    const bool playing = session.client.state() == ClientState::Playing;
-    return report(MW_UNAVAILABLE,
-                  {playing ? "too much is waiting to be sent" : "the client is not in a match"});
+    const ClientState state = session.client.state();
+    if (state == ClientState::Resuming)
+      return report(MW_UNAVAILABLE, {"the client is resuming, and the message cannot wait"});
+    return report(MW_UNAVAILABLE, {state == ClientState::Playing ? "too much is waiting to be sent"
+                                                                 : "the client is not in a match"});
   });
 }
 

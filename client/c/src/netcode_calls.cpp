@@ -78,6 +78,9 @@ mw_status mw_interpolate(mw_client client, const mw_interpolation* options) {
     view.onSpawn([&session](const InterpolatedEntity& entity) {
       session.emitAbout(MW_EVENT_SHOW, Source::Shown, entity.id());
     });
+    view.onMessage([&session](const Record& message, std::uint64_t tick) {
+      session.emit({.number = static_cast<std::int64_t>(tick), .kind = MW_EVENT_SHOW_MESSAGE}, message);
+    });
     view.onDespawn([&session](const InterpolatedEntity& entity, DespawnReason reason) {
       const Loan loan{session.records, {.hidden = &entity}};
       session.emitAbout(MW_EVENT_HIDE, Source::Shown, entity.id(), reason);

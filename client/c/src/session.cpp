@@ -39,6 +39,8 @@ Session::Session(mw_client handle, const mw_options& options)
       [this](MatchState state) { emit({.kind = MW_EVENT_MATCH_STATE, .detail = static_cast<int>(state)}); });
   client.onMessage([this](const Record& message, std::uint64_t tick) {
     emit({.number = static_cast<std::int64_t>(tick), .kind = MW_EVENT_MESSAGE}, message);
+    if (!records.interpolation)
+      emit({.number = static_cast<std::int64_t>(tick), .kind = MW_EVENT_SHOW_MESSAGE}, message);
   });
   client.onRefused([this](const std::string& message, const std::string& reason) {
     emit({.kind = MW_EVENT_REFUSED, .text = reason.c_str()}, message);

@@ -5,6 +5,19 @@ using System.Collections.Generic;
 namespace Matchwood {
   public sealed unsafe partial class Client {
     readonly Dictionary<uint, Action<Record, Failure>> asked = new Dictionary<uint, Action<Record, Failure>>();
+    /// <summary>By kind of event, since asking a delegate for its list allocates.</summary>
+    readonly Listeners[] listeners = new Listeners[Enum.GetValues(typeof(Native.EventKind)).Length];
+
+    struct Listeners {
+      Delegate combined;
+      Delegate[] each;
+
+      public Delegate[] Of(Delegate now) {
+        if (now == null) return Array.Empty<Delegate>();
+        if (!ReferenceEquals(now, combined)) each = (combined = now).GetInvocationList();
+        return each;
+      }
+    }
 
     public event Action<ClientState> StateChanged;
     /// <summary>After a join, a resume or a move. Each brings a new resume secret.</summary>
@@ -18,8 +31,13 @@ namespace Matchwood {
     public event Action<Record, DespawnReason> Despawned, Disappeared;
     /// <summary>A component changed, came or went. The type is default unless the game has made its Field.</summary>
     public event Action<Record, Field> Changed;
-    /// <summary>Every message, with its type as for Changed, and its tick. It is valid until this returns.</summary>
+    /// <summary>
+    /// Every message, with its type as for Changed, and its tick. Until this returns it is valid, and each entity
+    /// that it names can be read in Replica, even if it is gone.
+    /// </summary>
     public event Action<Record, Field, ulong> Received;
+    /// <summary>The same, when Shown reaches the message's tick.</summary>
+    public event Action<Record, Field, ulong> MessageShown;
     /// <summary>A reliable message did not, or may not, reach the game: its name, and why.</summary>
     public event Action<string, string> Refused;
     /// <summary>The snapshot of this tick moved the prediction by this distance.</summary>
@@ -27,9 +45,14 @@ namespace Matchwood {
     /// <summary>The predicted spawn with this key became this entity, or 0.</summary>
     public event Action<long, uint> SpawnSettled;
 
-    public void OnMessage<T>(Action<T> listener) where T : struct, IValue {
+    public void OnMessage<T>(Action<T> listener) where T : struct, IValue => Received += Only(listener);
+
+    /// <summary>As OnMessage, but when Shown reaches the tick in which it was sent.</summary>
+    public void OnMessageShown<T>(Action<T> listener) where T : struct, IValue => MessageShown += Only(listener);
+
+    static Action<Record, Field, ulong> Only<T>(Action<T> listener) where T : struct, IValue {
       Field wanted = default(T).Type;
-      Received += (message, type, tick) => {
+      return (message, type, tick) => {
         if (type == wanted) listener(message.Get<T>());
       };
     }
@@ -42,7 +65,7 @@ namespace Matchwood {
       return worked;
     }
 
-    /// <summary>False when the client is not playing, or too much is waiting to be sent.</summary>
+    /// <summary>False without a seat, or when too much is waiting. A reliable one waits through a resume.</summary>
     public bool Send(Record message) => Native.mw_send(message.Handle).Worked();
 
     public bool Send<T>(T value) where T : struct, IValue {
@@ -74,24 +97,68 @@ namespace Matchwood {
 
     internal void Dispatch(ref Native.Event happened) {
       var record = new Record(happened.Record, happened.Entity);
+      if (happened.Kind == Native.EventKind.Answer) {
+        if (asked.Remove(happened.Request, out Action<Record, Failure> done)) done(record, FailureOf(ref happened));
+        return;
+      }
+      foreach (Delegate listener in listeners[(int)happened.Kind].Of(EventFor(happened.Kind))) {
+        try {
+          Call(listener, ref happened, record);
+        } catch (Exception error) {
+          Caught(error);
+        }
+        if (handle.IsClosed) return;
+      }
+    }
+
+    Delegate EventFor(Native.EventKind kind) {
+      switch (kind) {
+        case Native.EventKind.State: return StateChanged;
+        case Native.EventKind.Joined: return Joined;
+        case Native.EventKind.MatchState: return MatchStateChanged;
+        case Native.EventKind.MoveFailed: return MoveFailed;
+        case Native.EventKind.Synced: return Synced;
+        case Native.EventKind.Spawn: return Spawned;
+        case Native.EventKind.Change: return Changed;
+        case Native.EventKind.Despawn: return Despawned;
+        case Native.EventKind.Show: return Appeared;
+        case Native.EventKind.Hide: return Disappeared;
+        case Native.EventKind.Message: return Received;
+        case Native.EventKind.ShowMessage: return MessageShown;
+        case Native.EventKind.Refused: return Refused;
+        case Native.EventKind.Correction: return Corrected;
+        case Native.EventKind.Settled: return SpawnSettled;
+        default: return null;
+      }
+    }
+
+    void Call(Delegate listener, ref Native.Event happened, Record record) {
       switch (happened.Kind) {
-        case Native.EventKind.State: StateChanged?.Invoke((ClientState)happened.Detail); break;
-        case Native.EventKind.Joined: Joined?.Invoke(GetSession()); break;
-        case Native.EventKind.MatchState: MatchStateChanged?.Invoke((MatchState)happened.Detail); break;
-        case Native.EventKind.MoveFailed: MoveFailed?.Invoke(FailureOf(ref happened)); break;
-        case Native.EventKind.Synced: Synced?.Invoke(); break;
-        case Native.EventKind.Spawn: Spawned?.Invoke(record); break;
-        case Native.EventKind.Change: Changed?.Invoke(record, happened.Type); break;
-        case Native.EventKind.Despawn: Despawned?.Invoke(record, (DespawnReason)happened.Detail); break;
-        case Native.EventKind.Show: Appeared?.Invoke(record); break;
-        case Native.EventKind.Hide: Disappeared?.Invoke(record, (DespawnReason)happened.Detail); break;
-        case Native.EventKind.Message: Received?.Invoke(record, happened.Type, (ulong)happened.Number); break;
-        case Native.EventKind.Refused: Refused?.Invoke(Utf8.Read(happened.Name), Utf8.Read(happened.Text)); break;
-        case Native.EventKind.Correction: Corrected?.Invoke((ulong)happened.Number, happened.Distance); break;
-        case Native.EventKind.Settled: SpawnSettled?.Invoke(happened.Number, happened.Entity); break;
-        case Native.EventKind.Answer:
-          if (asked.Remove(happened.Request, out Action<Record, Failure> done)) done(record, FailureOf(ref happened));
+        case Native.EventKind.Synced: ((Action)listener)(); break;
+        case Native.EventKind.State: ((Action<ClientState>)listener)((ClientState)happened.Detail); break;
+        case Native.EventKind.Joined: ((Action<Session>)listener)(GetSession()); break;
+        case Native.EventKind.MatchState: ((Action<MatchState>)listener)((MatchState)happened.Detail); break;
+        case Native.EventKind.MoveFailed: ((Action<Failure>)listener)(FailureOf(ref happened)); break;
+        case Native.EventKind.Spawn:
+        case Native.EventKind.Show:
+          ((Action<Record>)listener)(record);
           break;
+        case Native.EventKind.Change: ((Action<Record, Field>)listener)(record, happened.Type); break;
+        case Native.EventKind.Despawn:
+        case Native.EventKind.Hide:
+          ((Action<Record, DespawnReason>)listener)(record, (DespawnReason)happened.Detail);
+          break;
+        case Native.EventKind.Message:
+        case Native.EventKind.ShowMessage:
+          ((Action<Record, Field, ulong>)listener)(record, happened.Type, (ulong)happened.Number);
+          break;
+        case Native.EventKind.Refused:
+          ((Action<string, string>)listener)(Utf8.Read(happened.Name), Utf8.Read(happened.Text));
+          break;
+        case Native.EventKind.Correction:
+          ((Action<ulong, double>)listener)((ulong)happened.Number, happened.Distance);
+          break;
+        case Native.EventKind.Settled: ((Action<long, uint>)listener)(happened.Number, happened.Entity); break;
       }
     }
   }

@@ -71,7 +71,7 @@ namespace Matchwood {
       return copy;
     }
 
-    /// <summary>If a callback throws, the frame still runs to its end, and then the first error comes out.</summary>
+    /// <summary>If a callback throws, all the others still run, and then the first error comes out.</summary>
     public void Poll() {
       Status status = Native.mw_poll(Handle);
       ExceptionDispatchInfo error = caught;

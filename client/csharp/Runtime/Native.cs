@@ -4,7 +4,7 @@ using System.Runtime.InteropServices;
 
 namespace Matchwood {
   static unsafe class Native {
-    public const uint InterfaceVersion = 1;
+    public const uint InterfaceVersion = 2;
     const string Library = "matchwood_c";
     const CallingConvention C = CallingConvention.Cdecl;
 
@@ -21,7 +21,7 @@ namespace Matchwood {
 
     public enum EventKind {
       State, Joined, MatchState, MoveFailed, Synced, Spawn, Change, Despawn, Show, Hide, Message, Answer, Refused,
-      Correction, Settled,
+      Correction, Settled, ShowMessage,
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -54,7 +54,7 @@ namespace Matchwood {
     public struct Session {
       public IntPtr MatchId, Match, Code, Party, UserId, Resume, EndReason, EndError, EndMessage;
       public uint RetryAfterSeconds;
-      public Flag Spectator, Resumed;
+      public Flag Spectator, Resumed, MissedMessages;
     }
 
     [StructLayout(LayoutKind.Sequential)]

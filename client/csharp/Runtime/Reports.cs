@@ -36,6 +36,8 @@ namespace Matchwood {
     /// <summary>Zero when asking again will not help.</summary>
     public readonly uint RetryAfterSeconds;
     public readonly bool Spectator, Resumed;
+    /// <summary>The seat was another client's before, as after a restart, so this one lacks some.</summary>
+    public readonly bool MissedMessages;
 
     internal Session(Native.Session from) {
       MatchId = Utf8.Read(from.MatchId);
@@ -50,6 +52,7 @@ namespace Matchwood {
       RetryAfterSeconds = from.RetryAfterSeconds;
       Spectator = from.Spectator;
       Resumed = from.Resumed;
+      MissedMessages = from.MissedMessages;
     }
   }
 

@@ -212,25 +212,25 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents<G>> {
 
   // Messages.
 
-  /** False when the client is not playing, or too much is waiting to be sent. */
+  /** False when the client has no seat, or too much is waiting. A reliable message waits through a resume. */
   send<Type extends Name<G["clientMessages"]>>(
     name: Type,
     value: Partial<G["clientMessages"][Type]> = {},
   ): boolean {
-    const { playing } = this.lifecycle;
-    return playing !== undefined && this.parts.messenger.send(playing.connection, name, value);
+    const { isSeated, playing } = this.lifecycle;
+    return isSeated && this.parts.messenger.send(playing?.connection, name, value, this.now());
   }
 
-  /** Rejects with a `MatchwoodError` on the server's refusal, a timeout or a lost connection. */
+  /** Rejects with a `MatchwoodError` on the server's refusal, a timeout, a move or the end. */
   ask<Type extends Name<G["requests"]>>(
     name: Type,
     request: Partial<Part<G["requests"][Type], "request">> = {},
   ): Promise<Part<G["requests"][Type], "answer">> {
-    const { playing } = this.lifecycle;
+    const { isSeated, playing } = this.lifecycle;
     const { messenger } = this.parts;
     return new Promise<Struct>((resolve, reject) => {
-      const done = { resolve, reject, expires: this.now() + this.timeoutMs };
-      if (playing) messenger.send(playing.connection, name, request, done);
+      const done = { resolve, reject };
+      if (isSeated) messenger.send(playing?.connection, name, request, this.now(), done);
       else messenger.fail(done, "the client is not in a match");
     }) as Promise<Part<G["requests"][Type], "answer">>;
   }
@@ -256,12 +256,12 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents<G>> {
     const declarations = new Declarations(replica);
     const snapshots = new SnapshotReceiver(replica, stats);
     const sockets = { WebSocket: options.WebSocket ?? platform.WebSocket, now, link: () => this.link, wake };
-    const connector = new Connector(api, sockets, events, stats);
+    const connector = new Connector(api, sockets, stats);
     return {
       ...{ now, events, stats, replica, declarations, snapshots, connector },
       requests: new SeatRequests(api, connector, now, wake),
       headStart: new HeadStart(options.clock ? undefined : wake),
-      messenger: new Messenger(declarations, replica, snapshots, events),
+      messenger: new Messenger(declarations, replica, snapshots, events, this.timeoutMs),
       matchClock: new MatchClock(),
       secret: new ResumeSecret(options.storage, `matchwood.resume:${api.socketUrl}`),
     };

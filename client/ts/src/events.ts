@@ -18,6 +18,10 @@ export class Emitter<Events> {
     };
   }
 
+  protected hasListeners(event: keyof Events): boolean {
+    return Boolean(this.listeners.get(event)?.length);
+  }
+
   /** A listener's exception is thrown again on its own, so that it cannot leave a packet half applied. */
   protected emit<Event extends keyof Events>(event: Event, ...args: Events[Event] & unknown[]): void {
     for (const listener of this.listeners.get(event) ?? []) {

@@ -71,7 +71,11 @@ export class Play {
 
   /** Names are asked for, so that clients which show none are not sent them. */
   nameOf(player = 0): string {
-    if (!this.names.has(player) && performance.now() - this.askedAt > 500) {
+    if (
+      !this.names.has(player) &&
+      this.client.state === "playing" &&
+      performance.now() - this.askedAt > 500
+    ) {
       this.askedAt = performance.now();
       this.client.ask("names").then(
         ({ players }) => players.forEach((entry) => this.names.set(entry.player, entry.name)),

@@ -32,7 +32,7 @@ extern "C" {
 // NOLINTBEGIN(modernize-use-using)
 
 /// Raised whenever a struct or a function here changes. A binding compares it with the library's.
-#define MW_INTERFACE_VERSION 1
+#define MW_INTERFACE_VERSION 2
 MW_API uint32_t mw_interface_version(void);
 
 // Results. Below zero is the caller's mistake, or a failure. Above zero is part of normal play.
@@ -41,7 +41,7 @@ typedef int32_t mw_status;
 enum {
   MW_OK = 0,
   MW_ABSENT = 1,       ///< The entity is not there, or the record lacks the field's type.
-  MW_UNAVAILABLE = 2,  ///< The client is not in a match, or too much is waiting to be sent.
+  MW_UNAVAILABLE = 2,  ///< The client has no seat, or too much is waiting to be sent.
   MW_REPAIRED = 3,     ///< The value did not fit, and was stored clamped or cut short.
   MW_BAD_HANDLE = -1,  ///< It is null or stale.
   MW_BAD_ARGUMENT = -2,
@@ -98,10 +98,12 @@ enum {
   MW_EVENT_ANSWER,       ///< To `request`: either `record`, or `error` and `text`.
   MW_EVENT_REFUSED,      ///< A reliable message of `type` did not, or may not, reach the game. See `text`.
   MW_EVENT_CORRECTION,   ///< The snapshot of tick `number` moved the prediction by `distance`.
-  MW_EVENT_SETTLED       ///< The predicted spawn with key `number` became `entity`, or none.
+  MW_EVENT_SETTLED,      ///< The predicted spawn with key `number` became `entity`, or none.
+  MW_EVENT_SHOW_MESSAGE  ///< A message once more, when `MW_SHOWN` reaches its tick.
 };
 
 /// Members that a kind does not use are zero. Texts, and a message's record, last until the callback returns.
+/// Until then, each entity that a message or an answer names can be read in `MW_REPLICA`, even if it is gone.
 typedef struct mw_event {
   int64_t number;
   double distance;
@@ -184,6 +186,8 @@ typedef struct mw_session {
   uint32_t retry_after_seconds;  ///< Zero when asking again will not help.
   bool spectator;
   bool resumed;
+  bool
+      missed_messages;  ///< The seat was another client's before, as after a restart, so this one lacks some.
 } mw_session;
 
 typedef struct mw_info {
@@ -268,6 +272,7 @@ MW_API mw_status mw_read_integers(mw_client client, int32_t layer, mw_field fiel
 
 /// A message with default values. It goes stale when it is sent, or another of its type is made.
 MW_API mw_status mw_new_message(mw_client client, mw_field type, mw_record* message);
+/// While the client resumes, a reliable message waits, and an unreliable one is `MW_UNAVAILABLE`.
 MW_API mw_status mw_send(mw_record message);
 /// Sends a request. After `MW_OK`, exactly one `MW_EVENT_ANSWER` carries `request`.
 MW_API mw_status mw_ask(mw_record message, uint32_t* request);

@@ -6,11 +6,12 @@
 //
 // It also tells the server which tick is on screen, for lag compensation.
 import type { Client } from "../client.js";
-import type { AnyGame, Game } from "../game.js";
+import type { AnyGame, Game, Name } from "../game.js";
 import type { Session } from "../protocol/control.js";
 import type { Schema } from "../protocol/schema.js";
 import { type EntityOf, type ReplicaEvents, Scene } from "../replica/replica.js";
-import { type DespawnReason, type Entity, type ShownEntity } from "../replica/shown.js";
+import type { Copies, DespawnReason, Entity, ShownEntity } from "../replica/shown.js";
+import type { ClientEvents, Message } from "../session/options.js";
 import { Blender, Place } from "./blend.js";
 import { Timeline } from "./timeline.js";
 import { type Stage, Track } from "./track.js";
@@ -33,16 +34,17 @@ export interface InterpolationOptions {
 
 const noState: Entity<object> = { id: 1, tick: 0, owner: undefined, has: () => false, get: () => undefined };
 
-/** `spawn` and `despawn` fire when the tick on screen reaches them; for a reset, at once. */
+/** `spawn`, `despawn` and `message` fire when the tick on screen reaches them; at a move or the end, at once. */
 export class Interpolation<G extends Game = AnyGame> extends Scene<
   G,
-  Pick<ReplicaEvents<G>, "spawn" | "despawn">
+  Pick<ReplicaEvents<G>, "spawn" | "despawn"> & Pick<ClientEvents<G>, "message">
 > {
   /** Polls, and those that were past the newest snapshot. */
   readonly stats = { frames: 0, starved: 0 };
 
   private readonly tracks = new Map<number, Track>();
   private readonly visible = new Map<number, Track>();
+  private readonly messages: { message: Message<G>; named?: Copies }[] = [];
   private stage?: Stage;
   private stateTrack?: Track;
   private matchId = "";
@@ -58,6 +60,10 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     if (!(maxExtrapolationMs >= 0 && extraDelayMs >= 0))
       throw new RangeError("maxExtrapolationMs and extraDelayMs cannot be negative");
     client.on("joined", (session) => this.joined(session));
+    client.on("state", (state) => state === "ended" && this.deliverMessages(true));
+    client.on("message", (message) => {
+      if (this.hasListeners("message")) this.messages.push({ message, named: client.replica.copies });
+    });
     client.on("snapshot", ({ tick, arrived }) => {
       this.stage?.timeline.expect(client.snapshotInterval, client.pace);
       this.stage?.timeline.arrived(tick, this.ticksIn(client.matchTime(arrived)));
@@ -88,6 +94,16 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     return this.stage ? (this.stage.timeline.newest - this.tick) / this.ticksIn(this.client.pace) : 0;
   }
 
+  /** As `Client.onMessage`, but when the tick on screen reaches the one in which the message was sent. */
+  onMessage<Type extends Name<G["serverMessages"]>>(
+    name: Type,
+    listener: (value: G["serverMessages"][Type], tick: number) => void,
+  ): () => void {
+    return this.on("message", (message) => {
+      if (message.name === name) listener(message.value as G["serverMessages"][Type], message.tick);
+    });
+  }
+
   private ticksIn(ms: number): number {
     return (ms * this.client.ticksPerSecond) / 1000;
   }
@@ -97,6 +113,7 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     const goesOn = session.reconcile && session.matchId === this.matchId && sameSchema;
     this.matchId = session.matchId;
     if (goesOn || !this.client.schema) return;
+    this.deliverMessages(true);
     for (const id of this.tracks.keys()) this.despawned(id, "reset");
     this.stage = this.stageFor(this.client.schema, session);
     this.stateTrack = undefined;
@@ -163,10 +180,30 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
       this.client.viewTick = timeline.tick;
     }
     this.stateTrack?.pass(() => undefined);
+    // Before the despawns of their tick, and after its spawns.
+    this.deliverMessages();
     for (const track of this.tracks.values()) {
       track.pass(this.report);
       if (track.ended) this.tracks.delete(track.id);
     }
+    this.deliverMessages();
+  }
+
+  private deliverMessages(all = false): void {
+    const { replica } = this.client;
+    while (this.messages.length > 0) {
+      const [{ message, named }] = this.messages;
+      if (!all && !this.isDue(message.tick, named)) return;
+      this.messages.shift();
+      replica.copies = named;
+      this.emit("message", message);
+      replica.copies = undefined;
+    }
+  }
+
+  /** An entity's first snapshot can be a tick or two after the message that announces it. */
+  private isDue(tick: number, named?: Copies): boolean {
+    return tick <= this.tick && ![...(named?.keys() ?? [])].some((id) => this.tracks.get(id)?.isComing);
   }
 
   private readonly report = (track: Track, gone?: DespawnReason): void => {

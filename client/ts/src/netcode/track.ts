@@ -52,6 +52,11 @@ export class Track implements Entity<Record<string, unknown>> {
     return !this.shown && this.passed === this.samples.length;
   }
 
+  /** Whether it is yet to appear. */
+  get isComing(): boolean {
+    return !this.shown && !this.ended;
+  }
+
   has(component: string): boolean {
     return this.samples.at(this.current)?.words[this.stage.indexOf(component)] !== undefined;
   }

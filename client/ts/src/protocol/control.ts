@@ -10,7 +10,17 @@ const endReasons = [
   ...["left", "expired", "kicked", "moved", "replaced", "finished", "empty", "closed", "error", "too_slow"],
   ...["shutdown", "incompatible", "bad_data", "join_failed"],
 ] as const;
-const bodies = ["none", "hello", "welcome", "joined", "status", "ended", "move", "moveResult"] as const;
+const bodies = [
+  "none",
+  "hello",
+  "welcome",
+  "joined",
+  "status",
+  "ended",
+  "move",
+  "moveResult",
+  "lastState",
+] as const;
 
 export type MatchState = (typeof matchStates)[number];
 export type EndReason = (typeof endReasons)[number];
@@ -37,6 +47,31 @@ export interface Session {
   resumed: boolean;
   /** The ids that the client holds still mean the same entities. */
   reconcile: boolean;
+  /** The seat was another client's before, as after a reload, so this one lacks some of the messages sent to it. */
+  missedMessages: boolean;
+}
+
+/** The server's first message on each connection. */
+export interface Welcome {
+  protocol: number;
+  ticksPerSecond: number;
+  schema: Uint8Array;
+  /** How many of the seat's messages it has had. */
+  received: number;
+  /** A client that starts afresh numbers its requests from after this. */
+  lastRequest: number;
+  timeoutMs: number;
+}
+
+/** A part of the last snapshot of a match, which comes as a message so that it cannot be lost. */
+export interface LastState {
+  epoch: number;
+  tick: number;
+  flags: number;
+  pages: Uint8Array;
+  /** The ids that the client holds still mean the same entities. */
+  reconcile: boolean;
+  last: boolean;
 }
 
 /** How the match runs. Each greeting puts the interval and the pace back to normal. */
@@ -52,7 +87,8 @@ export interface Status {
 export const maxSnapshotInterval = 10_000;
 
 export type Control =
-  | { kind: "welcome"; protocol: number; ticksPerSecond: number; schema: Uint8Array; timeoutMs: number }
+  | ({ kind: "welcome" } & Welcome)
+  | ({ kind: "lastState" } & LastState)
   | { kind: "joined"; session: Session }
   | ({ kind: "status" } & Status)
   | { kind: "ended"; reason: EndReason; message: string }
@@ -81,6 +117,7 @@ function readSession(from: Table): Session {
     spectator: from.bool(12),
     resumed: from.bool(13),
     reconcile: from.bool(14),
+    missedMessages: from.bool(15),
   };
 }
 
@@ -97,6 +134,18 @@ export function readControl(message: Uint8Array): Control {
         ticksPerSecond: body.u32(1),
         schema: body.bytes(2),
         timeoutMs: body.u32(3),
+        received: body.u64(4),
+        lastRequest: body.u16(5),
+      };
+    case "lastState":
+      return {
+        kind,
+        epoch: body.u16(0),
+        tick: body.u32(1),
+        flags: body.u8(2),
+        pages: body.bytes(3),
+        reconcile: body.bool(4),
+        last: body.bool(5),
       };
     case "joined":
       return { kind, session: readSession(body) };
@@ -125,9 +174,13 @@ function finish(builder: Builder, kind: (typeof bodies)[number]): Uint8Array {
   return concat([Uint8Array.of(0), builder.asUint8Array()]);
 }
 
-export function writeHello(predicts: boolean): Uint8Array {
+/** `received` counts the messages that the client has had, and `partial` the bytes of one that came in part. */
+export function writeHello(predicts: boolean, stream: number, received: number, partial: number): Uint8Array {
   const builder = new Builder();
-  builder.startObject(2);
+  builder.startObject(5);
+  builder.addFieldInt64(3, BigInt(received), 0n);
+  builder.addFieldInt32(4, partial, 0);
+  builder.addFieldInt32(2, stream, 0);
   builder.addFieldInt32(0, protocolVersion, 0);
   builder.addFieldInt8(1, Number(predicts), 0);
   return finish(builder, "hello");

@@ -3,7 +3,7 @@ import { check, decodeText, width } from "./bits.js";
 import { checkWords } from "./packing.js";
 import { Table } from "./table.js";
 
-export const protocolVersion = 1;
+export const protocolVersion = 2;
 
 /** In the order of their numbers on the wire. */
 const kinds = [

@@ -6,7 +6,7 @@ import { Malformed, widen } from "../protocol/bits.js";
 import { type Header, flags } from "../protocol/envelope.js";
 import type { Schema } from "../protocol/schema.js";
 import { Pages } from "./pages.js";
-import { type DespawnReason, type Entity, Shown, type ShownEntity } from "./shown.js";
+import { type Copies, type DespawnReason, type Entity, Shown, type ShownEntity } from "./shown.js";
 
 /** What became of a snapshot. Only a stored one is acknowledged. */
 export type ApplyResult = "stored" | "late" | "no_baseline" | "malformed" | "desync";
@@ -68,6 +68,20 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     return this.shown.state as Entity<G["state"]>;
   }
 
+  /** While a message is handled: what `entities.get` and `entities.has` fall back on. */
+  get copies(): Copies | undefined {
+    return this.shown.entities.copies;
+  }
+
+  set copies(copies: Copies | undefined) {
+    this.shown.entities.copies = copies;
+  }
+
+  /** Decodes the copies that follow a message of that tick. Throws `Malformed`. */
+  readCopies(bytes: Uint8Array, tick: number): Copies {
+    return this.shown.readCopies(bytes, tick);
+  }
+
   /** Empties the replica and starts on a server's schema and epochs. */
   setSchema(schema: Schema): void {
     this.clear();
@@ -94,6 +108,8 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
   /** Decodes a snapshot's pages. Unless they are stored nothing changes, but a newer epoch empties the replica. */
   apply(header: Pick<Header, "epoch" | "tick" | "flags">, body: Uint8Array): ApplyResult {
     let result: ApplyResult = "malformed";
+    // A game may poll as soon as it has an answer, whose copies must not pass for entities that are here.
+    this.copies = undefined;
     try {
       result = this.store(header, body);
     } catch (error) {

@@ -1,6 +1,7 @@
 // The entities that a client shows, and what happened to them since the game was last told.
 import type { Name } from "../game.js";
-import { sameWords } from "../protocol/packing.js";
+import { BitReader, check } from "../protocol/bits.js";
+import { sameWords, unpack } from "../protocol/packing.js";
 import type { ComponentInfo } from "../protocol/schema.js";
 import { fromWords } from "../protocol/values.js";
 import type { Components } from "./frame.js";
@@ -22,6 +23,8 @@ export interface Entity<Types> {
 }
 
 const matchStateId = 1;
+/** The order of the Exp-Golomb code of the id that an entity's copy starts with. */
+const copyIdOrder = 10;
 
 export class ShownEntity implements Entity<Record<string, unknown>> {
   components: Components = [];
@@ -53,6 +56,22 @@ export class ShownEntity implements Entity<Record<string, unknown>> {
   }
 }
 
+/** The entities that a message names, as they were when it was sent. */
+export type Copies = ReadonlyMap<number, ShownEntity>;
+
+/** Looking up an entity that is not here gives its copy, if there is one. Copies are not listed or counted. */
+class Entities extends Map<number, ShownEntity> {
+  copies?: Copies;
+
+  override get(id: number): ShownEntity | undefined {
+    return super.get(id) ?? this.copies?.get(id);
+  }
+
+  override has(id: number): boolean {
+    return this.get(id) !== undefined;
+  }
+}
+
 export interface News {
   despawns: [ShownEntity, DespawnReason][];
   spawns: ShownEntity[];
@@ -60,7 +79,7 @@ export interface News {
 }
 
 export class Shown {
-  readonly entities = new Map<number, ShownEntity>();
+  readonly entities = new Entities();
   readonly state = new ShownEntity(matchStateId, this);
   types: readonly ComponentInfo[] = [];
   /** Everything shown is known to hold at this tick. */
@@ -81,6 +100,27 @@ export class Shown {
     const index = this.indexes ? this.indexes.get(component) : -1;
     if (index === undefined) throw new TypeError(`the server replicates no component "${component}"`);
     return index;
+  }
+
+  /** Decodes the copies that follow a message of that tick. Throws `Malformed`. */
+  readCopies(bytes: Uint8Array, tick: number): Copies {
+    const copies = new Map<number, ShownEntity>();
+    for (let bits = new BitReader(bytes), last = matchStateId; !bits.atEnd;) {
+      const copy = new ShownEntity(bits.golomb(copyIdOrder), this);
+      check(copy.id > last, "copies are out of order");
+      last = copy.id;
+      const components: Uint32Array[] = [];
+      for (let index = -1, step; (step = bits.golomb()) !== 0;) {
+        index += step;
+        check(index < this.types.length, "a copy has an unknown component");
+        components[index] = unpack(this.types[index].root, bits);
+      }
+      copy.components = components;
+      copy.updatedAt = tick;
+      copies.set(copy.id, copy);
+      bits.align();
+    }
+    return copies;
   }
 
   /** Whether showing `section` would add an entity. */

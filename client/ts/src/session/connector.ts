@@ -1,20 +1,26 @@
 // A client's ways to its server: it opens connections, and closes them.
 import { Malformed } from "../protocol/bits.js";
+import { writeHello } from "../protocol/control.js";
 import { MatchwoodError } from "../protocol/join.js";
+import type { MessageStreams } from "../transport/message_stream.js";
 import { ServerConnection, type SessionHeader } from "../transport/server_connection.js";
 import { Socket, type SocketSetup } from "../transport/socket.js";
 import type { Api } from "./api.js";
-import type { ClientStats, Events } from "./options.js";
+import type { ClientStats } from "./options.js";
 
 const closingPatienceMs = 2000;
 
 export class Connector {
-  private closing?: { connection: ServerConnection; header: SessionHeader; giveUpAt: number };
+  private closing?: {
+    connection: ServerConnection;
+    header: SessionHeader;
+    giveUpAt: number;
+    done: () => void;
+  };
 
   constructor(
     private readonly api: Api,
     private readonly setup: Omit<SocketSetup, "url" | "ticket" | "traffic">,
-    private readonly events: Events,
     private readonly stats: ClientStats,
   ) {}
 
@@ -23,29 +29,20 @@ export class Connector {
     return this.closing !== undefined;
   }
 
-  open(ticket: string): ServerConnection | MatchwoodError {
+  open(ticket: string, streams: MessageStreams, predicts: boolean): ServerConnection | MatchwoodError {
+    const hello = writeHello(predicts, streams.id, streams.incoming.count, streams.incoming.partialBytes);
     try {
       const socket = new Socket({ ...this.setup, url: this.api.socketUrl, ticket, traffic: this.stats });
-      return new ServerConnection(socket, this.stats);
+      return new ServerConnection(socket, this.stats, streams, hello);
     } catch (error) {
       return new MatchwoodError("bad_request", `no WebSocket with this url and ticket: ${String(error)}`);
     }
   }
 
-  /** Lets go without a word. The game then hears of the messages that were not confirmed. */
-  drop(connection: ServerConnection): void {
-    connection.close(false);
-    for (const name of connection.unconfirmed) {
-      this.events.queue.add(() =>
-        this.events.emit("refused", name, "the connection ended before the server confirmed it"),
-      );
-    }
-  }
-
   /** Says goodbye, once `pollClosing` has delivered the last reliable messages or given up on them. */
-  close(connection: ServerConnection, header: SessionHeader, now: number): void {
+  close(connection: ServerConnection, header: SessionHeader, now: number, done: () => void): void {
     connection.flush(now, header);
-    this.closing = { connection, header, giveUpAt: now + closingPatienceMs };
+    this.closing = { connection, header, giveUpAt: now + closingPatienceMs, done };
     if (!connection.isDelivering) this.finishClosing(connection);
   }
 
@@ -62,8 +59,8 @@ export class Connector {
   }
 
   private finishClosing(connection: ServerConnection): void {
-    this.closing = undefined;
     connection.close(true);
-    this.drop(connection);
+    this.closing?.done();
+    this.closing = undefined;
   }
 }

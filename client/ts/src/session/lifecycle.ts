@@ -4,11 +4,11 @@
 import { Malformed, check } from "../protocol/bits.js";
 import {
   type Control,
+  type LastState,
   type Session,
   type Status,
   maxSnapshotInterval,
   readControl,
-  writeHello,
   writeMove,
 } from "../protocol/control.js";
 import { flags } from "../protocol/envelope.js";
@@ -33,7 +33,7 @@ import type { MatchClock } from "./match_clock.js";
 import type { Messenger } from "./messenger.js";
 import type { ClientOptions, ClientState, ClientStats, Ending, Events } from "./options.js";
 import { Pauses } from "./pauses.js";
-import type { Attempt, LeadsTo, Phase, Waiter } from "./phases.js";
+import type { Attempt, LeadsTo, PendingMove, Phase, Waiter } from "./phases.js";
 import type { ResumeSecret } from "./resume_secret.js";
 import type { JoinCall, SeatRequests } from "./seat_requests.js";
 import type { SnapshotReceiver } from "./snapshot_receiver.js";
@@ -88,11 +88,16 @@ export class Lifecycle {
   private reply?: JoinReply;
   private credentials?: string;
   private interval = 1;
-  /** The messages of the last packet that a head start has held back. */
-  private unread?: { connection: ServerConnection; reliable: Uint8Array[]; unreliable: Uint8Array[] };
+  /** The unreliable messages of the last packet that have been held back. */
+  private unread?: { connection: ServerConnection; unreliable: Uint8Array[] };
   private readonly pauses = new Pauses();
   /** For a join that has to start over. */
   private askAgain?: () => JoinCall;
+  private moving?: PendingMove;
+  /** Whether the last session ended with its seat kept, so that a join with its secret carries on its messages. */
+  private keptSeat = false;
+  /** A match's last state came in this poll. What follows waits for the next, so that a frame can show it. */
+  private showsLastState = false;
 
   constructor(
     private readonly parts: Parts,
@@ -107,6 +112,11 @@ export class Lifecycle {
 
   get isActive(): boolean {
     return this.phase.name !== "idle" && this.phase.name !== "ended";
+  }
+
+  /** Playing, or resuming. */
+  get isSeated(): boolean {
+    return this.isActive && this.joined !== undefined;
   }
 
   get playing(): Phase<"playing"> | undefined {
@@ -145,7 +155,8 @@ export class Lifecycle {
     const sameSeat = resume && (resume === secret.value || requests.reclaimsWith(resume));
     this.leave(sameSeat ? { keepSecret: true } : { goodbye: true });
     const call = requests.join(request, timeoutMs);
-    this.begin({ name: "requesting", attempt: firstAttempt(done), call });
+    const sameStreams = this.keptSeat && !!resume && resume === secret.value;
+    this.begin({ name: "requesting", attempt: firstAttempt(done), call }, sameStreams);
     this.credentials = request.credentials;
     this.askAgain = () => requests.join(request, timeoutMs);
   }
@@ -157,13 +168,13 @@ export class Lifecycle {
   }
 
   move(request: JoinOptions, done: Waiter<Session>): void {
-    const { playing } = this;
+    const { outgoing } = this.parts.messenger.streams;
     const fail = (error: MatchwoodError): void => this.parts.events.queue.add(() => done.reject(error));
-    if (!playing) return fail(new MatchwoodError("conflict", "the client is not in a match"));
-    if (playing.move) return fail(new MatchwoodError("conflict", "another move is under way"));
-    if (!playing.connection.sendReliable(writeMove(writeJoin({ credentials: this.credentials, ...request }))))
+    if (!this.isSeated) return fail(new MatchwoodError("conflict", "the client is not in a match"));
+    if (this.moving) return fail(new MatchwoodError("conflict", "another move is under way"));
+    if (!outgoing.push(writeMove(writeJoin({ credentials: this.credentials, ...request }))))
       return fail(unavailable("too much is waiting to be sent"));
-    playing.move = { done };
+    this.moving = { done };
   }
 
   leave(how: HowToEnd): void {
@@ -171,7 +182,7 @@ export class Lifecycle {
   }
 
   poll(now: number): void {
-    const { events, connector, requests, headStart, snapshots, messenger } = this.parts;
+    const { events, connector, requests, headStart, snapshots } = this.parts;
     if (headStart.isRunning) return;
     this.pauses.poll(now);
     events.queue.run();
@@ -186,9 +197,9 @@ export class Lifecycle {
     if ("connection" in this.phase) {
       const { connection } = this.phase;
       connection.flush(now, snapshots.header);
-      if (connection.failure !== undefined) this.connectionLost(this.phase, connection.failure, now);
+      if (connection.failure !== undefined && !this.showsLastState)
+        this.connectionLost(this.phase, connection.failure, now);
     }
-    messenger.expire(now);
     events.queue.run();
     events.emit("poll", now);
   }
@@ -199,7 +210,9 @@ export class Lifecycle {
     this.enter(next);
   }
 
-  private begin(first: Phase<"requesting" | "hasTicket">): void {
+  private begin(first: Phase<"requesting" | "hasTicket">, sameStreams = false): void {
+    if (!sameStreams) this.parts.messenger.startAfresh();
+    this.parts.snapshots.startSession();
     this.joined = this.reply = this.credentials = this.askAgain = undefined;
     this.pauses.beginJoin(this.parts.now());
     this.parts.declarations.forgetSchema();
@@ -208,13 +221,19 @@ export class Lifecycle {
   }
 
   private end(ending: Ending, { goodbye = false, keepSecret = false }: HowToEnd = {}): void {
-    const { events, replica, requests, matchClock, secret, now } = this.parts;
+    const { events, replica, requests, messenger, matchClock, secret, now } = this.parts;
     if (goodbye) requests.giveUp();
     else if (ending.reason === "join_failed") requests.failed();
     else requests.forget();
     const done = "attempt" in this.phase ? this.phase.attempt.done : undefined;
     events.queue.add(() => replica.clear());
+    messenger.failAll("the session ended before the answer came");
+    // The answer to a move that the game has been told failed must not be taken for a later one's.
+    this.keptSeat = !goodbye && !this.moving && (ending.reason === "left" || ending.reason === "expired");
+    this.failMove("the session ended during the move");
+    if (!goodbye || !this.connection) messenger.giveUp(messenger.streams);
     this.releaseConnection(goodbye);
+    this.showsLastState = false;
     matchClock.setPace(1, now());
     this.enter({ name: "ended", ending });
     events.queue.add(() => {
@@ -224,6 +243,12 @@ export class Lifecycle {
       );
     });
     if (!keepSecret) secret.erase();
+  }
+
+  private failMove(why: string): void {
+    const { moving } = this;
+    if (moving) this.parts.events.queue.add(() => moving.done.reject(unavailable(why)));
+    this.moving = undefined;
   }
 
   private enter(next: Phase): void {
@@ -255,12 +280,10 @@ export class Lifecycle {
   }
 
   private pollTicket(holder: Phase<"hasTicket">, now: number): void {
-    const { connector, snapshots } = this.parts;
+    const { connector, messenger } = this.parts;
     if (connector.isClosing) return;
-    const connection = connector.open(holder.ticket);
+    const connection = connector.open(holder.ticket, messenger.streams, this.predicts);
     if (connection instanceof Error) return this.attemptFailed(holder, connection, now);
-    snapshots.startConnection();
-    connection.sendReliable(writeHello(this.predicts));
     this.go(holder, { name: "awaitingWelcome", attempt: holder.attempt, connection });
   }
 
@@ -288,7 +311,8 @@ export class Lifecycle {
       });
     }
     const resuming = attempt.goal === "resume";
-    const reason = cause.code === "wrong_version" ? "incompatible" : resuming ? "expired" : "join_failed";
+    const lostSeat = cause.code === "conflict" ? "replaced" : "expired";
+    const reason = cause.code === "wrong_version" ? "incompatible" : resuming ? lostSeat : "join_failed";
     const error = attempt.goal === "retryJoin" ? unavailable(attempt.lostBecause) : cause;
     this.end({ reason, message: error.message, error }, { keepSecret: cause.passing && !resuming });
   }
@@ -324,28 +348,28 @@ export class Lifecycle {
     this.go(current, { name: "waitingToRetry", attempt, retryAt: now });
   }
 
-  /** Fails all that waits on the phase's connection. The next phase must be one without it. */
+  /** The next phase must be one without it. */
   private releaseConnection(goodbye: boolean): void {
-    const { events, connector, snapshots, messenger, now } = this.parts;
-    const { connection } = this;
-    if (!connection) return;
-    messenger.failAll("the connection ended before the answer came");
-    const move = this.playing?.move;
-    if (move) events.queue.add(() => move.done.reject(unavailable("the connection ended during the move")));
-    if (goodbye) connector.close(connection, snapshots.header, now());
-    else connector.drop(connection);
+    const { connector, snapshots, messenger, now } = this.parts;
+    const { streams } = messenger;
+    if (!this.connection || !goodbye) return this.connection?.close(false);
+    connector.close(this.connection, snapshots.header, now(), () => messenger.giveUp(streams));
   }
 
   // What the server says, and the ticks.
 
   private receive(connection: ServerConnection, now: number): void {
     try {
-      for (let packet; this.takeUnread(connection, now) && (packet = connection.receive(now));) {
+      this.showsLastState = false;
+      let heard = false;
+      for (let packet; this.readMessages(connection, now) && (packet = connection.receive(now));) {
+        heard = true;
         for (const acked of packet.acked) this.playing?.clock.acknowledge(acked);
         const hasSnapshot = (packet.header.flags & flags.snapshot) !== 0;
         if (!hasSnapshot || this.takeSnapshot(packet)) connection.acknowledge(packet);
-        this.unread = { connection, reliable: [...packet.reliable], unreliable: [...packet.unreliable] };
+        this.unread = { connection, unreliable: [...packet.unreliable] };
       }
+      if (heard && this.playing) this.parts.messenger.heardFromServer(now);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       const message = "the server's reliable messages are malformed";
@@ -353,14 +377,14 @@ export class Lifecycle {
     }
   }
 
-  /** False if the connection has ended, or a head start has begun. */
-  private takeUnread(connection: ServerConnection, now: number): boolean {
-    const goesOn = (): boolean => this.connection === connection && !this.parts.headStart.isRunning;
-    if (this.unread?.connection !== connection) return goesOn();
-    const { reliable, unreliable } = this.unread;
-    for (let next; goesOn() && (next = reliable.shift());) this.takeMessage(next, next[0] === 0, now);
-    for (let next; goesOn() && (next = unreliable.shift());)
-      if (this.playing) this.takeMessage(next, false, now);
+  /** False if the connection has ended, or the rest must wait for the next poll. */
+  private readMessages(from: ServerConnection, now: number): boolean {
+    const goesOn = (): boolean =>
+      this.connection === from && !this.parts.headStart.isRunning && !this.showsLastState;
+    for (let bytes; goesOn() && (bytes = from.nextMessage());) this.takeMessage(bytes, true, now);
+    const unreliable = this.unread?.connection === from ? this.unread.unreliable : [];
+    for (let bytes; goesOn() && (bytes = unreliable.shift());)
+      if (this.playing) this.takeMessage(bytes, false, now);
     return goesOn();
   }
 
@@ -377,11 +401,13 @@ export class Lifecycle {
   }
 
   /** Counts one that is malformed, or out of place. */
-  private takeMessage(bytes: Uint8Array, isControl: boolean, now: number): void {
+  private takeMessage(bytes: Uint8Array, reliable: boolean, now: number): void {
+    const { messenger } = this.parts;
     try {
-      if (isControl) return this.takeControl(readControl(bytes), now);
-      check(this.playing !== undefined, "a message came before the greeting");
-      this.parts.messenger.receive(bytes);
+      if (reliable && bytes[0] === 0) return this.takeControl(readControl(bytes), now);
+      check(this.phase.name !== "awaitingWelcome", "a message came before the welcome");
+      // Those of a match that moved or ended meanwhile come before any greeting.
+      if (messenger.streams.greeted) messenger.receive(bytes, reliable);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       this.parts.stats.malformed++;
@@ -391,7 +417,9 @@ export class Lifecycle {
   private takeControl(message: Control, now: number): void {
     switch (message.kind) {
       case "welcome":
-        return this.takeWelcome(message);
+        return this.takeWelcome(message, now);
+      case "lastState":
+        return this.takeLastState(message, now);
       case "joined":
         return this.takeJoined(message.session, now);
       case "status":
@@ -404,7 +432,7 @@ export class Lifecycle {
     }
   }
 
-  private takeWelcome(welcome: Control & { kind: "welcome" }): void {
+  private takeWelcome(welcome: Control & { kind: "welcome" }, now: number): void {
     const { phase } = this;
     if (phase.name !== "awaitingWelcome")
       return this.end(
@@ -413,8 +441,11 @@ export class Lifecycle {
       );
     if (welcome.timeoutMs !== 0) phase.connection.timeoutMs = welcome.timeoutMs;
     const refusal = this.parts.declarations.accept(welcome);
-    if (refusal) this.end(refusal, { goodbye: true });
-    else if (this.phase === phase) this.go(phase, { ...phase, name: "awaitingMatch" });
+    if (refusal) return this.end(refusal, { goodbye: true });
+    if (this.phase !== phase) return;
+    this.parts.messenger.takeWelcome(welcome, now);
+    phase.connection.startSending();
+    this.go(phase, { ...phase, name: "awaitingMatch" });
   }
 
   private takeJoined(session: Session, now: number): void {
@@ -428,7 +459,13 @@ export class Lifecycle {
       );
     const reconcile = session.reconcile && session.matchId === this.joined?.matchId;
     if (!reconcile) events.queue.add(() => replica.clear());
-    messenger.failAll("the player moved before the answer came");
+    if (session.matchId !== this.joined?.matchId || session.player !== this.joined.player)
+      messenger.failAll("the player moved before the answer came");
+    if (session.missedMessages) {
+      messenger.streams.incoming.dropPartial();
+      this.failMove("another client had the seat meanwhile");
+    }
+    messenger.streams.greeted = true;
     if (session.resumed) stats.resumes++;
     snapshots.startMatch(session, reconcile, now);
     matchClock.setPace(1, now);
@@ -440,10 +477,11 @@ export class Lifecycle {
     const syncs = this.options.syncClock !== false;
     const clock = new InputClock(input, ticksPerSecond, { predicts, syncs }, matchClock.at(now));
     declarations.restoreInput(clock);
-    const move = phase.name === "playing" ? phase.move : undefined;
-    const done = phase.name === "playing" ? move?.granted && move.done : phase.attempt.done;
+    const move = this.moving?.granted && this.moving;
+    if (move) this.moving = undefined;
+    const done = phase.name === "playing" ? move?.done : (phase.attempt.done ?? move?.done);
     this.reply = move?.granted ?? this.reply;
-    this.go(phase, { name: "playing", connection: phase.connection, clock, move: done ? undefined : move });
+    this.go(phase, { name: "playing", connection: phase.connection, clock });
     events.queue.add(() => {
       events.emit("joined", session);
       if (done) this.parts.headStart.begin();
@@ -456,7 +494,8 @@ export class Lifecycle {
 
   private takeStatus({ state, snapshotInterval, pace }: Status, now: number): void {
     const { playing, joined } = this;
-    check(playing !== undefined && joined !== undefined, "a status came before the greeting");
+    if (this.phase.name === "awaitingMatch") return;
+    check(playing !== undefined && joined !== undefined, "a status came before the welcome");
     this.parts.matchClock.setPace(pace, now);
     playing.clock.setPace(pace);
     this.interval = snapshotInterval || joined.snapshotInterval;
@@ -464,14 +503,20 @@ export class Lifecycle {
   }
 
   private takeMoveResult(status: number, reply: string): void {
-    const { playing } = this;
-    if (!playing?.move) return;
+    if (!this.moving) return;
     try {
-      playing.move.granted = readJoinReply(readAnswer(status, reply));
+      this.moving.granted = readJoinReply(readAnswer(status, reply));
     } catch (error) {
-      playing.move.done.reject(error as MatchwoodError);
-      playing.move = undefined;
+      this.moving.done.reject(error as MatchwoodError);
+      this.moving = undefined;
     }
+  }
+
+  private takeLastState(state: LastState, now: number): void {
+    const { events, snapshots, messenger } = this.parts;
+    if (!messenger.streams.greeted) return;
+    if (snapshots.storeLast(state, now) && this.connection) events.emit("snapshot", snapshots.newest);
+    this.showsLastState = state.last && this.connection !== undefined;
   }
 
   private tick(match: Phase<"playing">, now: number): void {

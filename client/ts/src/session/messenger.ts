@@ -1,9 +1,12 @@
 // The game's messages, in both directions, and the requests that wait for answers.
 import { BitReader, BitWriter, check, widen } from "../protocol/bits.js";
+import type { Welcome } from "../protocol/control.js";
 import { MatchwoodError, unavailable } from "../protocol/join.js";
 import { pack, unpack } from "../protocol/packing.js";
 import { type Struct, fromWords, toWords } from "../protocol/values.js";
 import type { Replica } from "../replica/replica.js";
+import type { Copies } from "../replica/shown.js";
+import { MessageStreams } from "../transport/message_stream.js";
 import type { ServerConnection } from "../transport/server_connection.js";
 import type { Declarations } from "./declarations.js";
 import type { Events } from "./options.js";
@@ -11,24 +14,67 @@ import type { Waiter } from "./phases.js";
 import type { SnapshotReceiver } from "./snapshot_receiver.js";
 
 const kinds = { plain: 1, request: 2, answer: 3, refusal: 4 };
+/** Added to the kind. */
+const hasSentTime = 0x40;
 const maxPendingRequests = 1024;
+/** A longer gap between packets is an outage or a pause. */
+const longestGapMs = 1000;
 
-/** `expires` is when to stop waiting for the answer. */
-type Request = Waiter<Struct> & { expires: number };
+/** `expires` is the `timeHeard` at which to stop waiting for the answer. */
+type Request = Waiter<Struct> & { expires: number; answerType?: number };
 
 export class Messenger {
-  private readonly requests = new Map<number, Request & { answerType?: number }>();
+  streams = new MessageStreams();
+
+  private readonly requests = new Map<number, Request>();
   private lastRequest = 0;
+  private lastHeard = -Infinity;
+  private timeHeard = 0;
 
   constructor(
     private readonly declarations: Declarations,
-    private readonly replica: Pick<Replica, "epoch"> & { entities: ReadonlyMap<number, unknown> },
+    private readonly replica: Pick<Replica, "readCopies" | "copies"> & {
+      entities: ReadonlyMap<number, unknown>;
+    },
     private readonly snapshots: SnapshotReceiver,
     private readonly events: Events,
+    private readonly timeoutMs: number,
   ) {}
 
-  /** False when too much is waiting. A message that the schema does not allow throws. */
-  send(connection: ServerConnection, name: string, value: unknown, done?: Request): boolean {
+  /** For another seat, or for one whose messages so far went to another client. */
+  startAfresh(): void {
+    this.streams = new MessageStreams();
+  }
+
+  /** Goes on from what the server has had. */
+  takeWelcome({ received, lastRequest }: Welcome, now: number): void {
+    const { streams } = this;
+    streams.began ??= now;
+    this.lastHeard = now; // so that not even a short outage counts against a request
+    if (!streams.outgoing.rewind(received)) this.giveUp(streams, received);
+    if (this.requests.size === 0 && streams.outgoing.isEmpty) this.lastRequest = lastRequest;
+  }
+
+  /** Tells the game which messages the server has not confirmed, and forgets them. */
+  giveUp({ outgoing }: MessageStreams, serversCount?: number): void {
+    const { events } = this;
+    for (const name of outgoing.giveUp(serversCount))
+      events.queue.add(() =>
+        events.emit("refused", name, "the session ended before the server confirmed it"),
+      );
+  }
+
+  /**
+   * False when too much is waiting. A message that the schema does not allow throws. There is no `connection`
+   * during a resume.
+   */
+  send(
+    connection: ServerConnection | undefined,
+    name: string,
+    value: unknown,
+    now: number,
+    done?: Waiter<Struct>,
+  ): boolean {
     const messages = this.declarations.schema?.messages ?? [];
     const type = messages.findIndex((message) => message.name === name && message.fromClient);
     if (type < 0) throw new TypeError(`the server takes no message "${name}"`);
@@ -39,18 +85,22 @@ export class Messenger {
 
     const { epoch, tick } = this.snapshots.header;
     const out = new BitWriter();
-    out.write(info.reply === undefined ? kinds.plain : kinds.request, 8);
+    out.write(hasSentTime | (info.reply === undefined ? kinds.plain : kinds.request), 8);
     out.write(type, 16);
     out.write(epoch, 16);
     out.write(tick, 32);
     if (info.reply !== undefined) out.write(this.numberRequest(), 16);
+    out.write(Math.floor(now - (this.streams.began ?? now)), 32);
     pack(info.root, toWords(info, value), out);
-    // A request's sender hears of a lost connection through its promise.
+    // A request's sender hears of its fate through its promise.
     const queued = info.reliable
-      ? connection.sendReliable(out.finish(), done ? undefined : name)
-      : connection.sendUnreliable(out.finish());
+      ? this.streams.outgoing.push(out.finish(), done ? undefined : name)
+      : connection?.sendUnreliable(out.finish());
     if (!queued) return this.fail(done, "too much is waiting to be sent");
-    if (done) this.requests.set(this.lastRequest, { ...done, answerType: info.reply });
+    if (!done) return true;
+    // The next packet counts the time since the last, of which this much was before the request.
+    const expires = this.timeHeard + Math.min(now - this.lastHeard, longestGapMs) + this.timeoutMs;
+    this.requests.set(this.lastRequest, { ...done, expires, answerType: info.reply });
     return true;
   }
 
@@ -61,13 +111,15 @@ export class Messenger {
   }
 
   /** Answers a request, or tells the game's listeners. Throws `Malformed`. */
-  receive(bytes: Uint8Array): void {
+  receive(bytes: Uint8Array, reliable: boolean): void {
     const { replica, snapshots, requests } = this;
     const bits = new BitReader(bytes);
-    const [kind, type, epoch, tick] = [8, 16, 16, 32].map((size) => bits.read(size));
+    const [first, type, epoch, wireTick] = [8, 16, 16, 32].map((size) => bits.read(size));
+    const kind = first & ~hasSentTime;
     const info = this.declarations.schema?.messages.at(type);
     check(kind >= kinds.plain && kind <= kinds.refusal && info !== undefined, "not a message");
     const number = kind === kinds.plain ? 0 : bits.read(16);
+    if (first !== kind) bits.read(32);
     const asked = requests.get(number);
     if (kind === kinds.refusal) {
       const reason = new TextDecoder().decode(bits.rest());
@@ -75,26 +127,37 @@ export class Messenger {
       requests.delete(number);
       return asked.reject(new MatchwoodError("refused", reason));
     }
-    if (snapshots.isOfEarlierMatch(epoch)) return;
+    if (!reliable && snapshots.isOfEarlierMatch(epoch)) return;
 
-    const sameEpoch = epoch === (replica.epoch & 0xffff);
-    const value = fromWords(
-      info.root,
-      unpack(info.root, bits),
-      (id) => sameEpoch && replica.entities.has(id),
-    );
+    const tick = widen(wireTick, 32, snapshots.newest.tick);
+    const words = unpack(info.root, bits);
+    const copies = replica.readCopies(bits.rest(), tick);
+    const unknown: number[] = [];
+    const value = fromWords(info.root, words, (id) => {
+      const known = copies.has(id) || replica.entities.has(id);
+      if (!known) unknown.push(id);
+      return known;
+    });
+    // An unreliable message may have had no room for a copy. It then counts as lost.
+    if (!reliable && unknown.length > 0) return;
     if (kind !== kinds.answer) {
-      this.events.emit("message", { name: info.name, value, tick: widen(tick, 32, snapshots.newest.tick) });
+      replica.copies = copies;
+      this.events.emit("message", { name: info.name, value, tick });
+      replica.copies = undefined;
     } else if (asked?.answerType === type) {
       requests.delete(number);
-      asked.resolve(value);
+      this.answer(asked, value, copies);
     }
   }
 
-  /** Fails the requests that have waited too long. */
-  expire(now: number): void {
+  /** A packet has come. A request's time runs only while they do, and no transfer may be ahead of its answer. */
+  heardFromServer(now: number): void {
+    const gap = now - this.lastHeard;
+    this.lastHeard = now;
+    if (this.requests.size === 0 || gap > longestGapMs || this.streams.incoming.partialBytes > 0) return;
+    this.timeHeard += gap;
     for (const [number, request] of this.requests) {
-      if (now < request.expires) continue;
+      if (this.timeHeard < request.expires) continue;
       this.requests.delete(number);
       this.fail(request, "no answer came in time");
     }
@@ -103,6 +166,13 @@ export class Messenger {
   failAll(why: string): void {
     for (const request of this.requests.values()) this.fail(request, why);
     this.requests.clear();
+  }
+
+  /** Whatever awaits the promise runs as a microtask, so the copies are lent by one on each side of it. */
+  private answer(asked: Request, value: Struct, copies: Copies): void {
+    queueMicrotask(() => (this.replica.copies = copies));
+    asked.resolve(value);
+    queueMicrotask(() => (this.replica.copies = undefined));
   }
 
   private numberRequest(): number {

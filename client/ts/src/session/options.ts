@@ -15,7 +15,7 @@ export interface ClientOptions {
   autoResume?: boolean;
   /** Whether the input clock is steered, so that inputs arrive just before their tick. True by default. */
   syncClock?: boolean;
-  /** How long a join or a request waits for its answer: 10,000 by default. */
+  /** How long a join or a request waits for its answer: 10,000 by default. A request's outages do not count. */
   requestTimeoutMs?: number;
   /** Simulated, in each direction. */
   link?: LinkConditions;
@@ -25,7 +25,7 @@ export interface ClientOptions {
   WebSocket?: SocketClass;
 }
 
-/** While it is resuming, the replica stays as it was. An ended client can join again. */
+/** While it is resuming, the replica stays as it was, and reliable messages wait. An ended client can join again. */
 export type ClientState = "idle" | "joining" | "playing" | "resuming" | "ended";
 
 export interface Ending {
@@ -79,10 +79,11 @@ export interface ClientEvents<G extends Game> {
   input: [number: number, input: G["input"]];
   /** At the end of each poll. */
   poll: [now: number];
+  /** During it, `replica.entities.get` gives each entity that the message names, even one that is gone. */
   message: [message: Message<G>];
   /**
    * A reliable message did not reach the game, as when it was over the rate limit; or may not have, because the
-   * connection ended before the server confirmed it. Those are the last ones sent, and are told in order.
+   * session ended before the server confirmed it. Those are the last ones sent, and are told in order.
    */
   refused: [message: string, reason: string];
 }

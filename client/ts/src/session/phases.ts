@@ -45,7 +45,7 @@ interface Data {
   hasTicket: { attempt: Attempt; ticket: string };
   awaitingWelcome: { attempt: Attempt; connection: ServerConnection };
   awaitingMatch: { attempt: Attempt; connection: ServerConnection };
-  playing: { connection: ServerConnection; clock: InputClock; move?: PendingMove };
+  playing: { connection: ServerConnection; clock: InputClock };
   ended: { ending: Ending };
 }
 

@@ -1,7 +1,7 @@
 // Feeds snapshots to the replica, and keeps what the client's packets say of them: the epoch, the tick on screen,
 // and whether a checksum failed.
 import { widen } from "../protocol/bits.js";
-import type { Session } from "../protocol/control.js";
+import type { LastState, Session } from "../protocol/control.js";
 import { flags } from "../protocol/envelope.js";
 import type { Replica } from "../replica/replica.js";
 import type { Packet, SessionHeader } from "../transport/server_connection.js";
@@ -19,7 +19,7 @@ export class SnapshotReceiver {
   private reconciling = false;
 
   constructor(
-    private readonly replica: Pick<Replica, "apply" | "reconcileNextEpoch">,
+    private readonly replica: Pick<Replica, "apply" | "epoch" | "reconcileNextEpoch">,
     private readonly stats: ClientStats,
   ) {}
 
@@ -37,7 +37,7 @@ export class SnapshotReceiver {
     return { epoch, tick: Math.floor(this.shownTick), input: 0, flags: desynced ? flags.resync : 0 };
   }
 
-  startConnection(): void {
+  startSession(): void {
     this.epoch = 0;
     this.desynced = false;
   }
@@ -61,9 +61,16 @@ export class SnapshotReceiver {
 
     if (this.reconciling && epoch === this.firstEpoch) this.replica.reconcileNextEpoch();
     this.reconciling = false;
-    const result = this.replica.apply(header, body);
-    this.desynced ||= result === "desync";
-    return result === "stored";
+    return this.apply(header, body);
+  }
+
+  /** Whether it made a new tick `newest`. */
+  storeLast(state: LastState, arrived: number): boolean {
+    if (state.reconcile && state.epoch !== (this.replica.epoch & 0xffff)) this.replica.reconcileNextEpoch();
+    const tick = widen(state.tick, 32, this.last.tick);
+    if (!this.apply(state, state.pages) || tick <= this.last.tick) return false;
+    this.last = { tick, input: this.last.input, inputLead: 0, arrived, first: false };
+    return true;
   }
 
   /** Makes a stored snapshot `newest`, unless one of its tick or a later one came before. */
@@ -78,5 +85,11 @@ export class SnapshotReceiver {
 
   isOfEarlierMatch(epoch: number): boolean {
     return widen(epoch, 16, this.epoch) < this.firstEpoch;
+  }
+
+  private apply(...snapshot: Parameters<Replica["apply"]>): boolean {
+    const result = this.replica.apply(...snapshot);
+    this.desynced ||= result === "desync";
+    return result === "stored";
   }
 }

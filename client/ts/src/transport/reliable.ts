@@ -3,7 +3,6 @@ import { BitReader, check, concat, widen } from "../protocol/bits.js";
 
 const windowBytes = 32_768;
 const maxMessageBytes = 256 * 1024;
-const maxQueuedBytes = 4 * maxMessageBytes;
 const lengthBytes = 4;
 const segmentHeaderBytes = 6;
 /** How many of a segment's packets are remembered, in case an ack for an earlier one comes late. */
@@ -44,25 +43,23 @@ export class ReliableSender {
   private readonly unsent = new ByteQueue();
   private inFlight: Segment[] = [];
   private nextOffset = 0;
-  /** The named messages that are not wholly acknowledged, with where each ends in the stream. */
-  private readonly named: { name: string; end: number }[] = [];
 
-  /** Bytes that the peer has yet to acknowledge; 0 once it has every message. */
-  get queuedBytes(): number {
-    return this.unsent.size + this.windowUsed;
+  get unsentBytes(): number {
+    return this.unsent.size;
   }
 
-  /** The names of the messages that the peer may not have, oldest first. */
-  get unconfirmed(): string[] {
-    return this.named.map(({ name }) => name);
+  /** Where in the stream the last message ends. */
+  get queuedUpTo(): number {
+    return this.nextOffset + this.unsent.size;
   }
 
-  /** False when the message is too large, or too much is waiting. */
-  queue(message: Uint8Array, name?: string): boolean {
-    if (message.length > maxMessageBytes || this.queuedBytes + message.length > maxQueuedBytes) return false;
+  /** The peer has all of the stream before this. */
+  get acknowledgedUpTo(): number {
+    return this.inFlight.at(0)?.offset ?? this.nextOffset;
+  }
+
+  queue(message: Uint8Array): void {
     this.unsent.push(concat([new Uint8Array(Uint32Array.of(message.length).buffer), message]));
-    if (name !== undefined) this.named.push({ name, end: this.nextOffset + this.unsent.size });
-    return true;
   }
 
   /** A segment that was sent at or before `staleAt` is sent again. */
@@ -90,16 +87,10 @@ export class ReliableSender {
   acknowledge(packet: number): void {
     if (this.inFlight.length === 0) return;
     this.inFlight = this.inFlight.filter(({ packets }) => !packets.includes(packet));
-    const firstOpen = this.named.findIndex(({ end }) => end > this.nextOffset - this.windowUsed);
-    this.named.splice(0, firstOpen < 0 ? Infinity : firstOpen);
-  }
-
-  private get windowUsed(): number {
-    return this.nextOffset - (this.inFlight.at(0)?.offset ?? this.nextOffset);
   }
 
   private get newBytesAllowed(): number {
-    return Math.min(this.unsent.size, windowBytes - this.windowUsed);
+    return Math.min(this.unsent.size, this.acknowledgedUpTo + windowBytes - this.nextOffset);
   }
 
   private cut(size: number): Segment {

@@ -8,6 +8,7 @@ import {
   writeEnvelope,
 } from "../protocol/envelope.js";
 import { Channel, type LinkStats, type Receipt } from "./channel.js";
+import type { MessageStreams } from "./message_stream.js";
 import { ReliableReceiver, ReliableSender } from "./reliable.js";
 import type { Socket } from "./socket.js";
 
@@ -16,8 +17,7 @@ export type SessionHeader = Pick<Header, "epoch" | "tick" | "input" | "flags">;
 export interface Packet extends Receipt {
   header: Header;
   body: Uint8Array;
-  /** The messages that it completes, and those that are sent once. */
-  reliable: Uint8Array[];
+  /** The messages that are sent once. */
   unreliable: Uint8Array[];
   arrived: number;
 }
@@ -39,13 +39,22 @@ export class ServerConnection {
   private readonly outgoing = new ReliableSender();
   private readonly incoming = new ReliableReceiver();
   private readonly unreliable: Uint8Array[] = [];
+  /** Reliable messages and pieces that have come, and are not yet read or counted. */
+  private readonly unread: Uint8Array[] = [];
   private unreliableBytes = 0;
+  private welcomed = false;
+  private sending = false;
   private owesAck = false;
 
+  /** `hello` goes first, and is no part of `streams`. */
   constructor(
     private readonly socket: Pick<Socket, keyof Socket>,
     private readonly stats: { malformed: number },
-  ) {}
+    private readonly streams: MessageStreams,
+    hello: Uint8Array,
+  ) {
+    this.outgoing.queue(hello);
+  }
 
   /** Why it ended, once it has. */
   get failure(): string | undefined {
@@ -54,12 +63,8 @@ export class ServerConnection {
 
   /** Whether reliable messages are under way, and can still arrive. */
   get isDelivering(): boolean {
-    return this.outgoing.queuedBytes > 0 && this.failure === undefined;
-  }
-
-  /** The names of the messages that the server may not have, oldest first. */
-  get unconfirmed(): string[] {
-    return this.outgoing.unconfirmed;
+    const waits = this.outgoing.acknowledgedUpTo < this.outgoing.queuedUpTo || !this.streams.outgoing.isEmpty;
+    return waits && this.failure === undefined;
   }
 
   /** The silence that ends it. */
@@ -82,11 +87,12 @@ export class ServerConnection {
       const receipt = envelope && this.channel.receive(envelope.header, payload.due);
       if (!receipt) continue;
       for (const packet of receipt.acked) this.outgoing.acknowledge(packet);
+      if (this.sending) this.streams.outgoing.confirm(this.outgoing);
+      this.unread.push(...this.incoming.read(envelope.reliable));
       this.owesAck ||= envelope.reliable.length > 0;
       return {
         ...receipt,
         ...envelope,
-        reliable: this.incoming.read(envelope.reliable),
         unreliable: splitMessages(envelope.unreliable),
         arrived: payload.due,
       };
@@ -103,9 +109,19 @@ export class ServerConnection {
     this.owesAck = true;
   }
 
-  /** False when too much is waiting. With `name`, the message is among `unconfirmed` until it is acknowledged. */
-  sendReliable(message: Uint8Array, name?: string): boolean {
-    return this.outgoing.queue(message, name);
+  /** Once the streams have been rewound to what the server has had. */
+  startSending(): void {
+    this.sending = true;
+  }
+
+  /** The next that the packets so far complete: the welcome, and then those of the stream. Throws `Malformed`. */
+  nextMessage(): Uint8Array | undefined {
+    for (let bytes; (bytes = this.unread.shift());) {
+      const whole = this.welcomed ? this.streams.incoming.take(bytes) : bytes;
+      this.welcomed = true;
+      if (whole) return whole;
+    }
+    return undefined;
   }
 
   sendUnreliable(message: Uint8Array): boolean {
@@ -126,7 +142,9 @@ export class ServerConnection {
       room -= this.unreliable[count++].length;
     const unreliable = concat(this.unreliable.splice(0, count));
     this.unreliableBytes -= unreliable.length;
+    this.feed();
     const reliable = this.outgoing.write(room, header.sequence, now, this.staleAt(now));
+    this.feed();
     this.socket.send(writeEnvelope({ header, body, reliable, unreliable }), now);
     this.owesAck = false;
     return header.sequence;
@@ -134,6 +152,7 @@ export class ServerConnection {
 
   /** Sends whatever else is due, and keeps the connection alive. */
   flush(now: number, session: SessionHeader): void {
+    this.feed();
     while (this.socket.accepted && this.hasMore(now)) this.sendPacket(now, session);
     this.socket.update(now);
   }
@@ -141,6 +160,10 @@ export class ServerConnection {
   /** Does nothing once it has ended. Without a goodbye, the server keeps the seat for a resume. */
   close(goodbye: boolean): void {
     if (this.failure === undefined) this.socket.close(goodbye);
+  }
+
+  private feed(): void {
+    if (this.sending) this.streams.outgoing.feed(this.outgoing);
   }
 
   private hasMore(now: number): boolean {

@@ -55,7 +55,7 @@ struct Welcome {
   std::uint32_t protocol = protocolVersion;
   std::uint32_t ticksPerSecond = 0;
   std::vector<std::uint8_t> schema;
-  std::uint32_t timeoutMs = 0;  ///< The silence that ends a connection. Zero leaves the client its own.
+  std::uint32_t timeoutMs = 0;    ///< The silence that ends a connection. Zero leaves the client its own.
   std::uint64_t received = 0;     ///< How many of the seat's messages it has had.
   std::uint16_t lastRequest = 0;  ///< A client that starts afresh numbers its requests from after this.
 };
