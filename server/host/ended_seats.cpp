@@ -78,7 +78,7 @@ bool EndedSeats::serve(Link& link, Session* session, Scratch& scratch) {
       link.connection().isOpen() && !link.delivered() && !link.stalled(context_.now, patience);
   if (wanted && context_.now < deadline_) {
     const bool paced = session && deadline_ == Instant::max();
-    link.allow(paced ? session->sendRate() : hurriedRate, context_.now, true);
+    link.allow(paced ? session->budget() : hurriedRate, context_.now, true);
     link.flush(scratch, context_.now, {});
     return true;
   }

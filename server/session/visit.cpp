@@ -69,8 +69,7 @@ void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, 
                         .tick = static_cast<std::uint32_t>(simulation.tick())};
   if (inputs_) header.input = static_cast<std::uint16_t>(inputs_->applied());
   if (link_->isSendingReliable()) {
-    session_->setSendRate(viewer_->sendRate());
-    link_->allow(session_->sendRate(), now, confirmedEpoch_ != 0 && (snapshot || hasSnapshot_));
+    link_->allow(viewer_->sendRate(), now, confirmedEpoch_ != 0 && (snapshot || hasSnapshot_));
   }
   if (snapshot && confirmedEpoch_ != 0 && !link_->connection().backedUp(now)) {
     hasSnapshot_ = true;
@@ -105,7 +104,6 @@ void Visit::expectLastState() {
 
 void Visit::sendLastState(std::uint64_t tick, std::uint64_t resets) {
   if (!viewer_) return;
-  session_->setSendRate(viewer_->sendRate());
   viewer_->prepareAll();
   // These are never acknowledged, so any sequence above those of real packets will do.
   for (std::uint64_t sequence = std::uint64_t{1} << 62; viewer_->hasSnapshot(); ++sequence) {

@@ -95,6 +95,7 @@ class ClientView final : public Viewer {
   }
   void setAway(bool away) override {
     forgetClient();
+    writer_.budget().restart();
     away_ = away;
   }
 

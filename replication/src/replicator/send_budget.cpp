@@ -35,6 +35,12 @@ void SendBudget::setLimit(std::size_t bytesPerSecond) {
   rateBeforeCuts_ = rate_ = limit_ = static_cast<double>(bytesPerSecond);
 }
 
+void SendBudget::restart() {
+  const auto limit = static_cast<std::size_t>(limit_);
+  *this = {};
+  setLimit(limit);
+}
+
 void SendBudget::earn(double seconds, const LinkReport& link) {
   // Bytes that were not needed are not saved up, so a join or a quiet spell is never followed by a burst.
   // Debt is bounded too, so that snapshots go on within a second of a large message.

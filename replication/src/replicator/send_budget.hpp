@@ -11,6 +11,8 @@ namespace matchwood::replication {
 class SendBudget {
  public:
   void setLimit(std::size_t bytesPerSecond);
+  /// For a new connection: forgets what the last one showed.
+  void restart();
 
   /// Earns the bytes for the `seconds` since the last snapshot.
   void earn(double seconds, const LinkReport& link);
