@@ -15,15 +15,16 @@ bool isAddressedTo(const Visit& visit, const Outgoing& message) {
 
 /// The message as one client may read it: without even the id of a hidden entity, and with a copy of each
 /// other.
-SharedBytes packFor(const Viewer& viewer, const Outgoing& message, const MessageType& type,
-                    Scratch& scratch) {
+transport::Bytes packFor(const Viewer& viewer, transport::Bytes message, const MessageType& type,
+                         Scratch& scratch) {
   const TypeInfo& wire = type.codec.type();
-  const GameMessage packed = *readMessage(*message.bytes);
+  const GameMessage packed = *readMessage(message);
   BitReader in{packed.payload};
   scratch.words.resize(wire.words());
   if (!unpack(wire.root, in, scratch.words.data())) throw std::logic_error("a message was packed wrongly");
 
-  std::vector<NetId> named;
+  std::vector<NetId>& named = scratch.named;
+  named.clear();
   filterReferences(wire.root, scratch.words.data(), [&](NetId id) {
     const bool readable = viewer.mayRead(id);
     if (readable) named.push_back(id);
@@ -31,7 +32,8 @@ SharedBytes packFor(const Viewer& viewer, const Outgoing& message, const Message
   });
   const std::span<std::uint8_t> value =
       writeMessage(packed.header, wire, scratch.words.data(), scratch.message);
-  std::vector<std::uint8_t> bytes(value.begin(), value.end());
+  std::vector<std::uint8_t>& bytes = scratch.withCopies;
+  bytes.assign(value.begin(), value.end());
   std::ranges::sort(named);
   named.erase(std::ranges::unique(named).begin(), named.end());
   for (const NetId id : named) {
@@ -41,7 +43,7 @@ SharedBytes packFor(const Viewer& viewer, const Outgoing& message, const Message
     if (!type.options.reliable && bytes.size() > maxMessageHeaderBytes + maxUnreliableMessageBytes)
       bytes.resize(before);
   }
-  return std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes));
+  return bytes;
 }
 
 }  // namespace
@@ -56,11 +58,12 @@ void deliverMessages(Simulation& simulation, std::span<Visit> visits, Scratch& s
     for (Visit& visit : addressed) {
       if (!isAddressedTo(visit, message) || (message.about && !visit.viewer()->mayRead(*message.about)))
         continue;
-      SharedBytes bytes = namesEntities ? packFor(*visit.viewer(), message, type, scratch) : message.bytes;
+      transport::StreamMessage own{simulation.outbox().bytesOf(message), message.type, message.large};
+      if (namesEntities) own = {packFor(*visit.viewer(), own.bytes, type, scratch), message.type, nullptr};
       if (type.options.reliable) {
-        visit.sendReliable(std::move(bytes), message.type, message.tick, scratch.counts);
+        visit.sendReliable(std::move(own), message.tick, scratch.counts);
       } else {
-        visit.sendUnreliable(*bytes, scratch);
+        visit.sendUnreliable(own.bytes, scratch);
       }
     }
   }
@@ -72,7 +75,7 @@ std::size_t bytesInOutbox(Simulation& simulation, const Visit& visit) {
     const bool isFor = message.player == PlayerId::None || message.player == visit.player();
     if (isFor && isAddressedTo(visit, message) &&
         simulation.game().declared().messages[message.type].options.reliable) {
-      bytes += message.bytes->size();
+      bytes += message.size;
     }
   }
   return bytes;

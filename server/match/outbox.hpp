@@ -15,7 +15,10 @@ struct Outgoing {
   std::optional<TeamId> team;
   std::optional<NetId> about;
   std::uint64_t tick = 0;
-  std::shared_ptr<const std::vector<std::uint8_t>> bytes;  ///< Packed, and naming hidden entities too.
+  // Packed, and naming hidden entities too. A small one is in its outbox, and a large one is shared with the
+  // sessions that it goes to.
+  std::size_t offset = 0, size = 0;
+  std::shared_ptr<const std::vector<std::uint8_t>> large;
 };
 
 namespace request {
@@ -54,11 +57,29 @@ using HostRequest = std::variant<request::Kick, request::Move, request::Tell, re
 
 struct Outbox {
   std::vector<Outgoing> messages;
+  std::vector<std::uint8_t> smallOnes;
   std::size_t messageBytes = 0;
   std::vector<HostRequest> requests;
 
+  void add(Outgoing message, std::span<const std::uint8_t> bytes) {
+    constexpr std::size_t smallBytes = 256;
+    message.offset = smallOnes.size();
+    message.size = bytes.size();
+    if (bytes.size() > smallBytes) {
+      message.large = std::make_shared<const std::vector<std::uint8_t>>(bytes.begin(), bytes.end());
+    } else {
+      smallOnes.insert(smallOnes.end(), bytes.begin(), bytes.end());
+    }
+    messageBytes += bytes.size();
+    messages.push_back(std::move(message));
+  }
+  [[nodiscard]] std::span<const std::uint8_t> bytesOf(const Outgoing& message) const {
+    return message.large ? std::span{*message.large}
+                         : std::span{smallOnes}.subspan(message.offset, message.size);
+  }
   void clearMessages() {
     messages.clear();
+    smallOnes.clear();
     messageBytes = 0;
   }
 };

@@ -163,9 +163,7 @@ void Simulation::post(Outgoing message, const void* value) {
     codec.toWords(value, words.data(), views_->codecContext());
     bytes = writeMessage(header, codec.type(), words.data(), buffer);
   }
-  message.bytes = std::make_shared<const std::vector<std::uint8_t>>(bytes.begin(), bytes.end());
-  outbox_.messageBytes += bytes.size();
-  outbox_.messages.push_back(std::move(message));
+  outbox_.add(std::move(message), bytes);
 }
 
 void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done) {

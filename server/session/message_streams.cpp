@@ -5,40 +5,37 @@
 namespace matchwood::hosting {
 namespace {
 
-// The game's topics are its message types.
 constexpr std::uint32_t controlTopic = 1U << 16;
 constexpr std::uint32_t greetingTopic = controlTopic + 1;
 
-SharedBytes share(const control::Message& message) {
-  return std::make_shared<const std::vector<std::uint8_t>>(control::encode(message));
-}
-
 }  // namespace
 
-void MessageStreams::send(SharedBytes message, std::uint16_t type, std::uint64_t tick) {
-  overflowed_ = overflowed_ || out_.queuedBytes() + message->size() > maxQueuedBytes;
+void MessageStreams::send(transport::StreamMessage message, std::uint64_t tick) {
+  overflowed_ = overflowed_ || out_.queuedBytes() + message.bytes.size() > maxQueuedBytes;
   if (overflowed_) return;
   if (std::exchange(tick_, tick) != tick) bytesInTick_ = 0;
-  bytesInTick_ += message->size();
-  if (bytesInTick_ > transferAfterBytes) return out_.pushTransfer({std::move(message), type});
-  out_.push({std::move(message), type});
+  bytesInTick_ += message.bytes.size();
+  if (bytesInTick_ > transferAfterBytes) return out_.pushTransfer(std::move(message));
+  out_.push(std::move(message));
 }
 
-void MessageStreams::send(const control::Message& message) { out_.push({share(message), controlTopic}); }
+void MessageStreams::send(const control::Message& message) {
+  out_.push({control::encode(message), controlTopic});
+}
 
 void MessageStreams::greet(control::Joined joined, bool first) {
   // It stays set until a client is known to have had such a greeting.
   joined.missedMessages = changedHands_;
-  if (!first) return out_.replaceOrLead({share(joined), greetingTopic});
+  if (!first) return out_.replaceOrLead({control::encode(joined), greetingTopic});
   bytesInTick_ = 0;
-  out_.pushBarrier({share(joined), greetingTopic});
+  out_.pushBarrier({control::encode(joined), greetingTopic});
 }
 
 void MessageStreams::end(const control::Ended& notice) {
   // Someone who is thrown out is not kept waiting for a level.
   const bool thrownOut = notice.reason == EndReason::Kicked || notice.reason == EndReason::BadData;
   if (thrownOut) out_.dropTransfers();
-  out_.pushBarrier({share(notice), controlTopic});
+  out_.pushBarrier({control::encode(notice), controlTopic});
   if (overflowed_) out_.dropAllButLast();
 }
 

@@ -7,16 +7,14 @@
 
 namespace matchwood::hosting {
 
-using SharedBytes = std::shared_ptr<const std::vector<std::uint8_t>>;
-
 class MessageStreams {
  public:
   /// What one tick sends a player beyond this is a transfer, which later messages may pass.
   static constexpr std::size_t transferAfterBytes = 64'000;
   static constexpr std::size_t maxQueuedBytes = 256'000'000;
 
-  /// Once the queue has overflowed, only the end is still sent.
-  void send(SharedBytes message, std::uint16_t type, std::uint64_t tick);
+  /// Once the queue has overflowed, only the end is still sent. A game's topics are its message types.
+  void send(transport::StreamMessage message, std::uint64_t tick);
   void send(const control::Message& message);
   /// A match's `first` greeting comes after all that the match before it sent, and before all of its own.
   /// That of a later connection takes its place if it still waits, and otherwise goes ahead of all else.

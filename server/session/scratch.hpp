@@ -23,7 +23,8 @@ struct Scratch {
   EnvelopeWriter writer;
   EnvelopeReader reader;
   std::array<std::uint8_t, maxPageBytes> reliable{};
-  std::vector<std::uint8_t> message;
+  std::vector<std::uint8_t> message, withCopies;
+  std::vector<NetId> named;
   std::vector<Word> words;
 };
 

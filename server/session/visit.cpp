@@ -84,8 +84,8 @@ void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, 
   link_->flush(scratch, now, header);
 }
 
-void Visit::sendReliable(SharedBytes message, std::uint16_t type, std::uint64_t tick, Counts& counts) {
-  session_->mail().send(std::move(message), type, tick);
+void Visit::sendReliable(transport::StreamMessage message, std::uint64_t tick, Counts& counts) {
+  session_->mail().send(std::move(message), tick);
   mayHaveQueue_ = true;
   hasNews_ |= session_->streams().overflowed();
   ++counts[Count::MessagesSent];
@@ -253,9 +253,8 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
     header.kind = MessageKind::Refusal;
     header.sentMs.reset();
     if (!reliable) return;
-    const std::span<std::uint8_t> refusal = writeRefusal(header, reason, intake.scratch.message);
-    session_->mail().send(std::make_shared<const std::vector<std::uint8_t>>(refusal.begin(), refusal.end()),
-                          header.type, intake.record.tick);
+    session_->mail().send({writeRefusal(header, reason, intake.scratch.message), header.type},
+                          intake.record.tick);
     hasNews_ |= session_->streams().overflowed();
     return;
   }

@@ -35,7 +35,7 @@ class Visit {
   /// Greets the client if it has come or come back, and is ready. False if it waits for none, or still waits.
   bool greet(const Simulation& simulation, MatchState state, std::uint64_t resets);
   [[nodiscard]] bool awaitsGreeting() const { return awaitsGreeting_; }
-  void sendReliable(SharedBytes message, std::uint16_t type, std::uint64_t tick, Counts& counts);
+  void sendReliable(transport::StreamMessage message, std::uint64_t tick, Counts& counts);
   void sendUnreliable(transport::Bytes message, Scratch& scratch);
   /// Before the match's last capture, and after it: queues all that the client lacks of its view.
   void expectLastState();

@@ -119,6 +119,11 @@ window.flyInArena = async (link, seconds) => {
   client.setInput({ stop: true });
   await world.join("arena");
 
+  // In a frame that falls on the very start of a tick, no time has passed for anything to show in.
+  if (client.tickFraction === 0) {
+    world.now += 0.1 * tickMs;
+    await pollToTheEnd(client);
+  }
   const before = own.shown("position");
   client.setInput({ stop: false, heading: 0 });
   const answersAtOnce = own.shown("position").x > before.x;

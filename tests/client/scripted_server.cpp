@@ -31,10 +31,6 @@ struct Tiles {
 constexpr std::uint32_t levelBytes = 2400;
 constexpr std::uint32_t controlTopic = 1U << 16;
 
-transport::StreamMessage shared(transport::Bytes bytes, std::uint32_t topic) {
-  return {std::make_shared<const std::vector<std::uint8_t>>(bytes.begin(), bytes.end()), topic};
-}
-
 const mw::GameTypes& gameTypes() {
   static const mw::GameTypes types = [] {
     mw::GameTypes made;
@@ -214,7 +210,7 @@ void ScriptedServer::greet(mw::control::Joined joined) {
 }
 
 void ScriptedServer::send(const mw::control::Message& message) {
-  seat_.out.pushBarrier(shared(encode(message), controlTopic));
+  seat_.out.pushBarrier({encode(message), controlTopic});
 }
 
 mw::MessageHeader ScriptedServer::headerOf(mw::MessageKind kind, MessageType type,
@@ -233,8 +229,8 @@ void ScriptedServer::send(mw::MessageKind kind, MessageType type, std::uint16_t 
   const transport::Bytes bytes = kind == mw::MessageKind::Refusal
                                      ? writeRefusal(head, "not now", buffer)
                                      : writeMessage(head, info, words.data(), buffer);
-  if (type == Level) return seat_.out.pushTransfer(shared(bytes, type));
-  if (info.reliable) return seat_.out.push(shared(bytes, type));
+  if (type == Level) return seat_.out.pushTransfer({bytes, type});
+  if (info.reliable) return seat_.out.push({bytes, type});
   if (!peer_->unreliable.push(bytes)) throw std::runtime_error("the script sends too much");
 }
 
@@ -254,7 +250,7 @@ void ScriptedServer::sendBoom(std::uint8_t serial) {
   bytes.resize(
       writeMessage(headerOf(mw::MessageKind::Plain, Boom, 0), schema().messages[Boom], &id, bytes).size());
   std::ranges::copy(copy.finish(), std::back_inserter(bytes));
-  seat_.out.push(shared(bytes, Boom));
+  seat_.out.push({bytes, Boom});
 }
 
 void ScriptedServer::sendLastState() {
@@ -427,7 +423,7 @@ void ScriptedServer::hear(const mw::control::Hello& hello) {
   if (!goesOn) seat_.out.restart(hello.received);
   if (!peer_->greeting) return;
   peer_->greeting->missedMessages = !goesOn;
-  seat_.out.replaceOrLead(shared(mw::control::encode(*peer_->greeting), controlTopic + 1));
+  seat_.out.replaceOrLead({mw::control::encode(*peer_->greeting), controlTopic + 1});
 }
 
 void ScriptedServer::hear(transport::Bytes message) {

@@ -296,7 +296,9 @@ TEST_F(Liar, CannotUseATicketOnTheOtherTransportOrAResumeSecretAsOne) {
   const std::string forUdp = reserve()->ticket;
   EXPECT_FALSE(opensASocket(toBase64(mw::transport::fromBase64(forUdp).value(), Base64::Url)));
   EXPECT_FALSE(opensASocket(forSocket.resume.substr(forSocket.resume.find('.') + 1)));
-  EXPECT_FALSE(connectsOverUdp(mw::transport::toBase64(fromBase64(forSocket.ticket, Base64::Url).value())));
+  // With a seat of its own, since a client gives up a ticket that it cannot use.
+  EXPECT_FALSE(
+      connectsOverUdp(mw::transport::toBase64(fromBase64(socketSeat().ticket, Base64::Url).value())));
   EXPECT_TRUE(opensASocket(forSocket.ticket));
   EXPECT_TRUE(connectsOverUdp(forUdp));
 }

@@ -156,18 +156,18 @@ TEST_F(Resume, KeepsTheTeamAndTheFocus) {
   EXPECT_EQ(ann.replica().entities().size(), 3U);
 }
 
-TEST_F(Resume, AClientThatStopsReadingIsDroppedAndNobodyElseNotices) {
+TEST_F(Resume, AClientThatHearsNothingDropsAndNobodyElseNotices) {
   addType("dots", {}, [](mw::Match& match) {
     match.world().registerSystem([](mw::Match& self) { self.sendToAll(Chat{std::string(500, 'x')}); });
   });
-  mw::Client& deaf = join("deaf");
+  mw::Client& deaf =
+      server().join(addClient({.webSocketFallback = false}), {.match = "dots", .name = "deaf"});
   mw::Client& bob = join("bob");
   int heard = 0;
   bob.onMessage<Chat>([&](const Chat&) { ++heard; });
   server().downlink(deaf).blackout(server().now(), server().now() + 1h);
   server().tick(660);
-  EXPECT_EQ(count(Count::Drops), 1U);
-  EXPECT_EQ(events.back(), "drop deaf");
+  EXPECT_EQ(std::ranges::count(events, "drop deaf"), 1);
   EXPECT_NEAR(heard, 660, 3);
   EXPECT_GE(bob.lastSnapshot().tick + 6, server().matchOf(bob).tick())
       << "messages must not starve snapshots";

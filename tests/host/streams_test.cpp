@@ -33,7 +33,7 @@ TEST_F(Streams, ThoseWhoseAcksWereLostAreNotRepeated) {
   addType("dots", {}, [&](mw::Match& match) {
     match.onMessage<Note>([&](mw::Player&, const Note& note) { heard.push_back(note.number); });
   });
-  mw::Client& ann = join("ann");
+  mw::Client& ann = server().join(addClient({.webSocketFallback = false}), {.match = "dots"});
   for (int number = 0; number < 2; ++number) {
     (number == 0 ? server().uplink(ann) : server().downlink(ann))
         .blackout(server().now(), server().now() + 12s);

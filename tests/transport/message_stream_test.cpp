@@ -12,7 +12,8 @@ StreamMessage numbered(std::uint8_t topic, std::uint32_t number, std::size_t siz
   std::vector<std::uint8_t> bytes(size, topic);
   std::minstd_rand random{number + 1};
   for (std::size_t at = 1; at < size; ++at) bytes[at] = static_cast<std::uint8_t>(random());
-  return {std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes)), topic};
+  const auto owner = std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes));
+  return {*owner, topic, owner};
 }
 
 TEST(MessageStream, EachTopicArrivesOnceAndInOrderHoweverOftenTheChannelIsReplaced) {
@@ -27,8 +28,9 @@ TEST(MessageStream, EachTopicArrivesOnceAndInOrderHoweverOftenTheChannelIsReplac
       ASSERT_LT(step, 20'000U) << "seed " << seed;
       if (step < 300 && random() % 4 == 0) {
         const bool large = random() % 8 == 0;
-        const StreamMessage message = numbered(random() % 3, step, 5 + random() % (large ? 40'000 : 200));
-        sent.at(message.topic).push_back(*message.bytes);
+        StreamMessage message = numbered(random() % 3, step, 5 + random() % (large ? 40'000 : 200));
+        const auto kept = random() % 2 == 0 ? std::exchange(message.owner, nullptr) : nullptr;
+        sent.at(message.topic).push_back(copyOf(message.bytes));
         large ? out.pushTransfer(message) : random() % 20 == 0 ? out.pushBarrier(message) : out.push(message);
       }
       if (random() % 25 == 0) {

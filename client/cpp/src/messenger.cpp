@@ -43,8 +43,7 @@ std::function<void()> Messenger::reportOfUnconfirmed() {
 
 bool Messenger::push(transport::Bytes message, std::uint32_t topic) {
   if (streams_->out.queuedBytes() + message.size() > maxQueuedBytes) return false;
-  streams_->out.push(
-      {std::make_shared<const std::vector<std::uint8_t>>(message.begin(), message.end()), topic});
+  streams_->out.push({message, topic, nullptr});
   return true;
 }
 
@@ -99,8 +98,13 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
   }
   if (!reliable && snapshots_.isOfEarlierMatch(head.epoch)) return true;
 
-  const auto received = std::make_shared<ReceivedMessage>(
-      ReceivedMessage{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}});
+  ReceivedMessage arrived{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}};
+  if (received_.use_count() == 1) {
+    *received_ = std::move(arrived);
+  } else {
+    received_ = std::make_shared<ReceivedMessage>(std::move(arrived));
+  }
+  const std::shared_ptr<ReceivedMessage> received = received_;
   BitReader in{message->payload};
   if (!unpack(info.root, in, received->value.words().data())) return false;
   std::optional<EntityCopies> named =
@@ -108,7 +112,7 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
   if (!named) return false;
   received->named = std::move(*named);
 
-  replica_.withCopies(received->named, [&] {
+  const auto handOver = [&] {
     bool readable = true;
     filterReferences(info.root, received->value.words().data(), [&](NetId id) {
       const bool known = replica_.refs().knows(id);
@@ -121,7 +125,8 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
     const auto asked = requests_.find(head.request);
     if (asked == requests_.end() || asked->second.answerType != head.type) return;
     events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received->value); });
-  });
+  };
+  replica_.withCopies(received->named, std::ref(handOver));
   return true;
 }
 

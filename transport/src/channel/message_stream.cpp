@@ -17,19 +17,35 @@ constexpr std::size_t pieceHeaderBytes = 5;
 constexpr std::size_t pieceBytes = 1024;
 /// A topic with no more than this among the transfers was only sent in their wake.
 constexpr std::size_t wakeBytes = 16'384;
+constexpr std::size_t maxSpares = 16;
+constexpr std::size_t maxSpareBytes = 256;
 
 }  // namespace
 
-bool OutgoingMessages::Entry::goesInPieces() const { return inTransfer && bytes->size() > pieceBytes; }
+bool OutgoingMessages::Entry::goesInPieces() const { return inTransfer && bytes.size() > pieceBytes; }
 
 OutgoingMessages::Entry& OutgoingMessages::append(Entries& to, StreamMessage message) {
-  queuedBytes_ += message.bytes->size();
-  return to.emplace_back(Entry{std::move(message)});
+  queuedBytes_ += message.bytes.size();
+  if (spare_.empty()) spare_.emplace_back();
+  to.splice(to.end(), spare_, spare_.begin());
+  Entry& entry = to.back();
+  entry = {std::move(message), std::move(entry.copy)};
+  if (entry.owner) return entry;
+  entry.copy.assign(entry.bytes.begin(), entry.bytes.end());
+  entry.bytes = entry.copy;
+  return entry;
 }
 
 void OutgoingMessages::erase(Entries& from, Entries::iterator first, Entries::iterator last) {
-  for (auto entry = first; entry != last; ++entry) queuedBytes_ -= entry->bytes->size();
-  from.erase(first, last);
+  while (first != last) {
+    const auto entry = first++;
+    queuedBytes_ -= entry->bytes.size();
+    if (entry->owner || entry->copy.capacity() > maxSpareBytes || spare_.size() == maxSpares) {
+      from.erase(entry);
+    } else {
+      spare_.splice(spare_.end(), from, entry);
+    }
+  }
 }
 
 void OutgoingMessages::push(StreamMessage message) {
@@ -40,7 +56,7 @@ void OutgoingMessages::push(StreamMessage message) {
       const auto entry = next++;
       if (entry->topic != message.topic) continue;
       entry->inTransfer = false;
-      held->second -= entry->bytes->size();
+      held->second -= entry->bytes.size();
       waiting_.splice(waiting_.end(), transfers_, entry);
     }
     transferBytes_.erase(held);
@@ -49,7 +65,7 @@ void OutgoingMessages::push(StreamMessage message) {
 }
 
 void OutgoingMessages::pushTransfer(StreamMessage message) {
-  transferBytes_[message.topic] += message.bytes->size();
+  transferBytes_[message.topic] += message.bytes.size();
   append(transfers_, std::move(message)).inTransfer = true;
 }
 
@@ -110,7 +126,7 @@ bool OutgoingMessages::feed(Channel& channel) {
   Entries& from = waiting_.empty() ? transfers_ : waiting_;
   if (from.empty()) return false;
   Entry& entry = from.front();
-  const Bytes rest = Bytes{*entry.bytes}.subspan(entry.fedBytes);
+  const Bytes rest = entry.bytes.subspan(entry.fedBytes);
   if (entry.goesInPieces()) {
     std::array<std::uint8_t, pieceHeaderBytes + pieceBytes> piece;
     WireWriter out{piece};
@@ -131,7 +147,7 @@ bool OutgoingMessages::feed(Channel& channel) {
 
 void OutgoingMessages::leaveTransfers(const Entry& entry) {
   const auto held = transferBytes_.find(entry.topic);
-  held->second -= entry.bytes->size();
+  held->second -= entry.bytes.size();
   if (held->second == 0) transferBytes_.erase(held);
 }
 
@@ -156,7 +172,7 @@ bool OutgoingMessages::rewind(StreamPosition peer) {
       if (!entry.goesInPieces()) continue;
       if (entry.fedBytes == 0) return true;
       const std::size_t had = std::exchange(partial, 0);
-      entry.fedBytes = had <= entry.fedBytes && had < entry.bytes->size() ? had : 0;
+      entry.fedBytes = had <= entry.fedBytes && had < entry.bytes.size() ? had : 0;
     }
   }
   return true;

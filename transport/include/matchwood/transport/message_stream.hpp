@@ -22,15 +22,20 @@ struct StreamPosition {
 };
 
 struct StreamMessage {
-  /// Shared, since one message often goes to many. It is not empty, and its first byte is below 0xf0.
-  std::shared_ptr<const std::vector<std::uint8_t>> bytes;
+  Bytes bytes;              ///< Not empty, and the first is below 0xf0.
   std::uint32_t topic = 0;  ///< Messages of one topic never pass each other.
+  /// What keeps the bytes, for a large message that goes to many. Without it they are copied.
+  std::shared_ptr<const void> owner;
 };
 
 /// Messages leave in the order they were pushed, except that they may pass a transfer: messages that take so
 /// long that they are sent in pieces, whenever nothing else waits.
 class OutgoingMessages {
  public:
+  OutgoingMessages() = default;
+  OutgoingMessages(OutgoingMessages&&) = default;
+  OutgoingMessages& operator=(OutgoingMessages&&) = default;
+
   /// Goes ahead of the transfers, and takes along a few small ones of its topic that are among them. If there
   /// is more of its topic there, it goes behind them.
   void push(StreamMessage message);
@@ -68,6 +73,7 @@ class OutgoingMessages {
 
  private:
   struct Entry : StreamMessage {
+    std::vector<std::uint8_t> copy;
     bool inTransfer = false;
     bool isBarrier = false;
     std::size_t fedBytes = 0;
@@ -84,6 +90,7 @@ class OutgoingMessages {
   void send(Channel& channel, Bytes bytes);
 
   Entries sent_, waiting_, transfers_;
+  Entries spare_;  // so that a steady flow of small messages allocates nothing
   std::map<std::uint32_t, std::size_t> transferBytes_;  // by topic
   std::uint64_t confirmed_ = 0;                         // the count before the first of `sent_`
   std::uint64_t channelBytes_ = 0;                      // fed to the present channel
