@@ -7,6 +7,7 @@ namespace {
 constexpr std::chrono::milliseconds longestSilence{500};
 /// Messages may save up this much of the budget, so that an ordinary burst is not spread out.
 constexpr double burstSeconds = 0.25;
+constexpr double repairSlackSeconds = 0.2;
 /// The envelope, and the connection's prefix and tag.
 constexpr std::size_t packetOverhead = 64;
 
@@ -92,6 +93,10 @@ void Link::allow(std::size_t rate, Instant now, bool all) {
   if (credit_ < most) credit_ = std::min(credit_ + perSecond * seconds, most);
   snapshotShare_ = std::min(snapshotShare_ + perSecond * seconds / 2, most / 2);
   sendsAll_ = all;
+  // Enough to keep sending while a lost packet is repeated, and no more: an outage would fill any window.
+  const double repair =
+      2.5 * std::chrono::duration<double>(stats().minRoundTrip).count() + repairSlackSeconds;
+  transferWindow_ = std::max(static_cast<std::size_t>(perSecond * repair), 2 * maxEnvelopeBytes);
 }
 
 void Link::sendAlone(const control::Message& message) {
@@ -102,7 +107,7 @@ void Link::sendAlone(const control::Message& message) {
 
 bool Link::reliableDue(Instant now) {
   if (credit_ <= 0) return false;
-  if (streams_) streams_->feed(channel_, sendsAll_);
+  if (streams_) streams_->feed(channel_, sendsAll_, transferWindow_);
   return channel_.reliableDue(now);
 }
 
@@ -150,7 +155,7 @@ void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& heade
 void Link::flush(Scratch& scratch, Instant now, const EnvelopeHeader& header) {
   const bool burst = owesAck_;
   if (sendingReliable_) {
-    if (streams_) streams_->feed(channel_, sendsAll_);
+    if (streams_) streams_->feed(channel_, sendsAll_, transferWindow_);
     sendingReliable_ = !delivered();
   }
   while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence ||

@@ -94,6 +94,7 @@ class Link {
   double credit_ = 0;         // for reliable bytes
   double snapshotShare_ = 0;  // what snapshots may still take from it
   Instant lastAllowed_;
+  std::size_t transferWindow_ = 0;
   bool predicts_ = false;
   std::optional<control::Ended> fault_;
   transport::Address remote_;

@@ -50,11 +50,11 @@ bool MessageStreams::take(const control::Hello& hello) {
   return true;
 }
 
-void MessageStreams::feed(transport::Channel& channel, bool all) {
+void MessageStreams::feed(transport::Channel& channel, bool all, std::size_t transferWindow) {
   if (!flowing_) return;
   out_.confirm(channel);
   while (channel.unsentBytes() < maxEnvelopeBytes && (all || out_.isWaiting(greetingTopic)) &&
-         out_.feed(channel)) {
+         out_.feed(channel, transferWindow)) {
   }
 }
 

@@ -30,7 +30,7 @@ class MessageStreams {
   [[nodiscard]] bool isFlowing() const { return flowing_; }
 
   /// Gives the channel enough for its next packet. Unless `all`, it stops at the newest greeting.
-  void feed(transport::Channel& channel, bool all);
+  void feed(transport::Channel& channel, bool all, std::size_t transferWindow);
   [[nodiscard]] transport::OutgoingMessages& out() { return out_; }
   [[nodiscard]] transport::IncomingMessages& in() { return in_; }
   [[nodiscard]] bool overflowed() const { return overflowed_; }

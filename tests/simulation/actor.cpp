@@ -217,7 +217,9 @@ void Actor::check() {
   expect(now < client_.lastSnapshot().arrived + 1500ms, 4, "a client shows a dead match");
   const Progress& progress = progress_[seat_];
   const bool isOwed = std::cmp_less(progress.notes, seat.notes.size()) && !progress.mayHaveGaps;
-  expect(!isOwed || now < std::max(greetedAt_, seat.notes[progress.notes]) + 2s, 2,
+  // After an outage, the pieces that were under way are repeated first, at a rate that has yet to recover.
+  const Time clearFrom = std::max(greetedAt_, progress.pieces < seat.pieces ? calmFrom_ : Time{});
+  expect(!isOwed || now < std::max(clearFrom, seat.notes[progress.notes]) + 2s, 2,
          "a small message was held up");
   expect(!wanted_ || moving_ || client_.session().match == *wanted_, 6,
          "a client is not where it asked to be last");

@@ -55,7 +55,9 @@ Duration LinkEstimator::ackTimeout() const {
 
 Duration LinkEstimator::resendTimeout(Time now) const {
   const Duration silence = now - unansweredSince_.value_or(now);
-  return std::max(ackTimeout(), std::min(silence / 2, maxBackoff));
+  // An ack that an outage held up counts as a round trip of seconds, which a quiet link is slow to forget.
+  const Duration longest = std::max(maxBackoff, 2 * stats_.minRoundTrip);
+  return std::min(std::max(ackTimeout(), std::min(silence / 2, maxBackoff)), longest);
 }
 
 }  // namespace matchwood::transport

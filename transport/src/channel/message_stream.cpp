@@ -122,9 +122,9 @@ void OutgoingMessages::send(Channel& channel, Bytes bytes) {
   channelBytes_ += channel.queuedBytes() - before;
 }
 
-bool OutgoingMessages::feed(Channel& channel) {
+bool OutgoingMessages::feed(Channel& channel, std::size_t transferWindow) {
   Entries& from = waiting_.empty() ? transfers_ : waiting_;
-  if (from.empty()) return false;
+  if (from.empty() || (from.front().inTransfer && channel.queuedBytes() >= transferWindow)) return false;
   Entry& entry = from.front();
   const Bytes rest = entry.bytes.subspan(entry.fedBytes);
   if (entry.goesInPieces()) {

@@ -53,8 +53,9 @@ class OutgoingMessages {
   /// All but the last.
   void dropAllButLast();
 
-  /// Moves one message or piece into the channel. False if none waits.
-  bool feed(Channel& channel);
+  /// Moves one message or piece into the channel. False if none waits. All that follows waits behind what the
+  /// channel holds, so a transfer goes on only while that is less than `transferWindow`.
+  bool feed(Channel& channel, std::size_t transferWindow = SIZE_MAX);
   /// Forgets the messages that the channel has delivered.
   void confirm(const Channel& channel);
   /// Starts on a new channel, with what the peer lacks. False if the position is not one of this stream's, as
