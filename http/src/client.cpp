@@ -131,6 +131,7 @@ Client::Client(long maxConnections) : state_{std::make_unique<State>()} {
 
 Client::~Client() = default;
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): both are moved, inside `try_emplace`
 Client::CallId Client::start(Call call, Done done) {
   const CallId id{++state_->started};
   state_->transfers.try_emplace(id, state_->multi, id, std::move(call), std::move(done));

@@ -99,7 +99,7 @@ class Runner {
   std::optional<ServerStatus> takeStatus(const ServerStatus& status) {
     const std::optional<ServerStatus> before = std::exchange(status_, status);
     if (!before) return std::nullopt;
-    const ServerStatus span = status.since(*before);
+    ServerStatus span = status.since(*before);
     (spans_ ? *spans_ : spans_.emplace()).add(span);
     return span;
   }

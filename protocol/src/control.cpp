@@ -48,7 +48,8 @@ auto build(Builder& out, const Status& status) {
 }
 
 auto build(Builder& out, const Ended& ended) {
-  return wire::CreateEnded(out, static_cast<std::uint8_t>(ended.reason), out.CreateString(ended.message));
+  return wire::CreateEnded(out, static_cast<std::uint8_t>(ended.reason), out.CreateString(ended.message),
+                           ended.missedMessages);
 }
 
 auto build(Builder& out, const Move& move) { return wire::CreateMove(out, out.CreateString(move.request)); }
@@ -116,8 +117,8 @@ std::optional<Message> readBody(const wire::Control& root) {
   if (const auto* joined = root.body_as_Joined()) return readJoined(*joined);
   if (const auto* status = root.body_as_Status()) return readStatus(*status);
   if (const auto* ended = root.body_as_Ended()) {
-    return Ended{knownOr(ended->reason(), EndReason::BadData, EndReason::Closed),
-                 GetString(ended->message())};
+    return Ended{knownOr(ended->reason(), EndReason::BadData, EndReason::Closed), GetString(ended->message()),
+                 ended->missed_messages()};
   }
   if (const auto* move = root.body_as_Move()) return Move{GetString(move->request())};
   if (const auto* result = root.body_as_MoveResult()) {

@@ -41,7 +41,7 @@ void EndedSeats::add(EndedSeat seat, const control::Ended& notice) {
     link->stopListening();
     connected_.insert(handle);
   }
-  withMessages_.emplace(seat.messagesExpire, handle);
+  keepMessages(seat);
   byAge_.emplace_back(context_.now + memory, handle);
   seats_.emplace(handle, std::move(seat));
 }
@@ -66,6 +66,13 @@ void EndedSeats::connect(EndedSeat& seat, std::unique_ptr<Link> link, const cont
   connected_.insert(seat.session->secret().handle());
 }
 
+void EndedSeats::keepMessages(EndedSeat& seat) {
+  const std::uint64_t handle = seat.session->secret().handle();
+  withMessages_.erase({seat.messagesExpire, handle});
+  seat.messagesExpire = context_.now + seat.grace;
+  withMessages_.emplace(seat.messagesExpire, handle);
+}
+
 void EndedSeats::hurry() { deadline_ = std::min(deadline_, context_.now + hurriedPatience); }
 
 bool EndedSeats::serve(Link& link, Session* session, Scratch& scratch) {
@@ -78,7 +85,7 @@ bool EndedSeats::serve(Link& link, Session* session, Scratch& scratch) {
       link.connection().isOpen() && !link.delivered() && !link.stalled(context_.now, patience);
   if (wanted && context_.now < deadline_) {
     const bool paced = session && deadline_ == Instant::max();
-    link.allow(paced ? session->budget() : hurriedRate, context_.now, true);
+    link.allow(paced ? session->streams().lastBudget() : hurriedRate, context_.now, true);
     link.flush(scratch, context_.now, {});
     return true;
   }
@@ -98,7 +105,7 @@ void EndedSeats::update() {
     Session& session = *seat.session;
     Link& link = *session.link();
     if (deadline_ != Instant::max() && session.streams().out().queuedBytes() > hurriedBytes)
-      session.streams().out().dropAllButLast();
+      session.streams().keepOnlyTheEnd();
     if (serve(link, &session, scratch)) return false;
     const bool told =
         link.delivered() || link.connection().state() == transport::ConnectionState::ClosedByPeer;
@@ -106,7 +113,7 @@ void EndedSeats::update() {
     if (told) {
       seats_.erase(handle);
     } else {
-      withMessages_.emplace(seat.messagesExpire, handle);
+      keepMessages(seat);
     }
     return true;
   });
@@ -116,7 +123,7 @@ void EndedSeats::update() {
 void EndedSeats::expire() {
   while (!withMessages_.empty() && withMessages_.begin()->first <= context_.now) {
     const EndedSeat* seat = find(withMessages_.extract(withMessages_.begin()).value().second);
-    if (seat && !seat->session->link()) seat->session->streams().out().dropAllButLast();
+    if (seat && !seat->session->link()) seat->session->streams().keepOnlyTheEnd();
   }
   while (!byAge_.empty() && (byAge_.front().first <= context_.now || byAge_.size() > maxRemembered)) {
     const std::uint64_t handle = byAge_.front().second;

@@ -26,7 +26,8 @@ struct EndedSeat {
   std::shared_ptr<Session> session;
   JoinReply description;
   std::optional<SeatTicket> ticket;
-  Instant messagesExpire;  ///< After this, only the reason is kept.
+  transport::Duration grace;  ///< After this long without a connection, only the reason is kept.
+  Instant messagesExpire;
 };
 
 class EndedSeats {
@@ -54,6 +55,7 @@ class EndedSeats {
  private:
   /// False once there is no more use in it.
   bool serve(Link& link, Session* session, Scratch& scratch);
+  void keepMessages(EndedSeat& seat);
   void expire();
 
   HostContext& context_;

@@ -218,7 +218,7 @@ void HostedMatch::endVisit(PlayerId player) {
     // The others' messages wait for the snapshot that they may refer to.
     deliverMessages(simulation_, {visit, 1}, Scratch::ofThisThread());
     visit->session().replica().lastEpoch = viewer->epoch();
-    visit->session().setBudget(simulation_.roster().find(player)->budget);
+    visit->session().streams().leaveMatch(simulation_.tick(), simulation_.roster().find(player)->budget);
     views_.remove(player);
   }
   visits_.erase(visit);

@@ -95,9 +95,8 @@ void SeatTable::release(Seat& seat, const control::Ended& notice) {
   if (notice.reason == EndReason::Left) leaveParty(seat);
   ended_.expect(seat.handle());
   matches_.change(slot, [this, owned = takeOut(seat, notice.reason), notice](HostedMatch*) {
-    const Instant messagesExpire =
-        context_.now + owned->slot->rules.grace + 2 * context_.options.connectionTimeout;
-    ended_.add({owned->session, describeSeat(*owned), std::move(owned->ticket), messagesExpire}, notice);
+    const transport::Duration grace = owned->slot->rules.grace + 2 * context_.options.connectionTimeout;
+    ended_.add({owned->session, describeSeat(*owned), std::move(owned->ticket), grace}, notice);
   });
 }
 

@@ -128,7 +128,9 @@ std::optional<std::string> Simulation::refusalOf(const PlayerInfo& info) const {
 }
 
 MatchState Simulation::state() const {
-  if (paused_ || world_.state() == WorldState::Paused) return MatchState::Paused;
+  // A world that the game has stopped or unloaded runs no systems either.
+  const bool mounting = settingUp_ || mounting_;
+  if (paused_ || (!mounting && world_.state() != WorldState::Running)) return MatchState::Paused;
   return started_ || type_.rules.minPlayers == 0 ? MatchState::Running : MatchState::Waiting;
 }
 
@@ -250,7 +252,8 @@ void Simulation::apply(const record::Command& event) {
 
 void Simulation::apply(const record::Pause& event) {
   paused_ = event.paused;
-  if (!paused_) world_.resume();
+  if (paused_) return;
+  world_.isMounted() ? world_.resume() : world_.mount();
 }
 
 void Simulation::apply(const record::Queued& event) {

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::uint32_t controlTopic = 1U << 16;
 constexpr std::uint32_t greetingTopic = controlTopic + 1;
+/// For how long a move waits for a transfer.
+constexpr std::size_t transferPatienceSeconds = 5;
 
 }  // namespace
 
@@ -15,8 +17,13 @@ void MessageStreams::send(transport::StreamMessage message, std::uint64_t tick) 
   if (overflowed_) return;
   if (std::exchange(tick_, tick) != tick) bytesInTick_ = 0;
   bytesInTick_ += message.bytes.size();
-  if (bytesInTick_ > transferAfterBytes) return out_.pushTransfer(std::move(message));
-  out_.push(std::move(message));
+  if (bytesInTick_ <= transferAfterBytes &&
+      (out_.queuedBytes() <= transferAfterBytes || out_.queuedBytes(message.topic) <= transferAfterBytes)) {
+    return out_.push(std::move(message));
+  }
+  bytesInTick_ += transferAfterBytes;  // so the rest of this tick follows it
+  if (!out_.hasTransfer()) transferBegan_ = tick;
+  out_.pushTransfer(std::move(message));
 }
 
 void MessageStreams::send(const control::Message& message) {
@@ -24,19 +31,34 @@ void MessageStreams::send(const control::Message& message) {
 }
 
 void MessageStreams::greet(control::Joined joined, bool first) {
+  if (first && std::exchange(transferIsStale_, false)) missed_ |= out_.dropTransfers();
   // It stays set until a client is known to have had such a greeting.
-  joined.missedMessages = changedHands_;
+  joined.missedMessages = missed_;
   if (!first) return out_.replaceOrLead({control::encode(joined), greetingTopic});
   bytesInTick_ = 0;
   out_.pushBarrier({control::encode(joined), greetingTopic});
 }
 
-void MessageStreams::end(const control::Ended& notice) {
-  // Someone who is thrown out is not kept waiting for a level.
-  const bool thrownOut = notice.reason == EndReason::Kicked || notice.reason == EndReason::BadData;
-  if (thrownOut) out_.dropTransfers();
-  out_.pushBarrier({control::encode(notice), controlTopic});
-  if (overflowed_) out_.dropAllButLast();
+void MessageStreams::leaveMatch(std::uint64_t tick, std::size_t budget) {
+  lastBudget_ = budget;
+  // A close takes one more tick than the one that asked for it.
+  transferIsStale_ = out_.queuedBytes() / transferPatienceSeconds > budget && tick > transferBegan_ + 1;
+}
+
+void MessageStreams::end(control::Ended notice) {
+  notice_ = std::move(notice);
+  // Someone who is thrown out is not kept waiting at all, and a game that ends its match is heard out.
+  const bool thrownOut = notice_.reason == EndReason::Kicked || notice_.reason == EndReason::BadData;
+  if (thrownOut || (transferIsStale_ && notice_.reason != EndReason::Finished))
+    notice_.missedMessages = out_.dropTransfers();
+  out_.pushBarrier({control::encode(notice_), controlTopic});
+  if (overflowed_) keepOnlyTheEnd();
+}
+
+void MessageStreams::keepOnlyTheEnd() {
+  if (!out_.dropAllButLast()) return;
+  notice_.missedMessages = true;
+  out_.replaceOrLead({control::encode(notice_), controlTopic});
 }
 
 void MessageStreams::connect() { flowing_ = !std::exchange(hasConnected_, true); }
@@ -46,7 +68,7 @@ bool MessageStreams::take(const control::Hello& hello) {
   if (std::exchange(flowing_, true) || (same && out_.rewind({hello.received, hello.partial}))) return false;
   out_.restart(hello.received);
   out_.dropBefore(greetingTopic);
-  changedHands_ = true;
+  missed_ = true;
   return true;
 }
 

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "matchwood/protocol/control.hpp"
+#include "matchwood/replication/interest.hpp"
 #include "matchwood/transport/message_stream.hpp"
 
 namespace matchwood::hosting {
 
 class MessageStreams {
  public:
-  /// What one tick sends a player beyond this is a transfer, which later messages may pass.
+  /// Beyond this much from one tick, or waiting of one type, messages are a transfer, which later ones may
+  /// pass.
   static constexpr std::size_t transferAfterBytes = 64'000;
   static constexpr std::size_t maxQueuedBytes = 256'000'000;
 
@@ -20,8 +22,13 @@ class MessageStreams {
   /// That of a later connection takes its place if it still waits, and otherwise goes ahead of all else.
   void greet(control::Joined joined, bool first);
   /// The client has shown that it has the newest greeting.
-  void confirmGreeting() { changedHands_ = false; }
-  void end(const control::Ended& notice);
+  void confirmGreeting() { missed_ = false; }
+  /// The player has left a match, at that tick and with that budget.
+  void leaveMatch(std::uint64_t tick, std::size_t budget);
+  [[nodiscard]] std::size_t lastBudget() const { return lastBudget_; }
+  void end(control::Ended notice);
+  /// After the end: drops all that waits before it.
+  void keepOnlyTheEnd();
 
   /// The next connection starts. Unless it is the first, nothing is sent until its `Hello`.
   void connect();
@@ -39,11 +46,14 @@ class MessageStreams {
   transport::OutgoingMessages out_;
   transport::IncomingMessages in_{0};  // clients send no transfers
   std::optional<std::uint32_t> clientsStream_;
-  std::uint64_t tick_ = 0;
+  control::Ended notice_;
+  std::size_t lastBudget_ = defaultBudget;
+  std::uint64_t tick_ = 0, transferBegan_ = 0;
   std::size_t bytesInTick_ = 0;
   bool hasConnected_ = false;
   bool flowing_ = false;
-  bool changedHands_ = false;
+  bool transferIsStale_ = false;  // too long to wait for, and not sent for the parting
+  bool missed_ = false;
   bool overflowed_ = false;
 };
 

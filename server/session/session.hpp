@@ -33,9 +33,6 @@ class Session {
   }
   [[nodiscard]] MessageStreams& streams() { return streams_; }
   [[nodiscard]] MessageLimits& limits() { return limits_; }
-  /// That of its last match, for the messages that are left when its seat has gone.
-  [[nodiscard]] std::size_t budget() const { return budget_; }
-  void setBudget(std::size_t bytesPerSecond) { budget_ = bytesPerSecond; }
   void noteRequest(std::uint16_t number) { lastRequest_ = number; }
 
   /// Null for a spectator, and in a game without input.
@@ -82,7 +79,6 @@ class Session {
   MessageStreams streams_;
   MessageLimits limits_;
   Allowance moves_;
-  std::size_t budget_ = defaultBudget;
   std::uint16_t lastRequest_ = 0;
   std::atomic<std::uint32_t> clients_ = 0;
   bool hasHello_ = false;

@@ -1,5 +1,6 @@
 // What a client has and is told when its seat ends.
 #include "host/mail.hpp"
+#include "matchwood/client/interpolation.hpp"
 
 namespace dots {
 namespace {
@@ -43,6 +44,29 @@ TEST_F(Endings, TheLastStateArrivesBeforeTheLastMessagesAndTheEnd) {
     EXPECT_EQ(ann.ending().reason, EndReason::Finished);
     server().removeClient(ann);
   }
+}
+
+TEST_F(Endings, TheInterpolationShowsTheLastState) {
+  options.link = {.delay = 50ms};
+  addDuel();
+  mw::Client& ann = addClient();
+  mw::Interpolation view{ann};
+  int atMessage = 0;
+  view.onMessage<Note>([&](const Note&) { atMessage = view.state().get<Winner>().number; });
+  server().join(ann, {.match = "dots"});
+  server().run(1s);
+  mw::Match& match = server().matchOf(ann);
+  xOf(ann) = 500;
+  win(match, 3);
+  match.sendToAll(Note{});
+  match.close();
+  float shown = 0;
+  ASSERT_TRUE(server().runUntil([&] {
+    view.each<Position>([&](const mw::InterpolatedEntity&, const Position& at) { shown = at.x; });
+    return ann.state() == ClientState::Ended;
+  }));
+  EXPECT_EQ(shown, 500);
+  EXPECT_EQ(atMessage, 3);
 }
 
 TEST_F(Endings, TheLastStateIsWholeHoweverLarge) {

@@ -59,6 +59,43 @@ TEST_F(Named, OneThatTheBudgetHoldsBackCanBeReadOnlyInTheHandler) {
   EXPECT_EQ(ann.replica().find(server().netIdOf(match, last)), nullptr);
 }
 
+TEST_F(Named, APlayerWhoseShipDiesCanReadItsKiller) {
+  addType("dots", {}, [](mw::Match& match) { match.setInterest<Position>({.radius = 10}); });
+  mw::Client& ann = join("ann");
+  mw::World& world = server().matchOf(ann).world();
+  const mw::Entity killer = world.spawn(Position{105, 100}), cloaked = world.spawn(Position{106, 100});
+  server().run(500ms);
+  const mw::Entity rocket = world.spawn(Position{101, 100});
+  world.addComponent(cloaked, mw::Visibility{mw::Audience::Nobody});
+  for (const mw::Entity entity : {killer, cloaked, rocket})
+    server().matchOf(ann).sendAbout(entity, Boom{entity});
+  world.despawn(rocket);
+  world.despawn(server().playerOf(ann).entity());
+  server().run(200ms);
+  EXPECT_EQ(inboxOf(ann).booms, (Numbers{105, 101}));
+}
+
+TEST_F(Named, AHandlerSeesAChangeThatTheBudgetHoldsBack) {
+  addType("dots", {.budget = 4000}, [](mw::Match& match) {
+    match.world().registerSystem([](mw::Query<Position> all, mw::Match& self) {
+      all.each([&](Position& at) { at.y = static_cast<float>(self.world().random().integer(0, 999)); });
+    });
+  });
+  mw::Client& ann = join("ann");
+  mw::Match& match = server().matchOf(ann);
+  const mw::Entity door = match.world().spawn(Position{});
+  for (int count = 0; count < 1000; ++count) match.world().spawn(Position{});
+  server().run(5s);
+  match.world().registerSystem([door, ticks = 0](mw::Match& self) mutable {
+    if (++ticks % 11 != 0 || ticks > 20 * 11) return;
+    const int number = ticks / 11 - 1;
+    self.world().get<Position>(door).x = static_cast<float>(number);
+    self.sendToAll(Boom{door});
+  });
+  server().run(5s);
+  EXPECT_EQ(inboxOf(ann).booms, upTo(20));
+}
+
 TEST_F(Named, ThoseThatCameAndWentDuringAnOutageOrAResetCanBeRead) {
   addType("dots", {}, [](mw::Match& match) { match.setInterest<Position>({.radius = 10}); });
   mw::Client& ann = join("ann");

@@ -75,6 +75,18 @@ TEST_F(Scenes, DisposingAMatchsWorldClosesItWithEveryHook) {
   }
 }
 
+TEST_F(Scenes, AMatchWhoseWorldIsUnmountedIsPausedUntilItIsMountedAgain) {
+  mw::Client& ann = join("ann");
+  for (const bool unload : {false, true}) {
+    server().matchOf(ann).world().unmount(unload).check();
+    server().run(200ms);
+    EXPECT_EQ(ann.matchState(), mw::MatchState::Paused);
+    ASSERT_TRUE(host().resume(ann.session().matchId));
+    server().run(200ms);
+    EXPECT_EQ(ann.matchState(), mw::MatchState::Running);
+  }
+}
+
 TEST_F(Scenes, PausingAMatchsWorldPausesItUntilTheGameOrAnOperatorResumes) {
   addType("dots", {}, [](mw::Match& match) {
     match.onMessage<Chat>([&match](mw::Player&, const Chat& chat) {

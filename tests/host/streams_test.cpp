@@ -286,6 +286,76 @@ TEST_F(Transfers, FinishBeforeTheEndOfTheirMatchButNotBeforeAKick) {
   EXPECT_EQ(inboxOf(ann).pieces, upTo(2));
 }
 
+TEST_F(Transfers, ThatAreSentALittleEachTickHoldUpNoSmallMessage) {
+  addType("dots", {}, [](mw::Match& match) {
+    match.onRequest<Question>([](mw::Player&, const Question& question) { return Verdict{question.number}; });
+    match.world().registerSystem([number = 0](mw::Match& self) mutable {
+      if (!self.players().empty() && number < 400) self.sendToAll(makePiece(number++, 4000));
+    });
+  });
+  mw::Client& ann = join("ann");
+  server().run(2s);
+  for (int number = 0; number < 10; ++number) {
+    bool answered = false;
+    ann.ask<Verdict>(Question{},
+                     [&](const mw::Outcome<Verdict>& verdict) { answered = static_cast<bool>(verdict); });
+    ASSERT_TRUE(server().runUntil([&] { return answered; }, 300ms)) << number;
+    server().run(1s);
+  }
+  server().run(20s);
+  EXPECT_EQ(inboxOf(ann).pieces, upTo(400));
+}
+
+TEST_F(Transfers, AnUploadDoesNotTimeOutTheRequestBehindIt) {
+  options.link = {.delay = 100ms};
+  addType("dots", {}, [](mw::Match& match) {
+    match.onMessage<Piece>([](mw::Player&, const Piece&) {});
+    match.onRequest<Question>([](mw::Player&, const Question&) { return Verdict{7}; });
+  });
+  mw::Client& ann = join("ann");
+  for (int number = 0; number < 12; ++number) ann.send(makePiece(number));
+  int answer = 0;
+  ann.ask<Verdict>(Question{},
+                   [&](const mw::Outcome<Verdict>& verdict) { answer = verdict ? verdict->number : -1; });
+  server().run(15s);
+  EXPECT_EQ(answer, 0);
+  server().run(25s);
+  EXPECT_EQ(answer, 7);
+}
+
+TEST_F(Transfers, ALongOneHoldsUpNoMoveOrOperatorAndTheClientIsTold) {
+  addLevel(20);
+  addType("lobby");
+  mw::Client &ann = join("ann"), &bob = join("bob");
+  server().run(1s);
+  std::optional<bool> moved;
+  ann.move({.match = "lobby"}, [&](const auto& outcome) { moved = static_cast<bool>(outcome); });
+  server().run(500ms);
+  EXPECT_EQ(moved, true);
+  EXPECT_TRUE(ann.session().missedMessages);
+  ASSERT_TRUE(host().close(bob.session().matchId, ""));
+  EXPECT_EQ(endOf(bob, 500ms), "closed");
+  EXPECT_TRUE(bob.session().missedMessages);
+
+  // One that is sent for the parting is waited for.
+  for (int number = 0; number < 3; ++number) server().playerOf(ann).send(makePiece(number));
+  server().playerOf(ann).moveTo({.match = "lobby", .mode = mw::JoinMode::Create});
+  server().run(15s);
+  EXPECT_EQ(inboxOf(ann).pieces, upTo(3));
+  EXPECT_FALSE(ann.session().missedMessages);
+}
+
+TEST_F(Transfers, OutliveAnOutageLongAfterTheirMatchHasClosed) {
+  addLevel(20);
+  mw::Client& ann = join("ann");
+  server().matchOf(ann).close();
+  server().run(50s);
+  server().blackout(ann, 7s);
+  EXPECT_EQ(endOf(ann, 60s), "finished");
+  EXPECT_EQ(inboxOf(ann).pieces, upTo(20));
+  EXPECT_FALSE(ann.session().missedMessages);
+}
+
 TEST_F(Transfers, PastTheLimitEndTheSeatOnceAndWithTheReason) {
   mw::Client &ann = join("ann"), &bob = join("bob");
   const Piece piece{0, std::string(240'000, 'x')};

@@ -104,7 +104,11 @@ TEST_F(SlowLookUps, HoldUpNoCallThatTimesOutIsGivenUpOrIsCancelled) {
   untilBegun(4, [&client] { client.advance(); });
   client.cancel(cancelled);
   enough = true;
-  for (client.advance(); ended < 3; client.advance()) client.wait(50ms);
+  client.advance();
+  while (ended < 3) {
+    client.wait(50ms);
+    client.advance();
+  }
 }
 
 }  // namespace

@@ -70,8 +70,7 @@ void Actor::maybeThrow() {
 
 void Actor::noteLeaving() {
   forgetWish();
-  for (SentNote& note : notes_)
-    note.left = note.left || note.seat == seat_ || (seat_ >= 0 && server_.now() < greetedAt_ + recovery);
+  for (SentNote& note : notes_) note.left = true;
   seat_ = -1;
 }
 
@@ -152,19 +151,20 @@ void Actor::expectAllOf(int seat) const {
   if (progress.mayHaveGaps) return;
   expect(std::cmp_equal(progress.notes, game_.seats[seat].notes.size()), 1,
          "a seat's last messages are missing");
-  // A kick drops what is left of a transfer, even that of the match before.
-  const bool kicked = std::ranges::any_of(std::span{game_.seats}.subspan(seat), [this](const Seat& later) {
-    return later.actor == number_ && later.ended == EndReason::Kicked;
-  });
-  expect(kicked || progress.pieces == game_.seats[seat].pieces, 2, "a transfer was cut short");
+  // A kick also drops a transfer that a greeting waits behind. The client is then told at the end.
+  const bool kickedSince = std::ranges::any_of(
+      std::span{game_.seats}.subspan(seat + 1),
+      [this](const Seat& later) { return later.actor == number_ && later.ended == EndReason::Kicked; });
+  expect(kickedSince || progress.pieces == game_.seats[seat].pieces, 2, "a transfer was cut short");
 }
 
 void Actor::joined(const mw::control::Joined& session) {
   if (client_.state() != ClientState::Playing) return;  // it has asked for another seat since
   const int seat = game_.seatOf(session);
   if (session.missedMessages) {
-    expect(signedIn_, 1, "a client that only resumed was told that it missed messages");
-    progress_[seat].mayHaveGaps = true;
+    expect(signedIn_ || hadTransfer(), 1, "a client that only resumed was told that it missed messages");
+    if (signedIn_) progress_[seat].mayHaveGaps = true;
+    if (seat_ >= 0 && seat_ != seat) progress_[seat_].mayHaveGaps = true;
   }
   if (seat_ >= 0 && seat_ != seat) expectAllOf(seat_);
   if (std::exchange(seat_, seat) == seat) return;
@@ -183,9 +183,15 @@ void Actor::ended() {
   const Seat& seat = game_.seats[seat_];
   expect(seat.ended == reason, 7, "a client was given another reason than the server's");
   if (mayExpire_) return;
-  expectAllOf(seat_);
+  const bool toldOfLoss = client_.session().missedMessages && hadTransfer();
+  if (!toldOfLoss) expectAllOf(seat_);
   expect(reason != EndReason::Finished || winner_ == seat.winner, 3,
          "the last state did not come before the end");
+}
+
+bool Actor::hadTransfer() const {
+  return std::ranges::any_of(game_.seats,
+                             [this](const Seat& seat) { return seat.actor == number_ && seat.pieces > 0; });
 }
 
 bool Actor::awaitsTransfer() const {

@@ -58,7 +58,7 @@ class Actor {
 
   struct SentNote {
     int seat;
-    bool left = false;  ///< The client left while it was in that seat, and so hears no more refusals.
+    bool left = false;  ///< The client has left since, and so hears no more refusals.
   };
 
   void subscribe();
@@ -68,6 +68,7 @@ class Actor {
   void count(int seat, int number, int Progress::* kind);
   void expectAllOf(int seat) const;
   void maybeThrow();
+  [[nodiscard]] bool hadTransfer() const;
   /// Whether a transfer stands between it and a move or an end.
   [[nodiscard]] bool awaitsTransfer() const;
   void checkSeats() const;

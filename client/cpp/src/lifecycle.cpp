@@ -358,7 +358,7 @@ bool Lifecycle::take(const control::Joined& joined) {
     parts_.messenger.failAll("the player moved before the answer came");
   if (joined.missedMessages) {
     parts_.messenger.streams()->in.dropPartial();
-    failMove("another client had the seat meanwhile");
+    if (move_ && !move_->granted && joined.resumed) failMove("another client had the seat meanwhile");
   }
   parts_.messenger.streams()->greeted = true;
   parts_.stats.resumes += joined.resumed ? 1 : 0;
@@ -399,6 +399,7 @@ bool Lifecycle::take(const control::Status& status) {
 }
 
 bool Lifecycle::take(const control::Ended& ended) {
+  session_.missedMessages |= ended.missedMessages;
   connection()->close(now_);
   end({ended.reason, ended.message}, Goodbye::No);
   return true;

@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::size_t maxPendingRequests = 1024;
 constexpr std::size_t maxQueuedBytes = 16'000'000;
+/// More than this takes over a round trip to send.
+constexpr std::size_t uploadBytes = 32'768;
 /// The topic of a message that is not the game's, or whose sender hears of its fate in another way.
 constexpr std::uint32_t untoldTopic = 1U << 16;
 /// A longer gap between packets is an outage or a pause.
@@ -141,7 +143,9 @@ void Messenger::takeRefusal(const GameMessage& refusal, const MessageInfo& info)
 
 void Messenger::heardFromServer(Instant now) {
   const transport::Duration gap = now - std::exchange(lastHeard_, now);
-  if (requests_.empty() || gap > longestGap || streams_->in.position().partialBytes > 0) return;
+  const bool inTransfer =
+      streams_->in.position().partialBytes > 0 || streams_->out.queuedBytes() > uploadBytes;
+  if (requests_.empty() || gap > longestGap || inTransfer) return;
   timeHeard_ += gap;
   std::erase_if(requests_, [&](const auto& entry) {
     if (timeHeard_ < entry.second.expires) return false;

@@ -42,7 +42,7 @@ bool SnapshotReceiver::storeLast(const control::LastState& state, Instant now) {
   if (!apply({.epoch = state.epoch, .tick = state.tick, .flags = state.flags}, state.pages) ||
       tick <= newest_.tick)
     return false;
-  newest_ = {tick, newest_.input, 0, now, false};
+  newest_ = {tick, newest_.input, 0, now, false, true};
   return true;
 }
 

@@ -84,9 +84,11 @@ ReplicaEntity* ReplicaEntities::lookUp(NetId id) {
 }
 
 const ReplicaEntity* ReplicaEntities::find(NetId id) const {
-  if (const auto found = entities_.find(id); found != entities_.end()) return &found->second;
+  const auto found = entities_.find(id);
+  const ReplicaEntity* held = found != entities_.end() ? &found->second : nullptr;
+  if (lent_.empty()) return held;
   const auto copy = std::ranges::lower_bound(lent_, id, {}, &ReplicaEntity::id);
-  return copy != lent_.end() && copy->id() == id ? &*copy : nullptr;
+  return copy != lent_.end() && copy->id() == id && (!held || held->tick() < copy->tick()) ? &*copy : held;
 }
 
 std::optional<EntityCopies> ReplicaEntities::readCopies(std::span<const std::uint8_t> bytes,

@@ -30,12 +30,12 @@ InterestGrid::InterestGrid(const Capture& capture, std::size_t component, const 
   }
 }
 
-bool InterestGrid::reaches(Place from, const EntityCopy& copy) const {
+InterestGrid::Point InterestGrid::positionOf(const EntityCopy& copy) const {
   const Word* words = copy.words.data();
   for (std::size_t component = 0; component < component_; ++component) {
     if (copy.entity.components[component]) words += capture_.components()[component].words();
   }
-  return squaredDistance(positionOf(from), positionIn(words)) <= interest_.radius * interest_.radius;
+  return positionIn(words);
 }
 
 InterestGrid::Point InterestGrid::positionIn(const Word* words) const {

@@ -19,8 +19,15 @@ class InterestGrid {
     return captured.components[component_];
   }
   [[nodiscard]] Point positionOf(Place place) const { return positionIn(capture_.words(component_, place)); }
-  /// Whether a copy that has a position is within the radius of a place.
-  [[nodiscard]] bool reaches(Place from, const EntityCopy& copy) const;
+  /// The copy must have one.
+  [[nodiscard]] Point positionOf(const EntityCopy& copy) const;
+  [[nodiscard]] bool areWithinRadius(const Point& first, const Point& second) const {
+    return squaredDistance(first, second) <= interest_.radius * interest_.radius;
+  }
+  /// Whether a centre that moves like this can lose sight of what it had within its radius.
+  [[nodiscard]] bool isJump(const Point& from, const Point& to) const {
+    return std::sqrt(squaredDistance(from, to)) > interest_.radius * interest_.hysteresis;
+  }
 
   void rebuild(std::span<const Place> places);
 

@@ -15,7 +15,7 @@ NetId NamedEntities::idOf(const void* handle) {
   }
   const NetId id = capture_.netId(entity);
   if (capture_.knows(id)) {
-    named_.insert(entity.id());
+    if (named_.insert(entity.id()).second) living_.push_back(id);
   } else if (capture_.wasCaptured(id) && !dead_.contains(id)) {
     dead_.emplace(id, Dead{capture_.copyOfCaptured(id), true});
   }
@@ -38,6 +38,8 @@ const NamedEntities::Dead* NamedEntities::beforeDespawn(Entity entity) {
 }
 
 void NamedEntities::afterCapture() {
+  std::swap(beforeCapture_, living_);
+  living_.clear();
   // Assigning gives the buckets back, so that clearing does not go on costing what a peak did.
   if (!named_.empty()) named_ = decltype(named_){};
   if (!uncaptured_.empty()) uncaptured_ = decltype(uncaptured_){};
@@ -46,6 +48,7 @@ void NamedEntities::afterCapture() {
 
 void NamedEntities::clear() {
   dead_.clear();
+  living_.clear();
   afterCapture();
 }
 

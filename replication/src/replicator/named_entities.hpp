@@ -28,6 +28,8 @@ class NamedEntities final : public EntityRefs {
   void afterCapture();
   void clear();
 
+  /// Those that were alive when they were named, before the last capture.
+  [[nodiscard]] std::span<const NetId> beforeCapture() const { return beforeCapture_; }
   /// Null unless it is dead and was named.
   [[nodiscard]] const Dead* findDead(NetId id) const;
 
@@ -40,6 +42,7 @@ class NamedEntities final : public EntityRefs {
   std::unordered_set<std::uint64_t> named_;                   // by `Entity::id()`, since the last capture
   std::unordered_map<std::uint64_t, EntityCopy> uncaptured_;  // the same
   std::unordered_map<NetId, Dead> dead_, deadBeforeCapture_;
+  std::vector<NetId> living_, beforeCapture_;
   bool keepsUncaptured_ = false;
 };
 

@@ -62,6 +62,7 @@ class ClientView final : public Viewer {
     if (!private_ && match_.views.needsPrivateViews())
       private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
     if (private_) private_->update(*this, chosenFocus_, match_.views);
+    if (match_.views.grid()) followCentre(*match_.views.grid());
     if (away_) return;
     writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);
     writer_.follow(*teamPages_, followed_.team, sharedWeight);
@@ -121,7 +122,8 @@ class ClientView final : public Viewer {
   [[nodiscard]] bool mayRead(NetId id) const override {
     const NamedEntities::Dead* dead = match_.named.findDead(id);
     if (dead) return dead->asCaptured ? sees(id) : wouldSee(dead->copy);
-    if (match_.capture.wasCaptured(id)) return knows(id);
+    const Capture& capture = match_.capture;
+    if (capture.wasCaptured(id)) return knows(id) || (capture.knows(id) && leftBehind_.contains(id));
     const CapturedEntity* fresh = match_.capture.find(id);
     return fresh && wouldSee(match_.capture.copyFromWorld(fresh->entity));
   }
@@ -184,6 +186,23 @@ class ClientView final : public Viewer {
     followed_ = {};
   }
 
+  /// A player whose ship dies or jumps may still read what a message named near where it was.
+  void followCentre(const InterestGrid& grid) {
+    const Capture& capture = match_.capture;
+    const std::optional<Place> place = match_.views.focusOf(recipient_.player, chosenFocus_);
+    lastCentre_ = std::exchange(centre_, place ? std::optional{grid.positionOf(*place)} : std::nullopt);
+    leftBehind_.clear();
+    if (!lastCentre_ || (centre_ && !grid.isJump(*lastCentre_, *centre_))) return;
+    for (const NetId id : match_.named.beforeCapture()) {
+      const CapturedEntity* named = capture.find(id);
+      if (named && grid.hasPosition(*named) &&
+          grid.areWithinRadius(*lastCentre_, grid.positionOf(*capture.placeOf(id))) &&
+          match_.views.admits(*this, *named)) {
+        leftBehind_.insert(id);
+      }
+    }
+  }
+
   /// For an entity that no capture has seen as it is. A rule that could not be asked counts as refusing.
   [[nodiscard]] bool wouldSee(const EntityCopy& copy) const {
     const CapturedEntity& entity = copy.entity;
@@ -196,8 +215,10 @@ class ClientView final : public Viewer {
       return false;
     const std::optional<InterestGrid>& grid = match_.views.grid();
     if (!grid || !grid->hasPosition(entity) || sees(entity.id)) return true;
-    const std::optional<Place> centre = match_.views.focusOf(recipient_.player, chosenFocus_);
-    return centre && grid->hasPosition(match_.capture[*centre]) && grid->reaches(*centre, copy);
+    const auto isNear = [&](const auto& centre) {
+      return centre && grid->areWithinRadius(*centre, grid->positionOf(copy));
+    };
+    return isNear(centre_) || isNear(lastCentre_);
   }
 
   void changeTeam() {
@@ -224,6 +245,8 @@ class ClientView final : public Viewer {
   SnapshotWriter writer_;
   std::unique_ptr<PrivateView> private_;              // made when the match first needs it
   std::set<NetId> admitted_, admittedBeforeCapture_;  // by `askRules`
+  std::set<NetId> leftBehind_;
+  std::optional<InterestGrid::Point> centre_, lastCentre_;  // at the last capture, and the one before
 };
 
 namespace {

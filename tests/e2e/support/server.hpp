@@ -41,7 +41,7 @@ class Server : public Process {
 
 class Player : public mw::Client {
  public:
-  explicit Player(mw::ClientOptions options) : Client{std::move(options)} {}
+  explicit Player(const mw::ClientOptions& options) : Client{options} {}
   /// Returns once it plays and its replica is whole, or else throws.
   Player(const Server& server, const mw::JoinOptions& options);
 

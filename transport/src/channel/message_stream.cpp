@@ -26,6 +26,7 @@ bool OutgoingMessages::Entry::goesInPieces() const { return inTransfer && bytes.
 
 OutgoingMessages::Entry& OutgoingMessages::append(Entries& to, StreamMessage message) {
   queuedBytes_ += message.bytes.size();
+  topicBytes_[message.topic] += message.bytes.size();
   if (spare_.empty()) spare_.emplace_back();
   to.splice(to.end(), spare_, spare_.begin());
   Entry& entry = to.back();
@@ -40,6 +41,7 @@ void OutgoingMessages::erase(Entries& from, Entries::iterator first, Entries::it
   while (first != last) {
     const auto entry = first++;
     queuedBytes_ -= entry->bytes.size();
+    topicBytes_[entry->topic] -= entry->bytes.size();
     if (entry->owner || entry->copy.capacity() > maxSpareBytes || spare_.size() == maxSpares) {
       from.erase(entry);
     } else {
@@ -96,13 +98,15 @@ void OutgoingMessages::replaceOrLead(StreamMessage message) {
   erase(waiting_, old, std::next(old));
 }
 
-void OutgoingMessages::dropTransfers() {
+bool OutgoingMessages::dropTransfers() {
+  const std::size_t before = queuedBytes_;
   erase(transfers_, transfers_.begin(), transfers_.end());
   transferBytes_.clear();
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     const auto entry = next++;
     if (entry->inTransfer) erase(waiting_, entry, next);
   }
+  return queuedBytes_ != before;
 }
 
 void OutgoingMessages::dropBefore(std::uint32_t topic) {
@@ -110,10 +114,12 @@ void OutgoingMessages::dropBefore(std::uint32_t topic) {
     erase(waiting_, waiting_.begin(), barrier);
 }
 
-void OutgoingMessages::dropAllButLast() {
+bool OutgoingMessages::dropAllButLast() {
   waiting_.splice(waiting_.end(), transfers_);
   transferBytes_.clear();
-  if (!waiting_.empty()) erase(waiting_, waiting_.begin(), std::prev(waiting_.end()));
+  if (waiting_.size() < 2) return false;
+  erase(waiting_, waiting_.begin(), std::prev(waiting_.end()));
+  return true;
 }
 
 void OutgoingMessages::send(Channel& channel, Bytes bytes) {
@@ -183,6 +189,11 @@ void OutgoingMessages::restart(std::uint64_t peersCount) {
   dropTransfers();
   confirmed_ = peersCount;
   channelBytes_ = 0;
+}
+
+std::size_t OutgoingMessages::queuedBytes(std::uint32_t topic) const {
+  const auto found = topicBytes_.find(topic);
+  return found != topicBytes_.end() ? found->second : 0;
 }
 
 std::vector<std::uint32_t> OutgoingMessages::queuedTopics() const {

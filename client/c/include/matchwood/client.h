@@ -186,8 +186,7 @@ typedef struct mw_session {
   uint32_t retry_after_seconds;  ///< Zero when asking again will not help.
   bool spectator;
   bool resumed;
-  bool
-      missed_messages;  ///< The seat was another client's before, as after a restart, so this one lacks some.
+  bool missed_messages;  ///< Some will never come, as after a restart.
 } mw_session;
 
 typedef struct mw_info {

@@ -109,6 +109,7 @@ void Interpolator::snapshotArrived(const SnapshotInfo& snapshot) {
   if (!origin_) origin_ = client.matchTime(snapshot.arrived);
   timeline.expect(client.snapshotInterval(), client.pace());
   timeline.arrived(snapshot.tick, localTicks(snapshot.arrived));
+  if (snapshot.last) timeline.finish();
   sampleAll();
 }
 

@@ -56,6 +56,11 @@ void Timeline::arrived(std::uint64_t tick, double now) {
   now_ = now;
 }
 
+void Timeline::finish() {
+  tick_ = std::max(tick_, newest_);
+  settings_.maxExtrapolation = 0;
+}
+
 void Timeline::advance(double now) {
   if (!started()) return;
   const double error = wantedLag_ - lag_;

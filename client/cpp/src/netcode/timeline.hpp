@@ -31,6 +31,8 @@ class Timeline {
 
   void arrived(std::uint64_t tick, double now);
   void advance(double now);
+  /// Goes to the newest snapshot and stays there, since no more will come.
+  void finish();
 
   [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] double tick() const { return tick_; }

@@ -64,9 +64,10 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     client.on("message", (message) => {
       if (this.hasListeners("message")) this.messages.push({ message, named: client.replica.copies });
     });
-    client.on("snapshot", ({ tick, arrived }) => {
+    client.on("snapshot", ({ tick, arrived, last }) => {
       this.stage?.timeline.expect(client.snapshotInterval, client.pace);
       this.stage?.timeline.arrived(tick, this.ticksIn(client.matchTime(arrived)));
+      if (last) this.stage?.timeline.finish();
       this.sample();
     });
     client.on("poll", (now) => this.polled(now));

@@ -85,6 +85,12 @@ export class Timeline {
     if (!this.started) [this.lag, this.now, this.started] = [this.wantedLag, now, true];
   }
 
+  /** Goes to the newest snapshot and stays there, since no more will come. */
+  finish(): void {
+    this.tick = Math.max(this.tick, this.newest);
+    this.settings.maxExtrapolation = 0;
+  }
+
   advance(now: number): void {
     const { ticksPerSecond, maxExtrapolation } = this.settings;
     const error = this.wantedLag - this.lag;

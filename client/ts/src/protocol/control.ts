@@ -91,7 +91,7 @@ export type Control =
   | ({ kind: "lastState" } & LastState)
   | { kind: "joined"; session: Session }
   | ({ kind: "status" } & Status)
-  | { kind: "ended"; reason: EndReason; message: string }
+  | { kind: "ended"; reason: EndReason; message: string; missedMessages: boolean }
   | { kind: "moveResult"; status: number; reply: string };
 
 /** A number from a later version reads as running. */
@@ -155,6 +155,7 @@ export function readControl(message: Uint8Array): Control {
       // The notice counts even if its text was cut inside a character.
       return {
         kind,
+        missedMessages: body.bool(2),
         reason: endReasons.at(body.u8(0)) ?? "closed",
         message: new TextDecoder().decode(body.bytes(1)),
       };

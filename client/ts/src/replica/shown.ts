@@ -59,12 +59,14 @@ export class ShownEntity implements Entity<Record<string, unknown>> {
 /** The entities that a message names, as they were when it was sent. */
 export type Copies = ReadonlyMap<number, ShownEntity>;
 
-/** Looking up an entity that is not here gives its copy, if there is one. Copies are not listed or counted. */
+/** Looking up an entity that is not here, or is older, gives its copy, if there is one. Copies are not listed or counted. */
 class Entities extends Map<number, ShownEntity> {
   copies?: Copies;
 
   override get(id: number): ShownEntity | undefined {
-    return super.get(id) ?? this.copies?.get(id);
+    const held = super.get(id);
+    const copy = this.copies?.get(id);
+    return copy && (!held || held.tick < copy.tick) ? copy : held;
   }
 
   override has(id: number): boolean {

@@ -425,6 +425,7 @@ export class Lifecycle {
       case "status":
         return this.takeStatus(message, now);
       case "ended":
+        if (this.joined && message.missedMessages) this.joined = { ...this.joined, missedMessages: true };
         this.connection?.close(true);
         return this.end({ reason: message.reason, message: message.message });
       case "moveResult":
@@ -463,7 +464,7 @@ export class Lifecycle {
       messenger.failAll("the player moved before the answer came");
     if (session.missedMessages) {
       messenger.streams.incoming.dropPartial();
-      this.failMove("another client had the seat meanwhile");
+      if (!this.moving?.granted && session.resumed) this.failMove("another client had the seat meanwhile");
     }
     messenger.streams.greeted = true;
     if (session.resumed) stats.resumes++;

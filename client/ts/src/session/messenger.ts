@@ -154,7 +154,8 @@ export class Messenger {
   heardFromServer(now: number): void {
     const gap = now - this.lastHeard;
     this.lastHeard = now;
-    if (this.requests.size === 0 || gap > longestGapMs || this.streams.incoming.partialBytes > 0) return;
+    const inTransfer = this.streams.incoming.partialBytes > 0 || this.streams.outgoing.isUploading;
+    if (this.requests.size === 0 || gap > longestGapMs || inTransfer) return;
     this.timeHeard += gap;
     for (const [number, request] of this.requests) {
       if (this.timeHeard < request.expires) continue;

@@ -45,6 +45,8 @@ export interface SnapshotInfo {
   arrived: number;
   /** Whether it was the first packet of its tick, which holds the predicted entities. */
   first: boolean;
+  /** Set when the match has closed. */
+  last?: boolean;
 }
 
 /** Totals over all of a client's connections. Bytes are those of payloads. */

@@ -69,7 +69,7 @@ export class SnapshotReceiver {
     if (state.reconcile && state.epoch !== (this.replica.epoch & 0xffff)) this.replica.reconcileNextEpoch();
     const tick = widen(state.tick, 32, this.last.tick);
     if (!this.apply(state, state.pages) || tick <= this.last.tick) return false;
-    this.last = { tick, input: this.last.input, inputLead: 0, arrived, first: false };
+    this.last = { tick, input: this.last.input, inputLead: 0, arrived, first: false, last: true };
     return true;
   }
 

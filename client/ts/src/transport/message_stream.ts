@@ -22,6 +22,11 @@ export class OutgoingMessages {
     return this.entries.length === 0;
   }
 
+  /** Whether so much is queued that it takes over a round trip to send. */
+  get isUploading(): boolean {
+    return this.queuedBytes > 32_768;
+  }
+
   /** False when too much is waiting. `giveUp` tells of those that have a name. */
   push(bytes: Uint8Array, name?: string): boolean {
     if (this.queuedBytes + bytes.length > maxQueuedBytes) return false;

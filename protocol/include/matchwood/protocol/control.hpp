@@ -77,7 +77,7 @@ struct Joined {
   bool spectator = false;
   bool resumed = false;
   bool reconcile = false;  ///< The ids that the client holds still mean the same entities in `epoch`.
-  /// The seat was another client's before, so this one lacks some of the messages that were sent to it.
+  /// Some that were sent will never come: the seat was another client's, or a move cut a transfer short.
   bool missedMessages = false;
 };
 
@@ -93,6 +93,7 @@ struct Status {
 struct Ended {
   EndReason reason = EndReason::Closed;
   std::string message;
+  bool missedMessages = false;  ///< Some of those before it were dropped.
 };
 
 /// The client asks for another match, with the JSON of a join.

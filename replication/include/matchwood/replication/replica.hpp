@@ -147,7 +147,7 @@ class Replica {
   /// Decodes the copies that follow a message of that tick. Nothing if they are malformed.
   [[nodiscard]] std::optional<EntityCopies> readCopies(std::span<const std::uint8_t> bytes,
                                                        std::uint64_t tick) const;
-  /// Runs `work`, in which `find` gives one of the copies for an entity that is not here.
+  /// Runs `work`, in which `find` gives one of the copies for an entity that is not here, or is older.
   void withCopies(const EntityCopies& copies, const std::function<void()>& work);
 
   [[nodiscard]] std::uint64_t epoch() const;

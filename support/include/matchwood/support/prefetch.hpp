@@ -29,7 +29,7 @@ class MemoryList {
 
   template <class T>
   void add(const T* first, std::size_t count = 1) {
-    addBetween(first, first + count);
+    addBetween(static_cast<const void*>(first), static_cast<const void*>(first + count));
   }
   template <class... Lists>
   void addLists(const Lists&... lists) {

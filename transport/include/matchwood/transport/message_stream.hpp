@@ -45,13 +45,13 @@ class OutgoingMessages {
   /// Takes the place of the last barrier of its topic that waits, or else goes first.
   void replaceOrLead(StreamMessage message);
 
-  // Each forgets messages that wait.
+  // Each forgets messages that wait. Two say whether there were any.
 
-  void dropTransfers();
+  bool dropTransfers();
   /// Those before the last barrier of a topic.
   void dropBefore(std::uint32_t topic);
   /// All but the last.
-  void dropAllButLast();
+  bool dropAllButLast();
 
   /// Moves one message or piece into the channel. False if none waits. All that follows waits behind what the
   /// channel holds, so a transfer goes on only while that is less than `transferWindow`.
@@ -69,6 +69,8 @@ class OutgoingMessages {
   [[nodiscard]] bool isWaiting(std::uint32_t topic) const;
   /// Of all that waits or is unconfirmed.
   [[nodiscard]] std::size_t queuedBytes() const { return queuedBytes_; }
+  [[nodiscard]] std::size_t queuedBytes(std::uint32_t topic) const;
+  [[nodiscard]] bool hasTransfer() const { return !transfers_.empty(); }
   /// The topics of those messages, in order.
   [[nodiscard]] std::vector<std::uint32_t> queuedTopics() const;
 
@@ -92,9 +94,9 @@ class OutgoingMessages {
 
   Entries sent_, waiting_, transfers_;
   Entries spare_;  // so that a steady flow of small messages allocates nothing
-  std::map<std::uint32_t, std::size_t> transferBytes_;  // by topic
-  std::uint64_t confirmed_ = 0;                         // the count before the first of `sent_`
-  std::uint64_t channelBytes_ = 0;                      // fed to the present channel
+  std::map<std::uint32_t, std::size_t> transferBytes_, topicBytes_;  // by topic
+  std::uint64_t confirmed_ = 0;                                      // the count before the first of `sent_`
+  std::uint64_t channelBytes_ = 0;                                   // fed to the present channel
   std::size_t queuedBytes_ = 0;
 };
 

@@ -68,6 +68,7 @@ struct SnapshotInfo {
   int inputLead = 0;        ///< The fewest inputs that waited behind an applied one; negative if some missed.
   transport::Time arrived;
   bool first = false;  ///< It was the tick's first datagram, which has the predicted entities.
+  bool last = false;   ///< The match has closed.
 };
 
 /// A message as it arrived, with all that is needed to read it later.
