@@ -52,6 +52,7 @@ void Prefetcher::learn(HostedMatch& match) {
     out.add(visit.inputs_);
     addAll(visit.inputs_->last_);
     addAll(visit.inputs_->beforeLast_);
+    addAll(visit.inputs_->buttons_);
   }
   visits_.assign(out);
 

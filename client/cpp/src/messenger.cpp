@@ -143,9 +143,10 @@ void Messenger::takeRefusal(const GameMessage& refusal, const MessageInfo& info)
 
 void Messenger::heardFromServer(Instant now) {
   const transport::Duration gap = now - std::exchange(lastHeard_, now);
+  if (requests_.empty() || gap > longestGap) return;
   const bool inTransfer =
       streams_->in.position().partialBytes > 0 || streams_->out.queuedBytes() > uploadBytes;
-  if (requests_.empty() || gap > longestGap || inTransfer) return;
+  if (inTransfer) return;
   timeHeard_ += gap;
   std::erase_if(requests_, [&](const auto& entry) {
     if (timeHeard_ < entry.second.expires) return false;

@@ -67,7 +67,8 @@ bool ServerConnection::receive(Packet& packet, std::uint64_t& malformed) {
       owesAck_ = true;
       packet.broken = isFatal(channel_.readReliable(packet.receipt.sequence, envelope->reliable));
     }
-    if (packet.receipt.ackedCount > 0 && sending_) streams_->out.confirm(channel_);
+    if (packet.receipt.ackedCount > 0 && sending_ && streams_->out.queuedBytes() > 0)
+      streams_->out.confirm(channel_);
     packet.envelope = *envelope;
     packet.arrived = payload->arrived;
     return true;
@@ -92,7 +93,7 @@ std::optional<transport::Bytes> ServerConnection::nextMessage() {
 }
 
 void ServerConnection::feed() {
-  if (!sending_) return;
+  if (!sending_ || streams_->out.queuedBytes() == 0) return;
   while (channel_.unsentBytes() < maxPartBytes && streams_->out.feed(channel_)) {
   }
 }
@@ -134,6 +135,7 @@ void ServerConnection::addTraffic(transport::Traffic& total) const {
 
 void ServerConnection::listMemory(MemoryList& out) const {
   out.add(this);
+  out.add(&streams_->out);
   out.addExchanges(channel_);
   out.addExchanges(*link_);
 }

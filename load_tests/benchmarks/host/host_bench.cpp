@@ -119,7 +119,15 @@ class Bench {
  private:
   [[gnu::noinline]] double serve() {
     const double start = secondsNow();
-    up.empty([&](const transport::Datagram& datagram) { host.receive(datagram, now_); });
+    // In batches, as the server's socket gives them. A tray's bytes stay in place until it is filled again.
+    batch_.clear();
+    up.empty([&](const transport::Datagram& datagram) {
+      batch_.push_back(datagram);
+      if (batch_.size() < batchDatagrams) return;
+      host.receive(batch_, now_);
+      batch_.clear();
+    });
+    host.receive(batch_, now_);
     const mw::TickReport* report = lockstep.tickIfDue(host, now_);
     const double spent = secondsNow() - start;
     if (report == nullptr) return spent;  // only a slowed match was due
@@ -135,6 +143,8 @@ class Bench {
 
   transport::Time now_ = std::chrono::steady_clock::now();
   mw::Random random_;
+  static constexpr std::size_t batchDatagrams = 64;
+  std::vector<transport::Datagram> batch_;
 
  public:
   Tray up;

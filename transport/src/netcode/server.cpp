@@ -137,7 +137,7 @@ class NetcodeServer::Impl {
 
   Slots::iterator slotAt(const Address& address) {
     const auto id = byAddress_.find(address);
-    return id == byAddress_.end() ? slots_.end() : slots_.find(id->second);
+    return id == byAddress_.end() ? slots_.end() : slots_.find(id->second->first);
   }
 
   std::uint64_t unixTime(Time now) const {
@@ -149,8 +149,8 @@ class NetcodeServer::Impl {
   Session* sessionAt(const Address& address) {
     Session*& last = shortcut(address);
     if (last != nullptr && last->remote() == address) return last;
-    const auto slot = slotAt(address);
-    return slot == slots_.end() ? nullptr : last = slot->second.session.get();
+    const auto slot = byAddress_.find(address);
+    return slot == byAddress_.end() ? nullptr : last = slot->second->second.session.get();
   }
 
   void count(Verdict drop) {
@@ -261,7 +261,7 @@ class NetcodeServer::Impl {
     if (isHeard(slot->second) || (holder != slots_.end() && isHeard(holder->second))) return false;
     vacate(slot);
     if (holder != slots_.end()) vacate(holder);
-    byAddress_.emplace(probe.from, slot->first);
+    byAddress_.emplace(probe.from, &*slot);
     slot->second.session->moveTo(probe, now);
     slot->second.paths.renew();
     return true;
@@ -315,7 +315,7 @@ class NetcodeServer::Impl {
                                   now);
     const auto id = std::bit_cast<SlotId>(handshake.serverNonce);
     slots_.emplace(id, ClientSlot{session, handshake.clientId, index, {}});
-    byAddress_.emplace(response.from, id);
+    byAddress_.emplace(response.from, &*slots_.find(id));
     if (shortcuts_.size() < 8 * slots_.size()) shortcuts_.assign(2 * shortcuts_.size(), nullptr);
     clientIds_.insert(handshake.clientId);
     session->sendKeepAlive(now, out);
@@ -347,7 +347,7 @@ class NetcodeServer::Impl {
   TicketHistory history_;
   std::unordered_map<Address, HalfOpen> halfOpen_;
   Slots slots_;
-  std::unordered_map<Address, SlotId> byAddress_;
+  std::unordered_map<Address, Slots::pointer> byAddress_;
   // By an address's hash, the last session found there. It is one cache miss, not several.
   std::vector<Session*> shortcuts_{8};
   std::unordered_set<std::uint64_t> clientIds_;

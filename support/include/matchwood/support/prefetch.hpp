@@ -53,10 +53,10 @@ class MemoryList {
   std::vector<std::span<const std::byte>> pieces_;
 };
 
-/// Its callers are inlined too, because g++ removes a call that does nothing but prefetch.
-[[gnu::always_inline]] inline void prefetch([[maybe_unused]] const void* address) {
+inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
   __builtin_prefetch(address);  // to the nearest cache: a hint for the second gained half as much
+  asm volatile("");             // or g++ removes any call that does nothing but prefetch
 #endif
 }
 
@@ -81,11 +81,11 @@ class Footprint {
     }
   }
 
-  [[gnu::always_inline]] void prefetch() const { prefetchShare(0, 1); }
+  void prefetch() const { prefetchShare(0, 1); }
 
   /// One of `shares` equal runs of the list, or nothing past the last. The processor waits for only so many
   /// lines at once, so it pays to do other work between shares.
-  [[gnu::always_inline]] void prefetchShare(std::size_t share, std::size_t shares) const {
+  void prefetchShare(std::size_t share, std::size_t shares) const {
     const std::size_t last = std::min(pieces_.size() * (share + 1) / shares, pieces_.size());
     for (std::size_t index = pieces_.size() * share / shares; index < last; ++index) {
       const Piece piece = pieces_[index];
