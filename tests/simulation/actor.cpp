@@ -177,6 +177,9 @@ void Actor::ended() {
   wanted_.reset();
   if (reason == EndReason::Left) return;
   if (reason == EndReason::Expired || reason == EndReason::JoinFailed) {
+    const EndReason truth = seat_ >= 0 ? game_.seats[seat_].ended.value_or(reason) : reason;
+    expect(mayExpire_ || (truth != EndReason::Kicked && truth != EndReason::Finished), 7,
+           "a client that was away never learnt why it ended");
     return expect(mayExpire_ || (seat_ < 0 && !isCalm()), 4, "a seat was lost within its grace period");
   }
   if (seat_ < 0 || game_.seats[seat_].ended == EndReason::Moved) return;
