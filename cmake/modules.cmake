@@ -1,6 +1,6 @@
 # matchwood_module(NAME SOURCES... [HEADERS FOLDER] [INTERNAL] [PREFETCHED]): the library matchwood::NAME. Its private headers are
 # in this folder's src/, and its public ones in include/, or else in FOLDER. The headers of an INTERNAL library are
-# for Matchwood's other libraries, and are not installed. A PREFETCHED one includes support/prefetch.hpp.
+# for Matchwood's other libraries, and are not installed. A PREFETCHED one includes the headers of support/ that link nothing.
 function(matchwood_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;PREFETCHED" HEADERS "")
   if(NOT arg_HEADERS)

@@ -18,6 +18,8 @@ matchwood_module(ecs PREFETCHED
   src/relations.cpp
   src/resources.cpp
   src/scene_manager.cpp
+  src/seeds.cpp
+  src/slots.cpp
   src/storage.cpp
   src/systems.cpp
   src/table.cpp

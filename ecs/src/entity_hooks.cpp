@@ -201,6 +201,8 @@ Subscription EntityHooks::add(Kind kind, Hook hook, const ComponentType* type, R
   return Subscription{listener};
 }
 
+void EntityHooks::trim() noexcept { Scene::queueOf(commands_).trim(); }
+
 void EntityHooks::clear() noexcept {
   for (ListenerList& list : lists_) list.clear();
 }

@@ -17,6 +17,7 @@ class EntityHooks {
 
   Subscription add(Kind kind, Hook hook, const ComponentType* type = nullptr, RemovedOptions options = {});
   void clear() noexcept;
+  void trim() noexcept;
   /// Whether a change that runs hooks is in progress.
   [[nodiscard]] bool running() const { return inOperation_; }
 

@@ -4,11 +4,15 @@
 
 namespace matchwood::ecs_detail {
 
+constexpr std::size_t smallestBlock = 256;
+constexpr std::size_t largestBlock = 1 << 16;
+
 /// A header, followed by `capacity` bytes.
 struct JobQueue::Block {
   Block* next;
   std::size_t capacity;
   std::size_t used;
+  bool usedLately = false;
 
   void* take(std::size_t size, std::size_t alignment) {
     void* start = reinterpret_cast<std::byte*>(this + 1) + used;
@@ -20,20 +24,20 @@ struct JobQueue::Block {
 };
 
 void* JobQueue::allocate(std::size_t size, std::size_t alignment) {
-  constexpr std::size_t smallest = 256;
-  constexpr std::size_t largest = 1 << 16;
   while (true) {
     if (current_ != nullptr) {
       if (void* start = current_->take(size, alignment)) return start;
     }
     Block*& next = current_ != nullptr ? current_->next : first_;
     if (next == nullptr) {
-      const std::size_t usual = current_ != nullptr ? std::min(2 * current_->capacity, largest) : smallest;
+      const std::size_t usual =
+          current_ != nullptr ? std::min(2 * current_->capacity, largestBlock) : smallestBlock;
       const std::size_t capacity = std::max(usual, size + alignment);
       next = ::new (::operator new(sizeof(Block) + capacity)) Block{nullptr, capacity, 0};
     }
     current_ = next;
     current_->used = 0;
+    current_->usedLately = true;
   }
 }
 
@@ -67,6 +71,20 @@ void JobQueue::runNext(World& world) {
 
 void JobQueue::clear() noexcept {
   while (!empty()) retire(pop());
+}
+
+void JobQueue::trim() noexcept {
+  if (unretired_ != 0) return;
+  for (Block** link = &first_; *link != nullptr;) {
+    Block* block = *link;
+    if (std::exchange(block->usedLately, false) || (block == first_ && block->capacity == smallestBlock)) {
+      link = &block->next;
+    } else {
+      *link = block->next;
+      ::operator delete(block);
+    }
+  }
+  current_ = nullptr;
 }
 
 void JobQueue::release() noexcept {

@@ -28,6 +28,7 @@ void* columnFor(Table& table, const ComponentType& type) {
   }
   state.cells.clear();
   for (Table* table : state.tables) {
+    if (table->capacity == 0) continue;
     state.cells.push_back(static_cast<TableView*>(table));
     for (const QueryTerm& term : state.definition->terms) {
       if (term.use == Use::Read || term.use == Use::Optional)
@@ -46,19 +47,18 @@ inline void prepareQuery(QueryState& state) {
 }
 
 void addArrival(ChangeTracker& tracker, Entity entity) {
-  if (entity.index() >= tracker.positions.size()) tracker.positions.resize(entity.index() + 1, noIndex);
+  std::uint32_t& position = tracker.positions[entity.index()];
   tracker.arriving.push_back(entity);
-  tracker.positions[entity.index()] = static_cast<std::uint32_t>(tracker.arriving.size() - 1);
+  position = static_cast<std::uint32_t>(tracker.arriving.size());
 }
 
 void dropArrival(ChangeTracker& tracker, Entity entity) {
-  if (entity.index() >= tracker.positions.size()) return;
-  const std::uint32_t position = tracker.positions[entity.index()];
-  if (position == noIndex) return;
+  const std::uint32_t position = tracker.positions.valueAt(entity.index());
+  if (position == 0) return;
   const Entity last = tracker.arriving.back();
-  tracker.arriving[position] = last;
+  tracker.arriving[position - 1] = last;
   tracker.positions[last.index()] = position;
-  tracker.positions[entity.index()] = noIndex;
+  tracker.positions[entity.index()] = 0;
   tracker.arriving.pop_back();
 }
 
@@ -131,7 +131,7 @@ void publishChanges(ChangeTracker& tracker) {
   tracker.published.clear();
   tracker.published.swap(tracker.arriving);
   if (tracker.change == Change::Exited) return;
-  for (const Entity entity : tracker.published) tracker.positions[entity.index()] = noIndex;
+  for (const Entity entity : tracker.published) tracker.positions[entity.index()] = 0;
 }
 
 std::span<const Entity> changesOf(const ChangeTracker& tracker) { return tracker.published; }
@@ -156,6 +156,13 @@ void Queries::trackMove(Entity entity, const Table* from, const Table* to) {
 
 void Queries::forgetChanges() noexcept {
   for (ChangeTracker* tracker : trackers_) *tracker = {tracker->query, tracker->change};
+}
+
+void Queries::trim() {
+  for (ChangeTracker* tracker : trackers_) {
+    trimLists(tracker->arriving, tracker->published);
+    tracker->positions.trim();
+  }
 }
 
 void Queries::checkExits() const {

@@ -3,6 +3,7 @@
 
 #include <matchwood/ecs/query.hpp>
 
+#include "matchwood/support/sparse_array.hpp"
 #include "storage.hpp"
 
 namespace matchwood::ecs_detail {
@@ -22,7 +23,7 @@ struct ChangeTracker {
   Change change;
   std::vector<Entity> arriving;
   std::vector<Entity> published;
-  std::vector<std::uint32_t> positions;  // by entity index: its place in `arriving`, or noIndex
+  SparseArray<std::uint32_t> positions;  // by entity index: its place in `arriving` from 1, or 0
 };
 
 class Queries {
@@ -37,6 +38,7 @@ class Queries {
   void trackMove(Entity entity, const Table* from, const Table* to);
   void checkExits() const;
   void forgetChanges() noexcept;
+  void trim();
   void listMemory(MemoryList& out) const;
 
  private:

@@ -13,8 +13,7 @@ void Relations::unlink(std::uint32_t index) noexcept {
 }
 
 bool Relations::setParent(std::uint32_t child, std::uint32_t parent) {
-  const std::size_t highest = std::max(child, parent == noIndex ? 0 : parent);
-  if (highest >= links_.size()) links_.resize(highest + 1);
+  if (parent != noIndex) (void)links_[parent];  // whatever can fail comes before the first change
   std::uint32_t above = parent;
   while (links_[child].firstChild != noIndex && above != noIndex && above != child)
     above = links_[above].parent;
@@ -40,17 +39,23 @@ Uid Relations::unusedUid() {
 }
 
 void Relations::setUid(std::uint32_t index, Uid uid) {
-  if (index >= uids_.size()) uids_.resize(std::size_t{index} + 1);
+  Uid& held = uids_[index];
   byUid_.emplace(uid, index);
-  uids_[index] = uid;
+  held = uid;
 }
 
 void Relations::forget(std::uint32_t index) noexcept {
-  if (index < links_.size()) unlink(index);
+  if (links_.find(index) != nullptr) unlink(index);
   if (uidAt(index)) byUid_.erase(std::exchange(uids_[index], Uid{}));
 }
 
 void Relations::clear() noexcept { uidSource_ = std::exchange(*this, {}).uidSource_; }
+
+void Relations::trim() {
+  links_.trim();
+  uids_.trim();
+  trimBuckets(byUid_);
+}
 
 }  // namespace ecs_detail
 

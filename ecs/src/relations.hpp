@@ -5,6 +5,7 @@
 
 #include <matchwood/ecs/random.hpp>
 
+#include "matchwood/support/sparse_array.hpp"
 #include "storage.hpp"
 
 namespace matchwood::ecs_detail {
@@ -18,31 +19,32 @@ class Relations {
     std::uint32_t lastChild = noIndex;
     std::uint32_t previous = noIndex;
     std::uint32_t next = noIndex;
+    friend bool operator==(const Links&, const Links&) = default;
   };
 
-  [[nodiscard]] Links linksAt(std::uint32_t index) const {
-    return index < links_.size() ? links_[index] : Links{};
-  }
+  [[nodiscard]] Links linksAt(std::uint32_t index) const { return links_.valueAt(index); }
   /// A parent of noIndex detaches. False, with nothing changed, if it would make a cycle.
   bool setParent(std::uint32_t child, std::uint32_t parent);
 
   [[nodiscard]] std::optional<Uid> uidAt(std::uint32_t index) const {
-    return index < uids_.size() && uids_[index] != Uid{} ? std::optional{uids_[index]} : std::nullopt;
+    const Uid uid = uids_.valueAt(index);
+    return uid != Uid{} ? std::optional{uid} : std::nullopt;
   }
   [[nodiscard]] std::uint32_t indexOf(Uid uid) const;
   Uid unusedUid();
   void setUid(std::uint32_t index, Uid uid);
-  void reseed(std::uint64_t seed) { uidSource_ = Random{seed}; }
+  void reseed(const Seed& seed) { uidSource_ = Random{seed}; }
 
   /// Drops the links and UID of an entity that has no children.
   void forget(std::uint32_t index) noexcept;
   void clear() noexcept;
+  void trim();
 
  private:
   void unlink(std::uint32_t index) noexcept;
 
-  std::vector<Links> links_;
-  std::vector<Uid> uids_;
+  SparseArray<Links> links_;
+  SparseArray<Uid> uids_;
   std::unordered_map<Uid, std::uint32_t> byUid_;
   Random uidSource_;
 };

@@ -8,6 +8,7 @@
 #include "lifecycle.hpp"
 #include "queries.hpp"
 #include "relations.hpp"
+#include "seeds.hpp"
 #include "systems.hpp"
 
 namespace matchwood::ecs_detail {
@@ -40,10 +41,19 @@ struct Scene : Storage {
     if (time.deltaMs != family->timestepMs || time.delta != seconds)
       time = {time.tick, family->timestepMs, seconds};
   }
+  /// Counts a tick. True once in every eight seconds of them.
+  bool trimIsDue() {
+    if (++ticksSinceTrim * family->timestepMs < 8000) return false;
+    ticksSinceTrim = 0;
+    return true;
+  }
+  /// Between its ticks: gives back the memory that a peak took.
+  void trim();
 
   // What a tick reads comes first, down to the start of `systems`.
   static constexpr std::size_t hotBytes = 640;
   std::uint32_t busy = 0;  // calls in progress, other than loops and hooks, that a transition must wait for
+  std::uint32_t ticksSinceTrim = 0;
   WorldState state = WorldState::Unloaded;
   bool watched = false;      // has ever had a removal hook, a change filter, a parent or a UID
   bool independent = false;  // last mounted without its parent
@@ -75,7 +85,8 @@ struct Scene : Storage {
   Failure failure;
 
   std::string name;
-  std::uint64_t seed = 0;
+  Seed seed;
+  ChildSeeds childSeeds;
   const char* sealAdvice = nullptr;  // set once it is sealed
   std::weak_ptr<World> self;
   std::list<Scene*>::iterator inGroup;

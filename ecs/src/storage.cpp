@@ -7,7 +7,6 @@ namespace ecs_detail {
 namespace {
 
 constexpr std::size_t maxTables = UINT16_MAX;
-constexpr std::size_t maxSlots = noIndex;
 
 inline bool watchesInsertion(const Scene& scene) {
   return scene.queries.tracking() || scene.group->hasMutationHooks;
@@ -42,7 +41,7 @@ Storage::Storage() {
   tables = tableList_.data();
 }
 
-inline const Scene& Storage::owner() const { return static_cast<const Scene&>(*this); }
+const Scene& Storage::owner() const { return static_cast<const Scene&>(*this); }
 
 void Storage::reserveRows(const Bundle& bundle, std::size_t count) {
   growSlots(count - std::min(count, slotCount - entityCount_));
@@ -167,19 +166,22 @@ void Storage::growTable(Table& table, std::size_t rows) {
   table.reserve(rows);
 }
 
-void Storage::growSlots(std::size_t count) {
-  if (count > maxSlots - slotCount) misuse({label(owner()), " cannot hold 2^32 entities"});
-  if (slotCount + count <= slotCapacity_) return;
-  const std::size_t wanted = std::max({slotCount + count, std::size_t{2} * slotCapacity_, std::size_t{16}});
-  const std::size_t capacity = std::min(wanted, maxSlots);
-  slots = static_cast<Slot*>(resizeBlock(slots, capacity * sizeof(Slot)));
-  slotCapacity_ = static_cast<std::uint32_t>(capacity);
+void Storage::trimTables() {
+  constexpr std::size_t fewTables = 32;  // past this many, queries should not have to pass the empty ones
+  const StructureLock lock{*this};
+  for (std::size_t index = 1; index < tableList_.size(); ++index) {
+    Table& each = table(index);
+    if (each.capacity <= 4 * std::size_t{each.size}) continue;
+    ++layout_;
+    each.size == 0 && tableList_.size() > fewTables ? each.release() : each.trim();
+  }
 }
 
 void Storage::releaseStorage() noexcept {
   lock();
   slotCount = slotCapacity_ = 0;
-  firstFree_ = noIndex;
+  firstFree_ = firstSpare_ = noIndex;
+  generationByRun_ = std::vector<std::uint16_t>{};
   lastEdge_ = nullptr;
   std::free(std::exchange(slots, nullptr));
   for (std::size_t index = 1; index < tableList_.size(); ++index) delete &table(index);

@@ -81,7 +81,7 @@ class Storage : public Directory {
   /// Makes sure that `takeSlot` will succeed.
   void prepareSlot() {
     if (firstFree_ == noIndex && slotCount == slotCapacity_) [[unlikely]] {
-      growSlots(1);
+      findSlot();
     }
   }
 
@@ -100,7 +100,8 @@ class Storage : public Directory {
   void freeSlot(std::uint32_t index) noexcept {
     Slot& slot = slots[index];
     slot.table = 0;
-    if (++slot.generation != UINT16_MAX) slot.row = std::exchange(firstFree_, index);
+    if (++slot.generation != UINT16_MAX)
+      slot.row = std::exchange(index < spareFrom_ ? firstFree_ : firstSpare_, index);
   }
 
   /// The edge that adds or removes a type, if this entity can go along it by `movePlain` as things stand.
@@ -166,6 +167,11 @@ class Storage : public Directory {
   void forgetEdges() noexcept;
   void dropAllRows() noexcept;
   void releaseStorage() noexcept;
+  /// Gives back the room of rows that are gone. References to components do not outlive this.
+  void trimTables();
+  /// Steers new entities to the lowest indices, and gives back the slots above the highest that is in use.
+  /// Recordings hash the ids that follow from this, so it is part of their format.
+  void trimSlots();
   void listMemory(MemoryList& out) const;
 
  private:
@@ -191,17 +197,29 @@ class Storage : public Directory {
   Edge& addEdge(Table& from, const ComponentType& type);
   void constructRequired(Table& table, const Table& from, TypeList given);
   void growTable(Table& table, std::size_t rows);
+  void findSlot();
   void growSlots(std::size_t count);
+  void resizeSlots(std::size_t capacity);
+  void freeSpareSlots() noexcept;
+  void restoreSlots() noexcept;
+  [[nodiscard]] std::uint32_t& endOfFreeList() noexcept;
 
   std::uint32_t locks_ = 0;
   std::uint64_t layout_ = 1;
   std::vector<TableView*> tableList_;  // owns them
   std::uint32_t slotCapacity_ = 0;
   std::uint32_t firstFree_ = noIndex;
+  // After a peak, free slots from this index on are in a list of their own, which is used last.
+  std::uint32_t spareFrom_ = noIndex;
+  std::uint32_t firstSpare_ = noIndex;
   std::size_t entityCount_ = 0;
   Edge* lastEdge_ = nullptr;  // changes come in runs, so this is tried before any table is looked at
   PointerMap<Table> tableByBundle_;
   PointerMap<Table> tableByArchetype_;
+  Entity highest_;  // at the last trim: while it lives, no more slots can be given back
+  // For each run of slots that was given back, the highest generation in it, so that no handle comes back to
+  // life.
+  std::vector<std::uint16_t> generationByRun_;
 };
 
 /// Refuses structural changes while the game's code runs in the middle of one.

@@ -130,6 +130,13 @@ void Systems::forgetEvents() {
   }
 }
 
+void Systems::trim() {
+  for (const auto& entry : entries_) {
+    entry->spec.body.runner->trim();
+    for (const RunnerBox& condition : entry->spec.conditions) condition.runner->trim();
+  }
+}
+
 void Systems::checkExists(const SystemSpec& spec, const std::string& name) const {
   if (removedNames_.contains(name) ||
       std::ranges::any_of(entries_, [&](auto& entry) { return entry->spec.name == name; })) {

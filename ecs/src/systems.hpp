@@ -42,6 +42,7 @@ class Systems {
   /// Readies the systems for another startup, dropping those that the last one registered.
   void rewind();
   void forgetEvents();
+  void trim();
   void clear() noexcept;
 
   [[nodiscard]] bool running() const { return running_; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "matchwood/support/trim.hpp"
+
 namespace matchwood::ecs_detail {
 namespace {
 
@@ -18,7 +20,7 @@ void freeColumn(const Column& column) noexcept {
   }
 }
 
-void growColumn(Column& column, std::size_t used, std::size_t rows) {
+void resizeColumn(Column& column, std::size_t used, std::size_t rows) {
   if (reallocates(*column.type)) {
     column.data = static_cast<std::byte*>(resizeBlock(column.data, rows * column.size));
     return;
@@ -76,8 +78,18 @@ void Table::reserve(std::size_t rows) {
   if (rows <= capacity) return;
   rows = std::min<std::size_t>(std::max({rows, std::size_t{2} * capacity, std::size_t{4}}), UINT32_MAX);
   entities = static_cast<Entity*>(resizeBlock(entities, rows * sizeof(Entity)));
-  for (Column& column : allColumns()) growColumn(column, size, rows);
+  for (Column& column : allColumns()) resizeColumn(column, size, rows);
   capacity = static_cast<std::uint32_t>(rows);
+}
+
+void Table::trim() {
+  std::size_t rowBytes = sizeof(Entity);
+  for (const Column& column : allColumns()) rowBytes += column.size;
+  if (!isOversized(capacity, size, rowBytes)) return;
+  if (size == 0) return release();
+  capacity = 2 * size;  // first, so that it is true of every array if one of them cannot be moved
+  entities = static_cast<Entity*>(resizeBlock(entities, capacity * sizeof(Entity)));
+  for (Column& column : allColumns()) resizeColumn(column, size, capacity);
 }
 
 void Table::forgetEdges() noexcept {

@@ -78,6 +78,8 @@ struct Table : TableView {
 
   /// If it throws, the rows are intact but may have moved.
   void reserve(std::size_t rows);
+  /// Gives back most of the room that its rows do not need. The rows may move.
+  void trim();
   /// Destroys every row and frees the arrays.
   void release() noexcept;
   void forgetEdges() noexcept;

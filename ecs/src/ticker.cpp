@@ -148,6 +148,7 @@ void tickScene(Scene& scene) {
   }
   ++scene.time.tick;
   scene.restoreTimestep();
+  if (!scene.group->isBranch && scene.trimIsDue()) scene.trim();
 }
 
 void reportFailure(const FailureHandler& handler, const SceneFailure& failure, Errors& unhandled) {

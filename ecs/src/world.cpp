@@ -20,17 +20,10 @@ std::shared_ptr<SceneGroup> makeFamily(const WorldOptions& options) {
   return group;
 }
 
-std::uint64_t seedFor(const Scene& parent, std::string_view name) {
-  std::uint64_t seed = Random{parent.seed}();
-  for (const char letter : name) seed = Random{seed ^ static_cast<unsigned char>(letter)}();
-  return seed;
-}
-
-void reseed(Scene& scene, std::uint64_t seed) {
+void reseed(Scene& scene, const Seed& seed) {
   scene.seed = seed;
   scene.random = Random{seed};
-  // Its own stream, so that asking for a UID does not change a match's luck.
-  scene.relations.reseed(Random{~seed}());
+  scene.relations.reseed(seedOfUids(seed));
 }
 
 }  // namespace
@@ -46,10 +39,25 @@ Scene::Scene(World& its, Scene* parentScene, std::string_view sceneName, const W
       name{sceneName} {
   restoreTimestep();
   packedName = packName(name.empty() ? label(*this) : name);
-  reseed(*this, options.seed.value_or(isRoot ? 0 : seedFor(*parent, name)));
+  reseed(*this, options.seed ? *options.seed
+                : isRoot     ? Seed{}
+                             : parent->childSeeds.next(parent->seed, name, parent->children.all().size()));
 }
 
 Scene::~Scene() = default;
+
+void Scene::trim() {
+  if (disposed() || locked() || busy != 0 || systems.running()) return;
+  trimTables();
+  // Version 1 recordings, which alone have such seeds, expect the ids that a scene gave before it was
+  // trimmed.
+  if (seed.kind() != Seed::Kind::SplitMix) trimSlots();
+  relations.trim();
+  queries.trim();
+  systems.trim();
+  hooks.trim();
+  for (JobQueue* queue : {&queueOf(commands), &queueOf(events), &outbox}) queue->trim();
+}
 
 std::shared_ptr<World> Scene::makeChild(std::string_view childName, const WorldOptions& options,
                                         std::shared_ptr<SceneGroup> childGroup) {
@@ -256,11 +264,12 @@ World* World::parent() const {
 }
 
 double World::fixedTimestepMs() const { return scene_->family->timestepMs; }
-std::uint64_t World::seed() const { return reached(directory_).seed; }
+Seed World::seed() const { return reached(directory_).seed; }
 
-void World::setSeed(std::uint64_t seed) {
+void World::setSeed(const Seed& seed) {
   checkConfigurable("setSeed");
   reseed(*scene_, seed);
+  scene_->childSeeds = {};
 }
 
 std::string World::toString() const { return "Matchwood ECS - version " MATCHWOOD_VERSION_TEXT; }

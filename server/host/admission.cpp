@@ -50,8 +50,7 @@ Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matc
       leaves_(leaves),
       jobs_(jobs),
       ticks_(ticks),
-      authenticator_(context),
-      seeds_(context.options.seed.value_or(0)) {}
+      authenticator_(context) {}
 
 void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
   const JoinOptions options = request.options;
@@ -190,9 +189,9 @@ Outcome<MatchSlot*> Admission::add(Listing listing, Properties data, bool isPriv
   while (isPrivate && (listing.code.empty() || matchmaker_.withCode(listing.code))) {
     listing.code = normalizeCode(context_.fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
   }
-  // `Random` can be run backwards, so seeds from one stream would let a player work out every other match's.
-  const std::uint64_t seed = context_.options.seed ? seeds_() : randomWord();
-  MatchSetup setup{listing.id, listing.type->name, seed, listing.options, std::move(data), listing.code};
+  const Seed secret = context_.secrets.ofNextMatch();
+  MatchSetup setup{listing.id,      listing.type->name, secret.number(), listing.options,
+                   std::move(data), listing.code,       secret,          context_.secrets.ofRoot()};
   return &matches_.add(std::move(setup), std::move(listing), ticks_);
 }
 

@@ -65,7 +65,6 @@ class Admission {
   const Jobs& jobs_;
   const Cadence& ticks_;
   Authenticator authenticator_;
-  Random seeds_;
   std::size_t parked_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // What every part of a host reads: the game, the options and the time. They also count into it.
 #pragma once
 
+#include "host/world_secrets.hpp"
 #include "matchwood/server/game.hpp"
 #include "matchwood/server/host.hpp"
 #include "session/scratch.hpp"
@@ -32,6 +33,7 @@ struct HostContext {
   std::string fleetTag;  ///< Empty outside a fleet.
   std::optional<Instant> drainDeadline;
   HostStats stats;
+  WorldSecrets secrets{options.seed};
 
   void count(Count kind) { ++stats.counts[kind]; }
   /// Moves a thread's counts into the totals.

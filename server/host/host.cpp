@@ -26,7 +26,7 @@ struct Host::State {
   HostContext context;
   Cadence ticks{context.now, context.timestep};
   Jobs jobs{context.options.jobThreads, context.options.onJobThread};
-  std::unique_ptr<World> root = makeRoot(context.game);
+  std::unique_ptr<World> root = makeRoot(context.game, context.secrets.ofRoot());
   Trunk trunk{*root, context.options.hangTimeout * 9 / 10,
               [this](Callback<void()> wait) { context.options.runTurn(std::ref(wait)); }};
   Claims claims;

@@ -9,7 +9,7 @@ MatchSlot::MatchSlot(HostContext& context, Trunk& trunk, RepairLog& repairs, Mat
     : number(given),
       setup(std::move(from)),
       rules(context.game.matchType(setup.type)->rules),
-      branch(trunk, setup.id, {.seed = setup.seed}, [this] { disposeAsked = true; }),
+      branch(trunk, setup.id, {.seed = setup.secret}, [this] { disposeAsked = true; }),
       match(std::make_unique<HostedMatch>(context.game, context.options, repairs, branch, setup,
                                           static_cast<std::uint64_t>(number))),
       pacer({firstTick, context.timestep}, rules.snapshotInterval) {}

@@ -34,7 +34,7 @@ ByteSpan encode(const Header& header);
 ByteSpan encode(const Aftermath& previous, const TickRecord& record);
 
 /// These throw RecordingError. They check the encoding, and not whether the contents make sense.
-Header decodeHeader(ByteSpan frame);
+Header decodeHeader(ByteSpan frame, std::uint8_t version);
 void decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record);
 
 }  // namespace matchwood::recording

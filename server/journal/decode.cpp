@@ -152,13 +152,19 @@ void decodeValues(const fb::Tick& from, TickRecord& record) {
 
 }  // namespace
 
-Header decodeHeader(ByteSpan frame) {
+Header decodeHeader(ByteSpan frame, std::uint8_t version) {
   const auto& from = verified<fb::Header>(frame);
+  const auto seed = [version](const fb::Secret* key, std::uint64_t inVersion1) -> Seed {
+    if (version == 1) return {Seed::Kind::SplitMix, {inVersion1}};
+    if (!key) damaged("its header has no seed");
+    return {Seed::Kind::Secret, {key->key0(), key->key1(), key->key2(), key->key3()}};
+  };
   Decoder read{frame};
   return {read.text(from.game()),
           from.ticks_per_second(),
           {read.text(from.id()), read.text(from.type()), from.seed(), read.properties(from.options()),
-           read.properties(from.data()), std::string(from.code_length(), 'X')},
+           read.properties(from.data()), std::string(from.code_length(), 'X'),
+           seed(from.secret(), from.seed()), seed(from.root_secret(), 0)},
           read.shapes(from.inputs()),
           read.shapes(from.messages()),
           read.shapes(from.parts())};

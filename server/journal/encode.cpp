@@ -24,7 +24,9 @@ class Encoder {
                            static_cast<std::uint8_t>(setup.code.size()),
                            shapes(from.inputs),
                            shapes(from.messages),
-                           shapes(from.parts)};
+                           shapes(from.parts),
+                           secret(setup.secret),
+                           secret(setup.rootSecret)};
     return finish(std::apply([this](auto... fields) { return fb::CreateHeader(out_, fields...); }, parts));
   }
 
@@ -104,6 +106,11 @@ class Encoder {
     return fb::CreateEvent(out_, flat.kind, static_cast<std::uint32_t>(flat.player), who,
                            static_cast<std::uint8_t>(flat.reason), flat.number, flat.flag, name, body,
                            flat.type, flat.request, flat.firstWord);
+  }
+
+  Offset<fb::Secret> secret(const Seed& from) {
+    const Seed::Words& key = from.words();
+    return fb::CreateSecret(out_, key[0], key[1], key[2], key[3]);
   }
 
   Offset<fb::Person> person(const PlayerInfo& from) {

@@ -16,7 +16,7 @@ namespace matchwood::recording {
 
 using ByteSpan = std::span<const std::uint8_t>;
 
-inline constexpr std::uint8_t formatVersion = 1;
+inline constexpr std::uint8_t formatVersion = 2;
 inline constexpr std::array<std::uint8_t, 8> fileStart{'M', 'W', 'R', 'E', 'C', '\r', '\n', formatVersion};
 inline constexpr std::size_t maxFrameBytes = std::size_t{16} << 20U;
 
@@ -35,15 +35,27 @@ class FrameReader {
  public:
   explicit FrameReader(const std::filesystem::path& file);
 
-  /// The next body, valid until the next call. Nothing at the end, or where the file was cut.
+  [[nodiscard]] std::uint8_t version() const { return version_; }
+
+  /// The next body, valid until the next call. Nothing at the end, where the file was cut, or where its tail
+  /// is damaged. Damage further in throws.
   std::optional<ByteSpan> next();
+  /// Where the first frame of a damaged tail starts, once `next` has reached it.
+  [[nodiscard]] std::optional<std::uint64_t> damagedAt() const { return damagedAt_; }
 
  private:
+  enum class Frame : std::uint8_t { Intact, Cut, Damaged };
+
   bool read(std::span<std::uint8_t> into);
+  void seek(std::uint64_t offset);
+  Frame readFrame();
+  bool isTail(std::uint64_t damage);
 
   std::ifstream in_;
   std::uint64_t left_ = 0;
   std::uint64_t offset_ = 0;
+  std::uint8_t version_ = 0;
+  std::optional<std::uint64_t> damagedAt_;
   std::vector<std::uint8_t> body_;
 };
 

@@ -18,8 +18,9 @@ namespace {
 
 Reader::Reader(const Game& game, const std::filesystem::path& file) : game_(&game), frames_(file) {
   const std::optional<ByteSpan> first = frames_.next();
+  if (!first && frames_.damagedAt()) damaged("its header fails its check");
   if (!first) throw RecordingError{"the recording was cut short inside its header"};
-  header_ = decodeHeader(*first);
+  header_ = decodeHeader(*first, frames_.version());
   if (header_.game != game.name()) {
     throw RecordingError{
         fmt::format("it is a recording of the game {:?}, and this is {:?}", header_.game, game.name())};

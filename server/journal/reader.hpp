@@ -21,6 +21,7 @@ class Reader {
   [[nodiscard]] const Aftermath& previous() const { return previous_; }
   /// Its messages are numbered as in this build. Its tick is 0 in the frame that ends the recording.
   [[nodiscard]] const TickRecord& record() const { return record_; }
+  [[nodiscard]] std::optional<std::uint64_t> damagedAt() const { return frames_.damagedAt(); }
   /// Set from the match's last record on.
   [[nodiscard]] std::optional<EndReason> closed() const { return closed_; }
 

@@ -108,12 +108,15 @@ ReplayReport replayFile(const Game& game, const std::filesystem::path& file,
   recording::Reader reader{game, file};
   recording::Comparison comparison{game, reader.header().parts};
   ReplayReport report{.setup = reader.header().setup, .uncompared = comparison.uncompared};
+  const bool splitMix = report.setup.secret.kind() == Seed::Kind::SplitMix;
+  const NumberedSeedsAre asRecorded{splitMix ? Seed::Kind::SplitMix : Seed::Kind::Chosen};
   std::optional<Replay> replay;
   if (!recording::survives(report, [&] { replay.emplace(game, report.setup); })) return report;
 
   // Only the set-up knows the match's input type. No tick runs until the whole file has passed.
   recording::Reader check{game, file};
   while (check.next(replay->inputType())) report.complete = check.closed().has_value();
+  report.damagedAt = check.damagedAt();
 
   recording::run(*replay, reader, comparison, report, afterTick);
   return report;
@@ -123,6 +126,11 @@ std::string describe(const ReplayReport& report) {
   std::string text = fmt::format("Match {:?}, of type {:?}\n", report.setup.id, report.setup.type);
   if (!report.uncompared.empty()) {
     text += fmt::format("Not compared, since the declarations have changed: {}\n", report.uncompared);
+  }
+  if (report.damagedAt) {
+    text +=
+        fmt::format("The file is damaged from byte {}, as after a power cut, and is replayed up to there\n",
+                    *report.damagedAt);
   }
   return text + recording::verdictOf(report) + '\n';
 }

@@ -134,7 +134,10 @@ void StateHasher::hash(World& world, std::vector<std::uint32_t>& hashes) const {
   world.query<>().chunks([&](std::span<const Entity> entities) { alive += sumPresence(entities); });
   hashes.push_back(static_cast<std::uint32_t>(alive));
 
-  const std::uint64_t state = world.random().state();
+  // The state of SplitMix64, which version 1 hashed. It tells two places in the cipher's stream apart as
+  // well.
+  const auto [seed, draws] = world.random().state();
+  const std::uint64_t state = seed.words()[0] + draws * 0x9E3779B97F4A7C15U;
   HashSink random{randomState()};
   random.take({}, &state, 0);
   hashes.push_back(static_cast<std::uint32_t>(random.total));

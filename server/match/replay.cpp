@@ -5,9 +5,9 @@ namespace matchwood {
 
 struct Replay::State {
   State(const Game& game, const MatchSetup& setup)
-      : root(hosting::makeRoot(game)),
+      : root(hosting::makeRoot(game, setup.rootSecret)),
         trunk(*root, {}),
-        branch(trunk, setup.id, {.seed = setup.seed}, [] {}),
+        branch(trunk, setup.id, {.seed = setup.secret}, [] {}),
         simulation(game, branch, setup) {}
 
   /// The scene goes first, since its hooks may still use the match.

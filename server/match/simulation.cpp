@@ -38,8 +38,9 @@ class RecordRefs final : public EntityRefs {
 
 }  // namespace
 
-std::unique_ptr<World> makeRoot(const Game& game) {
-  auto root = std::make_unique<World>(WorldOptions{.fixedTimestepMs = 1000.0 / game.ticksPerSecond()});
+std::unique_ptr<World> makeRoot(const Game& game, const Seed& seed) {
+  auto root =
+      std::make_unique<World>(WorldOptions{.fixedTimestepMs = 1000.0 / game.ticksPerSecond(), .seed = seed});
   for (const auto& hook : game.declared().startHooks) hook(*root);
   root->mount().check();
   return root;

@@ -12,7 +12,7 @@
 namespace matchwood::hosting {
 
 /// The world that a game's matches are scenes of, mounted.
-std::unique_ptr<World> makeRoot(const Game& game);
+std::unique_ptr<World> makeRoot(const Game& game, const Seed& seed);
 
 /// Takes what the game says about who sees what, and names entities for its messages.
 class ViewControl {

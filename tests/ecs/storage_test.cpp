@@ -269,15 +269,4 @@ TEST_F(Storage, UidsComeFromTheScenesSeedAlone) {
   EXPECT_NE(uidWithSeed(1), uidWithSeed(2));
 }
 
-TEST(RandomSource, GivesSplitMix64AndKeepsToItsRanges) {
-  Random random{0};
-  EXPECT_EQ(random(), 0xE220A8397B1DCDAFU);
-  std::array<int, 3> counts{};
-  for (int i = 0; i < 3000; ++i) ++counts.at(random.integer(-1, 1) + 1);
-  for (const int count : counts) EXPECT_NEAR(count, 1000, 100);
-  EXPECT_NEAR(random.uniform(10, 11), 10.5, 0.5);
-  EXPECT_NE(random.integer(INT64_MIN, INT64_MAX), random.integer(INT64_MIN, INT64_MAX));
-  EXPECT_REFUSED(random.integer(2, 1), "below");
-}
-
 }  // namespace matchwood::ecs_test

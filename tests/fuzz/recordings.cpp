@@ -19,7 +19,7 @@ Buffer withoutHashes(const std::filesystem::path& file) {
   Buffer seed;
   addStep(seed, FileStep::Raw, recording::fileStart);
   recording::FrameReader frames{file};
-  recording::Header header = recording::decodeHeader(frames.next().value());
+  recording::Header header = recording::decodeHeader(frames.next().value(), frames.version());
   header.parts.clear();
   addStep(seed, FileStep::Frame, recording::encode(header));
 

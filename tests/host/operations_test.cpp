@@ -27,27 +27,36 @@ TEST_F(Isolation, ASystemThatThrowsEndsItsMatchAloneAndTheLogHasTheDetails) {
   EXPECT_EQ(join("cy", {.match = "bomb"}).state(), ClientState::Playing);
 }
 
-/// Whether a player who has found one match's seed can tell the next match's, by running `Random` backwards.
-bool nextSeedFollows(std::optional<std::uint64_t> hostSeed) {
+/// The seeds of the root and of two matches.
+std::vector<mw::Seed::Words> secretsOfAHost(std::optional<std::uint64_t> hostSeed) {
   struct : mw::transport::DatagramSink {
     void send(const mw::transport::Datagram& /*datagram*/) override {}
   } sink;
-  std::vector<std::uint64_t> seeds;
+  std::vector<mw::Seed::Words> secrets;
+  const auto note = [&](mw::World& world) {
+    EXPECT_EQ(world.seed().kind(), mw::Seed::Kind::Secret);
+    secrets.push_back(world.seed().words());
+  };
   mw::Game game{"seeds"};
-  game.match("seeds", {}, [&](mw::Match& match) { seeds.push_back(match.setup().seed); });
+  game.onStart(note);
+  game.match("seeds", {}, [&](mw::Match& match) {
+    note(match.world());
+    EXPECT_EQ(std::ranges::count(secrets.back(), match.setup().seed), 0);
+  });
   const auto address = mw::transport::Address::v4({127, 0, 0, 1}, 1);
   mw::Host host{game, {.publicAddresses = {address}, .seed = hostSeed}, &sink, {}};
   EXPECT_TRUE(host.create({.match = "seeds"}, {}) && host.create({.match = "seeds"}, {}));
-
-  const auto unshift = [](std::uint64_t bits, unsigned by) { return bits ^ (bits >> by) ^ (bits >> 2 * by); };
-  const std::uint64_t state =
-      unshift(unshift(unshift(seeds.at(0), 31) * 0x319642B2D24D8EC3U, 27) * 0x96DE1B173F119089U, 30);
-  return mw::Random{state}() == seeds.at(1);
+  return secrets;
 }
 
-TEST_F(Isolation, OneMatchsSeedDoesNotGiveAwayAnothersUnlessATestFixesThem) {
-  EXPECT_TRUE(nextSeedFollows(1));
-  EXPECT_FALSE(nextSeedFollows(std::nullopt));
+TEST_F(Isolation, EachWorldHas256SecretBitsOfItsOwnWhichOnlyATestCanRepeat) {
+  EXPECT_EQ(secretsOfAHost(1), secretsOfAHost(1));
+  std::set<std::uint64_t> words;
+  for (int host = 0; host < 2; ++host) {
+    for (const mw::Seed::Words& secret : secretsOfAHost(std::nullopt))
+      words.insert(secret.begin(), secret.end());
+  }
+  EXPECT_EQ(words.size(), 2U * 3 * 4);
 }
 
 TEST_F(Isolation, WhereverTheGameThrowsEachPlayerWhoJoinedLeavesOnce) {

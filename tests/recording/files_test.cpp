@@ -41,6 +41,13 @@ struct RecordingFiles : WithFolder {
     return forged;
   }
 
+  /// Frame 0 is the header.
+  [[nodiscard]] std::size_t endOf(std::size_t frame) const {
+    std::size_t end = recording::fileStart.size();
+    for (std::size_t each = 0; each <= frame; ++each) end += framed(frames.at(each)).size();
+    return end;
+  }
+
   const mw::Game game = makeGame();
   const fs::path file = record(8);
   const std::string bytes = readAll(file);
@@ -61,10 +68,10 @@ TEST_F(RecordingFiles, ACutFileReplaysUpToTheCut) {
   EXPECT_THAT(refusal(bytes.substr(0, header - 1)), HasSubstr("cut short inside its header"));
 }
 
-TEST_F(RecordingFiles, AFlippedBitAnywhereIsRefusedBeforeATickRuns) {
+TEST_F(RecordingFiles, AFlippedBitBeforeTheLastFrameIsRefusedBeforeATickRuns) {
   int ticks = 0;
   const mw::Game counting = makeGame({.eachTick = [&](mw::Match&) { ++ticks; }});
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
+  for (std::size_t at = 0; at < endOf(frames.size() - 2); at += 3) {
     std::string copy = bytes;
     copy[at] = static_cast<char>(copy[at] ^ 1 << at % 8);
     ASSERT_NE(refusal(copy, &counting), "") << at;
@@ -72,12 +79,34 @@ TEST_F(RecordingFiles, AFlippedBitAnywhereIsRefusedBeforeATickRuns) {
   EXPECT_EQ(ticks, 0);
 }
 
+TEST_F(RecordingFiles, ADamagedTailIsReplayedUpToTheDamageAndTheReportSaysSo) {
+  mw::Random random{1};
+  std::string noise(4096, 0);
+  for (char& byte : noise) byte = static_cast<char>(random());
+  const std::string zeros(4096, 0);
+  // The last has a hole, with frames behind it that the disk stored sooner.
+  for (const std::string& tail : {zeros, noise, std::string(4096, '\xFF'), zeros + bytes.substr(endOf(6))}) {
+    for (std::size_t whole = 0; whole + 1 < frames.size(); ++whole) {
+      for (const std::size_t into : {0, 3, 8, 13}) {
+        const auto report = replay(bytes.substr(0, endOf(whole) + into) + tail, game);
+        ASSERT_EQ(report.result, Result::Agreed);
+        ASSERT_EQ(report.ticks, whole);
+        ASSERT_EQ(report.damagedAt, endOf(whole));
+        ASSERT_THAT(describe(report), HasSubstr("damaged from byte " + std::to_string(endOf(whole))));
+      }
+    }
+  }
+  EXPECT_TRUE(replay(bytes + zeros, game).complete);
+  EXPECT_FALSE(replay(bytes, game).damagedAt);
+  EXPECT_THAT(refusal(bytes.substr(0, 40) + zeros), HasSubstr("its header fails its check"));
+}
+
 TEST_F(RecordingFiles, AFileFromElsewhereIsRefusedWithTheCause) {
   EXPECT_THAT(refusal(""), HasSubstr("not a Matchwood recording"));
   EXPECT_THAT(refusal("x,y\n1,2\n3,4\n"), HasSubstr("not a Matchwood recording"));
   std::string newer = bytes;
-  newer[recording::fileStart.size() - 1] = 2;
-  EXPECT_THAT(refusal(newer), HasSubstr("format version 2"));
+  newer[recording::fileStart.size() - 1] = 3;
+  EXPECT_THAT(refusal(newer), HasSubstr("format version 3"));
 
   const auto refusalBy = [&](const mw::Game& other) { return refusal(bytes, &other); };
   EXPECT_THAT(refusalBy(makeGame({.name = "chess"})),
@@ -115,7 +144,7 @@ TEST_F(RecordingFiles, ARecordThatNoHostCouldMakeIsRefused) {
       {{{1, {}, {}, {}, {{mw::NetId{2}}, {mw::NetId{1}}}}}, "out of order"}};
   for (const auto& [records, cause] : cases) EXPECT_THAT(refusal(forge(records)), HasSubstr(cause));
   EXPECT_THAT(refusal(forge({{1}}, {.changed = {{99, 0}}})), HasSubstr("unknown part"));
-  EXPECT_THAT(refusal(forge({}) + std::string("\0\0\0\x7f\xff\xff\xff\x80\0\0\0\0", 12)),
+  EXPECT_THAT(refusal(forge({}) + std::string("\0\0\0\x7f\xff\xff\xff\x80\0\0\0\0", 12) + framed(frames[1])),
               HasSubstr("fails its check"));
 }
 

@@ -1,4 +1,4 @@
-#include "recording/quarry.hpp"
+#include "recording/lottery.hpp"
 
 namespace quarry {
 namespace {
@@ -145,6 +145,22 @@ TEST(RecordingFormat, VersionOneStillReplays) {
   EXPECT_EQ(report.ticks, 362U);
   EXPECT_EQ(report.setup.options.at("map"), "pit");
 }
+
+void expectLotteryToAgree(const fs::path& file) {
+  const auto report = mw::replayFile(makeLottery(), file);
+  EXPECT_EQ(report.result, Result::Agreed) << describe(report);
+  EXPECT_THAT(report.uncompared, ElementsAre());
+  EXPECT_TRUE(report.complete);
+  EXPECT_GT(report.ticks, lotteryTicks);
+}
+
+TEST(RecordingFormat, VersionOneDrawsWhatItDrewFromEverySource) {
+  expectLotteryToAgree(FIXTURES "/lottery_v1.mwrec");
+}
+
+using RecordedChance = WithFolder;
+
+TEST_F(RecordedChance, ReplaysFromEverySource) { expectLotteryToAgree(fileOf(recordLottery(folder))); }
 
 }  // namespace
 }  // namespace quarry

@@ -21,5 +21,4 @@ if(TARGET tracks-bench)
 endif()
 
 matchwood_test(saving SOURCES scene_serializer_test.cpp LIBRARIES matchwood::replication)
-target_compile_definitions(saving-tests PRIVATE
-  MATCHWOOD_SCENE_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/scene_v1.mwscene")
+target_compile_definitions(saving-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

@@ -1,5 +1,6 @@
 #include "matchwood/replication/scene_serializer.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <iterator>
@@ -71,7 +72,7 @@ struct Saving {
     return found;
   }
 
-  /// What fixtures/scene_v1.mwscene holds.
+  /// What the fixtures hold. That of version 1 has SplitMix64, at 99.
   void populate() {
     const Entity gone = world.spawn();
     const Entity port = world.spawn(Name{"port"}, Marked{});
@@ -90,7 +91,7 @@ struct Saving {
     world.despawn(gone);
     world.restoreUid(port, Uid{77});
     world.bindResource(Score{12, ship});
-    world.random() = Random{99};
+    world.random() = Random{Random::State{99, 3}};
   }
 
   void expectPopulated() {
@@ -111,7 +112,6 @@ struct Saving {
     EXPECT_EQ(world.findByUid(Uid{77}), port);
     EXPECT_EQ(world.get<Score>().points, 12);
     EXPECT_EQ(world.get<Score>().leader, named("ship"));
-    EXPECT_EQ(world.random().state(), 99U);
   }
 
   ecs_test::Log log;
@@ -124,18 +124,71 @@ Bytes populatedFile() {
   return source.serializer().save();
 }
 
+Bytes fixture(int version) {
+  std::ifstream file{FIXTURES "/scene_v" + std::to_string(version) + ".mwscene", std::ios::binary};
+  return {std::istreambuf_iterator<char>{file}, {}};
+}
+
+TEST(TMP, W) {
+  auto b = populatedFile();
+  std::ofstream{FIXTURES "/scene_v2.mwscene", std::ios::binary}.write((const char*)b.data(), b.size());
+}
 class SavedScene : public testing::Test, protected Saving {};
 
 TEST_F(SavedScene, ComesBackAtFullPrecisionWithItsReferences) {
   serializer().load(populatedFile());
   expectPopulated();
   EXPECT_EQ(world.get<Ship>(named("ship")).unsaved, 0);
+  EXPECT_EQ(world.random().state(), (Random::State{99, 3}));
 }
 
 TEST_F(SavedScene, OfFormatVersion1StillLoads) {
-  std::ifstream file{MATCHWOOD_SCENE_FIXTURE, std::ios::binary};
-  serializer().load(Bytes(std::istreambuf_iterator<char>{file}, {}));
+  serializer().load(fixture(1));
   expectPopulated();
+  serializer().load(serializer().save());
+  EXPECT_EQ(world.random()(), 0x42F3A9364C476BE3U);  // what that release drew next
+}
+
+TEST_F(SavedScene, OfFormatVersion2StillLoads) {
+  serializer().load(fixture(2));
+  expectPopulated();
+  EXPECT_EQ(world.random()(), (Random{Random::State{99, 3}}()));
+}
+
+const Seed secret{Seed::Kind::Secret, {0x1122334455667788U, 2, 3, 4}};
+
+TEST_F(SavedScene, LeavesASecretSourceAsItIsSoThatMatchesOnOneLevelDiffer) {
+  world.setSeed(secret);
+  for (const Bytes& level : {fixture(1), fixture(2)}) {
+    world.random()();
+    const Random::State before = world.random().state();
+    serializer().load(level);
+    expectPopulated();
+    EXPECT_EQ(world.random().state(), before);
+  }
+}
+
+TEST_F(SavedScene, HoldsASecretSourceOnlyIfTheGameAsks) {
+  world.setSeed(secret);
+  const Bytes firstWord{0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11};
+  const Bytes without = serializer().save();
+  EXPECT_TRUE(std::ranges::search(without, firstWord).empty());
+
+  serializer().includeRandom();
+  const Bytes with = serializer().save();
+  EXPECT_FALSE(std::ranges::search(with, firstWord).empty());
+  const std::uint64_t first = world.random()();
+  serializer().load(without);
+  EXPECT_NE(world.random()(), first);
+  serializer().load(with);
+  EXPECT_EQ(world.random()(), first);
+}
+
+TEST_F(SavedScene, OfFormatVersion1NeverPutsSplitMixIntoASceneWithSecrets) {
+  world.setSeed(secret);
+  serializer().includeRandom();
+  serializer().load(fixture(1));
+  EXPECT_EQ(world.random()(), Random{99}());
 }
 
 TEST_F(SavedScene, ReplacesWhatIsThereAsATeardown) {
@@ -240,7 +293,7 @@ TEST_F(SavedScene, FromANewerReleaseNamesBothVersions) {
   Bytes bytes = populatedFile();
   Envelope envelope{bytes};
   envelope.at<std::uint32_t>(envelope.fieldAt(0)) = 9;
-  EXPECT_REFUSED(serializer().load(bytes), "version 9", "version 1");
+  EXPECT_REFUSED(serializer().load(bytes), "version 9", "versions 1 to 2");
 }
 
 TEST_F(SavedScene, WithAGoodChecksumAndBadContentsIsRefusedOrLoadsWhole) {

@@ -6,7 +6,7 @@
 
 namespace matchwood::saving {
 
-constexpr std::uint32_t formatVersion = 1;
+constexpr std::uint32_t formatVersion = 2;
 
 /// Where each object, or each object's member, begins.
 using Places = std::vector<std::byte*>;
@@ -17,6 +17,7 @@ struct Plan {
   std::vector<const RegisteredType*> resources;
   std::set<const void*> skipped;
   std::set<std::string> retired;  ///< What a file may have, and is then dropped.
+  bool coversRandom = false;
 };
 
 std::uint64_t checksumOf(std::span<const std::uint8_t> bytes);

@@ -9,8 +9,12 @@ namespace matchwood {
 namespace saving {
 namespace {
 
-/// The verified scene inside a file, copied so that it is aligned.
-std::vector<std::uint8_t> openFile(std::span<const std::uint8_t> bytes) {
+struct OpenFile {
+  std::uint32_t version;
+  std::vector<std::uint8_t> scene;  ///< Verified, and copied so that it is aligned.
+};
+
+OpenFile openFile(std::span<const std::uint8_t> bytes) {
   if (bytes.size() < 8 || !saved::FileBufferHasIdentifier(bytes.data()))
     throw SceneFileError{"This is not a saved scene"};
   if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) refuseDamaged("it is larger than any that can be saved");
@@ -18,15 +22,15 @@ std::vector<std::uint8_t> openFile(std::span<const std::uint8_t> bytes) {
   flatbuffers::Verifier outer{aligned.data(), aligned.size()};
   if (!saved::VerifyFileBuffer(outer)) refuseDamaged("it is cut short or malformed");
   const saved::File& file = *saved::GetFile(aligned.data());
-  if (file.version() != formatVersion) {
+  if (file.version() == 0 || file.version() > formatVersion) {
     throw SceneFileError{"The saved scene has format version " + std::to_string(file.version()) +
-                         ", and this release reads version " + std::to_string(formatVersion)};
+                         ", and this release reads versions 1 to " + std::to_string(formatVersion)};
   }
   std::vector<std::uint8_t> scene(file.scene()->data(), file.scene()->data() + file.scene()->size());
   if (checksumOf(scene) != file.checksum()) refuseDamaged("its checksum is wrong");
   flatbuffers::Verifier inner{scene.data(), scene.size()};
   if (!inner.VerifyBuffer<saved::Scene>(nullptr)) refuseDamaged("it is malformed");
-  return scene;
+  return {file.version(), std::move(scene)};
 }
 
 /// Value-initialized objects of a declared type.
@@ -47,12 +51,14 @@ class SceneLoader {
   SceneLoader(World& world, const Plan& plan, std::span<const std::uint8_t> bytes)
       : world_{world},
         plan_{plan},
-        bytes_{openFile(bytes)},
-        scene_{*flatbuffers::GetRoot<saved::Scene>(bytes_.data())},
+        file_{openFile(bytes)},
+        scene_{*flatbuffers::GetRoot<saved::Scene>(file_.scene.data())},
         entities_(scene_.uids()->size()) {
     checkUids();
     checkFamilies();
     checkValues();
+    if (scene_.random() && Seed::Kind{scene_.random()->kind()} > Seed::Kind::SplitMix)
+      refuseDamaged("its random source is of an unknown kind");
   }
 
   void replace() {
@@ -61,7 +67,7 @@ class SceneLoader {
     for (const RegisteredType* resource : plan_.resources) {
       if (isOwned(world_, *resource)) resetFields(*resource);
     }
-    world_.random() = Random{scene_.random()};
+    if (plan_.coversRandom) restoreRandom();
     merge();
   }
 
@@ -84,6 +90,22 @@ class SceneLoader {
   }
 
  private:
+  void restoreRandom() {
+    Random::State state;
+    if (file_.version == 1) {
+      state.seed = {Seed::Kind::SplitMix, {scene_.split_mix()}};
+    } else if (const saved::Source* from = scene_.random()) {
+      state = {{Seed::Kind{from->kind()}, {from->key0(), from->key1(), from->key2(), from->key3()}},
+               from->draws()};
+    } else {
+      return;
+    }
+    // One draw of SplitMix gives away all the others, so where there are secrets it only keys the cipher.
+    if (state.seed.kind() == Seed::Kind::SplitMix && world_.seed().kind() == Seed::Kind::Secret)
+      state.seed = {Seed::Kind::Secret, state.seed.words()};
+    world_.random() = Random{state};
+  }
+
   void checkUids() const {
     checkAligned(*scene_.uids());
     std::unordered_set<std::uint64_t> seen;
@@ -199,14 +221,14 @@ class SceneLoader {
     }
   }
 
-  [[nodiscard]] ColumnReader reader() const { return {entities_, plan_.retired, bytes_.size()}; }
+  [[nodiscard]] ColumnReader reader() const { return {entities_, plan_.retired, file_.scene.size()}; }
   std::byte* placeOf(const RegisteredType& resource) {
     return static_cast<std::byte*>(resource.access->get(world_, resource.boundAs));
   }
 
   World& world_;
   const Plan& plan_;
-  std::vector<std::uint8_t> bytes_;
+  OpenFile file_;
   const saved::Scene& scene_;
   std::vector<Entity> entities_;
   std::vector<std::pair<const RegisteredType*, const saved::Component*>> components_;

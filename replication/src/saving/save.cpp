@@ -80,12 +80,20 @@ class SceneWriter {
     const auto components = writeComponents();
     const auto resources = writeResources();
     listFamilies();
-    builder_.Finish(saved::CreateSceneDirect(builder_, &uids, &components, &resources, &children_, &parents_,
-                                             world_.random().state()));
+    const auto random = plan_.coversRandom ? writeRandom() : 0;
+    builder_.Finish(
+        saved::CreateSceneDirect(builder_, &uids, &components, &resources, &children_, &parents_, 0, random));
     return {builder_.GetBufferPointer(), builder_.GetSize()};
   }
 
  private:
+  flatbuffers::Offset<saved::Source> writeRandom() {
+    const Random::State state = world_.random().state();
+    const Seed::Words& key = state.seed.words();
+    return saved::CreateSource(builder_, static_cast<std::uint8_t>(state.seed.kind()), key[0], key[1], key[2],
+                               key[3], state.draws);
+  }
+
   std::vector<flatbuffers::Offset<saved::Component>> writeComponents() {
     std::vector<flatbuffers::Offset<saved::Component>> written;
     for (const RegisteredType* component : plan_.components) {
@@ -157,7 +165,9 @@ void SceneSerializer::add(RegisteredType type, bool isEmpty) {
 }
 
 saving::Plan SceneSerializer::plan() const {
-  saving::Plan plan{.skipped = skipped_, .retired = retired_};
+  saving::Plan plan{.skipped = skipped_,
+                    .retired = retired_,
+                    .coversRandom = includesRandom_ || world_->seed().kind() != Seed::Kind::Secret};
   for (std::size_t index = 0; index < types_.all().size(); ++index) {
     const RegisteredType& type = types_.all()[index];
     if (index < typesOfGame_ && skipped_.contains(type.access->key)) {

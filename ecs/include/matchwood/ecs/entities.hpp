@@ -1,7 +1,8 @@
 // Entities: one scene's entities and their components. A World is one, so these calls are made on it.
 //
 // A call that changes structure (spawn, despawn, add, remove, setParent) throws EcsError inside a query's
-// loop or a hook: use Commands there. It also ends the life of references to this scene's components.
+// loop or a hook: use Commands there. It also ends the life of references to this scene's components, and so
+// does the end of a tick.
 #pragma once
 
 #include <matchwood/ecs/query.hpp>

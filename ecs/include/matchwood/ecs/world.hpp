@@ -21,8 +21,8 @@ namespace matchwood {
 struct WorldOptions {
   /// 1000 / 60 for a root. A child inherits it, and a conflicting value throws.
   std::optional<double> fixedTimestepMs;
-  /// 0 for a root. For a child, derived from its parent's seed and its own name.
-  std::optional<std::uint64_t> seed;
+  /// 0 for a root. A child's follows from its parent's, its name, and how many had that name before it.
+  std::optional<Seed> seed;
 };
 
 namespace ecs_detail {
@@ -218,9 +218,9 @@ class World : public Entities {
   /// Null for the root, and after disposal.
   [[nodiscard]] World* parent() const;
   [[nodiscard]] double fixedTimestepMs() const;
-  [[nodiscard]] std::uint64_t seed() const;
+  [[nodiscard]] Seed seed() const;
   /// Restarts `random()` and the sequence of UIDs.
-  void setSeed(std::uint64_t seed);
+  void setSeed(const Seed& seed);
   /// The product's name and version.
   [[nodiscard]] std::string toString() const;
 

@@ -53,10 +53,15 @@ class SceneSerializer {
   /// Lets files have a component, resource or field, such as "ship.fuel", that the game no longer declares.
   void retire(std::string path) { retired_.insert(std::move(path)); }
 
+  /// Saves and restores `random()` even where its seed is secret, as a match's is. Whoever reads such a file
+  /// knows the draws to come, and every scene that loads it makes the same ones.
+  void includeRandom() { includesRandom_ = true; }
+
   /// Throws `std::invalid_argument`, naming them all, if components or resources are neither declared nor
   /// skipped.
   [[nodiscard]] std::vector<std::uint8_t> save() const;
-  /// Replaces the entities, with SceneReplace, and the declared resources and the random source.
+  /// Replaces the entities, with SceneReplace, and the declared resources. The random source is restored too,
+  /// unless the scene's seed is secret.
   void load(std::span<const std::uint8_t> bytes);
   /// Merges: an entity whose UID is in the scene is updated, and the others are spawned. Returns them all.
   std::vector<Entity> apply(std::span<const std::uint8_t> bytes);
@@ -76,6 +81,7 @@ class SceneSerializer {
   std::size_t typesOfGame_ = 0;    // they come first
   std::set<const void*> skipped_;  // each a `TypeAccess::key`
   std::set<std::string> retired_;
+  bool includesRandom_ = false;
 };
 
 /// An ancestor's serializer would save or replace that ancestor's entities.

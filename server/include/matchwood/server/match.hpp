@@ -20,10 +20,12 @@ class Game;
 struct MatchSetup {
   std::string id;
   std::string type;
-  std::uint64_t seed = 0;
-  Properties options;  ///< From whoever created it, which may be a client.
-  Properties data;     ///< From the backend.
-  std::string code;    ///< Of a private match.
+  std::uint64_t seed = 0;  ///< For a generator of the game's own. It tells nothing about `secret`.
+  Properties options;      ///< From whoever created it, which may be a client.
+  Properties data;         ///< From the backend.
+  std::string code;        ///< Of a private match.
+  Seed secret;             ///< The seed of its world.
+  Seed rootSecret;         ///< The seed of the root world, which a replay needs in order to run `onStart`.
 };
 
 /// Thrown by a match's set-up function, it refuses the join that would have created the match.

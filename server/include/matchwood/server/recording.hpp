@@ -62,6 +62,7 @@ struct ReplayReport {
   std::vector<std::string> differing;   ///< Components, match-wide state, "(entities)" or "(random)".
   std::vector<std::string> uncompared;  ///< Declared on one side only, or with other fields.
   std::string error;                    ///< What was thrown.
+  std::optional<std::uint64_t> damagedAt;  ///< The byte from which the file's tail could not be read.
 };
 
 /// Checks a whole file, then runs it until it ends or first differs. `afterTick` may look at each tick's

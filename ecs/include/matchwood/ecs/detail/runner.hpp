@@ -40,6 +40,8 @@ class Runner {
   virtual void resolve(const Resources& resources) = 0;
   /// At unload: forgets the events that it has not read.
   virtual void forget() = 0;
+  /// Now and then, between ticks: gives back the room that a flood of events took.
+  virtual void trim() = 0;
   /// A condition's answer; true for a system.
   virtual bool run() = 0;
 };
@@ -55,6 +57,7 @@ struct ParameterBase {
   void attach(Scene&) {}
   void resolve(const Resources&) {}
   void forget() {}
+  void trim() {}
 };
 
 /// `Bare` is the parameter's type without reference or const. By default it is a resource.
@@ -110,6 +113,13 @@ struct Parameter<P, EventReader<E>> : ParameterBase {
                               }));
   }
   void forget() { arriving.clear(); }
+  void trim() {
+    constexpr std::size_t keptBytes = 4096;
+    const std::size_t needed = 4 * (arriving.size() + reading.size()) + keptBytes / sizeof(E);
+    reading.clear();
+    if (arriving.capacity() > needed) arriving.shrink_to_fit();
+    if (reading.capacity() > needed) reading.shrink_to_fit();
+  }
   EventReader<E> get() {
     reading.clear();
     reading.swap(arriving);
@@ -139,6 +149,9 @@ class FunctionRunner final : public Runner {
   }
   void forget() override {
     std::apply([](auto&... each) { (each.forget(), ...); }, parameters_);
+  }
+  void trim() override {
+    std::apply([](auto&... each) { (each.trim(), ...); }, parameters_);
   }
   bool run() override { return call(std::index_sequence_for<Ps...>{}); }
 
