@@ -95,7 +95,7 @@ bench_capacity() {
     echo "Colyseus is left out: micromamba installs the Node.js that it needs." >&2
     peer=
   fi
-  echo "Measuring, for five to eight minutes. Keep the machine otherwise idle."
+  echo "Measuring, for about ten minutes. Keep the machine otherwise idle."
   python3 load_tests/peers/compare.py build/release/bin ${peer:+"$peer"}
 }
 

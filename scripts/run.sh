@@ -27,5 +27,10 @@ run_arena() {
   "$bin/matchwood-load" --url "$url" --match duel --clients 1 --duration 8760h &>/dev/null &
   "$bin/matchwood-load" --url "$url" --match frontier --clients 11 --duration 8760h &>/dev/null &
   trap : INT
-  "$bin/matchwood-load" --url "$url" --match arena --clients "$BOTS" --duration 8760h || (($? == 130))
+  # Their report matters only if they end by themselves, as when the server has crashed.
+  local report=build/release/bots.txt status=0
+  "$bin/matchwood-load" --url "$url" --match arena --clients "$BOTS" --duration 8760h >$report || status=$?
+  ((status != 130)) || return 0
+  cat $report
+  return $status
 }

@@ -15,7 +15,7 @@ void Overview::count(const std::optional<Report>& earlier, const Report& later) 
     if (earlier) add(*earlier, -1);
     add(later, 1);
   }
-  for (const char* name : {"skipped_ticks", "hung_matches"}) {
+  for (const char* name : {"skipped_ticks", "hung_matches", "refused_messages"}) {
     const std::int64_t before = earlier ? numberIn(earlier->status, {name}) : 0;
     const std::int64_t now = numberIn(later.status, {name});
     totals_[name] += now >= before ? now - before : now;  // a server that restarts counts anew

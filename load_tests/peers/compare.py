@@ -24,7 +24,7 @@ from typing import Any
 
 SETTLE_SECONDS = 3
 SECONDS = 6
-ATTEMPTS = 3  # one pause of a virtual machine fails a run of any size
+MAJORITY = 2  # of three runs
 SEATS = 16
 TICK_MS = 1000 / 60
 
@@ -146,9 +146,10 @@ def floor(programs: Path, clients: int, like: Run) -> Run:
     return Run(clients, figures["cpu_ms"], figures["lateness_p99_ms"], complete=figures["inputs_per_client_second"] > 29)
 
 
-def attempt(name: str, clients: int, measure: Callable[[int], Run]) -> Run:
-    """Gives the first run that holds, or else the last."""
-    for _ in range(ATTEMPTS):
+def judge(name: str, clients: int, measure: Callable[[int], Run]) -> Run:
+    """A size holds if most of its runs do. Gives the run that decided it."""
+    verdicts: list[bool] = []
+    while True:
         run = measure(clients)
         memory = f"{run.match_bytes / 1000:6.0f} kB a match {run.down:6.0f} B/s down" if run.down else ""
         print(
@@ -156,16 +157,16 @@ def attempt(name: str, clients: int, measure: Callable[[int], Run]) -> Run:
             f"p99 {run.lateness_p99_ms:6.1f} ms late {'holds' if run.holds else 'DEGRADES' if run.degraded else 'FAILS'} {memory}",
             flush=True,
         )
-        if run.holds:
-            break
-    return run
+        verdicts.append(run.holds)
+        if verdicts.count(run.holds) == MAJORITY:
+            return run
 
 
 def climb(name: str, sizes: list[int], measure: Callable[[int], Run]) -> list[Run]:
     """Tries each size until one does not hold. Gives the runs that held, or else the first size's."""
     runs: list[Run] = []
     for clients in sizes:
-        run = attempt(name, clients, measure)
+        run = judge(name, clients, measure)
         if not run.holds:
             return runs or [run]
         runs.append(run)

@@ -55,7 +55,7 @@ Bot::Bot(const Plan& plan, const Place& place, std::shared_ptr<Http> http, Total
                .transport = group_.join.transport,
                .decode = !group_.bot.empty() || verifies(place.ordinal, plan.verify),
                .webSocketFallback = false}},
-      meter_{client_, totals, socket_ || watchesStream_},
+      meter_{client_, totals, socket_ || watchesStream_, group_.link.value_or(transport::LinkConditions{})},
       now_{due} {
   const auto record = [&plan, &totals](std::string_view measure, double value) {
     if (std::ranges::count(plan.measures, measure) == 0)
@@ -79,8 +79,9 @@ void Bot::listen() {
   client_.onSnapshot([this](const SnapshotInfo& snapshot) { meter_.snapshotCame(snapshot); });
   client_.onMessage(
       [this](const Record& /*message*/, std::uint64_t /*tick*/) { ++totals_[Count::MessagesReceived]; });
-  client_.onRefused([this](const std::string& /*message*/, const std::string& /*reason*/) {
-    ++totals_[Count::MessagesFailed];
+  client_.onRefused([this](const std::string& message, const std::string& reason) {
+    // What was on its way when the bot left, or its match ended, has not failed.
+    if (client_.state() == ClientState::Playing) totals_.failMessage(message, reason);
   });
 }
 
@@ -175,20 +176,24 @@ void Bot::followClient() {
   if (step_ == Step::Away || step_ == Step::Leaving) return;
   const ClientState state = client_.state();
   if (state == ClientState::Playing) return;
-  meter_.endStay(now_);
+  meter_.endStay(now_, /*connectionLost=*/state == ClientState::Resuming);
   if (state == ClientState::Ended) return ended();
   if (step_ != Step::Playing) return;
   stepTime_ = now_;
   step_ = state == ClientState::Resuming ? Step::Recovering : Step::Joining;
   if (step_ != Step::Recovering) return;
   ++totals_[Count::Lost];
-  ++totals_.disconnects["the connection was lost"];
+  countCause(totals_.disconnects, "the connection was lost");
 }
 
 void Bot::ended() {
   const EndReason reason = client_.ending().reason;
   if (reason == EndReason::Finished || (reason == EndReason::Left && behavior_)) return join(now_);
-  fail(causeOf(client_.ending()));
+  if (reason == EndReason::Shutdown && step_ != Step::Joining) {
+    countCause(totals_.shutdowns, causeOf(client_.ending()));
+  } else {
+    fail(causeOf(client_.ending()));
+  }
   ++totals_[Count::Gone];
   depart();
 }
@@ -196,11 +201,11 @@ void Bot::ended() {
 void Bot::fail(const std::string& cause) {
   if (step_ == Step::Joining) {
     ++totals_[Count::Failed];
-    ++totals_.joinFailures[cause];
+    countCause(totals_.joinFailures, cause);
     if (!std::exchange(settled_, true)) ++totals_[Count::Settled];
   } else {
     ++totals_[Count::Dropped];
-    ++totals_.disconnects[step_ == Step::Playing ? cause : "could not resume: " + cause];
+    countCause(totals_.disconnects, step_ == Step::Playing ? cause : "could not resume: " + cause);
   }
 }
 

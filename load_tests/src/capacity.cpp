@@ -10,6 +10,9 @@
 namespace matchwood::load {
 namespace {
 
+/// Of three runs, so that no lucky or unlucky one decides a size.
+constexpr int majority = 2;
+
 Trial trialOf(std::size_t clients, const Report& report) {
   Trial trial{.clients = clients, .saturated = report.saturated()};
   for (const Threshold& threshold : report.thresholds) {
@@ -36,6 +39,7 @@ Report searchCapacity(std::size_t first, std::size_t most, const std::function<R
   Capacity found{.limitedBy = "max_clients"};
   Report best;
   std::optional<std::size_t> tooMany;
+  int held = 0, breached = 0;  // runs of the present size
   for (std::size_t clients = std::min(first, most); clients > found.clients;) {
     Report report;
     try {
@@ -55,13 +59,17 @@ Report searchCapacity(std::size_t first, std::size_t most, const std::function<R
     }
     const Trial& trial = found.trials.emplace_back(trialOf(clients, report));
     if (onTrial) onTrial(trial);
-    if (trial.breached.empty()) {
+    ++(trial.breached.empty() ? held : breached);
+    if (held == majority || found.clients == 0) best = std::move(report);
+    if (held == majority) {
       found.clients = clients;
-    } else {
+    } else if (breached == majority) {
       tooMany = clients;
       found.limitedBy = trial.saturated ? "bots" : "thresholds";
+    } else {
+      continue;
     }
-    if (trial.breached.empty() || found.clients == 0) best = std::move(report);
+    held = breached = 0;
     if (tooMany && *tooMany - found.clients <= found.clients / 20) break;
     clients = tooMany ? (found.clients + *tooMany) / 2 : std::min(2 * clients, most);
   }

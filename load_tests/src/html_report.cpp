@@ -41,20 +41,23 @@ struct Chart {
 };
 
 std::vector<Chart> chartsOfPage() {
-  return {{"Clients", {{"playing", "clients.playing"}}},
-          {"Server tick, p99 ms", {{"lateness", "tick_lateness_ms.p99"}, {"time", "tick_time_ms.p99"}}},
-          {"Skipped ticks a second", {{"skipped", "skipped_ticks"}}},
-          {"Matches in trouble",
-           {{"degraded", "degraded_matches"}, {"slowed", "slowed_matches"}, {"hung", "hung_matches"}}},
-          {"Input to acknowledgement, ms", {{"p50", "input_ack_ms.p50"}, {"p99", "input_ack_ms.p99"}}},
-          {"Gaps between snapshots, ms", {{"p50", "snapshot_gap_ms.p50"}, {"p99", "snapshot_gap_ms.p99"}}},
-          {"Time to join, ms", {{"p50", "join_ms.p50"}, {"p99", "join_ms.p99"}}},
-          {"Bytes per client-second",
-           {{"down", "down_bytes_per_client_second"}, {"up", "up_bytes_per_client_second"}}},
-          {"Loss, %", {{"down", "loss_percent.down"}, {"up", "loss_percent.up"}}},
-          {"Faults so far",
-           {{"failed joins", "clients.failed"}, {"dropped", "clients.dropped"}, {"desyncs", "desyncs"}}},
-          {"The bots' own lag, ms", {{"p50", "bots.lag_ms.p50"}, {"p99", "bots.lag_ms.p99"}}}};
+  return {
+      {"Clients", {{"playing", "clients.playing"}}},
+      {"Server tick, p99 ms", {{"lateness", "tick_lateness_ms.p99"}, {"time", "tick_time_ms.p99"}}},
+      {"Skipped ticks a second", {{"skipped", "skipped_ticks"}}},
+      {"Matches in trouble",
+       {{"degraded", "degraded_matches"}, {"slowed", "slowed_matches"}, {"hung", "hung_matches"}}},
+      {"Input to acknowledgement, ms", {{"p50", "input_ack_ms.p50"}, {"p99", "input_ack_ms.p99"}}},
+      {"Gaps between snapshots, ms", {{"p50", "snapshot_gap_ms.p50"}, {"p99", "snapshot_gap_ms.p99"}}},
+      {"Time to join, ms", {{"p50", "join_ms.p50"}, {"p99", "join_ms.p99"}}},
+      {"Bytes per client-second",
+       {{"down", "down_bytes_per_client_second"}, {"up", "up_bytes_per_client_second"}}},
+      {"Loss, %", {{"down", "loss_percent.down"}, {"up", "loss_percent.up"}}},
+      {"Faults so far",
+       {{"failed joins", "clients.failed"}, {"dropped", "clients.dropped"}, {"desyncs", "desyncs"}}},
+      {"Lapses so far",
+       {{"lost connections", "clients.lost"}, {"stalls", "stalls"}, {"failed messages", "messages.failed"}}},
+      {"The bots' own lag, ms", {{"p50", "bots.lag_ms.p50"}, {"p99", "bots.lag_ms.p99"}}}};
 }
 
 std::string escaped(std::string_view text) {
@@ -147,7 +150,7 @@ std::string tableSection(std::string_view title, const std::string& rows) {
   return rows.empty() ? "" : fmt::format("<h2>{}</h2>\n<table>\n{}</table>\n", title, rows);
 }
 
-std::string causeRows(const std::map<std::string, std::uint64_t>& causes) {
+std::string causeRows(const Causes& causes) {
   std::string rows;
   for (const auto& [cause, count] : causes) rows += tableRow(cause, std::to_string(count));
   return rows;
@@ -178,8 +181,8 @@ std::string Report::html() const {
   if (capacity) {
     for (const Trial& trial : capacity->trials) trials += tableRow(trial.describe(), "");
   }
-  page += tableSection("Trials", trials) + tableSection("Failed joins", causeRows(joinFailures)) +
-          tableSection("Disconnects", causeRows(disconnects));
+  page += tableSection("Trials", trials);
+  for (const CauseList& list : causesIn(*this)) page += tableSection(list.title, causeRows(list.causes));
   if (!timeline.empty()) {
     page += "<h2>Over time</h2>\n<div class=\"charts\">\n";
     for (const Chart& chart : chartsOfPage()) page += figureOf(chart, timeline);

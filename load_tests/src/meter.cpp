@@ -1,5 +1,7 @@
 #include "meter.hpp"
 
+#include <cmath>
+
 namespace matchwood::load {
 namespace {
 
@@ -7,7 +9,23 @@ constexpr std::size_t mostUnacknowledged = 1024;
 /// A wait that is cut short is counted once it is this long, so that a stall cannot hide at a run's end.
 constexpr std::chrono::milliseconds notableWait{500};
 
+/// The run of losses that happens once in a billion snapshots.
+double longestRunOf(double loss) { return loss > 0 ? std::log(1e-9) / std::log(std::min(loss, 0.999)) : 0; }
+
 }  // namespace
+
+Meter::Meter(const Client& client, Totals& totals, bool timed, const transport::LinkConditions& link)
+    : client_{client},
+      totals_{totals},
+      lossesInARow_{longestRunOf(link.loss)},
+      linkDelay_{2 * (link.delay + link.jitter)},
+      timed_{timed} {}
+
+void Meter::judgeWait(transport::Duration wait) {
+  if (wait <= stallLength) return;
+  const Seconds interval{client_.snapshotInterval() / (client_.ticksPerSecond() * client_.pace())};
+  if (wait > stallLength + linkDelay_ + interval * (1 + lossesInARow_)) ++totals_[Count::Stalls];
+}
 
 void Meter::beginStay(transport::Time now) {
   endStay(now);
@@ -18,11 +36,12 @@ void Meter::beginStay(transport::Time now) {
   lastArrival_ = collected_ = now;
 }
 
-void Meter::endStay(transport::Time now) {
+void Meter::endStay(transport::Time now, bool connectionLost) {
   if (!playing_) return;
   collect(now);
   playing_ = false;
   --totals_[Count::Playing];
+  if (!connectionLost) judgeWait(now - lastArrival_);
   if (timed_ && now - lastArrival_ > notableWait) totals_.add(Timing::SnapshotGap, now - lastArrival_);
   for (const SentInput& input : unacknowledged_) {
     if (now - input.due > notableWait) totals_.add(Timing::InputAck, now - input.due);
@@ -46,6 +65,7 @@ void Meter::snapshotCame(const SnapshotInfo& snapshot) {
     totals_[Count::SnapshotsMissed] += due - 1;
     if (timed_) totals_.add(Timing::SnapshotGap, snapshot.arrived - lastArrival_);
   }
+  judgeWait(snapshot.arrived - lastArrival_);
   lastTick_ = snapshot.tick;
   lastArrival_ = snapshot.arrived;
   for (; !unacknowledged_.empty() && unacknowledged_.front().number <= snapshot.input;

@@ -7,13 +7,17 @@
 
 namespace matchwood::load {
 
+/// A snapshot that is this much later than its match's pace and a simulated link explain shows a stall.
+inline constexpr std::chrono::seconds stallLength{2};
+
 class Meter {
  public:
   /// Without `timed`, arrival times are too coarse to use, and it only counts.
-  Meter(const Client& client, Totals& totals, bool timed) : client_{client}, totals_{totals}, timed_{timed} {}
+  Meter(const Client& client, Totals& totals, bool timed, const transport::LinkConditions& link);
 
   void beginStay(transport::Time now);
-  void endStay(transport::Time now);
+  /// The wait that ends in a lost connection counts as that, and not as a stall too.
+  void endStay(transport::Time now, bool connectionLost = false);
   void inputSent(std::uint64_t number, transport::Time due);
   void snapshotCame(const SnapshotInfo& snapshot);
   /// Adds what the client has counted since the last time.
@@ -26,10 +30,13 @@ class Meter {
     transport::Time due;
   };
 
+  void judgeWait(transport::Duration wait);
   void addGrowth(Count count, std::uint64_t total);
 
   const Client& client_;
   Totals& totals_;
+  double lossesInARow_;  // the most that the simulated link will cause
+  Seconds linkDelay_;    // the most that it adds to a wait
   bool timed_;
   bool playing_ = false;
   std::optional<std::uint64_t> lastTick_;

@@ -15,7 +15,7 @@ std::string crowdOf(const Measures& now) {
   std::string text = shown(valueOf(now, "clients.playing")) + " bots";
   if (const auto matches = valueOf(now, "matches"))
     text += fmt::format(" in {} {}", *matches, *matches == 1 ? "match" : "matches");
-  for (const std::string fate : {"failed", "dropped"}) {
+  for (const std::string fate : {"failed", "dropped", "lost"}) {
     if (const auto count = valueOf(now, "clients." + fate); count > 0.0)
       text += fmt::format(", {} {}", *count, fate);
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "meter.hpp"
 #include "report_text.hpp"
 
 namespace matchwood::load {
@@ -17,7 +18,7 @@ nlohmann::json jsonOf(const std::optional<double>& value) {
   return isWhole(*value) ? nlohmann::json(static_cast<std::int64_t>(*value)) : nlohmann::json(*value);
 }
 
-std::string causeLines(std::string_view title, const std::map<std::string, std::uint64_t>& causes) {
+std::string causeLines(std::string_view title, const Causes& causes) {
   if (causes.empty()) return {};
   std::string text = fmt::format("\n{}\n", title);
   for (const auto& [cause, count] : causes) text += fmt::format("  {} x {:?}\n", count, cause);
@@ -73,6 +74,13 @@ std::vector<MeasureRow> rowsOf(const Measures& measures) {
   return rows;
 }
 
+std::vector<CauseList> causesIn(const Report& report) {
+  return {{"Unanswered requests for the server's status", report.unanswered},
+          {"Failed joins", report.joinFailures},
+          {"Disconnects", report.disconnects},
+          {"Failed messages", report.messageFailures}};
+}
+
 std::vector<std::string> remarksOn(const Report& report) {
   std::vector<std::string> remarks;
   if (report.capacity) remarks.push_back(report.capacity->describe());
@@ -86,6 +94,13 @@ std::vector<std::string> remarksOn(const Report& report) {
                     shown(valueOf(report.measures, "bots.cpu_percent"))));
   }
   const auto count = [&report](std::string_view path) { return valueOf(report.measures, path).value_or(0); };
+  if (count("server.unanswered") > 0)
+    remarks.emplace_back("The server stopped answering: it died, froze or could not be reached.");
+  if (count("stalls") > 0) {
+    remarks.push_back(fmt::format(
+        "The server stalled: {} waits for a snapshot were over {} s too long, and the longest took {} ms.",
+        shown(count("stalls")), stallLength.count(), shown(count("snapshot_gap_ms.max"))));
+  }
   if (count("skipped_ticks") + count("degraded_matches") + count("hung_matches") > 0) {
     remarks.push_back(fmt::format(
         "The server did not keep up. Skipped ticks: {}. Most matches degraded at once: {}. Hung matches: {}.",
@@ -130,7 +145,8 @@ std::string Report::summary() const {
   if (capacity) {
     for (const Trial& trial : capacity->trials) text += "  " + trial.describe() + "\n";
   }
-  text += causeLines("Failed joins", joinFailures) + causeLines("Disconnects", disconnects) + "\nMeasures\n";
+  for (const CauseList& list : causesIn(*this)) text += causeLines(list.title, list.causes);
+  text += "\nMeasures\n";
   for (const MeasureRow& row : rowsOf(measures)) text += fmt::format("  {:<30} {}\n", row.name, row.values);
   return text;
 }
@@ -143,6 +159,8 @@ std::string Report::json() const {
                {"interrupted", interrupted},
                {"join_failures", joinFailures},
                {"disconnects", disconnects},
+               {"message_failures", messageFailures},
+               {"server_failures", unanswered},
                {"timeline", nlohmann::json::array()}});
   for (const Threshold& threshold : thresholds) {
     root["thresholds"].push_back({{"threshold", threshold.text()}, {"held", threshold.heldBy(measures)}});

@@ -11,10 +11,16 @@ struct MeasureRow {
   std::string values;
 };
 
+struct CauseList {
+  std::string_view title;
+  const Causes& causes;
+};
+
 std::string shown(const std::optional<double>& value);
 std::optional<double> valueOf(const Measures& measures, std::string_view path);
 /// Leaves out what was not measured.
 std::vector<MeasureRow> rowsOf(const Measures& measures);
+std::vector<CauseList> causesIn(const Report& report);
 /// What a reader must know before trusting the figures.
 std::vector<std::string> remarksOn(const Report& report);
 

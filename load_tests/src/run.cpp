@@ -59,6 +59,8 @@ class Runner {
             .measures = measuresOf(plan_, seen),
             .joinFailures = all.joinFailures,
             .disconnects = all.disconnects,
+            .messageFailures = all.messageFailures,
+            .unanswered = unanswered_,
             .timeline = timeline_.samples(),
             .interrupted = interrupted()};
   }
@@ -76,7 +78,7 @@ class Runner {
     while (now_ < end && !reached() && !interrupted()) {
       std::this_thread::sleep_until(std::min(end, now_ + 50ms));
       now_ = RunClock::now();
-      for (BotThread& thread : threads_) thread.collect(groups_);
+      collect();
       if (now_ >= sampleDue_) sample();
     }
   }
@@ -88,11 +90,27 @@ class Runner {
       for (; !thread.finished(); std::this_thread::sleep_for(10ms)) {
         if (interrupted()) thread.hurry();
       }
-      thread.collect(groups_);
     }
+    collect();
+    if (nextStatus_.valid()) awaitStatus(nextStatus_);
+    if (const auto last = awaitStatus(lastStatus)) takeStatus(*last);
+    if (spans_) addUntoldRefusals(groups_, spans_->refusedMessages);
     seen.atEnd = groups_;
-    if (const auto last = lastStatus.get()) takeStatus(*last);
     seen.server = spans_;
+    for (const auto& [cause, count] : unanswered_) seen.unanswered += count;
+  }
+
+  void collect() {
+    for (BotThread& thread : threads_) thread.collect(groups_);
+    for (Totals& group : groups_) group.judgeShutdowns(interrupted());
+  }
+
+  /// Counts a request that failed, unless the Ctrl-C that ended the run may have ended the server too.
+  std::optional<ServerStatus> awaitStatus(std::future<StatusAnswer>& request) {
+    StatusAnswer answer = request.get();
+    const bool failed = !answer.fault.empty() && (status_ || !answer.reached);
+    if (failed && !interrupted()) countCause(unanswered_, answer.fault);
+    return std::move(answer.status);
   }
 
   /// Gives what has happened since the status before, if there was one.
@@ -104,14 +122,8 @@ class Runner {
     return span;
   }
 
-  std::future<std::optional<ServerStatus>> requestStatus() const {
-    return std::async(std::launch::async, [this]() -> std::optional<ServerStatus> {
-      try {
-        return fetchStatus(plan_);
-      } catch (const std::runtime_error&) {
-        return std::nullopt;  // the bots report what became of the server
-      }
-    });
+  std::future<StatusAnswer> requestStatus() const {
+    return std::async(std::launch::async, askForStatus, std::cref(plan_));
   }
 
   void sample() {
@@ -129,7 +141,7 @@ class Runner {
   void addServerMeasures(Measures& measures) {
     if (!nextStatus_.valid()) nextStatus_ = requestStatus();
     if (nextStatus_.wait_for(100ms) != std::future_status::ready) return;
-    const std::optional<ServerStatus> status = nextStatus_.get();
+    const std::optional<ServerStatus> status = awaitStatus(nextStatus_);
     if (!status) return;
     measures["matches"] = static_cast<double>(status->matches);
     measures.merge(serverMeasures(takeStatus(*status)));
@@ -140,7 +152,8 @@ class Runner {
   std::vector<Place> places_;
   std::optional<ServerStatus> status_;  // the newest
   std::optional<ServerStatus> spans_;   // all that happened between the first and that
-  std::future<std::optional<ServerStatus>> nextStatus_;
+  std::future<StatusAnswer> nextStatus_;
+  Causes unanswered_;
   std::vector<Totals> groups_;
   transport::Time began_ = RunClock::now();
   transport::Time now_ = began_;

@@ -108,15 +108,18 @@ Record Script::compose(const MessagePattern& pattern, Seconds time) const {
 void Script::send(const Record& message, transport::Time due) {
   const std::vector<MessageInfo>& messages = client_.schema()->messages;
   ++totals_[Count::MessagesSent];
-  if (!messages[*findType(messages, message.type().name())].reply) {
-    if (!client_.sendRecord(message)) ++totals_[Count::MessagesFailed];
+  const std::string name{message.type().name()};
+  const MessageInfo& type = messages[*findType(messages, name)];
+  if (!type.reliable) ++totals_[Count::UnreliableSent];
+  if (!type.reply) {
+    if (!client_.sendRecord(message)) totals_.failMessage(name, "the client had no room to send it");
     return;
   }
-  client_.sendRecord(message, [this, due](const Outcome<const Record*>& answer) {
+  client_.sendRecord(message, [this, due, name](const Outcome<const Record*>& answer) {
     if (answer) {
       answered_.push_back(due);
     } else if (client_.state() == ClientState::Playing) {
-      ++totals_[Count::MessagesFailed];
+      totals_.failMessage(name, answer.error().message);
     }
   });
 }

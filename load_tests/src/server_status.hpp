@@ -19,6 +19,7 @@ struct ServerStatus {
   // Since the server started.
   std::uint64_t skippedTicks = 0;
   std::uint64_t hungMatches = 0;
+  std::uint64_t refusedMessages = 0;
   FineHistogram latenessMs;
   FineHistogram tickTimeMs;
 
@@ -28,7 +29,15 @@ struct ServerStatus {
   [[nodiscard]] ServerStatus since(const ServerStatus& earlier) const;
 };
 
-/// Blocks for up to five seconds. Throws std::runtime_error when nothing answers, and gives nothing when
+struct StatusAnswer {
+  std::optional<ServerStatus> status;
+  std::string fault;  ///< Why nothing answered, or what a proxy or gateway said of a server that is gone.
+  bool reached = false;
+};
+
+/// Blocks for up to five seconds.
+StatusAnswer askForStatus(const Plan& plan);
+/// The same, before a run. Throws std::runtime_error when nothing answers, and gives nothing when
 /// the answer is not a status, as from a gateway without servers.
 std::optional<ServerStatus> fetchStatus(const Plan& plan);
 

@@ -8,6 +8,20 @@
 #include <stdexcept>
 
 namespace matchwood::load {
+namespace {
+
+/// Each "groups.NAME." + `path`.
+std::vector<std::string> pathsByGroup(const std::string& path, const Measures& known) {
+  constexpr std::string_view prefix = "groups.";
+  std::vector<std::string> paths;
+  for (const auto& [each, value] : known) {
+    if (each.starts_with(prefix) && each.substr(each.find('.', prefix.size()) + 1) == path)
+      paths.push_back(each);
+  }
+  return paths;
+}
+
+}  // namespace
 
 Threshold::Threshold(std::string_view text, const Measures& known) : text_{text} {
   std::erase(text_, ' ');
@@ -42,11 +56,20 @@ bool Threshold::heldBy(const Measures& measures) const {
 }
 
 std::vector<Threshold> withDefaults(std::vector<Threshold> thresholds, const Measures& known) {
-  for (const char* text : {"desyncs<1", "clients.failed<1", "clients.dropped<1", "snapshots.verified>0"}) {
-    Threshold fallback{text, known};
-    if (std::ranges::count(thresholds, fallback.path(), &Threshold::path) == 0)
-      thresholds.push_back(std::move(fallback));
+  const auto given = [&thresholds](const std::string& path) {
+    return std::ranges::count(thresholds, path, &Threshold::path) > 0;
+  };
+  const auto unlessGiven = [&](const std::string& path, const char* condition) {
+    if (!given(path)) thresholds.emplace_back(path + condition, known);
+  };
+  for (const std::string fault : {"desyncs", "clients.failed", "clients.dropped", "clients.lost", "stalls",
+                                  "messages.failed", "server.unanswered"}) {
+    if (given(fault)) continue;
+    std::vector<std::string> paths = pathsByGroup(fault, known);
+    if (std::ranges::none_of(paths, given)) paths = {fault};
+    for (const std::string& path : paths) unlessGiven(path, "<1");
   }
+  unlessGiven("snapshots.verified", ">0");
   return thresholds;
 }
 

@@ -4,9 +4,10 @@ namespace matchwood::load {
 namespace {
 
 constexpr std::array countPaths{
-    "clients.joined",     "clients.failed",  "clients.abandoned", "clients.dropped",   "clients.lost",
-    "clients.resumes",    "clients.rejoins", "churn.leaves",      "churn.drops",       "snapshots.received",
-    "snapshots.verified", "desyncs",         "messages.sent",     "messages.received", "messages.failed"};
+    "clients.joined", "clients.failed",     "clients.abandoned",  "clients.dropped",
+    "clients.lost",   "clients.resumes",    "clients.rejoins",    "churn.leaves",
+    "churn.drops",    "snapshots.received", "snapshots.verified", "desyncs",
+    "messages.sent",  "messages.received",  "messages.failed",    "stalls"};
 static_assert(countPaths.size() == static_cast<std::size_t>(Count::Settled));
 constexpr std::array timingPaths{"join_ms", "resume_ms",  "input_ack_ms", "snapshot_gap_ms",
                                  "rtt_ms",  "request_ms", "bots.lag_ms"};
@@ -47,12 +48,32 @@ Measures botMeasures(const Totals& atStart, const Totals& atEnd) {
 
 }  // namespace
 
+void countCause(Causes& causes, const std::string& cause, std::uint64_t count) {
+  constexpr std::size_t mostCauses = 100;
+  causes[causes.size() < mostCauses || causes.contains(cause) ? cause : "other causes"] += count;
+}
+
 void Totals::add(const Totals& other) {
   for (std::size_t index = 0; index < counts.size(); ++index) counts[index] += other.counts[index];
   for (std::size_t index = 0; index < timings.size(); ++index) timings[index].add(other.timings[index]);
   for (const auto& [name, values] : other.custom) custom[name].add(values);
-  for (const auto& [cause, count] : other.joinFailures) joinFailures[cause] += count;
-  for (const auto& [cause, count] : other.disconnects) disconnects[cause] += count;
+  for (const auto kind :
+       {&Totals::joinFailures, &Totals::disconnects, &Totals::messageFailures, &Totals::shutdowns}) {
+    for (const auto& [cause, count] : other.*kind) countCause(this->*kind, cause, count);
+  }
+}
+
+void Totals::failMessage(const std::string& name, const std::string& reason, std::int64_t count) {
+  (*this)[Count::MessagesFailed] += count;
+  countCause(messageFailures, name + ": " + reason, static_cast<std::uint64_t>(count));
+}
+
+void Totals::judgeShutdowns(bool interrupted) {
+  for (const auto& [cause, count] : std::exchange(shutdowns, {})) {
+    if (interrupted) return;
+    (*this)[Count::Dropped] += static_cast<std::int64_t>(count);
+    countCause(disconnects, cause, count);
+  }
 }
 
 Totals Totals::since(const Totals& earlier) const {
@@ -68,6 +89,16 @@ Totals sumOf(const std::vector<Totals>& groups) {
   Totals sum;
   for (const Totals& group : groups) sum.add(group);
   return sum;
+}
+
+void addUntoldRefusals(std::vector<Totals>& groups, std::uint64_t refused) {
+  std::int64_t untold = static_cast<std::int64_t>(refused) - sumOf(groups)[Count::MessagesFailed];
+  for (Totals& group : groups) {
+    const std::int64_t share = std::min(untold, group[Count::UnreliableSent]);
+    if (share <= 0) continue;
+    group.failMessage("unreliable messages", "over the rate limit, not allowed, or without a handler", share);
+    untold -= share;
+  }
 }
 
 Measures serverMeasures(const std::optional<ServerStatus>& span) {
@@ -94,6 +125,7 @@ Measures measuresOf(const Plan& plan, const Observations& run) {
   }
   for (const std::string& name : plan.measures) addPercentiles(measures, "custom." + name, all.custom[name]);
   measures.merge(serverMeasures(run.server));
+  measures["server.unanswered"] = static_cast<double>(run.unanswered);
   measures["duration_seconds"] = run.seconds;
   measures["bots.threads"] = static_cast<double>(run.threads);
   measures["bots.cpu_percent"] = 100 * run.cpuShare;
@@ -110,7 +142,8 @@ Measures knownMeasures(const Plan& plan) {
 Measures sampleOf(const Totals& whole, const Totals& recent, double seconds) {
   Measures measures = ratesOf(recent);
   measures["clients.playing"] = static_cast<double>(whole[Count::Playing]);
-  for (const Count count : {Count::Failed, Count::Dropped, Count::Desyncs})
+  for (const Count count :
+       {Count::Failed, Count::Dropped, Count::Lost, Count::Stalls, Count::MessagesFailed, Count::Desyncs})
     measures[countPaths[static_cast<std::size_t>(count)]] = static_cast<double>(whole[count]);
   measures["snapshots_per_second"] = static_cast<double>(recent[Count::Snapshots]) / seconds;
   for (const Timing timing : {Timing::Join, Timing::InputAck, Timing::SnapshotGap, Timing::Lag}) {

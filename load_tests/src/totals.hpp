@@ -27,6 +27,7 @@ enum class Count : std::uint8_t {
   MessagesSent,
   MessagesReceived,
   MessagesFailed,
+  Stalls,
   // Parts of other measures.
   Settled,  ///< Bots whose first join has worked or failed.
   Gone,     ///< Bots that have ended before their time.
@@ -40,16 +41,21 @@ enum class Count : std::uint8_t {
   PacketsLost,
   Viewers,  ///< Bots that had an entity in view when they left.
   EntitiesInView,
+  UnreliableSent,
   Size,
 };
 
 enum class Timing : std::uint8_t { Join, Resume, InputAck, SnapshotGap, RoundTrip, Request, Lag, Size };
 
+/// A game can put anything in a reason, so past a hundred different ones the rest are counted together.
+void countCause(Causes& causes, const std::string& cause, std::uint64_t count = 1);
+
 struct Totals {
   std::array<std::int64_t, static_cast<std::size_t>(Count::Size)> counts{};
   std::array<FineHistogram, static_cast<std::size_t>(Timing::Size)> timings;
   std::map<std::string, FineHistogram, std::less<>> custom;
-  std::map<std::string, std::uint64_t> joinFailures, disconnects;
+  Causes joinFailures, disconnects, messageFailures;
+  Causes shutdowns;  ///< Bots whose server stopped, until `judgeShutdowns`.
 
   std::int64_t& operator[](Count count) { return counts[static_cast<std::size_t>(count)]; }
   std::int64_t operator[](Count count) const { return counts[static_cast<std::size_t>(count)]; }
@@ -60,11 +66,17 @@ struct Totals {
   }
   void forget(Timing timing) { timings[static_cast<std::size_t>(timing)] = {}; }
   void add(const Totals& other);
+  void failMessage(const std::string& name, const std::string& reason, std::int64_t count = 1);
+  /// They count as dropped, unless the run has been interrupted: one Ctrl-C can stop both programs.
+  void judgeShutdowns(bool interrupted);
   /// The counts and timings that came after `earlier`, an older copy of this.
   [[nodiscard]] Totals since(const Totals& earlier) const;
 };
 
 Totals sumOf(const std::vector<Totals>& groups);
+/// Nobody is told when an unreliable message is refused. So whatever the server `refused` beyond what the
+/// bots heard of is laid to the groups that sent such messages.
+void addUntoldRefusals(std::vector<Totals>& groups, std::uint64_t refused);
 
 /// All that a run observed.
 struct Observations {
@@ -72,6 +84,7 @@ struct Observations {
   std::vector<Totals> atEnd;
   double seconds = 0;                  ///< Between the two.
   std::optional<ServerStatus> server;  ///< The sum of every span between two of its answers.
+  std::uint64_t unanswered = 0;        ///< Requests for its status.
   std::size_t threads = 0;
   double cpuShare = 0;  ///< Of the busiest thread.
 };

@@ -37,6 +37,7 @@ Json statusOf(const Game& game, const Monitor& monitor) {
           {"degraded_matches", measured.host.degradedMatches},
           {"slowed_matches", measured.host.slowedMatches},
           {"hung_matches", measured.host.hungMatches},
+          {"refused_messages", measured.host.counts[Count::MessagesRefused]},
           {"tick_lateness_ms", bucketsOf(measured.lateness)},
           {"tick_time_ms", bucketsOf(measured.tickTime)}};
 }

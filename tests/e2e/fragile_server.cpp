@@ -9,6 +9,10 @@
 
 namespace mw = matchwood;
 
+struct Ping {
+  bool loud = false;
+};
+
 struct Sabotage {
   std::string kind;
   int delayTicks = 2;  // so that the command is answered first
@@ -78,6 +82,9 @@ int main(int argc, char** argv) {
   mw::Game game{"fragile"};
   arena::define(game);
   game.authenticate(authenticate);
+  // No match takes it.
+  game.message<Ping>("ping", {mw::field("loud", &Ping::loud)},
+                     {.from = mw::Sender::Client, .reliable = false});
   game.match("fragile", {.seats = 2}, [&](mw::Match& match) {
     arena::setUpArena(match);
     if (leaderboard.isOpen()) arena::keepScores(match, leaderboard);

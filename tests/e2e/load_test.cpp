@@ -43,14 +43,16 @@ TEST(Load, BotsOnABadNetworkAllJoinAndNeverDesync) {
   EXPECT_THAT(run.output(), HasSubstr("32 bots in 2 matches"));
 }
 
-TEST(Load, AServerThatWasStoppedShowsHowLateItWasAndWhatItSkipped) {
+TEST(Load, AServerThatWasStoppedFailsTheRunAndShowsHowLateItWasAndWhatItSkipped) {
   const Server server;
   LoadRun run{server, {"--clients=2", "--duration=6s"}};
   ASSERT_TRUE(server.reaches("matchwood_players", 2));
   server.signal(SIGSTOP);
   std::this_thread::sleep_for(3s);
   server.signal(SIGCONT);
-  ASSERT_EQ(run.wait(), 0) << run.output();
+  ASSERT_EQ(run.wait(), 99) << run.output();
+  EXPECT_THAT(run.output(), HasSubstr("BREACHED stalls<1"));
+  EXPECT_THAT(run.output(), HasSubstr("The server stalled: 2 waits"));
 
   const Json report = run.report();
   EXPECT_GT(report["tick_lateness_ms"]["max"], 2900);

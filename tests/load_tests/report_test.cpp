@@ -5,16 +5,20 @@
 
 #include "capacity.hpp"
 #include "timeline.hpp"
+#include "totals.hpp"
 
 namespace matchwood::load {
 namespace {
 
 using testing::HasSubstr;
 
+constexpr std::array faults{"desyncs", "clients.failed",  "clients.dropped",  "clients.lost",
+                            "stalls",  "messages.failed", "server.unanswered"};
+
 Measures healthyRun() {
-  return {{"desyncs", 0},         {"clients.failed", 0},
-          {"clients.dropped", 0}, {"snapshots.verified", 7},
-          {"rtt_ms.p99", 2.5},    {"tick_lateness_ms.p99", std::nullopt}};
+  Measures measures{{"snapshots.verified", 7}, {"rtt_ms.p99", 2.5}, {"tick_lateness_ms.p99", std::nullopt}};
+  for (const char* fault : faults) measures[fault] = 0;
+  return measures;
 }
 
 bool holds(std::string_view text) { return Threshold{text, healthyRun()}.heldBy(healthyRun()); }
@@ -37,10 +41,10 @@ TEST(Threshold, RefusesWhatItCannotCheck) {
   }
 }
 
-TEST(Report, FailsByDefaultOnADesyncAFailedJoinADropOrNothingChecked) {
-  const std::pair<const char*, double> faults[] = {
-      {"desyncs", 1}, {"clients.failed", 1}, {"clients.dropped", 1}, {"snapshots.verified", 0}};
-  for (const auto& [path, value] : faults) {
+TEST(Report, FailsByDefaultOnEachFaultAndWhenNothingWasChecked) {
+  Measures bad{{"snapshots.verified", 0}};
+  for (const char* fault : faults) bad[fault] = 1;
+  for (const auto& [path, value] : bad) {
     Report report{.measures = healthyRun(), .thresholds = withDefaults({}, healthyRun())};
     EXPECT_TRUE(report.passed());
     report.measures[path] = value;
@@ -56,6 +60,35 @@ TEST(Report, AThresholdReplacesTheDefaultForItsMeasure) {
   EXPECT_TRUE(report.passed());
 }
 
+TEST(Report, AGroupsOwnThresholdLeavesTheDefaultToTheOtherGroups) {
+  Measures measures = healthyRun();
+  measures["groups.flaky.clients.lost"] = measures["clients.lost"] = 3;
+  measures["groups.steady.clients.lost"] = 0;
+  Report report{.measures = measures,
+                .thresholds = withDefaults({{"groups.flaky.clients.lost<5", measures}}, measures)};
+  EXPECT_TRUE(report.passed());
+  report.measures["groups.steady.clients.lost"] = 1;
+  EXPECT_THAT(report.summary(), HasSubstr("BREACHED groups.steady.clients.lost<1"));
+}
+
+TEST(Report, ReasonsThatAllDifferTakeBoundedRoomAndAreAllCounted) {
+  Totals totals;
+  for (int card = 0; card < 1000; ++card) totals.failMessage("play", "no card " + std::to_string(card));
+  EXPECT_EQ(totals.messageFailures.size(), 101);
+  EXPECT_EQ(totals.messageFailures.at("other causes"), 900);
+}
+
+TEST(Report, RefusalsThatNoBotHeardOfAreLaidToThoseWhoSentUnreliableMessages) {
+  std::vector<Totals> groups(2);
+  groups[0].failMessage("say", "over the rate limit", 3);
+  addUntoldRefusals(groups, 50);
+  EXPECT_EQ(sumOf(groups)[Count::MessagesFailed], 3) << "other players' refusals are not the bots'";
+  groups[1][Count::UnreliableSent] = 20;
+  addUntoldRefusals(groups, 10);
+  EXPECT_EQ(groups[0][Count::MessagesFailed], 3);
+  EXPECT_EQ(groups[1][Count::MessagesFailed], 7);
+}
+
 TEST(Report, JsonNestsMeasuresByPath) {
   const auto json = nlohmann::json::parse(Report{.measures = healthyRun()}.json());
   EXPECT_EQ(json["snapshots"]["verified"].dump(), "7");
@@ -65,7 +98,11 @@ TEST(Report, JsonNestsMeasuresByPath) {
 
 TEST(Report, UsersTextStaysTextInThePageAndOnATerminal) {
   const std::string text = "</title><script>'\"&\033[2J";
-  const Report report{.name = text, .joinFailures = {{text, 1}}, .disconnects = {{text, 2}}};
+  const Report report{.name = text,
+                      .joinFailures = {{text, 1}},
+                      .disconnects = {{text, 2}},
+                      .messageFailures = {{text, 3}},
+                      .unanswered = {{text, 4}}};
   EXPECT_THAT(report.html(), testing::Not(HasSubstr("<script")));
   EXPECT_THAT(report.html(), HasSubstr("<h1>&#60;/title&#62;&#60;script&#62;&#39;&#34;&#38;"));
   EXPECT_THAT(report.summary(), testing::Not(HasSubstr("\033")));
@@ -98,7 +135,20 @@ TEST(Capacity, IsFoundWithinFivePercentAndReportsThatRun) {
     EXPECT_EQ(report.measures.at("clients.joined"), report.capacity->clients);
     EXPECT_GE(report.capacity->clients * 1.05, limit);
     EXPECT_EQ(report.capacity->limitedBy, "thresholds");
-    EXPECT_LE(report.capacity->trials.size(), 12);
+    EXPECT_LE(report.capacity->trials.size(), 24);
+  }
+}
+
+TEST(Capacity, NoSingleLuckyOrUnluckyRunDecidesASize) {
+  for (const int oddRun : {1, 2}) {
+    std::map<std::size_t, int> runs;
+    const Report report = searchCapacity(100, 4000, [&](std::size_t clients) {
+      const bool held = (clients <= 400) != (++runs[clients] == oddRun);
+      const Measures measures{{"desyncs", held ? 0 : 1}};
+      return Report{.measures = measures, .thresholds = {{"desyncs<1", measures}}};
+    });
+    EXPECT_EQ(report.capacity->clients, 400);
+    EXPECT_TRUE(report.passed());
   }
 }
 

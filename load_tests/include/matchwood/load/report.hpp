@@ -31,9 +31,13 @@ class Threshold {
   double limit_ = 0;
 };
 
-/// The user's thresholds, then a default for each of these that they leave alone: no desync, no failed
-/// join, no lost connection, and at least one snapshot verified.
+/// The user's thresholds, then a default for each fault that they leave alone: a desync, a failed join, a
+/// lost match or connection, a stall, a refused message, a server that did not answer, and no snapshot
+/// verified. Where they give one for a group, the default holds for the other groups.
 std::vector<Threshold> withDefaults(std::vector<Threshold> thresholds, const Measures& known);
+
+/// How often each cause was met.
+using Causes = std::map<std::string, std::uint64_t>;
 
 /// One second of a run. In a long run's timeline, the highest values of several.
 struct Sample {
@@ -41,7 +45,7 @@ struct Sample {
   Measures measures;
 };
 
-/// One run of a search for capacity.
+/// One run of a search for capacity. A size has two or three.
 struct Trial {
   std::size_t clients = 0;
   std::vector<std::string> breached;  ///< Thresholds.
@@ -51,7 +55,7 @@ struct Trial {
 };
 
 struct Capacity {
-  std::size_t clients = 0;  ///< The most that kept the thresholds.
+  std::size_t clients = 0;  ///< The most that kept the thresholds in two runs of three.
   /// "thresholds"; or else what cut the search short: "bots", "max_clients", "open_files", "interrupt" or
   /// "error".
   std::string limitedBy;
@@ -64,8 +68,10 @@ struct Capacity {
 struct Report {
   std::string name;
   Measures measures;
-  std::map<std::string, std::uint64_t> joinFailures;  ///< Joins, by cause.
-  std::map<std::string, std::uint64_t> disconnects;   ///< Connections, by cause.
+  Causes joinFailures;
+  Causes disconnects;
+  Causes messageFailures;
+  Causes unanswered;  ///< Requests for the server's status.
   std::vector<Threshold> thresholds;
   std::vector<Sample> timeline;
   std::optional<Capacity> capacity;

@@ -19,7 +19,8 @@ struct RunHooks {
 Report run(const Plan& plan, const RunHooks& hooks = {});
 
 /// Runs the plan at different sizes, from its own up to `most`, to find the largest that keeps the
-/// thresholds. Gives the report of that run, or of the smallest if none did. Throws as `run` does.
+/// thresholds in most of its runs. Gives a report of that size, or of the smallest if none did. Throws as
+/// `run` does.
 Report findCapacity(Plan plan, std::size_t most, const RunHooks& hooks = {});
 
 /// The whole of matchwood-load. Returns 0, 99 for a breached threshold, 130 when interrupted, 2 for a bad
