@@ -1,5 +1,5 @@
 # A game, Prometheus and Grafana on one Linux machine: docker compose -f deploy/compose.yaml up --build
-# For your own game, set GAME to its CMake target and GAME_FOLDER to its project.
+# It needs Docker 23 and Compose 2.24. For your own game, set GAME to its CMake target and GAME_FOLDER to its project.
 #
 # All three use the host's network, so the server sees its players' own addresses and no packet is translated.
 # Everything listens on loopback, until MATCHWOOD_* lines in game.env open the game's ports.
@@ -31,8 +31,10 @@ services:
         required: false
     volumes:
       - game:/var/lib/matchwood
+      # Folders, since a mounted file would not follow its renewal.
       - ./tls:/etc/matchwood/tls:ro
-    stop_grace_period: 40s # above drain_timeout
+      - ./keys:/etc/matchwood/keys:ro
+    stop_grace_period: 3600s # the server itself ends its drain, at drain_timeout
 
   prometheus:
     <<: *service

@@ -9,12 +9,14 @@ endif()
 
 if(server IN_LIST matchwood_built)
   matchwood_module(http_server
+    src/certificate.cpp
     src/checks.cpp
     src/deadlines.cpp
     src/exchange.cpp
     src/json.cpp
     src/listener.cpp
     src/message.cpp
+    src/renewal.cpp
     src/router.cpp
     src/server.cpp
     src/sources.cpp

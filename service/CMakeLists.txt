@@ -2,6 +2,7 @@
 matchwood_module(service
   src/flag_values.cpp
   src/join_limits.cpp
+  src/key_ring.cpp
   src/logging.cpp
   src/public_gate.cpp
   src/public_requests.cpp

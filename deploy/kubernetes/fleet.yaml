@@ -62,16 +62,15 @@ spec:
                   value: "2"
                 - name: MATCHWOOD_DRAIN_TIMEOUT
                   value: 570s
-                - name: MATCHWOOD_API_KEY
-                  valueFrom:
-                    secretKeyRef:
-                      name: matchwood
-                      key: api-key
-                - name: MATCHWOOD_ADMIN_TOKEN
-                  valueFrom:
-                    secretKeyRef:
-                      name: matchwood
-                      key: admin-token
+                - name: MATCHWOOD_API_KEY_FILE
+                  value: /etc/matchwood/keys/api-key
+                - name: MATCHWOOD_ADMIN_TOKEN_FILE
+                  value: /etc/matchwood/keys/admin-token
+              # Unlike a variable, a volume follows its secret.
+              volumeMounts:
+                - name: keys
+                  mountPath: /etc/matchwood/keys
+                  readOnly: true
               # No limit on CPU: a throttled tick is a late one.
               resources:
                 requests:
@@ -87,3 +86,7 @@ spec:
                   drop: [ALL]
                 seccompProfile:
                   type: RuntimeDefault
+          volumes:
+            - name: keys
+              secret:
+                secretName: matchwood

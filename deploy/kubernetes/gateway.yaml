@@ -72,11 +72,8 @@ spec:
               value: /etc/matchwood/allocator/tls.key
             - name: MATCHWOOD_ALLOCATOR_CA
               value: /etc/matchwood/allocator/ca.crt
-            - name: MATCHWOOD_API_KEY
-              valueFrom:
-                secretKeyRef:
-                  name: matchwood
-                  key: api-key
+            - name: MATCHWOOD_API_KEY_FILE
+              value: /etc/matchwood/keys/api-key
           ports:
             - name: http
               containerPort: 7780
@@ -93,6 +90,9 @@ spec:
               port: admin
             timeoutSeconds: 5
           volumeMounts:
+            - name: keys
+              mountPath: /etc/matchwood/keys
+              readOnly: true
             - name: allocator
               mountPath: /etc/matchwood/allocator
               readOnly: true
@@ -111,6 +111,12 @@ spec:
             seccompProfile:
               type: RuntimeDefault
       volumes:
+        - name: keys
+          secret:
+            secretName: matchwood
+            items:
+              - key: api-key
+                path: api-key
         - name: allocator
           secret:
             secretName: matchwood-allocator

@@ -20,6 +20,7 @@ configMapGenerator:
       - MATCHWOOD_LOG_FORMAT=json
   - name: matchwood-proxy
     files:
+      - proxy/run.sh
       - proxy/nginx.conf
       - proxy/gateways.conf
       - proxy/listen.conf

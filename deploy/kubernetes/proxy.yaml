@@ -24,7 +24,7 @@ spec:
       containers:
         - name: nginx
           image: nginx:1.28
-          command: [nginx, -e, stderr, -p, /tmp, -c, /etc/matchwood/nginx.conf]
+          command: [sh, /etc/matchwood/run.sh, /tmp]
           ports:
             - name: https
               containerPort: 8443

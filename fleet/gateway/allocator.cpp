@@ -8,7 +8,12 @@ namespace matchwood::serving::gateway {
 namespace {
 
 constexpr std::size_t maxNamedServers = 16;
+/// Each takes a batch. One 429 may mean only that every server with room was granted in that batch.
 constexpr int maxContendedAttempts = 6;
+constexpr int maxFullAttempts = 2;
+
+/// Contention is a 409, but a write conflict that outlasts the allocator's own tries is a plain 500.
+bool isContention(const CallResult& answer) { return answer.status == 409 || answer.status == 500; }
 
 }  // namespace
 
@@ -18,7 +23,7 @@ Json Allocator::selectors() const {
   std::vector<const Server*> fit;
   bool anyUnfit = false;
   for (const auto& [tag, server] : directory_.servers()) {
-    if (server->superseded || (server->report && !server->report->hasRoomForMatch)) continue;
+    if (server->labelled || (server->report && server->report->moreMatches == 0)) continue;
     anyUnfit |= !server->takesPlayers();
     if (server->takesPlayers() && server->report) fit.push_back(server.get());
   }
@@ -49,35 +54,57 @@ void Allocator::attempt(const Done& done, int number) {
   // The fullest first, so that the others can empty.
   request["priorities"][0] = {{"type", "Counter"}, {"key", roomsCounter}, {"order", "Ascending"}};
 
-  caller_.call(
-      {.method = "POST",
-       .url = config_.allocatorUrl + "/gameserverallocation",
-       .body = request.dump(),
-       .tls = {config_.allocatorCa, config_.allocatorCert, config_.allocatorKey}},
-      [this, done, number](const CallResult& result) {
-        // 409 is contention. A 429 can be too, when the only server with room is being written to.
-        if ((result.status == 409 && number < maxContendedAttempts) ||
-            (result.status == 429 && number == 1)) {
-          const std::chrono::milliseconds pause{number * (20 + randomWord() % 40)};
-          return caller_.after(pause, [this, done, number] { attempt(done, number + 1); });
-        }
-        if (result.status == 429) {
-          ++counts_.noCapacity;
-          outage_.end();
-          return done(noCapacity());
-        }
-        const Json granted = jsonOf(result);
-        if (ServerPtr server =
-                result.ok() ? directory_.adopt(textIn(granted, {"gameServerName"}), granted) : nullptr) {
-          ++counts_.granted;
-          outage_.end();
-          return done(std::move(server));
-        }
-        ++counts_.failed;
-        outage_.begin(result.ok() ? CallResult{0, "the server has no PodIP address, or no port named http"}
-                                  : result);
-        done(noAnswerFrom("the allocator"));
-      });
+  caller_.call({.method = "POST",
+                .url = config_.allocatorUrl + "/gameserverallocation",
+                .body = request.dump(),
+                .tls = {config_.allocatorCa, config_.allocatorCert, config_.allocatorKey}},
+               [this, done, number](const CallResult& result) {
+                 const Json granted = jsonOf(result);
+                 if (ServerPtr server = result.ok()
+                                            ? directory_.adopt(textIn(granted, {"gameServerName"}), granted)
+                                            : nullptr) {
+                   ++counts_.granted;
+                   outage_.end();
+                   server->allocated = true;
+                   --server->spareRooms;
+                   return done(std::move(server));
+                 }
+                 // The batch's grants come a moment after its refusals.
+                 caller_.after(std::chrono::milliseconds{50 + randomWord() % 50},
+                               [this, done, number, result] { withoutGrant(done, number, result); });
+               });
+}
+
+// The most room, so that gateways which cannot see each other's choices seldom overfill one.
+ServerPtr Allocator::roomiest() const {
+  ServerPtr best;
+  for (const auto& [tag, server] : directory_.servers()) {
+    if (server->allocated && server->takesPlayers() && server->spareRooms > (best ? best->spareRooms : 0))
+      best = server;
+  }
+  return best;
+}
+
+void Allocator::withoutGrant(const Done& done, int number, const CallResult& answer) {
+  const bool full = answer.status == 429;
+  const bool worthAnother =
+      full ? number < maxFullAttempts : isContention(answer) && number < maxContendedAttempts;
+  ServerPtr server = roomiest();
+  if (!server && worthAnother) return attempt(done, number + 1);
+
+  if (full) outage_.end();
+  if (server && (full || isContention(answer))) {
+    ++counts_.direct;
+  } else if (full) {
+    ++counts_.noCapacity;
+  } else {
+    ++counts_.failed;
+    outage_.begin(answer.ok() ? CallResult{0, "the server has no PodIP address, or no port named http"}
+                              : answer);
+  }
+  if (!server) return done(full ? noCapacity() : noAnswerFrom("the allocator"));
+  --server->spareRooms;
+  done(std::move(server));
 }
 
 }  // namespace matchwood::serving::gateway

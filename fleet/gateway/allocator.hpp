@@ -1,4 +1,8 @@
-// Asks Agones' allocator for a server with room for one more match.
+// Finds a server with room for one more match.
+//
+// Agones' allocator is asked first. But it grants each server at most once in each batch of 500 ms, and
+// allocations that no match followed can fill a counter. So when it grants none, the match goes straight to a
+// server that is in use and has reported room. That server then corrects its own counter.
 #pragma once
 
 #include "directory.hpp"
@@ -11,6 +15,7 @@ class Allocator {
   using Done = std::function<void(const Outcome<ServerPtr>&)>;
   struct Counts {
     std::uint64_t granted = 0;
+    std::uint64_t direct = 0;  ///< Placed although the allocator had no server, or met contention.
     std::uint64_t noCapacity = 0;
     std::uint64_t failed = 0;
   };
@@ -23,7 +28,9 @@ class Allocator {
 
  private:
   [[nodiscard]] Json selectors() const;
+  [[nodiscard]] ServerPtr roomiest() const;
   void attempt(const Done& done, int number);
+  void withoutGrant(const Done& done, int number, const CallResult& answer);
 
   const GatewayConfig& config_;
   Caller& caller_;

@@ -189,6 +189,7 @@ void GatewayApi::metrics(const HttpRequest& /*request*/, const HttpReply& reply)
     for (const auto& [state, count] : servers) list.sample(count, "state", state);
     list.counter("gateway_allocations", "Requests to Agones' allocator.")
         .sample(allocator_.counts().granted, "outcome", "granted")
+        .sample(allocator_.counts().direct, "outcome", "direct")
         .sample(allocator_.counts().noCapacity, "outcome", "no_capacity")
         .sample(allocator_.counts().failed, "outcome", "failed");
     list.counter("gateway_retries", "Joins that a server could not take, and that looked again.")

@@ -51,7 +51,7 @@ class GatewayApi {
 
   Caller caller_;
   Kubernetes kubernetes_{config_, caller_};
-  Directory directory_{config_, caller_, kubernetes_};
+  Directory directory_{config_, caller_, kubernetes_, gate_.apiKeys()};
   Allocator allocator_{config_, caller_, directory_};
   Matchmaker matchmaker_{caller_, directory_, allocator_};
   MatchKeys keys_{config_, caller_, kubernetes_, directory_, allocator_};

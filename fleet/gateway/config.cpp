@@ -43,6 +43,7 @@ std::vector<Flag> GatewayConfig::flags() {
       {"allocator-key", &allocatorKey, "That certificate's PEM key"},
       {"allocator-ca", &allocatorCa, "The PEM certificate that signed the allocator's own"},
       {"poll-interval", &pollInterval, "How often each server is asked for its open matches", 0.05, 60},
+      {"scaling-time", &scalingTime, "How long the autoscaler may take to ask for more servers", 1, 600},
       {"sweep-interval", &sweepInterval, "How often the Leases of ended matches' keys are deleted", 0.1,
        3600},
       {"drain-timeout", &drainTimeout, "How long it goes on serving after SIGTERM"}};
@@ -56,7 +57,8 @@ std::vector<Flag> GatewayConfig::flags() {
 void GatewayConfig::complete() {
   common.checkPorts(common.publicHttp());
   if (fleet.empty()) throw SettingsError{"give --fleet, the name of the Agones Fleet"};
-  if (common.apiKey.empty()) throw SettingsError{"set MATCHWOOD_API_KEY to the servers' API key"};
+  if (common.apiKey.empty() && common.apiKeyFile.empty())
+    throw SettingsError{"set MATCHWOOD_API_KEY to the servers' API key, or give --api-key-file"};
   if (allocatorUrl.empty()) throw SettingsError{"give --allocator-url"};
   requireFile(allocatorCert, "allocator-cert");
   requireFile(allocatorKey, "allocator-key");

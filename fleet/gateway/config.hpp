@@ -18,6 +18,7 @@ struct GatewayConfig {
   std::filesystem::path allocatorKey;
   std::filesystem::path allocatorCa;
   Duration pollInterval = std::chrono::seconds{1};
+  Duration scalingTime = std::chrono::seconds{10};
   Duration sweepInterval = std::chrono::seconds{30};
   Duration drainTimeout = std::chrono::seconds{5};
 

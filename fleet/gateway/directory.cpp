@@ -19,7 +19,7 @@ Report reportFrom(const Json& json, Time asked) {
                 .matches = std::max(numberIn(json, {"status", "matches"}),
                                     std::int64_t{std::ssize(json.at("open_matches"))}),
                 .players = numberIn(json, {"status", "players"}),
-                .hasRoomForMatch = numberIn(json, {"more_matches"}) > 0};
+                .moreMatches = numberIn(json, {"more_matches"})};
   for (const Json& digest : json.at("key_digests")) report.keyDigests.insert(digest.get<std::string>());
   for (const Json& match : json.at("open_matches")) {
     Pool pool{textIn(match, {"match"}), {}};
@@ -28,6 +28,13 @@ Report reportFrom(const Json& json, Time asked) {
     report.openMatches.emplace_back(std::move(pool), match);
   }
   return report;
+}
+
+void leaveOut(Server& server, const CallResult& failure) {
+  server.down = true;
+  const bool starting = !server.report && std::chrono::steady_clock::now() < server.found + startUpTime;
+  if ((!starting || failure.status != 0) && !std::exchange(server.warnedOf, true))
+    spdlog::warn("{} is left out until it reports: {}", server.name, failure.describe());
 }
 
 }  // namespace
@@ -44,10 +51,12 @@ bool isRefusal(const CallResult& answer) {
   return answer.status == 503 && textIn(jsonOf(answer), {"error"}) != name(ErrorCode::Unavailable);
 }
 
-Directory::Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes)
+Directory::Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes,
+                     const KeyRing& apiKeys)
     : config_{config},
       caller_{caller},
       kubernetes_{kubernetes},
+      apiKeys_{apiKeys},
       path_{kubernetes.pathOf("agones.dev", "gameservers")} {}
 
 void Directory::start() {
@@ -62,19 +71,44 @@ void Directory::start() {
 void Directory::seeAll(const Json& gameServers) {
   std::set<std::string> missing;
   for (const auto& [tag, server] : servers_) missing.insert(server->name);
+  std::set<std::string> listed;
   for (const Json& gameServer : gameServers) {
+    listed.insert(textIn(gameServer, {"metadata", "name"}));
     if (const ServerPtr server = see(gameServer)) missing.erase(server->name);
   }
+  replacements_.forgetAllBut(listed);
   for (const std::string& name : missing) forget(name);
   listed_ = true;
   checkReady();
 }
 
 ServerPtr Directory::see(const Json& gameServer) {
-  ServerPtr server = adopt(textIn(gameServer, {"metadata", "name"}), partOf(gameServer, {"status"}));
-  if (server && textIn(gameServer, {"metadata", "labels", supersededLabel}) == "true")
-    server->superseded = true;
+  const std::string name = textIn(gameServer, {"metadata", "name"});
+  const std::string state = textIn(gameServer, {"status", "state"});
+  const Time now = std::chrono::steady_clock::now();
+  replacements_.see(name, state, now);
+  ServerPtr server = adopt(name, partOf(gameServer, {"status"}));
+  if (!server) return nullptr;
+  server->allocated = state == "Allocated";
+  if (!server->labelled && textIn(gameServer, {"metadata", "labels", supersededLabel}) == "true") {
+    server->labelled = now;
+    // It retires unless it soon hears that it is needed. By then a report that was on its way has come.
+    caller_.after(reportTimeout / 2, [this, server] { poll(server); });
+  }
   return server;
+}
+
+// Agones can label all the old build's servers before one of the new build has started.
+void Directory::review(Server& server) const {
+  if (!server.labelled) return;
+  const auto hasRoom = [](const auto& entry) {
+    const Server& other = *entry.second;
+    return !other.labelled && other.takesPlayers() && other.report && other.report->moreMatches > 0;
+  };
+  const bool drains = server.report && partOf(server.report->status, {"draining"}) == true;
+  server.superseded =
+      drains || (replacements_.haveStarted(*server.labelled, std::chrono::steady_clock::now()) &&
+                 std::ranges::any_of(servers_, hasRoom));
 }
 
 ServerPtr Directory::adopt(const std::string& name, const Json& status) {
@@ -96,6 +130,7 @@ ServerPtr Directory::adopt(const std::string& name, const Json& status) {
 }
 
 void Directory::forget(const std::string& name) {
+  replacements_.forget(name);
   const auto gone = servers_.extract(tagOf(name));
   if (!gone) return;
   gone.mapped()->listed = false;
@@ -131,20 +166,19 @@ void Directory::lookUp(const std::string& name, std::function<void(Outcome<Serve
                    });
 }
 
-void Directory::call(const ServerPtr& server, Call call, Caller::Done done) {
-  const bool isPoll = call.method == "GET";
+void Directory::send(const ServerPtr& server, Call call, const std::string& apiKey, Caller::Done done) {
   call.url = "http://" + server->address + call.url;
-  call.headers.push_back("Authorization: Bearer " + config_.common.apiKey);
-  caller_.call(std::move(call), [server, isPoll, done = std::move(done)](const CallResult& result) {
-    const bool failed = isPoll ? !result.ok() : result.status == 0;
-    const bool starting = !server->report && std::chrono::steady_clock::now() < server->found + startUpTime;
-    if (failed && (!starting || result.status != 0) && !std::exchange(server->warnedOf, true))
-      spdlog::warn("{} is left out until it reports: {}", server->name, result.describe());
-    if (isPoll && !failed) server->warnedOf = false;
-    if (failed || isPoll) server->down = failed || !server->listed;
-    if (isRefusal(result)) server->refuses = true;
-    done(result);
-  });
+  call.headers.push_back("Authorization: Bearer " + apiKey);
+  caller_.call(std::move(call), std::move(done));
+}
+
+void Directory::call(const ServerPtr& server, Call call, Caller::Done done) {
+  send(server, std::move(call), server->apiKey.empty() ? apiKeys_.current().front() : server->apiKey,
+       [server, done = std::move(done)](const CallResult& result) {
+         if (result.status == 0) leaveOut(*server, result);
+         if (isRefusal(result)) server->refuses = true;
+         done(result);
+       });
 }
 
 void Directory::pollForEver(const ServerPtr& server) {
@@ -154,12 +188,36 @@ void Directory::pollForEver(const ServerPtr& server) {
 }
 
 void Directory::poll(const ServerPtr& server) {
-  if (std::exchange(server->polling, true)) return;
-  call(server, {.url = "/v1/report", .timeout = reportTimeout},
-       [this, server, asked = std::chrono::steady_clock::now()](const CallResult& result) {
+  if (!std::exchange(server->polling, true)) askForReport(server, apiKeys_.withRemoved());
+}
+
+// A renewed key reaches each pod at another moment, so a server that refuses the newest is offered the
+// others.
+void Directory::askForReport(const ServerPtr& server, KeyRing::Keys apiKeys) {
+  const std::string key = apiKeys.front();
+  apiKeys.erase(apiKeys.begin());
+  Call call{.url = "/v1/report", .timeout = reportTimeout};
+  review(*server);
+  if (server->labelled && !server->superseded) {
+    const auto time = std::chrono::ceil<std::chrono::seconds>(config_.pollInterval + reportTimeout);
+    call.headers.push_back(fmt::format("{}: {}", neededHeader, time.count()));
+  }
+  send(server, std::move(call), key,
+       [this, server, key, others = std::move(apiKeys),
+        asked = std::chrono::steady_clock::now()](const CallResult& result) {
+         // Calls with a wrong key count against the limit on their source.
+         if ((result.status == 401 || result.status == 429) && !others.empty())
+           return askForReport(server, others);
          server->polling = false;
          server->polled = true;
-         if (result.ok()) takeReport(*server, jsonOf(result), asked);
+         if (result.ok()) {
+           server->apiKey = key;
+           server->warnedOf = false;
+           server->down = !server->listed;
+           takeReport(*server, jsonOf(result), asked);
+         } else {
+           leaveOut(*server, result);
+         }
          checkReady();
        });
 }
@@ -167,6 +225,7 @@ void Directory::poll(const ServerPtr& server) {
 void Directory::takeReport(Server& server, const Json& json, Time asked) {
   Report report = reportFrom(json, asked);
   overview_.count(server.report, report);
+  server.spareRooms = report.moreMatches;
   server.refuses = json.at("takes_players") != true;
 
   std::erase_if(server.openings, [&](const auto& entry) { return entry.second.learned < asked; });

@@ -1,8 +1,11 @@
 // The Fleet's servers, as Kubernetes lists them and as they report themselves, and the calls to them.
 #pragma once
 
+#include <matchwood/service/key_ring.hpp>
+
 #include "kubernetes.hpp"
 #include "overview.hpp"
+#include "replacements.hpp"
 
 namespace matchwood::serving::gateway {
 
@@ -16,7 +19,7 @@ bool isRefusal(const CallResult& answer);
 /// For the caller's thread.
 class Directory {
  public:
-  Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes);
+  Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes, const KeyRing& apiKeys);
 
   void start();
   /// Whether it has had the list, and has asked each server on it once.
@@ -37,8 +40,11 @@ class Directory {
 
  private:
   ServerPtr see(const Json& gameServer);
+  void review(Server& server) const;
   void seeAll(const Json& gameServers);
   void forget(const std::string& name);
+  void send(const ServerPtr& server, Call call, const std::string& apiKey, Caller::Done done);
+  void askForReport(const ServerPtr& server, KeyRing::Keys apiKeys);
   void pollForEver(const ServerPtr& server);
   void takeReport(Server& server, const Json& json, Time asked);
   void checkReady();
@@ -46,9 +52,11 @@ class Directory {
   const GatewayConfig& config_;
   Caller& caller_;
   Kubernetes& kubernetes_;
+  const KeyRing& apiKeys_;
   std::string path_;
   Servers servers_;
   Overview overview_{servers_};
+  Replacements replacements_{config_.scalingTime};
   bool listed_ = false;
   bool ready_ = false;
 };

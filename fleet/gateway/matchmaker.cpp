@@ -176,18 +176,8 @@ void Matchmaker::open(const ErrandPtr& errand, const Pool& pool, std::int64_t se
   });
 }
 
-// Allocations that no match has followed can fill a counter for a while, so the servers have the last word.
+// Players may have left a match since its server reported.
 void Matchmaker::withoutAllocation(const ErrandPtr& errand, const Pool& pool) {
-  const auto hasRoom = [](const auto& entry) {
-    const Server& server = *entry.second;
-    return server.takesPlayers() && server.report && server.report->matches > 0 &&
-           server.report->hasRoomForMatch;
-  };
-  const auto roomy = std::ranges::find_if(directory_.servers(), hasRoom);
-  if (roomy != directory_.servers().end() && errand->allocatorSaid->code == ErrorCode::ServerFull) {
-    return send(errand, roomy->second, errand->call,
-                [errand](const CallResult& answer) { finish(*errand, answer); });
-  }
   const ServerPtr server = wantsNewMatch(errand->join.options) ? nullptr : worthAsking(*errand);
   server ? fill(errand, server, pool) : finish(*errand, answerOf(*errand->allocatorSaid));
 }

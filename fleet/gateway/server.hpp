@@ -24,7 +24,7 @@ struct Report {
   Json types;
   std::int64_t matches = 0;
   std::int64_t players = 0;
-  bool hasRoomForMatch = false;
+  std::int64_t moreMatches = 0;
   std::vector<std::pair<Pool, Json>> openMatches;
   std::set<std::string> keyDigests;
 };
@@ -32,11 +32,15 @@ struct Report {
 struct Server {
   std::string name;
   std::string tag;
-  std::string address;  ///< Its pod's, with the public HTTP port.
-  bool superseded = false;
+  std::string address;     ///< Its pod's, with the public HTTP port.
+  bool allocated = false;  ///< Agones will not delete it under a match.
+  std::optional<Time>
+      labelled;             ///< When Agones marked it as of an old build, which the allocator passes over.
+  bool superseded = false;  ///< It is of an old build, and the fleet can do without it.
   bool listed = true;
   Time found = std::chrono::steady_clock::now();
   bool warnedOf = false;
+  std::string apiKey;  ///< The one with which it last reported.
 
   std::optional<Report> report;
   bool polled = false;
@@ -44,6 +48,7 @@ struct Server {
   bool down = false;     ///< The last call got no answer.
   bool refuses = false;  ///< It is draining, full or overloaded.
   std::map<Pool, Opening> openings;
+  std::int64_t spareRooms = 0;  ///< As reported, less the matches that this gateway has placed there since.
 
   [[nodiscard]] bool takesPlayers() const { return !superseded && !down && !refuses; }
 };

@@ -12,6 +12,8 @@ constexpr std::chrono::milliseconds healthInterval{1000};
 constexpr std::chrono::milliseconds sidecarInterval{250};
 /// The sidecar writes to Kubernetes once a second, and what it shows may lag until then.
 constexpr std::chrono::milliseconds writeSettles{1500};
+/// How long gateways have to say that a superseded server is still needed.
+constexpr std::chrono::seconds handoverWait{3};
 
 /// A ticket takes no name, and on some clouds the main address is one.
 std::vector<transport::Address> publicAddressesIn(const Json& status) {
@@ -34,7 +36,8 @@ Sidecar::Sidecar(FleetMember server)
     : server_{std::move(server)},
       url_{fmt::format("http://localhost:{}", server_.sidecarPort)},
       outage_{"Agones' sidecar at " + url_},
-      ledger_{server_.allocationTimeout} {
+      ledger_{server_.allocationTimeout},
+      offer_{server_.maxMatches} {
   caller_.post([this] {
     watch();
     reportHealth();
@@ -87,11 +90,12 @@ void Sidecar::see(const Json& gameServer) {
   const Json& status = partOf(gameServer, {"status"});
   const Json& rooms = partOf(status, {"counters", roomsCounter});
   hasCounter_ = rooms.is_object();
-  superseded_ = textIn(meta, {"labels", supersededLabel}) == "true";
+  if (!supersededAt_ && textIn(meta, {"labels", supersededLabel}) == "true")
+    supersededAt_ = std::chrono::steady_clock::now();
   place_.tag = tagOf(textIn(meta, {"name"}));
   if (!server_.knowsItsAddress) place_.publicAddresses = publicAddressesIn(status);
-  const std::int64_t capacity = hasCounter_ ? numberIn(rooms, {"capacity"}) : server_.maxMatches;
-  place_.maxMatches = static_cast<std::size_t>(std::clamp<std::int64_t>(capacity, 0, server_.maxMatches));
+  if (hasCounter_) offer_.see(numberIn(rooms, {"capacity"}));
+  place_.maxMatches = static_cast<std::size_t>(offer_.limit());
 
   const std::string state = textIn(status, {"state"});
   const std::string allocation = textIn(meta, {"annotations", "agones.dev/last-allocated"});
@@ -104,7 +108,8 @@ void Sidecar::see(const Json& gameServer) {
 
 void Sidecar::obey() {
   if (place_ != placeTaken_ && server_.takePlace(place_)) placeTaken_ = place_;
-  if (superseded_ && !retired_ && server_.retire()) {
+  if (retired_ || !supersededAt_ || std::chrono::steady_clock::now() < *supersededAt_ + handoverWait) return;
+  if (!server_.needed() && server_.retire()) {
     retired_ = true;
     spdlog::info("Superseded: taking no new players, and stopping once the matches have ended");
   }
@@ -128,7 +133,7 @@ void Sidecar::reportState() {
   const bool busy = host.matches + host.pendingJoins + host.jobs > 0;
   // A player can come just as the server returns to the pool, where Agones would feel free to delete it.
   if (state_ == "Ready" && host.matches > 0) return change("/allocate");
-  if (server_.draining() || retired_) return;
+  if (server_.draining() || supersededAt_) return;
   const bool idle = !busy && !countsRooms_ && now >= allocatedAt_ + server_.allocationTimeout;
   const bool starting =
       state_ == "Scheduled" || (!saidReady_ && state_ != "Reserved" && state_ != "Shutdown");
@@ -149,13 +154,23 @@ void Sidecar::correctRooms(const Json& counter) {
                                     .capacity = numberIn(counter, {"capacity"}),
                                     .matches = static_cast<std::int64_t>(host.matches),
                                     .created = static_cast<std::int64_t>(host.counts[Count::MatchesCreated])};
-  const std::int64_t change = ledger_.correction(reading, std::chrono::steady_clock::now());
   countsRooms_ = reading.count > 0;
+  offer_.see(reading.capacity);
+  const std::int64_t capacity = offer_.ask({.matches = reading.matches,
+                                            .takesPlayers = server_.takesPlayers(),
+                                            .leaving = supersededAt_ || server_.draining()});
+  if (capacity != reading.capacity) return writeRooms("capacity", capacity);
+
+  const std::int64_t change = ledger_.correction(reading, std::chrono::steady_clock::now());
   if (change == 0) return caller_.after(2 * sidecarInterval, [this] { countRooms(); });
   // A difference, since the allocator may add to the count at any moment.
-  send("PATCH", fmt::format("/v1beta1/counters/{}", roomsCounter), {{"countDiff", std::to_string(change)}},
-       [this](const CallResult& result) {
-         if (!result.ok()) ledger_.failed();
+  writeRooms("countDiff", change, [this] { ledger_.failed(); });
+}
+
+void Sidecar::writeRooms(const char* field, std::int64_t value, const Caller::Task& onFailure) {
+  send("PATCH", fmt::format("/v1beta1/counters/{}", roomsCounter), {{field, std::to_string(value)}},
+       [this, onFailure](const CallResult& result) {
+         if (!result.ok() && onFailure) onFailure();
          caller_.after(writeSettles, [this] { countRooms(); });
        });
 }

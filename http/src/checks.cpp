@@ -12,12 +12,11 @@ void requireProtectedPath(const HttpRequest& request, const HttpOptions& port) {
                   "This port has no TLS, so it is served only through its declared proxy."};
 }
 
-void requireBearer(const HttpRequest& request, std::string_view secret, const std::string& what) {
-  if (request.bears(secret)) return;
-  throw HttpError{401,
-                  "unauthorized",
-                  "This needs " + what + ", as \"Authorization: Bearer ...\".",
-                  {{"WWW-Authenticate", "Bearer"}}};
+HttpError unauthorized(const std::string& what) {
+  return {401,
+          "unauthorized",
+          "This needs " + what + ", as \"Authorization: Bearer ...\".",
+          {{"WWW-Authenticate", "Bearer"}}};
 }
 
 std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most,

@@ -23,6 +23,7 @@ EasyHandle::EasyHandle(const std::string& url, const TlsFiles& tls) {
   if (!tls.authority.empty()) {
     set(CURLOPT_CAINFO, tls.authority.c_str());
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+    set(CURLOPT_CA_CACHE_TIMEOUT, 0L);  // or a renewed file would go unread for a day
   }
   if (!tls.certificate.empty()) {
     set(CURLOPT_SSLCERT, tls.certificate.c_str());

@@ -1,29 +1,30 @@
 #include <matchwood/http/server.hpp>
 
 #include <fcntl.h>
+#include <gnutls/abstract.h>
 #include <microhttpd.h>
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <fstream>
-#include <sstream>
+#include <optional>
 #include <thread>
 
 #include <matchwood/http/listener.hpp>
+#include "certificate.hpp"
 #include "deadlines.hpp"
 #include "exchange.hpp"
 
 namespace matchwood::serving {
 namespace {
 
-std::string readPem(const std::filesystem::path& path) {
-  const std::ifstream file{path};
-  if (!file) throw std::system_error{errno, std::system_category(), "cannot read " + path.string()};
-  std::ostringstream text;
-  text << file.rdbuf();
-  return text.str();
+/// The library starts only with a certificate or a way to get one. Each connection is given its own instead.
+int haveNoCertificate(gnutls_session_t /*session*/, const gnutls_datum_t* /*authorities*/,
+                      int /*authorityCount*/, const gnutls_pk_algorithm_t* /*algorithms*/,
+                      int /*algorithmCount*/, gnutls_pcert_st** /*chain*/, unsigned* /*chainLength*/,
+                      gnutls_privkey_t* /*key*/) {
+  return -1;
 }
 
 int socketOf(MHD_Connection* connection) {
@@ -55,18 +56,11 @@ class HttpServer::Daemon {
  public:
   Daemon(HttpOptions options, HttpHandler handler)
       : options_{std::move(options)}, handler_{std::move(handler)} {
-    if (secure()) {
-      certificate_ = readPem(options_.certificate);
-      key_ = readPem(options_.key);
-    }
+    if (secure()) certificate_.emplace(options_);
     listener_ = listenOn(options_.address, options_.name);
     options_.address = localAddressOf(listener_);
     daemon_ = start();
-    if (daemon_ != nullptr) return;
-    throw std::runtime_error{secure()
-                                 ? fmt::format("{} and {} are not a PEM certificate and its unencrypted key",
-                                               options_.certificate.string(), options_.key.string())
-                                 : options_.name + " could not start its threads"};
+    if (daemon_ == nullptr) throw std::runtime_error{options_.name + " could not start its threads"};
   }
 
   ~Daemon() {
@@ -98,8 +92,7 @@ class HttpServer::Daemon {
     if (options_.threads > 1) items.push_back({MHD_OPTION_THREAD_POOL_SIZE, options_.threads, nullptr});
     if (secure()) {
       static char modernTls[] = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
-      items.push_back({MHD_OPTION_HTTPS_MEM_CERT, 0, certificate_.data()});
-      items.push_back({MHD_OPTION_HTTPS_MEM_KEY, 0, key_.data()});
+      items.push_back({MHD_OPTION_HTTPS_CERT_CALLBACK, 0, reinterpret_cast<void*>(&haveNoCertificate)});
       items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, modernTls});
     }
     items.push_back({MHD_OPTION_END, 0, nullptr});
@@ -120,16 +113,22 @@ class HttpServer::Daemon {
     return peer.isLoopback() || contains(options_.proxies, peer) || connections_.hasRoom(sourceOf(peer));
   }
 
+  std::shared_ptr<void> certify(MHD_Connection* connection) const {
+    if (!certificate_) return nullptr;
+    void* session = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
+    return certificate_->lendTo(static_cast<gnutls_session_t>(session));
+  }
+
   static void onConnection(void* self, MHD_Connection* connection, void** context,
                            MHD_ConnectionNotificationCode change) {
-    using Held = std::shared_ptr<void>;
+    using Held = std::array<std::shared_ptr<void>, 2>;
     auto& daemon = *static_cast<Daemon*>(self);
     const int socket = socketOf(connection);
     daemon.open_ += change == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
     if (change == MHD_CONNECTION_NOTIFY_STARTED) {
       const sockaddr* peer =
           MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-      *context = new Held{daemon.connections_.hold(sourceOf(addressOf(peer)))};
+      *context = new Held{daemon.connections_.hold(sourceOf(addressOf(peer))), daemon.certify(connection)};
       daemon.deadlines_.start(socket);
       if (!leavesSpare(socket, daemon.options_.spareDescriptors)) shutdown(socket, SHUT_RDWR);
     } else {
@@ -197,8 +196,7 @@ class HttpServer::Daemon {
   SourceQuota connections_{options_.maxConnectionsPerSource};
   // A connection may be idle for almost the whole timeout before its next request begins.
   RequestDeadlines deadlines_{2 * options_.idleTimeout};
-  std::string certificate_;
-  std::string key_;
+  std::optional<Certificate> certificate_;
   std::shared_ptr<Upgrades> upgrades_ = std::make_shared<Upgrades>();
   std::atomic<std::size_t> open_ = 0;
   int listener_ = -1;  // the library closes it

@@ -189,8 +189,9 @@ void wakeWithoutPreempting() {
 
 }  // namespace
 
-AdminApi::AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::function<std::string()> metrics)
-    : port_{std::move(port)}, token_{std::move(token)} {
+AdminApi::AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop,
+                   std::function<std::string()> metrics)
+    : port_{std::move(port)}, token_{token} {
   const auto onHost = [&loop](auto* handler) -> HttpHandler {
     return std::bind_front(handler, std::ref(loop.mailbox()));
   };
@@ -225,7 +226,7 @@ void AdminApi::handle(HttpRequest& request, const HttpReply& reply) const {
   if (!open) {
     requireProtectedPath(request, port_);
     if (serveDashboard(request, reply)) return;
-    requireBearer(request, token_, "the admin token");
+    token_.require(request);
   }
   dispatch(routes_, request,
            request.header("prefer") == "quiet-not-found" ? withQuietNotFound(reply) : reply);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <matchwood/http/router.hpp>
+#include "process/admin_token.hpp"
 #include "process/tick_loop.hpp"
 
 namespace matchwood::serving {
@@ -9,8 +10,8 @@ namespace matchwood::serving {
 /// Its handlers run on an HTTP thread.
 class AdminApi {
  public:
-  /// `metrics` renders the text of /metrics.
-  AdminApi(HttpOptions port, std::string token, TickLoop& loop, std::function<std::string()> metrics);
+  /// `token` must outlive it. `metrics` renders the text of /metrics.
+  AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, std::function<std::string()> metrics);
 
   void handle(HttpRequest& request, const HttpReply& reply) const;
 
@@ -18,7 +19,7 @@ class AdminApi {
 
  private:
   HttpOptions port_;
-  std::string token_;
+  const AdminToken& token_;
   std::vector<Route> routes_;
 };
 

@@ -50,7 +50,7 @@ PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, Joi
       config_{config},
       loop_{loop},
       joinLimits_{limits},
-      gate_{config},
+      gate_{config, config.agonesPort != 0},
       web_{config.webRoot.empty() ? WebFiles{web} : WebFiles{config.webRoot}},
       routes_{{"POST", "/v1/join", std::bind_front(&PublicApi::join, this)},
               {"POST", "/v1/leave", std::bind_front(&PublicApi::leave, this)},
@@ -128,6 +128,10 @@ void PublicApi::status(const HttpRequest& request, const HttpReply& reply) {
 
 void PublicApi::report(const HttpRequest& request, const HttpReply& reply) {
   gate_.requireApiKey(request);
+  if (const auto seconds = request.header(neededHeader)) {
+    neededUntil_ = std::chrono::steady_clock::now() +
+                   std::chrono::seconds{numberFrom(std::string{*seconds}, neededHeader, 3600)};
+  }
   const auto ask = [](const Host& host, Time /*now*/) {
     return std::pair{host.vacancy(), host.openMatches({}, {}, maxReportedMatches)};
   };

@@ -19,6 +19,11 @@ class PublicApi {
 
   [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
   [[nodiscard]] const HttpCounts& counts() const { return gate_.counts(); }
+  [[nodiscard]] const KeyRing& apiKeys() const { return gate_.apiKeys(); }
+  /// Whether a gateway has asked this server not to retire yet.
+  [[nodiscard]] bool neededByGateway() const {
+    return std::chrono::steady_clock::now() < neededUntil_.load();
+  }
 
  private:
   void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
@@ -38,6 +43,7 @@ class PublicApi {
   JoinLimits& joinLimits_;
   PublicGate gate_;
   WebFiles web_;
+  std::atomic<Time> neededUntil_{};
   std::vector<Route> routes_;
 };
 

@@ -121,7 +121,9 @@ Admission::Progress Admission::advance(Application& application) {
   if (!choice) return choice.error();
   // A seat that the user or its party holds is theirs even while the server drains.
   if (!choice->ownSeat && !applicant.partyHoldsSeat) {
-    if (const Outcome<> capacity = checkCapacity(choice->addedSeats); !capacity) return capacity.error();
+    const JoinOptions& options = applicant.options;
+    const bool namesMatch = !options.code.empty() || !options.matchId.empty() || !options.party.empty();
+    if (const Outcome<> room = checkCapacity(choice->addedSeats, namesMatch); !room) return room.error();
   }
   if (!choice->match) {
     if (const Outcome<> opened = openFor(application, *choice->type); !opened) return opened.error();
@@ -149,8 +151,10 @@ bool Admission::keepPresentMovers(Application& application) const {
   return !players.empty();
 }
 
-Outcome<> Admission::checkCapacity(std::size_t addedSeats) const {
-  if (context_.drainDeadline) return retryLater(ErrorCode::Draining, shutdownNotice);
+Outcome<> Admission::checkCapacity(std::size_t addedSeats, bool namesMatch) const {
+  // No other server can take a player who wants one of these matches.
+  if (context_.drainDeadline && !(namesMatch && context_.isRetiring()))
+    return retryLater(ErrorCode::Draining, shutdownNotice);
   if (addedSeats == 0) return {};
   if (seats_.counts().taken() + seats_.counts().spectators + addedSeats > context_.options.maxPlayers) {
     return retryLater(ErrorCode::ServerFull, "the server has no room for more players");

@@ -34,7 +34,7 @@ class Admission {
   /// Answers once, now or later.
   void place(Application application);
 
-  [[nodiscard]] Outcome<> checkCapacity(std::size_t addedSeats) const;
+  [[nodiscard]] Outcome<> checkCapacity(std::size_t addedSeats, bool namesMatch = false) const;
   [[nodiscard]] Authenticator& authenticator() { return authenticator_; }
   /// Those that wait for authentication or for a match.
   [[nodiscard]] std::size_t waiting() const { return authenticator_.waiting() + parked_; }

@@ -35,6 +35,8 @@ struct HostContext {
   HostStats stats;
   WorldSecrets secrets{options.seed};
 
+  /// It drains, but in no hurry, as a fleet's old build does.
+  [[nodiscard]] bool isRetiring() const { return drainDeadline == Instant::max(); }
   void count(Count kind) { ++stats.counts[kind]; }
   /// Moves a thread's counts into the totals.
   void takeCounts(Scratch& scratch) {

@@ -1,26 +1,30 @@
 // The admin API's token, and how the operator learns a generated one without its passing through the log.
 #pragma once
 
-#include <string>
+#include <matchwood/service/key_ring.hpp>
+
+#include "process/config.hpp"
 
 namespace matchwood::serving {
 
 class AdminToken {
  public:
-  /// Generates one if `configured` is empty.
-  explicit AdminToken(const std::string& configured);
+  /// Generates one if none is configured. `apiKeys` must outlive it. Throws SettingsError.
+  AdminToken(const Config& config, const KeyRing& apiKeys);
   /// Removes the file that `announce` made.
   ~AdminToken();
   AdminToken(const AdminToken&) = delete;
   AdminToken& operator=(const AdminToken&) = delete;
 
-  [[nodiscard]] const std::string& value() const { return value_; }
+  /// From any thread. Throws a 401 unless the request bears it.
+  void require(const HttpRequest& request) const;
   /// Puts a generated token in a link on the terminal, or else in a file that only this user can read.
   void announce(const std::string& adminUrl);
 
  private:
-  bool generated_;
-  std::string value_;
+  std::string generated_;
+  KeyRing tokens_;
+  const KeyRing& apiKeys_;
   std::string file_;
 };
 

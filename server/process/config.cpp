@@ -32,6 +32,8 @@ std::vector<Flag> Config::flags() {
            .target = &adminToken,
            .help = "The admin API's bearer token; generated if not set",
            .secret = true},
+          {"admin-token-file", &adminTokenFile,
+           "A file of admin tokens, one on each line, which is read again when it changes"},
 
           {"workers", &workers, "Threads that tick matches", 1, 1024},
           {"job-threads", &jobThreads, "Threads that run matches' jobs", 1, 1024},
@@ -60,8 +62,6 @@ std::vector<Flag> Config::flags() {
 
 void Config::check() const {
   checkPorts(playerHttp());
-  if (!apiKey.empty() && apiKey == adminToken)
-    throw SettingsError{"the API key and the admin token must differ"};
   if (udpAddress().isWildcard() && publicAddress.empty() && !trustedProxies.empty() && agonesPort == 0) {
     throw SettingsError{
         "behind a proxy the server cannot see which of its addresses players reach: give --public-address"};

@@ -17,6 +17,7 @@ struct Config : ServiceConfig {
   std::vector<std::string> publicAddress;
   std::filesystem::path webRoot;
   std::string adminToken;
+  std::filesystem::path adminTokenFile;
 
   int workers = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   int jobThreads = static_cast<int>(HostOptions{}.jobThreads);

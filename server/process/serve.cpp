@@ -34,9 +34,9 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   JoinLimits limits{config};
   auto owned = std::make_unique<TickLoop>(game, config, std::bind_front(&JoinLimits::admitMove, &limits));
   TickLoop& loop = *owned;
-  AdminToken token{config.adminToken};
   PublicApi publicApi{game, config, loop, limits, options.web};
-  const AdminApi adminApi{config.adminHttp(), token.value(), loop,
+  AdminToken token{config, publicApi.apiKeys()};
+  const AdminApi adminApi{config.adminHttp(), token, loop,
                           [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
   const HttpServer publicPort{config.playerHttp(), std::bind_front(&PublicApi::handle, &publicApi)};
   const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
@@ -44,7 +44,7 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   token.announce(adminPort.url());
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
-  const auto sidecar = joinFleet(config, loop);
+  const auto sidecar = joinFleet(config, loop, publicApi);
   const bool whole = loop.run(signals);
   spdlog::info("Stopped");
   if (whole) return loop.lostThread() ? Stop::AfterHang : Stop::Clean;

@@ -16,8 +16,12 @@ HttpResponse preflight() {
 
 }  // namespace
 
-PublicGate::PublicGate(const ServiceConfig& config)
-    : config_{config}, port_{config.publicHttp()}, lookups_{config.sourceLookups} {}
+PublicGate::PublicGate(const ServiceConfig& config, bool behindGateways)
+    : config_{config},
+      apiKeys_{"the API key", config.apiKey, config.apiKeyFile},
+      behindGateways_{behindGateways},
+      port_{config.publicHttp()},
+      lookups_{config.sourceLookups} {}
 
 bool PublicGate::letsThrough(HttpRequest& request, const HttpReply& reply) {
   ++counts_.requests;
@@ -31,6 +35,11 @@ bool PublicGate::letsThrough(HttpRequest& request, const HttpReply& reply) {
 HttpError PublicGate::refusal(const ApiError& error) {
   ++counts_.limited;
   return HttpError{error};
+}
+
+bool PublicGate::bearsApiKey(const HttpRequest& request) const {
+  return request.header("authorization") &&
+         bearsOneOf(request, behindGateways_ ? apiKeys_.withRemoved() : apiKeys_.current());
 }
 
 void PublicGate::checkOrigin(HttpRequest& request) const {
@@ -47,7 +56,7 @@ void PublicGate::checkOrigin(HttpRequest& request) const {
 }
 
 std::optional<Address> PublicGate::sourceToLimit(const HttpRequest& request) const {
-  if (request.bears(config_.apiKey)) return Address::parseHost(request.header(sourceHeader).value_or(""));
+  if (bearsApiKey(request)) return Address::parseHost(request.header(sourceHeader).value_or(""));
   auto forwardedFor = request.header("x-forwarded-for");
   if (!forwardedFor && (request.header("forwarded") || request.header("x-real-ip"))) forwardedFor = "";
   return limitedSource(request.peer, forwardedFor, port_.proxies);
@@ -75,8 +84,8 @@ void PublicGate::countLookup(const HttpRequest& request) {
 
 void PublicGate::requireApiKey(const HttpRequest& request) {
   countLookup(request);
-  requireBearer(request, config_.apiKey,
-                config_.apiKey.empty() ? "an API key, and the server has none set" : "the API key");
+  if (bearsApiKey(request)) return;
+  throw unauthorized(apiKeys_.current().empty() ? "an API key, and the server has none set" : "the API key");
 }
 
 }  // namespace matchwood::serving

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <matchwood/service/key_ring.hpp>
 #include <matchwood/service/settings.hpp>
 
 namespace matchwood::serving {
@@ -21,7 +22,7 @@ std::string checkOrigin(const std::string& text) {
 }
 
 std::string checkApiKey(const std::string& text) {
-  return text.empty() || text.size() >= 16 ? "" : "at least 16 characters long";
+  return text.empty() || text.size() >= KeyRing::shortestKey ? "" : "at least 16 characters long";
 }
 
 TextCheck oneOf(std::vector<std::string> choices) {
@@ -74,6 +75,8 @@ std::vector<Flag> ServiceConfig::flags() {
        .help = "The backend's bearer token; without one its calls are off",
        .secret = true,
        .check = checkApiKey},
+      {"api-key-file", &apiKeyFile,
+       "A file of API keys, one on each line, which is read again when it changes"},
       {"http-threads", &httpThreads, "Threads that serve the public API", 1, 64},
       {"max-http-connections", &maxHttpConnections, "Open connections to the public API", 64, 1'000'000},
       {"source-joins", &sourceJoins, "Joins a minute from one source; 0 lifts any source limit", 0},

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { program, startServer } from "../browser/rig.js";
+import { startServer } from "../browser/rig.js";
 
 const source = process.env.MATCHWOOD_TEST_SOURCE;
 const path = (name) => join(source, "deploy", name);
@@ -83,10 +83,9 @@ test("systemd and Compose restart a server that exits with 1, as after a hung ma
   assert.deepEqual(restarts, ["unless-stopped"]);
 });
 
-test("systemd and Compose wait longer than a drain lasts", () => {
-  const drain = /^drain_timeout = "(\d+)s"/m.exec(check(program("minimal"), "--print-config"))[1];
+test("systemd and Compose wait out a drain that has been raised to a long match's 45 minutes", () => {
   for (const file of ["systemd/matchwood@.service", "compose.yaml"]) {
     const wait = /(?:TimeoutStopSec=|stop_grace_period: )(\d+)/.exec(readFileSync(path(file), "utf8"))[1];
-    assert.ok(Number(wait) >= Number(drain) + 10, file);
+    assert.ok(Number(wait) > 45 * 60, file);
   }
 });

@@ -1,5 +1,6 @@
 // The arena with sign-in and three more match types: "fragile", whose admin commands make things go wrong,
-// "greeter", which speaks first, and "hitching", which stalls for 100 ms once a second.
+// "greeter", which speaks first, "hitching", which stalls for 100 ms once a second, "pair", which waits for
+// two players, and "brief", which finishes after two seconds.
 #include <csignal>
 #include <matchwood/server/serve.hpp>
 #include <thread>
@@ -97,6 +98,12 @@ int main(int argc, char** argv) {
     match.onResume(greet);
   });
   game.match("hitching", {}, setUpHitching);
+  game.match("pair", {.seats = 2, .minPlayers = 2}, [](mw::Match& /*match*/) {});
+  game.match("brief", {}, [](mw::Match& match) {
+    match.world().registerSystem("finish", [&match](const mw::Time& time) {
+      if (time.tick == 120) match.close();
+    });
+  });
 
   std::filesystem::path file;
   const auto open = [&] { file.empty() ? void() : leaderboard.open(file); };

@@ -1,5 +1,7 @@
 set(gateway ${PROJECT_SOURCE_DIR}/fleet/gateway)
-matchwood_test(fleet SOURCES overview_test.cpp room_ledger_test.cpp ${gateway}/overview.cpp LIBRARIES matchwood::fleet)
+matchwood_test(fleet
+  SOURCES overview_test.cpp replacements_test.cpp room_ledger_test.cpp room_offer_test.cpp ${gateway}/overview.cpp
+  LIBRARIES matchwood::fleet)
 target_include_directories(fleet-tests PRIVATE ${gateway})
 
 if(NOT MATCHWOOD_EXAMPLES)
@@ -7,7 +9,9 @@ if(NOT MATCHWOOD_EXAMPLES)
 endif()
 
 matchwood_node_test(fleet gateway.test.js PROGRAMS fragile-server matchwood-gateway)
+matchwood_node_test(fleet renewal.test.js rollout.test.js PROGRAMS fragile-server matchwood-gateway)
 matchwood_node_test(fleet sidecar.test.js PROGRAMS fragile-server)
+matchwood_node_test(fleet sizing.test.js)
 if(NOT MATCHWOOD_SANITIZE)
   matchwood_node_test(fleet scenario.test.js PROGRAMS arena matchwood-gateway matchwood-load)
   # Bots that wait seconds for a core lose their tickets, and the recovery from a kill has a deadline.

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync, chmodSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { launch, program, startServer, until } from "../browser/rig.js";
 import { startAllocator } from "./allocator.js";
 import { GameServer } from "./game_server.js";
@@ -46,17 +46,34 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
   endings.push(kubernetes.close, allocator.close);
   let numbered = 0;
 
-  /** Gives its GameServer, with the program as `process`. Without a `fault`, it waits until that is Ready. */
-  async function addServer({ capacity = 4, flags = [], fault, place = {} } = {}) {
+  /** A GameServer whose pod has yet to start. */
+  function declareServer(capacity) {
     const server = new GameServer(`matchwood-x7k2p-${numbered++}`, { capacity, labels: kubernetes.labels });
-    server.fault = fault;
-    await server.startSidecar();
     server.on("change", () => servers.has(server) && kubernetes.put(server.resource));
     servers.add(server);
+    kubernetes.put(server.resource);
+    return server;
+  }
+
+  /** Gives its GameServer, with the program as `process`. Without a `fault`, it waits until that is Ready. */
+  async function addServer({
+    capacity = 4,
+    flags = [],
+    environment = {},
+    fault,
+    place = {},
+    server = declareServer(capacity),
+  } = {}) {
+    server.fault = fault;
+    await server.startSidecar();
     endings.push(() => (servers.delete(server), server.stopSidecar()));
-    const environment = { AGONES_SDK_HTTP_PORT: server.sidecar.port, MATCHWOOD_API_KEY: apiKey };
+    const variables = {
+      AGONES_SDK_HTTP_PORT: server.sidecar.port,
+      MATCHWOOD_API_KEY: apiKey,
+      ...environment,
+    };
     const usual = ["--workers", "1", "--trusted-proxies", "127.0.0.1"];
-    server.process = await startServer(game, [...usual, ...flags], environment);
+    server.process = await startServer(game, [...usual, ...flags], variables);
     tidy(server.process);
     server.matches = async () => (await server.process.admin("GET", "/v1/matches")).matches;
     const [httpPort, gamePort] = /http=\S+:(\d+) udp=\S+:(\d+)/
@@ -64,7 +81,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
       .slice(1)
       .map(Number);
     server.schedule({ address: "127.0.0.1", gamePort, httpPort, ...place });
-    if (!fault) await until(`${server.name} is Ready`, () => server.state === "Ready");
+    if (!fault) await until(`${server.name} is Ready`, () => ["Ready", "Allocated"].includes(server.state));
     return server;
   }
 
@@ -83,6 +100,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     MATCHWOOD_ALLOCATOR_CERT: clientTls.certFile,
     MATCHWOOD_ALLOCATOR_KEY: clientTls.keyFile,
     MATCHWOOD_ALLOCATOR_CA: allocatorTls.certFile,
+    MATCHWOOD_SCALING_TIME: "3s",
     MATCHWOOD_HTTP_PORT: "0",
     MATCHWOOD_ADMIN_PORT: "0",
     MATCHWOOD_TRUSTED_PROXIES: "127.0.0.1",
@@ -119,22 +137,22 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     };
   }
 
-  /** Runs the shipped nginx.conf as it is. Only the two files of addresses that it includes are the test's. */
+  /** Runs the shipped script and nginx.conf as they are. Only the two files of addresses that it includes are the test's. */
   async function addProxy(gateways) {
     const home = join(folder, "proxy");
     mkdirSync(home);
     chmodSync(folder, 0o755); // started as root, its workers are another user
     const tls = makeCertificate(home, "tls");
-    copyFileSync(
-      `${process.env.MATCHWOOD_TEST_SOURCE}/deploy/kubernetes/proxy/nginx.conf`,
-      join(home, "nginx.conf"),
-    );
+    for (const name of ["nginx.conf", "run.sh"])
+      copyFileSync(`${process.env.MATCHWOOD_TEST_SOURCE}/deploy/kubernetes/proxy/${name}`, join(home, name));
     const upstream = (name, key) =>
       `upstream ${name} { ${gateways.map((each) => `server ${new URL(each[key]).host} max_fails=0;`).join(" ")} keepalive 32; keepalive_timeout 5s; }\n`;
     writeFileSync(join(home, "gateways.conf"), upstream("gateways", "url") + upstream("routes", "adminUrl"));
     const port = await freePort();
     writeFileSync(join(home, "listen.conf"), `listen 127.0.0.1:${port} ssl backlog=4096;\n`);
-    const proxy = launch(nginx, ["-e", "stderr", "-p", home, "-c", join(home, "nginx.conf")]);
+    const proxy = launch("sh", [join(home, "run.sh"), home], {
+      PATH: `${dirname(nginx)}:${process.env.PATH}`,
+    });
     tidy(proxy);
     const url = `https://127.0.0.1:${port}`;
     const call = (path, body, headers = backend) => callJson(url + path, { body, headers, ca: tls.cert });
@@ -142,7 +160,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
       "the proxy listens",
       () => (assert.equal(proxy.child.exitCode, null, proxy.output()), call("/v1/status").catch(() => false)),
     );
-    return { url, call, tls };
+    return { url, call, tls, output: proxy.output };
   }
 
   const ownerOf = (matchId) =>
@@ -154,6 +172,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     kubernetes,
     allocator,
     gatewayEnvironment,
+    declareServer,
     addServer,
     addServers,
     remove,

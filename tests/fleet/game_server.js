@@ -17,6 +17,7 @@ export class GameServer extends EventEmitter {
   /** "away" hangs up on every call, and "silent" never answers. */
   fault = undefined;
   #unwritten = 0;
+  #unwrittenCapacity;
 
   constructor(name, { capacity, labels }) {
     super();
@@ -33,9 +34,9 @@ export class GameServer extends EventEmitter {
       return answer;
     });
     this.writer = setInterval(() => {
-      const count = Math.min(Math.max(this.count + this.#unwritten, 0), this.capacity);
-      this.#unwritten = 0;
-      if (count !== this.count) this.update({ count });
+      const { count, capacity } = this.#counter;
+      [this.#unwritten, this.#unwrittenCapacity] = [0, undefined];
+      if (count !== this.count || capacity !== this.capacity) this.update({ count, capacity });
     }, 1000);
   }
 
@@ -91,6 +92,12 @@ export class GameServer extends EventEmitter {
     };
   }
 
+  /** With what the sidecar has yet to write. A lower capacity cuts the count. */
+  get #counter() {
+    const capacity = this.#unwrittenCapacity ?? this.capacity;
+    return { count: Math.min(Math.max(this.count + this.#unwritten, 0), capacity), capacity };
+  }
+
   get #view() {
     const { metadata, status } = this.resource;
     return {
@@ -107,8 +114,8 @@ export class GameServer extends EventEmitter {
     const change = (changes) => (this.update(changes), [200, {}]);
     const counter = () => ({
       name: "rooms",
-      count: String(this.count + this.#unwritten),
-      capacity: String(this.capacity),
+      count: String(this.#counter.count),
+      capacity: String(this.#counter.capacity),
     });
     switch (call) {
       case "POST /health":
@@ -132,9 +139,12 @@ export class GameServer extends EventEmitter {
       case "GET /v1beta1/counters/rooms":
         return [200, counter()];
       case "PATCH /v1beta1/counters/rooms": {
-        const count = this.count + this.#unwritten + Number(body.countDiff);
-        if (!(count >= 0 && count <= this.capacity)) return refusal("out of range");
-        this.#unwritten += Number(body.countDiff);
+        const [change, capacity] = [body.countDiff ?? 0, body.capacity ?? this.#counter.capacity].map(Number);
+        const count = this.count + this.#unwritten + change;
+        if (!(capacity >= 0) || (change !== 0 && !(count >= 0 && count <= capacity)))
+          return refusal("out of range");
+        this.#unwritten += change;
+        if (body.capacity) this.#unwrittenCapacity = capacity;
         return [200, counter()];
       }
       default:

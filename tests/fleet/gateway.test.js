@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { launch, program, until } from "../browser/rig.js";
 import { backend, startFleet } from "./fleet.js";
 import { checkKeys } from "./keys.js";
@@ -47,6 +48,64 @@ test("fills open matches first, never overfills one, and says when there is no r
   assert.ok(refused.length >= 70 - 49);
   for (const { http, error, headers } of refused)
     assert.deepEqual([http, error, headers["retry-after"]], [503, "server_full", "2"]);
+});
+
+test("twenty keyed creates at once all succeed on a fleet of two idle servers", async (t) => {
+  const [fleet, ...gateways] = await start(t, 2, 12, []);
+  const create = (index) =>
+    seat(gateways[index % 2].call("/v1/matches", { ...arena, key: `table ${index}` }));
+  const ids = (await times(20, create)).map((match) => match.match_id);
+  assert.equal(new Set(ids).size, 20);
+  assert.ok(fleet.allocator.granted < 10, "they waited for one batch after another");
+  await until(
+    "the counters are true",
+    () => [...fleet.servers].reduce((sum, { count }) => sum + count, 0) === 20,
+  );
+  assert.deepEqual(
+    (await times(20, create)).map((match) => match.match_id),
+    ids,
+  );
+});
+
+test("keeps an old server in use until the pods that replace it have all started", async (t) => {
+  const [fleet, gateway] = await start(t, 1, 4, ["--scaling-time", "1s"]);
+  const [old] = fleet.servers;
+  const create = async () => (await seat(gateway.call("/v1/matches", arena))).match_id;
+  await create();
+  await fleet.addServer({ capacity: 1 });
+  const slow = fleet.declareServer(4);
+  old.supersede();
+  await sleep(6000); // twice as long as it waits to hear that it is needed
+  const owners = [await create(), await create()].map((id) => fleet.ownerOf(id) === old);
+  assert.deepEqual(owners, [false, true]);
+  await fleet.addServer({ server: slow });
+  await until("it retires", () => old.process.output().includes("Superseded"));
+});
+
+test("a burst fills every room of a fleet, and only the rest are refused", async (t) => {
+  const [, gateway] = await start(t, 3, 4, []);
+  const answers = await times(15, () => gateway.join({ ...arena, private: true }));
+  assert.deepEqual(
+    answers.filter(({ http }) => http !== 200).map(({ error }) => error),
+    Array(3).fill("server_full"),
+  );
+});
+
+test("tries again after a write conflict, which the allocator gives as a plain error", async (t) => {
+  const [fleet, gateway] = await start(t, 1, 4);
+  fleet.allocator.conflicts = 100;
+  assert.equal((await gateway.join(arena)).error, "unavailable");
+  fleet.allocator.conflicts = 2;
+  await seat(gateway.call("/v1/matches", { ...arena, key: "final" }));
+  assert.deepEqual([fleet.allocator.conflicts, fleet.allocator.granted], [0, 1]);
+});
+
+test("opens matches on the servers in use while the allocator is away", async (t) => {
+  const [fleet, gateway] = await start(t, 1, 4);
+  await seat(gateway.join(arena));
+  fleet.allocator.close();
+  assert.equal((await seat(gateway.join({ ...arena, private: true }))).created, true);
+  assert.equal(await gateway.metric('gateway_allocations_total{outcome="failed"}'), 1);
 });
 
 test("finds the room that unused allocations hide, and seats freed since the last report", async (t) => {

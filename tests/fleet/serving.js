@@ -1,11 +1,13 @@
 // What the stand-ins share: a JSON server on loopback, and certificates.
 import { execFileSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
+import { connect } from "node:tls";
 
 /** `handle({method, url, body, request, response})` gives `[status, json]`, or nothing if it keeps the response. */
 export async function serveJson(handle, tls) {
@@ -23,6 +25,7 @@ export async function serveJson(handle, tls) {
     port,
     url: `${tls ? "https" : "http"}://127.0.0.1:${port}`,
     hangUp: () => server.closeAllConnections(),
+    renew: ({ cert, key }) => server.setSecureContext({ ...tls, cert, key }),
     close: () => (server.close(), server.closeAllConnections()),
   };
 }
@@ -48,6 +51,18 @@ export function makeCertificate(folder, name) {
   });
   return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };
 }
+
+/** The fingerprint of the certificate that a new connection to `url` is shown. */
+export async function certificateAt(url) {
+  const { hostname: host, port } = new URL(url);
+  const socket = connect({ host, port, rejectUnauthorized: false });
+  await once(socket, "secureConnect");
+  const { fingerprint256 } = socket.getPeerCertificate();
+  socket.destroy();
+  return fingerprint256;
+}
+
+export const fingerprintOf = ({ cert }) => new X509Certificate(cert).fingerprint256;
 
 /** For a program that cannot pick one itself. */
 export async function freePort() {

@@ -80,7 +80,7 @@ describe("a server with a sidecar", { concurrency: true }, () => {
     server.fault = undefined;
     await until(
       "both have the news",
-      async () => server.count === 2 && (await call(server, "/v1/status")).draining,
+      async () => server.capacity === 0 && (await call(server, "/v1/status")).draining,
     );
   });
 
@@ -97,6 +97,18 @@ describe("a server with a sidecar", { concurrency: true }, () => {
     await close(server, matches[2]);
     await until("it is Ready", () => server.state === "Ready");
     assert.equal(server.count, 0);
+  });
+
+  test("offers no room that it would refuse to fill", async (t) => {
+    const server = await start(t, { capacity: 50, flags: ["--max-matches", "9", "--max-players", "2"] });
+    await until("the capacity is its own limit", () => server.capacity === 9);
+    const [first] = [await create(server), await create(server)];
+    await until(
+      "no room is spare while its seats are taken",
+      () => server.capacity === 2 && server.count === 2,
+    );
+    await close(server, first);
+    await until("the room is back", () => server.capacity === 9 && server.count === 1);
   });
 
   test("frees allocations that no player follows", async (t) => {
@@ -117,6 +129,7 @@ describe("a server with a sidecar", { concurrency: true }, () => {
       stop(server);
       await until("it drains", async () => (await call(server, "/v1/status")).draining);
       assert.equal((await call(server, "/v1/join", { match: "arena" })).error, "draining");
+      await until("it offers no room", () => server.capacity === 0);
 
       const ann = new Client({ url: server.process.url });
       t.after(() => ann.leave());
@@ -128,6 +141,25 @@ describe("a server with a sidecar", { concurrency: true }, () => {
       assert.equal(server.state, "Shutdown");
     });
   }
+
+  test("once superseded, keeps the matches that players name, and lets those players in", async (t) => {
+    const server = await start(t);
+    const [ann, bob] = [1, 2].map(() => new Client({ url: server.process.url }));
+    t.after(() => [ann, bob].forEach((client) => client.leave()));
+    await ann.join({ match: "pair", private: true, credentials: "ann" });
+    const { match_id } = await call(server, "/v1/matches", { match: "arena", key: "no roster" });
+    server.supersede();
+    await until("it drains", async () => (await call(server, "/v1/status")).draining);
+    assert.equal((await call(server, "/v1/join", { match: "arena" })).error, "draining");
+    assert.equal((await create(server)).error, "draining");
+    await bob.join({ code: ann.session.code, credentials: "bob" });
+    const ticket = (user_id) => call(server, "/v1/tickets", { match_id, player: { user_id } });
+    assert.equal((await ticket("cy")).http, 200);
+
+    server.process.child.kill("SIGTERM");
+    await until("it has a deadline", () => server.process.output().includes("Draining"));
+    assert.equal((await ticket("di")).error, "draining");
+  });
 
   test("says so if the sidecar's port is no number", async () => {
     const server = launch(

@@ -38,8 +38,15 @@ TEST_F(Verdict, AServerThatIsKilledFailsTheRunEvenInItsLastMoment) {
   EXPECT_FALSE(e2e::Json::parse(report.json())["server_failures"].empty());
 }
 
-TEST_F(Verdict, AServerThatFreezesAndComesBackFailsTheRunThoughEveryBotResumes) {
-  const Report report = play("duration = '8s'", {{1, SIGSTOP}, {5, SIGCONT}});
+TEST_F(Verdict, AServerThatIsKilledOneSecondIntoFiveFailsTheRun) {
+  const Report report = play("duration = '5s'", {{1, SIGKILL}});
+  EXPECT_FALSE(report.passed());
+  EXPECT_THAT(report.summary(), HasSubstr("The server stopped answering"));
+}
+
+TEST_F(Verdict, AServerThatIsFrozenForFifteenSecondsOfTwentyFiveFailsTheRunThoughEveryBotResumes) {
+  const Report report = play("duration = '25s'", {{2, SIGSTOP}, {17, SIGCONT}});
+  EXPECT_THAT(report.summary(), HasSubstr("BREACHED server.unanswered<1"));
   EXPECT_THAT(report.summary(), HasSubstr("BREACHED clients.lost<1"));
   EXPECT_THAT(report.summary(), HasSubstr("2 x \"the connection was lost\""));
   EXPECT_EQ(report.measures.at("clients.dropped"), 0);
@@ -83,6 +90,19 @@ TEST_F(Verdict, BotsThatLeaveAndDropOnPurposeWithMessagesUnderWayPass) {
   EXPECT_GT(report.measures.at("messages.sent"), 0);
   EXPECT_GT(report.measures.at("churn.leaves"), 0);
   EXPECT_GT(report.measures.at("churn.drops"), 0);
+}
+
+TEST_F(Verdict, BotsWhoseMatchFinishesWhileTheyAreAwayJoinAnother) {
+  const e2e::Server brief{e2e::fragileProgram};
+  Plan plan = planOf(R"(duration = "5s"
+      [[groups]]
+      match = "brief"
+      credentials = "bot {n}"
+      churn = {drop_after = "500ms", away = "2500ms"})");
+  plan.url = brief.api.url;
+  const Report report = run(plan);
+  EXPECT_EQ(report.measures.at("clients.dropped"), 0) << report.summary();
+  EXPECT_GE(report.measures.at("clients.rejoins"), 2);
 }
 
 TEST_F(Verdict, OneCtrlCThatStopsTheServerTooBreachesNothing) {

@@ -53,7 +53,8 @@ struct Apis : testing::Test {
   JoinLimits limits{config};
   TickLoop loop{game, config};
   PublicApi publicApi{game, config, loop, limits, {}};
-  AdminApi adminApi{config.adminHttp(), "token", loop, [] { return ""; }};
+  AdminToken token{config, publicApi.apiKeys()};
+  AdminApi adminApi{config.adminHttp(), token, loop, [] { return ""; }};
 };
 
 template <class Api>

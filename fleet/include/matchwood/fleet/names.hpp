@@ -10,6 +10,8 @@ namespace matchwood::serving {
 inline constexpr const char* roomsCounter = "rooms";
 /// "false" in the Fleet's template, and "true" in its allocationOverflow.
 inline constexpr const char* supersededLabel = "matchwood/superseded";
+/// With a request for a report: for how many seconds a superseded server must go on taking players.
+inline constexpr const char* neededHeader = "matchwood-needed-for";
 /// A server labels itself with its tag, and the sidecar adds a prefix to the key.
 inline constexpr const char* tagLabelKey = "tag";
 inline constexpr const char* tagLabel = "agones.dev/sdk-tag";

@@ -5,6 +5,7 @@
 
 #include <matchwood/fleet/caller.hpp>
 #include <matchwood/fleet/room_ledger.hpp>
+#include <matchwood/fleet/room_offer.hpp>
 #include <matchwood/server/host_requests.hpp>
 #include <matchwood/server/host_stats.hpp>
 
@@ -19,6 +20,8 @@ struct FleetMember {
 
   std::function<HostStats()> stats;
   std::function<bool()> draining;
+  std::function<bool()> takesPlayers;  ///< It may give the answer to the call before.
+  std::function<bool()> needed;        ///< A gateway finds too little room on the new build.
   // Each gives false to be asked again. To retire is to drain without a deadline.
   std::function<bool(const FleetPlace&)> takePlace;
   std::function<bool()> retire;
@@ -41,18 +44,20 @@ class Sidecar {
   void reportState();
   void countRooms();
   void correctRooms(const Json& counter);
+  void writeRooms(const char* field, std::int64_t value, const Caller::Task& onFailure = {});
 
   FleetMember server_;
   std::string url_;
   Outage outage_;
   RoomLedger ledger_;
+  RoomOffer offer_;
 
   // What the sidecar last said.
   FleetPlace place_;
   std::string state_;
   std::string lastAllocation_;
   transport::Time allocatedAt_;
-  bool superseded_ = false;
+  std::optional<transport::Time> supersededAt_;
   bool hasCounter_ = false;
 
   // What has been done about it.

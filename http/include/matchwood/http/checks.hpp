@@ -8,8 +8,8 @@ namespace matchwood::serving {
 /// Throws a 403 for a request that came over the network without TLS and not through a declared proxy.
 void requireProtectedPath(const HttpRequest& request, const HttpOptions& port);
 
-/// Throws a 401 unless the request bears `secret`, which the message calls `what`.
-void requireBearer(const HttpRequest& request, std::string_view secret, const std::string& what);
+/// The 401 for a request that does not bear the secret which the message calls `what`.
+HttpError unauthorized(const std::string& what);
 
 /// A whole number in decimal, or else throws a 400 that names `what`.
 std::uint32_t numberFrom(const std::string& text, const std::string& what, std::uint32_t most,

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <matchwood/service/join_limits.hpp>
+#include <matchwood/service/key_ring.hpp>
 
 namespace matchwood::serving {
 
@@ -19,7 +20,9 @@ struct HttpCounts {
 /// Safe from any thread. Each check throws the HttpError that refuses the request.
 class PublicGate {
  public:
-  explicit PublicGate(const ServiceConfig& config);
+  /// A server that is `behindGateways` takes a removed API key for a while, since they may not have the new
+  /// one yet. Throws SettingsError.
+  explicit PublicGate(const ServiceConfig& config, bool behindGateways = false);
 
   /// Checks the request's path and origin. False if it was a preflight, which is now answered.
   [[nodiscard]] bool letsThrough(HttpRequest& request, const HttpReply& reply);
@@ -32,9 +35,11 @@ class PublicGate {
   void requireApiKey(const HttpRequest& request);
 
   [[nodiscard]] std::span<const Network> proxies() const { return port_.proxies; }
+  [[nodiscard]] const KeyRing& apiKeys() const { return apiKeys_; }
   [[nodiscard]] const HttpCounts& counts() const { return counts_; }
 
  private:
+  [[nodiscard]] bool bearsApiKey(const HttpRequest& request) const;
   void checkOrigin(HttpRequest& request) const;
   /// Nothing for a caller without limits. With the API key, a gateway names the source that it calls for.
   [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;
@@ -42,6 +47,8 @@ class PublicGate {
   [[nodiscard]] HttpError refusal(const ApiError& error);
 
   const ServiceConfig& config_;
+  KeyRing apiKeys_;
+  bool behindGateways_;
   HttpOptions port_;
   SourceLimit lookups_;
   HttpCounts counts_;

@@ -17,6 +17,7 @@ struct ServiceConfig {
   std::vector<std::string> trustedProxies;
   std::vector<std::string> origins;
   std::string apiKey;
+  std::filesystem::path apiKeyFile;
 
   int httpThreads = 2;
   int maxHttpConnections = HttpOptions{}.maxConnections;
