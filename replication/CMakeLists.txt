@@ -16,7 +16,10 @@ matchwood_module(replication PREFETCHED
   src/replicator/interest_grid.cpp
   src/replicator/memory_list.cpp
   src/replicator/named_entities.cpp
+  src/replicator/named_sight.cpp
+  src/replicator/net_ids.cpp
   src/replicator/page_cache.cpp
+  src/replicator/page_set.cpp
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp
   src/replicator/snapshot_writer.cpp
@@ -25,4 +28,4 @@ matchwood_module(replication PREFETCHED
   src/saving/load.cpp
   src/saving/save.cpp)
 matchwood_flatbuffers(matchwood_replication schemas/saved_scene.fbs)
-target_link_libraries(matchwood_replication PUBLIC matchwood::ecs matchwood::replica)
+target_link_libraries(matchwood_replication PUBLIC matchwood::ecs matchwood::replica PRIVATE PkgConfig::sodium)

@@ -130,6 +130,34 @@ bool Branch::awaitsBarrier() const { return group_->awaitsBarrier(); }
 void Branch::abandon() { group_->abandon(); }
 Activity Branch::activity() const noexcept { return group_->activity().read(); }
 
+std::exception_ptr Branch::attempt(const Callback<void()>& work) {
+  struct Waiting {
+    const Scene* scene;
+    std::size_t commands, events;
+  };
+  const auto forEachScene = [this](auto visit) {
+    visit(*group_->top);
+    for (Scene* scene : group_->scenes) visit(*scene);
+  };
+  std::vector<Waiting> before;
+  forEachScene([&](Scene& scene) {
+    const Waiting waiting{&scene, scene.commands.size(), Scene::queueOf(scene.events).size()};
+    if (waiting.commands + waiting.events > 0) before.push_back(waiting);
+  });
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    forEachScene([&](Scene& scene) {
+      const auto found = std::ranges::find(before, &scene, &Waiting::scene);
+      const Waiting kept = found != before.end() ? *found : Waiting{};
+      Scene::queueOf(scene.commands).keepOldest(kept.commands);
+      Scene::queueOf(scene.events).keepOldest(kept.events);
+    });
+    return std::current_exception();
+  }
+}
+
 void Branch::reach() const { ecs_detail::reach(Scene::of(*world_)); }
 
 }  // namespace matchwood

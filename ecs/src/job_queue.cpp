@@ -87,6 +87,15 @@ void JobQueue::trim() noexcept {
   current_ = nullptr;
 }
 
+void JobQueue::keepOldest(std::size_t count) noexcept {
+  if (count >= size_) return;
+  if (count == 0) return clear();
+  tail_ = head_;
+  for (std::size_t kept = 1; kept < count; ++kept) tail_ = tail_->next;
+  size_ = static_cast<std::uint32_t>(count);
+  for (Job* job = std::exchange(tail_->next, nullptr); job != nullptr;) retire(*std::exchange(job, job->next));
+}
+
 void JobQueue::release() noexcept {
   clear();
   if (unretired_ != 0) return;  // called from a closure that lives in these blocks

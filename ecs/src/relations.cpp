@@ -10,6 +10,7 @@ void Relations::unlink(std::uint32_t index) noexcept {
   (child.previous == noIndex ? parent.firstChild : links_[child.previous].next) = child.next;
   (child.next == noIndex ? parent.lastChild : links_[child.next].previous) = child.previous;
   child.parent = child.previous = child.next = noIndex;
+  --childCount_;
 }
 
 bool Relations::setParent(std::uint32_t child, std::uint32_t parent) {
@@ -24,6 +25,7 @@ bool Relations::setParent(std::uint32_t child, std::uint32_t parent) {
   links_[child].parent = parent;
   links_[child].previous = previous;
   (previous == noIndex ? links_[parent].firstChild : links_[previous].next) = child;
+  ++childCount_;
   return true;
 }
 
@@ -91,6 +93,8 @@ std::vector<Entity> Entities::childrenOf(Entity parent) const {
   }
   return children;
 }
+
+std::size_t Entities::childCount() const { return reached(directory_).relations.childCount(); }
 
 Uid Entities::uidOf(Entity entity) {
   Scene& scene = sceneOf(directory_);

@@ -23,6 +23,7 @@ class Relations {
   };
 
   [[nodiscard]] Links linksAt(std::uint32_t index) const { return links_.valueAt(index); }
+  [[nodiscard]] std::size_t childCount() const { return childCount_; }
   /// A parent of noIndex detaches. False, with nothing changed, if it would make a cycle.
   bool setParent(std::uint32_t child, std::uint32_t parent);
 
@@ -44,6 +45,7 @@ class Relations {
   void unlink(std::uint32_t index) noexcept;
 
   SparseArray<Links> links_;
+  std::size_t childCount_ = 0;
   SparseArray<Uid> uids_;
   std::unordered_map<Uid, std::uint32_t> byUid_;
   Random uidSource_;

@@ -124,6 +124,7 @@ Repair encodeStep(const Step& step, const char* at, Word* words, const CodecCont
       return quantize::setNumber(field, loadFloat(step.native, at), words);
     case Native::NetId:
       std::memcpy(words, at, sizeof(NetId));
+      if (context.refs) words[0] = static_cast<Word>(context.refs->fromId(NetId{words[0]}));
       return Repair::None;
     case Native::Entity:
       words[0] = static_cast<Word>(context.refs ? context.refs->idOf(at) : NetId::None);

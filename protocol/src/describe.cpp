@@ -166,6 +166,12 @@ void dropQuantization(Member& member) {
 
 }  // namespace
 
+void field_detail::refuseMissingFields(const std::string& name) {
+  throw std::invalid_argument('"' + name +
+                              "\" has members and no fields, so its values would be lost. List its fields, or "
+                              "give mw::asTag in their place if only its presence matters");
+}
+
 Declaration atFullPrecision(Declaration declaration) {
   dropQuantization(declaration.root);
   return declaration;

@@ -66,14 +66,14 @@ bool hasReferences(const FieldInfo& field) {
   return field.kind == FieldKind::Entity || std::ranges::any_of(field.children, hasReferences);
 }
 
-void filterReferences(const FieldInfo& field, Word* words, const std::function<bool(NetId)>& keep) {
+void mapReferences(const FieldInfo& field, Word* words, const std::function<NetId(NetId)>& map) {
   if (field.kind == FieldKind::Entity) {
-    if (words[0] != 0 && !keep(NetId{words[0]})) words[0] = 0;
+    if (words[0] != 0) words[0] = static_cast<Word>(map(NetId{words[0]}));
   } else if (field.kind == FieldKind::Struct) {
-    for (const FieldInfo& child : field.children) filterReferences(child, words + child.offset, keep);
+    for (const FieldInfo& child : field.children) mapReferences(child, words + child.offset, map);
   } else if ((field.kind == FieldKind::Array || field.kind == FieldKind::List) && hasReferences(field)) {
     for (std::size_t item = 0; item < quantize::itemCount(field, words); ++item) {
-      filterReferences(field.children.front(), words + quantize::itemOffset(field, item), keep);
+      mapReferences(field.children.front(), words + quantize::itemOffset(field, item), map);
     }
   }
 }

@@ -231,7 +231,9 @@ void Admission::askGame(MatchSlot& slot, Application& application) {
   });
   matches_.rest(slot);
   if (error) {
-    matches_.condemn(slot, "an admit hook", error);
+    slot.match->noteFailure({PlayerId::None, "an admit hook threw: " + describeError(error)}, context_.now,
+                            context_.stats.counts);
+    application.applicant.refusals.emplace(slot.number, ApiError{ErrorCode::Refused, handlerFailedNotice});
   } else if (reason) {
     application.applicant.refusals.emplace(slot.number, ApiError{ErrorCode::Refused, std::move(*reason)});
   } else {

@@ -23,12 +23,13 @@ transport::Bytes packFor(const Viewer& viewer, transport::Bytes message, const M
   scratch.words.resize(wire.words());
   if (!unpack(wire.root, in, scratch.words.data())) throw std::logic_error("a message was packed wrongly");
 
-  std::vector<NetId>& named = scratch.named;
+  auto& named = scratch.named;
   named.clear();
-  filterReferences(wire.root, scratch.words.data(), [&](NetId id) {
-    const bool readable = viewer.mayRead(id);
-    if (readable) named.push_back(id);
-    return readable;
+  mapReferences(wire.root, scratch.words.data(), [&](NetId word) {
+    const EntitySerial serial{static_cast<Word>(word)};
+    const NetId id = viewer.idFor(serial);
+    if (id != NetId::None) named.emplace_back(id, serial);
+    return id;
   });
   const std::span<std::uint8_t> value =
       writeMessage(packed.header, wire, scratch.words.data(), scratch.message);
@@ -36,9 +37,9 @@ transport::Bytes packFor(const Viewer& viewer, transport::Bytes message, const M
   bytes.assign(value.begin(), value.end());
   std::ranges::sort(named);
   named.erase(std::ranges::unique(named).begin(), named.end());
-  for (const NetId id : named) {
+  for (const auto& [id, serial] : named) {
     const std::size_t before = bytes.size();
-    viewer.appendCopy(id, bytes);
+    viewer.appendCopy(serial, bytes);
     // The client then takes the message only if it has that entity already.
     if (!type.options.reliable && bytes.size() > maxMessageHeaderBytes + maxUnreliableMessageBytes)
       bytes.resize(before);
@@ -56,7 +57,7 @@ void deliverMessages(Simulation& simulation, std::span<Visit> visits, Scratch& s
     if (message.player != PlayerId::None)
       addressed = std::ranges::equal_range(visits, message.player, {}, &Visit::player);
     for (Visit& visit : addressed) {
-      if (!isAddressedTo(visit, message) || (message.about && !visit.viewer()->mayRead(*message.about)))
+      if (!isAddressedTo(visit, message) || (message.about && visit.viewer()->idFor(*message.about) == NetId::None))
         continue;
       transport::StreamMessage own{simulation.outbox().bytesOf(message), message.type, message.large};
       if (namesEntities) own = {packFor(*visit.viewer(), own.bytes, type, scratch), message.type, nullptr};

@@ -29,6 +29,7 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
 
   // Step and journal: the record is all that enters the simulation, and all that a replay needs.
   step();
+  reportFailures(now, scratch);
   announce(rate);
 
   // Capture and views: the scene is quantized once, and each client's share of it is worked out.
@@ -82,6 +83,20 @@ void HostedMatch::step() {
   if (recorder_) recorder_->afterTick(simulation_.match());
 }
 
+void HostedMatch::reportFailures(Instant now, Scratch& scratch) {
+  std::vector<HandlerFailure>& failures = simulation_.outbox().failures;
+  for (const HandlerFailure& failure : failures) noteFailure(failure, now, scratch.counts);
+  failures.clear();
+}
+
+void HostedMatch::noteFailure(const HandlerFailure& failure, Instant now, Counts& counts) {
+  constexpr double linesPerSecond = 1;
+  constexpr double linesAtOnce = 20;
+  ++counts[Count::HandlersFailed];
+  if (failureLines_.take(now, linesPerSecond, linesAtOnce))
+    log(Severity::Error, simulation_.setup().id, failure.player, failure.text);
+}
+
 // Greets those who have just come, and tells everyone how the match runs if that has changed.
 void HostedMatch::announce(Rate rate) {
   const MatchState state = simulation_.state();
@@ -125,7 +140,7 @@ bool HostedMatch::takesSnapshot(bool regular, Rate rate) {
 
 void HostedMatch::capture() {
   const Whereabouts where{simulation_.setup().id, simulation_.tick(), stage_ = "(a snapshot)"};
-  views_.replicator().capture(simulation_.tick());
+  views_.capture(simulation_.tick());
 }
 
 void HostedMatch::showLastState() {

@@ -47,6 +47,8 @@ class HostedMatch {
   void resumeVisit(PlayerId player, std::string secret);
   /// Queues the player's waiting messages, and takes its view away. Its session can go on to another visit.
   void endVisit(PlayerId player);
+  /// Counts it, and logs it unless there have been many.
+  void noteFailure(const HandlerFailure& failure, Instant now, Counts& counts);
   /// Null unless the player has joined.
   [[nodiscard]] Visit* visitOf(PlayerId player);
   /// Whether the last tick left the host anything to do.
@@ -76,6 +78,7 @@ class HostedMatch {
   void withConnections(Stage stage);
   void receive(Instant now, bool snapshot, Scratch& scratch);
   void step();
+  void reportFailures(Instant now, Scratch& scratch);
   void announce(Rate rate);
   void beginView(Visit& visit);
   [[nodiscard]] bool takesSnapshot(bool regular, Rate rate);
@@ -93,6 +96,7 @@ class HostedMatch {
   std::mutex connections_;
   std::atomic<const char*> stage_ = "";
   Instant lastUpkeep_;
+  Allowance failureLines_;
   MatchState announcedState_ = MatchState::Running;
   Rate announcedRate_;
   bool forfeited_ = false;

@@ -28,6 +28,7 @@ std::string_view name(Count count) {
                                                           "messages_received",
                                                           "messages_sent",
                                                           "messages_refused",
+"handlers_failed",
                                                           "messages_dropped",
                                                           "slow_clients",
                                                           "values_clamped",

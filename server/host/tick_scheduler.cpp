@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "match/thread_role.hpp"
+
 namespace matchwood::hosting {
 namespace {
 
@@ -71,6 +73,7 @@ bool TickScheduler::onlyLateTurns() const {
 }
 
 void TickScheduler::runRoot() {
+  ThreadRole::current().servesHost = true;
   for (std::uint64_t count = 0; count < rootTicksInARow && rootTicksOwed_ > 0 && rootMayRun(); ++count) {
     --rootTicksOwed_;
     trunk_.tick(onFailure_);

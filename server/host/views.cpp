@@ -13,17 +13,17 @@ bool sendsReferences(const Game& game) {
 
 Views::Views(World& world, const Game& game, std::function<void(const FieldInfo&, Repair)> onRepair,
              std::function<void()> onLastState)
-    : replicator_(world, game),
+    : world_(world), types_(game.registry()), replicator_(world, game),
       codecContext_{.refs = &replicator_.messageRefs(sendsReferences(game))},
       onLastState_(std::move(onLastState)) {
   codecContext_.onRepair = onRepair;
   replicator_.onRepair(std::move(onRepair));
 }
 
-Viewer& Views::add(const Participant& player, std::uint64_t epoch) {
+Viewer& Views::add(Participant& player, std::uint64_t epoch) {
   Viewer& viewer = replicator_.addViewer(
       {.player = player.isSpectator() ? PlayerId::None : player.id(), .team = player.teamId, .epoch = epoch});
-  byPlayer_.emplace(player.id(), Entry{&viewer, 0});
+  byPlayer_.emplace(player.id(), Entry{&viewer, &player, 0});
   byViewer_.emplace(&viewer, &player);
   update(player);
   return viewer;
@@ -39,18 +39,33 @@ void Views::remove(PlayerId player) {
 void Views::update(const Participant& player) {
   const auto found = byPlayer_.find(player.id());
   if (found == byPlayer_.end()) return;
-  auto& [viewer, budget] = found->second;
+  auto& [viewer, whose, budget] = found->second;
   viewer->setTeam(player.teamId);
-  viewer->setFocus(player.focus);
   if (std::exchange(budget, player.budget) != player.budget) viewer->setBudget(budget);
 }
 
-void Views::setRule(std::function<bool(const Player&, Entity)> rule) {
-  if (!rule) return replicator_.setRule({});
-  replicator_.setRule([this, body = std::move(rule)](const Viewer& viewer, Entity entity) {
+void Views::capture(std::uint64_t tick) {
+  if (position_) {
+    for (const auto& [id, entry] : byPlayer_) {
+      Participant& player = *entry.player;
+      const bool chosen = position_->find(world_, player.focus) != nullptr;
+      entry.viewer->setFocus(chosen ? player.focus : player.steered.character(world_, id, *position_));
+    }
+  }
+  replicator_.capture(tick);
+}
+
+void Views::setInterest(const std::type_info& position, const Interest& interest) {
+  replicator_.setInterest(position, interest);
+  position_ = types_.typeOf(types_.componentOf(position, "setInterest()")).access;
+}
+
+void Views::addRule(RuleId id, std::function<bool(const Player&, Entity)> rule) {
+  const auto ask = [this, body = std::move(rule)](const Viewer& viewer, Entity entity) {
     if (lastAsked_.first != &viewer) lastAsked_ = {&viewer, byViewer_.at(&viewer)};
     return body(*lastAsked_.second, entity);
-  });
+  };
+  replicator_.addRule(ask, id);
 }
 
 }  // namespace matchwood::hosting

@@ -13,17 +13,18 @@ class Views final : public ViewControl {
         std::function<void()> onLastState);
 
   /// A viewer that starts from nothing. The player must outlive it.
-  Viewer& add(const Participant& player, std::uint64_t epoch);
+  Viewer& add(Participant& player, std::uint64_t epoch);
   void remove(PlayerId player);
   [[nodiscard]] Replicator& replicator() { return replicator_; }
+  /// Centres each view on its player's character, and captures.
+  void capture(std::uint64_t tick);
 
-  void setInterest(const std::type_info& position, const Interest& interest) override {
-    replicator_.setInterest(position, interest);
+  void setInterest(const std::type_info& position, const Interest& interest) override;
+  void addRule(RuleId id, std::function<bool(const Player&, Entity)> rule) override;
+  void addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule) override {
+    replicator_.addTeamRule(std::move(rule), id);
   }
-  void setRule(std::function<bool(const Player&, Entity)> rule) override;
-  void setTeamRule(std::function<bool(TeamId, Entity)> rule) override {
-    replicator_.setTeamRule(std::move(rule));
-  }
+  void removeRule(RuleId id) override { replicator_.removeRule(id); }
   void update(const Participant& player) override;
   [[nodiscard]] const CodecContext& codecContext() override { return codecContext_; }
   void showLastState() override { onLastState_(); }
@@ -32,9 +33,13 @@ class Views final : public ViewControl {
  private:
   struct Entry {
     Viewer* viewer;
+    Participant* player;
     std::size_t budget;  // setting one also resets the rate, so it is set only when it changes
   };
 
+  World& world_;
+  const TypeRegistry& types_;
+  const TypeAccess* position_ = nullptr;  // if the match has an interest radius
   Replicator replicator_;
   CodecContext codecContext_;
   std::function<void()> onLastState_;

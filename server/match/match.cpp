@@ -30,6 +30,15 @@ void updateView(const Participant& player) {
   if (hosting::ViewControl* views = player.simulation->views()) views->update(player);
 }
 
+[[noreturn]] void refuseEmptyRule(const std::string& call) {
+  throw std::invalid_argument(call + " needs a function. To end a rule, give its id to removeRule");
+}
+
+void give(Participant& player, Entity entity, hosting::SteeredList::Way way) {
+  if (player.about.spectator) throw std::logic_error("a spectator cannot control an entity");
+  player.simulation->ownership().give(player, entity, way);
+}
+
 /// The position of a message that goes that way. Throws if there is none.
 std::uint16_t messageIndex(const Game& game, const std::type_info& wanted, Sender from) {
   const std::vector<hosting::MessageType>& messages = game.declared().messages;
@@ -125,36 +134,58 @@ void Match::send(const std::type_info& type, const void* message, std::optional<
                  std::optional<Entity> about) {
   hosting::Outgoing outgoing{.type = messageIndex(game(), type, Sender::Server), .team = team};
   hosting::ViewControl* views = simulation_->reach().views();
-  if (about && views) outgoing.about = views->codecContext().refs->idOf(&*about);
-  if (outgoing.about != NetId::None) simulation_->post(std::move(outgoing), message);
+  if (about && views) outgoing.about = EntitySerial{static_cast<Word>(views->codecContext().refs->idOf(&*about))};
+  if (outgoing.about != EntitySerial::None) simulation_->post(std::move(outgoing), message);
 }
 
 void Match::setInterest(const std::type_info& position, const Interest& interest) {
   if (auto* views = simulation_->reach().views()) views->setInterest(position, interest);
 }
-void Match::setRule(std::function<bool(const Player&, Entity)> rule) {
-  if (auto* views = simulation_->reach().views()) views->setRule(std::move(rule));
+RuleId Match::setRule(std::function<bool(const Player&, Entity)> rule) {
+  if (!rule) refuseEmptyRule("setRule");
+  const RuleId id = simulation_->reach().nextRule();
+  if (auto* views = simulation_->views()) views->addRule(id, std::move(rule));
+  return id;
 }
-void Match::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
-  if (auto* views = simulation_->reach().views()) views->setTeamRule(std::move(rule));
+RuleId Match::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
+  if (!rule) refuseEmptyRule("setTeamRule");
+  const RuleId id = simulation_->reach().nextRule();
+  if (auto* views = simulation_->views()) views->addTeamRule(id, std::move(rule));
+  return id;
+}
+void Match::removeRule(RuleId rule) {
+  if (auto* views = simulation_->reach().views()) views->removeRule(rule);
+}
+
+hosting::Simulation* Reply::reach() const {
+  hosting::ThreadRole::refuseInJob();
+  const hosting::ThreadRole& role = hosting::ThreadRole::current();
+  hosting::Simulation* simulation = simulation_.lock().get();
+  if (!simulation) return nullptr;
+  if (role.stepping ? role.stepping != simulation : !role.servesHost) {
+    throw std::logic_error(
+        "a Reply was used outside its match, which may be running. Bring the result in through a job or a "
+        "command, and answer there");
+  }
+  return simulation->reach().roster().find(player_) ? simulation : nullptr;
 }
 
 void Reply::send(const std::type_info& type, const void* answer) const {
-  const auto& messages = simulation_->game().declared().messages;
+  hosting::Simulation* simulation = reach();
+  if (!simulation) return;
+  const auto& messages = simulation->game().declared().messages;
   const std::uint16_t index = *messages[type_].reply;
   if (*messages[index].type != type) {
     throw std::invalid_argument("the answer to \"" + messages[type_].codec.type().name() +
                                 "\" is not of the type that Game::request declared");
   }
-  if (!simulation_->reach().roster().find(player_)) return;
-  simulation_->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_},
-                    answer);
+  simulation->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_}, answer);
 }
 
 void Reply::refuse(std::string_view reason) const {
-  if (!simulation_->reach().roster().find(player_)) return;
-  simulation_->post({.kind = MessageKind::Refusal, .type = type_, .request = request_, .player = player_},
-                    &reason);
+  if (hosting::Simulation* simulation = reach()) {
+    simulation->post({.kind = MessageKind::Refusal, .type = type_, .request = request_, .player = player_}, &reason);
+  }
 }
 
 PlayerId Player::id() const { return static_cast<const Participant*>(this)->playerId; }
@@ -167,18 +198,15 @@ std::size_t Player::queuedBytes() const { return behind(this).queued; }
 bool Player::inputIsFresh() const { return behind(this).freshInput; }
 double Player::viewTick() const { return static_cast<double>(behind(this).viewTime) / viewTimePerTick; }
 
-Entity Player::entity() const {
-  const Entity controlled = behind(this).controlled;
-  return world().alive(controlled) ? controlled : Entity{};
-}
+Entity Player::entity() const { return behind(this).steered.last(world(), id()); }
 
-void Player::control(Entity entity) {
-  if (isSpectator()) throw std::logic_error("a spectator cannot control an entity");
+void Player::adopt(Entity spawned) { give(behind(this), spawned, hosting::SteeredList::Way::Spawned); }
+void Player::control(Entity entity) { give(behind(this), entity, hosting::SteeredList::Way::Controlled); }
+void Player::steer(Entity entity) { give(behind(this), entity, hosting::SteeredList::Way::Borrowed); }
+
+void Player::release(Entity entity) {
   Participant& self = behind(this);
-  world().addComponent(entity, Owner{id()});
-  if (team() != TeamId::None) world().addComponent(entity, Team{team()});
-  if (self.inputValue) self.simulation->inputType()->access->add(world(), entity, self.inputValue.get());
-  self.controlled = entity;
+  self.simulation->ownership().release(self, entity);
 }
 
 const void* Player::input(const std::type_info& type) const {
@@ -195,8 +223,8 @@ void Player::setTeam(TeamId team) {
   Participant& self = behind(this);
   self.teamId = team;
   updateView(self);
-  world().query<const Owner, Optional<Team>>().each([&](Entity entity, const Owner& owner, Team* has) {
-    if (owner.player != id()) return;
+  world().query<const Owner, Optional<const Borrowed>, Optional<Team>>().each([&](Entity entity, const Owner& owner, const Borrowed* loan, Team* has) {
+    if ((loan ? loan->from : owner.player) != id()) return;
     if (has) {
       has->id = team;
     } else {
@@ -205,11 +233,7 @@ void Player::setTeam(TeamId team) {
   });
 }
 
-void Player::setFocus(Entity entity) {
-  Participant& self = behind(this);
-  self.focus = entity;
-  updateView(self);
-}
+void Player::setFocus(Entity entity) { behind(this).focus = entity; }
 
 void Player::setBudget(std::size_t bytesPerSecond) {
   if (bytesPerSecond < minBudget) {

@@ -1,7 +1,10 @@
 // All that leaves a simulation: messages for its players, and requests to its host.
 #pragma once
 
+#include <algorithm>
+
 #include "matchwood/protocol/messages.hpp"
+#include "matchwood/replication/viewer.hpp"
 #include "matchwood/server/tick_record.hpp"
 
 namespace matchwood::hosting {
@@ -13,9 +16,9 @@ struct Outgoing {
   std::uint16_t request = 0;
   PlayerId player = PlayerId::None;
   std::optional<TeamId> team;
-  std::optional<NetId> about;
+  std::optional<EntitySerial> about;
   std::uint64_t tick = 0;
-  // Packed, and naming hidden entities too. A small one is in its outbox, and a large one is shared with the
+  // Packed, with a serial for each entity that it names. A small one is in its outbox, and a large one is shared with the
   // sessions that it goes to.
   std::size_t offset = 0, size = 0;
   std::shared_ptr<const std::vector<std::uint8_t>> large;
@@ -55,11 +58,21 @@ struct Close {
 using HostRequest = std::variant<request::Kick, request::Move, request::Tell, request::Job, request::Answer,
                                  request::Lock, request::Close>;
 
+/// What a client is told of a handler that threw. The exception may hold the game's secrets.
+inline constexpr const char* handlerFailedNotice = "the server could not handle it";
+
+/// A handler threw, and its message or command was refused.
+struct HandlerFailure {
+  PlayerId player;  ///< None for a command.
+  std::string text;
+};
+
 struct Outbox {
   std::vector<Outgoing> messages;
   std::vector<std::uint8_t> smallOnes;
   std::size_t messageBytes = 0;
   std::vector<HostRequest> requests;
+  std::vector<HandlerFailure> failures;
 
   void add(Outgoing message, std::span<const std::uint8_t> bytes) {
     constexpr std::size_t smallBytes = 256;
@@ -77,6 +90,23 @@ struct Outbox {
     return message.large ? std::span{*message.large}
                          : std::span{smallOnes}.subspan(message.offset, message.size);
   }
+
+  struct Mark {
+    std::ptrdiff_t messages, requests;
+  };
+  [[nodiscard]] Mark mark() const { return {std::ssize(messages), std::ssize(requests)}; }
+  /// Drops what was added after `mark`, except the messages to `keep`.
+  template <class Keep>
+  void dropSince(Mark mark, Keep keep) {
+    requests.erase(requests.begin() + mark.requests, requests.end());
+    const auto drops = [&](const Outgoing& message) {
+      if (keep(message)) return false;
+      messageBytes -= message.size;
+      return true;
+    };
+    messages.erase(std::remove_if(messages.begin() + mark.messages, messages.end(), drops), messages.end());
+  }
+
   void clearMessages() {
     messages.clear();
     smallOnes.clear();

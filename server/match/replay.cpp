@@ -43,6 +43,7 @@ void Replay::step(const TickRecord& record) {
     std::rethrow_exception(failure.error);
   };
   state_->simulation.outbox().requests.clear();
+  state_->simulation.outbox().failures.clear();
   state_->tick = record.tick;
   state_->trunk.tick(rethrow);
   state_->inTurn("(a hook)", [&] { state_->simulation.step(record); });

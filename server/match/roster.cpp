@@ -33,7 +33,6 @@ const void* Roster::inputOf(PlayerId player) const {
 
 void Roster::applyInputs(const InputType& type, const TickRecord& record, const EntityRefs& refs,
                          World& world) {
-  if (players_.empty()) return;
   for (const record::Input& applied : record.inputs) {
     Participant* player = find(applied.player);
     if (!player || !player->inputValue) continue;

@@ -1,6 +1,7 @@
 // A simulation's players and spectators, with the input that each has in this tick.
 #pragma once
 
+#include "match/steered_list.hpp"
 #include "matchwood/server/declared.hpp"
 #include "matchwood/server/tick_record.hpp"
 
@@ -22,7 +23,9 @@ struct Participant : Player {
   std::size_t budget = 0;
   std::size_t queued = 0;
   Entity focus;
-  Entity controlled;
+  SteeredList steered;
+  double failures = 0;  ///< Of its messages' handlers, less those that are forgiven.
+  std::uint64_t lastFailure = 0;
   PlayerInfo about;
 };
 

@@ -82,6 +82,7 @@ Simulation::Simulation(const Game& game, Branch& branch, MatchSetup setup)
 
 void Simulation::start(ViewControl* views) {
   views_ = views;
+  if (const InputType* type = inputType()) ownership_.useInput(type->access);
   type_.setUp(match_);
   mounting_ = world_.mount();
   mounting_->check();
@@ -91,6 +92,8 @@ void Simulation::start(ViewControl* views) {
 void Simulation::step(const TickRecord& record) {
   tick_ = record.tick;
   record_ = &record;
+  ThreadRole::current().servesHost = true;
+  const InRole<const Simulation*> role{&ThreadRole::stepping, this};
   branch_.tick([&] {
     applyRecord(record);
     if (closing_) return;
@@ -148,6 +151,7 @@ void Simulation::useInput(const std::type_info& type) {
     throw std::invalid_argument(std::string{"useInput: declare "} + type.name() + " with Game::input");
   }
   input_ = static_cast<std::uint16_t>(found - inputs.begin());
+  ownership_.useInput(found->access);
 }
 
 void Simulation::post(Outgoing message, const void* value) {
@@ -172,7 +176,10 @@ void Simulation::post(Outgoing message, const void* value) {
 void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done) {
   const std::uint64_t number = ++jobsStarted_;
   if (done) hooks_.jobs.emplace(number, std::move(done));
-  outbox_.requests.emplace_back(request::Job{number, std::move(work)});
+  outbox_.requests.emplace_back(request::Job{number, [body = std::move(work)] {
+    const InRole role{&ThreadRole::inJob, true};
+    return body();
+  }});
 }
 
 void Simulation::apply(const record::Join& event) {
@@ -204,12 +211,7 @@ void Simulation::apply(const record::Leave& event) {
   if (!player->isSpectator()) fire(hooks_.leave, *player, event.reason);
   // At the close, entities go with the scene, and players are still needed for the last messages.
   if (closing_) return;
-  attempt([&] {
-    world_.query<const Owner>().each([&](Entity entity, const Owner& owner) {
-      if (owner.player == event.player) world_.commands().despawn(entity);
-    });
-    world_.flush();
-  });
+  attempt([&] { ownership_.removeEntitiesOf(*player); });
   roster_.erase(event.player);
 }
 
@@ -225,7 +227,7 @@ void Simulation::apply(const record::Message& event) {
   const MessageType& declared = game_.declared().messages[event.type];
   const std::shared_ptr<MatchHooks::MessageHandler> handler = hooks_.messages[event.type];
   Reply reply;
-  reply.simulation_ = this;
+  reply.simulation_ = self_;
   reply.player_ = event.player;
   reply.type_ = event.type;
   reply.request_ = event.request;
@@ -233,7 +235,8 @@ void Simulation::apply(const record::Message& event) {
   auto deliver = [&](void* object) {
     const RecordRefs refs{*record_, world_};
     declared.codec.fromWords(record_->words.data() + event.firstWord, object, &refs);
-    (*handler)(*player, object, event.tick, reply);
+    const auto error = runHandler([&] { (*handler)(*player, object, event.tick, reply); }, reply);
+    if (error) refuseFailed(*player, event, error);
   };
   declared.withTemporary([](void* object, void* use) { (*static_cast<decltype(deliver)*>(use))(object); },
                          &deliver);
@@ -247,8 +250,43 @@ void Simulation::apply(const record::Command& event) {
   const auto found = hooks_.commands.find(event.name);
   Outcome<std::string> result =
       ApiError{ErrorCode::NotFound, "the match has no command \"" + event.name + '"'};
-  if (found != hooks_.commands.end()) result = (*std::shared_ptr{found->second})(event.argument);
+  if (found != hooks_.commands.end()) {
+    if (const auto error = runHandler([&] { result = (*std::shared_ptr{found->second})(event.argument); }, {})) {
+      const std::string text = "the command \"" + event.name + "\" threw: " + describeError(error);
+      outbox_.failures.push_back({PlayerId::None, text});
+      result = ApiError{ErrorCode::BadRequest, text};
+    }
+  }
   outbox_.requests.emplace_back(request::Answer{event.number, std::move(result)});
+}
+
+std::exception_ptr Simulation::runHandler(const Callback<void()>& handler, const Reply& own) {
+  const Outbox::Mark before = outbox_.mark();
+  const std::uint64_t jobsBefore = jobsStarted_;
+  std::exception_ptr error = branch_.attempt(handler);
+  if (!error) return error;
+  hooks_.jobs.erase(hooks_.jobs.upper_bound(jobsBefore), hooks_.jobs.end());
+  outbox_.dropSince(before, [&](const Outgoing& message) {
+    return message.kind != MessageKind::Plain && (message.player != own.player_ || message.request != own.request_);
+  });
+  return error;
+}
+
+void Simulation::refuseFailed(Participant& player, const record::Message& message, const std::exception_ptr& error) {
+  constexpr double failuresAtOnce = 30;
+  constexpr double forgivenPerSecond = 0.5;
+  const MessageType& type = game_.declared().messages[message.type];
+  outbox_.failures.push_back(
+      {message.player, "the handler of \"" + type.codec.type().name() + "\" threw: " + describeError(error)});
+  const std::string_view reason = handlerFailedNotice;
+  if (type.options.reliable) {
+    post({.kind = MessageKind::Refusal, .type = message.type, .request = message.request, .player = message.player},
+         &reason);
+  }
+  const auto ticks = static_cast<double>(tick_ - std::exchange(player.lastFailure, tick_));
+  player.failures = 1 + std::max(0.0, player.failures - ticks * forgivenPerSecond / game_.ticksPerSecond());
+  if (player.failures > failuresAtOnce)
+    outbox_.requests.emplace_back(request::Kick{message.player, "too many of its messages failed"});
 }
 
 void Simulation::apply(const record::Pause& event) {

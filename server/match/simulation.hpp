@@ -5,7 +5,8 @@
 #include <map>
 
 #include "match/outbox.hpp"
-#include "match/roster.hpp"
+#include "match/ownership.hpp"
+#include "match/thread_role.hpp"
 #include "matchwood/ecs/hosting.hpp"
 #include "matchwood/server/game.hpp"
 
@@ -18,9 +19,10 @@ std::unique_ptr<World> makeRoot(const Game& game, const Seed& seed);
 class ViewControl {
  public:
   virtual void setInterest(const std::type_info& position, const Interest& interest) = 0;
-  virtual void setRule(std::function<bool(const Player&, Entity)> rule) = 0;
-  virtual void setTeamRule(std::function<bool(TeamId, Entity)> rule) = 0;
-  /// The player's team, focus or budget has changed.
+  virtual void addRule(RuleId id, std::function<bool(const Player&, Entity)> rule) = 0;
+  virtual void addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule) = 0;
+  virtual void removeRule(RuleId id) = 0;
+  /// The player's team or budget has changed.
   virtual void update(const Participant& player) = 0;
 
   [[nodiscard]] virtual const CodecContext& codecContext() = 0;
@@ -84,10 +86,13 @@ class Simulation {
 
   /// Every such call starts here, so that one from a root system waits for the match's turn to end.
   Simulation& reach() {
+    ThreadRole::refuseInJob();
     branch_.reach();
     return *this;
   }
   [[nodiscard]] MatchHooks& hooks() { return hooks_; }
+  [[nodiscard]] Ownership& ownership() { return ownership_; }
+  [[nodiscard]] RuleId nextRule() { return RuleId{++rulesAdded_}; }
   [[nodiscard]] ViewControl* views() const { return views_; }
   void useInput(const std::type_info& type);
   /// For a refusal, `value` is its reason, as a `std::string_view`.
@@ -103,6 +108,10 @@ class Simulation {
   template <class Work>
   void attempt(Work&& work);
   void throwKept();
+  /// Runs the handler of a message or command, and gives what it threw. All that it had queued is then dropped,
+  /// except its answers to other requests than `own`.
+  std::exception_ptr runHandler(const Callback<void()>& handler, const Reply& own);
+  void refuseFailed(Participant& player, const record::Message& message, const std::exception_ptr& error);
 
   void apply(const record::Join& event);
   void apply(const record::Drop& event);
@@ -127,6 +136,7 @@ class Simulation {
   const TickRecord* record_ = nullptr;
   std::uint64_t tick_ = 0;
   std::uint64_t jobsStarted_ = 0;
+  std::uint32_t rulesAdded_ = 0;
   std::uint16_t input_ = 0;
   bool settingUp_ = true;
   bool started_ = false;
@@ -135,9 +145,11 @@ class Simulation {
   std::optional<Transition> mounting_;
   std::vector<std::exception_ptr> errors_;
   Roster roster_;
+  Ownership ownership_{world_, roster_};
   Outbox outbox_;
   MatchHooks hooks_;
   const MatchSetup setup_;
+  const std::shared_ptr<Simulation> self_{this, [](Simulation*) {}};  // tells a Reply that the match is gone
 };
 
 }  // namespace matchwood::hosting

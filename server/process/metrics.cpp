@@ -30,6 +30,7 @@ constexpr CountedMetric countedMetrics[] = {
     {Count::MessagesReceived, "Messages received from players."},
     {Count::MessagesSent, "Messages sent to players."},
     {Count::MessagesRefused, "Messages over the rate limit, not allowed, or without a handler."},
+    {Count::HandlersFailed, "Messages, requests, commands and joins that were refused because their handler threw."},
     {Count::MessagesDropped, "Unreliable messages for which there was no room."},
     {Count::SlowClients, "Clients dropped for not reading."},
     {Count::ValuesClamped, "Values clamped to their field's range."},

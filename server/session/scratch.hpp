@@ -24,7 +24,7 @@ struct Scratch {
   EnvelopeReader reader;
   std::array<std::uint8_t, maxPageBytes> reliable{};
   std::vector<std::uint8_t> message, withCopies;
-  std::vector<NetId> named;
+  std::vector<std::pair<NetId, EntitySerial>> named;
   std::vector<Word> words;
 };
 

@@ -205,11 +205,11 @@ void Visit::takeInput(const Intake& intake, InputBuffer& inputs) {
 }
 
 void Visit::recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord) const {
-  filterReferences(root, record.words.data() + firstWord, [&](NetId id) {
+  mapReferences(root, record.words.data() + firstWord, [&](NetId id) {
     Entity entity;
     viewer_->handleOf(id, &entity);
     if (entity) record.references.push_back({id, entity.id()});
-    return static_cast<bool>(entity);
+    return entity ? id : NetId::None;
   });
 }
 

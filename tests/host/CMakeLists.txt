@@ -4,6 +4,7 @@ matchwood_test(host
     networks_test.cpp replay_test.cpp resume_test.cpp scenes_test.cpp
   LIBRARIES matchwood::testing)
 
+matchwood_test(safety SOURCES bad_requests_test.cpp ownership_test.cpp LIBRARIES matchwood::testing)
 matchwood_test(seats SOURCES merging_test.cpp retries_test.cpp LIBRARIES matchwood::testing)
 matchwood_test(delivery SOURCES endings_test.cpp named_entities_test.cpp streams_test.cpp LIBRARIES matchwood::testing)
 

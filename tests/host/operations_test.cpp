@@ -67,22 +67,19 @@ TEST_F(Isolation, WhereverTheGameThrowsEachPlayerWhoJoinedLeavesOnce) {
   addType("dots", {}, [&](mw::Match& match) {
     trip("set-up");
     match.onJoin([&](mw::Player&) { trip("join"); });
-    match.onMessage<Chat>([&](mw::Player&, const Chat&) { trip("message"); });
     match.onLeave([&](mw::Player&) { trip("leave"); });
     match.onClose([&](EndReason) { trip("close"); });
-    match.onAdmit([&](const mw::PlayerInfo&) { return trip("admit"), std::optional<std::string>{}; });
     match.setRule([&](const mw::Player&, mw::Entity) { return trip("rule"), true; });
     match.world().onEntityDespawn([&](const mw::RemovalEvent&) { trip("despawn"); });
     match.world().spawn(Position{});
   });
-  for (const char* where : {"join", "message", "leave", "close", "admit", "rule", "despawn"}) {
+  for (const char* where : {"join", "leave", "close", "rule", "despawn"}) {
     SCOPED_TRACE(where);
     place.clear();
     events.clear();
     mw::Client &ann = join("ann"), &bob = join("bob");
     place = where;
     addClient().join({.matchId = ann.session().matchId, .name = "cy"});
-    ann.send(Chat{});
     server().run(200ms);
     bob.leave();
     server().run(200ms);

@@ -3,7 +3,9 @@ matchwood_test(replication
     budget_test.cpp
     callbacks_test.cpp
     delivery_test.cpp
+    hierarchy_test.cpp
     rig.cpp
+    secrets_test.cpp
     simulation_test.cpp
     visibility_test.cpp
   LIBRARIES matchwood::replication)

@@ -73,13 +73,13 @@ TEST(Callbacks, ARuleThatChangesTheSceneOrTheViewersIsRefusedAndNothingIsLost) {
   Peer& peer = rig.join();
   const Entity entity = rig.world.spawn(Spot{});
   const auto attempt = [&](const std::function<void()>& change) {
-    rig.replicator.setRule([&](const Viewer&, Entity) { return change(), true; });
+    rig.replicator.addRule([&](const Viewer&, Entity) { return change(), true; });
     rig.step();
   };
   EXPECT_THROW(attempt([&] { rig.world.despawn(entity); }), EcsError);
   EXPECT_THROW(attempt([&] { rig.world.reset(RemovalReason::SceneReplace); }), EcsError);
   EXPECT_THROW(attempt([&] { rig.replicator.removeViewer(*peer.viewer); }), std::logic_error);
-  EXPECT_THROW(attempt([&] { rig.replicator.setRule({}); }), std::logic_error);
+  EXPECT_THROW(attempt([&] { rig.replicator.removeRule({}); }), std::logic_error);
   EXPECT_THROW(attempt([&] { rig.replicator.capture(1000); }), std::logic_error);
   attempt([] {});
   EXPECT_EQ(peer.count(), 1U);
@@ -89,7 +89,7 @@ TEST(Callbacks, AnUnloadThatARuleAsksForWaitsUntilTheCaptureEnds) {
   Rig rig;
   Peer& peer = rig.join();
   rig.world.spawnMany(2, Spot{});
-  rig.replicator.setRule([&](const Viewer&, Entity entity) {
+  rig.replicator.addRule([&](const Viewer&, Entity entity) {
     rig.world.unmount();
     EXPECT_TRUE(rig.world.alive(entity));
     return true;
@@ -105,7 +105,7 @@ TEST(Callbacks, ARuleMayAskForTheIdOfAnEntityThatHasNone) {
   Peer& second = rig.join({.team = blue});
   rig.world.spawn(Spot{});
   const Entity unreplicated = rig.world.spawnMany(1000, Team{}).back();
-  rig.replicator.setTeamRule(
+  rig.replicator.addTeamRule(
       [&](TeamId, Entity) { return rig.replicator.netId(unreplicated) != NetId::None; });
   rig.step();
   EXPECT_EQ(first.count(), 1U);

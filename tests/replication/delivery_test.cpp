@@ -342,7 +342,7 @@ TEST(Delivery, AnOlderClientSkipsWhatItDoesNotKnowAndAnIncompatibleOneIsToldWhy)
   EXPECT_EQ(incompatible.setSchema(peer.replica.schema()),
             "\"spot.x\" is a float on the server, and not here");
   Replica newer;
-  newer.replicate<Name>("title");
+  newer.replicate<Name>("title", asTag);
   EXPECT_EQ(newer.setSchema(peer.replica.schema()), "\"title\" is declared here, and the server lacks it");
 }
 

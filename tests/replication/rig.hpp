@@ -101,6 +101,9 @@ struct Rig {
     return peer.replica.find(replicator.netId(entity));
   }
 
+  /// As a message does.
+  EntitySerial name(Entity entity) { return static_cast<EntitySerial>(replicator.messageRefs(true).idOf(&entity)); }
+
   GameTypes types;
   void (*declare)(Replica&);
   World root;

@@ -24,7 +24,7 @@ struct Truth {
   Values values;
   TeamId team = TeamId::None;
   Visibility visibility;
-  std::uint32_t target = 0;  // a serial number
+  std::uint32_t target = 0, parent = 0;  // serial numbers
 };
 
 struct PastTick {
@@ -50,12 +50,12 @@ class Simulation {
     rig_.random.seed(scenario.seed);
     if (scenario.interest) rig_.replicator.setInterest<Spot>({.radius = radius});
     if (scenario.rule) {
-      rig_.replicator.setRule([this](const Viewer& viewer, Entity entity) {
+      rig_.replicator.addRule([this](const Viewer& viewer, Entity entity) {
         return passes(static_cast<unsigned>(viewer.player()), serialOf(entity), ruleSalt_);
       });
     }
     if (scenario.teamRule) {
-      rig_.replicator.setTeamRule([this](TeamId team, Entity entity) {
+      rig_.replicator.addTeamRule([this](TeamId team, Entity entity) {
         return passes(static_cast<unsigned>(team) + 9, serialOf(entity), ruleSalt_);
       });
     }
@@ -134,7 +134,7 @@ class Simulation {
   }
 
   void change(Entity entity) {
-    switch (pick(8)) {
+    switch (pick(10)) {
       case 0:
         return toggle(entity, Name{std::string(pick(200), static_cast<char>('a' + pick(26)))});
       case 1:
@@ -149,7 +149,12 @@ class Simulation {
       case 5:
         return toggle(entity, Team{static_cast<TeamId>(pick(3))});
       case 6:
-        return toggle(entity, Visibility{static_cast<Audience>(pick(4)), pick(4) == 0});
+        return toggle(entity, Visibility{static_cast<Audience>(pick(4)), pick(4) == 0, pick(4) == 0});
+      case 7:
+      case 8: {
+        const Entity parent = live_[pick(live_.size())];
+        return rig_.world.setParent(entity, serialOf(parent) < serialOf(entity) ? parent : Entity{});
+      }
       default:
         return toggle(entity, Target{live_[pick(live_.size())]});
     }
@@ -164,9 +169,8 @@ class Simulation {
     if (pick(15) == 0) rig_.peers[pick(playerCount)].viewer->setTeam(static_cast<TeamId>(pick(3)));
     const std::size_t wanted = round == 1 ? 12 : 70;
     for (unsigned count = pick(3); count > 0 && !live_.empty(); --count) {
-      std::swap(live_[pick(live_.size())], live_.back());
-      rig_.world.despawn(live_.back());
-      live_.pop_back();
+      rig_.world.despawn(live_[pick(live_.size())]);
+      std::erase_if(live_, [this](Entity entity) { return !rig_.world.alive(entity); });
     }
     for (unsigned count = pick(8); count > 0 && live_.size() < wanted; --count) {
       live_.push_back(rig_.world.spawn(Serial{++serial_}));
@@ -197,7 +201,8 @@ class Simulation {
            rig_.world.has<Burning>(entity), copyOf<Owner>(entity).value_or(Owner{}).player},
           copyOf<Team>(entity).value_or(Team{}).id,
           copyOf<Visibility>(entity).value_or(Visibility{}),
-          rig_.world.alive(target) ? serialOf(target) : 0};
+          rig_.world.alive(target) ? serialOf(target) : 0,
+          rig_.world.parentOf(entity) ? serialOf(rig_.world.parentOf(entity)) : 0};
     }
     for (Peer& peer : rig_.peers) {
       const Entity focus = live_.empty() ? Entity{} : live_[indexOf(peer) % live_.size()];
@@ -212,13 +217,28 @@ class Simulation {
     rig_.step();
   }
 
+  static std::uint32_t parentFollowed(const Truth& truth) {
+    return truth.visibility.always || truth.visibility.ignoresParent ? 0 : truth.parent;
+  }
+
   [[nodiscard]] Sight sight(const PastTick& then, std::uint32_t serial, int index) const {
+    Sight least = Sight::Yes;
+    bool belowOwn = false;
+    for (; serial != 0; serial = parentFollowed(then.entities.at(serial))) {
+      const Truth& truth = then.entities.at(serial);
+      if (truth.visibility.audience == Audience::Nobody) return Sight::No;
+      belowOwn |= truth.values.owner == static_cast<PlayerId>(index + 1);
+      if (!belowOwn) least = std::min(least, ownSight(then, serial, index));
+    }
+    return least;
+  }
+
+  /// Of another's entity, its parent aside.
+  [[nodiscard]] Sight ownSight(const PastTick& then, std::uint32_t serial, int index) const {
     const Truth& truth = then.entities.at(serial);
     const TeamId team = then.teams[index];
     const bool mate = team != TeamId::None && truth.team == team;
     const Audience audience = truth.visibility.audience;
-    if (audience == Audience::Nobody) return Sight::No;
-    if (truth.values.owner == static_cast<PlayerId>(index + 1)) return Sight::Yes;
     if (audience == Audience::Owner || (audience == Audience::Team && !mate)) return Sight::No;
     if (truth.visibility.always) return Sight::Yes;
     if (scenario_.teamRule && !mate && !passes(static_cast<unsigned>(team) + 9, serial, then.ruleSalt))
@@ -263,6 +283,9 @@ class Simulation {
     for (const Peer& peer : rig_.peers) {
       for (const ReplicaEntity* entity : peer.replica.entities()) {
         if (!agrees(peer, *entity, now)) return false;
+        const std::uint32_t target = now.entities.at(entity->get<Serial>().number).target;
+        const bool resolves = entity->tryGet<SeenTarget>().value_or(SeenTarget{}).entity != NetId::None;
+        if (resolves != watches_[indexOf(peer)].spawned.contains(target)) return false;
       }
       for (const auto& [serial, truth] : now.entities) {
         if (sight(now, serial, indexOf(peer)) == Sight::Yes &&

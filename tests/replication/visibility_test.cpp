@@ -23,12 +23,12 @@ TEST(Visibility, EntitiesAndComponentsReachTheirAudienceAlone) {
   EXPECT_EQ(mate.count(), 2U);
   EXPECT_TRUE(rig.shown(mate, hero)->has<Orders>());
   EXPECT_FALSE(rig.shown(mate, hero)->has<Purse>());
-  EXPECT_TRUE(mate.viewer->sees(rig.replicator.netId(mine)));
+  EXPECT_TRUE(mate.viewer->knows(rig.replicator.netId(mine)));
   for (const Peer* outsider : {&rival, &spectator}) {
     EXPECT_EQ(outsider->count(), 1U);
     EXPECT_EQ(rig.shown(*outsider, hero)->owner(), ann);
     EXPECT_FALSE(rig.shown(*outsider, hero)->has<Orders>());
-    EXPECT_FALSE(outsider->viewer->sees(rig.replicator.netId(mine)));
+    EXPECT_FALSE(outsider->viewer->knows(rig.replicator.netId(mine)));
   }
 }
 
@@ -112,8 +112,9 @@ TEST(Visibility, InterestHasHysteresisAndTellsLeavingFromDestruction) {
   EXPECT_FALSE(seenAt(105));
   EXPECT_TRUE(seenAt(5));
   rig.world.despawn(walker);
+  const EntitySerial named = rig.name(walker);
   rig.step();
-  EXPECT_TRUE(peer.viewer->sees(id)) << "a message about its end still reaches those who saw it";
+  EXPECT_EQ(peer.viewer->idFor(named), id) << "a message about its end still reaches those who saw it";
   EXPECT_EQ(peer.despawns,
             (std::vector{std::pair{id, DespawnReason::LeftView}, {id, DespawnReason::Destroyed}}));
   EXPECT_NE(rig.shown(peer, beacon), nullptr);
@@ -164,7 +165,7 @@ TEST(Visibility, InterestRefusesAComponentWithoutAxesAndABadRadius) {
 TEST(Visibility, AViewerKnowsWhichOfManyEntitiesItSeesOrJustSawDestroyed) {
   Rig rig;
   const Peer& peer = rig.join();
-  rig.replicator.setRule([](const Viewer&, Entity entity) { return entity.index() % 3 == 0; });
+  rig.replicator.addRule([](const Viewer&, Entity entity) { return entity.index() % 3 == 0; });
   std::vector<Entity> entities(300);
   for (std::size_t made = 0; made < entities.size(); ++made)
     entities[made] = rig.world.spawn(Spot{}, Visibility{.always = made % 3 == 1});
@@ -172,11 +173,14 @@ TEST(Visibility, AViewerKnowsWhichOfManyEntitiesItSeesOrJustSawDestroyed) {
   std::vector<NetId> ids;
   ids.reserve(entities.size());
   for (const Entity entity : entities) ids.push_back(rig.replicator.netId(entity));
+  for (std::size_t index = 0; index < 200; ++index) rig.world.despawn(entities[index]);
+  std::vector<EntitySerial> named;
+  named.reserve(entities.size());
+  for (const Entity entity : entities) named.push_back(rig.name(entity));
   const auto expectSeen = [&](std::size_t from) {
     for (std::size_t index = 0; index < ids.size(); ++index)
-      EXPECT_EQ(peer.viewer->sees(ids[index]), index >= from && index % 3 != 2) << index;
+      EXPECT_EQ(peer.viewer->idFor(named[index]), index >= from && index % 3 != 2 ? ids[index] : NetId::None) << index;
   };
-  for (std::size_t index = 0; index < 200; ++index) rig.world.despawn(entities[index]);
   expectSeen(0);
   rig.step();
   expectSeen(0);
@@ -187,7 +191,7 @@ TEST(Visibility, AViewerKnowsWhichOfManyEntitiesItSeesOrJustSawDestroyed) {
 TEST(Visibility, ARuleCanChangeAtEverySnapshot) {
   Rig rig;
   bool inSight = false;
-  rig.replicator.setRule([&](const Viewer& viewer, Entity) { return inSight && viewer.player() == ann; });
+  rig.replicator.addRule([&](const Viewer& viewer, Entity) { return inSight && viewer.player() == ann; });
   Peer& peer = rig.join({.player = ann});
   Peer& other = rig.join({.player = bob});
   rig.world.spawn(Spot{});
@@ -214,7 +218,7 @@ TEST(Visibility, ChangingTeamSwapsTheTeamsEntitiesAndKeepsTheRest) {
 
 TEST(Visibility, ClientsWithOneViewShareEncodedBytesDespiteTheirSecrets) {
   Rig rig;
-  rig.replicator.setTeamRule([](TeamId, Entity entity) { return entity.index() % 2 == 0; });
+  rig.replicator.addTeamRule([](TeamId, Entity entity) { return entity.index() % 2 == 0; });
   for (std::uint32_t player = 1; player <= 16; ++player) {
     rig.join({.player = PlayerId{player}, .team = red});
     rig.world.spawn(Spot{}, Purse{static_cast<int>(player)}, Owner{PlayerId{player}}, Team{red});

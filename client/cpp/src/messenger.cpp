@@ -116,10 +116,10 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
 
   const auto handOver = [&] {
     bool readable = true;
-    filterReferences(info.root, received->value.words().data(), [&](NetId id) {
+    mapReferences(info.root, received->value.words().data(), [&](NetId id) {
       const bool known = replica_.refs().knows(id);
       readable = readable && known;
-      return known;
+      return known ? id : NetId::None;
     });
     // An unreliable message may have had no room for a copy. It then counts as lost.
     if (!readable && !reliable && replica_.schema()) return;

@@ -16,6 +16,7 @@
 
 #include <algorithm>
 
+#include "matchwood/protocol/ids.hpp"
 #include "matchwood/protocol/packing.hpp"
 #include "pages/rotation_forecast.hpp"
 
@@ -92,10 +93,19 @@ Slots differing(const PageFrame& first, const Block& ofFirst, const PageFrame& s
   return different;
 }
 
-/// The highest id in `part`, from which the ids of new entities are counted.
+/// The slots of `among` whose ids are masked, and so cost all their bits.
+Slots withMaskedIds(const PageFrame& frame, Slots among) {
+  Slots masked = 0;
+  for (const unsigned slot : EachSlot{among}) masked |= Slots{frame.ids[slot] >= firstMaskedId} << slot;
+  return masked;
+}
+
+/// The highest id in `part` that is not masked, from which the ids of new entities are counted.
 Word highestId(const PageFrame& frame, Slots part) {
   Word highest = 0;
-  for (const unsigned slot : EachSlot{frame.present & part}) highest = std::max(highest, frame.ids[slot]);
+  for (const unsigned slot : EachSlot{frame.present & part}) {
+    if (frame.ids[slot] < firstMaskedId) highest = std::max(highest, frame.ids[slot]);
+  }
   return highest;
 }
 
@@ -217,8 +227,11 @@ class LayerEncoder {
     writeSubset(removed, newer_.present & part_, out_);
     writeSubset(added_, part_ & ~kept_, out_);
     writeSubset(toggled, empty, out_);
-    Word previous = added_ != 0 ? highestId(newer_, part_) : 0;
-    for (const unsigned slot : EachSlot{added_}) {
+    const Slots masked = withMaskedIds(frame_, added_);
+    writeSubset(masked, added_, out_);
+    for (const unsigned slot : EachSlot{masked}) out_.write(frame_.ids[slot] - firstMaskedId, maskedIdBits);
+    Word previous = added_ != masked ? highestId(newer_, part_) : 0;
+    for (const unsigned slot : EachSlot{added_ & ~masked}) {
       out_.writeGolomb(zigzag(wrapped(frame_.ids[slot] - previous - 1, 32)), idOrder);
       previous = frame_.ids[slot];
     }
@@ -357,8 +370,10 @@ class LayerDecoder {
     frame_.present = kept_ | added_;
     frame_.left = (newer_.left ^ toggled) & part_ & ~frame_.present;
     for (const unsigned slot : EachSlot{kept_}) frame_.ids[slot] = newer_.ids[slot];
-    Word previous = added_ != 0 ? highestId(newer_, part_) : 0;
-    for (const unsigned slot : EachSlot{added_}) {
+    const Slots masked = readSubset(added_, in_);
+    for (const unsigned slot : EachSlot{masked}) frame_.ids[slot] = firstMaskedId + in_.read(maskedIdBits);
+    Word previous = added_ != masked ? highestId(newer_, part_) : 0;
+    for (const unsigned slot : EachSlot{added_ & ~masked}) {
       previous += static_cast<Word>(unzigzag(in_.readGolomb(idOrder))) + 1;
       frame_.ids[slot] = previous;
       if (previous == 0) in_.fail();

@@ -1,30 +1,49 @@
 // Copies a scene's replicated components into quantized words, once for each snapshot. Start at `refresh`.
 //
 // Every later stage reads this copy and not the world. Despawns and resets arrive through the ECS's hooks: a
-// despawn waits for the next capture, and a reset drops those that wait. Ids count on through a reset,
+// despawn waits for the next capture, and a reset drops those that wait. Serials and ids count on through a reset,
 // so that a message which was under way never names another entity.
 #include "replicator/capture.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 
+#include "matchwood/protocol/messages.hpp"
+
 namespace matchwood::replication {
 namespace {
 
 constexpr std::size_t ownerComponent = 0;
 
-/// Ids start anew, with a reset, well before 32 bits run out.
-constexpr Word lastSafeId = 0xf0000000;
+/// Serials and ids start anew, with a reset, well before they run out.
+constexpr Word lastSafeSerial = firstMaskedId / 16 * 15;
+
+bool followsParent(const Visibility& visibility) { return !visibility.always && !visibility.ignoresParent; }
 
 void limit(CapturedEntity& captured, const Visibility& visibility) {
   captured.audience = std::max(captured.audience, visibility.audience);
   captured.always = visibility.always;
+  if (!followsParent(visibility)) captured.parent = noParent;
+}
+
+void listReferences(const FieldInfo& field, std::size_t offset, std::vector<std::uint32_t>& out) {
+  if (!hasReferences(field)) return;
+  if (field.kind == FieldKind::Entity) return out.push_back(static_cast<std::uint32_t>(offset));
+  if (field.kind == FieldKind::Struct) {
+    for (const FieldInfo& child : field.children) listReferences(child, offset + child.offset, out);
+    return;
+  }
+  const FieldInfo& item = field.children.front();
+  const std::size_t first = offset + (field.kind == FieldKind::List ? 1 : 0);
+  for (std::size_t index = 0; index < field.count; ++index) listReferences(item, first + index * item.words, out);
 }
 
 }  // namespace
 
 Capture::ComponentWords::ComponentWords(Capture& capture, std::size_t component)
-    : capture_(&capture), codec_(&capture.types_.codecOf(component)), component_(component) {}
+    : capture_(&capture), codec_(&capture.types_.codecOf(component)), component_(component) {
+  listReferences(codec_->type().root, 0, references_);
+}
 
 void Capture::ComponentWords::take(std::span<const Entity> entities, const void* values, std::size_t stride) {
   const ComponentInfo& info = capture_->components()[component_];
@@ -72,7 +91,8 @@ Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> 
       types_(types),
       context_{.refs = this},
       time_{.secondsPerTick = world.fixedTimestepMs() / 1000},
-      onDespawn_(std::move(onDespawn)) {
+      onDespawn_(std::move(onDespawn)),
+      ids_(Random{world.seed().derive("network ids")}) {
   values_.reserve(types.components().size());  // the hooks point at them
   for (std::size_t component = 0; component < types.components().size(); ++component) {
     const ComponentInfo& info = types.components()[component];
@@ -93,6 +113,13 @@ Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> 
     onDespawn_(event.entity.handle);
     despawned(placeOfIndex(event.entity.index));
   }));
+  // The order of tables follows hidden components, and that of indices follows hidden despawns.
+  subscriptions_.emplace_back(world.get<MutationHooks>().onSpawn([this, &world](const MutationEvent& event) {
+    if (&event.world != &world) return;
+    const Place place = placeOfIndex(event.entity.index());
+    if (place >= births_.size()) births_.resize(place + 1);
+    births_[place] = ++spawns_;
+  }));
   subscriptions_.emplace_back(world.onReset([this](const ResetEvent& /*event*/) { reset(); }));
   reset();
   onReset_ = std::move(onReset);
@@ -107,7 +134,9 @@ void Capture::reset() {
   departed_.clear();
   issued_.clear();
   staleIssued_ = 0;
-  idsAtCapture_ = 0;
+  serialsAtCapture_ = 0;
+  ids_.clear(nextSerial_ == 1);
+  hierarchy_.clear();
   if (onReset_) onReset_();
 }
 
@@ -115,21 +144,31 @@ Place Capture::track(Entity entity) {
   const Place place = placeOfIndex(entity.index());
   if (place >= captured_.size()) captured_.resize(place + 1);
   CapturedEntity& captured = captured_[place];
-  // A hook can ask for the id of an entity that is on its way out, after which no hook frees its place.
-  if (captured.id == NetId::None || captured.entity != entity) {
+  // A hook can name an entity that is on its way out, after which no hook frees its place.
+  if (captured.serial == EntitySerial::None || captured.entity != entity) {
     captured.entity = entity;
-    captured.id = issueId();
-    issued_.push_back({captured.id, place});
+    captured.serial = issueSerial();
+    captured.id = NetId::None;
+    issued_.push_back({captured.serial, place});
   }
   return place;
 }
 
 void Capture::despawned(Place place) {
-  if (place >= captured_.size() || captured_[place].id == NetId::None) return;
+  if (place >= captured_.size() || captured_[place].serial == EntitySerial::None) return;
   pendingDespawns_.push_back(place);
   if (place >= departed_.size()) departed_.resize(captured_.capacity());
-  const NetId id = std::exchange(captured_[place].id, NetId::None);
-  if (!departed_[place].entity) departed_[place] = {captured_[place].entity, id};
+  CapturedEntity& captured = captured_[place];
+  const Departed gone{captured.entity, std::exchange(captured.serial, {}), std::exchange(captured.id, {})};
+  if (!departed_[place].entity) departed_[place] = gone;
+}
+
+EntitySerial Capture::serialOf(Entity entity) {
+  const Place place = placeOfIndex(entity.index());
+  if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].serial;
+  if (!world_.alive(entity)) return EntitySerial::None;
+  track(entity);
+  return captured_[place].serial;
 }
 
 NetId Capture::netId(Entity entity) {
@@ -137,22 +176,46 @@ NetId Capture::netId(Entity entity) {
   if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].id;
   if (!world_.alive(entity)) return NetId::None;
   track(entity);
-  return captured_[place].id;
+  return captured_[place].id = idOrMasked(captured_[place]);
 }
 
-std::optional<Place> Capture::placeOf(NetId id) const {
-  const auto found = std::ranges::lower_bound(issued_, id, {}, &Issued::id);
-  return found != issued_.end() && found->id == id ? std::optional{found->place} : std::nullopt;
+std::optional<Place> Capture::placeOf(EntitySerial serial) const {
+  const auto found = std::ranges::lower_bound(issued_, serial, {}, &Issued::serial);
+  return found != issued_.end() && found->serial == serial ? std::optional{found->place} : std::nullopt;
+}
+
+const CapturedEntity* Capture::find(EntitySerial serial) const {
+  const std::optional<Place> place = placeOf(serial);
+  return place && captured_[*place].serial == serial ? &captured_[*place] : nullptr;
 }
 
 const CapturedEntity* Capture::find(NetId id) const {
-  const std::optional<Place> place = placeOf(id);
-  return place && captured_[*place].id == id ? &captured_[*place] : nullptr;
+  const CapturedEntity* captured = find(ids_.serialOf(id));
+  return captured && captured->id == id ? captured : nullptr;
+}
+
+NetId Capture::fromId(NetId id) {
+  const CapturedEntity* captured = find(id);
+  return captured ? asWord(captured->serial) : NetId::None;
 }
 
 void Capture::handleOf(NetId id, void* handle) const {
   const CapturedEntity* captured = find(id);
   *static_cast<Entity*>(handle) = captured ? captured->entity : Entity{};
+}
+
+void Capture::publish(std::span<const Place> forEveryone) {
+  newcomers_.clear();
+  for (const Place place : forEveryone) {
+    captured_[place].isPublic = true;
+    if (captured_[place].id == NetId::None) newcomers_.push_back(place);
+  }
+  if (!needsIds_) return;
+  std::ranges::sort(newcomers_, {}, [this](Place place) { return std::pair{birthOf(place), place}; });
+  for (const Place place : newcomers_) captured_[place].id = ids_.issueInOrder(captured_[place].serial);
+  for (CapturedEntity& captured : captured_) {
+    if (captured.isSent()) captured.id = idOrMasked(captured);
+  }
 }
 
 void Capture::applyDespawns() {
@@ -163,20 +226,21 @@ void Capture::applyDespawns() {
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();
   if (2 * staleIssued_ > issued_.size()) {
-    std::erase_if(issued_, [this](const Issued& issued) { return captured_[issued.place].id != issued.id; });
+    std::erase_if(issued_, [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
+    ids_.forget([this](EntitySerial serial) { return !placeOf(serial); });
     staleIssued_ = 0;
   }
 }
 
 bool Capture::wasCaptured(Entity entity) const {
   const Place place = placeOfIndex(entity.index());
-  return place < captured_.size() && captured_[place].entity == entity && wasCaptured(captured_[place].id);
+  return place < captured_.size() && captured_[place].entity == entity && wasCaptured(captured_[place].serial);
 }
 
-EntityCopy Capture::copyOfCaptured(NetId id) const {
-  const Place place = *placeOf(id);
+EntityCopy Capture::copyOfCaptured(EntitySerial serial) const {
+  const Place place = *placeOf(serial);
   EntityCopy copy{captured_[place]};
-  copy.entity.id = id;
+  if (std::exchange(copy.entity.serial, serial) != serial) copy.entity.id = departed_[place].id;
   copy.entity.components &= ~componentsFor_.exactCopies;
   for (std::size_t component = 0; component < values_.size(); ++component) {
     if (!copy.entity.components[component]) continue;
@@ -206,26 +270,71 @@ EntityCopy Capture::copyFromWorld(Entity entity) {
     }
   }
   CapturedEntity& made = copy.entity;
-  if (place < captured_.size() && captured_[place].entity == entity) made.id = captured_[place].id;
-  made.audience = widestAudience(made.components);
+  if (place < captured_.size() && captured_[place].entity == entity) {
+    made.serial = captured_[place].serial;
+    made.id = captured_[place].id;
+  }
+  startAudience(made);
   if (const auto* owner = world_.tryGet<Owner>(entity)) made.owner = owner->player;
   if (const auto* team = world_.tryGet<Team>(entity)) made.team = team->id;
-  if (const auto* visibility = world_.tryGet<Visibility>(entity)) limit(made, *visibility);
+  const auto* visibility = world_.tryGet<Visibility>(entity);
+  if (visibility) limit(made, *visibility);
+  if (!visibility || followsParent(*visibility)) copy.parent = serialOf(world_.parentOf(entity));
+  // An owner sees its entity whatever else hides the parent.
+  if (made.owner != PlayerId::None && isUnderNobody(entity)) made.audience = Audience::Nobody;
   return copy;
 }
 
-Audience Capture::widestAudience(const ComponentSet& components) const {
+bool Capture::isUnderNobody(Entity entity) const {
+  for (; entity; entity = world_.parentOf(entity)) {
+    const auto* visibility = world_.tryGet<Visibility>(entity);
+    if (visibility && visibility->audience == Audience::Nobody) return true;
+    if (visibility && !followsParent(*visibility)) break;
+  }
+  return false;
+}
+
+/// The widest audience of its components.
+void Capture::startAudience(CapturedEntity& captured) const {
   std::size_t audience = 0;
-  while (audience < telling_.size() && (components & telling_[audience]).none()) ++audience;
-  return static_cast<Audience>(audience);
+  while (audience < telling_.size() && (captured.components & telling_[audience]).none()) ++audience;
+  captured.bare = audience == telling_.size();
+  captured.audience = captured.bare ? Audience::Everyone : static_cast<Audience>(audience);
+}
+
+/// Ancestors that have nothing to send are captured too, since they can be hidden.
+void Capture::readParents() {
+  for (CapturedEntity& captured : captured_) captured.parent = noParent;
+  for (Place first = statePlace + 1; first < captured_.size(); ++first) {
+    if (captured_[first].components.none() || !world_.alive(captured_[first].entity)) continue;
+    for (Place place = first; captured_[place].parent == noParent;) {
+      const Entity parent = world_.parentOf(captured_[place].entity);
+      if (!parent) break;
+      const Place above = track(parent);
+      captured_[std::exchange(place, above)].parent = above;
+    }
+  }
+}
+
+void Capture::readHierarchy() {
+  if (world_.childCount() == 0) return hierarchy_.clear();
+  hierarchy_.rebuild(captured_);
+  for (Place place = 0; place < captured_.size(); ++place) {
+    if (captured_[place].audience != Audience::Nobody) continue;
+    hierarchy_.below(place, [this](Place child) {
+      return std::exchange(captured_[child].audience, Audience::Nobody) != Audience::Nobody;
+    });
+  }
 }
 
 void Capture::readAudiences() {
+  needsIds_ = false;
   for (CapturedEntity& captured : captured_) {
-    captured.audience = widestAudience(captured.components);
+    startAudience(captured);
     captured.owner = PlayerId::None;
     captured.team = TeamId::None;
-    captured.always = false;
+    captured.always = captured.isPublic = false;
+    needsIds_ |= !captured.bare && captured.id == NetId::None;
   }
   captured_[statePlace].always = true;
 
@@ -260,16 +369,19 @@ void Capture::advanceTo(std::uint64_t tick) {
 
 void Capture::refresh(std::uint64_t tick) {
   advanceTo(tick);
-  if (nextId_ > lastSafeId) {
-    nextId_ = firstId;
+  if (nextSerial_ > lastSafeSerial) {
+    nextSerial_ = 1;
     reset();
   }
   applyDespawns();
   for (std::size_t component = 0; component < values_.size(); ++component) {
     types_.typeOf(component).access->read(world_, values_[component]);
   }
+  const bool hasFamilies = world_.childCount() > 0 || !hierarchy_.empty();
+  if (hasFamilies) readParents();
   readAudiences();
-  idsAtCapture_ = nextId_;
+  if (hasFamilies) readHierarchy();
+  serialsAtCapture_ = nextSerial_;
 }
 
 }  // namespace matchwood::replication

@@ -1,39 +1,16 @@
 // The quantized copy of a scene, made once for each snapshot and shared by all who view it.
 #pragma once
 
-#include <bitset>
-
 #include "matchwood/replication/components.hpp"
 #include "matchwood/replication/type_access.hpp"
 #include "matchwood/support/prefetch.hpp"
+#include "replicator/hierarchy.hpp"
+#include "replicator/net_ids.hpp"
 
 namespace matchwood::replication {
 
-using ComponentSet = std::bitset<maxComponentTypes>;
-
-/// An entity's place in the capture: its ECS index plus one. The match-wide state is at 0.
-using Place = std::uint32_t;
-inline constexpr Place statePlace = 0;
-constexpr Place placeOfIndex(std::uint32_t entityIndex) { return entityIndex + 1; }
-
-struct CapturedEntity {
-  ComponentSet components;
-  Entity entity;
-  NetId id = NetId::None;  ///< None while the place is free.
-  PlayerId owner = PlayerId::None;
-  TeamId team = TeamId::None;
-  Audience audience = Audience::Nobody;  ///< No wider than that of its widest component.
-  bool always = false;
-
-  [[nodiscard]] bool isOwnedBy(PlayerId player) const { return player != PlayerId::None && owner == player; }
-  [[nodiscard]] bool isOnTeam(TeamId other) const { return other != TeamId::None && team == other; }
-};
-
-/// One entity, apart from the capture.
-struct EntityCopy {
-  CapturedEntity entity;
-  std::vector<Word> words;  ///< Of each of its components in turn.
-};
+/// A serial, as it stands in the words of a reference.
+constexpr NetId asWord(EntitySerial serial) { return NetId{static_cast<Word>(serial)}; }
 
 /// The components that each audience gets, beyond those of the wider ones. Exact copies are apart.
 struct ComponentsFor {
@@ -46,6 +23,7 @@ struct CaptureTime {
   double secondsSinceLast = 0;
 };
 
+/// As `EntityRefs`, it writes serials. A view turns those into ids, for the entities that it sees.
 class Capture final : public EntityRefs {
  public:
   /// `onReset` runs when the world is reset, after the capture has emptied itself. `onDespawn` runs while the
@@ -71,40 +49,56 @@ class Capture final : public EntityRefs {
   [[nodiscard]] const std::vector<ComponentInfo>& components() const { return types_.components(); }
   [[nodiscard]] const ComponentsFor& componentsFor() const { return componentsFor_; }
 
+  /// Which of a component's words can be references.
+  [[nodiscard]] std::span<const std::uint32_t> references(std::size_t component) const;
+  [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
+  /// Rises with each spawn.
+  [[nodiscard]] std::uint64_t birthOf(Place place) const { return place < births_.size() ? births_[place] : 0; }
+
+  /// Says which entities every client sees, and gives an id to each entity that some client may.
+  void publish(std::span<const Place> forEveryone);
+  /// The id that it has, or else the one that it would get if it were not public.
+  [[nodiscard]] NetId idOrMasked(const CapturedEntity& entity) const {
+    return entity.id != NetId::None ? entity.id : ids_.masked(entity.serial);
+  }
+  /// Gives it an id now, if it has none.
   [[nodiscard]] NetId netId(Entity entity);
   [[nodiscard]] const CapturedEntity* find(NetId id) const;
-  /// The place that an id was given to. It is known at least until the capture after the entity's despawn.
-  [[nodiscard]] std::optional<Place> placeOf(NetId id) const;
 
-  /// An id for an entity that died before it had one.
-  [[nodiscard]] NetId issueId() { return NetId{nextId_++}; }
-  /// Whether it had its id at the last capture.
-  [[nodiscard]] bool wasCaptured(NetId id) const {
-    return id != NetId::None && static_cast<Word>(id) < idsAtCapture_;
+  /// Given out on first need. A despawned entity keeps its own until the next capture.
+  [[nodiscard]] EntitySerial serialOf(Entity entity);
+  [[nodiscard]] const CapturedEntity* find(EntitySerial serial) const;
+  /// The place that a serial was given to. It is known at least until the capture after the entity's despawn.
+  [[nodiscard]] std::optional<Place> placeOf(EntitySerial serial) const;
+  /// For an entity that died before it had one.
+  [[nodiscard]] EntitySerial issueSerial() { return EntitySerial{nextSerial_++}; }
+  /// Whether it had its serial at the last capture.
+  [[nodiscard]] bool wasCaptured(EntitySerial serial) const {
+    return serial != EntitySerial::None && static_cast<Word>(serial) < serialsAtCapture_;
   }
   [[nodiscard]] bool wasCaptured(Entity entity) const;
   /// As the last capture had it. It may have died since.
-  [[nodiscard]] EntityCopy copyOfCaptured(NetId id) const;
-  /// As it is now, with no id unless it has been given one.
+  [[nodiscard]] EntityCopy copyOfCaptured(EntitySerial serial) const;
+  /// As it is now, with no serial or id unless it has been given one.
   [[nodiscard]] EntityCopy copyFromWorld(Entity entity);
 
-  NetId idOf(const void* handle) override { return netId(*static_cast<const Entity*>(handle)); }
+  NetId idOf(const void* handle) override { return asWord(serialOf(*static_cast<const Entity*>(handle))); }
+  NetId fromId(NetId id) override;
   void handleOf(NetId id, void* handle) const override;
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
 
   void listMemory(MemoryList& out) const;
 
  private:
-  static constexpr Word firstId = static_cast<Word>(NetId::MatchState) + 1;
-
   class ComponentWords;
   struct Issued {
-    NetId id;
+    EntitySerial serial;
     Place place;
   };
 
   struct Departed {
     Entity entity;
+    EntitySerial serial = EntitySerial::None;
     NetId id = NetId::None;
   };
 
@@ -113,8 +107,11 @@ class Capture final : public EntityRefs {
   void reset();
   void advanceTo(std::uint64_t tick);
   void applyDespawns();
+  void readParents();
   void readAudiences();
-  [[nodiscard]] Audience widestAudience(const ComponentSet& components) const;
+  void readHierarchy();
+  void startAudience(CapturedEntity& captured) const;
+  [[nodiscard]] bool isUnderNobody(Entity entity) const;
 
   World& world_;
   const TypeRegistry& types_;
@@ -130,10 +127,16 @@ class Capture final : public EntityRefs {
   std::vector<ComponentWords> values_;
   std::vector<Place> pendingDespawns_;
   std::vector<Departed> departed_;  // by place: the first to be despawned there since the last capture
-  std::vector<Issued> issued_;      // by rising id; despawned ones are swept out in batches
+  std::vector<Issued> issued_;      // by rising serial; despawned ones are swept out in batches
   std::size_t staleIssued_ = 0;
-  Word nextId_ = firstId;
-  Word idsAtCapture_ = 0;
+  Word nextSerial_ = 1;
+  Word serialsAtCapture_ = 0;
+  bool needsIds_ = false;  // whether an entity that is sent has none
+  NetIds ids_;
+  Hierarchy hierarchy_;
+  std::vector<std::uint64_t> births_;  // by place
+  std::uint64_t spawns_ = 0;
+  std::vector<Place> newcomers_;
   std::vector<ScopedSubscription> subscriptions_;
 };
 
@@ -148,6 +151,7 @@ class Capture::ComponentWords final : public ValueSink {
   void clear();
   void listMemory(MemoryList& out) const;
   [[nodiscard]] const Word* at(Place place) const { return words_.data() + starts_[place]; }
+  [[nodiscard]] std::span<const std::uint32_t> references() const { return references_; }
 
  private:
   void put(Place place, const void* value);
@@ -158,7 +162,12 @@ class Capture::ComponentWords final : public ValueSink {
   std::vector<std::uint32_t> starts_;  // by place; meaningful where the entity has the component
   std::vector<std::uint32_t> freeStarts_;
   std::vector<Word> words_;
+  std::vector<std::uint32_t> references_;
 };
+
+inline std::span<const std::uint32_t> Capture::references(std::size_t component) const {
+  return values_[component].references();
+}
 
 inline const Word* Capture::words(std::size_t component, Place place) const {
   return values_[component].at(place);

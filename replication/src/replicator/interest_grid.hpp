@@ -29,6 +29,12 @@ class InterestGrid {
     return std::sqrt(squaredDistance(from, to)) > interest_.radius * interest_.hysteresis;
   }
 
+  /// In radii. Nothing beyond the radius plus its hysteresis.
+  [[nodiscard]] std::optional<double> distanceInReach(const Point& centre, Place place) const {
+    const double distance = std::sqrt(squaredDistance(positionOf(place), centre)) / interest_.radius;
+    return distance <= 1 + interest_.hysteresis ? std::optional{distance} : std::nullopt;
+  }
+
   void rebuild(std::span<const Place> places);
 
   /// Calls `visit(place, distance in radii)` for each entity within the radius plus its hysteresis.

@@ -29,25 +29,26 @@ class NamedEntities final : public EntityRefs {
   void clear();
 
   /// Those that were alive when they were named, before the last capture.
-  [[nodiscard]] std::span<const NetId> beforeCapture() const { return beforeCapture_; }
+  [[nodiscard]] std::span<const EntitySerial> beforeCapture() const { return beforeCapture_; }
   /// Null unless it is dead and was named.
-  [[nodiscard]] const Dead* findDead(NetId id) const;
+  [[nodiscard]] const Dead* findDead(EntitySerial serial) const;
 
-  NetId idOf(const void* handle) override;
+  NetId idOf(const void* handle) override { return asWord(name(*static_cast<const Entity*>(handle))); }
+  NetId fromId(NetId id) override;
   void handleOf(NetId id, void* handle) const override { capture_.handleOf(id, handle); }
   [[nodiscard]] bool knows(NetId id) const override { return capture_.knows(id); }
 
  private:
+  EntitySerial name(Entity entity);
+  /// Whether a client may read it depends on its parent, so that counts as named too.
+  EntityCopy keep(EntityCopy copy);
+
   Capture& capture_;
   std::unordered_set<std::uint64_t> named_;                   // by `Entity::id()`, since the last capture
   std::unordered_map<std::uint64_t, EntityCopy> uncaptured_;  // the same
-  std::unordered_map<NetId, Dead> dead_, deadBeforeCapture_;
-  std::vector<NetId> living_, beforeCapture_;
+  std::unordered_map<EntitySerial, Dead> dead_, deadBeforeCapture_;
+  std::vector<EntitySerial> living_, beforeCapture_;
   bool keepsUncaptured_ = false;
 };
-
-/// Appends the components `visible` of a copy, as a message carries them.
-void packCopy(const EntityCopy& copy, ComponentSet visible, const std::vector<ComponentInfo>& components,
-              std::vector<std::uint8_t>& out);
 
 }  // namespace matchwood::replication

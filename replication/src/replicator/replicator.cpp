@@ -7,11 +7,10 @@
 //                        LayerEncoder     codes each page, through the PageCache   ../pages/page_coding.cpp
 #include "matchwood/replication/replicator.hpp"
 
-#include <set>
 #include <stdexcept>
 
 #include "matchwood/replication/game_types.hpp"
-#include "replicator/named_entities.hpp"
+#include "replicator/named_sight.hpp"
 #include "replicator/snapshot_writer.hpp"
 
 namespace matchwood::replication {
@@ -25,13 +24,13 @@ struct MatchStages {
   Capture capture;
   NamedEntities named{capture};
   PageBuilder builder{capture};
-  SharedViews views{builder};
+  SharedViews views{capture, builder};
   PrivateView::Scratch scratch;
   PageCache cache;
 };
 
 /// One client's `Viewer`: it follows the page sets that the client sees, and hands their pages to its writer.
-class ClientView final : public Viewer {
+class ClientView final : public Viewer, Sight {
  public:
   ClientView(MatchStages& match, const ViewerOptions& options)
       : epoch_(options.epoch),
@@ -39,7 +38,8 @@ class ClientView final : public Viewer {
         recipient_{options.player, options.team},
         nextTeam_(options.team),
         teamPages_(&match.views.join(options.team)),
-        writer_(match.builder, match.cache) {}
+        writer_(match.builder, match.cache),
+        named_(match.capture, match.named, match.views, *this, *this, recipient_) {}
   ~ClientView() { match_.views.leave(recipient_.team); }
   ClientView(const ClientView&) = delete;
   ClientView& operator=(const ClientView&) = delete;
@@ -57,12 +57,12 @@ class ClientView final : public Viewer {
 
   /// Works out the rest of the view, and each page's frames.
   void afterSharedViews() {
-    if (!admitted_.empty() || !admittedBeforeCapture_.empty())
-      admittedBeforeCapture_ = std::exchange(admitted_, {});
+    const std::optional<Place> focus =
+        match_.views.grid() ? match_.views.focusOf(recipient_.player, chosenFocus_) : std::nullopt;
     if (!private_ && match_.views.needsPrivateViews())
       private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
-    if (private_) private_->update(*this, chosenFocus_, match_.views);
-    if (match_.views.grid()) followCentre(*match_.views.grid());
+    if (private_) private_->update(*this, focus, match_.views);
+    named_.afterCapture(focus);
     if (away_) return;
     writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);
     writer_.follow(*teamPages_, followed_.team, sharedWeight);
@@ -70,7 +70,7 @@ class ClientView final : public Viewer {
       for (std::size_t ring = 0; ring < PrivateView::rings; ++ring)
         writer_.follow(private_->pages(ring), followed_.rings[ring], ringWeights[ring]);
     }
-    writer_.takeFrames(recipient_);
+    writer_.takeFrames(recipient_, *this);
     hasView_ = true;
   }
 
@@ -105,42 +105,10 @@ class ClientView final : public Viewer {
   void setTeam(TeamId team) override { nextTeam_ = team; }
   void setPredicting(bool predicting) override { recipient_.predicting = predicting; }
   void setFocus(Entity entity) override { chosenFocus_ = entity; }
-  [[nodiscard]] Entity focus() const override {
-    const std::optional<Place> place = match_.views.focusOf(recipient_.player, chosenFocus_);
-    return place ? match_.capture[*place].entity : Entity{};
-  }
-  [[nodiscard]] bool sees(NetId id) const override {
-    return id != NetId::None &&
-           ((private_ && private_->lists(id)) || teamPages_->lists(id) || match_.views.everyone().lists(id));
-  }
 
-  /// Asks the game's rules about an entity that is named and dying, while they can still look at it.
-  void askRules(const CapturedEntity& dying) {
-    if (!dying.isOwnedBy(player()) && (dying.always || match_.views.admits(*this, dying)))
-      admitted_.insert(dying.id);
-  }
-  [[nodiscard]] bool mayRead(NetId id) const override {
-    const NamedEntities::Dead* dead = match_.named.findDead(id);
-    if (dead) return dead->asCaptured ? sees(id) : wouldSee(dead->copy);
-    const Capture& capture = match_.capture;
-    if (capture.wasCaptured(id)) return knows(id) || (capture.knows(id) && leftBehind_.contains(id));
-    const CapturedEntity* fresh = match_.capture.find(id);
-    return fresh && wouldSee(match_.capture.copyFromWorld(fresh->entity));
-  }
-  void appendCopy(NetId id, std::vector<std::uint8_t>& out) const override {
-    Capture& capture = match_.capture;
-    const NamedEntities::Dead* dead = match_.named.findDead(id);
-    EntityCopy living;
-    if (!dead)
-      living = capture.wasCaptured(id) ? capture.copyOfCaptured(id)
-                                       : capture.copyFromWorld(capture.find(id)->entity);
-    const EntityCopy& copy = dead ? dead->copy : living;
-    const ComponentsFor& sentTo = capture.componentsFor();
-    ComponentSet visible = sentTo.everyone;
-    if (copy.entity.isOnTeam(recipient_.team)) visible |= sentTo.team;
-    if (copy.entity.isOwnedBy(recipient_.player)) visible |= sentTo.team | sentTo.owner;
-    packCopy(copy, visible, capture.components(), out);
-  }
+  void askRules(const CapturedEntity& dying) { named_.askRules(dying); }
+  [[nodiscard]] NetId idFor(EntitySerial named) const override { return named_.idFor(named); }
+  void appendCopy(EntitySerial named, std::vector<std::uint8_t>& out) const override { named_.appendCopy(named, out); }
 
   void setBudget(std::size_t bytesPerSecond) override { writer_.budget().setLimit(bytesPerSecond); }
   [[nodiscard]] std::size_t sendRate() const override {
@@ -148,11 +116,15 @@ class ClientView final : public Viewer {
   }
   void charge(std::size_t bytes) override { writer_.budget().spend(bytes); }
 
-  NetId idOf(const void* handle) override { return match_.capture.idOf(handle); }
+  NetId idOf(const void* handle) override { return idFor(match_.capture.serialOf(*static_cast<const Entity*>(handle))); }
   void handleOf(NetId id, void* handle) const override {
-    match_.capture.handleOf(sees(id) ? id : NetId::None, handle);
+    const CapturedEntity* entity = match_.capture.find(id);
+    *static_cast<Entity*>(handle) = entity && sees(*entity) ? entity->entity : Entity{};
   }
-  [[nodiscard]] bool knows(NetId id) const override { return match_.capture.knows(id) && sees(id); }
+  [[nodiscard]] bool knows(NetId id) const override {
+    const CapturedEntity* entity = match_.capture.find(id);
+    return entity && sees(*entity);
+  }
 
   void listAckMemory(MemoryList& out) const { out.addBetween(this, waitingAcks_.data() + 1); }
   void listSnapshotMemory(MemoryList& out) const {
@@ -186,39 +158,8 @@ class ClientView final : public Viewer {
     followed_ = {};
   }
 
-  /// A player whose ship dies or jumps may still read what a message named near where it was.
-  void followCentre(const InterestGrid& grid) {
-    const Capture& capture = match_.capture;
-    const std::optional<Place> place = match_.views.focusOf(recipient_.player, chosenFocus_);
-    lastCentre_ = std::exchange(centre_, place ? std::optional{grid.positionOf(*place)} : std::nullopt);
-    leftBehind_.clear();
-    if (!lastCentre_ || (centre_ && !grid.isJump(*lastCentre_, *centre_))) return;
-    for (const NetId id : match_.named.beforeCapture()) {
-      const CapturedEntity* named = capture.find(id);
-      if (named && grid.hasPosition(*named) &&
-          grid.areWithinRadius(*lastCentre_, grid.positionOf(*capture.placeOf(id))) &&
-          match_.views.admits(*this, *named)) {
-        leftBehind_.insert(id);
-      }
-    }
-  }
-
-  /// For an entity that no capture has seen as it is. A rule that could not be asked counts as refusing.
-  [[nodiscard]] bool wouldSee(const EntityCopy& copy) const {
-    const CapturedEntity& entity = copy.entity;
-    if (entity.isOwnedBy(recipient_.player)) return entity.audience != Audience::Nobody;
-    if (entity.audience > (entity.isOnTeam(recipient_.team) ? Audience::Team : Audience::Everyone))
-      return false;
-    if (entity.always) return true;
-    if (match_.views.hasRules() && !admitted_.contains(entity.id) &&
-        !admittedBeforeCapture_.contains(entity.id))
-      return false;
-    const std::optional<InterestGrid>& grid = match_.views.grid();
-    if (!grid || !grid->hasPosition(entity) || sees(entity.id)) return true;
-    const auto isNear = [&](const auto& centre) {
-      return centre && grid->areWithinRadius(*centre, grid->positionOf(copy));
-    };
-    return isNear(centre_) || isNear(lastCentre_);
+  [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
+    return match_.views.everyone().lists(entity) || teamPages_->lists(entity) || (private_ && private_->lists(entity));
   }
 
   void changeTeam() {
@@ -244,9 +185,7 @@ class ClientView final : public Viewer {
   Followed followed_;
   SnapshotWriter writer_;
   std::unique_ptr<PrivateView> private_;              // made when the match first needs it
-  std::set<NetId> admitted_, admittedBeforeCapture_;  // by `askRules`
-  std::set<NetId> leftBehind_;
-  std::optional<InterestGrid::Point> centre_, lastCentre_;  // at the last capture, and the one before
+  NamedSight named_;
 };
 
 namespace {
@@ -319,6 +258,14 @@ struct Replicator::State : replication::MatchStages {
     }
   }
 
+  void checkRoomForRule(const char* call) const {
+    constexpr std::size_t maxRules = 4096;
+    refuseInRule(call);
+    if (views.ruleCount() < maxRules) return;
+    throw std::length_error(std::string{call} +
+                            " adds a rule, and the match has 4,096. Remove the old ones with removeRule");
+  }
+
   World& world;
   const TypeRegistry& types;
   std::vector<std::unique_ptr<ClientView>> clients;
@@ -354,14 +301,19 @@ void Replicator::setInterest(const std::type_info& position, const Interest& int
   state_->views.setInterest(state_->types.componentOf(position, "setInterest()"), interest);
 }
 
-void Replicator::setRule(std::function<bool(const Viewer&, Entity)> rule) {
-  state_->refuseInRule("setRule");
-  state_->views.setRule(std::move(rule));
+void Replicator::addRule(std::function<bool(const Viewer&, Entity)> rule, RuleId id) {
+  state_->checkRoomForRule("setRule");
+  state_->views.addRule(id, std::move(rule));
 }
 
-void Replicator::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
-  state_->refuseInRule("setTeamRule");
-  state_->views.setTeamRule(std::move(rule));
+void Replicator::addTeamRule(std::function<bool(TeamId, Entity)> rule, RuleId id) {
+  state_->checkRoomForRule("setTeamRule");
+  state_->views.addTeamRule(id, std::move(rule));
+}
+
+void Replicator::removeRule(RuleId id) {
+  state_->refuseInRule("removeRule");
+  state_->views.removeRule(id);
 }
 
 void Replicator::onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
@@ -390,7 +342,6 @@ void MemoryList::addAcks(const Viewer& viewer) {
 }
 
 NetId Replicator::netId(Entity entity) { return state_->capture.netId(entity); }
-EntityRefs& Replicator::refs() { return state_->capture; }
 EntityRefs& Replicator::messageRefs(bool alsoAfterDeath) {
   if (alsoAfterDeath) state_->named.keepUncaptured();
   return state_->named;

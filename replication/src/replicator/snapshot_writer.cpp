@@ -42,9 +42,13 @@ void PageHistory::reportConfirmed() const {
   }
 }
 
-void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient) {
-  common_ = page_ ? page_->common : builder.allLeft();
-  secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, secret_) : FrameRef{};
+void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient, const Sight& sight) {
+  if (page_ && page_->hasVeiled) {
+    common_ = builder.unveil(*page_, sight, common_);
+  } else {
+    common_ = page_ ? page_->common : builder.allLeft();
+  }
+  secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, sight, secret_) : FrameRef{};
 }
 
 bool PageHistory::hasChanged(const Part& part) const {
@@ -160,8 +164,8 @@ void SnapshotWriter::reportConfirmed(bool toAll) const {
   }
 }
 
-void SnapshotWriter::takeFrames(const Recipient& recipient) {
-  for (PageHistory& history : histories_) history.takeFrames(builder_, recipient);
+void SnapshotWriter::takeFrames(const Recipient& recipient, const Sight& sight) {
+  for (PageHistory& history : histories_) history.takeFrames(builder_, recipient, sight);
 }
 
 void SnapshotWriter::clear() {

@@ -4,7 +4,7 @@
 #include "pages/page_coding.hpp"
 #include "replicator/page_cache.hpp"
 #include "replicator/send_budget.hpp"
-#include "replicator/views.hpp"
+#include "replicator/page_set.hpp"
 
 namespace matchwood::replication {
 
@@ -52,7 +52,7 @@ class PageHistory {
   /// Lowers the page's `confirmed` to what this client has acknowledged.
   void reportConfirmed() const;
   /// Takes the frames that the client should have now.
-  void takeFrames(PageBuilder& builder, const Recipient& recipient);
+  void takeFrames(PageBuilder& builder, const Recipient& recipient, const Sight& sight);
   [[nodiscard]] const FrameRef& common() const { return common_; }
   [[nodiscard]] const FrameRef& secret() const { return secret_; }
 
@@ -104,7 +104,7 @@ class SnapshotWriter {
   /// reserved slots, or else all.
   void reportConfirmed(bool toAll) const;
   /// After the views are updated.
-  void takeFrames(const Recipient& recipient);
+  void takeFrames(const Recipient& recipient, const Sight& sight);
   /// Forgets all that was sent.
   void clear();
   /// Whether the client has ignored some part for so long that slots would wait on it without end.

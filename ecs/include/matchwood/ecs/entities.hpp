@@ -111,6 +111,8 @@ class Entities {
   [[nodiscard]] Entity parentOf(Entity child) const;
   /// In the order they were attached.
   [[nodiscard]] std::vector<Entity> childrenOf(Entity parent) const;
+  /// How many entities have a parent.
+  [[nodiscard]] std::size_t childCount() const;
 
   /// The entity's UID, made from the scene's seed on first request.
   Uid uidOf(Entity entity);

@@ -84,6 +84,9 @@ class Branch {
   }
   /// From that body: the scene's schedules, then each active descendant's, oldest first. Exceptions come out.
   void runSystems();
+  /// From that body: runs `work`, and gives what it throws. The commands and events that it had queued in the
+  /// branch's scenes are then dropped.
+  [[nodiscard]] std::exception_ptr attempt(const Callback<void()>& work);
   /// The system that threw out of `runSystems` in the latest tick, or empty.
   [[nodiscard]] std::string failedSystem() const;
   /// In a Turn: the real disposal, finished when it returns. Throws what hooks threw.

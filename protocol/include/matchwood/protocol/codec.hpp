@@ -13,6 +13,8 @@ class EntityRefs {
  public:
   /// The id of the ECS handle at `handle`, or none if it is dead.
   [[nodiscard]] virtual NetId idOf(const void* handle) = 0;
+  /// What to write for a field that holds an id, and not a handle.
+  [[nodiscard]] virtual NetId fromId(NetId id) { return id; }
   /// Writes the ECS handle for `id` to `handle`: a null one unless `knows(id)`.
   virtual void handleOf(NetId id, void* handle) const = 0;
   /// Whether the reader can see that entity. Any other reference reads as empty.

@@ -188,13 +188,31 @@ auto field(std::string name, Value Class::* pointer) {
   return Field<Declared, Value>{{field_detail::memberAt<Declared, Value>(std::move(name), pointer)}};
 }
 
-/// Erases `T` from its fields. A type declared without fields is a tag.
+/// In place of a type's fields: it has members, and none of them is meant to travel.
+///
+///   game.replicate<Stunned>("stunned", mw::asTag);
+struct AsTag {
+  template <class T>
+  operator Fields<T>() const {
+    return {FieldOf<T>{}};  // a member of no size, which `declare` leaves out
+  }
+};
+inline constexpr AsTag asTag;
+
+namespace field_detail {
+[[noreturn]] void refuseMissingFields(const std::string& name);
+}
+
+/// Erases `T` from its fields. Only an empty type needs none.
 template <class T>
 Declaration declare(std::string name, const Fields<T>& fields = {}) {
+  if (fields.empty() && !std::is_empty_v<T>) field_detail::refuseMissingFields(name);
   Declaration declaration{.type = &typeid(T)};
   declaration.root.name = std::move(name);
   declaration.root.size = sizeof(T);
-  for (const auto& field : fields) declaration.root.children.push_back(field.member);
+  for (const auto& field : fields) {
+    if (field.member.size != 0) declaration.root.children.push_back(field.member);
+  }
   if constexpr (std::is_default_constructible_v<T>) declaration.example = std::make_shared<const T>();
   return declaration;
 }

@@ -53,8 +53,8 @@ std::optional<GameMessage> readMessage(std::span<const std::uint8_t> bytes);
 
 /// Whether a value of this type can name an entity.
 bool hasReferences(const FieldInfo& field);
-/// Empties each reference in a valid value for which `keep` is false.
-void filterReferences(const FieldInfo& field, Word* words, const std::function<bool(NetId)>& keep);
+/// Replaces each reference in a valid value, other than empty ones, by what `map` gives for it.
+void mapReferences(const FieldInfo& field, Word* words, const std::function<NetId(NetId)>& map);
 
 /// Messages that wait for an envelope's `unreliable` part, where each follows its length in two bytes.
 class UnreliableQueue {

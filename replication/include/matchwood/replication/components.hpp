@@ -12,14 +12,22 @@ struct Owner {
   PlayerId player = PlayerId::None;
 };
 
+/// On an entity that its `Owner` only steers for a while, so that it stays when that player leaves.
+struct Borrowed {
+  PlayerId from = PlayerId::None;  ///< The player who gets it back, if any.
+  bool wasSteered = false;         ///< Whether it took that player's input.
+};
+
 struct Team {
   TeamId id = TeamId::None;
 };
 
-/// Without this, an entity is for everyone, subject to the match's interest radius and rules.
+/// Without this, an entity is for everyone, subject to the match's interest radius and rules, and is seen only
+/// where its parent is.
 struct Visibility {
   Audience audience = Audience::Everyone;
-  bool always = false;  ///< Its audience sees it regardless of distance and rules.
+  bool always = false;  ///< Its audience sees it regardless of distance, rules and its parent.
+  bool ignoresParent = false;  ///< It can be seen where its parent is not.
 };
 
 }  // namespace matchwood

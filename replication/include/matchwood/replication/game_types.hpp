@@ -17,7 +17,7 @@ class GameTypes {
   /// `Owner` is always the first replicated component. `Team` and `Visibility` are hashed.
   GameTypes();
 
-  /// Every entity that has a replicated component is sent. A type without members is a tag.
+  /// Every entity that has a replicated component is sent. An empty type, or one declared with `asTag`, is a tag.
   template <class T>
   void replicate(std::string name, const Fields<T>& fields = {}, Audience audience = Audience::Everyone) {
     registry_.add(describeComponent(TypeUse::Replicate, std::move(name), fields), audience);

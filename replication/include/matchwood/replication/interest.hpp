@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace matchwood {
 
@@ -11,6 +12,9 @@ struct Interest {
   double radius = 0;
   double hysteresis = 0.1;
 };
+
+/// One of a match's rules of visibility.
+enum class RuleId : std::uint32_t { None };
 
 /// Bytes a second to each client.
 inline constexpr std::size_t defaultBudget = 64'000;

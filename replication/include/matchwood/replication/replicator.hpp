@@ -34,11 +34,12 @@ class Replicator {
     setInterest(typeid(Position), interest);
   }
   void setInterest(const std::type_info& position, const Interest& interest);
-  /// Asked at each capture, for each viewer and each entity that it would otherwise see.
-  void setRule(std::function<bool(const Viewer&, Entity)> rule);
-  /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes. A team always
+  /// Adds a rule, which is asked at each capture, for each viewer and each entity that it would otherwise see.
+  void addRule(std::function<bool(const Viewer&, Entity)> rule, RuleId id = RuleId::None);
+  /// As `addRule`, but asked once for a whole team, whose members then share encoded bytes. A team always
   /// passes it for its own entities.
-  void setTeamRule(std::function<bool(TeamId, Entity)> rule);
+  void addTeamRule(std::function<bool(TeamId, Entity)> rule, RuleId id = RuleId::None);
+  void removeRule(RuleId id);
   /// Called for each value that had to be changed to fit its field.
   void onRepair(std::function<void(const FieldInfo&, Repair)> handler);
 
@@ -48,15 +49,13 @@ class Replicator {
   /// Quantizes the world and works out every view. `tick` must be higher than the last one.
   void capture(std::uint64_t tick);
 
-  /// An entity's id, given out on first need. A despawned one keeps its id until the next capture, so that a
-  /// message can still be about it, and has none from then on.
+  /// An entity's id. A capture gives them out; asking before that gives the entity a masked one. A despawned
+  /// one keeps its id until the next capture, and has none from then on.
   [[nodiscard]] NetId netId(Entity entity);
   /// The entity with that id, or a null handle once it is gone.
   [[nodiscard]] Entity entity(NetId id) const;
-  /// Resolves references to any entity. A viewer resolves those that it sees.
-  [[nodiscard]] EntityRefs& refs();
 
-  /// The same for a message, which must be sent before the capture after the next. An entity that it names is
+  /// Writes an `EntitySerial` for each reference in a message, which must be sent before the capture after the next. An entity that it names is
   /// kept for `Viewer::appendCopy`, even if it dies. With `alsoAfterDeath`, from now on that includes one
   /// that is named only after it has died, and that no capture had.
   [[nodiscard]] EntityRefs& messageRefs(bool alsoAfterDeath);

@@ -19,6 +19,9 @@ namespace matchwood {
 /// The most page bytes in one snapshot. The rest of the envelope is free for messages.
 inline constexpr std::size_t maxPageBytes = maxEnvelopeBytes - maxEnvelopeOverhead;
 
+/// The server's own number for an entity. It is never sent, since it counts hidden entities too.
+enum class EntitySerial : std::uint32_t { None };
+
 struct ViewerOptions {
   PlayerId player = PlayerId::None;  ///< None for a spectator, who owns nothing.
   TeamId team = TeamId::None;
@@ -47,21 +50,15 @@ class Viewer : public EntityRefs {
 
   /// The centre of its interest radius. By default, the oldest entity with a position that its player owns.
   virtual void setFocus(Entity entity) = 0;
-  /// The centre at the last capture, or a null handle.
-  [[nodiscard]] virtual Entity focus() const = 0;
 
   /// Whether it gets the full-precision copies of predicted components, ahead of all else.
   virtual void setPredicting(bool predicting) = 0;
 
-  /// Whether the entity was in view at the last capture, or was in view until that capture found it
-  /// destroyed.
-  [[nodiscard]] virtual bool sees(NetId id) const = 0;
-
-  /// Whether a message may name it: the client sees it, or would have if it had lived until the last capture.
-  /// The id must have come from `Replicator::messageRefs`.
-  [[nodiscard]] virtual bool mayRead(NetId id) const = 0;
+  /// For an entity that `Replicator::messageRefs` named: its id, if the client sees it, or would have if it had
+  /// lived until the last capture. Otherwise none.
+  [[nodiscard]] virtual NetId idFor(EntitySerial named) const = 0;
   /// Appends what the client may see of such an entity, for `Replica::readCopies`.
-  virtual void appendCopy(NetId id, std::vector<std::uint8_t>& out) const = 0;
+  virtual void appendCopy(EntitySerial named, std::vector<std::uint8_t>& out) const = 0;
 
   /// Bytes a second, as UDP payload. Throws `std::invalid_argument` below `minBudget`.
   virtual void setBudget(std::size_t bytesPerSecond) = 0;

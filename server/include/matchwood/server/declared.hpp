@@ -33,6 +33,8 @@ struct InputAccess {
   std::shared_ptr<void> (*make)();
   void (*clear)(void* input);
   void (*add)(World&, Entity, const void* input);
+  void* (*find)(World&, Entity);
+  const ComponentType* component;
   void (*spread)(World&, const InputSource&);  ///< Gives each steered entity its owner's input.
 };
 
@@ -43,9 +45,12 @@ inline constexpr InputAccess inputAccess{
     [](World& world, Entity entity, const void* input) {
       world.addComponent<T>(entity, *static_cast<const T*>(input));
     },
+    [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
+    &componentType<T>,
     [](World& world, const InputSource& source) {
       world.query<const Owner, T>().each([&](const Owner& owner, T& input) {
-        if (const void* value = source.inputOf(owner.player)) input = *static_cast<const T*>(value);
+        const void* value = source.inputOf(owner.player);
+        input = value ? *static_cast<const T*>(value) : T{};
       });
     }};
 

@@ -65,7 +65,7 @@ class Game : public GameTypes {
   void input(const std::string& name, const Fields<T>& fields) {
     addInput(declare<T>(name, fields), hosting::inputAccess<T>);
     // A saved scene says which entities are steered, and not what keys were down.
-    add(describeComponent<T>(TypeUse::Save, "(input " + name + ")"));
+    add(describeComponent<T>(TypeUse::Save, "(input " + name + ")", asTag));
   }
 
   template <class T>

@@ -33,6 +33,7 @@ enum class Count : std::uint8_t {
   MessagesReceived,
   MessagesSent,
   MessagesRefused,  ///< Over the rate limit, not allowed, or without a handler.
+  HandlersFailed,   ///< Messages, requests and commands whose handler threw, and joins whose admit hook did.
   MessagesDropped,  ///< Unreliable ones for which there was no room.
   SlowClients,      ///< Dropped for not reading.
   ValuesClamped,

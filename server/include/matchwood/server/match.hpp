@@ -40,7 +40,8 @@ struct JobResult {
   std::string text;
 };
 
-/// Answers one request, now or in a later tick of the same match.
+/// Answers one request, now or in a later tick of the same match. After the match it does nothing. In a job's
+/// work, another match or a thread of the game's own, it throws `std::logic_error`.
 class Reply {
  public:
   template <class T>
@@ -52,8 +53,10 @@ class Reply {
  private:
   friend class hosting::Simulation;
   void send(const std::type_info& type, const void* answer) const;
+  /// Null if nobody is left to answer.
+  [[nodiscard]] hosting::Simulation* reach() const;
 
-  hosting::Simulation* simulation_ = nullptr;
+  std::weak_ptr<hosting::Simulation> simulation_;
   PlayerId player_ = PlayerId::None;
   std::uint16_t type_ = 0;
   std::uint16_t request_ = 0;
@@ -178,10 +181,13 @@ class Match {
   void setInterest(const Interest& interest) {
     setInterest(typeid(Position), interest);
   }
-  /// Asked at each snapshot, for each viewer and each entity that it would otherwise see.
-  void setRule(std::function<bool(const Player&, Entity)> rule);
+  /// Adds a rule, which is asked at each snapshot, for each viewer and each entity that it would otherwise see.
+  /// An entity must pass every rule.
+  RuleId setRule(std::function<bool(const Player&, Entity)> rule);
   /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes.
-  void setTeamRule(std::function<bool(TeamId, Entity)> rule);
+  RuleId setTeamRule(std::function<bool(TeamId, Entity)> rule);
+  /// Nothing happens if it has been removed already.
+  void removeRule(RuleId rule);
 
   // Jobs.
 

@@ -47,12 +47,18 @@ class Player {
   template <Component... Ts>
   Entity spawn(Ts... values) {
     const Entity entity = world().spawn(std::move(values)...);
-    if (world().alive(entity)) control(entity);
+    if (world().alive(entity)) adopt(entity);
     return entity;
   }
   /// Gives an entity this player's `Owner`, `Team` and input. What a player owns despawns when it leaves.
   void control(Entity entity);
-  /// The last entity given to `control`, or a null handle once that is gone.
+  /// As `control`, for a while: the entity keeps its team, and is released when this player leaves.
+  void steer(Entity entity);
+  /// Gives up an entity, whose input becomes neutral. One that was only steered goes back to its owner.
+  /// Nothing happens unless this player has it.
+  void release(Entity entity);
+  /// The last entity given to `spawn`, `control` or `steer` that is still its own. Null once that has died,
+  /// unless it was only steered.
   [[nodiscard]] Entity entity() const;
 
   /// This tick's input. T is the match's input type.
@@ -68,7 +74,7 @@ class Player {
   [[nodiscard]] TeamId team() const;
   /// Also moves the entities that it owns to that team.
   void setTeam(TeamId team);
-  /// The centre of its interest radius. By default, the oldest entity with a position that it owns.
+  /// The centre of its interest radius. By default, and after a null handle, the character that it steers.
   void setFocus(Entity entity);
   /// Limits what it is sent, in bytes a second.
   void setBudget(std::size_t bytesPerSecond);
@@ -96,6 +102,7 @@ class Player {
   ~Player() = default;
 
   [[nodiscard]] World& world() const;
+  void adopt(Entity spawned);
   [[nodiscard]] const void* input(const std::type_info& type) const;
   void send(const std::type_info& type, const void* message);
 };

@@ -30,6 +30,8 @@ class JobQueue {
   void runNext(World& world);
   /// Destroys every closure without running it.
   void clear() noexcept;
+  /// The same for all but the oldest `count`.
+  void keepOldest(std::size_t count) noexcept;
   /// Gives back the memory that has not been used since the last call.
   void trim() noexcept;
   /// Clears, and gives the memory back.

@@ -1,0 +1,131 @@
+// Gives the entities that an audience sees stable slots in pages, and copies those pages from the capture into
+// frames, which never change afterwards. Clients that see the same set are sent the same frames, which is why
+// they can share encoded bytes.
+#pragma once
+
+#include "replicator/capture.hpp"
+#include "replicator/frame_pool.hpp"
+
+namespace matchwood::replication {
+
+struct Page {
+  Slots occupied = 0;
+  Slots left = 0;  ///< Empty slots whose entity left view, and was not destroyed.
+  /// Empty slots that take no other entity until every client has learnt why the last one went.
+  Slots reserved = 0;
+  /// Entities that have a component for their team or owner alone.
+  Slots withSecrets = 0;
+  /// Whether a common component refers to an entity that not everyone sees. In `common` that reference is empty.
+  bool hasVeiled = false;
+  /// Every client has acknowledged the page as it was at this tick. Their histories lower it before each
+  /// update.
+  std::uint64_t confirmed = 0;
+  FrameRef common;
+  std::array<Place, pageSlots> places{};
+  std::array<NetId, pageSlots> ids{};
+  std::array<std::uint64_t, pageSlots> since{};  ///< The tick at which each slot was filled or emptied.
+  std::vector<FrameRef> unveiled;  ///< Some of this capture's frames for clients that see more than `common` shows.
+};
+
+/// What decides the secret components that a client is sent.
+struct Recipient {
+  PlayerId player = PlayerId::None;
+  TeamId team = TeamId::None;
+  bool predicting = false;
+};
+
+/// A scratch number for each place of the capture. Each use takes fresh numbers, so they are never cleared.
+class PlaceMarks {
+ public:
+  void resize(std::size_t places) { marks_.resize(places); }
+  /// The first of `count` numbers that are higher than any mark so far.
+  std::uint64_t fresh(std::uint64_t count = 1) { return std::exchange(next_, next_ + count); }
+  std::uint64_t& operator[](Place place) { return marks_[place]; }
+  void listMemory(MemoryList& out) const;
+
+ private:
+  std::vector<std::uint64_t> marks_;
+  std::uint64_t next_ = 1;
+};
+
+/// Makes a match's pages, and fills their frames from its capture. It must outlive both.
+class PageBuilder {
+ public:
+  explicit PageBuilder(const Capture& capture);
+
+  [[nodiscard]] const Capture& capture() const { return capture_; }
+  PlaceMarks& marks() { return marks_; }
+
+  /// An empty page. Pages are made in batches, ahead of need, as frames are.
+  std::unique_ptr<Page> takePage();
+  void forgetPages(std::size_t count) { pagesInUse_ -= count; }
+
+  std::vector<Place>& entrants() { return entrants_; }
+
+  // These keep the previous frame when nothing changed, so that comparing references compares contents.
+  void gatherCommon(Page& page);
+  /// The common layer, with the references to what one client sees.
+  FrameRef unveil(Page& page, const Sight& sight, const FrameRef& previous);
+  FrameRef gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight, const FrameRef& previous);
+  /// What a client is sent of a page that it no longer sees.
+  [[nodiscard]] const FrameRef& allLeft() const { return allLeft_; }
+
+  void listMemory(MemoryList& out) const;
+
+ private:
+  /// Copies into a frame the components `visible[slot]` of the entities in `slots`. A reference is empty unless `sight`
+  /// sees its target.
+  FrameRef gather(const Page& page, Slots slots, Slots left,
+                  const std::array<ComponentSet, pageSlots>& visible, const Sight& sight, const FrameRef& previous);
+
+  const Capture& capture_;
+  FramePool pool_;
+  FrameRef allLeft_;
+  PlaceMarks marks_;
+  std::vector<Place> entrants_;
+  std::vector<std::unique_ptr<Page>> sparePages_;
+  std::size_t pagesInUse_ = 0;
+};
+
+/// Gives dense slots, in pages, to the entities that one audience sees: everyone, a team, or one client.
+class PageSet {
+ public:
+  /// A private set, which one client is sent, also reserves the slots of destroyed entities. In a shared one,
+  /// a single slow client would then make the pages sparse for all.
+  explicit PageSet(PageBuilder& builder, bool isPrivate = false)
+      : builder_(builder), capture_(builder.capture()), isPrivate_(isPrivate) {}
+  ~PageSet() { clear(); }
+  PageSet(const PageSet&) = delete;
+  PageSet& operator=(const PageSet&) = delete;
+
+  /// Makes the set hold exactly `wanted`, and gathers its frames.
+  void update(std::span<const Place> wanted);
+  void clear();
+
+  /// Whether the last update left the entity in the set, or found it destroyed there.
+  [[nodiscard]] bool lists(const CapturedEntity& entity) const;
+  /// For a shared set.
+  [[nodiscard]] bool holds(Place place, NetId id) const {
+    return id != NetId::None && place < idsByPlace_.size() && idsByPlace_[place] == id;
+  }
+
+  void listMemory(MemoryList& out) const;
+
+  [[nodiscard]] std::size_t size() const { return pages_.size(); }
+  Page& operator[](std::size_t index) const { return *pages_[index]; }
+
+ private:
+  void evict(Page& page, std::uint64_t wantedMark);
+  void insert(Place place, std::size_t& firstOpenPage);
+
+  PageBuilder& builder_;
+  const Capture& capture_;
+  std::vector<std::unique_ptr<Page>> pages_;
+  std::vector<NetId> justDestroyed_;      // sorted
+  std::vector<NetId> idsByPlace_;         // for shared sets, which are few and can be large
+  mutable std::vector<NetId> sortedIds_;  // for the others, once there are many questions after an update
+  mutable std::size_t questions_ = 0;
+  bool isPrivate_;
+};
+
+}  // namespace matchwood::replication
