@@ -5,6 +5,10 @@ import type { Field } from "../protocol/schema.js";
 import { Frame, type Occupant } from "./frame.js";
 import { RotationForecast } from "./rotation.js";
 
+const MASKED_ID_BITS = 29;
+/** Ids from here on are in no order, so they travel whole. */
+const FIRST_MASKED_ID = 2 ** MASKED_ID_BITS;
+
 /** What decoding needs to know of a component. */
 export class Layout {
   readonly widths: number[];
