@@ -93,7 +93,8 @@ void JobQueue::keepOldest(std::size_t count) noexcept {
   tail_ = head_;
   for (std::size_t kept = 1; kept < count; ++kept) tail_ = tail_->next;
   size_ = static_cast<std::uint32_t>(count);
-  for (Job* job = std::exchange(tail_->next, nullptr); job != nullptr;) retire(*std::exchange(job, job->next));
+  for (Job* job = std::exchange(tail_->next, nullptr); job != nullptr;)
+    retire(*std::exchange(job, job->next));
 }
 
 void JobQueue::release() noexcept {

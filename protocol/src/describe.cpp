@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "matchwood/protocol/codec.hpp"
+#include "matchwood/protocol/field.hpp"
 #include "matchwood/protocol/native.hpp"
 #include "quantize.hpp"
 
@@ -167,9 +168,10 @@ void dropQuantization(Member& member) {
 }  // namespace
 
 void field_detail::refuseMissingFields(const std::string& name) {
-  throw std::invalid_argument('"' + name +
-                              "\" has members and no fields, so its values would be lost. List its fields, or "
-                              "give mw::asTag in their place if only its presence matters");
+  throw std::invalid_argument(
+      '"' + name +
+      "\" has members and no fields, so its values would be lost. List its fields, or "
+      "give mw::asTag in their place if only its presence matters");
 }
 
 Declaration atFullPrecision(Declaration declaration) {

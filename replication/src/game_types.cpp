@@ -8,6 +8,8 @@ GameTypes::GameTypes() {
   hash<Visibility>("(visibility)",
                    {field("audience", &Visibility::audience), field("always", &Visibility::always)});
   replicate<Owner>("owner", {field("player", &Owner::player)});
+  save<Visibility>("(ignores parent)", {field("set", &Visibility::ignoresParent)});
+  save<Borrowed>("(borrowed)", {field("from", &Borrowed::from), field("steered", &Borrowed::wasSteered)});
 }
 
 }  // namespace matchwood

@@ -57,7 +57,8 @@ void deliverMessages(Simulation& simulation, std::span<Visit> visits, Scratch& s
     if (message.player != PlayerId::None)
       addressed = std::ranges::equal_range(visits, message.player, {}, &Visit::player);
     for (Visit& visit : addressed) {
-      if (!isAddressedTo(visit, message) || (message.about && visit.viewer()->idFor(*message.about) == NetId::None))
+      if (!isAddressedTo(visit, message) ||
+          (message.about && visit.viewer()->idFor(*message.about) == NetId::None))
         continue;
       transport::StreamMessage own{simulation.outbox().bytesOf(message), message.type, message.large};
       if (namesEntities) own = {packFor(*visit.viewer(), own.bytes, type, scratch), message.type, nullptr};

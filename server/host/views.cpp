@@ -13,7 +13,9 @@ bool sendsReferences(const Game& game) {
 
 Views::Views(World& world, const Game& game, std::function<void(const FieldInfo&, Repair)> onRepair,
              std::function<void()> onLastState)
-    : world_(world), types_(game.registry()), replicator_(world, game),
+    : world_(world),
+      types_(game.registry()),
+      replicator_(world, game),
       codecContext_{.refs = &replicator_.messageRefs(sendsReferences(game))},
       onLastState_(std::move(onLastState)) {
   codecContext_.onRepair = onRepair;

@@ -134,7 +134,8 @@ void Match::send(const std::type_info& type, const void* message, std::optional<
                  std::optional<Entity> about) {
   hosting::Outgoing outgoing{.type = messageIndex(game(), type, Sender::Server), .team = team};
   hosting::ViewControl* views = simulation_->reach().views();
-  if (about && views) outgoing.about = EntitySerial{static_cast<Word>(views->codecContext().refs->idOf(&*about))};
+  if (about && views)
+    outgoing.about = EntitySerial{static_cast<Word>(views->codecContext().refs->idOf(&*about))};
   if (outgoing.about != EntitySerial::None) simulation_->post(std::move(outgoing), message);
 }
 
@@ -179,12 +180,14 @@ void Reply::send(const std::type_info& type, const void* answer) const {
     throw std::invalid_argument("the answer to \"" + messages[type_].codec.type().name() +
                                 "\" is not of the type that Game::request declared");
   }
-  simulation->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_}, answer);
+  simulation->post({.kind = MessageKind::Answer, .type = index, .request = request_, .player = player_},
+                   answer);
 }
 
 void Reply::refuse(std::string_view reason) const {
   if (hosting::Simulation* simulation = reach()) {
-    simulation->post({.kind = MessageKind::Refusal, .type = type_, .request = request_, .player = player_}, &reason);
+    simulation->post({.kind = MessageKind::Refusal, .type = type_, .request = request_, .player = player_},
+                     &reason);
   }
 }
 
@@ -223,14 +226,15 @@ void Player::setTeam(TeamId team) {
   Participant& self = behind(this);
   self.teamId = team;
   updateView(self);
-  world().query<const Owner, Optional<const Borrowed>, Optional<Team>>().each([&](Entity entity, const Owner& owner, const Borrowed* loan, Team* has) {
-    if ((loan ? loan->from : owner.player) != id()) return;
-    if (has) {
-      has->id = team;
-    } else {
-      world().commands().addComponent(entity, Team{team});
-    }
-  });
+  world().query<const Owner, Optional<const Borrowed>, Optional<Team>>().each(
+      [&](Entity entity, const Owner& owner, const Borrowed* loan, Team* has) {
+        if ((loan ? loan->from : owner.player) != id()) return;
+        if (has) {
+          has->id = team;
+        } else {
+          world().commands().addComponent(entity, Team{team});
+        }
+      });
 }
 
 void Player::setFocus(Entity entity) { behind(this).focus = entity; }

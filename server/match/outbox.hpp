@@ -18,8 +18,8 @@ struct Outgoing {
   std::optional<TeamId> team;
   std::optional<EntitySerial> about;
   std::uint64_t tick = 0;
-  // Packed, with a serial for each entity that it names. A small one is in its outbox, and a large one is shared with the
-  // sessions that it goes to.
+  // Packed, with a serial for each entity that it names. A small one is in its outbox, and a large one is
+  // shared with the sessions that it goes to.
   std::size_t offset = 0, size = 0;
   std::shared_ptr<const std::vector<std::uint8_t>> large;
 };

@@ -17,7 +17,8 @@ Ownership::Ownership(World& world, const Roster& roster)
           [this](const RemovalEvent& event, const Owner& owner) {
             if (event.reason != RemovalReason::ComponentRemove) return;
             lostOwner(event.entity.handle, owner.player);
-            if (world_.has<Borrowed>(event.entity.handle)) event.commands.removeComponent<Borrowed>(event.entity.handle);
+            if (world_.has<Borrowed>(event.entity.handle))
+              event.commands.removeComponent<Borrowed>(event.entity.handle);
           },
           {.includeTeardown = false})) {}
 
@@ -92,13 +93,18 @@ void Ownership::removeEntitiesOf(Participant& player) {
   const PlayerId leaver = player.playerId;
   std::vector<Entity> owned;
   std::vector<Entity> borrowed;
-  world_.query<const Owner, Optional<Borrowed>>().each([&](Entity entity, const Owner& owner, Borrowed* loan) {
-    if (loan && loan->from == leaver) loan->from = PlayerId::None;
-    if (owner.player == leaver) (loan ? borrowed : owned).push_back(entity);
-  });
+  world_.query<const Owner, Optional<Borrowed>>().each(
+      [&](Entity entity, const Owner& owner, Borrowed* loan) {
+        if (loan && loan->from == leaver) loan->from = PlayerId::None;
+        if (owner.player == leaver) (loan ? borrowed : owned).push_back(entity);
+      });
 
-  const auto goes = [&](Entity entity) { return ownerOf(world_, entity) == leaver && !world_.has<Borrowed>(entity); };
-  const auto stays = [&](Entity entity) { return ownerOf(world_, entity) != PlayerId::None && !goes(entity); };
+  const auto goes = [&](Entity entity) {
+    return ownerOf(world_, entity) == leaver && !world_.has<Borrowed>(entity);
+  };
+  const auto stays = [&](Entity entity) {
+    return ownerOf(world_, entity) != PlayerId::None && !goes(entity);
+  };
   // Each tree that goes is searched once, from its top.
   for (const Entity entity : world_.childCount() > 0 ? owned : std::vector<Entity>{}) {
     Entity above = world_.parentOf(entity);

@@ -177,9 +177,9 @@ void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobR
   const std::uint64_t number = ++jobsStarted_;
   if (done) hooks_.jobs.emplace(number, std::move(done));
   outbox_.requests.emplace_back(request::Job{number, [body = std::move(work)] {
-    const InRole role{&ThreadRole::inJob, true};
-    return body();
-  }});
+                                               const InRole role{&ThreadRole::inJob, true};
+                                               return body();
+                                             }});
 }
 
 void Simulation::apply(const record::Join& event) {
@@ -251,7 +251,8 @@ void Simulation::apply(const record::Command& event) {
   Outcome<std::string> result =
       ApiError{ErrorCode::NotFound, "the match has no command \"" + event.name + '"'};
   if (found != hooks_.commands.end()) {
-    if (const auto error = runHandler([&] { result = (*std::shared_ptr{found->second})(event.argument); }, {})) {
+    if (const auto error =
+            runHandler([&] { result = (*std::shared_ptr{found->second})(event.argument); }, {})) {
       const std::string text = "the command \"" + event.name + "\" threw: " + describeError(error);
       outbox_.failures.push_back({PlayerId::None, text});
       result = ApiError{ErrorCode::BadRequest, text};
@@ -267,12 +268,14 @@ std::exception_ptr Simulation::runHandler(const Callback<void()>& handler, const
   if (!error) return error;
   hooks_.jobs.erase(hooks_.jobs.upper_bound(jobsBefore), hooks_.jobs.end());
   outbox_.dropSince(before, [&](const Outgoing& message) {
-    return message.kind != MessageKind::Plain && (message.player != own.player_ || message.request != own.request_);
+    return message.kind != MessageKind::Plain &&
+           (message.player != own.player_ || message.request != own.request_);
   });
   return error;
 }
 
-void Simulation::refuseFailed(Participant& player, const record::Message& message, const std::exception_ptr& error) {
+void Simulation::refuseFailed(Participant& player, const record::Message& message,
+                              const std::exception_ptr& error) {
   constexpr double failuresAtOnce = 30;
   constexpr double forgivenPerSecond = 0.5;
   const MessageType& type = game_.declared().messages[message.type];
@@ -280,7 +283,10 @@ void Simulation::refuseFailed(Participant& player, const record::Message& messag
       {message.player, "the handler of \"" + type.codec.type().name() + "\" threw: " + describeError(error)});
   const std::string_view reason = handlerFailedNotice;
   if (type.options.reliable) {
-    post({.kind = MessageKind::Refusal, .type = message.type, .request = message.request, .player = message.player},
+    post({.kind = MessageKind::Refusal,
+          .type = message.type,
+          .request = message.request,
+          .player = message.player},
          &reason);
   }
   const auto ticks = static_cast<double>(tick_ - std::exchange(player.lastFailure, tick_));

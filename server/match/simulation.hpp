@@ -108,8 +108,8 @@ class Simulation {
   template <class Work>
   void attempt(Work&& work);
   void throwKept();
-  /// Runs the handler of a message or command, and gives what it threw. All that it had queued is then dropped,
-  /// except its answers to other requests than `own`.
+  /// Runs the handler of a message or command, and gives what it threw. All that it had queued is then
+  /// dropped, except its answers to other requests than `own`.
   std::exception_ptr runHandler(const Callback<void()>& handler, const Reply& own);
   void refuseFailed(Participant& player, const record::Message& message, const std::exception_ptr& error);
 

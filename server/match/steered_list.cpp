@@ -17,7 +17,8 @@ void SteeredList::add(const World& world, Entity entity, Way way, const void* ki
   if (entries_.size() >= sweepAt_) {
     // The newest says whether `last` is dead, once what is added now has been released.
     const Entity newest = entries_.back().entity;
-    std::erase_if(entries_, [&](const Entry& entry) { return entry.entity != newest && !world.alive(entry.entity); });
+    std::erase_if(entries_,
+                  [&](const Entry& entry) { return entry.entity != newest && !world.alive(entry.entity); });
     sweepAt_ = 2 * entries_.size() + 16;
   }
   entries_.push_back({entity, way, kind});
@@ -28,7 +29,9 @@ void SteeredList::remove(Entity entity) { removed_.push_back(entity.id()); }
 void SteeredList::settle() const {
   if (removed_.empty()) return;
   std::ranges::sort(removed_);
-  std::erase_if(entries_, [this](const Entry& entry) { return std::ranges::binary_search(removed_, entry.entity.id()); });
+  std::erase_if(entries_, [this](const Entry& entry) {
+    return std::ranges::binary_search(removed_, entry.entity.id());
+  });
   removed_.clear();
 }
 

@@ -1,5 +1,5 @@
-// The entities that one player has been given, oldest first. It finds `Player::entity`, and the character that
-// the player's view follows.
+// The entities that one player has been given, oldest first. It finds `Player::entity`, and the character
+// that the player's view follows.
 #pragma once
 
 #include <vector>
@@ -18,8 +18,9 @@ class SteeredList {
   void remove(Entity entity);
 
   [[nodiscard]] Entity last(const World& world, PlayerId player) const;
-  /// Among those that have a `position`: the newest that was handed over, or was spawned with the same components as
-  /// the first. Failing that, the newest. So a new life wins over the shots and campfires of any life.
+  /// Among those that have a `position`: the newest that was handed over, or was spawned with the same
+  /// components as the first. Failing that, the newest. So a new life wins over the shots and campfires of
+  /// any life.
   [[nodiscard]] Entity character(World& world, PlayerId player, const TypeAccess& position);
 
  private:

@@ -1,5 +1,5 @@
-// What the calling thread is doing for a host, so that a call on a match from anywhere else is an error and not a
-// data race.
+// What the calling thread is doing for a host, so that a call on a match from anywhere else is an error and
+// not a data race.
 #pragma once
 
 #include <stdexcept>
@@ -31,7 +31,8 @@ struct ThreadRole {
 template <class T>
 class InRole {
  public:
-  InRole(T ThreadRole::* member, T value) : held_(ThreadRole::current().*member), outer_(std::exchange(held_, value)) {}
+  InRole(T ThreadRole::* member, T value)
+      : held_(ThreadRole::current().*member), outer_(std::exchange(held_, value)) {}
   ~InRole() { held_ = outer_; }
   InRole(const InRole&) = delete;
   InRole& operator=(const InRole&) = delete;

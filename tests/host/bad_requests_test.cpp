@@ -36,7 +36,8 @@ struct BadRequests : DotsTest {
   /// A match that keeps each request's reply.
   void keepReplies() {
     addType("dots", {}, [this](mw::Match& match) {
-      match.onRequest<Take>([this](mw::Player&, const Take&, const mw::Reply& reply) { kept.push_back(reply); });
+      match.onRequest<Take>(
+          [this](mw::Player&, const Take&, const mw::Reply& reply) { kept.push_back(reply); });
     });
   }
 
@@ -157,7 +158,8 @@ TEST_F(BadRequests, OnlyAClientThatKeepsFailingIsRemovedAndTheLogStaysShort) {
 TEST_F(BadRequests, AReplyInAJobsWorkIsAnErrorThatSaysWhereToAnswer) {
   addType("dots", {}, [](mw::Match& match) {
     match.onRequest<Take>([&match](mw::Player&, const Take&, const mw::Reply& reply) {
-      match.startJob([reply] { reply.send(Taken{1}); }, [reply](const mw::JobResult& job) { reply.refuse(job.text); });
+      match.startJob([reply] { reply.send(Taken{1}); },
+                     [reply](const mw::JobResult& job) { reply.refuse(job.text); });
     });
   });
   take(join("ann"), 1);

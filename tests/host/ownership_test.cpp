@@ -138,8 +138,12 @@ TEST_F(Owning, ACarStaysWithItsDriverWhenItsOwnerLeaves) {
 TEST_F(Owning, APassengerStaysWhenTheDriverTakesTheCarAway) {
   const mw::Entity ferry = world().spawn(Position{}), seat = world().spawn(), car = ann->spawn(Position{});
   const mw::Entity passenger = bob->entity(), hat = world().spawn(), gift = ann->spawn(), pet = bob->spawn();
-  for (const auto& [child, parent] : {std::pair{car, ferry}, {seat, car}, {passenger, seat}, {hat, passenger},
-                                      {gift, passenger}, {pet, gift}}) {
+  for (const auto& [child, parent] : {std::pair{car, ferry},
+                                      {seat, car},
+                                      {passenger, seat},
+                                      {hat, passenger},
+                                      {gift, passenger},
+                                      {pet, gift}}) {
     world().setParent(child, parent);
   }
   leave(*annsClient);
@@ -151,12 +155,14 @@ TEST_F(Owning, APassengerStaysWhenTheDriverTakesTheCarAway) {
 TEST_F(Owning, RulesAddUpAndEachCanBeRemoved) {
   const std::array loot{world().spawn(Position{100, 100}), world().spawn(Position{100, 100}),
                         world().spawn(Position{100, 100})};
-  const std::array rules{match->setRule([&](const mw::Player&, mw::Entity entity) { return entity != loot[0]; }),
-                         match->setRule([&](const mw::Player&, mw::Entity entity) { return entity != loot[1]; }),
-                         match->setTeamRule([&](mw::TeamId, mw::Entity entity) { return entity != loot[2]; })};
+  const std::array rules{
+      match->setRule([&](const mw::Player&, mw::Entity entity) { return entity != loot[0]; }),
+      match->setRule([&](const mw::Player&, mw::Entity entity) { return entity != loot[1]; }),
+      match->setTeamRule([&](mw::TeamId, mw::Entity entity) { return entity != loot[2]; })};
   match->setTeamRule([](mw::TeamId, mw::Entity) { return true; });
   for (std::size_t removed = 0; removed <= rules.size(); ++removed) {
-    for (std::size_t index = 0; index < loot.size(); ++index) EXPECT_EQ(annSees(loot.at(index)), index < removed);
+    for (std::size_t index = 0; index < loot.size(); ++index)
+      EXPECT_EQ(annSees(loot.at(index)), index < removed);
     match->removeRule(rules.at(removed % rules.size()));
   }
   EXPECT_THROW(match->setRule({}), std::invalid_argument);

@@ -69,7 +69,7 @@ TEST(SavedMatch, NeedsNoSecondDeclaration) {
   const mw::Entity stash = onlyWith<Diary>(world);
   EXPECT_EQ(world.get<Spot>(loaded).x, 0.125F);
   EXPECT_EQ(world.get<Notes>(loaded).shoved, stash);
-  EXPECT_EQ(world.get<mw::Owner>(loaded).player, first.server.playerOf(first.client).id());
+  EXPECT_FALSE(world.has<mw::Owner>(loaded)) << "its id means another player here";
   EXPECT_TRUE(world.has<Dig>(loaded) && world.has<Marked>(stash));
   EXPECT_THAT(world.get<Diary>(stash).lines, ElementsAre("dug"));
   EXPECT_EQ(world.get<mw::Team>(stash).id, mw::TeamId{2});
@@ -77,6 +77,11 @@ TEST(SavedMatch, NeedsNoSecondDeclaration) {
   EXPECT_EQ(world.get<Ledger>().sum, 77U);
   EXPECT_EQ(world.get<Weather>().wind, 2.5);
 
+  mw::serializerFor(match).load(bytes);
+  EXPECT_EQ(first.world.get<mw::Owner>(onlyWith<Spot>(first.world)).player,
+            first.server.playerOf(first.client).id());
+
+  second.server.playerOf(second.client).control(loaded);
   (*second.client.inputRecord())["dx"].setInteger(3);
   second.server.run(1s);
   ASSERT_EQ(second.client.replica().entities().size(), 1U);

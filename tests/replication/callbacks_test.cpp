@@ -63,8 +63,9 @@ TEST(Callbacks, AnEntityKeepsItsIdInDespawnHooksAndUntilTheNextCapture) {
   EXPECT_EQ(rig.replicator.netId(entity), id);
   EXPECT_FALSE(rig.replicator.entity(id));
 
+  const EntitySerial named = rig.name(entity);
   rig.step();
-  EXPECT_TRUE(peer.viewer->sees(id)) << "a message about its end reaches those who saw it";
+  EXPECT_EQ(peer.viewer->idFor(named), id) << "a message about its end reaches those who saw it";
   EXPECT_EQ(rig.replicator.netId(entity), NetId::None);
 }
 

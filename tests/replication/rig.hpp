@@ -102,7 +102,9 @@ struct Rig {
   }
 
   /// As a message does.
-  EntitySerial name(Entity entity) { return static_cast<EntitySerial>(replicator.messageRefs(true).idOf(&entity)); }
+  EntitySerial name(Entity entity) {
+    return static_cast<EntitySerial>(replicator.messageRefs(true).idOf(&entity));
+  }
 
   GameTypes types;
   void (*declare)(Replica&);

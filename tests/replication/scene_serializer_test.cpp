@@ -319,15 +319,32 @@ TEST_F(SavedScene, WithAGoodChecksumAndBadContentsIsRefusedOrLoadsWhole) {
 }
 
 TEST_F(SavedScene, NamesEverythingThatIsUndeclared) {
-  world.spawn(Owner{}, Name{});
-  world.spawn(Team{});
+  struct Dust {};
+  world.spawn(Owner{}, Name{}, Crate{});
+  world.spawn(Dust{});
   world.bindResource(Name{}, "spare");
-  EXPECT_REFUSED(serializer().save(), "matchwood::Owner", "matchwood::Team", "resource", "Name spare");
-  serializer().skip<Owner, Team, Name>();
+  EXPECT_REFUSED(serializer().save(), "Crate", "Dust", "resource", "Name spare");
+  serializer().skip<Owner, Crate, Dust, Name>();
   serializer().load(serializer().save());
   EXPECT_EQ(world.entityCount(), 2U);
   EXPECT_EQ(world.query<Name>().size(), 1U);
   EXPECT_TRUE(world.query<Owner>().empty());
+}
+
+TEST(SavedBuiltIns, KeepWhatHidesAnEntityWithNoDeclarationAndEvenIfSkipped) {
+  for (const bool skips : {false, true}) {
+    World world;
+    world.spawn(Owner{PlayerId{3}}, Team{TeamId{2}},
+                Visibility{.audience = Audience::Team, .ignoresParent = true});
+    SceneSerializer plain{world};
+    if (skips) plain.skip<Team, Visibility>();
+    plain.load(plain.save());
+    EXPECT_EQ((world.query<Owner, Team, Visibility>().size()), 1U);
+    world.query<Owner, Team, Visibility>().each([](Owner& owner, Team& team, Visibility& visibility) {
+      EXPECT_EQ(std::tuple(owner.player, team.id, visibility.audience, visibility.ignoresParent),
+                std::tuple(PlayerId{3}, TeamId{2}, Audience::Team, true));
+    });
+  }
 }
 
 TEST_F(SavedScene, RefusesDeclarationsThatWouldLoseData) {

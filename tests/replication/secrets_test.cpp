@@ -22,10 +22,12 @@ Bytes outsidersView(bool withSecrets) {
         for (const Entity entity : std::exchange(hidden, {})) rig.world.despawn(entity);
       }
       for (std::uint32_t count = 0; count < round % 5 + 1; ++count)
-        hidden.push_back(rig.world.spawn(Spot{}, Team{red}, Visibility{static_cast<Audience>(1 + count % 3)}));
+        hidden.push_back(
+            rig.world.spawn(Spot{}, Team{red}, Visibility{static_cast<Audience>(1 + count % 3)}));
       rig.world.get<Target>(hunter).entity = hidden.back();
     }
-    const std::array cards{rig.world.spawn(Serial{1}), rig.world.spawn(Serial{2}), rig.world.spawn(Serial{3})};
+    const std::array cards{rig.world.spawn(Serial{1}), rig.world.spawn(Serial{2}),
+                           rig.world.spawn(Serial{3})};
     if (withSecrets) {
       rig.world.addComponent(cards.at(round % 3), Orders{});
       rig.name(cards.at(round % 2 + 1));

@@ -179,7 +179,8 @@ TEST(Visibility, AViewerKnowsWhichOfManyEntitiesItSeesOrJustSawDestroyed) {
   for (const Entity entity : entities) named.push_back(rig.name(entity));
   const auto expectSeen = [&](std::size_t from) {
     for (std::size_t index = 0; index < ids.size(); ++index)
-      EXPECT_EQ(peer.viewer->idFor(named[index]), index >= from && index % 3 != 2 ? ids[index] : NetId::None) << index;
+      EXPECT_EQ(peer.viewer->idFor(named[index]), index >= from && index % 3 != 2 ? ids[index] : NetId::None)
+          << index;
   };
   expectSeen(0);
   rig.step();

@@ -1,8 +1,8 @@
 // Copies a scene's replicated components into quantized words, once for each snapshot. Start at `refresh`.
 //
 // Every later stage reads this copy and not the world. Despawns and resets arrive through the ECS's hooks: a
-// despawn waits for the next capture, and a reset drops those that wait. Serials and ids count on through a reset,
-// so that a message which was under way never names another entity.
+// despawn waits for the next capture, and a reset drops those that wait. Serials and ids count on through a
+// reset, so that a message which was under way never names another entity.
 #include "replicator/capture.hpp"
 
 #include <algorithm>
@@ -35,7 +35,8 @@ void listReferences(const FieldInfo& field, std::size_t offset, std::vector<std:
   }
   const FieldInfo& item = field.children.front();
   const std::size_t first = offset + (field.kind == FieldKind::List ? 1 : 0);
-  for (std::size_t index = 0; index < field.count; ++index) listReferences(item, first + index * item.words, out);
+  for (std::size_t index = 0; index < field.count; ++index)
+    listReferences(item, first + index * item.words, out);
 }
 
 }  // namespace
@@ -226,7 +227,8 @@ void Capture::applyDespawns() {
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();
   if (2 * staleIssued_ > issued_.size()) {
-    std::erase_if(issued_, [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
+    std::erase_if(issued_,
+                  [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
     ids_.forget([this](EntitySerial serial) { return !placeOf(serial); });
     staleIssued_ = 0;
   }
@@ -234,7 +236,8 @@ void Capture::applyDespawns() {
 
 bool Capture::wasCaptured(Entity entity) const {
   const Place place = placeOfIndex(entity.index());
-  return place < captured_.size() && captured_[place].entity == entity && wasCaptured(captured_[place].serial);
+  return place < captured_.size() && captured_[place].entity == entity &&
+         wasCaptured(captured_[place].serial);
 }
 
 EntityCopy Capture::copyOfCaptured(EntitySerial serial) const {

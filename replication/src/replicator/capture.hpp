@@ -53,7 +53,9 @@ class Capture final : public EntityRefs {
   [[nodiscard]] std::span<const std::uint32_t> references(std::size_t component) const;
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   /// Rises with each spawn.
-  [[nodiscard]] std::uint64_t birthOf(Place place) const { return place < births_.size() ? births_[place] : 0; }
+  [[nodiscard]] std::uint64_t birthOf(Place place) const {
+    return place < births_.size() ? births_[place] : 0;
+  }
 
   /// Says which entities every client sees, and gives an id to each entity that some client may.
   void publish(std::span<const Place> forEveryone);

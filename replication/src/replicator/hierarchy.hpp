@@ -17,7 +17,9 @@ class Hierarchy {
   void clear() { links_ = std::vector<Links>{}; }
 
   [[nodiscard]] bool empty() const { return links_.empty(); }
-  [[nodiscard]] bool hasChildren(Place place) const { return place < links_.size() && links_[place].firstChild != 0; }
+  [[nodiscard]] bool hasChildren(Place place) const {
+    return place < links_.size() && links_[place].firstChild != 0;
+  }
 
   /// Calls `enter(place)` for each child of `top`, and goes on below those for which it gives true. It loops,
   /// since a chain may be very deep.

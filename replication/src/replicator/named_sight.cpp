@@ -11,7 +11,8 @@ void NamedSight::askRules(const CapturedEntity& dying) {
 }
 
 void NamedSight::afterCapture(std::optional<Place> focus) {
-  if (!admitted_.empty() || !admittedBeforeCapture_.empty()) admittedBeforeCapture_ = std::exchange(admitted_, {});
+  if (!admitted_.empty() || !admittedBeforeCapture_.empty())
+    admittedBeforeCapture_ = std::exchange(admitted_, {});
   if (!views_.grid()) return;
 
   // A player whose ship dies or jumps may still read what a message named near where it was.
@@ -45,8 +46,8 @@ NamedSight::Verdict NamedSight::judge(const EntityCopy& copy, bool asParent) con
   if (entity.audience > (entity.isOnTeam(recipient_.team) ? Audience::Team : Audience::Everyone))
     return std::nullopt;
   if (entity.always || entity.bare) return copy.parent;
-  const bool passesRules =
-      !views_.hasRules() || admitted_.contains(entity.serial) || admittedBeforeCapture_.contains(entity.serial);
+  const bool passesRules = !views_.hasRules() || admitted_.contains(entity.serial) ||
+                           admittedBeforeCapture_.contains(entity.serial);
   return passesRules && isNear(copy) ? Verdict{copy.parent} : std::nullopt;
 }
 

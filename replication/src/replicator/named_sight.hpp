@@ -14,7 +14,12 @@ class NamedSight {
   /// The last three are the client's, and must outlive it.
   NamedSight(Capture& capture, const NamedEntities& named, const SharedViews& views, const Viewer& viewer,
              const Sight& sight, const Recipient& recipient)
-      : capture_(capture), named_(named), views_(views), viewer_(viewer), sight_(sight), recipient_(recipient) {}
+      : capture_(capture),
+        named_(named),
+        views_(views),
+        viewer_(viewer),
+        sight_(sight),
+        recipient_(recipient) {}
 
   /// Asks the game's rules about an entity that is named and dying, while they can still look at it.
   void askRules(const CapturedEntity& dying);

@@ -131,7 +131,8 @@ std::unique_ptr<Page> PageBuilder::takePage() {
 }
 
 FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
-                             const std::array<ComponentSet, pageSlots>& visible, const Sight& sight, const FrameRef& previous) {
+                             const std::array<ComponentSet, pageSlots>& visible, const Sight& sight,
+                             const FrameRef& previous) {
   if ((slots | left) == 0) return {};
   FrameRef made = pool_.take();
   PageFrame& frame = *made.pooled();
@@ -188,7 +189,8 @@ FrameRef PageBuilder::unveil(Page& page, const Sight& sight, const FrameRef& pre
     visible[slot] = capture_[page.places[slot]].components & capture_.componentsFor().everyone;
   FrameRef made = gather(page, page.occupied, page.left, visible, sight, page.common);
   if (made == page.common) return made;
-  const auto same = std::ranges::find_if(page.unveiled, [&](const FrameRef& other) { return *other == *made; });
+  const auto same =
+      std::ranges::find_if(page.unveiled, [&](const FrameRef& other) { return *other == *made; });
   if (*made == *previous) {
     made = previous;
   } else if (same != page.unveiled.end()) {
@@ -198,7 +200,8 @@ FrameRef PageBuilder::unveil(Page& page, const Sight& sight, const FrameRef& pre
   return made;
 }
 
-FrameRef PageBuilder::gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight, const FrameRef& previous) {
+FrameRef PageBuilder::gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight,
+                                    const FrameRef& previous) {
   const ComponentsFor& sentTo = capture_.componentsFor();
   const ComponentSet asOwner =
       sentTo.team | sentTo.owner | (recipient.predicting ? sentTo.exactCopies : ComponentSet{});

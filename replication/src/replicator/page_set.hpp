@@ -1,6 +1,6 @@
-// Gives the entities that an audience sees stable slots in pages, and copies those pages from the capture into
-// frames, which never change afterwards. Clients that see the same set are sent the same frames, which is why
-// they can share encoded bytes.
+// Gives the entities that an audience sees stable slots in pages, and copies those pages from the capture
+// into frames, which never change afterwards. Clients that see the same set are sent the same frames, which
+// is why they can share encoded bytes.
 #pragma once
 
 #include "replicator/capture.hpp"
@@ -15,7 +15,8 @@ struct Page {
   Slots reserved = 0;
   /// Entities that have a component for their team or owner alone.
   Slots withSecrets = 0;
-  /// Whether a common component refers to an entity that not everyone sees. In `common` that reference is empty.
+  /// Whether a common component refers to an entity that not everyone sees. In `common` that reference is
+  /// empty.
   bool hasVeiled = false;
   /// Every client has acknowledged the page as it was at this tick. Their histories lower it before each
   /// update.
@@ -24,7 +25,8 @@ struct Page {
   std::array<Place, pageSlots> places{};
   std::array<NetId, pageSlots> ids{};
   std::array<std::uint64_t, pageSlots> since{};  ///< The tick at which each slot was filled or emptied.
-  std::vector<FrameRef> unveiled;  ///< Some of this capture's frames for clients that see more than `common` shows.
+  std::vector<FrameRef>
+      unveiled;  ///< Some of this capture's frames for clients that see more than `common` shows.
 };
 
 /// What decides the secret components that a client is sent.
@@ -66,17 +68,19 @@ class PageBuilder {
   void gatherCommon(Page& page);
   /// The common layer, with the references to what one client sees.
   FrameRef unveil(Page& page, const Sight& sight, const FrameRef& previous);
-  FrameRef gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight, const FrameRef& previous);
+  FrameRef gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight,
+                         const FrameRef& previous);
   /// What a client is sent of a page that it no longer sees.
   [[nodiscard]] const FrameRef& allLeft() const { return allLeft_; }
 
   void listMemory(MemoryList& out) const;
 
  private:
-  /// Copies into a frame the components `visible[slot]` of the entities in `slots`. A reference is empty unless `sight`
-  /// sees its target.
+  /// Copies into a frame the components `visible[slot]` of the entities in `slots`. A reference is empty
+  /// unless `sight` sees its target.
   FrameRef gather(const Page& page, Slots slots, Slots left,
-                  const std::array<ComponentSet, pageSlots>& visible, const Sight& sight, const FrameRef& previous);
+                  const std::array<ComponentSet, pageSlots>& visible, const Sight& sight,
+                  const FrameRef& previous);
 
   const Capture& capture_;
   FramePool pool_;

@@ -108,7 +108,9 @@ class ClientView final : public Viewer, Sight {
 
   void askRules(const CapturedEntity& dying) { named_.askRules(dying); }
   [[nodiscard]] NetId idFor(EntitySerial named) const override { return named_.idFor(named); }
-  void appendCopy(EntitySerial named, std::vector<std::uint8_t>& out) const override { named_.appendCopy(named, out); }
+  void appendCopy(EntitySerial named, std::vector<std::uint8_t>& out) const override {
+    named_.appendCopy(named, out);
+  }
 
   void setBudget(std::size_t bytesPerSecond) override { writer_.budget().setLimit(bytesPerSecond); }
   [[nodiscard]] std::size_t sendRate() const override {
@@ -116,7 +118,9 @@ class ClientView final : public Viewer, Sight {
   }
   void charge(std::size_t bytes) override { writer_.budget().spend(bytes); }
 
-  NetId idOf(const void* handle) override { return idFor(match_.capture.serialOf(*static_cast<const Entity*>(handle))); }
+  NetId idOf(const void* handle) override {
+    return idFor(match_.capture.serialOf(*static_cast<const Entity*>(handle)));
+  }
   void handleOf(NetId id, void* handle) const override {
     const CapturedEntity* entity = match_.capture.find(id);
     *static_cast<Entity*>(handle) = entity && sees(*entity) ? entity->entity : Entity{};
@@ -159,7 +163,8 @@ class ClientView final : public Viewer, Sight {
   }
 
   [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
-    return match_.views.everyone().lists(entity) || teamPages_->lists(entity) || (private_ && private_->lists(entity));
+    return match_.views.everyone().lists(entity) || teamPages_->lists(entity) ||
+           (private_ && private_->lists(entity));
   }
 
   void changeTeam() {
@@ -184,7 +189,7 @@ class ClientView final : public Viewer, Sight {
   const PageSet* teamPages_;
   Followed followed_;
   SnapshotWriter writer_;
-  std::unique_ptr<PrivateView> private_;              // made when the match first needs it
+  std::unique_ptr<PrivateView> private_;  // made when the match first needs it
   NamedSight named_;
 };
 

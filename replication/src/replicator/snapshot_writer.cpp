@@ -48,7 +48,8 @@ void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient, c
   } else {
     common_ = page_ ? page_->common : builder.allLeft();
   }
-  secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, sight, secret_) : FrameRef{};
+  secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, sight, secret_)
+                                             : FrameRef{};
 }
 
 bool PageHistory::hasChanged(const Part& part) const {

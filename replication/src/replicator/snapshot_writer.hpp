@@ -3,8 +3,8 @@
 
 #include "pages/page_coding.hpp"
 #include "replicator/page_cache.hpp"
-#include "replicator/send_budget.hpp"
 #include "replicator/page_set.hpp"
+#include "replicator/send_budget.hpp"
 
 namespace matchwood::replication {
 

@@ -48,7 +48,9 @@ bool SharedViews::dependsOnViewer(const CapturedEntity& captured) const {
 
 bool SharedViews::passesForTeam(const CapturedEntity& captured, TeamId team) const {
   if (captured.isOnTeam(team)) return captured.audience <= Audience::Team;
-  const auto passes = [team, entity = captured.entity](const auto& rule) { return rule.passes(team, entity); };
+  const auto passes = [team, entity = captured.entity](const auto& rule) {
+    return rule.passes(team, entity);
+  };
   return captured.audience == Audience::Everyone &&
          (captured.always || captured.bare || std::ranges::all_of(teamRules_, passes));
 }

@@ -17,8 +17,12 @@ class SharedViews {
   void setInterest(std::size_t position, const Interest& interest) {
     grid_.emplace(InterestGrid{capture_, position, interest});
   }
-  void addRule(RuleId id, std::function<bool(const Viewer&, Entity)> rule) { rules_.push_back({id, std::move(rule)}); }
-  void addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule) { teamRules_.push_back({id, std::move(rule)}); }
+  void addRule(RuleId id, std::function<bool(const Viewer&, Entity)> rule) {
+    rules_.push_back({id, std::move(rule)});
+  }
+  void addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule) {
+    teamRules_.push_back({id, std::move(rule)});
+  }
   void removeRule(RuleId id);
   [[nodiscard]] std::size_t ruleCount() const { return rules_.size() + teamRules_.size(); }
   /// Whether an update calls the game's code.

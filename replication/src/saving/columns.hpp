@@ -16,11 +16,16 @@ struct Plan {
   std::vector<const RegisteredType*> components;
   std::vector<const RegisteredType*> resources;
   std::set<const void*> skipped;
-  std::set<std::string> retired;  ///< What a file may have, and is then dropped.
+  std::set<std::string> retired;              ///< What a file may have, and is then dropped.
+  std::set<const RegisteredType*> ofPlayers;  ///< The components that mean nothing in another match.
   bool coversRandom = false;
 };
 
 std::uint64_t checksumOf(std::span<const std::uint8_t> bytes);
+/// The same for every file that one match saves, and says nothing of its seed.
+inline std::uint64_t originOf(const World& world) {
+  return world.seed().kind() == Seed::Kind::Secret ? Random{world.seed().derive("saved scenes")}() : 0;
+}
 /// Whether the world itself has bound it, rather than an ancestor or nobody.
 bool isOwned(const World& world, const RegisteredType& resource);
 [[noreturn]] void refuseDamaged(const std::string& what);

@@ -149,8 +149,9 @@ class SceneLoader {
         if (number <= std::exchange(previous, number) || number >= entities_.size())
           refuseDamaged("a component belongs to no entity");
       }
-      if (const auto* type = check(plan_.components, *saved->values(), saved->entities()->size()))
-        components_.emplace_back(type, saved);
+      const auto* type = check(plan_.components, *saved->values(), saved->entities()->size());
+      const bool isForOthers = scene_.origin() != 0 && scene_.origin() != originOf(world_);
+      if (type && !(isForOthers && plan_.ofPlayers.contains(type))) components_.emplace_back(type, saved);
     }
     for (const saved::Column* column : *scene_.resources()) {
       if (const auto* type = check(plan_.resources, *column, 1)) resources_.emplace_back(type, column);

@@ -55,6 +55,27 @@ void checkAllDeclared(const World& world, const Plan& plan, std::span<const Enti
   throw std::invalid_argument{message};
 }
 
+/// They come first in every game's registry.
+std::span<const RegisteredType> builtIns() {
+  static const GameTypes none;
+  return none.registry().all();
+}
+
+/// One whose name the serializer's own types have taken is left to them.
+void addBuiltIns(Plan& plan, std::span<const RegisteredType> own) {
+  for (const RegisteredType& type : builtIns()) {
+    if (std::ranges::count(own, type.name(), &RegisteredType::name) > 0) continue;
+    const bool namesPlayers = *type.type == typeid(Owner) || *type.type == typeid(Borrowed);
+    if (namesPlayers && plan.skipped.contains(&componentType<Owner>)) {
+      plan.skipped.insert(type.access->key);
+      plan.retired.insert(type.name());
+      continue;
+    }
+    plan.components.push_back(&type);
+    if (namesPlayers) plan.ofPlayers.insert(&type);
+  }
+}
+
 class SceneWriter {
  public:
   SceneWriter(World& world, const Plan& plan) : world_{world}, plan_{plan} {
@@ -81,8 +102,8 @@ class SceneWriter {
     const auto resources = writeResources();
     listFamilies();
     const auto random = plan_.coversRandom ? writeRandom() : 0;
-    builder_.Finish(
-        saved::CreateSceneDirect(builder_, &uids, &components, &resources, &children_, &parents_, 0, random));
+    builder_.Finish(saved::CreateSceneDirect(builder_, &uids, &components, &resources, &children_, &parents_,
+                                             0, random, originOf(world_)));
     return {builder_.GetBufferPointer(), builder_.GetSize()};
   }
 
@@ -151,24 +172,26 @@ class SceneWriter {
 }  // namespace
 }  // namespace saving
 
-RegisteredType checkedForSaving(RegisteredType type, bool isEmpty) {
-  if (!isEmpty) saving::checkMembers(type.root, type.name());
+RegisteredType checkedForSaving(RegisteredType type) {
+  if (!type.root.children.empty()) saving::checkMembers(type.root, type.name());
   return type;
 }
 
-void SceneSerializer::add(RegisteredType type, bool isEmpty) {
+void SceneSerializer::add(RegisteredType type) {
   const std::span<const RegisteredType> own = types_.all().subspan(typesOfGame_);
   if (!type.isResource && std::ranges::count(own, type.access, &RegisteredType::access) > 0) {
     saving::refuseDeclaration(type.name(), "its type is declared already, under another name");
   }
-  types_.add(checkedForSaving(std::move(type), isEmpty));
+  types_.add(checkedForSaving(std::move(type)));
 }
 
 saving::Plan SceneSerializer::plan() const {
   saving::Plan plan{.skipped = skipped_,
                     .retired = retired_,
                     .coversRandom = includesRandom_ || world_->seed().kind() != Seed::Kind::Secret};
-  for (std::size_t index = 0; index < types_.all().size(); ++index) {
+  saving::addBuiltIns(plan, types_.all().subspan(typesOfGame_));
+  for (std::size_t index = typesOfGame_ > 0 ? saving::builtIns().size() : 0; index < types_.all().size();
+       ++index) {
     const RegisteredType& type = types_.all()[index];
     if (index < typesOfGame_ && skipped_.contains(type.access->key)) {
       plan.retired.insert(type.name());

@@ -76,7 +76,9 @@ class LayerDecoder {
       const tracked = older.slots[slot]?.id === before.id ? older.slots[slot] : undefined;
       return { slot, now: (this.frame.slots[slot] = { ...before }), newer: before, older: tracked };
     });
-    const masked = new Map(this.subset(added).map((slot) => [slot, FIRST_MASKED_ID + this.bits.read(MASKED_ID_BITS)]));
+    const masked = new Map(
+      this.subset(added).map((slot) => [slot, FIRST_MASKED_ID + this.bits.read(MASKED_ID_BITS)]),
+    );
     let inOrder = Math.max(0, ...this.idsOf(occupied).filter((id) => id < FIRST_MASKED_ID));
     this.added = added.map((slot) => {
       const id = masked.get(slot) ?? (inOrder = (inOrder + this.bits.signed(2) + 1) >>> 0);

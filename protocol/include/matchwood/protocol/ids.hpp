@@ -11,8 +11,8 @@ enum class NetId : std::uint32_t {
   MatchState,  ///< Holds the match-wide state, and is not an entity to the game.
 };
 
-/// An entity that everyone sees from the start gets the next id in order. Any other gets one of `maskedIdBits`
-/// bits above this, which tells nothing of when it was spawned, or of what else was.
+/// An entity that everyone sees from the start gets the next id in order. Any other gets one of
+/// `maskedIdBits` bits above this, which tells nothing of when it was spawned, or of what else was.
 inline constexpr unsigned maskedIdBits = 29;
 inline constexpr std::uint32_t firstMaskedId = std::uint32_t{1} << maskedIdBits;
 

@@ -22,11 +22,11 @@ struct Team {
   TeamId id = TeamId::None;
 };
 
-/// Without this, an entity is for everyone, subject to the match's interest radius and rules, and is seen only
-/// where its parent is.
+/// Without this, an entity is for everyone, subject to the match's interest radius and rules, and is seen
+/// only where its parent is.
 struct Visibility {
   Audience audience = Audience::Everyone;
-  bool always = false;  ///< Its audience sees it regardless of distance, rules and its parent.
+  bool always = false;         ///< Its audience sees it regardless of distance, rules and its parent.
   bool ignoresParent = false;  ///< It can be seen where its parent is not.
 };
 

@@ -14,10 +14,11 @@ namespace matchwood {
 /// Each declaration throws `std::invalid_argument`, naming the field, if it is wrong.
 class GameTypes {
  public:
-  /// `Owner` is always the first replicated component. `Team` and `Visibility` are hashed.
+  /// `Owner` is always the first replicated component. The other built-in ones are hashed or saved.
   GameTypes();
 
-  /// Every entity that has a replicated component is sent. An empty type, or one declared with `asTag`, is a tag.
+  /// Every entity that has a replicated component is sent. An empty type, or one declared with `asTag`, is a
+  /// tag.
   template <class T>
   void replicate(std::string name, const Fields<T>& fields = {}, Audience audience = Audience::Everyone) {
     registry_.add(describeComponent(TypeUse::Replicate, std::move(name), fields), audience);
@@ -49,14 +50,13 @@ class GameTypes {
   /// Adds members that are neither replicated nor hashed to saved scenes.
   template <std::default_initializable T>
   void save(std::string name, const Fields<T>& fields = {}) {
-    registry_.add(
-        checkedForSaving(describeComponent(TypeUse::Save, std::move(name), fields), std::is_empty_v<T>));
+    registry_.add(checkedForSaving(describeComponent(TypeUse::Save, std::move(name), fields)));
   }
   /// The same for a resource of the match; `boundAs` is its name in the world, if it has one.
   template <std::default_initializable T>
   void saveState(std::string name, const Fields<T>& fields, std::string boundAs = {}) {
-    registry_.add(checkedForSaving(
-        describeResource(TypeUse::Save, std::move(name), fields, std::move(boundAs)), std::is_empty_v<T>));
+    registry_.add(
+        checkedForSaving(describeResource(TypeUse::Save, std::move(name), fields, std::move(boundAs))));
   }
 
   [[nodiscard]] const TypeRegistry& registry() const { return registry_; }

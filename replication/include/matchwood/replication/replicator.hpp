@@ -34,7 +34,8 @@ class Replicator {
     setInterest(typeid(Position), interest);
   }
   void setInterest(const std::type_info& position, const Interest& interest);
-  /// Adds a rule, which is asked at each capture, for each viewer and each entity that it would otherwise see.
+  /// Adds a rule, which is asked at each capture, for each viewer and each entity that it would otherwise
+  /// see.
   void addRule(std::function<bool(const Viewer&, Entity)> rule, RuleId id = RuleId::None);
   /// As `addRule`, but asked once for a whole team, whose members then share encoded bytes. A team always
   /// passes it for its own entities.
@@ -55,9 +56,10 @@ class Replicator {
   /// The entity with that id, or a null handle once it is gone.
   [[nodiscard]] Entity entity(NetId id) const;
 
-  /// Writes an `EntitySerial` for each reference in a message, which must be sent before the capture after the next. An entity that it names is
-  /// kept for `Viewer::appendCopy`, even if it dies. With `alsoAfterDeath`, from now on that includes one
-  /// that is named only after it has died, and that no capture had.
+  /// Writes an `EntitySerial` for each reference in a message, which must be sent before the capture after
+  /// the next. An entity that it names is kept for `Viewer::appendCopy`, even if it dies. With
+  /// `alsoAfterDeath`, from now on that includes one that is named only after it has died, and that no
+  /// capture had.
   [[nodiscard]] EntityRefs& messageRefs(bool alsoAfterDeath);
 
   /// How often the scene has been reset. Until it rises, a replica can be reconciled with a new viewer.

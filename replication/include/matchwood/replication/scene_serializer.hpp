@@ -25,7 +25,7 @@ struct Plan;
 /// A mistake in a declaration throws `std::invalid_argument`. Ranges, steps and limits on fields are ignored.
 class SceneSerializer {
  public:
-  /// Starts with no types.
+  /// Starts with the built-in components alone.
   explicit SceneSerializer(World& world) : world_{&world} {}
   /// Starts with a copy of the game's.
   SceneSerializer(World& world, const GameTypes& game)
@@ -35,16 +35,17 @@ class SceneSerializer {
   template <Component T>
     requires std::default_initializable<T>
   void component(std::string name, const Fields<T>& fields = {}) {
-    add(describeComponent(TypeUse::Save, std::move(name), fields), std::is_empty_v<T>);
+    add(describeComponent(TypeUse::Save, std::move(name), fields));
   }
 
   /// Declares a resource of this world's own; `boundAs` is its name in the container, if it has one.
   template <std::default_initializable T>
   void resource(std::string name, const Fields<T>& fields, std::string boundAs = {}) {
-    add(describeResource(TypeUse::Save, std::move(name), fields, std::move(boundAs)), std::is_empty_v<T>);
+    add(describeResource(TypeUse::Save, std::move(name), fields, std::move(boundAs)));
   }
 
   /// Says that these components or resources are left out on purpose, even if the game declares them.
+  /// `Team` and `Visibility` are saved all the same, since what they hide would come back public.
   template <class... Ts>
   void skip() {
     (skipOne<Ts>(), ...);
@@ -73,7 +74,7 @@ class SceneSerializer {
     if constexpr (Component<T>) skipped_.insert(&componentType<T>);
   }
 
-  void add(RegisteredType type, bool isEmpty);
+  void add(RegisteredType type);
   [[nodiscard]] saving::Plan plan() const;
 
   World* world_;

@@ -105,6 +105,6 @@ RegisteredType describeResource(TypeUse use, std::string name, const Fields<T>& 
 
 /// Gives `type` back. Throws `std::invalid_argument`, naming the field, if saving it would lose data
 /// unnoticed.
-RegisteredType checkedForSaving(RegisteredType type, bool isEmpty);
+RegisteredType checkedForSaving(RegisteredType type);
 
 }  // namespace matchwood

@@ -54,8 +54,8 @@ class Viewer : public EntityRefs {
   /// Whether it gets the full-precision copies of predicted components, ahead of all else.
   virtual void setPredicting(bool predicting) = 0;
 
-  /// For an entity that `Replicator::messageRefs` named: its id, if the client sees it, or would have if it had
-  /// lived until the last capture. Otherwise none.
+  /// For an entity that `Replicator::messageRefs` named: its id, if the client sees it, or would have if it
+  /// had lived until the last capture. Otherwise none.
   [[nodiscard]] virtual NetId idFor(EntitySerial named) const = 0;
   /// Appends what the client may see of such an entity, for `Replica::readCopies`.
   virtual void appendCopy(EntitySerial named, std::vector<std::uint8_t>& out) const = 0;

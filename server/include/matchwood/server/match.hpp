@@ -181,8 +181,8 @@ class Match {
   void setInterest(const Interest& interest) {
     setInterest(typeid(Position), interest);
   }
-  /// Adds a rule, which is asked at each snapshot, for each viewer and each entity that it would otherwise see.
-  /// An entity must pass every rule.
+  /// Adds a rule, which is asked at each snapshot, for each viewer and each entity that it would otherwise
+  /// see. An entity must pass every rule.
   RuleId setRule(std::function<bool(const Player&, Entity)> rule);
   /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes.
   RuleId setTeamRule(std::function<bool(TeamId, Entity)> rule);
