@@ -227,7 +227,9 @@ TEST_F(Jobs, AreBoundedButThoseOfAClosingMatchAreAlwaysTakenAndDrainWaitsForThem
   int saved = 0, refused = 0;
   addType("dots", {}, [&](mw::Match& match) {
     match.onLeave([&](mw::Player&) { match.startJob([&] { ++saved; }); });
-    match.onMessage<Chat>([](mw::Player&, const Chat&) { throw std::runtime_error("bug"); });
+    match.onMessage<Chat>([&match](mw::Player&, const Chat&) {
+      match.world().registerSystem([] { throw std::runtime_error("bug"); });
+    });
   });
   mw::Client& ann = join("ann");
   server().holdJobs();

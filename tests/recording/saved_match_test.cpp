@@ -33,11 +33,11 @@ void declareForSaving(mw::Game& game) {
 
 /// The quarry with more declarations, and one player in it.
 struct Played {
-  explicit Played(const std::function<void(mw::Game&)>& declare = declareForSaving)
-      : game(makeGame({.declareFirst = declare})) {}
+  explicit Played(const std::function<void(mw::Game&)>& declare = declareForSaving, std::uint64_t seed = 1)
+      : game(makeGame({.declareFirst = declare})), server(game, {.seed = seed}) {}
 
   mw::Game game;
-  mw::testing::TestServer server{game};
+  mw::testing::TestServer server;
   mw::Client& client = server.join({.match = "quarry", .name = "Ann"});
   mw::Match& match = server.matchOf(client);
   mw::World& world = match.world();
@@ -62,7 +62,7 @@ TEST(SavedMatch, NeedsNoSecondDeclaration) {
   first.world.bindResource(Weather{2.5});
   const std::vector<std::uint8_t> bytes = mw::serializerFor(match).save();
 
-  Played second;
+  Played second{declareForSaving, 2};
   mw::serializerFor(second.match).load(bytes);
   mw::World& world = second.world;
   const mw::Entity loaded = onlyWith<Spot>(world);

@@ -74,7 +74,8 @@ TEST(Callbacks, ARuleThatChangesTheSceneOrTheViewersIsRefusedAndNothingIsLost) {
   Peer& peer = rig.join();
   const Entity entity = rig.world.spawn(Spot{});
   const auto attempt = [&](const std::function<void()>& change) {
-    rig.replicator.addRule([&](const Viewer&, Entity) { return change(), true; });
+    rig.replicator.removeRule(RuleId{1});
+    rig.replicator.addRule([&](const Viewer&, Entity) { return change(), true; }, RuleId{1});
     rig.step();
   };
   EXPECT_THROW(attempt([&] { rig.world.despawn(entity); }), EcsError);
