@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "matchwood/protocol/native.hpp"
+#include "matchwood/protocol/packing.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
@@ -215,13 +216,17 @@ struct Codec::Plan {
 Codec::Codec(const Declaration& declaration, const TypeInfo& wire) {
   auto plan = std::make_shared<Plan>();
   plan->type = wire;
-  plan->type.defaults.resize(wire.words());
   match(declaration.root, plan->type.root, Step{}, plan->steps);
   plan_ = std::move(plan);
 }
 
 void Codec::toWords(const void* object, Word* words, const CodecContext& context) const {
-  std::ranges::copy(plan_->type.defaults, words);
+  std::fill_n(words, plan_->type.words(), 0);
+  toWordsInUse(object, words, context);
+}
+
+void Codec::toWordsInUse(const void* object, Word* words, const CodecContext& context) const {
+  spreadInUse(plan_->type.root, plan_->type.defaultsInUse, words);
   encodeSteps(plan_->steps, static_cast<const char*>(object), words, context, false);
 }
 

@@ -6,6 +6,7 @@
 #include "matchwood/protocol/codec.hpp"
 #include "matchwood/protocol/field.hpp"
 #include "matchwood/protocol/native.hpp"
+#include "matchwood/protocol/packing.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
@@ -190,9 +191,11 @@ TypeInfo describe(const Declaration& declaration) {
   TypeInfo type{.root = describeMember(declaration.root, {}, declaration.name())};
   layOut(type.root);
   rejectOnceInItems(type.root, false);
-  std::vector<Word> defaults(type.words());
-  if (declaration.example) Codec{declaration, type}.toWords(declaration.example.get(), defaults.data());
-  type.defaults = std::move(defaults);
+  if (!declaration.example) return type;
+  std::vector<Word> words(type.words());
+  Codec{declaration, type}.toWordsInUse(declaration.example.get(), words.data());
+  gatherInUse(type.root, words.data(), type.defaultsInUse);
+  while (!type.defaultsInUse.empty() && type.defaultsInUse.back() == 0) type.defaultsInUse.pop_back();
   return type;
 }
 

@@ -28,7 +28,9 @@ BitWriter beginMessage(const MessageHeader& header, std::size_t payloadBytes,
 
 std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo& type, const Word* words,
                                      std::vector<std::uint8_t>& buffer) {
-  BitWriter out = beginMessage(header, type.maxPackedBytes(), buffer);
+  const bool isSmall = type.maxPackedBytes() <= maxUnreliableMessageBytes;
+  const std::size_t bytes = isSmall ? type.maxPackedBytes() : (packedBits(type.root, words) + 7) / 8;
+  BitWriter out = beginMessage(header, bytes, buffer);
   pack(type.root, words, out);
   return std::span{buffer}.first(out.finish().size());
 }

@@ -75,11 +75,44 @@ void pack(const FieldInfo& field, const Word* words, BitWriter& out) {
 
 bool unpack(const FieldInfo& field, BitReader& in, Word* words) {
   std::fill_n(words, field.words, 0);
+  return unpackInUse(field, in, words);
+}
+
+bool unpackInUse(const FieldInfo& field, BitReader& in, Word* words) {
   auto read = [&](Word& word, unsigned bits, Word max) {
     word = in.read(bits);
     return word <= max && !in.failed();
   };
   return visitWords(field, words, read) && isWellFormed(field, words);
+}
+
+std::size_t packedBits(const FieldInfo& field, const Word* words) {
+  std::size_t total = 0;
+  auto count = [&](Word /*word*/, unsigned bits, Word /*max*/) {
+    total += bits;
+    return true;
+  };
+  visitWords(field, words, count);
+  return total;
+}
+
+void gatherInUse(const FieldInfo& field, const Word* words, std::vector<Word>& gathered) {
+  auto append = [&](Word word, unsigned /*bits*/, Word max) {
+    gathered.push_back(word);
+    return word <= max;
+  };
+  visitWords(field, words, append);
+}
+
+std::optional<std::size_t> spreadInUse(const FieldInfo& field, std::span<const Word> gathered, Word* words) {
+  std::size_t taken = 0;
+  auto take = [&](Word& word, unsigned /*bits*/, Word max) {
+    word = taken < gathered.size() ? gathered[taken] : 0;
+    ++taken;
+    return word <= max;
+  };
+  if (!visitWords(field, words, take)) return std::nullopt;
+  return taken;
 }
 
 bool isValid(const FieldInfo& field, const Word* words) {

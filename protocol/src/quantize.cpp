@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "matchwood/protocol/packing.hpp"
+
 namespace matchwood::quantize {
 namespace {
 
@@ -120,7 +122,9 @@ std::int64_t getInteger(const FieldInfo& field, const Word* words) {
 }
 
 Repair setText(const FieldInfo& field, std::string_view text, Word* words) {
-  std::fill_n(words, field.words, 0);
+  // Enough for the old text and for the new.
+  const std::size_t longer = std::min<std::size_t>(std::max<std::size_t>(words[0], text.size()), field.count);
+  std::fill_n(words + 1, (longer + 3) / 4, 0);
   char* const out = reinterpret_cast<char*>(words + 1);
   Repair repair = Repair::None;
   std::size_t size = 0;
@@ -198,8 +202,11 @@ Rotation getRotation(const FieldInfo& field, const Word* words) {
 }
 
 Repair setLength(const FieldInfo& field, std::size_t items, Word* words) {
+  const std::size_t before = std::min(words[0], field.count);
   words[0] = static_cast<Word>(std::min<std::size_t>(items, field.count));
-  std::fill(words + itemOffset(field, words[0]), words + field.words, 0);
+  if (words[0] < before) std::fill(words + itemOffset(field, words[0]), words + itemOffset(field, before), 0);
+  for (std::size_t item = before; item < words[0]; ++item)
+    spreadInUse(field.children.front(), {}, words + itemOffset(field, item));
   return words[0] == items ? Repair::None : Repair::Truncated;
 }
 

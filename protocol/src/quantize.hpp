@@ -47,7 +47,7 @@ inline std::size_t itemOffset(const FieldInfo& field, std::size_t index) {
   return (field.kind == FieldKind::List ? 1 : 0) + index * field.children.front().words;
 }
 
-/// Sets a list's length and zeroes the words past its end, so that equal lists have equal words.
+/// Sets a list's length. The items that it drops or adds become zero, so that equal lists have equal words.
 Repair setLength(const FieldInfo& field, std::size_t items, Word* words);
 
 }  // namespace matchwood::quantize

@@ -1,9 +1,13 @@
 #include "matchwood/protocol/record.hpp"
 
+#include "matchwood/protocol/packing.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
 namespace {
+
+/// Up to this many words, setting them all costs no more than finding those in use.
+constexpr std::size_t fewWords = 256;
 
 void requireKind(const FieldInfo& field, bool fits, const char* wanted) {
   if (!fits) quantize::reject(field.path, "is " + std::string{kindName(field.kind)} + ", not " + wanted);
@@ -90,6 +94,27 @@ void FieldRef::setEntity(NetId id) {
 Repair FieldRef::resize(std::size_t items) {
   requireKind(info(), info().kind == FieldKind::List, "a list");
   return quantize::setLength(info(), items, target_);
+}
+
+Record::Record(const TypeInfo& type, bool setsOnlyInUse)
+    : type_(&type),
+      words_(type.words() == 0 ? nullptr : std::make_unique_for_overwrite<Word[]>(type.words())),
+      size_(type.root.words),
+      setsOnlyInUse_(setsOnlyInUse) {
+  if (!setsOnlyInUse) std::ranges::fill(words(), 0);
+  spreadInUse(type.root, type.defaultsInUse, words_.get());
+}
+
+Record::Record(const MessageInfo& type) : Record(type, type.words() > fewWords) {}
+
+Record::Record(const Record& other) : Record(*other.type_, other.setsOnlyInUse_) {
+  if (setsOnlyInUse_) {
+    std::vector<Word> gathered;
+    gatherInUse(type_->root, other.words_.get(), gathered);
+    spreadInUse(type_->root, gathered, words_.get());
+  } else {
+    std::ranges::copy(other.words(), words_.get());
+  }
 }
 
 }  // namespace matchwood

@@ -1,5 +1,6 @@
 // A schema to and from its FlatBuffer.
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 
 #include "matchwood/protocol/packing.hpp"
@@ -30,10 +31,7 @@ Offset<wire::Field> writeField(FlatBufferBuilder& builder, const FieldInfo& fiel
 
 Offset<wire::Type> writeType(FlatBufferBuilder& builder, const TypeInfo& type) {
   const auto root = writeField(builder, type.root);
-  // Trailing zeros go without saying, which keeps the room for long strings out of the schema.
-  const auto last =
-      std::find_if(type.defaults.rbegin(), type.defaults.rend(), [](Word word) { return word; });
-  const std::vector<Word> defaults(type.defaults.begin(), last.base());
+  const std::vector<Word>& defaults = type.defaultsInUse;
   return wire::CreateType(builder, root, defaults.empty() ? 0 : builder.CreateVector(defaults));
 }
 
@@ -141,9 +139,11 @@ class SchemaReader {
     TypeInfo info{.root = field(*from.root())};
     layOut(info.root);
     spend(info.words() * sizeof(Word));
-    if (from.defaults()) info.defaults.assign(from.defaults()->begin(), from.defaults()->end());
-    info.defaults.resize(info.words());
-    if (!isValid(info.root, info.defaults.data())) {
+    if (const auto* given = from.defaults()) {
+      info.defaultsInUse.assign(given->begin(), given->begin() + std::min(given->size(), info.root.words));
+    }
+    const auto words = std::make_unique_for_overwrite<Word[]>(info.words());
+    if (!spreadInUse(info.root, info.defaultsInUse, words.get()) || !isValid(info.root, words.get())) {
       throw std::invalid_argument("the defaults of \"" + info.name() + "\" are not a valid value");
     }
     return info;

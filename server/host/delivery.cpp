@@ -20,8 +20,8 @@ transport::Bytes packFor(const Viewer& viewer, transport::Bytes message, const M
   const TypeInfo& wire = type.codec.type();
   const GameMessage packed = *readMessage(message);
   BitReader in{packed.payload};
-  scratch.words.resize(wire.words());
-  if (!unpack(wire.root, in, scratch.words.data())) throw std::logic_error("a message was packed wrongly");
+  if (!unpackInUse(wire.root, in, roomFor(wire, scratch.words)))
+    throw std::logic_error("a message was packed wrongly");
 
   auto& named = scratch.named;
   named.clear();

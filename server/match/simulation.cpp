@@ -1,5 +1,7 @@
 #include "match/simulation.hpp"
 
+#include "matchwood/protocol/packing.hpp"
+
 #include <algorithm>
 
 #include "matchwood/ecs/seal.hpp"
@@ -12,6 +14,12 @@ const MatchType& requireMatchType(const Game& game, const std::string& name) {
   const MatchType* type = game.matchType(name);
   if (!type) throw std::invalid_argument("the game has no match type \"" + name + '"');
   return *type;
+}
+
+/// For one message at a time, on its way between a struct and bits.
+Word* roomForMessage(const TypeInfo& type) {
+  thread_local std::vector<Word> scratch;
+  return roomFor(type, scratch);
 }
 
 /// Resolves the references that a record lists, and no others.
@@ -158,7 +166,6 @@ void Simulation::post(Outgoing message, const void* value) {
   if (!views_) return;
   message.tick = tick_;
   thread_local std::vector<std::uint8_t> buffer;
-  thread_local std::vector<Word> words;
   const MessageHeader header{message.kind, message.type, 0, static_cast<std::uint32_t>(tick_),
                              message.request};
   std::span<const std::uint8_t> bytes;
@@ -166,9 +173,9 @@ void Simulation::post(Outgoing message, const void* value) {
     bytes = writeRefusal(header, *static_cast<const std::string_view*>(value), buffer);
   } else {
     const Codec& codec = game_.declared().messages[message.type].codec;
-    words.resize(std::max(words.size(), codec.type().words()));
-    codec.toWords(value, words.data(), views_->codecContext());
-    bytes = writeMessage(header, codec.type(), words.data(), buffer);
+    Word* const words = roomForMessage(codec.type());
+    codec.toWordsInUse(value, words, views_->codecContext());
+    bytes = writeMessage(header, codec.type(), words, buffer);
   }
   outbox_.add(std::move(message), bytes);
 }
@@ -234,7 +241,10 @@ void Simulation::apply(const record::Message& event) {
 
   auto deliver = [&](void* object) {
     const RecordRefs refs{*record_, world_};
-    declared.codec.fromWords(record_->words.data() + event.firstWord, object, &refs);
+    const TypeInfo& wire = declared.codec.type();
+    Word* const words = roomForMessage(wire);
+    spreadInUse(wire.root, std::span{record_->words}.subspan(event.firstWord), words);
+    declared.codec.fromWords(words, object, &refs);
     const auto error = runHandler([&] { (*handler)(*player, object, event.tick, reply); }, reply);
     if (error) refuseFailed(*player, event, error);
   };

@@ -201,11 +201,11 @@ void Visit::takeInput(const Intake& intake, InputBuffer& inputs) {
                            std::min(input->viewTime, intake.simulation.tick() * viewTimePerTick),
                            input->fresh});
   const InputType& type = *intake.simulation.inputType();
-  if (type.hasReferences) recordReferences(record, type.codec.type().root, firstWord);
+  if (type.hasReferences) recordReferences(record, type.codec.type().root, record.words.data() + firstWord);
 }
 
-void Visit::recordReferences(TickRecord& record, const FieldInfo& root, std::size_t firstWord) const {
-  mapReferences(root, record.words.data() + firstWord, [&](NetId id) {
+void Visit::recordReferences(TickRecord& record, const FieldInfo& root, Word* words) const {
+  mapReferences(root, words, [&](NetId id) {
     Entity entity;
     viewer_->handleOf(id, &entity);
     if (entity) record.references.push_back({id, entity.id()});
@@ -261,15 +261,15 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
 
   TickRecord& record = intake.record;
   const TypeInfo& wire = type->codec.type();
-  const std::size_t firstWord = record.words.size();
-  record.words.resize(firstWord + wire.words());
+  Word* const words = roomFor(wire, intake.scratch.words);
   BitReader in{message->payload};
-  if (!unpack(wire.root, in, record.words.data() + firstWord)) {
-    record.words.resize(firstWord);
+  if (!unpackInUse(wire.root, in, words)) {
     ++counts[Count::MalformedPackets];
     return;
   }
-  if (type->hasReferences) recordReferences(record, wire.root, firstWord);
+  if (type->hasReferences) recordReferences(record, wire.root, words);
+  const std::size_t firstWord = record.words.size();
+  gatherInUse(wire.root, words, record.words);
   ++counts[Count::MessagesReceived];
   const std::uint64_t tick = intake.simulation.tick();
   record.events.emplace_back(record::Message{player_, header.type, header.request,

@@ -101,6 +101,44 @@ TEST_F(RecordingFiles, ADamagedTailIsReplayedUpToTheDamageAndTheReportSaysSo) {
   EXPECT_THAT(refusal(bytes.substr(0, 40) + zeros), HasSubstr("its header fails its check"));
 }
 
+TEST_F(RecordingFiles, AMessageTakesNoMoreRoomForALargerLimit) {
+  const Build roomy{.maxWord = 240'000};
+  const fs::path other = record(8, roomy);
+  EXPECT_NEAR(fs::file_size(other), bytes.size(), 16);
+  EXPECT_EQ(mw::replayFile(makeGame(roomy), other).result, Result::Agreed);
+}
+
+TEST_F(RecordingFiles, VersionOneHasTheUnusedWordsOfAMessageToo) {
+  struct Note {
+    std::string text;
+    std::uint8_t after = 0;
+  };
+  std::vector<std::string> heard;
+  mw::Game notes{"notes"};
+  notes.message<Note>("note",
+                      {mw::field("text", &Note::text).maxBytes(12), mw::field("after", &Note::after)});
+  notes.match("notes", {}, [&](mw::Match& match) {
+    match.onMessage<Note>(
+        [&](mw::Player&, const Note& note) { heard.push_back(note.text + std::to_string(note.after)); });
+  });
+  const mw::PlayerId ann{1};
+  const auto fileWith = [&](char version, std::uint32_t second, const std::vector<mw::Word>& words) {
+    const recording::Header header{"notes",
+                                   notes.ticksPerSecond(),
+                                   {.id = "m", .type = "notes"},
+                                   {},
+                                   {recording::shapeOf(notes.declared().messages[0].codec.type())}};
+    const std::string start = "MWREC\r\n" + (version + framed(recording::encode(header)));
+    const std::vector<mw::record::Event> events{mw::record::Join{ann}, mw::record::Message{ann},
+                                                mw::record::Message{ann, 0, 0, 0, second}};
+    return start + framed(recording::encode({}, {1, events, {}, words}));
+  };
+  replay(fileWith(1, 5, {1, 'a', 0, 0, 7, 0, 0, 0, 0, 8}), notes);
+  replay(fileWith(2, 3, {1, 'a', 7, 0, 8}), notes);
+  EXPECT_THAT(heard, ElementsAre("a7", "8", "a7", "8"));
+  EXPECT_THAT(refusal(fileWith(2, 3, {1, 'a', 7, 0}), &notes), HasSubstr("cannot hold"));
+}
+
 TEST_F(RecordingFiles, AFileFromElsewhereIsRefusedWithTheCause) {
   EXPECT_THAT(refusal(""), HasSubstr("not a Matchwood recording"));
   EXPECT_THAT(refusal("x,y\n1,2\n3,4\n"), HasSubstr("not a Matchwood recording"));

@@ -32,7 +32,6 @@ struct Client::State : client_detail::Parts {
   }
 
   Lifecycle lifecycle;
-  std::vector<Word> words;  ///< Scratch, for a message.
 };
 
 Client::Client(const ClientOptions& options) : state_(std::make_unique<State>(options)) {}
@@ -89,9 +88,9 @@ void Client::onTick(std::function<void(std::uint64_t, bool)> callback) {
   state_->events.tick.add(std::move(callback));
 }
 void Client::onMessage(std::function<void(const Record&, std::uint64_t)> callback) {
-  onReceived([body = std::move(callback)](const auto& message) { body(message->value, message->tick); });
+  onReceived([body = std::move(callback)](const auto& message) { body(message.value, message.tick); });
 }
-void Client::onReceived(std::function<void(const std::shared_ptr<const ReceivedMessage>&)> callback) {
+void Client::onReceived(std::function<void(const ReceivedMessage&)> callback) {
   state_->events.message.add(std::move(callback));
 }
 void Client::onRefused(std::function<void(const std::string&, const std::string&)> callback) {
@@ -148,10 +147,11 @@ double Client::tickFraction() const {
 bool Client::send(const std::type_info& type, const void* message, RecordAnswer done) {
   const Binding& binding = state_->declarations.message(type);
   if (!state_->lifecycle.isSeated()) return state_->messenger.fail(std::move(done), notInMatch);
-  state_->words.resize(binding.codec->type().words());
-  binding.codec->toWords(message, state_->words.data());
-  return state_->messenger.send(state_->playingConnection(), binding.index, state_->words.data(),
-                                std::move(done), state_->lifecycle.now());
+  thread_local std::vector<Word> scratch;
+  Word* const words = roomFor(binding.codec->type(), scratch);
+  binding.codec->toWordsInUse(message, words);
+  return state_->messenger.send(state_->playingConnection(), binding.index, words, std::move(done),
+                                state_->lifecycle.now());
 }
 
 Record Client::newMessage(std::string_view name) const {

@@ -100,23 +100,17 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
   }
   if (!reliable && snapshots_.isOfEarlierMatch(head.epoch)) return true;
 
-  ReceivedMessage arrived{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}};
-  if (received_.use_count() == 1) {
-    *received_ = std::move(arrived);
-  } else {
-    received_ = std::make_shared<ReceivedMessage>(std::move(arrived));
-  }
-  const std::shared_ptr<ReceivedMessage> received = received_;
+  ReceivedMessage received{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}};
   BitReader in{message->payload};
-  if (!unpack(info.root, in, received->value.words().data())) return false;
+  if (!unpackInUse(info.root, in, received.value.words().data())) return false;
   std::optional<EntityCopies> named =
-      replica_.readCopies(message->payload.last(in.bitsLeft() / 8), received->tick);
+      replica_.readCopies(message->payload.last(in.bitsLeft() / 8), received.tick);
   if (!named) return false;
-  received->named = std::move(*named);
+  received.named = std::move(*named);
 
   const auto handOver = [&] {
     bool readable = true;
-    mapReferences(info.root, received->value.words().data(), [&](NetId id) {
+    mapReferences(info.root, received.value.words().data(), [&](NetId id) {
       const bool known = replica_.refs().knows(id);
       readable = readable && known;
       return known ? id : NetId::None;
@@ -126,9 +120,9 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
     if (head.kind != MessageKind::Answer) return events_.message(received);
     const auto asked = requests_.find(head.request);
     if (asked == requests_.end() || asked->second.answerType != head.type) return;
-    events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received->value); });
+    events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received.value); });
   };
-  replica_.withCopies(received->named, std::ref(handOver));
+  replica_.withCopies(received.named, std::ref(handOver));
   return true;
 }
 

@@ -54,7 +54,6 @@ class Messenger {
 
   std::map<std::uint16_t, PendingRequest> requests_;
   std::shared_ptr<MessageStreams> streams_;
-  std::shared_ptr<ReceivedMessage> received_;  // used again unless a listener has kept it
   Instant lastHeard_;
   transport::Duration timeHeard_{};
   std::uint16_t lastRequest_ = 0;

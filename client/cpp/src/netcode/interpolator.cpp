@@ -171,7 +171,7 @@ void Interpolator::polled(transport::Time now) {
 }
 
 // An entity's first snapshot can be a tick or two after the message that announces it.
-bool Interpolator::isDue(const ReceivedMessage& message) const {
+bool Interpolator::isDue(const WaitingMessage& message) const {
   const auto isComing = [this](const ReplicaEntity& named) {
     const auto found = tracks_.find(named.id());
     return found != tracks_.end() && !found->second.shown &&
@@ -192,7 +192,7 @@ void Interpolator::advance(transport::Time now) {
     client.setViewTick(timeline.tick());
   }
   // Before the despawns of their tick, and after its spawns.
-  const auto due = [this](const ReceivedMessage& message) { return isDue(message); };
+  const auto due = [this](const WaitingMessage& message) { return isDue(message); };
   pass(state_);
   messages.deliverWhile(due);
   for (Track* track : order_) pass(*track);

@@ -30,7 +30,7 @@ class Interpolator final : public EntityRefs {
   // From the client.
   void joined(const control::Joined& session);
   void stateChanged(ClientState now);
-  void received(const std::shared_ptr<const ReceivedMessage>& message) { messages.add(message); }
+  void received(const ReceivedMessage& message) { messages.add(message); }
   void snapshotArrived(const SnapshotInfo& snapshot);
   void despawned(const ReplicaEntity& entity, DespawnReason reason);
   void polled(transport::Time now);
@@ -74,7 +74,7 @@ class Interpolator final : public EntityRefs {
   void start(Track& track, NetId id);
   Track& trackOf(NetId id);
   void advance(transport::Time now);
-  [[nodiscard]] bool isDue(const ReceivedMessage& message) const;
+  [[nodiscard]] bool isDue(const WaitingMessage& message) const;
   void sampleAll();
   void sample(Track& track, const ReplicaEntity& entity, double tick);
   Word* append(Track& track, Sample sample) const;

@@ -50,6 +50,8 @@ class Codec {
 
   /// Quantizes `object` into `type().words()` words. Fields that the C++ type lacks get their defaults.
   void toWords(const void* object, Word* words, const CodecContext& context = {}) const;
+  /// As `toWords`, but it touches only the words in use, so its cost follows the value and not its limits.
+  void toWordsInUse(const void* object, Word* words, const CodecContext& context = {}) const;
   /// As `toWords`, over words that it has filled before: fields declared `once` stay as they are.
   void refreshWords(const void* object, Word* words, const CodecContext& context = {}) const;
   /// Sets the declared members of `object` and leaves the others alone.

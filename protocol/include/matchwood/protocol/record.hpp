@@ -72,20 +72,31 @@ class FieldRef : public FieldView {
 /// A whole value that owns its words, starting from the type's defaults. The type must outlive it.
 class Record {
  public:
-  explicit Record(const TypeInfo& type) : type_(&type), words_(type.defaults) { words_.resize(type.words()); }
+  explicit Record(const TypeInfo& type) : Record(type, false) {}
+  /// A message costs what it holds: if its limits are large, the words that are not in use are not set.
+  explicit Record(const MessageInfo& type);
+  Record(const Record& other);
+  Record(Record&&) noexcept = default;
+  Record& operator=(const Record& other) { return *this = Record{other}; }
+  Record& operator=(Record&&) noexcept = default;
+  ~Record() = default;
 
   [[nodiscard]] const TypeInfo& type() const { return *type_; }
-  [[nodiscard]] std::span<Word> words() { return words_; }
-  [[nodiscard]] std::span<const Word> words() const { return words_; }
+  [[nodiscard]] std::span<Word> words() { return {words_.get(), size_}; }
+  [[nodiscard]] std::span<const Word> words() const { return {words_.get(), size_}; }
 
-  FieldRef root() { return {type_->root, words_.data()}; }
-  [[nodiscard]] FieldView root() const { return {type_->root, words_.data()}; }
+  FieldRef root() { return {type_->root, words_.get()}; }
+  [[nodiscard]] FieldView root() const { return {type_->root, words_.get()}; }
   FieldRef operator[](std::string_view name) { return root()[name]; }
   FieldView operator[](std::string_view name) const { return root()[name]; }
 
  private:
+  Record(const TypeInfo& type, bool setsOnlyInUse);
+
   const TypeInfo* type_;
-  std::vector<Word> words_;
+  std::unique_ptr<Word[]> words_;
+  std::uint32_t size_;
+  bool setsOnlyInUse_;
 };
 
 }  // namespace matchwood

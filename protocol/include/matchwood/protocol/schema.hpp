@@ -70,7 +70,8 @@ struct FieldInfo {
 /// A component, an input or a message.
 struct TypeInfo {
   FieldInfo root;
-  std::vector<Word> defaults;  ///< For fields that an older client does not know. Empty means all zero.
+  /// For fields that an older client does not know: the default value's words in use, less trailing zeros.
+  std::vector<Word> defaultsInUse;
 
   [[nodiscard]] const std::string& name() const { return root.name; }
   [[nodiscard]] std::size_t words() const { return root.words; }

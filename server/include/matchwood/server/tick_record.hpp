@@ -87,7 +87,7 @@ struct TickRecord {
   std::uint64_t tick = 0;  ///< From 1, without gaps.
   std::vector<record::Event> events;
   std::vector<record::Input> inputs;
-  std::vector<Word> words;  ///< The values of inputs and messages.
+  std::vector<Word> words;  ///< The words of each input, and the words in use of each message.
   std::vector<record::Reference> references;
 };
 
