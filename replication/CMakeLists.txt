@@ -1,5 +1,5 @@
 # The coding of pages and the replica, which clients link. It needs no ECS.
-matchwood_module(replica
+matchwood_module(replica PREFETCHED
   src/pages/page_coding.cpp
   src/pages/page_frame.cpp
   src/pages/rotation_forecast.cpp
@@ -13,6 +13,7 @@ endif()
 matchwood_module(replication PREFETCHED
   src/game_types.cpp
   src/replicator/capture.cpp
+  src/replicator/capture_trim.cpp
   src/replicator/interest_grid.cpp
   src/replicator/memory_list.cpp
   src/replicator/named_entities.cpp

@@ -6,6 +6,7 @@
 #include "children.hpp"
 #include "entity_hooks.hpp"
 #include "lifecycle.hpp"
+#include "matchwood/support/trim.hpp"
 #include "queries.hpp"
 #include "relations.hpp"
 #include "seeds.hpp"
@@ -43,7 +44,7 @@ struct Scene : Storage {
   }
   /// Counts a tick. True once in every eight seconds of them.
   bool trimIsDue() {
-    if (++ticksSinceTrim * family->timestepMs < 8000) return false;
+    if (++ticksSinceTrim * family->timestepMs < 1000 * secondsBetweenTrims) return false;
     ticksSinceTrim = 0;
     return true;
   }

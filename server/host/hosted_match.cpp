@@ -5,10 +5,12 @@
 
 #include "host/delivery.hpp"
 #include "match/whereabouts.hpp"
+#include "matchwood/support/trim.hpp"
 
 namespace matchwood::hosting {
 namespace {
 
+constexpr std::uint64_t ticksBetweenTrims = 512;
 /// A connection is looked after at least this often, however seldom snapshots are sent.
 constexpr std::chrono::milliseconds upkeepInterval{60};
 
@@ -42,7 +44,15 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
     send(now + (options_.clock() - began), snapshot, scratch);
     prefetcher_.learn(*this);
   });
+  if (record_.tick % ticksBetweenTrims == 0) trim();
   return snapshot;
+}
+
+// The scene and the replicator trim themselves.
+void HostedMatch::trim() {
+  Outbox& outbox = simulation_.outbox();
+  trimLists(record_.events, record_.inputs, record_.words, record_.references);
+  trimLists(outbox.messages, outbox.smallOnes, outbox.requests);
 }
 
 void HostedMatch::receive(Instant now, bool snapshot, Scratch& scratch) {

@@ -78,6 +78,7 @@ class HostedMatch {
   void withConnections(Stage stage);
   void receive(Instant now, bool snapshot, Scratch& scratch);
   void step();
+  void trim();
   void reportFailures(Instant now, Scratch& scratch);
   void announce(Rate rate);
   void beginView(Visit& visit);

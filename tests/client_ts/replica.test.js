@@ -1,7 +1,7 @@
 // The TypeScript decoder against the C++ encoder and replica, on seeded random worlds.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Malformed } from "../../client/ts/src/protocol/bits.ts";
+import { BitWriter, Malformed } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { decodeSchema } from "../../client/ts/src/protocol/schema.ts";
 import { fromWords, toWords, toWordsInUse } from "../../client/ts/src/protocol/values.ts";
@@ -87,6 +87,36 @@ test("a value quantizes to the words that the server gave it", () => {
 function assertSameTurn(first, second) {
   assert.ok(Math.abs([..."xyzw"].reduce((dot, axis) => dot + first[axis] * second[axis], 0)) > 0.999);
 }
+
+test("pages that a peak left empty are forgotten, and the others are kept", () => {
+  const first = sample.lines.find((line) => line.body && line.events?.some((event) => event.startsWith("spawn")));
+  const replica = new Replica();
+  replica.setSchema(sample.schema);
+  const apply = (ticksLater, body) =>
+    replica.apply({ epoch: first.epoch, tick: (first.tick + ticksLater) % 2 ** 32, flags: 0 }, body);
+  const emptyPage = (number, age) => {
+    const out = new BitWriter();
+    const golomb = (value, order) => out.signed(value % 2 === 0 ? value / 2 : -(value + 1) / 2, order);
+    const align = () => out.write(0, -out.bitsWritten & 7);
+    golomb(number, 2);
+    out.write(0, 3);
+    align();
+    golomb(age, 2);
+    if (age) golomb(0, 2);
+    out.bit(false);
+    golomb(0, 0);
+    return out.finish();
+  };
+  assert.equal(apply(0, Uint8Array.from(first.body)), "stored");
+  const shown = replica.entities.size;
+  for (let number = 100; number < 120; number++) assert.equal(apply(2, emptyPage(number, 0)), "stored");
+  assert.equal(apply(4, emptyPage(100, 2)), "stored");
+  for (const later of [300, 600]) apply(later, new Uint8Array());
+  assert.equal(apply(602, emptyPage(101, 600)), "no_baseline");
+  assert.equal(apply(1, emptyPage(101, 0)), "late");
+  const held = [...replica.pages.pages.values()].flatMap((page) => [...page.shownIds].filter((id) => id > 1));
+  assert.ok(shown > 0 && held.length === shown);
+});
 
 test("a value out of range is clamped, and text is cut between characters", () => {
   const through = (name, value) => fromWords(typeOf(name).root, toWords(typeOf(name), value));

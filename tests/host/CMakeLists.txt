@@ -9,4 +9,4 @@ matchwood_test(seats SOURCES merging_test.cpp retries_test.cpp LIBRARIES matchwo
 matchwood_test(delivery SOURCES endings_test.cpp named_entities_test.cpp streams_test.cpp LIBRARIES matchwood::testing)
 
 # Replaces operator new, so it is a program of its own.
-matchwood_test(host-memory SOURCES memory_test.cpp message_cost_test.cpp LIBRARIES heap_counter matchwood::testing)
+matchwood_test(host-memory SOURCES memory_test.cpp message_cost_test.cpp peak_test.cpp LIBRARIES heap_counter matchwood::testing)

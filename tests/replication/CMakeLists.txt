@@ -22,5 +22,8 @@ if(TARGET tracks-bench)
     LABELS replication SKIP_REGULAR_EXPRESSION "skipped:")
 endif()
 
+# Replaces operator new, so it is a program of its own.
+matchwood_test(replication-memory SOURCES peak_test.cpp rig.cpp LIBRARIES heap_counter matchwood::replication)
+
 matchwood_test(saving SOURCES scene_serializer_test.cpp LIBRARIES matchwood::replication)
 target_compile_definitions(saving-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

@@ -6,7 +6,9 @@
 
 #include <stdexcept>
 #include <unordered_map>
+#include <utility>
 
+#include "matchwood/support/trim.hpp"
 #include "replica/replica_entities.hpp"
 
 namespace matchwood::replication {
@@ -27,11 +29,15 @@ class ReceivedPage {
   void store(std::uint64_t tick, Section& section);
 
   ShownSlots& shown() { return shown_; }
+  /// Whether it was empty by `tick`, has had no news since, and so holds no baseline that may be named.
+  [[nodiscard]] bool isBlankSince(std::uint64_t tick) const { return nameable_ == 0 && newest_ <= tick; }
 
  private:
   void forgetPassed(std::uint64_t tick, const Section& section);
 
   ShownSlots shown_;
+  Slots nameable_ = 0;  // those whose newest section had any entity
+  std::uint64_t newest_ = 0;
   std::vector<Version> versions_;  // at most the newest `keptVersions`, in no order
 };
 
@@ -51,6 +57,15 @@ void ReceivedPage::forgetPassed(std::uint64_t tick, const Section& section) {
 }
 
 void ReceivedPage::store(std::uint64_t tick, Section& section) {
+  Slots news = section.part;
+  if (tick < newest_) {
+    for (const unsigned slot : EachSlot{section.part}) {
+      if (shown_.ticks[slot] > tick) news &= ~slotBit(slot);
+    }
+  }
+  nameable_ = section.common.present != 0 ? nameable_ | news : nameable_ & ~news;
+  newest_ = std::max(newest_, tick);
+
   forgetPassed(tick, section);
   auto version = std::ranges::find(versions_, tick, &Version::tick);
   if (version != versions_.end()) {
@@ -97,6 +112,8 @@ struct Replica::State {
   Phase phase = Phase::BeforeFirstEpoch;
   std::uint64_t epoch = 0;
   std::uint64_t tick = 0;
+  std::uint64_t trimmedAt = 0;
+  std::uint64_t oldestSafeTick = 0;  // an older snapshot may be of a page that has been forgotten
   bool synced = false;
   bool reconciling = false;
   bool notifying = false;
@@ -105,8 +122,24 @@ struct Replica::State {
 
   void forgetPages() {
     pages.clear();
-    tick = 0;
+    tick = trimmedAt = oldestSafeTick = 0;
     synced = false;
+  }
+
+  /// Now and then, forgets the pages that a peak left empty.
+  void trimIfDue() {
+    constexpr std::uint64_t ticksBetweenTrims = 256;
+    constexpr std::size_t untrimmedPages = 16;
+    if (tick < trimmedAt + ticksBetweenTrims) return;
+    const std::uint64_t lastTrim = std::exchange(trimmedAt, tick);
+    const auto isBlank = [lastTrim](const auto& entry) { return entry.second.isBlankSince(lastTrim); };
+    if (static_cast<std::size_t>(std::ranges::count_if(pages, isBlank)) > untrimmedPages) {
+      std::erase_if(pages, isBlank);
+      oldestSafeTick = lastTrim + 1;
+      sections = std::vector<Section>{};
+    }
+    trimBuckets(pages);
+    entities.trim();
   }
 
   void refuseInCallback(const char* call) const {
@@ -199,6 +232,7 @@ struct Replica::State {
     if (phase != Phase::Following) return ApplyResult::NoBaseline;
 
     const std::uint64_t at = tick == 0 ? header.tick : widen(header.tick, tick);
+    if (at < oldestSafeTick) return ApplyResult::Late;
     bool verified = false;
     const ApplyResult result = decode(bytes, at, verified);
     if (result == ApplyResult::Desync) phase = Phase::AwaitingNextEpoch;
@@ -220,6 +254,7 @@ struct Replica::State {
     tick = std::max(tick, at);
     if ((header.flags & EnvelopeFlags::whole) != 0) entities.confirmAll(at);
     if (verified) ++stats.verified;
+    trimIfDue();
     return ApplyResult::Stored;
   }
 

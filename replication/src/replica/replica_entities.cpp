@@ -10,6 +10,7 @@
 
 #include "matchwood/protocol/messages.hpp"
 #include "matchwood/protocol/packing.hpp"
+#include "matchwood/support/trim.hpp"
 
 namespace matchwood::replication {
 namespace {
@@ -235,6 +236,11 @@ void ReplicaEntities::dropUnlisted() {
   for (std::size_t position = list_.size(); position-- > 0;) {
     if (list_[position]->holders_ == 0) drop(list_[position]->id_, DespawnReason::LeftView);
   }
+}
+
+void ReplicaEntities::trim() {
+  trimBuckets(entities_);
+  trimLists(list_, releases_, despawns_, spawns_, changes_);
 }
 
 void ReplicaEntities::notify(bool nowSynced, std::exception_ptr& error) {

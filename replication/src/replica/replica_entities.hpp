@@ -57,6 +57,7 @@ class ReplicaEntities final : public EntityRefs {
   /// Keeps the entities although their pages are forgotten, until `dropUnlisted`.
   void unlistAll();
   void dropUnlisted();
+  void trim();
   /// Runs the callbacks for all that happened since the last call, and keeps the first error that they throw.
   /// They must not change what is shown.
   void notify(bool nowSynced, std::exception_ptr& error);

@@ -104,12 +104,13 @@ Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> 
     ComponentWords& words = values_.emplace_back(*this, component);
     if (info.matchWide) continue;
     subscriptions_.emplace_back(types.typeOf(component).access->watchRemovals(
-        world, [&words](std::uint32_t entityIndex) { words.release(placeOfIndex(entityIndex)); }));
+        world, [this, &words](std::uint32_t entityIndex) { words.release(placeOfIndex(entityIndex)); }));
   }
   // An owner alone does not make an entity replicated.
   telling_ = {componentsFor_.everyone, componentsFor_.team, componentsFor_.owner};
   for (ComponentSet& components : telling_) components.reset(ownerComponent);
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
+    if (std::uint64_t* birth = births_.find(event.entity.index)) *birth = 0;
     if (event.reason != RemovalReason::Gameplay) return;
     onDespawn_(event.entity.handle);
     despawned(placeOfIndex(event.entity.index));
@@ -117,9 +118,7 @@ Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> 
   // The order of tables follows hidden components, and that of indices follows hidden despawns.
   subscriptions_.emplace_back(world.get<MutationHooks>().onSpawn([this, &world](const MutationEvent& event) {
     if (&event.world != &world) return;
-    const Place place = placeOfIndex(event.entity.index());
-    if (place >= births_.size()) births_.resize(place + 1);
-    births_[place] = ++spawns_;
+    births_[event.entity.index()] = ++spawns_;
   }));
   subscriptions_.emplace_back(world.onReset([this](const ResetEvent& /*event*/) { reset(); }));
   reset();
@@ -130,6 +129,7 @@ Capture::~Capture() = default;
 
 void Capture::reset() {
   captured_.assign(1, {.id = NetId::MatchState});
+  places_.clear();
   for (ComponentWords& words : values_) words.clear();
   pendingDespawns_.clear();
   departed_.clear();
@@ -141,9 +141,15 @@ void Capture::reset() {
   if (onReset_) onReset_();
 }
 
+Place Capture::addPlace(std::uint32_t entityIndex) {
+  if (entityIndex >= places_.size()) places_.resize(std::size_t{entityIndex} + 1, noPlace);
+  captured_.emplace_back();
+  return places_[entityIndex] = static_cast<Place>(captured_.size() - 1);
+}
+
 Place Capture::track(Entity entity) {
-  const Place place = placeOfIndex(entity.index());
-  if (place >= captured_.size()) captured_.resize(place + 1);
+  Place place = placeOfIndex(entity.index());
+  if (place == noPlace) place = addPlace(entity.index());
   CapturedEntity& captured = captured_[place];
   // A hook can name an entity that is on its way out, after which no hook frees its place.
   if (captured.serial == EntitySerial::None || captured.entity != entity) {
@@ -168,16 +174,15 @@ EntitySerial Capture::serialOf(Entity entity) {
   const Place place = placeOfIndex(entity.index());
   if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].serial;
   if (!world_.alive(entity)) return EntitySerial::None;
-  track(entity);
-  return captured_[place].serial;
+  return captured_[track(entity)].serial;
 }
 
 NetId Capture::netId(Entity entity) {
   const Place place = placeOfIndex(entity.index());
   if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].id;
   if (!world_.alive(entity)) return NetId::None;
-  track(entity);
-  return captured_[place].id = idOrMasked(captured_[place]);
+  CapturedEntity& captured = captured_[track(entity)];
+  return captured.id = idOrMasked(captured);
 }
 
 std::optional<Place> Capture::placeOf(EntitySerial serial) const {
@@ -226,12 +231,13 @@ void Capture::applyDespawns() {
   }
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();
-  if (2 * staleIssued_ > issued_.size()) {
-    std::erase_if(issued_,
-                  [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
-    ids_.forget([this](EntitySerial serial) { return !placeOf(serial); });
-    staleIssued_ = 0;
-  }
+  if (2 * staleIssued_ > issued_.size()) forgetStaleSerials();
+}
+
+void Capture::forgetStaleSerials() {
+  std::erase_if(issued_, [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
+  ids_.forget([this](EntitySerial serial) { return !placeOf(serial); });
+  staleIssued_ = 0;
 }
 
 bool Capture::wasCaptured(Entity entity) const {

@@ -4,6 +4,7 @@
 #include "matchwood/replication/components.hpp"
 #include "matchwood/replication/type_access.hpp"
 #include "matchwood/support/prefetch.hpp"
+#include "matchwood/support/sparse_array.hpp"
 #include "replicator/hierarchy.hpp"
 #include "replicator/net_ids.hpp"
 
@@ -36,6 +37,9 @@ class Capture final : public EntityRefs {
 
   /// Applies the pending despawns, then reads the world. Throws unless `tick` is higher than the last one.
   void refresh(std::uint64_t tick);
+  /// Gives back the room of a peak. Call it right before `refresh`. If the places have changed, it gives the new
+  /// one for each old one: `statePlace` for those that were free.
+  [[nodiscard]] std::vector<Place> trim();
   void onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
     context_.onRepair = std::move(handler);
   }
@@ -44,6 +48,10 @@ class Capture final : public EntityRefs {
   /// Every place, the free ones too.
   [[nodiscard]] std::span<const CapturedEntity> all() const { return captured_; }
   const CapturedEntity& operator[](Place place) const { return captured_[place]; }
+  /// `noPlace`, which is past the end, if it has none.
+  [[nodiscard]] Place placeOfIndex(std::uint32_t entityIndex) const {
+    return entityIndex < places_.size() ? places_[entityIndex] : noPlace;
+  }
   /// The words of a component that the entity has.
   [[nodiscard]] const Word* words(std::size_t component, Place place) const;
   [[nodiscard]] const std::vector<ComponentInfo>& components() const { return types_.components(); }
@@ -53,9 +61,7 @@ class Capture final : public EntityRefs {
   [[nodiscard]] std::span<const std::uint32_t> references(std::size_t component) const;
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   /// Rises with each spawn.
-  [[nodiscard]] std::uint64_t birthOf(Place place) const {
-    return place < births_.size() ? births_[place] : 0;
-  }
+  [[nodiscard]] std::uint64_t birthOf(Place place) const { return births_.valueAt(captured_[place].entity.index()); }
 
   /// Says which entities every client sees, and gives an id to each entity that some client may.
   void publish(std::span<const Place> forEveryone);
@@ -105,7 +111,10 @@ class Capture final : public EntityRefs {
   };
 
   Place track(Entity entity);
+  Place addPlace(std::uint32_t entityIndex);
   void despawned(Place place);
+  void forgetStaleSerials();
+  std::vector<Place> closeGaps();
   void reset();
   void advanceTo(std::uint64_t tick);
   void applyDespawns();
@@ -126,6 +135,7 @@ class Capture final : public EntityRefs {
   std::function<void(Entity)> onDespawn_;
   std::array<ComponentSet, 3> telling_;  // by audience: the components that make an entity replicated
   std::vector<CapturedEntity> captured_;
+  std::vector<Place> places_;  // by ECS index
   std::vector<ComponentWords> values_;
   std::vector<Place> pendingDespawns_;
   std::vector<Departed> departed_;  // by place: the first to be despawned there since the last capture
@@ -136,7 +146,7 @@ class Capture final : public EntityRefs {
   bool needsIds_ = false;  // whether an entity that is sent has none
   NetIds ids_;
   Hierarchy hierarchy_;
-  std::vector<std::uint64_t> births_;  // by place
+  SparseArray<std::uint64_t> births_;  // by ECS index
   std::uint64_t spawns_ = 0;
   std::vector<Place> newcomers_;
   std::vector<ScopedSubscription> subscriptions_;
@@ -151,6 +161,9 @@ class Capture::ComponentWords final : public ValueSink {
 
   void release(Place place);
   void clear();
+  /// Keeps the words of these places alone, which become the first.
+  void keepOnly(std::span<const Place> places);
+  void trim();
   void listMemory(MemoryList& out) const;
   [[nodiscard]] const Word* at(Place place) const { return words_.data() + starts_[place]; }
   [[nodiscard]] std::span<const std::uint32_t> references() const { return references_; }

@@ -9,11 +9,12 @@ namespace matchwood::replication {
 
 using ComponentSet = std::bitset<maxComponentTypes>;
 
-/// An entity's place in the capture: its ECS index plus one. The match-wide state is at 0.
+/// An entity's place in the capture. Each ECS index is given one on first need, and keeps it until the capture
+/// is trimmed. The match-wide state is at 0.
 using Place = std::uint32_t;
 inline constexpr Place statePlace = 0;
 inline constexpr Place noParent = statePlace;
-constexpr Place placeOfIndex(std::uint32_t entityIndex) { return entityIndex + 1; }
+inline constexpr Place noPlace = ~Place{0};
 
 struct CapturedEntity {
   ComponentSet components;

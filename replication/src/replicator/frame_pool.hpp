@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "matchwood/support/prefetch.hpp"
+#include "matchwood/support/trim.hpp"
 #include "pages/page_frame.hpp"
 
 namespace matchwood::replication {
@@ -65,6 +66,16 @@ class FramePool {
   /// Notes a frame's size, so that in time any frame can serve any page without growing.
   void expect(std::size_t words) {
     if (words > wordsEach_) wordsEach_ = words + words / 4;
+  }
+
+  /// Frees the frames that a peak left unused.
+  void trim() {
+    constexpr std::size_t untrimmedFrames = 64;
+    if (frames_.size() <= untrimmedFrames + 4 * (frames_.size() - free_.size())) return;
+    std::erase_if(frames_, [](const auto& frame) { return frame->references == 0; });
+    trimLists(frames_);
+    free_ = std::vector<PooledFrame*>{};
+    free_.reserve(frames_.size());
   }
 
   void listMemory(MemoryList& out) const;

@@ -1,6 +1,7 @@
 // The children of each entity of a capture, so that views can be worked out from the top down.
 #pragma once
 
+#include "matchwood/support/trim.hpp"
 #include "replicator/captured_entity.hpp"
 
 namespace matchwood::replication {
@@ -14,6 +15,7 @@ class Hierarchy {
       if (parent != noParent) links_[place].next = std::exchange(links_[parent].firstChild, place);
     }
   }
+  void trim() { trimLists(links_); }
   void clear() { links_ = std::vector<Links>{}; }
 
   [[nodiscard]] bool empty() const { return links_.empty(); }

@@ -61,6 +61,7 @@ void InterestGrid::rebuild(std::span<const Place> places) {
   }
   rowAxis_ = spread[2] > spread[1] ? 2 : 1;
   while (static_cast<std::size_t>(side_ * side_) * 4 < items_.size()) side_ *= 2;
+  while (side_ > leastSide && static_cast<std::size_t>(side_ * side_) > 4 * items_.size()) side_ /= 2;
 
   // A counting sort: each start is first its bucket's end, and comes down as the bucket fills.
   starts_.assign(static_cast<std::size_t>(side_ * side_) + 1, 0);

@@ -36,6 +36,7 @@ class InterestGrid {
   }
 
   void rebuild(std::span<const Place> places);
+  void trim() { trimLists(items_, sorted_, buckets_, starts_); }
 
   /// Calls `visit(place, distance in radii)` for each entity within the radius plus its hysteresis.
   template <class Visit>
@@ -65,6 +66,7 @@ class InterestGrid {
   };
 
   static constexpr std::int64_t cellsInReach = 2;
+  static constexpr std::int64_t leastSide = 8;
 
   static float squaredDistance(const Point& from, const Point& to) {
     const float x = from[0] - to[0], y = from[1] - to[1], z = from[2] - to[2];
@@ -83,7 +85,7 @@ class InterestGrid {
   double cellsPerUnit_;
   std::vector<Axis> axes_;
   std::size_t rowAxis_ = 1;  // y or z, whichever the entities spread along more
-  std::int64_t side_ = 8;
+  std::int64_t side_ = leastSide;
   std::vector<Item> items_, sorted_;
   std::vector<std::uint32_t> buckets_;  // of each item
   std::vector<std::uint32_t> starts_;

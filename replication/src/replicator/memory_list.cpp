@@ -11,7 +11,7 @@ void SnapshotWriter::listMemory(MemoryList& out) const {
 }
 
 void Capture::listMemory(MemoryList& out) const {
-  out.addLists(captured_, values_, pendingDespawns_);
+  out.addLists(captured_, places_, values_, pendingDespawns_);
   for (const ComponentWords& words : values_) words.listMemory(out);
 }
 

@@ -27,6 +27,7 @@ class NamedEntities final : public EntityRefs {
   /// What was named before the capture before this one has been sent.
   void afterCapture();
   void clear();
+  void trim() { trimLists(living_, beforeCapture_); }
 
   /// Those that were alive when they were named, before the last capture.
   [[nodiscard]] std::span<const EntitySerial> beforeCapture() const { return beforeCapture_; }

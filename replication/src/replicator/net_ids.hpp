@@ -7,6 +7,7 @@
 
 #include "matchwood/ecs/random.hpp"
 #include "matchwood/replication/viewer.hpp"
+#include "matchwood/support/trim.hpp"
 
 namespace matchwood::replication {
 
@@ -26,6 +27,7 @@ class NetIds {
   void forget(IsGone isGone) {
     std::erase_if(inOrder_, [&](const Issued& issued) { return isGone(issued.serial); });
   }
+  void trim() { trimLists(inOrder_); }
   /// Counting goes on, unless `restart`.
   void clear(bool restart);
 

@@ -17,6 +17,7 @@ class PageCache {
   explicit PageCache(std::span<const ComponentInfo> components);
 
   void startCapture();
+  void trim() { trimLists(encodings_, bytes_, costs_); }
   Handle encode(Layer layer, const FrameRef& frame, const Baselines& baselines, PartNumber part);
 
   /// More than `maxPageBytes` for a layer that no datagram holds.

@@ -20,29 +20,37 @@ class PublicSight final : public Sight {
 
 }  // namespace
 
-void PageSet::evict(Page& page, std::uint64_t wantedMark) {
-  for (const unsigned slot : EachSlot{page.reserved}) {
-    if (page.since[slot] <= page.confirmed) page.reserved &= ~slotBit(slot);
+// An entity that moves stays in its old page until every client has it in the new one, so that it never blinks.
+// The new page is the earlier, so it is seen first here.
+void PageSet::evict(Page& page, bool isEmptying, std::uint64_t firstMark) {
+  for (const unsigned slot : EachSlot{page.reserved | page.arriving}) {
+    if (page.since[slot] > page.confirmed) continue;
+    page.reserved &= ~slotBit(slot);
+    page.arriving &= ~slotBit(slot);
   }
   for (const unsigned slot : EachSlot{page.occupied}) {
     const Place place = page.places[slot];
     const bool alive = capture_[place].id == page.ids[slot];
-    if (alive && builder_.marks()[place] == wantedMark) {
-      builder_.marks()[place] = 0;
+    std::uint64_t& mark = builder_.marks()[place];
+    const bool wanted = alive && mark >= firstMark;
+    if (wanted && mark != firstMark + Settled) {
+      const Mark here = isEmptying ? Moving : hasSlot(page.arriving, slot) ? Arriving : Settled;
+      mark = std::max(mark, firstMark + here);
       continue;
     }
-    if (!isPrivate_) idsByPlace_[place] = NetId::None;
+    if (!wanted && holds(place, page.ids[slot])) idsByPlace_[place] = NetId::None;
     if (!alive) justDestroyed_.push_back(page.ids[slot]);
     if (alive) page.left |= slotBit(slot);
-    if (alive || isPrivate_) page.reserved |= slotBit(slot);
+    if (alive || isPrivate_ || isEmptying) page.reserved |= slotBit(slot);
     page.occupied &= ~slotBit(slot);
+    page.arriving &= ~slotBit(slot);
     page.ids[slot] = NetId::None;
     page.since[slot] = capture_.time().tick;
   }
 }
 
-void PageSet::insert(Place place, std::size_t& firstOpenPage) {
-  for (;; ++firstOpenPage) {
+void PageSet::insert(Place place, bool isMoving, std::size_t& firstOpenPage) {
+  for (; !isMoving || firstOpenPage < pagesToKeep_; ++firstOpenPage) {
     if (firstOpenPage == pages_.size()) {
       pages_.reserve(8);
       justDestroyed_.reserve(pageSlots);
@@ -54,6 +62,7 @@ void PageSet::insert(Place place, std::size_t& firstOpenPage) {
     const unsigned slot = *EachSlot{open};
     page.occupied |= slotBit(slot);
     page.left &= ~slotBit(slot);
+    if (isMoving) page.arriving |= slotBit(slot);
     page.places[slot] = place;
     page.ids[slot] = capture_[place].id;
     if (!isPrivate_) {
@@ -66,29 +75,60 @@ void PageSet::insert(Place place, std::size_t& firstOpenPage) {
 }
 
 void PageSet::update(std::span<const Place> wanted) {
-  const std::uint64_t wantedMark = builder_.marks().fresh();
-  for (const Place place : wanted) builder_.marks()[place] = wantedMark;
+  PlaceMarks& marks = builder_.marks();
+  const std::uint64_t firstMark = marks.fresh(MarkCount);
+  for (const Place place : wanted) marks[place] = firstMark + Entering;
+  if (wanted.size() / pageSlots >= pagesToKeep_) pagesToKeep_ = allPages;
 
   justDestroyed_.clear();
   sortedIds_.clear();
   questions_ = 0;
-  for (const auto& page : pages_) evict(*page, wantedMark);
+  for (std::size_t index = 0; index < pages_.size(); ++index) evict(*pages_[index], index >= pagesToKeep_, firstMark);
   std::ranges::sort(justDestroyed_);
   // By id, since any other order could tell of what is hidden.
   std::vector<Place>& entrants = builder_.entrants();
   entrants.clear();
   std::ranges::copy_if(wanted, std::back_inserter(entrants),
-                       [&](Place place) { return builder_.marks()[place] == wantedMark; });
+                       [&](Place place) { return marks[place] <= firstMark + Moving; });
   std::ranges::sort(entrants, {}, [this](Place place) { return capture_[place].id; });
   std::size_t firstOpenPage = 0;
-  for (const Place place : entrants) insert(place, firstOpenPage);
+  for (const Place place : entrants) insert(place, marks[place] == firstMark + Moving, firstOpenPage);
   for (const auto& page : pages_) {
     builder_.gatherCommon(*page);
     page->confirmed = capture_.time().tick;
   }
 }
 
+void PageSet::trim(std::span<const Place> newPlaces) {
+  constexpr std::size_t untrimmedPages = 8;
+  const auto isBlank = [](const Page& page) { return (page.occupied | page.reserved) == 0; };
+  for (; pages_.size() > pagesToKeep_ && isBlank(*pages_.back()); pages_.pop_back())
+    builder_.retire(std::move(pages_.back()));
+  if (pages_.size() == pagesToKeep_) pagesToKeep_ = allPages;
+
+  std::size_t held = 0;
+  for (const auto& page : pages_) held += countSlots(page->occupied);
+  const std::size_t needed = held / pageSlots + 1;
+  if (std::min(pages_.size(), pagesToKeep_) > std::max(untrimmedPages, 4 * needed)) {
+    pagesToKeep_ = 2 * needed;
+    // No page goes before every client has learnt why its entities did.
+    for (const auto& page : std::span{pages_}.subspan(pagesToKeep_)) page->reserved = ~page->occupied;
+  }
+
+  if (!newPlaces.empty()) {
+    idsByPlace_ = std::vector<NetId>(isPrivate_ ? 0 : capture_.all().size());
+    for (const auto& page : pages_) {
+      for (const unsigned slot : EachSlot{page->occupied}) {
+        const Place place = page->places[slot] = newPlaces[page->places[slot]];
+        if (!isPrivate_ && capture_[place].id == page->ids[slot]) idsByPlace_[place] = page->ids[slot];
+      }
+    }
+  }
+  trimLists(pages_, justDestroyed_, sortedIds_, idsByPlace_);
+}
+
 void PageSet::clear() {
+  pagesToKeep_ = allPages;
   builder_.forgetPages(pages_.size());
   pages_.clear();
   idsByPlace_.clear();
@@ -100,7 +140,7 @@ bool PageSet::lists(const CapturedEntity& entity) const {
   const NetId id = entity.id;
   if (id == NetId::None) return false;
   if (std::ranges::binary_search(justDestroyed_, id)) return true;
-  if (!isPrivate_) return holds(placeOfIndex(entity.entity.index()), id);
+  if (!isPrivate_) return holds(capture_.placeOfIndex(entity.entity.index()), id);
   // Most snapshots bring a question or two, which are not worth a sort.
   constexpr std::size_t scansBeforeSorting = 16;
   if (++questions_ <= scansBeforeSorting) {
@@ -128,6 +168,20 @@ std::unique_ptr<Page> PageBuilder::takePage() {
   sparePages_.pop_back();
   ++pagesInUse_;
   return page;
+}
+
+void PageBuilder::retire(std::unique_ptr<Page> page) {
+  page->retired = true;
+  retired_.push_back(std::move(page));
+  --pagesInUse_;
+}
+
+void PageBuilder::trim() {
+  retired_.clear();
+  if (isOversized(sparePages_.size(), pagesInUse_, sizeof(Page))) sparePages_.resize(pagesInUse_ / 2);
+  trimLists(retired_, sparePages_, entrants_);
+  marks_.trim();
+  pool_.trim();
 }
 
 FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,

@@ -13,11 +13,14 @@ struct Page {
   Slots left = 0;  ///< Empty slots whose entity left view, and was not destroyed.
   /// Empty slots that take no other entity until every client has learnt why the last one went.
   Slots reserved = 0;
+  /// Entities that have moved here from a page that is being emptied, and that some client still has only there.
+  Slots arriving = 0;
   /// Entities that have a component for their team or owner alone.
   Slots withSecrets = 0;
   /// Whether a common component refers to an entity that not everyone sees. In `common` that reference is
   /// empty.
   bool hasVeiled = false;
+  bool retired = false;  ///< Its set has given it up, and every client knows that it is empty.
   /// Every client has acknowledged the page as it was at this tick. Their histories lower it before each
   /// update.
   std::uint64_t confirmed = 0;
@@ -40,6 +43,7 @@ struct Recipient {
 class PlaceMarks {
  public:
   void resize(std::size_t places) { marks_.resize(places); }
+  void trim() { trimLists(marks_); }
   /// The first of `count` numbers that are higher than any mark so far.
   std::uint64_t fresh(std::uint64_t count = 1) { return std::exchange(next_, next_ + count); }
   std::uint64_t& operator[](Place place) { return marks_[place]; }
@@ -61,6 +65,9 @@ class PageBuilder {
   /// An empty page. Pages are made in batches, ahead of need, as frames are.
   std::unique_ptr<Page> takePage();
   void forgetPages(std::size_t count) { pagesInUse_ -= count; }
+  /// Keeps a page until `trim`, by which time no client may follow it.
+  void retire(std::unique_ptr<Page> page);
+  void trim();
 
   std::vector<Place>& entrants() { return entrants_; }
 
@@ -87,7 +94,7 @@ class PageBuilder {
   FrameRef allLeft_;
   PlaceMarks marks_;
   std::vector<Place> entrants_;
-  std::vector<std::unique_ptr<Page>> sparePages_;
+  std::vector<std::unique_ptr<Page>> sparePages_, retired_;
   std::size_t pagesInUse_ = 0;
 };
 
@@ -105,6 +112,9 @@ class PageSet {
   /// Makes the set hold exactly `wanted`, and gathers its frames.
   void update(std::span<const Place> wanted);
   void clear();
+  /// After a peak, starts to move the entities into the first pages, and retires those that have been emptied.
+  /// `newPlaces` is from `Capture::trim`.
+  void trim(std::span<const Place> newPlaces);
 
   /// Whether the last update left the entity in the set, or found it destroyed there.
   [[nodiscard]] bool lists(const CapturedEntity& entity) const;
@@ -119,8 +129,18 @@ class PageSet {
   Page& operator[](std::size_t index) const { return *pages_[index]; }
 
  private:
-  void evict(Page& page, std::uint64_t wantedMark);
-  void insert(Place place, std::size_t& firstOpenPage);
+  /// An update's marks, above its first.
+  enum Mark : std::uint8_t {
+    Entering,  ///< Wanted, and in no page so far.
+    Moving,    ///< Only in pages that are being emptied.
+    Arriving,  ///< In a page that stays, but some client lacks it there.
+    Settled,
+    MarkCount,
+  };
+  static constexpr std::size_t allPages = ~std::size_t{0};
+
+  void evict(Page& page, bool isEmptying, std::uint64_t firstMark);
+  void insert(Place place, bool isMoving, std::size_t& firstOpenPage);
 
   PageBuilder& builder_;
   const Capture& capture_;
@@ -129,6 +149,7 @@ class PageSet {
   std::vector<NetId> idsByPlace_;         // for shared sets, which are few and can be large
   mutable std::vector<NetId> sortedIds_;  // for the others, once there are many questions after an update
   mutable std::size_t questions_ = 0;
+  std::size_t pagesToKeep_ = allPages;  // the rest are being emptied
   bool isPrivate_;
 };
 

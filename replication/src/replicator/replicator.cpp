@@ -74,6 +74,18 @@ class ClientView final : public Viewer, Sight {
     hasView_ = true;
   }
 
+  /// After the shared views have been trimmed, and before the builder is.
+  void trim(std::span<const Place> newPlaces) {
+    followed_.everyone = std::min(followed_.everyone, match_.views.everyone().size());
+    followed_.team = std::min(followed_.team, teamPages_->size());
+    if (private_) {
+      private_->trim(newPlaces);
+      for (std::size_t ring = 0; ring < PrivateView::rings; ++ring)
+        followed_.rings[ring] = std::min(followed_.rings[ring], private_->pages(ring).size());
+    }
+    writer_.trim();
+  }
+
   void prepare(const LinkReport& link) override {
     applyAcks();
     if (std::exchange(hasView_, false)) writer_.prepare(link);
@@ -235,6 +247,20 @@ struct Replicator::State : replication::MatchStages {
     });
   }
 
+  /// Every few seconds, gives back what a peak took.
+  void trimIfDue() {
+    const replication::CaptureTime& last = capture.time();
+    if (static_cast<double>(last.tick - trimmedAt) * last.secondsPerTick < secondsBetweenTrims) return;
+    trimmedAt = last.tick;
+    const std::vector<replication::Place> newPlaces = capture.trim();
+    views.trim(newPlaces);
+    for (const auto& client : clients) client->trim(newPlaces);
+    builder.trim();
+    cache.trim();
+    named.trim();
+    for (auto& list : scratch) trimLists(list);
+  }
+
   /// The part of a capture that asks the game's rules.
   void updateViews() {
     withRules([this] {
@@ -275,6 +301,7 @@ struct Replicator::State : replication::MatchStages {
   const TypeRegistry& types;
   std::vector<std::unique_ptr<ClientView>> clients;
   std::uint64_t resets = 0;
+  std::uint64_t trimmedAt = 0;
   bool updatingViews = false;
 };
 
@@ -284,6 +311,7 @@ Replicator::~Replicator() = default;
 
 void Replicator::capture(std::uint64_t tick) {
   state_->refuseInRule("capture");
+  state_->trimIfDue();
   state_->capture.refresh(tick);
   state_->named.afterCapture();
   state_->cache.startCapture();

@@ -62,7 +62,7 @@ bool PageHistory::hasChanged(const Part& part) const {
 
 std::array<Baselines, 2> PageHistory::baselines(const Part& part, std::uint64_t tick) const {
   std::size_t usable = 0;
-  while (usable < part.ackedCount && ordinal_ + 1 - part.acked[usable].ordinal < keptVersions &&
+  while (usable < part.ackedCount && part.acked[usable].tick >= part.baselinesFrom && ordinal_ + 1 - part.acked[usable].ordinal < keptVersions &&
          tick - part.acked[usable].tick <= std::numeric_limits<std::int32_t>::max()) {
     ++usable;
   }
@@ -88,6 +88,7 @@ const Version& PageHistory::markSent(const Part& sent, std::uint64_t tick, std::
   if (ordinal_ == 0 || sentAt_ != tick) ++ordinal_;
   sentAt_ = tick;
   if (hasChanged(part)) part.changedAt = tick;
+  if ((common_->present & slotsOf(part.number)) == 0) part.baselinesFrom = tick + 1;
   part.wasSent = true;
   part.sent = {common_, secret_, tick, ordinal_};
   part.sentBytes = static_cast<std::uint16_t>(bytes);
@@ -133,6 +134,7 @@ void PageHistory::rejoin(std::size_t bytes) {
     lower.ackedCount = shared;
     lower.sentBytes += upper.sentBytes;
     lower.changedAt = std::max(lower.changedAt, upper.changedAt);
+    lower.baselinesFrom = std::max(lower.baselinesFrom, upper.baselinesFrom);
     lower.priority = std::max(lower.priority, upper.priority);
     parts_.erase(parts_.begin() + static_cast<std::ptrdiff_t>(index) + 1);
   }
@@ -141,7 +143,15 @@ void PageHistory::rejoin(std::size_t bytes) {
 /// Doubles their number, and makes room for their traffic.
 void SnapshotWriter::addHistories() {
   constexpr std::size_t usualInFlight = 8;
-  histories_.resize(std::max<std::size_t>(2 * histories_.size(), 2));
+  const std::size_t wanted = std::clamp<std::size_t>(2 * histories_.size(), 2, maxPages);
+  std::vector<bool> isTaken(wanted);
+  for (const PageHistory& history : histories_) {
+    if (history.number() < wanted) isTaken[history.number()] = true;
+  }
+  histories_.reserve(wanted);
+  for (std::uint32_t number = 0; histories_.size() < wanted; ++number) {
+    if (!isTaken[number]) histories_.emplace_back(number);
+  }
   due_.reserve(histories_.size());
   inFlight_.reserve(std::min(usualInFlight * histories_.size(), packetsRemembered));
 }
@@ -161,12 +171,33 @@ void SnapshotWriter::unfollow(const Page& page) {
 
 void SnapshotWriter::reportConfirmed(bool toAll) const {
   for (const PageHistory& history : histories_) {
-    if (history.page() && (toAll || history.page()->reserved != 0)) history.reportConfirmed();
+    if (history.page() && (toAll || (history.page()->reserved | history.page()->arriving) != 0)) history.reportConfirmed();
   }
 }
 
 void SnapshotWriter::takeFrames(const Recipient& recipient, const Sight& sight) {
   for (PageHistory& history : histories_) history.takeFrames(builder_, recipient, sight);
+}
+
+void SnapshotWriter::trim() {
+  const auto isRetired = [](const PageHistory& history) { return history.page() && history.page()->retired; };
+  const auto isNeedless = [&](const PageHistory& history) {
+    return isRetired(history) || history.isSpare(builder_.allLeft());
+  };
+  const std::size_t needed = histories_.size() - std::ranges::count_if(histories_, isNeedless);
+  if (std::ranges::any_of(histories_, isRetired) || isOversized(histories_.size(), needed, sizeof(Part))) {
+    constexpr std::uint32_t gone = ~std::uint32_t{0};
+    std::vector<std::uint32_t> positions;
+    std::uint32_t kept = 0;
+    for (const PageHistory& history : histories_) positions.push_back(isNeedless(history) ? gone : kept++);
+    std::erase_if(histories_, isNeedless);
+    for (InFlight& section : inFlight_) section.page = positions[section.page];
+    std::erase_if(inFlight_, [](const InFlight& section) { return section.page == gone; });
+    if (pagesAtJoin_) *pagesAtJoin_ -= std::ranges::count(std::span{positions}.first(*pagesAtJoin_), gone);
+    due_.clear();
+    isFirst_ = false;
+  }
+  trimLists(histories_, due_, inFlight_);
 }
 
 void SnapshotWriter::clear() {
@@ -260,7 +291,7 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   const Part& part = history.part(due.part);
   const Slots slots = slotsOf(part.number);
   const double unchecked = static_cast<double>(now_.tick - part.checkedAt) * now_.secondsPerTick;
-  const SectionHeader header{.page = due.page,
+  const SectionHeader header{.page = history.number(),
                              .part = part.number,
                              .hasSecret = (history.secret()->present & slots) != 0,
                              .hasChecksum = part.ackedCount == 0 || unchecked >= secondsBetweenChecksums};

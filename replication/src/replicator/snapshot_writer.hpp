@@ -28,6 +28,9 @@ struct Part {
   float priority = 0;
   std::uint64_t changedAt = 0;  ///< The first tick at which it was sent as it last was.
   std::uint64_t checkedAt = 0;  ///< The last tick at which it carried a checksum.
+  /// The tick after it was last sent without entities. No earlier version is a baseline again, so a client may
+  /// forget an empty page.
+  std::uint64_t baselinesFrom = 0;
   Version sent;
   std::array<Version, 3> acked;  ///< Newest first.
 
@@ -40,6 +43,10 @@ struct Part {
 /// One page as one client receives it: what was sent, what was acknowledged, and so what is still owed.
 class PageHistory {
  public:
+  explicit PageHistory(std::uint32_t number) : number_(number) {}
+
+  /// On the wire.
+  [[nodiscard]] std::uint32_t number() const { return number_; }
   /// `weight` is the priority that the page gains with each snapshot that it waits.
   void follow(Page& page, float weight);
   /// The client is then told that all of the page left view.
@@ -83,6 +90,7 @@ class PageHistory {
   Part& own(const Part& part) { return parts_[&part - parts_.data()]; }
 
   Page* page_ = nullptr;
+  std::uint32_t number_;
   float weight_ = 1;
   FrameRef common_;
   FrameRef secret_;
@@ -101,10 +109,12 @@ class SnapshotWriter {
   void follow(const PageSet& pages, std::size_t& followed, float weight);
   void unfollow(const Page& page);
   /// Before the views are updated, tells pages how far the client has acknowledged them: those that have
-  /// reserved slots, or else all.
+  /// reserved or arriving slots, or else all.
   void reportConfirmed(bool toAll) const;
   /// After the views are updated.
   void takeFrames(const Recipient& recipient, const Sight& sight);
+  /// Lets go of the pages that have been retired, and of the room that a peak took.
+  void trim();
   /// Forgets all that was sent.
   void clear();
   /// Whether the client has ignored some part for so long that slots would wait on it without end.
@@ -148,7 +158,7 @@ class SnapshotWriter {
   PageBuilder& builder_;
   PageCache& cache_;
   const CaptureTime& now_;
-  std::vector<PageHistory> histories_;  // by page number on the wire
+  std::vector<PageHistory> histories_;  // `Due` and `InFlight` name a page by its position here
   SendBudget budget_;
   std::vector<Due> due_;            // most urgent last
   std::vector<InFlight> inFlight_;  // by rising sequence

@@ -71,7 +71,7 @@ std::span<const Place> SharedViews::ownedBy(PlayerId player) const {
 
 std::optional<Place> SharedViews::focusOf(PlayerId player, Entity chosen) const {
   const auto serves = [&](Place place) { return grid_ && grid_->hasPosition(capture_[place]); };
-  const Place place = placeOfIndex(chosen.index());
+  const Place place = capture_.placeOfIndex(chosen.index());
   if (chosen && place < capture_.all().size() && capture_[place].entity == chosen &&
       capture_[place].serial != EntitySerial::None && serves(place)) {
     return place;
@@ -142,6 +142,16 @@ void SharedViews::clear() {
   for (auto& [id, team] : teams_) team.pages.clear();
 }
 
+void SharedViews::trim(std::span<const Place> newPlaces) {
+  everyone_.trim(newPlaces);
+  for (auto& [id, team] : teams_) {
+    team.pages.trim(newPlaces);
+    trimLists(team.wanted, team.undecided);
+  }
+  trimLists(forEveryone_, inGrid_, outsideGrid_, owned_);
+  if (grid_) grid_->trim();
+}
+
 void PrivateView::markHoldings() {
   firstMark_ = marks_.fresh(1U << holdingBits);
   for (std::size_t ring = 0; ring < rings; ++ring) {
@@ -151,7 +161,7 @@ void PrivateView::markHoldings() {
         const Place place = page.places[slot];
         if (capture_[place].id != page.ids[slot]) continue;
         const unsigned bits = (page.since[slot] <= page.confirmed ? 1U | (1U << rings) : 1U) << ring;
-        marks_[place] = std::max(marks_[place], firstMark_) + bits;
+        marks_[place] = firstMark_ + ((std::max(marks_[place], firstMark_) - firstMark_) | bits);
       }
     }
   }

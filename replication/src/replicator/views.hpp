@@ -36,6 +36,7 @@ class SharedViews {
 
   void update();
   void clear();
+  void trim(std::span<const Place> newPlaces);
 
   [[nodiscard]] const PageSet& everyone() const { return everyone_; }
 
@@ -104,6 +105,10 @@ class PrivateView {
         sets_{PageSet{builder, true}, PageSet{builder, true}, PageSet{builder, true}} {}
 
   void update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared);
+
+  void trim(std::span<const Place> newPlaces) {
+    for (PageSet& set : sets_) set.trim(newPlaces);
+  }
 
   [[nodiscard]] const PageSet& pages(std::size_t ring) const { return sets_[ring]; }
   [[nodiscard]] bool lists(const CapturedEntity& entity) const;

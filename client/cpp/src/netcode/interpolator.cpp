@@ -1,5 +1,7 @@
 #include "netcode/interpolator.hpp"
 
+#include "matchwood/support/trim.hpp"
+
 namespace matchwood::client_detail {
 namespace {
 
@@ -275,6 +277,11 @@ void Interpolator::sweep() {
     if (track->ended) spare_.push_back(tracks_.extract(track->entity.id()));
     return track->ended;
   });
+  constexpr std::size_t untrimmedTracks = 256;
+  if (spare_.size() <= untrimmedTracks + 4 * tracks_.size()) return;
+  spare_.resize(tracks_.size());
+  trimLists(spare_, order_, visible);
+  trimBuckets(tracks_);
 }
 
 }  // namespace matchwood::client_detail

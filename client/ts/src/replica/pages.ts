@@ -6,6 +6,8 @@ import { Layout, decodeLayer } from "./layer.js";
 
 const keptVersions = 32;
 const maxPages = 1 << 16;
+const ticksBetweenTrims = 256;
+const untrimmedPages = 16;
 
 /** The slots of `part` in both layers of a page, at one tick. */
 interface Version {
@@ -28,6 +30,13 @@ export class Page {
   readonly shownIds = new Uint32Array(pageSlots);
   readonly shownTicks = new Float64Array(pageSlots);
   private readonly versions = new Map<number, Version>();
+  /** 1 for each slot whose newest section had any entity. */
+  private readonly nameable = new Uint8Array(pageSlots);
+
+  /** Whether it was empty by `tick`, has had no news since, and so holds no baseline that may be named. */
+  isBlankSince(tick: number): boolean {
+    return !this.nameable.includes(1) && this.shownTicks.every((shown) => shown <= tick);
+  }
 
   /** The version at `tick`, if all of `part` arrived and it is still kept. */
   find(tick: number, part: readonly number[]): Version | undefined {
@@ -38,6 +47,8 @@ export class Page {
 
   /** Keeps a section as a baseline. */
   store(tick: number, section: Section): void {
+    const hasEntities = Number(section.part.some((slot) => section.common.slots[slot]));
+    for (const slot of section.part) if (this.shownTicks[slot] <= tick) this.nameable[slot] = hasEntities;
     if (section.olderAge) this.forgetBefore(tick - 2 * section.olderAge, section.part);
     const version = this.versions.get(tick);
     if (version) {
@@ -64,6 +75,10 @@ export class Page {
 }
 
 export class Pages {
+  /** An older snapshot may be of a page that has been forgotten. */
+  oldestSafeTick = 0;
+
+  private trimmedAt = 0;
   private readonly layouts: Layout[];
   private readonly pages = new Map<number, Page>();
 
@@ -73,6 +88,18 @@ export class Pages {
 
   clear(): void {
     this.pages.clear();
+    this.oldestSafeTick = this.trimmedAt = 0;
+  }
+
+  /** Now and then, forgets the pages that a peak left empty. */
+  trimIfDue(tick: number): void {
+    const lastTrim = this.trimmedAt;
+    if (tick < lastTrim + ticksBetweenTrims) return;
+    this.trimmedAt = tick;
+    const blank = [...this.pages].filter(([, page]) => page.isBlankSince(lastTrim));
+    if (blank.length <= untrimmedPages) return;
+    for (const [number] of blank) this.pages.delete(number);
+    this.oldestSafeTick = lastTrim + 1;
   }
 
   /** Decodes a snapshot's body, and stores none of it. Bad bits throw `Malformed`. */

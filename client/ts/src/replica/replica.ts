@@ -152,6 +152,7 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     if (this.phase !== "following") return "no_baseline";
 
     const tick = this.tick === 0 ? header.tick : widen(header.tick, 32, this.tick);
+    if (tick < this.pages.oldestSafeTick) return "late";
     const sections = this.pages.decode(body, tick);
     if (sections === "desync") this.phase = "awaiting_next_epoch";
     if (typeof sections === "string") return sections;
@@ -163,6 +164,7 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     this.tick = Math.max(this.tick, tick);
     if (header.flags & flags.whole) this.shown.wholeTick = Math.max(this.shown.wholeTick, tick);
     if (sections.some((section) => section.verified)) this.stats.verified++;
+    this.pages.trimIfDue(this.tick);
     return "stored";
   }
 

@@ -95,6 +95,8 @@ class LagCompensation : public hosting::Rewinder {
     frame.rows.clear();
     match_->world().template query<const Ts...>().each(
         [&](Entity entity, const Ts&... values) { frame.rows.push_back({entity, {values...}}); });
+    constexpr std::size_t untrimmedRows = 256;
+    if (frame.rows.capacity() > untrimmedRows + 4 * frame.rows.size()) frame.rows.shrink_to_fit();
     std::ranges::sort(frame.rows, {}, &Row::index);
   }
 

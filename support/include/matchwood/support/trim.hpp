@@ -9,6 +9,8 @@
 
 namespace matchwood {
 
+inline constexpr double secondsBetweenTrims = 8;
+
 /// Less is not worth giving back, and keeping it spares small matches any allocation.
 inline constexpr std::size_t untrimmedBytes = 8192;
 
