@@ -28,10 +28,27 @@ Folder::Folder(const std::filesystem::path& path, std::uint64_t maxBytes)
     throw std::runtime_error{fmt::format("cannot record to {}: {}", path_.string(), error.message())};
 
   for (const auto& entry : std::filesystem::directory_iterator{path_}) {
-    if (fnmatch(ownNames, entry.path().filename().c_str(), 0) != 0) continue;
-    const std::uint64_t size = entry.file_size(error);
-    if (!error) finishedBytes_ += finished_[entry.path()] = onDisk(size);
+    if (fnmatch(ownNames, entry.path().filename().c_str(), 0) == 0) note(entry.path());
   }
+}
+
+void Folder::note(const std::string& file) {
+  std::error_code noSize, noTime;
+  const Finished found{std::filesystem::last_write_time(file, noTime), file,
+                       onDisk(std::filesystem::file_size(file, noSize))};
+  if (!noSize && !noTime && finished_.insert(found).second) finishedBytes_ += found.bytes;
+}
+
+bool Folder::deleteOldest() {
+  const Finished oldest = *finished_.begin();
+  std::error_code error;
+  // Another server may still be writing it, as one that drains while this one takes over.
+  const bool hasGrown = std::filesystem::last_write_time(oldest.path, error) > oldest.written;
+  if (!hasGrown && unlink(oldest.path.c_str()) != 0 && errno != ENOENT) return false;
+  finishedBytes_ -= oldest.bytes;
+  finished_.erase(finished_.begin());
+  if (hasGrown) note(oldest.path);
+  return true;
 }
 
 std::string Folder::pathFor(std::string_view matchId) const {
@@ -42,10 +59,7 @@ bool Folder::grow(std::uint64_t& charged, std::uint64_t size) {
   const std::uint64_t wanted = liveBytes_ + onDisk(size) - charged;
   if (wanted > maxBytes_) return false;
   while (wanted + finishedBytes_ > maxBytes_) {
-    const auto oldest = finished_.begin();
-    if (unlink(oldest->first.c_str()) != 0 && errno != ENOENT) return false;
-    finishedBytes_ -= oldest->second;
-    finished_.erase(oldest);
+    if (!deleteOldest()) return false;
   }
   liveBytes_ = wanted;
   charged = onDisk(size);
@@ -55,8 +69,7 @@ bool Folder::grow(std::uint64_t& charged, std::uint64_t size) {
 void Folder::finish(const std::string& file, std::uint64_t charged) {
   if (charged == 0) return;
   liveBytes_ -= charged;
-  finishedBytes_ += charged;
-  finished_[file] += charged;
+  note(file);
 }
 
 }  // namespace matchwood::recording

@@ -90,6 +90,23 @@ TEST_F(RecordingDisk, WhatDoesNotFitTheBufferStopsTheRecordingAndFreesIt) {
   }
 }
 
+TEST_F(RecordingDisk, ALongMatchThatEndedLatelyOrStillRunsElsewhereIsKeptLongest) {
+  const auto store = [&](const char* name, std::chrono::hours age) {
+    std::ofstream{folder / name} << std::string(20'000, 'x');
+    fs::last_write_time(folder / name, fs::file_time_type::clock::now() - age);
+  };
+  store("20200101T000000Z-crashed.mwrec", 1h);
+  store("20200102T000000Z-running.mwrec", 9h);
+  store("20200103T000000Z-short.mwrec", 5h);
+  Rig rig{{.folder = folder, .maxDiskBytes = 62'000, .writeInterval = 1h}};
+  store("20200102T000000Z-running.mwrec", 0h);
+  rig.playMatch(60);
+  rig.recordings.flush();
+  EXPECT_NE(fileOf("crashed"), "");
+  EXPECT_NE(fileOf("running"), "");
+  EXPECT_EQ(fileOf("short"), "");
+}
+
 TEST_F(RecordingDisk, TheOldestRecordingsMakeWayAndOtherFilesStay) {
   const std::string filler(20'000, 'x');
   for (const char* name : {"20200101T000000Z-older.mwrec", "20210101T000000Z-old.mwrec", "kept.mwrec"}) {
