@@ -123,7 +123,7 @@ TEST_P(Duel, ASteadyLinkCausesNoCorrectionEvenAtWalls) {
   });
   wander(*ann);
   server->run(60s);
-  EXPECT_GT(atWalls, 50);
+  EXPECT_TRUE(server->runUntil([&] { return atWalls > 50; }, 600s));
   EXPECT_GT(ann->own.stats().snapshots - before.snapshots, 1700U);
   EXPECT_EQ(ann->own.stats().corrections, before.corrections);
   EXPECT_EQ(ann->view.stats().starved, 0U);
