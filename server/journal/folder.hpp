@@ -14,8 +14,8 @@ class Folder {
   /// For a match that starts now. Safe from any thread.
   [[nodiscard]] std::string pathFor(std::string_view matchId) const;
 
-  /// Lets a file grow to `size`, deleting the recordings that ended longest ago as needed. `charged` is what was
-  /// counted for it so far. False when there is no room even without them.
+  /// Lets a file grow to `size`, deleting the recordings that ended longest ago as needed. `charged` is what
+  /// was counted for it so far. False when there is no room even without them.
   [[nodiscard]] bool grow(std::uint64_t& charged, std::uint64_t size);
   /// From now on the file may make way for others.
   void finish(const std::string& file, std::uint64_t charged);

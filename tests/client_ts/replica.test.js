@@ -89,7 +89,9 @@ function assertSameTurn(first, second) {
 }
 
 test("pages that a peak left empty are forgotten, and the others are kept", () => {
-  const first = sample.lines.find((line) => line.body && line.events?.some((event) => event.startsWith("spawn")));
+  const first = sample.lines.find(
+    (line) => line.body && line.events?.some((event) => event.startsWith("spawn")),
+  );
   const replica = new Replica();
   replica.setSchema(sample.schema);
   const apply = (ticksLater, body) =>

@@ -235,7 +235,8 @@ void Capture::applyDespawns() {
 }
 
 void Capture::forgetStaleSerials() {
-  std::erase_if(issued_, [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
+  std::erase_if(issued_,
+                [this](const Issued& issued) { return captured_[issued.place].serial != issued.serial; });
   ids_.forget([this](EntitySerial serial) { return !placeOf(serial); });
   staleIssued_ = 0;
 }

@@ -37,8 +37,8 @@ class Capture final : public EntityRefs {
 
   /// Applies the pending despawns, then reads the world. Throws unless `tick` is higher than the last one.
   void refresh(std::uint64_t tick);
-  /// Gives back the room of a peak. Call it right before `refresh`. If the places have changed, it gives the new
-  /// one for each old one: `statePlace` for those that were free.
+  /// Gives back the room of a peak. Call it right before `refresh`. If the places have changed, it gives the
+  /// new one for each old one: `statePlace` for those that were free.
   [[nodiscard]] std::vector<Place> trim();
   void onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
     context_.onRepair = std::move(handler);
@@ -61,7 +61,9 @@ class Capture final : public EntityRefs {
   [[nodiscard]] std::span<const std::uint32_t> references(std::size_t component) const;
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   /// Rises with each spawn.
-  [[nodiscard]] std::uint64_t birthOf(Place place) const { return births_.valueAt(captured_[place].entity.index()); }
+  [[nodiscard]] std::uint64_t birthOf(Place place) const {
+    return births_.valueAt(captured_[place].entity.index());
+  }
 
   /// Says which entities every client sees, and gives an id to each entity that some client may.
   void publish(std::span<const Place> forEveryone);

@@ -9,8 +9,8 @@ namespace matchwood::replication {
 
 using ComponentSet = std::bitset<maxComponentTypes>;
 
-/// An entity's place in the capture. Each ECS index is given one on first need, and keeps it until the capture
-/// is trimmed. The match-wide state is at 0.
+/// An entity's place in the capture. Each ECS index is given one on first need, and keeps it until the
+/// capture is trimmed. The match-wide state is at 0.
 using Place = std::uint32_t;
 inline constexpr Place statePlace = 0;
 inline constexpr Place noParent = statePlace;

@@ -20,8 +20,8 @@ class PublicSight final : public Sight {
 
 }  // namespace
 
-// An entity that moves stays in its old page until every client has it in the new one, so that it never blinks.
-// The new page is the earlier, so it is seen first here.
+// An entity that moves stays in its old page until every client has it in the new one, so that it never
+// blinks. The new page is the earlier, so it is seen first here.
 void PageSet::evict(Page& page, bool isEmptying, std::uint64_t firstMark) {
   for (const unsigned slot : EachSlot{page.reserved | page.arriving}) {
     if (page.since[slot] > page.confirmed) continue;
@@ -83,7 +83,8 @@ void PageSet::update(std::span<const Place> wanted) {
   justDestroyed_.clear();
   sortedIds_.clear();
   questions_ = 0;
-  for (std::size_t index = 0; index < pages_.size(); ++index) evict(*pages_[index], index >= pagesToKeep_, firstMark);
+  for (std::size_t index = 0; index < pages_.size(); ++index)
+    evict(*pages_[index], index >= pagesToKeep_, firstMark);
   std::ranges::sort(justDestroyed_);
   // By id, since any other order could tell of what is hidden.
   std::vector<Place>& entrants = builder_.entrants();

@@ -13,7 +13,8 @@ struct Page {
   Slots left = 0;  ///< Empty slots whose entity left view, and was not destroyed.
   /// Empty slots that take no other entity until every client has learnt why the last one went.
   Slots reserved = 0;
-  /// Entities that have moved here from a page that is being emptied, and that some client still has only there.
+  /// Entities that have moved here from a page that is being emptied, and that some client still has only
+  /// there.
   Slots arriving = 0;
   /// Entities that have a component for their team or owner alone.
   Slots withSecrets = 0;
@@ -112,8 +113,8 @@ class PageSet {
   /// Makes the set hold exactly `wanted`, and gathers its frames.
   void update(std::span<const Place> wanted);
   void clear();
-  /// After a peak, starts to move the entities into the first pages, and retires those that have been emptied.
-  /// `newPlaces` is from `Capture::trim`.
+  /// After a peak, starts to move the entities into the first pages, and retires those that have been
+  /// emptied. `newPlaces` is from `Capture::trim`.
   void trim(std::span<const Place> newPlaces);
 
   /// Whether the last update left the entity in the set, or found it destroyed there.

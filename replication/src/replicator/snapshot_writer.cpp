@@ -62,7 +62,8 @@ bool PageHistory::hasChanged(const Part& part) const {
 
 std::array<Baselines, 2> PageHistory::baselines(const Part& part, std::uint64_t tick) const {
   std::size_t usable = 0;
-  while (usable < part.ackedCount && part.acked[usable].tick >= part.baselinesFrom && ordinal_ + 1 - part.acked[usable].ordinal < keptVersions &&
+  while (usable < part.ackedCount && part.acked[usable].tick >= part.baselinesFrom &&
+         ordinal_ + 1 - part.acked[usable].ordinal < keptVersions &&
          tick - part.acked[usable].tick <= std::numeric_limits<std::int32_t>::max()) {
     ++usable;
   }
@@ -171,7 +172,8 @@ void SnapshotWriter::unfollow(const Page& page) {
 
 void SnapshotWriter::reportConfirmed(bool toAll) const {
   for (const PageHistory& history : histories_) {
-    if (history.page() && (toAll || (history.page()->reserved | history.page()->arriving) != 0)) history.reportConfirmed();
+    if (history.page() && (toAll || (history.page()->reserved | history.page()->arriving) != 0))
+      history.reportConfirmed();
   }
 }
 

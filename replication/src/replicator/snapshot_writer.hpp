@@ -28,8 +28,8 @@ struct Part {
   float priority = 0;
   std::uint64_t changedAt = 0;  ///< The first tick at which it was sent as it last was.
   std::uint64_t checkedAt = 0;  ///< The last tick at which it carried a checksum.
-  /// The tick after it was last sent without entities. No earlier version is a baseline again, so a client may
-  /// forget an empty page.
+  /// The tick after it was last sent without entities. No earlier version is a baseline again, so a client
+  /// may forget an empty page.
   std::uint64_t baselinesFrom = 0;
   Version sent;
   std::array<Version, 3> acked;  ///< Newest first.
