@@ -130,7 +130,7 @@ bool Branch::awaitsBarrier() const { return group_->awaitsBarrier(); }
 void Branch::abandon() { group_->abandon(); }
 Activity Branch::activity() const noexcept { return group_->activity().read(); }
 
-std::exception_ptr Branch::attempt(const Callback<void()>& work) {
+std::exception_ptr Branch::attempt(const std::function<void()>& work) {
   struct Waiting {
     const Scene* scene;
     std::size_t commands, events;

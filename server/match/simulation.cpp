@@ -245,7 +245,8 @@ void Simulation::apply(const record::Message& event) {
     Word* const words = roomForMessage(wire);
     spreadInUse(wire.root, std::span{record_->words}.subspan(event.firstWord), words);
     declared.codec.fromWords(words, object, &refs);
-    const auto error = runHandler([&] { (*handler)(*player, object, event.tick, reply); }, reply);
+    const auto handle = [&] { (*handler)(*player, object, event.tick, reply); };
+    const auto error = runHandler(std::ref(handle), reply);  // by reference, which allocates nothing
     if (error) refuseFailed(*player, event, error);
   };
   declared.withTemporary([](void* object, void* use) { (*static_cast<decltype(deliver)*>(use))(object); },
@@ -271,7 +272,7 @@ void Simulation::apply(const record::Command& event) {
   outbox_.requests.emplace_back(request::Answer{event.number, std::move(result)});
 }
 
-std::exception_ptr Simulation::runHandler(const Callback<void()>& handler, const Reply& own) {
+std::exception_ptr Simulation::runHandler(const std::function<void()>& handler, const Reply& own) {
   const Outbox::Mark before = outbox_.mark();
   const std::uint64_t jobsBefore = jobsStarted_;
   std::exception_ptr error = branch_.attempt(handler);

@@ -110,7 +110,7 @@ class Simulation {
   void throwKept();
   /// Runs the handler of a message or command, and gives what it threw. All that it had queued is then
   /// dropped, except its answers to other requests than `own`.
-  std::exception_ptr runHandler(const Callback<void()>& handler, const Reply& own);
+  std::exception_ptr runHandler(const std::function<void()>& handler, const Reply& own);
   void refuseFailed(Participant& player, const record::Message& message, const std::exception_ptr& error);
 
   void apply(const record::Join& event);

@@ -5,6 +5,7 @@
 // Turn, and only then locks again. Turns of different branches run at once, on any threads.
 #pragma once
 
+#include <functional>
 #include <matchwood/ecs/ticker.hpp>
 #include <matchwood/ecs/world.hpp>
 
@@ -86,7 +87,7 @@ class Branch {
   void runSystems();
   /// From that body: runs `work`, and gives what it throws. The commands and events that it had queued in the
   /// branch's scenes are then dropped.
-  [[nodiscard]] std::exception_ptr attempt(const Callback<void()>& work);
+  [[nodiscard]] std::exception_ptr attempt(const std::function<void()>& work);
   /// The system that threw out of `runSystems` in the latest tick, or empty.
   [[nodiscard]] std::string failedSystem() const;
   /// In a Turn: the real disposal, finished when it returns. Throws what hooks threw.
