@@ -24,6 +24,7 @@ matchwood_server_module(server
   process/config.cpp
   process/crash_report.cpp
   process/mailbox.cpp
+  process/memory_gauge.cpp
   process/metrics.cpp
   process/monitor.cpp
   process/replay_command.cpp

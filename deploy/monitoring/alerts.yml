@@ -40,13 +40,20 @@ groups:
           summary: "A match on {{ $labels.instance }} hung"
           description: The log names its system. A server that cannot get the thread back drains, and exits with code 1.
 
+      - alert: MatchwoodJobsHung
+        expr: matchwood_hung_jobs > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Jobs on {{ $labels.instance }} have hung: {{ $value }}"
+          description: Their matches load and save nothing. The log names each job's match, and the line that started it.
+
       - alert: MatchwoodRefusingPlayers
         expr: rate(matchwood_joins_refused_total{cause=~"server_full|overloaded|internal|unavailable"}[2m]) > 0
         for: 5m
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} refuses players: {{ $labels.cause }}"
-          description: Add capacity, or see max_players, max_matches, max_load and the authentication hook.
+          description: Add capacity, or see max_players, max_matches, max_load, max_memory_mb and the authentication hook.
 
       - alert: MatchwoodNearCapacity
         expr: avg_over_time(matchwood_tick_load_ratio[5m]) > 0.75
@@ -55,6 +62,21 @@ groups:
         annotations:
           summary: "Ticks on {{ $labels.instance }} fill {{ $value | humanizePercentage }} of their time"
           description: New players are refused from max_load, which is 90% by default.
+
+      - alert: MatchwoodMemoryNearlyFull
+        expr: process_resident_memory_bytes / matchwood_memory_limit_bytes > 0.85
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of the memory that it admits to"
+          description: New players are refused from max_memory_mb, by default 80% of what the process can have.
+
+      - alert: MatchwoodMatchesReclaimed
+        expr: increase(matchwood_matches_reclaimed_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} was full, and closed matches of a source that held too much of it"
+          description: The log names the address or user. If it is honest, add capacity or raise source_share.
 
       - alert: MatchwoodSkippingTicks
         expr: increase(matchwood_ticks_skipped_total[10m]) > 60

@@ -130,7 +130,7 @@ void Sidecar::reportState() {
     nextStateChange_ = now + writeSettles;
     send("POST", path, Json::object(), [this](const CallResult& result) { saidReady_ |= result.ok(); });
   };
-  const bool busy = host.matches + host.pendingJoins + host.jobs > 0;
+  const bool busy = host.matches + host.pendingJoins + (host.jobs - host.stuckJobs) > 0;
   // A player can come just as the server returns to the pool, where Agones would feel free to delete it.
   if (state_ == "Ready" && host.matches > 0) return change("/allocate");
   if (server_.draining() || supersededAt_) return;

@@ -88,6 +88,19 @@ Duration SourceLimit::take(const Address& source, Time now) {
   return {};
 }
 
+Duration SourceLimit::waitOf(const Address& source, Time now) {
+  if (cost_ == Duration::zero()) return {};
+  const std::scoped_lock lock{mutex_};
+  return std::max(std::max(entryFor(source, now), now) + cost_ - (now + limitWindow), Duration::zero());
+}
+
+void SourceLimit::charge(const Address& source, Time now) {
+  if (cost_ == Duration::zero()) return;
+  const std::scoped_lock lock{mutex_};
+  Time& clearAt = entryFor(source, now);
+  clearAt = std::max(clearAt, now) + cost_;
+}
+
 void SourceLimit::giveBack(const Address& source) {
   const std::scoped_lock lock{mutex_};
   const auto found = clearAt_.find(source);

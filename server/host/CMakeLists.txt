@@ -15,8 +15,13 @@ matchwood_server_module(host
   tick_scheduler.cpp
   admission.cpp
   authenticator.cpp
+  capacity.cpp
+  costs.cpp
   ended_seats.cpp
+  handovers.cpp
+  holdings.cpp
   host.cpp
+  job_queue.cpp
   jobs.cpp
   leaves.cpp
   log.cpp

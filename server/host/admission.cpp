@@ -41,14 +41,14 @@ Applicant applicantOf(const JoinRequest& request, const Identity& identity) {
 }  // namespace
 
 Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
-                     Tickets& tickets, Leaves& leaves, const Jobs& jobs, const Cadence& ticks)
+                     Tickets& tickets, Leaves& leaves, Capacity& capacity, const Cadence& ticks)
     : context_(context),
       matches_(matches),
       matchmaker_(matchmaker),
       seats_(seats),
       tickets_(tickets),
       leaves_(leaves),
-      jobs_(jobs),
+      capacity_(capacity),
       ticks_(ticks),
       authenticator_(context) {}
 
@@ -121,11 +121,13 @@ Admission::Progress Admission::advance(Application& application) {
   if (!choice) return choice.error();
   // A seat that the user or its party holds is theirs even while the server drains.
   if (!choice->ownSeat && !applicant.partyHoldsSeat) {
-    const JoinOptions& options = applicant.options;
-    const bool namesMatch = !options.code.empty() || !options.matchId.empty() || !options.party.empty();
-    if (const Outcome<> room = checkCapacity(choice->addedSeats, namesMatch); !room) return room.error();
+    if (const Outcome<> room = checkRoom(application, *choice); !room) return room.error();
   }
   if (!choice->match) {
+    // A game's own move must not wait: the match that it would wait for may be closing, and waiting for it.
+    MatchSlot* young =
+        applicant.trusted ? nullptr : capacity_.toMeasureFirst(holdersFor(application, 0), *choice->type);
+    if (young) return young;
     if (const Outcome<> opened = openFor(application, *choice->type); !opened) return opened.error();
     return {};
   }
@@ -151,21 +153,28 @@ bool Admission::keepPresentMovers(Application& application) const {
   return !players.empty();
 }
 
-Outcome<> Admission::checkCapacity(std::size_t addedSeats, bool namesMatch) const {
-  // No other server can take a player who wants one of these matches.
-  if (context_.drainDeadline && !(namesMatch && context_.isRetiring()))
-    return retryLater(ErrorCode::Draining, shutdownNotice);
-  if (addedSeats == 0) return {};
-  if (seats_.counts().taken() + seats_.counts().spectators + addedSeats > context_.options.maxPlayers) {
-    return retryLater(ErrorCode::ServerFull, "the server has no room for more players");
+Holders Admission::holdersFor(const Application& application, std::size_t player) const {
+  const Seat* seat = application.movers.empty() ? nullptr : seats_.find(application.movers[player]);
+  return holdersOf(seat && seat->source ? seat->source : application.request.source,
+                   application.applicant.players[player]);
+}
+
+Outcome<> Admission::checkRoom(const Application& application, const Choice& choice) {
+  const JoinOptions& options = application.applicant.options;
+  const bool namesMatch = !options.code.empty() || !options.matchId.empty() || !options.party.empty();
+  if (Outcome<> open = capacity_.checkOpen(namesMatch); !open) return open;
+  // One player who is over its share must not spoil a move for the strangers that a game put it with.
+  Outcome<> share;
+  for (std::size_t player = 0; player < application.applicant.players.size(); ++player) {
+    share = capacity_.checkShare(holdersFor(application, player), choice, application.applicant.from);
+    if (share) break;
   }
-  if (context_.stats.load > context_.options.maxLoad) {
-    return retryLater(ErrorCode::Overloaded, "the server's ticks are nearly full");
-  }
-  if (jobs_.outstanding() > context_.options.maxJobs / 2) {
-    return retryLater(ErrorCode::Overloaded, "the server has too many jobs waiting");
-  }
-  return {};
+  if (!share) return share;
+  // What the match that was opened for it takes has been allowed for, and must not now shut its opener out.
+  if (choice.match && choice.match->number == application.applicant.opened)
+    return capacity_.checkSeats(choice.addedSeats);
+  return capacity_.checkServerFor(holdersFor(application, 0), choice.addedSeats,
+                                  choice.match ? nullptr : choice.type);
 }
 
 Outcome<> Admission::openFor(Application& application, const MatchType& type) {
@@ -176,19 +185,14 @@ Outcome<> Admission::openFor(Application& application, const MatchType& type) {
     return retryLater(ErrorCode::RateLimited, "too many matches were created from here");
   const JoinOptions& options = application.applicant.options;
   Listing listing{.type = &type, .options = options.options, .wantedApart = options.mode == JoinMode::Create};
-  const Outcome<MatchSlot*> added = add(std::move(listing), {}, options.isPrivate);
-  if (!added) return added.error();
-  MatchSlot& slot = **added;
+  MatchSlot& slot = add(std::move(listing), {}, options.isPrivate, holdersFor(application, 0));
   if (Outcome<> ready = setUp(slot); !ready) return ready;
   slot.emptyUntil = Instant::max();  // until the application is answered
   application.applicant.opened = slot.number;
   return {};
 }
 
-Outcome<MatchSlot*> Admission::add(Listing listing, Properties data, bool isPrivate) {
-  if (matches_.all().size() >= context_.options.maxMatches) {
-    return retryLater(ErrorCode::ServerFull, "the server has no room for another match");
-  }
+MatchSlot& Admission::add(Listing listing, Properties data, bool isPrivate, const Holders& opener) {
   listing.id = context_.fleetTag + randomId();
   while (isPrivate && (listing.code.empty() || matchmaker_.withCode(listing.code))) {
     listing.code = normalizeCode(context_.fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
@@ -196,11 +200,11 @@ Outcome<MatchSlot*> Admission::add(Listing listing, Properties data, bool isPriv
   const Seed secret = context_.secrets.ofNextMatch();
   MatchSetup setup{listing.id,      listing.type->name, secret.number(), listing.options,
                    std::move(data), listing.code,       secret,          context_.secrets.ofRoot()};
-  return &matches_.add(std::move(setup), std::move(listing), ticks_);
+  return matches_.add(std::move(setup), std::move(listing), ticks_, opener);
 }
 
 Outcome<> Admission::setUp(MatchSlot& slot) {
-  const std::exception_ptr error = matches_.lend(slot, "(set-up)", [&] { slot.match->setUp(); });
+  const std::exception_ptr error = matches_.setUp(slot);
   matches_.rest(slot);
   if (!error) {
     slot.life = MatchSlot::Life::Open;
@@ -263,13 +267,15 @@ JoinReply Admission::takeSeats(MatchSlot& slot, const Choice& choice, Applicatio
   for (std::size_t index = 0; index < application.movers.size(); ++index) {
     if (Seat* reserved = seats_.findUser(slot, players[index]))
       seats_.release(*reserved, {EndReason::Replaced, {}});
-    seats_.transfer(*seats_.find(application.movers[index]), slot, std::move(players[index]));
+    seats_.transfer(*seats_.find(application.movers[index]), slot, std::move(players[index]),
+                    application.request.source);
   }
   const Instant expires = context_.now + context_.options.ticketLifetime;
-  JoinReply reply =
-      application.movers.empty()
-          ? tickets_.issue(seats_.reserve(slot, std::move(players.front()), expires), application.request)
-          : describeSeat(*seats_.find(application.movers.front()));
+  JoinReply reply = application.movers.empty()
+                        ? tickets_.issue(seats_.reserve(slot, std::move(players.front()), expires,
+                                                        application.request.source),
+                                         application.request)
+                        : describeSeat(*seats_.find(application.movers.front()));
   reply.party = std::move(party);
   reply.created = slot.number == application.applicant.opened;
   return reply;
@@ -289,21 +295,18 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
     if (known->type == *type) return CreateReply{known->id, known->code, false};
     return ApiError{ErrorCode::Conflict, "that key belongs to a match of \"" + known->type->name + '"'};
   }
-  const Outcome<> capacity = checkCapacity(std::max<std::size_t>(request.roster.size(), 1));
-  if (!capacity) return capacity.error();
+  if (const Outcome<> open = capacity_.checkOpen(); !open) return open.error();
+  const Outcome<> room = capacity_.checkServerFor({}, std::max<std::size_t>(request.roster.size(), 1), *type);
+  if (!room) return room.error();
 
   Listing listing{.type = *type, .key = request.key, .options = request.options, .fromBackend = true};
   for (const Identity& member : request.roster) listing.roster.emplace(member.userId, member.data);
-  const Outcome<MatchSlot*> added = add(std::move(listing), request.data, request.isPrivate);
-  if (!added) return added.error();
-  MatchSlot& slot = **added;
+  MatchSlot& slot = add(std::move(listing), request.data, request.isPrivate, {});
   const Instant until = context_.now + request.timeout;
   slot.emptyUntil = std::max<Instant>(until, context_.now + slot.rules.keepWhenEmpty);
   for (const Identity& member : request.roster) {
-    seats_
-        .reserve(slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false},
-                 until)
-        .heldForRoster = true;
+    seats_.holdForRoster(
+        slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false}, until);
   }
   if (const Outcome<> ready = setUp(slot); !ready) return ready.error();
   return CreateReply{slot.setup.id, slot.setup.code, true};

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "host/authenticator.hpp"
-#include "host/jobs.hpp"
+#include "host/capacity.hpp"
 #include "host/leaves.hpp"
 #include "host/tickets.hpp"
 
@@ -27,14 +27,13 @@ class Admission {
  public:
   /// Matches tick at the deadlines of `ticks`.
   Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
-            Tickets& tickets, Leaves& leaves, const Jobs& jobs, const Cadence& ticks);
+            Tickets& tickets, Leaves& leaves, Capacity& capacity, const Cadence& ticks);
 
   void join(JoinRequest request, Answer<JoinReply> answer);
   Outcome<CreateReply> create(const CreateRequest& request);
   /// Answers once, now or later.
   void place(Application application);
 
-  [[nodiscard]] Outcome<> checkCapacity(std::size_t addedSeats, bool namesMatch = false) const;
   [[nodiscard]] Authenticator& authenticator() { return authenticator_; }
   /// Those that wait for authentication or for a match.
   [[nodiscard]] std::size_t waiting() const { return authenticator_.waiting() + parked_; }
@@ -49,8 +48,10 @@ class Admission {
   JoinReply reissue(Seat& seat, JoinRequest& request);
   /// False if none of them is left.
   bool keepPresentMovers(Application& application) const;
+  [[nodiscard]] Holders holdersFor(const Application& application, std::size_t player) const;
+  Outcome<> checkRoom(const Application& application, const Choice& choice);
   Outcome<> openFor(Application& application, const MatchType& type);
-  Outcome<MatchSlot*> add(Listing listing, Properties data, bool isPrivate);
+  MatchSlot& add(Listing listing, Properties data, bool isPrivate, const Holders& opener);
   Outcome<> setUp(MatchSlot& slot);
   void askGame(MatchSlot& slot, Application& application);
   JoinReply takeSeats(MatchSlot& slot, const Choice& choice, Application& application);
@@ -62,7 +63,7 @@ class Admission {
   SeatTable& seats_;
   Tickets& tickets_;
   Leaves& leaves_;
-  const Jobs& jobs_;
+  Capacity& capacity_;
   const Cadence& ticks_;
   Authenticator authenticator_;
   std::size_t parked_ = 0;

@@ -17,6 +17,10 @@ struct Host::State {
 
   void advance(Instant now) { context.now = std::max(context.now, now); }
   [[nodiscard]] MatchSummary summarize(const Listing& listing) const;
+  [[nodiscard]] bool onlyHungMatches() const {
+    return std::ranges::all_of(
+        matches.all(), [](const auto& entry) { return entry.second->abandoned() && entry.second->inTurn(); });
+  }
   /// Null also while it is in a turn.
   [[nodiscard]] HostedMatch* idleMatch(std::string_view id) const {
     const MatchSlot* slot = matches.withId(id);
@@ -25,22 +29,25 @@ struct Host::State {
 
   HostContext context;
   Cadence ticks{context.now, context.timestep};
-  Jobs jobs{context.options.jobThreads, context.options.onJobThread};
+  Jobs jobs{context.options};
   std::unique_ptr<World> root = makeRoot(context.game, context.secrets.ofRoot());
   Trunk trunk{*root, context.options.hangTimeout * 9 / 10,
               [this](Callback<void()> wait) { context.options.runTurn(std::ref(wait)); }};
   Claims claims;
   Matchmaker matchmaker{context.game};
-  MatchTable matches{context, trunk, matchmaker};
+  Costs costs{context};
+  Holdings holdings{costs};
+  MatchTable matches{context, trunk, matchmaker, costs, holdings};
   EndedSeats ended{context};
-  SeatTable seats{context, matches, matchmaker, ended};
+  SeatTable seats{context, matches, matchmaker, ended, jobs, holdings};
   Tickets tickets{context, seats, ended, claims};
   Leaves leaves{context, matches, seats, claims};
-  Admission admission{context, matches, matchmaker, seats, tickets, leaves, jobs, ticks};
+  Capacity capacity{context, matches, seats, jobs, costs, holdings};
+  Admission admission{context, matches, matchmaker, seats, tickets, leaves, capacity, ticks};
   Merger merger{context, matches, matchmaker, seats, admission};
   Moves moves{context, matches, seats, admission};
   MatchLife life{context, matches, matchmaker, seats, moves, jobs};
-  TickScheduler scheduler{context, trunk, matches, life, ticks};
+  TickScheduler scheduler{context, trunk, matches, life, costs, ticks};
   bool saidJobsRemain = false;
 };
 
@@ -127,10 +134,13 @@ bool Host::beginTick(transport::Time now) {
   host.life.takeJobResults();
   host.ended.update();
   host.tickets.netcode().update(host.context.now, host.context.sink);
-  if (draining() && host.matches.all().empty() && host.jobs.outstanding() > 0 &&
+  if (draining() && host.onlyHungMatches() && host.jobs.outstanding() > 0 &&
       !std::exchange(host.saidJobsRemain, true)) {
     log(Severity::Info, {}, "No match is left. Jobs to wait for: " + std::to_string(host.jobs.outstanding()));
+    host.jobs.change([](JobQueue& queue) { queue.beginStop(); });
   }
+  host.costs.update();
+  host.capacity.update();
   host.admission.authenticator().update();
   host.merger.update();
   host.scheduler.settle();
@@ -205,7 +215,7 @@ void Host::takePlace(FleetPlace place) {
 
 Vacancy Host::vacancy() const {
   const std::size_t most = state_->context.options.maxMatches;
-  Vacancy vacancy{static_cast<bool>(state_->admission.checkCapacity(1)),
+  Vacancy vacancy{state_->capacity.checkOpen() && state_->capacity.checkServer(1),
                   most - std::min(most, state_->matches.all().size())};
   for (const auto& [number, listing] : state_->matchmaker.all()) {
     if (!listing.key.empty()) vacancy.keys.push_back(listing.key);
@@ -315,10 +325,9 @@ void Host::closeNow() {
 bool Host::draining() const { return state_->context.drainDeadline.has_value(); }
 
 bool Host::finished() const {
-  if (!draining() || state_->ended.areTelling() || state_->jobs.outstanding() > 0) return false;
-  return std::ranges::all_of(state_->matches.all(), [](const auto& entry) {
-    return entry.second->abandoned() && entry.second->inTurn();
-  });
+  return draining() && !state_->ended.areTelling() && state_->onlyHungMatches() &&
+         state_->jobs.read(
+             [](const JobQueue& queue) { return !queue.hasNews() && !queue.isWorthWaitingFor(); });
 }
 
 void Host::runJobs() { state_->jobs.runWaiting(); }
@@ -337,7 +346,11 @@ HostStats Host::stats() const {
   stats.dropped = seats.dropped;
   stats.spectators = seats.spectators;
   stats.pendingJoins = state_->admission.waiting();
-  stats.jobs = state_->jobs.outstanding();
+  state_->jobs.read([&](const JobQueue& queue) {
+    stats.jobs = queue.size();
+    stats.hungJobs = queue.hung();
+    stats.stuckJobs = queue.stuck();
+  });
   return stats;
 }
 

@@ -1,60 +1,76 @@
-// Work that matches hand off the tick. One match's jobs run in order; different matches' run side by side.
+// The threads that run matches' jobs, around the `JobQueue` that orders them.
+//
+// A job that has run for a second is late, and spare threads take over from it. A thread cannot be stopped
+// safely, so one whose job never returns is left behind.
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
-#include <unordered_map>
 
-#include "matchwood/server/tick_record.hpp"
+#include "host/job_queue.hpp"
+#include "matchwood/server/host.hpp"
 
 namespace matchwood::hosting {
 
+/// For whichever thread is in the host.
 class Jobs {
  public:
-  struct Finished {
-    std::string matchId;
-    record::JobDone done;
-  };
-
-  Jobs(std::size_t threads, std::function<void()> onThread)
-      : maxThreads_(threads), onThread_(std::move(onThread)) {}
-  /// Finishes every job.
+  explicit Jobs(const HostOptions& options);
+  /// Finishes every job that does not hang, or wait for one that does.
   ~Jobs();
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
 
-  void start(const std::string& matchId, std::uint64_t tick, std::uint64_t number,
-             Callback<std::string()> work);
+  /// Calls `change(JobQueue&)`, and finds threads for what is ready afterwards.
+  template <class Change>
+  void change(Change change) {
+    const std::scoped_lock lock{shared_->mutex};
+    change(shared_->queue);
+    staff();
+  }
+  /// Gives `read(const JobQueue&)`.
+  template <class Read>
+  auto read(Read read) const {
+    const std::scoped_lock lock{shared_->mutex};
+    return read(std::as_const(shared_->queue));
+  }
+  /// The jobs that wait or run.
+  [[nodiscard]] std::size_t outstanding() const {
+    return read([](const JobQueue& queue) { return queue.size(); });
+  }
+  /// Counts a tick against the deadlines, and gives what has happened since the last.
+  std::vector<JobNews> tick(transport::Duration timestep);
   /// Runs jobs on this thread until none is ready.
   void runWaiting();
-  std::vector<Finished> takeFinished();
-
-  /// Jobs whose results have not been taken.
-  [[nodiscard]] std::size_t outstanding() const { return outstanding_; }
-  /// One match's jobs that wait or run.
-  [[nodiscard]] std::size_t queuedFor(const std::string& matchId) const;
 
  private:
-  struct Job {
-    std::uint64_t tick;  // in which its match started it
-    std::uint64_t number;
-    Callback<std::string()> work;
+  using Clock = std::chrono::steady_clock;
+
+  /// It lasts as long as any thread does.
+  struct Shared {
+    explicit Shared(const HostOptions& options)
+        : usualThreads(options.jobThreads), queue(options.jobTimeout) {}
+
+    /// How many jobs may run at once now.
+    [[nodiscard]] std::size_t allowance() const;
+    void serve(std::size_t thread);
+    void runOne(std::unique_lock<std::mutex>& lock);
+
+    const std::size_t usualThreads;
+    std::mutex mutex;
+    std::condition_variable wake, finished;
+    JobQueue queue;
+    std::set<std::size_t> busyThreads;
+    bool over = false;
   };
 
-  void serve();
-  void runOne(std::unique_lock<std::mutex>& lock);
+  void staff();
 
-  std::size_t maxThreads_;
+  std::shared_ptr<Shared> shared_;
   std::function<void()> onThread_;
-  std::size_t outstanding_ = 0;  // the host's thread alone uses this and `threads_`
   std::vector<std::thread> threads_;
-
-  mutable std::mutex mutex_;
-  std::condition_variable wake_;
-  std::unordered_map<std::string, std::deque<Job>> queues_;  // a running job stays at the front of its own
-  std::deque<std::string> ready_;                            // matches whose front job has not started
-  std::vector<Finished> finished_;
-  bool stopping_ = false;
+  Clock::time_point countedUntil_ = Clock::now();
 };
 
 }  // namespace matchwood::hosting

@@ -88,6 +88,7 @@ void MatchLife::unload(MatchSlot& slot) {
     grantAll(slot, std::move(requests));
     if (!slot.abandoned()) reportEnd(slot);
   }
+  jobs_.change([&](JobQueue& queue) { queue.close(slot.setup.id); });
   dealings_.erase(slot.number);
   matches_.erase(slot);
 }
@@ -142,11 +143,17 @@ void MatchLife::abandon(MatchSlot& slot) {
 }
 
 void MatchLife::takeJobResults() {
-  for (Jobs::Finished& job : jobs_.takeFinished()) {
-    const JobResult& result = job.done.result;
-    context_.count(result.ok ? Count::JobsDone : Count::JobsFailed);
-    if (!result.ok) log(Severity::Error, job.matchId, "a job threw: " + result.text);
-    if (MatchSlot* slot = matches_.withId(job.matchId)) matches_.note(*slot, std::move(job.done));
+  for (JobNews& news : jobs_.tick(context_.timestep)) {
+    if (news.count) context_.count(*news.count);
+    if (!news.error.empty()) log(Severity::Error, news.matchId, news.barred, news.error);
+    MatchSlot* slot = matches_.withId(news.matchId);
+    if (!slot) continue;
+    if (news.done) matches_.note(*slot, std::move(*news.done));
+    if (news.hangs)
+      matchmaker_.update(slot->number, [&](Listing& listing) { listing.jobsHang = *news.hangs; });
+    if (Seat* seat = seats_.find(*slot, news.barred))
+      seats_.release(
+          *seat, {EndReason::Kicked, "the server is still saving this player's last match: try again later"});
   }
 }
 
@@ -183,16 +190,27 @@ void MatchLife::grant(MatchSlot& /*slot*/, request::Tell& tell) {
 
 void MatchLife::grant(MatchSlot& slot, request::Job& job) {
   const std::string& id = slot.setup.id;
-  // What a match saves as it closes is always taken: that is bounded by the matches and players there are.
-  if (slot.verdict() ||
-      (jobs_.outstanding() < context_.options.maxJobs && jobs_.queuedFor(id) < maxJobsPerMatch)) {
-    return jobs_.start(id, slot.tick, job.number, std::move(job.work));
-  }
+  // What a leave or a close saves is always taken: admission bounds that.
+  const bool isSave = slot.verdict() || job.origin.event == request::JobOrigin::Event::Leave;
+  const auto hasRoom = [&](const JobQueue& queue) {
+    return queue.size() - queue.stuck() < context_.options.maxJobs && queue.size(id) < maxJobsPerMatch;
+  };
+  if (isSave || jobs_.read(hasRoom))
+    return jobs_.change(
+        [&](JobQueue& queue) { queue.add(id, QueuedJob{std::move(job), slot.tick, isSave}); });
   context_.count(Count::JobsFailed);
   if (const std::uint64_t refused = ++dealings_[slot.number].jobsRefused; std::has_single_bit(refused)) {
     log(Severity::Error, id, std::to_string(refused) + " jobs refused so far: too many are waiting");
   }
   matches_.note(slot, record::JobDone{job.number, {false, "too many jobs are waiting"}});
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Arrived& arrived) {
+  jobs_.change([&](JobQueue& queue) { queue.add(slot.setup.id, arrived); });
+}
+
+void MatchLife::grant(MatchSlot& slot, request::Departed& departed) {
+  jobs_.change([&](JobQueue& queue) { queue.add(slot.setup.id, departed); });
 }
 
 void MatchLife::grant(MatchSlot& slot, request::Answer& answer) {

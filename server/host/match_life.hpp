@@ -25,7 +25,7 @@ class MatchLife {
   void watchTurns();
   /// For a match that is not ticking, so that its clients wait for it.
   void keepAlive(const MatchSlot& slot);
-  /// Each tick: gives matches the results of their jobs.
+  /// Each tick: counts that time against jobs, and gives matches what has come of theirs.
   void takeJobResults();
 
   /// Answers with what the match's handler returned, after its next tick.
@@ -50,6 +50,8 @@ class MatchLife {
   void grant(MatchSlot& slot, request::Move& move) { moves_.start(slot, std::move(move)); }
   void grant(MatchSlot& slot, request::Tell& tell);
   void grant(MatchSlot& slot, request::Job& job);
+  void grant(MatchSlot& slot, request::Arrived& arrived);
+  void grant(MatchSlot& slot, request::Departed& departed);
   void grant(MatchSlot& slot, request::Answer& answer);
   void grant(MatchSlot& slot, request::Lock& lock);
   void grant(MatchSlot& slot, request::Close& close);

@@ -14,19 +14,34 @@ MatchSlot::MatchSlot(HostContext& context, Trunk& trunk, RepairLog& repairs, Mat
                                           static_cast<std::uint64_t>(number))),
       pacer({firstTick, context.timestep}, rules.snapshotInterval) {}
 
-MatchSlot& MatchTable::add(MatchSetup setup, Listing listing, const Cadence& ticks) {
+MatchSlot& MatchTable::add(MatchSetup setup, Listing listing, const Cadence& ticks, const Holders& opener) {
   const MatchNumber number{++numbered_};
   const Instant firstTick = std::max(ticks.due(), ticks.firstFrom(context_.now - ticks.period()));
   auto made = std::make_unique<MatchSlot>(context_, trunk_, repairs_, number, std::move(setup), firstTick);
   MatchSlot& slot = *slots_.emplace(number, std::move(made)).first->second;
   listing.number = number;
+  costs_.beginSetUp(number, *listing.type);
+  holdings_.addMatch(number, opener, listing.fromBackend);
   matchmaker_.add(std::move(listing));
   return slot;
 }
 
+std::exception_ptr MatchTable::setUp(MatchSlot& slot) {
+  std::size_t entities = 0;
+  std::exception_ptr error = lend(slot, "(set-up)", [&] {
+    slot.match->setUp();
+    entities = slot.branch.world().entityCount();
+  });
+  costs_.endSetUp(slot.number, entities);
+  return error;
+}
+
 void MatchTable::erase(MatchSlot& slot) {
   dequeue(slot);
-  slots_.erase(MatchNumber{slot.number});
+  const MatchNumber number = slot.number;
+  slots_.erase(number);
+  holdings_.removeMatch(number);
+  costs_.remove(number);
 }
 
 MatchSlot* MatchTable::find(MatchNumber match) const {

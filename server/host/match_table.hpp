@@ -12,6 +12,7 @@
 #include <deque>
 #include <set>
 
+#include "host/holdings.hpp"
 #include "host/matchmaker.hpp"
 #include "host/pacer.hpp"
 
@@ -81,11 +82,13 @@ class MatchSlot {
 
 class MatchTable {
  public:
-  MatchTable(HostContext& context, Trunk& trunk, Matchmaker& matchmaker)
-      : context_(context), trunk_(trunk), matchmaker_(matchmaker) {}
+  MatchTable(HostContext& context, Trunk& trunk, Matchmaker& matchmaker, Costs& costs, Holdings& holdings)
+      : context_(context), trunk_(trunk), matchmaker_(matchmaker), costs_(costs), holdings_(holdings) {}
 
   /// Lists a match whose set-up has yet to run. Its first tick is due at one of the deadlines of `ticks`.
-  MatchSlot& add(MatchSetup setup, Listing listing, const Cadence& ticks);
+  MatchSlot& add(MatchSetup setup, Listing listing, const Cadence& ticks, const Holders& opener);
+  /// Runs its set-up as a turn, as `lend` does. It must follow `add` before any other turn.
+  std::exception_ptr setUp(MatchSlot& slot);
   void erase(MatchSlot& slot);
   /// Each gives null when there is none. One that must close is found only by its number.
   [[nodiscard]] MatchSlot* find(MatchNumber match) const;
@@ -143,6 +146,8 @@ class MatchTable {
   HostContext& context_;
   Trunk& trunk_;
   Matchmaker& matchmaker_;
+  Costs& costs_;
+  Holdings& holdings_;
   RepairLog repairs_;
   std::uint64_t numbered_ = 0;
   std::map<MatchNumber, std::unique_ptr<MatchSlot>> slots_;

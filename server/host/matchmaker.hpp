@@ -24,7 +24,8 @@ struct Listing {
   std::uint32_t seatsTaken = 0;  ///< With those held for parties.
   std::uint32_t spectators = 0;
   bool locked = false;
-  bool stalled = false;  ///< Its turn has lasted so long that a search passes it over.
+  bool stalled = false;   ///< Its turn has lasted so long that a search passes it over.
+  bool jobsHang = false;  ///< It could load and save nothing for a newcomer, so a search passes it over.
 
   [[nodiscard]] bool isPrivate() const { return !code.empty(); }
   /// How many players it waits for.
@@ -33,7 +34,8 @@ struct Listing {
   }
   /// Whether a search may send anyone here.
   [[nodiscard]] bool isOpen() const {
-    return !isPrivate() && roster.empty() && !locked && !stalled && seatsTaken < type->rules.seats;
+    return !isPrivate() && roster.empty() && !locked && !stalled && !jobsHang &&
+           seatsTaken < type->rules.seats;
   }
 };
 

@@ -84,6 +84,11 @@ void Moves::start(MatchSlot& slot, request::Move move) {
   for (const PlayerId player : move.players) {
     const Seat* seat = seats_.find(slot, player);
     if (!seat || (!application.movers.empty() && application.movers.back() == seat->handle())) continue;
+    // A user who both plays and watches here would end the one seat by arriving with the other.
+    const Seat* playing = seat->info.spectator && !seat->info.guest
+                              ? seats_.findUser(slot, {.userId = seat->info.userId, .guest = false})
+                              : nullptr;
+    if (playing && std::ranges::binary_search(move.players, playing->player)) continue;
     application.movers.push_back(seat->handle());
     PlayerInfo& info = application.applicant.players.emplace_back(seat->info);
     info.spectator = application.applicant.options.spectate;

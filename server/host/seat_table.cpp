@@ -32,11 +32,14 @@ JoinReply describeSeat(const Seat& seat) {
           .code = setup.code};
 }
 
-SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended)
+SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended,
+                     Jobs& jobs, Holdings& holdings)
     : context_(context),
       matches_(matches),
       matchmaker_(matchmaker),
       ended_(ended),
+      jobs_(jobs),
+      holdings_(holdings),
       welcome_{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
                static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())},
       channelOptions_(channelOptionsFor(context.game)) {
@@ -45,11 +48,17 @@ SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matc
   }
 }
 
-Seat& SeatTable::reserve(MatchSlot& slot, PlayerInfo info, Instant expires) {
-  auto seat = std::make_unique<Seat>();
-  seat->info = std::move(info);
-  seat->expires = expires;
-  return place(slot, std::move(seat));
+Seat& SeatTable::reserve(MatchSlot& slot, PlayerInfo info, Instant expires,
+                         const std::optional<transport::Address>& source) {
+  Seat& seat = place(
+      slot, std::make_unique<Seat>(Seat{.info = std::move(info), .expires = expires, .source = source}));
+  replaceOthers(seat, [](const Seat& other) { return !other.hasConnected && !other.heldForRoster; });
+  return seat;
+}
+
+void SeatTable::holdForRoster(MatchSlot& slot, PlayerInfo info, Instant expires) {
+  place(slot,
+        std::make_unique<Seat>(Seat{.info = std::move(info), .expires = expires, .heldForRoster = true}));
 }
 
 void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> connection,
@@ -79,8 +88,10 @@ void SeatTable::connect(EndedSeat& seat, std::shared_ptr<transport::Connection> 
                  welcome_);
 }
 
-void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info) {
+void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info,
+                         const std::optional<transport::Address>& source) {
   std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
+  if (!seat.source) seat.source = source;
   seat.info = std::move(info);
   seat.session->replica().resets.reset();
   if (!seat.connection) seat.state = SeatState::Reserved;
@@ -111,6 +122,8 @@ Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned) {
   Seat& seat = *seating.seats.emplace_back(std::move(owned));
   seat.slot = &slot;
   seat.player = PlayerId{++seating.playersNumbered};
+  seat.placed = ++placed_;
+  holdings_.addSeat(slot.number, holdersOf(seat.source, seat.info), seat.info.spectator);
   if (!seat.info.spectator) slot.emptyUntil.reset();
   slot.reviewAt(seat.expires);
   byHandle_.emplace(seat.handle(), &seat);
@@ -124,7 +137,9 @@ std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
   if (seat.state != SeatState::Reserved) {
     endVisit(seat);
     matches_.note(slot, record::Leave{seat.player, reason});
+    jobs_.change([&](JobQueue& queue) { queue.noteLeave({slot.setup.id, seat.player}, seat.info.userId); });
   }
+  holdings_.removeSeat(slot.number, holdersOf(seat.source, seat.info), seat.info.spectator);
   log(Severity::Debug, slot.setup.id, seat.player, "left: " + std::string{name(reason)});
 
   byHandle_.erase(seat.handle());
@@ -141,8 +156,30 @@ std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
   return owned;
 }
 
+void SeatTable::replaceOthers(const Seat& seat, bool (*alike)(const Seat&)) {
+  if (seat.info.guest || seat.info.spectator) return;
+  std::vector<Seat*> others;
+  for (auto [entry, last] = byUser_.equal_range(seat.info.userId); entry != last; ++entry) {
+    Seat* other = entry->second;
+    if (other != &seat && !other->info.spectator && alike(*other)) others.push_back(other);
+  }
+  std::ranges::sort(others, std::greater{}, &Seat::placed);
+  for (; others.size() >= context_.game.seatsPerUser(); others.pop_back()) {
+    Seat& oldest = *others.back();
+    if (!oldest.hasConnected) {
+      // The backend that asked for the ticket may have told the match to expect the player.
+      if (oldest.ticket && oldest.ticket->vouched) noteNoShow(oldest);
+      leaveParty(oldest);
+    }
+    release(oldest, {EndReason::Replaced, "the user joined another match"});
+  }
+}
+
 void SeatTable::beginVisit(const Seat& seat) {
   MatchSlot& slot = *seat.slot;
+  // First, so that what those seats save is there for this one to load.
+  replaceOthers(seat, [](const Seat& other) { return other.hasConnected; });
+  jobs_.change([&](JobQueue& queue) { queue.noteJoin({slot.setup.id, seat.player}, seat.info.userId); });
   matches_.note(slot, record::Join{seat.player, seat.info});
   matches_.change(slot, [&slot, session = seat.session, player = seat.player](HostedMatch* match) {
     if (match) match->beginVisit({session, player, session->secret().text(slot.setup.id)});

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "host/ended_seats.hpp"
+#include "host/holdings.hpp"
+#include "host/jobs.hpp"
 #include "host/match_table.hpp"
 
 namespace matchwood::hosting {
@@ -23,6 +25,8 @@ struct Seat {
   /// Its player has left. It stays only while a later join, by the same user, has a ticket for it.
   bool givenUp = false;
   bool heldForRoster = false;
+  std::optional<transport::Address> source;  ///< Whose share it counts against. See `JoinRequest::source`.
+  std::uint64_t placed = 0;                  ///< Rises with each seat that the host places in a match.
 
   /// Names it for as long as it lasts, through moves too.
   [[nodiscard]] std::uint64_t handle() const { return session->secret().handle(); }
@@ -38,19 +42,26 @@ struct SeatCounts {
   std::uint32_t spectators = 0;
 
   [[nodiscard]] std::uint32_t taken() const { return players + reserved + dropped; }
+  [[nodiscard]] std::size_t all() const { return taken() + spectators; }
 };
 
 class SeatTable {
  public:
-  SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended);
+  SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended, Jobs& jobs,
+            Holdings& holdings);
 
-  Seat& reserve(MatchSlot& slot, PlayerInfo info, Instant expires);
-  /// Replaces any connection that it has.
+  /// For a join. It takes the place of its user's oldest unused one, if that has as many as the game allows.
+  Seat& reserve(MatchSlot& slot, PlayerInfo info, Instant expires,
+                const std::optional<transport::Address>& source);
+  /// For a member of a backend's roster, who may go on playing elsewhere meanwhile.
+  void holdForRoster(MatchSlot& slot, PlayerInfo info, Instant expires);
+  /// Replaces any connection that it has. If its user then plays in too many matches, the oldest seat ends.
   void connect(Seat& seat, std::shared_ptr<transport::Connection> connection, const transport::Address& peer);
   void connect(EndedSeat& seat, std::shared_ptr<transport::Connection> connection,
                const transport::Address& peer);
   /// Takes it to another match, on the same connection. The match that it leaves must not be in a turn.
-  void transfer(Seat& seat, MatchSlot& to, PlayerInfo info);
+  /// A seat without a source gets `source`.
+  void transfer(Seat& seat, MatchSlot& to, PlayerInfo info, const std::optional<transport::Address>& source);
   void release(Seat& seat, const control::Ended& notice);
   /// Forgets the match, with its parties.
   void releaseAll(MatchSlot& slot, const control::Ended& notice);
@@ -99,6 +110,8 @@ class SeatTable {
   [[nodiscard]] const Seating& seatingOf(const MatchSlot& slot) const;
   Seat& place(MatchSlot& slot, std::unique_ptr<Seat> seat);
   std::unique_ptr<Seat> takeOut(Seat& seat, EndReason reason);
+  /// Ends the oldest of its user's other seats that are `alike`, until there is room for this one.
+  void replaceOthers(const Seat& seat, bool (*alike)(const Seat&));
   void beginVisit(const Seat& seat);
   void dropVisit(const Seat& seat);
   void resumeVisit(const Seat& seat);
@@ -116,6 +129,8 @@ class SeatTable {
   MatchTable& matches_;
   Matchmaker& matchmaker_;
   EndedSeats& ended_;
+  Jobs& jobs_;
+  Holdings& holdings_;
   control::Welcome welcome_;
   transport::ChannelOptions channelOptions_;
   std::unordered_map<MatchNumber, Seating> byMatch_;
@@ -123,6 +138,7 @@ class SeatTable {
   std::unordered_multimap<std::string, Seat*> byUser_;  // guests have none
   std::unordered_map<std::string, MatchNumber> byParty_;
   SeatCounts totals_;
+  std::uint64_t placed_ = 0;
 };
 
 }  // namespace matchwood::hosting

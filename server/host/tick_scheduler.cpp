@@ -30,11 +30,12 @@ std::string describe(Rate rate, const MatchRules& rules) {
 }  // namespace
 
 TickScheduler::TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life,
-                             Cadence& ticks)
+                             Costs& costs, Cadence& ticks)
     : context_(context),
       trunk_(trunk),
       matches_(matches),
       life_(life),
+      costs_(costs),
       ticks_(ticks),
       onFailure_([this](const SceneFailure& failure) { noteFailure(failure); }) {}
 
@@ -109,12 +110,15 @@ bool TickScheduler::runTurn(transport::DatagramSink& sink) {
   const Rate rate = slot.pacer.rate();
   Instant ended = started;
   bool snapshot = false;
+  std::size_t entities = 0;
   const std::exception_ptr error = matches_.lend(slot, nullptr, [&] {
     snapshot = slot.match->tick(now, rate, scratch);
+    entities = slot.branch.world().entityCount();
     ended = context_.options.clock() + offset;
   });
   slot.pacer.end(ended - started, snapshot);
   measure(slot, due, started, ended);
+  costs_.noteTick(slot.number, ended - started, entities);
   gathering_.links.insert(gathering_.links.end(), scratch.linkSamples.begin(), scratch.linkSamples.end());
   scratch.linkSamples.clear();
 

@@ -12,7 +12,8 @@ namespace matchwood::hosting {
 class TickScheduler {
  public:
   /// It keeps `ticks`, the root's deadlines.
-  TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life, Cadence& ticks);
+  TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life, Costs& costs,
+                Cadence& ticks);
 
   /// False unless the root's tick is due.
   bool beginTick();
@@ -40,6 +41,7 @@ class TickScheduler {
   Trunk& trunk_;
   MatchTable& matches_;
   MatchLife& life_;
+  Costs& costs_;
   Cadence& ticks_;
   const Trunk::FailureHandler onFailure_;
   std::uint64_t rootTicksOwed_ = 0;

@@ -54,6 +54,7 @@ hosting::MessageType describeMessage(const hosting::Declared& declared, const De
 Game::Game(std::string name, const GameOptions& options) : name_(std::move(name)), options_(options) {
   expectOf(options.ticksPerSecond >= 1 && options.ticksPerSecond <= maxTicksPerSecond, name_,
            "needs a ticksPerSecond from 1 to 1000");
+  expectOf(options.seatsPerUser >= 1, name_, "needs a seatsPerUser of at least 1");
 }
 
 void Game::addInput(const Declaration& declaration, const hosting::InputAccess& access) {

@@ -111,8 +111,9 @@ void Match::moveTogether(std::span<Player* const> players, JoinOptions where, Pr
   askHost(simulation_, std::move(move));
 }
 
-void Match::addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done) {
-  simulation_->reach().startJob(std::move(work), std::move(done));
+void Match::addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+                   std::source_location where) {
+  simulation_->reach().startJob(std::move(work), std::move(done), where);
 }
 
 void Match::useInput(const std::type_info& type) { simulation_->reach().useInput(type); }

@@ -38,9 +38,26 @@ struct Tell {
   std::string matchId;
   record::Command command;
 };
+/// The event whose hooks started a job.
+struct JobOrigin {
+  enum class Event : std::uint8_t { Other, Join, Leave };
+  Event event = Event::Other;
+  PlayerId player = PlayerId::None;
+};
 struct Job {
   std::uint64_t number;
   Callback<std::string()> work;
+  std::source_location where;
+  JobOrigin origin;
+  bool awaited;  ///< The game wants its result.
+};
+/// Stands before all the jobs that a player's join starts.
+struct Arrived {
+  PlayerId player;
+};
+/// Stands after all the jobs that a player's leave has started.
+struct Departed {
+  PlayerId player;
 };
 struct Answer {
   std::uint64_t command;
@@ -55,8 +72,8 @@ struct Close {
 }  // namespace request
 
 /// What the game wants done outside the match, once its tick is over.
-using HostRequest = std::variant<request::Kick, request::Move, request::Tell, request::Job, request::Answer,
-                                 request::Lock, request::Close>;
+using HostRequest = std::variant<request::Kick, request::Move, request::Tell, request::Job, request::Arrived,
+                                 request::Departed, request::Answer, request::Lock, request::Close>;
 
 /// What a client is told of a handler that threw. The exception may hold the game's secrets.
 inline constexpr const char* handlerFailedNotice = "the server could not handle it";

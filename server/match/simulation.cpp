@@ -119,6 +119,8 @@ void Simulation::applyRecord(const TickRecord& record) {
   for (const record::Event& event : record.events) {
     attempt([&] { std::visit([this](const auto& held) { apply(held); }, event); });
     if (!closing_) attempt([&] { world_.flush(); });
+    if (const auto origin = std::exchange(jobOrigin_, {}); origin.event == request::JobOrigin::Event::Leave)
+      outbox_.requests.emplace_back(request::Departed{origin.player});
     if (!last) throwKept();
   }
   throwKept();
@@ -180,16 +182,21 @@ void Simulation::post(Outgoing message, const void* value) {
   outbox_.add(std::move(message), bytes);
 }
 
-void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done) {
+void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+                          std::source_location where) {
   const std::uint64_t number = ++jobsStarted_;
-  if (done) hooks_.jobs.emplace(number, std::move(done));
-  outbox_.requests.emplace_back(request::Job{number, [body = std::move(work)] {
-                                               const InRole role{&ThreadRole::inJob, true};
-                                               return body();
-                                             }});
+  const bool awaited = static_cast<bool>(done);
+  if (awaited) hooks_.jobs.emplace(number, std::move(done));
+  auto inRole = [body = std::move(work)] {
+    const InRole role{&ThreadRole::inJob, true};
+    return body();
+  };
+  outbox_.requests.emplace_back(request::Job{number, std::move(inRole), where, jobOrigin_, awaited});
 }
 
 void Simulation::apply(const record::Join& event) {
+  jobOrigin_ = {request::JobOrigin::Event::Join, event.player};
+  outbox_.requests.emplace_back(request::Arrived{event.player});
   Participant& player = roster_.add(std::make_unique<Participant>(*this, event.player, event.info));
   player.budget = type_.rules.budget;
   player.viewTime = tick_ * viewTimePerTick;
@@ -212,6 +219,7 @@ void Simulation::apply(const record::Resume& event) {
 }
 
 void Simulation::apply(const record::Leave& event) {
+  jobOrigin_ = {request::JobOrigin::Event::Leave, event.player};
   Participant* player = roster_.find(event.player);
   if (!player) return;
   roster_.unlist(*player);

@@ -97,7 +97,8 @@ class Simulation {
   void useInput(const std::type_info& type);
   /// For a refusal, `value` is its reason, as a `std::string_view`.
   void post(Outgoing message, const void* value);
-  void startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done);
+  void startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+                std::source_location where);
 
  private:
   void applyRecord(const TickRecord& record);
@@ -137,6 +138,7 @@ class Simulation {
   std::uint64_t tick_ = 0;
   std::uint64_t jobsStarted_ = 0;
   std::uint32_t rulesAdded_ = 0;
+  request::JobOrigin jobOrigin_;
   std::uint16_t input_ = 0;
   bool settingUp_ = true;
   bool started_ = false;

@@ -43,14 +43,23 @@ std::vector<Flag> Config::flags() {
            1'000'000},
           {"max-load", &maxLoad,
            "New players are refused while ticks fill more than this share of their time", 0.01, 1000},
+          {"max-memory-mb", &maxMemoryMb,
+           "New players are refused from this much resident memory; 0 is 80% of what the process can have",
+           0},
 
           {"source-tickets", &sourceTickets, "Unused tickets that one source may hold", 0},
+          {"source-seats", &sourceSeats, "Seats and spectators that one source or user may hold", 0},
+          {"source-matches", &sourceMatches, "Matches that one source or user may hold", 0},
+          {"source-share", &sourceShare,
+           "The share that one source or user may hold of the tick time and memory that others leave free", 0,
+           1},
 
           {"connection-timeout", &connectionTimeout, "The silence after which a player has dropped", 1, 3600},
           {"slow-match-timeout", &slowMatchTimeout,
            "How long a match may run at under a quarter of real time", 0.1},
           {"drain-timeout", &drainTimeout, "How long matches may go on after SIGTERM"},
           {"hang-timeout", &hangTimeout, "A tick that takes this long ends its match; 0 waits for ever"},
+          {"job-timeout", &jobTimeout, "A job that takes this long has hung, and fails; 0 waits for ever"},
           {"allocation-timeout", &allocationTimeout, "How long an allocation by Agones waits for its match",
            0.1, 3600},
 
@@ -96,7 +105,10 @@ HostOptions Config::hostOptions(const Address& bound) const {
                       .slowMatchPatience = ceil<std::chrono::milliseconds>(slowMatchTimeout),
                       .authenticationTimeout = ceil<std::chrono::milliseconds>(authTimeout),
                       .connectionTimeout = ceil<std::chrono::seconds>(connectionTimeout),
-                      .jobThreads = static_cast<std::size_t>(jobThreads)};
+                      .jobThreads = static_cast<std::size_t>(jobThreads),
+                      .jobTimeout = ceil<std::chrono::milliseconds>(jobTimeout),
+                      .sources = {static_cast<std::size_t>(sourceSeats),
+                                  static_cast<std::size_t>(sourceMatches), sourceShare}};
   for (const std::string& text : publicAddress)
     options.publicAddresses.push_back(parseEndpoint(text, bound.port()).value());
   if (publicAddress.empty()) {

@@ -25,11 +25,17 @@ struct Config : ServiceConfig {
   int maxMatches = static_cast<int>(HostOptions{}.maxMatches);
   int maxPlayers = static_cast<int>(HostOptions{}.maxPlayers);
   double maxLoad = HostOptions{}.maxLoad;
+  int maxMemoryMb = 0;
+
+  int sourceSeats = static_cast<int>(SourceShares{}.seats);
+  int sourceMatches = static_cast<int>(SourceShares{}.matches);
+  double sourceShare = SourceShares{}.share;
 
   Duration connectionTimeout = HostOptions{}.connectionTimeout;
   Duration slowMatchTimeout = HostOptions{}.slowMatchPatience;
   Duration drainTimeout = std::chrono::seconds{25};  // under Kubernetes' 30 s and systemd's 90 s
   Duration hangTimeout = std::chrono::seconds{10};
+  Duration jobTimeout = HostOptions{}.jobTimeout;
   Duration allocationTimeout = std::chrono::seconds{10};
 
   int agonesPort = 0;  ///< Of Agones' sidecar, if there is one.

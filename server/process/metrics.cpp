@@ -12,6 +12,7 @@ struct CountedMetric {
 
 constexpr CountedMetric countedMetrics[] = {
     {Count::MatchesCreated, "Matches created."},
+    {Count::MatchesReclaimed, "Matches closed because their source held too much of a full server."},
     {Count::Joins, "Tickets issued."},
     {Count::Connects, "Connections made."},
     {Count::Drops, "Players whose connection was lost."},
@@ -38,8 +39,9 @@ constexpr CountedMetric countedMetrics[] = {
     {Count::ValuesNotANumber, "NaNs replaced."},
     {Count::ValuesTruncated, "Strings and lists cut to their field's limit."},
     {Count::ValuesBadText, "Strings that were not UTF-8."},
+    {Count::JobsHung, "Jobs that ran past their deadline."},
     {Count::JobsDone, "Jobs that finished."},
-    {Count::JobsFailed, "Jobs that threw."},
+    {Count::JobsFailed, "Jobs that threw, hung or were not run."},
 };
 static_assert(std::size(countedMetrics) == countKinds, "Describe each Count here");
 
@@ -71,6 +73,9 @@ void addMatches(MetricList& list, const HostStats& host) {
   list.gauge("spectators", "Spectators now.").sample(host.spectators);
   list.gauge("pending_joins", "Joins that wait for authentication.").sample(host.pendingJoins);
   list.gauge("jobs", "Jobs waiting or running.").sample(host.jobs);
+  list.gauge("hung_jobs", "Jobs that are past their deadline and still run.").sample(host.hungJobs);
+  list.gauge("memory_limit_bytes", "The resident memory from which new players are refused.")
+      .sample(host.memoryLimit);
   list.counter("joins_refused", "Joins that the host refused.")
       .samplesBy<ErrorCode>("cause", host.joinsRefused, host.joinsRefused.size);
   list.counter("matches_closed", "Matches that ended.")

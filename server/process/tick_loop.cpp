@@ -29,6 +29,7 @@ TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
       workers_{static_cast<std::size_t>(config.workers), socket_,
                Duration{std::chrono::seconds{1}} / game.ticksPerSecond()},
       recordings_{config.openRecordings(game)},
+      memory_{std::uint64_t{1'000'000} * config.maxMemoryMb},
       host_{game, hostOptions(config, std::move(admitMove)), &sent_, TickClock::now()},
       drainTimeout_{config.drainTimeout},
       hangTimeout_{config.hangTimeout},
@@ -41,6 +42,7 @@ HostOptions TickLoop::hostOptions(const Config& config, AdmitMove admitMove) {
   options.hangTimeout = std::chrono::ceil<std::chrono::milliseconds>(config.hangTimeout);
   options.onJobThread = guardThisThread;
   if (recordings_) options.record = std::bind_front(&Recordings::start, recordings_.get());
+  options.memory = std::bind_front(&MemoryGauge::read, &memory_);
   options.admitMove = std::move(admitMove);
   return options;
 }
@@ -54,7 +56,9 @@ bool TickLoop::run(const StopSignals& signals) {
   signals_ = &signals;
   const bool whole = workers_.run(host_, *this);
   if (recordings_) recordings_->flush();
-  return whole;
+  const std::size_t jobs = host_.stats().jobs;
+  if (jobs > 0) spdlog::critical("Jobs given up, because they hung or waited for one that did: {}", jobs);
+  return whole && jobs == 0;
 }
 
 std::optional<Time> TickLoop::serve() {

@@ -6,6 +6,7 @@
 #include <matchwood/service/signals.hpp>
 #include "process/config.hpp"
 #include "process/mailbox.hpp"
+#include "process/memory_gauge.hpp"
 #include "process/monitor.hpp"
 #include "process/watchdog.hpp"
 #include "process/workers.hpp"
@@ -17,8 +18,8 @@ class TickLoop final : Workers::Duties {
   /// Binds the UDP port and starts the host. Throws std::runtime_error with one line for the operator.
   TickLoop(const Game& game, const Config& config, AdmitMove admitMove = {});
 
-  /// Runs until the host has drained. False if a match that hung still has its thread, in which case the loop
-  /// must not be destroyed.
+  /// Runs until the host has drained. False if a match or a job that hung still has its thread, in which case
+  /// the loop must not be destroyed.
   [[nodiscard]] bool run(const StopSignals& signals);
 
   /// Whether it drained because of a match that hung.
@@ -55,6 +56,7 @@ class TickLoop final : Workers::Duties {
   Workers workers_;
   std::unique_ptr<Recordings> recordings_;
   Monitor monitor_;  // outlives the host, whose WebSockets count into it
+  MemoryGauge memory_;
   Host host_;
   Mailbox mailbox_;
   Duration drainTimeout_, hangTimeout_;

@@ -16,6 +16,7 @@ JoinLimits::JoinLimits(const ServiceConfig& config)
 
 Outcome<JoinLimits::Deposit> JoinLimits::admit(const Address& source, JoinRequest& request, Time now) {
   if (const Duration wait = joins_.take(source, now); wait.count() > 0) return tooMany("joins", wait);
+  request.source = source;
   // A resume takes no new seat, and its secret is too long to guess.
   if (!request.options.resume.empty()) return Deposit{source};
   // A party's seats count from when they are held, so its members are let in whatever the count is.
@@ -23,18 +24,20 @@ Outcome<JoinLimits::Deposit> JoinLimits::admit(const Address& source, JoinReques
     return tooMany("unused tickets", HostOptions{}.ticketLifetime);
 
   const bool hasCode = !request.options.code.empty();
+  // Only a code that has proved wrong is charged, or a crowd could not join by the right one at once. Guesses
+  // that are made together leave a debt.
   if (hasCode) {
-    if (const Duration wait = wrongCodes_.take(source, now); wait.count() > 0)
+    if (const Duration wait = wrongCodes_.waitOf(source, now); wait.count() > 0)
       return tooMany("wrong codes", wait);
   }
   request.lease = tickets_.hold(source, request.options.partySize);
   request.mayCreate = creations_.take(source, now).count() == 0;
-  return Deposit{source, hasCode, request.mayCreate};
+  return Deposit{source, hasCode, request.mayCreate, now};
 }
 
 void JoinLimits::settle(const Deposit& deposit, const Outcome<JoinReply>& outcome) {
-  if (deposit.forCode && (outcome || outcome.error().code != ErrorCode::WrongCode))
-    wrongCodes_.giveBack(deposit.source);
+  if (deposit.forCode && !outcome && outcome.error().code == ErrorCode::WrongCode)
+    wrongCodes_.charge(deposit.source, deposit.asked);
   if (deposit.forCreation && !(outcome && outcome->created)) creations_.giveBack(deposit.source);
 }
 

@@ -42,6 +42,14 @@ tests:
       - { series: 'matchwood_matches_slowed{instance="slowed"}', values: 0+0x12 1 1 1 }
       - { series: 'matchwood_matches_hung_total{instance="well"}', values: 0+0x15 }
       - { series: 'matchwood_matches_hung_total{instance="hung"}', values: 0+0x11 1 0 0 0 }
+      - { series: 'matchwood_hung_jobs{instance="well"}', values: 0+0x15 }
+      - { series: 'matchwood_hung_jobs{instance="stuck"}', values: 0+0x14 4 }
+      - { series: 'matchwood_memory_limit_bytes{instance="well"}', values: 1000+0x15 }
+      - { series: 'process_resident_memory_bytes{instance="well"}', values: 800+0x15 }
+      - { series: 'matchwood_memory_limit_bytes{instance="swollen"}', values: 1000+0x15 }
+      - { series: 'process_resident_memory_bytes{instance="swollen"}', values: 900+0x15 }
+      - { series: 'matchwood_matches_reclaimed_total{instance="well"}', values: 2+0x15 }
+      - { series: 'matchwood_matches_reclaimed_total{instance="hogged"}', values: 0+0x13 3 3 }
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 15m
@@ -60,3 +68,6 @@ tests:
           - { labels: '{alertname="MatchwoodMatchesDegraded", instance="degraded"}', value: 1 }
           - { labels: '{alertname="MatchwoodMatchesSlowed", instance="slowed"}', value: 1 }
           - { labels: '{alertname="MatchwoodMatchHung", instance="hung"}', value: 1 }
+          - { labels: '{alertname="MatchwoodJobsHung", instance="stuck"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMemoryNearlyFull", instance="swollen"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMatchesReclaimed", instance="hogged"}', value: 1 }

@@ -52,6 +52,17 @@ TEST(Faults, ACrashNamesTheMatchTickSystemAndStack) {
   }
 }
 
+TEST(Faults, AJobThatHangsIsNamedAndStopsNoShutdown) {
+  Server server{fragileProgram, {"--job-timeout=500ms"}};
+  const std::string id = server.api.post("/v1/join", R"({"match": "fragile"})").text("match_id");
+  server.command(id, "hang a job", "");
+  EXPECT_TRUE(server.reaches("matchwood_hung_jobs", 1));
+  EXPECT_TRUE(server.says("match=" + id + " a job hung: the job from fragile_server.cpp:"));
+  server.signal(SIGTERM);
+  EXPECT_EQ(server.wait(), 1);
+  EXPECT_THAT(server.output(), HasSubstr("Jobs given up"));
+}
+
 TEST(Faults, ACrashBetweenTicksOrInAJobNamesItsMatchToo) {
   for (const std::string place : {"a hook, at the close", "an admit hook", "a job", "a job's stack"}) {
     if (place.ends_with("stack") && !overflowsAreReported) continue;

@@ -47,6 +47,10 @@ void addCommands(mw::Match& match) {
       match.onJoin([&match](mw::Player&) { match.startJob([] { return std::to_string(recurse(0)); }); });
     return place;
   });
+  match.onCommand("hang a job", [&match](const std::string&) {
+    match.startJob([] { std::this_thread::sleep_for(std::chrono::hours{1}); });
+    return std::string{};
+  });
   match.onCommand("score", [&world](const std::string& points) {
     world.query<arena::Pilot>().each([&](arena::Pilot& pilot) { pilot.score = std::stoi(points); });
     return points;

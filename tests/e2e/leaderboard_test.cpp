@@ -84,6 +84,21 @@ TEST_F(Leaderboard, ASlowDiskHoldsUpNoTickAndSigtermWaitsForIt) {
   EXPECT_TRUE(saved());
 }
 
+TEST_F(Leaderboard, AScoreThatTheFileRefusesIsLoggedAndTheNextIsSaved) {
+  playAndScore();
+  query(
+      "CREATE TRIGGER picky BEFORE INSERT ON results WHEN new.user_id = 'bob' BEGIN SELECT raise(ABORT, 'not "
+      "him'); END");
+  Player bob{*server, {.match = "fragile", .credentials = "bob"}};
+  bob.leave();
+  ASSERT_TRUE(ann->playUntil([&] {
+    return bob.poll(std::chrono::steady_clock::now()), server->metric("matchwood_jobs_failed_total") == 1;
+  }));
+  EXPECT_TRUE(server->says("not him, so these scores were not saved: bob=0"));
+  ann->leave();
+  EXPECT_TRUE(saved());
+}
+
 TEST_F(Leaderboard, AFileOfFormatOneIsAddedTo) {
   query(readFile(MATCHWOOD_SOURCE_DIR "/tests/e2e/fixtures/leaderboard-1.sql"));
   playAndScore();

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <future>
 #include <matchwood/transport/secrets.hpp>
 
 #include "e2e/support/openapi.hpp"
@@ -160,6 +161,39 @@ TEST_F(PublicApi, OnlyWrongCodesAndRealCreationsCountTowardsTheirLimits) {
   EXPECT_EQ(joinFrom("192.0.2.1", R"({"code": "AAAAAAAA"})").status, 404);
   EXPECT_THAT(joinFrom("192.0.2.1", byCode).text("message"), HasSubstr("wrong codes"));
   EXPECT_EQ(joinFrom("192.0.2.2", byCode).status, 200);
+}
+
+TEST_F(PublicApi, OneAddressThatOpensFortyFrontiersIsRefusedAndOthersPlay) {
+  // The default 0.3 of a worker, as a share of a load that a busy test machine does not reach.
+  start({"--trusted-proxies=127.0.0.1", "--workers=1", "--max-load=1000", "--source-share=0.0003",
+         "--max-memory-mb=10000000"});
+  const std::string frontier = R"({"match": "frontier", "private": true})";
+  std::map<long, int> statuses;
+  for (int count = 0; count < 40; ++count) ++statuses[joinFrom("192.0.2.1", frontier).status];
+  EXPECT_GT(statuses[200], 0);
+  EXPECT_GT(statuses[429], 0);
+  EXPECT_EQ(statuses[200] + statuses[429], 40);
+  EXPECT_EQ(joinFrom("192.0.2.2", frontier).status, 200);
+  EXPECT_TRUE(Player(*server, {.match = "arena"}).stillPlays());
+}
+
+TEST_F(PublicApi, FortyPlayersBehindOneAddressJoinByOneCodeAtOnce) {
+  start({"--trusted-proxies=127.0.0.1"});
+  const std::string code = joinFrom("192.0.2.1", R"({"match": "frontier", "private": true})").text("code");
+  const Http home = server->api.with("X-Forwarded-For: 192.0.2.1");
+  std::vector<std::future<Answer>> joins;
+  while (joins.size() < 40)
+    joins.push_back(
+        std::async(std::launch::async, [&] { return home.post("/v1/join", Json{{"code", code}}.dump()); }));
+  for (auto& each : joins) EXPECT_EQ(each.get().status, 200);
+}
+
+TEST_F(PublicApi, AServerPastItsMemoryRefusesNewcomers) {
+  start({"--max-memory-mb=1"});
+  const Answer refused = join(joinArena);
+  EXPECT_EQ(refused.status, 503);
+  EXPECT_THAT(refused.text("message"), HasSubstr("memory"));
+  EXPECT_EQ(server->metric("matchwood_memory_limit_bytes"), 1e6);
 }
 
 TEST_F(PublicApi, AMoveCountsTowardsTheSameLimitsAsAJoin) {

@@ -22,12 +22,20 @@ def connect(server: Arena) -> socket.socket:
     return socket.create_connection(("127.0.0.1", server.http_port), timeout=10)
 
 
-def joins(server: Arena, count: int, **fields: object) -> Iterator[tuple[int, str]]:
-    """Gives the status and the ticket of each."""
+def connect_as_stranger(server: Arena) -> socket.socket:
+    return socket.create_connection(("127.0.0.1", server.http_port), 10, (server.stranger or "127.0.0.1", 0))
+
+
+def joins(
+    server: Arena, count: int, headers: dict[str, str] | None = None, **fields: object
+) -> Iterator[tuple[int, str]]:
+    """Gives the status and the ticket of each. Without `headers` they are the stranger's, through the proxy."""
+    if headers is None:
+        headers = {"X-Forwarded-For": server.stranger} if server.stranger else {}
     body = json.dumps({"match": "arena", "options": {"table": "apart from the bots"}} | fields).encode()
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.http_port, timeout=10)) as connection:
         for _ in range(count):
-            connection.request("POST", "/v1/join", body)
+            connection.request("POST", "/v1/join", body, headers)
             answer = connection.getresponse()
             yield answer.status, json.load(answer).get("ticket", "")
 
@@ -69,7 +77,7 @@ def garbage(server: Arena) -> Seen:
                 udp.sendto(datagram, ("127.0.0.1", server.udp_port))
             time.sleep(0.002)
     for _ in range(2000):
-        with connect(server) as tcp, contextlib.suppress(ConnectionError):
+        with connect_as_stranger(server) as tcp, contextlib.suppress(ConnectionError):
             tcp.sendall(noise.randbytes(2000))
     time.sleep(1)
     dropped = server.metric("datagrams_dropped_total") - before
@@ -84,17 +92,19 @@ def half_finished_handshakes(server: Arena) -> Seen:
                 udp.settimeout(1)
                 udp.sendto(connection_request(ticket), ("127.0.0.1", server.udp_port))
                 challenged += udp.recv(1500)[0] % 16 == 2
-    return challenged > 1000, f"{challenged} challenges left unanswered"
+    return (0 < challenged < 200 if server.stranger else challenged > 1000), f"{challenged} challenges left unanswered"
 
 
 def joins_that_never_connect(server: Arena) -> Seen:
     statuses = collections.Counter(status for status, _ in joins(server, 20_000))
+    if server.stranger:
+        return statuses.keys() == {200, 429} and statuses[200] < 200, f"statuses {dict(statuses)}"
     return statuses[200] > 1000 and statuses.keys() <= {200, 503}, f"statuses {dict(statuses)}"
 
 
 def large_matches_that_nobody_enters(server: Arena) -> Seen:
     statuses = collections.Counter(status for status, _ in joins(server, 2000, match="frontier", mode="create"))
-    return statuses.keys() == {200, 503}, f"statuses {dict(statuses)}"
+    return statuses.keys() == {200, 429 if server.stranger else 503}, f"statuses {dict(statuses)}"
 
 
 def idle_and_slow_http(server: Arena) -> Seen:
@@ -107,7 +117,7 @@ def idle_and_slow_http(server: Arena) -> Seen:
     feeds = {}
     for index in range(5000):
         beginning, feed = beginnings[index % len(beginnings)]
-        feeds[each := connect(server)] = feed
+        feeds[each := connect_as_stranger(server)] = feed
         with contextlib.suppress(ConnectionError):
             each.sendall(beginning)
     left = outlasting(feeds, 25)
@@ -136,7 +146,7 @@ def idle_and_slow_websockets(server: Arena) -> Seen:
             each.sendall(beginning)
             feeds[each] = feed
     opened, left = len(feeds), outlasting(feeds, 15)
-    return opened > 300 and left == 0, f"{left} of {opened} WebSockets open after 15 s"
+    return opened > (30 if server.stranger else 300) and left == 0, f"{left} of {opened} WebSockets open after 15 s"
 
 
 def huge_and_deep_json(server: Arena) -> Seen:

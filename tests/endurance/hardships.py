@@ -1,6 +1,9 @@
 """Puts one server through bad input and a bad environment, while 256 honest bots play in it.
 
-Usage: hardships.py FOLDER_OF_PROGRAMS [NAME...]
+Usage: hardships.py FOLDER_OF_PROGRAMS [limited|unlimited] [NAME...]
+
+It runs twice unless told which: with no limits on the bad clients, and with the default limits on their address,
+while newcomers go on joining. For that address it makes a network namespace, which ends with it.
 """
 
 import contextlib
@@ -11,6 +14,7 @@ import http.client
 import resource
 import signal
 import socket
+import subprocess
 import sys
 import tempfile
 import time
@@ -18,15 +22,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 import bad_clients
+import newcomers
 import rig
 from rig import Arena, Seen
 
 BOTS = 256
+STRANGER = "192.0.2.1"
 SLACK_MIB = 16  # hash tables keep their largest size, and a page that is partly in use stays
 
 
 def admits_a_newcomer(server: Arena) -> bool:
-    return next(bad_clients.joins(server, 1))[0] == 200
+    return next(bad_clients.joins(server, 1, {}))[0] == 200
 
 
 def no_descriptors_left(server: Arena) -> Seen:
@@ -51,7 +57,8 @@ def no_descriptors_left(server: Arena) -> Seen:
 
 def blocked_log(server: Arena) -> Seen:
     server.reading.clear()
-    for _ in bad_clients.joins(server, 8000):  # each is a line when its seat expires
+    unlimited = {"Authorization": f"Bearer {server.api_key}"}
+    for _ in bad_clients.joins(server, 8000, unlimited):  # each is a line when its seat expires
         pass
     overflowed = rig.wait_for(lambda: server.metric("log_lines_dropped_total"), 20)
     lines = len(server.log)
@@ -72,8 +79,8 @@ def wall_clock_jumps(offset_file: Path, server: Arena) -> Seen:
         offset_file.with_suffix(".new").write_text(f"{days:+}d\n")
         offset_file.with_suffix(".new").replace(offset_file)
         held &= rig.wait_for(lambda: offset_in_days() == days, 5)
-        with rig.bots(server.programs, server.url, "--clients=2", "--duration=3s") as newcomers:
-            held &= newcomers.process.wait() == 0
+        with rig.bots(server.programs, server.url, "--clients=2", "--duration=3s") as later:
+            held &= later.process.wait() == 0
     return held, "400 days ahead, 400 behind and back, with new bots playing after each"
 
 
@@ -105,7 +112,9 @@ def own_wall_clock(offset_file: Path) -> dict[str, str]:
 def endure(server: Arena, name: str, hardship: Callable[[Arena], Seen], level: float, verdicts: rig.Verdicts) -> None:
     descriptors = server.descriptors()
     server.forget_peak()
-    held, seen = hardship(server)
+    # Without a descriptor, no server can take a connection.
+    joinable = server.stranger and hardship is not no_descriptors_left
+    held, seen = newcomers.throughout(hardship, server) if joinable else hardship(server)
     verdicts.check(held, f"{name}: {seen}")
 
     def settled() -> bool:
@@ -120,7 +129,7 @@ def endure(server: Arena, name: str, hardship: Callable[[Arena], Seen], level: f
     )
 
 
-def main(programs: Path, names: list[str], offset_file: Path) -> None:
+def run(programs: Path, names: list[str], offset_file: Path, limited: bool, verdicts: rig.Verdicts) -> None:
     hardships: dict[str, Callable[[Arena], Seen]] = {
         "garbage": bad_clients.garbage,
         "handshakes": bad_clients.half_finished_handshakes,
@@ -139,11 +148,14 @@ def main(programs: Path, names: list[str], offset_file: Path) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
-    verdicts = rig.Verdicts()
+    print("With the default limits on a source:" if limited else "With no limits on a source:", flush=True)
+    flags = ["--log-level=debug", *(["--trusted-proxies=127.0.0.1"] if limited else [])]
+    scenario = Path(__file__).with_name("players.toml")
     with (
-        rig.arena(programs, "--log-level=debug", env=own_wall_clock(offset_file)) as server,
-        rig.bots(programs, server.url, Path(__file__).with_name("players.toml")) as bots,
+        rig.arena(programs, *flags, env=own_wall_clock(offset_file)) as server,
+        rig.bots(programs, server.url, scenario, env={"MATCHWOOD_API_KEY": server.api_key}) as bots,
     ):
+        server.stranger = STRANGER if limited else None
         verdicts.check(rig.wait_for(lambda: server.metric("players") == BOTS, 20), f"{BOTS} bots are playing")
         time.sleep(5)
         level = server.memory()
@@ -154,9 +166,18 @@ def main(programs: Path, names: list[str], offset_file: Path) -> None:
         lost, gap = report["clients"]["lost"], report["snapshot_gap_ms"]["max"]
         verdicts.check(lost == 0, f"{lost} bots lost a connection; the longest wait for a snapshot was {gap} ms")
         server.stop(verdicts)
+
+
+def main(programs: Path, words: list[str], offset_file: Path) -> None:
+    subprocess.run(["sh", "-ec", f"ip link set lo up; ip address add {STRANGER}/32 dev lo"], check=True)
+    both = ["unlimited", "limited"]
+    verdicts = rig.Verdicts()
+    for which in [word for word in both if word in words] or both:
+        run(programs, [word for word in words if word not in both], offset_file, which == "limited", verdicts)
     verdicts.exit()
 
 
 if __name__ == "__main__":
+    rig.enter_own_network()
     with tempfile.TemporaryDirectory() as folder:
         main(Path(sys.argv[1]), sys.argv[2:], Path(folder) / "clock")

@@ -6,7 +6,6 @@ It makes both namespaces itself, and they end with it. No rule or address reache
 """
 
 import contextlib
-import os
 import re
 import subprocess
 import sys
@@ -113,9 +112,6 @@ def main(programs: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    # exec keeps the process id, so no inherited variable can pass for having been through unshare.
-    if os.environ.get("UNSHARED_PROCESS") != str(os.getpid()):
-        os.environ.update(UNSHARED_PROCESS=str(os.getpid()), PATH=os.environ["PATH"] + ":/usr/sbin")
-        os.execvp("unshare", ["unshare", "--net", "--map-root-user", *sys.orig_argv])
+    rig.enter_own_network()
     with tempfile.TemporaryDirectory() as name:
         main(Path(sys.argv[1]), Path(name))

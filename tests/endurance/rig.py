@@ -33,6 +33,14 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
     return True
 
 
+def enter_own_network() -> None:
+    """Starts this program again in a network namespace that ends with it, unless it is in that one."""
+    # exec keeps the process id, so no inherited variable can pass for having been through unshare.
+    if os.environ.get("UNSHARED_PROCESS") != str(os.getpid()):
+        os.environ.update(UNSHARED_PROCESS=str(os.getpid()), PATH=os.environ["PATH"] + ":/usr/sbin")
+        os.execvp("unshare", ["unshare", "--net", "--map-root-user", *sys.orig_argv])
+
+
 class Verdicts:
     def __init__(self) -> None:
         self.failed = 0
@@ -52,6 +60,7 @@ class Arena:
         self.programs = programs
         self.process = process
         self.api_key = api_key
+        self.stranger: str | None = None  # the bad clients' address, where the limits on a source apply
         self.log: list[str] = []
         self.reading = threading.Event()
         self.reading.set()

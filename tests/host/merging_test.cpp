@@ -114,10 +114,11 @@ TEST_F(Merging, OtherOptionsAndMatchesThatWereMadeOnPurposeStayApart) {
     join(
         "keyed",
         {.matchId = host().create({.match = "dots", .key = std::to_string(count)}, server().now())->matchId});
-    const auto rostered = host().create({.match = "dots", .roster = {{"u1"}}}, server().now());
+    const std::string user = "u" + std::to_string(count);
+    const auto rostered = host().create({.match = "dots", .roster = {{user}}}, server().now());
     addClient().connect(
         server()
-            .reserve({.options = {.matchId = rostered->matchId}, .identity = mw::Identity{"u1"}})
+            .reserve({.options = {.matchId = rostered->matchId}, .identity = mw::Identity{user}})
             ->ticket);
   }
   server().run(5s);

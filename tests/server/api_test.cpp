@@ -95,6 +95,27 @@ TEST(JoinLimits, EverySeatThatAPartyHoldsCountsButItsMembersGetIn) {
   EXPECT_TRUE(limits.admit(home, other, Time{}));
 }
 
+TEST(JoinLimits, FortyPlayersBehindOneAddressUseOneCodeInOneInstant) {
+  JoinLimits limits{Config{}};
+  std::vector<JoinRequest> joins(40, {.options = {.code = "RIGHT"}});
+  for (JoinRequest& join : joins) EXPECT_TRUE(limits.admit(*Address::parseHost("192.0.2.1"), join, Time{}));
+}
+
+TEST(JoinLimits, WrongCodesThatAreTriedTogetherAreAllPaidFor) {
+  JoinLimits limits{Config{}};
+  const Address home = *Address::parseHost("192.0.2.1");
+  const Time now{std::chrono::hours{1}};
+  const auto guess = [&](Time when) {
+    JoinRequest join{.options = {.code = "WRONG"}};
+    return limits.admit(home, join, when);
+  };
+  std::vector<JoinLimits::Deposit> guesses;
+  while (guesses.size() < 60) guesses.push_back(*guess(now));
+  for (const auto& each : guesses) limits.settle(each, ApiError{ErrorCode::WrongCode});
+  EXPECT_FALSE(guess(now + std::chrono::seconds{122}));
+  EXPECT_TRUE(guess(now + std::chrono::seconds{123}));
+}
+
 TEST(JoinLimits, AHouseholdThatPlaysAllEveningMeetsNoneOfTheDefaults) {
   JoinLimits limits{Config{}};
   const Address home = *Address::parseHost("192.0.2.1");

@@ -26,8 +26,8 @@ void keepScores(mw::Match& match, Leaderboard& leaderboard) {
     mw::Match& played = player.match();
     const Pilot* pilot = played.world().tryGet<Pilot>(player.entity());
     if (pilot == nullptr) return;
-    Leaderboard::Result result{played.id(), player.info().userId, player.name(), pilot->score};
-    played.startJob([&leaderboard, result = std::move(result)] { leaderboard.add(result); });
+    leaderboard.add({played.id(), player.info().userId, player.name(), pilot->score});
+    played.startJob([&leaderboard] { leaderboard.save(); });
   });
 }
 

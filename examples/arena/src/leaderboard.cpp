@@ -57,9 +57,18 @@ void prepareFile(sqlite3* database) {
   prepare(database, "SELECT match_id, user_id, name, score FROM results");
   // Writing now finds a read-only file before there are scores to lose.
   execute(database, "PRAGMA user_version = " + std::to_string(leaderboardFormat) + "; COMMIT");
-  // Scores are synced in batches. A sync for each would take a full server minutes when it stops, and its
-  // supervisor would kill it first. A power cut can lose the newest; the end of the process cannot.
-  execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+}
+
+void insert(sqlite3* database, const Leaderboard::Result& result) {
+  const Statement statement =
+      prepare(database, "INSERT INTO results (match_id, user_id, name, score) VALUES (?, ?, ?, ?)");
+  int column = 0;
+  for (const std::string* text : {&result.matchId, &result.userId, &result.name}) {
+    sqlite3_bind_text(statement.get(), ++column, text->data(), static_cast<int>(text->size()), SQLITE_STATIC);
+  }
+  sqlite3_bind_int(statement.get(), ++column, result.score);
+  check(database, sqlite3_step(statement.get()));
 }
 
 }  // namespace
@@ -77,20 +86,28 @@ void Leaderboard::open(const std::filesystem::path& file) {
   database_ = database;
 }
 
-void Leaderboard::add(const Result& result) {
-  const std::scoped_lock lock{mutex_};
+void Leaderboard::add(Result result) {
+  const std::scoped_lock lock{unsavedMutex_};
+  unsaved_.push_back(std::move(result));
+}
+
+void Leaderboard::save() {
+  const std::scoped_lock writing{databaseMutex_};
+  std::vector<Result> results;
+  {
+    const std::scoped_lock lock{unsavedMutex_};
+    results.swap(unsaved_);
+  }
+  if (results.empty()) return;
   try {
-    const Statement insert =
-        prepare(database_.get(), "INSERT INTO results (match_id, user_id, name, score) VALUES (?, ?, ?, ?)");
-    int column = 0;
-    for (const std::string* text : {&result.matchId, &result.userId, &result.name}) {
-      sqlite3_bind_text(insert.get(), ++column, text->data(), static_cast<int>(text->size()), SQLITE_STATIC);
-    }
-    sqlite3_bind_int(insert.get(), ++column, result.score);
-    check(database_.get(), sqlite3_step(insert.get()));
+    execute(database_.get(), "BEGIN IMMEDIATE");
+    for (const Result& result : results) insert(database_.get(), result);
+    execute(database_.get(), "COMMIT");
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error{"the score " + std::to_string(result.score) + " of " + result.userId +
-                             " was not saved: " + error.what()};
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);  // which the error may have done
+    std::string message = std::string{error.what()} + ", so these scores were not saved:";
+    for (const Result& result : results) message += ' ' + result.userId + '=' + std::to_string(result.score);
+    throw std::runtime_error{message};
   }
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 struct sqlite3;
 
@@ -23,11 +24,15 @@ class Leaderboard {
   void open(const std::filesystem::path& file);
   [[nodiscard]] bool isOpen() const { return database_ != nullptr; }
 
-  /// Returns once the result is on disk, so call it from a job. Throws with the result in its message.
-  void add(const Result& result);
+  /// Keeps it for the next `save`. It never waits for the disk.
+  void add(Result result);
+  /// Returns once every result added so far is on disk, so call it from a job. They share one sync, or a full
+  /// server would take minutes to stop. Throws with the lost results in its message.
+  void save();
 
  private:
-  std::mutex mutex_;
+  std::mutex unsavedMutex_, databaseMutex_;
+  std::vector<Result> unsaved_;
   std::shared_ptr<sqlite3> database_;
 };
 

@@ -49,6 +49,9 @@ class SourceLimit {
 
   /// Counts one use and returns zero, or else returns how long the source must wait.
   [[nodiscard]] Duration take(const Address& source, Time now);
+  /// The two halves of `take`, for a use that is known only afterwards. `charge` can run up a debt.
+  [[nodiscard]] Duration waitOf(const Address& source, Time now);
+  void charge(const Address& source, Time now);
   /// Returns a use that turned out not to count.
   void giveBack(const Address& source);
 

@@ -22,6 +22,8 @@ namespace matchwood {
 
 struct GameOptions {
   std::uint32_t ticksPerSecond = 60;
+  /// In how many of a server's matches a signed-in user plays at once. One more ends the oldest seat.
+  std::uint32_t seatsPerUser = 1;
 };
 
 /// When the players of a public, unlocked match count as waiting, and so may be moved in with others who
@@ -92,6 +94,7 @@ class Game : public GameTypes {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint32_t ticksPerSecond() const { return options_.ticksPerSecond; }
+  [[nodiscard]] std::uint32_t seatsPerUser() const { return options_.seatsPerUser; }
   [[nodiscard]] const std::vector<MatchType>& matchTypes() const { return matchTypes_; }
   /// Null when there is none of that name.
   [[nodiscard]] const MatchType* matchType(std::string_view name) const;

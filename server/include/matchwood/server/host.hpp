@@ -26,6 +26,19 @@ namespace matchwood {
 /// A turn that has lasted this long is late: the host, and another thread, go on without it.
 inline constexpr transport::Duration turnPatience = std::chrono::milliseconds{2};
 
+/// In bytes.
+struct MemoryUse {
+  std::uint64_t used = 0;
+  std::uint64_t limit = UINT64_MAX;  ///< From which new players and matches are refused.
+};
+
+/// What one address, or one signed-in user, may hold of a host. 0 lifts a limit.
+struct SourceShares {
+  std::size_t seats = 256;
+  std::size_t matches = 128;
+  double share = 0.33;  ///< Of the tick time and the memory that the others leave free.
+};
+
 struct HostOptions {
   std::vector<transport::Address> publicAddresses;  ///< Where clients reach the UDP socket.
   std::size_t maxMatches = 10'000;
@@ -53,13 +66,18 @@ struct HostOptions {
   std::function<std::unique_ptr<Recorder>(const MatchSetup&)> record;
   /// Where limits on joins apply to moves too.
   AdmitMove admitMove;
+  /// Of one job, before it has hung. Zero waits for ever.
+  std::chrono::milliseconds jobTimeout{30'000};
+  SourceShares sources;  ///< For joins that have a `JoinRequest::source`.
+  /// The process's. It is asked ten times a second, and around turns that may have taken much.
+  std::function<MemoryUse()> memory = [] { return MemoryUse{}; };
 };
 
 class Host {
  public:
   /// `sink` takes all that is sent, except in `runTurn`.
   Host(const Game& game, HostOptions options, transport::DatagramSink* sink, transport::Time now);
-  /// Closes every match, and waits for every job. No turn may be under way.
+  /// Closes every match, and waits for every job that does not hang. No turn may be under way.
   ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
@@ -135,7 +153,8 @@ class Host {
   /// Drains, and closes every match now.
   void closeNow();
   [[nodiscard]] bool draining() const;
-  /// Whether it has drained: no match is left but hung ones, players have been told, and every job is done.
+  /// Whether it has drained: no match is left but hung ones, players have been told, and every job is done
+  /// or given up. `stats().jobs` then counts the latter.
   [[nodiscard]] bool finished() const;
 
   /// Runs the waiting jobs on this thread, for a host without job threads.

@@ -22,10 +22,12 @@ struct JoinRequest {
   std::optional<transport::Address> tryFirst;
   /// Fails as `NotFound`, before any authentication, unless a match of that type and options has room.
   bool onlyIfOpen = false;
+  /// Whose share of the host the join counts against, along with its user's. Without one it has no limits.
+  std::optional<transport::Address> source;
 };
 
 /// Asked before a client's own move, with the address of its connection. It refuses the move, or else may set
-/// the request's `mayCreate` and `lease`, and gives what to call with the outcome, if anything.
+/// the request's `mayCreate`, `lease` and `source`, and gives what to call with the outcome, if anything.
 using AdmitMove = std::function<Outcome<Answer<JoinReply>>(
     const transport::Address& peer, JoinRequest& request, std::chrono::steady_clock::time_point now)>;
 

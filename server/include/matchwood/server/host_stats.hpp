@@ -15,7 +15,8 @@ namespace matchwood {
 /// Things that are counted from the start.
 enum class Count : std::uint8_t {
   MatchesCreated,
-  Joins,  ///< Tickets issued.
+  MatchesReclaimed,  ///< Closed because their source held too much of a server that was full.
+  Joins,             ///< Tickets issued.
   Connects,
   Drops,
   Resumes,
@@ -40,6 +41,7 @@ enum class Count : std::uint8_t {
   ValuesNotANumber,
   ValuesTruncated,
   ValuesBadText,
+  JobsHung,
   JobsDone,
   JobsFailed,
 };
@@ -76,6 +78,9 @@ struct HostStats {
   std::size_t spectators = 0;
   std::size_t pendingJoins = 0;
   std::size_t jobs = 0;
+  std::size_t hungJobs = 0;   ///< Past their deadline, and still running.
+  std::size_t stuckJobs = 0;  ///< Those, and the `jobs` that wait behind them.
+  std::uint64_t memoryUsed = 0, memoryLimit = 0;
   double load = 0;  ///< The share of its timestep that a tick fills, over about the last second.
 };
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <source_location>
 
 #include "matchwood/replication/interest.hpp"
 #include "matchwood/server/player.hpp"
@@ -34,7 +35,7 @@ class JoinRefused : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// What came of a job: the text that it returned, or else the message of what it threw.
+/// What came of a job: the text that it returned, or else what it threw or why it was given up.
 struct JobResult {
   bool ok = false;
   std::string text;
@@ -193,12 +194,15 @@ class Match {
 
   /// Runs `work` off the tick, after this match's earlier jobs and even if the match ends, so it must own
   /// all that it uses. It returns a `std::string` or nothing. `done` runs in a later tick, if there is one.
+  /// What a player's leave starts is finished before what the same user's next join starts. The log names a
+  /// job by `where`.
   template <std::invocable Work>
-  void startJob(Work work, Callback<void(const JobResult&)> done = {}) {
+  void startJob(Work work, Callback<void(const JobResult&)> done = {},
+                std::source_location where = std::source_location::current()) {
     if constexpr (std::is_void_v<std::invoke_result_t<Work&>>) {
-      addJob([body = std::move(work)]() mutable { return body(), std::string{}; }, std::move(done));
+      addJob([body = std::move(work)]() mutable { return body(), std::string{}; }, std::move(done), where);
     } else {
-      addJob(std::move(work), std::move(done));
+      addJob(std::move(work), std::move(done), where);
     }
   }
 
@@ -223,7 +227,8 @@ class Match {
   void setHandler(const std::type_info& type, bool request, MessageHandler handler);
   void send(const std::type_info& type, const void* message, std::optional<TeamId> team,
             std::optional<Entity> about);
-  void addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done);
+  void addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+              std::source_location where);
 
   hosting::Simulation* simulation_;
 };

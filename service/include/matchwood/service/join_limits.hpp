@@ -8,18 +8,19 @@ namespace matchwood::serving {
 /// Safe from any thread. It must outlive the host, which keeps its leases.
 class JoinLimits {
  public:
-  /// What a join was charged in advance, in case it turned out to be a wrong guess or a new match.
+  /// What is left to settle once it is known whether a join was a wrong guess, or made a new match.
   struct Deposit {
     Address source;
     bool forCode = false;
     bool forCreation = false;
+    Time asked;
   };
 
   explicit JoinLimits(const ServiceConfig& config);
 
-  /// Refuses the join, or else sets its `lease` and `mayCreate`.
+  /// Refuses the join, or else sets its `source`, `lease` and `mayCreate`.
   Outcome<Deposit> admit(const Address& source, JoinRequest& request, Time now);
-  /// Returns whatever the join did not use.
+  /// Charges a wrong code, and returns a creation that the join did not use.
   void settle(const Deposit& deposit, const Outcome<JoinReply>& outcome);
   /// Both steps for a move on a connection from `peer`: see `AdmitMove`.
   Outcome<Answer<JoinReply>> admitMove(const Address& peer, JoinRequest& request, Time now);

@@ -26,7 +26,7 @@ struct ServiceConfig {
   int sourceLookups = 600;
   int sourceCreates = 60;
   int sourceWrongCodes = 20;
-  int sourceTickets = 32;
+  int sourceTickets = 64;
   int sourceConnections = HttpOptions{}.maxConnectionsPerSource;
 
   Duration authTimeout = HostOptions{}.authenticationTimeout;
