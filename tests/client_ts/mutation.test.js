@@ -13,7 +13,7 @@ import { damaged, seeded } from "./random.js";
 import { record } from "./streams.js";
 
 const rounds = Number(process.env.ROUNDS ?? 40);
-const { schemaBytes, schema, lines } = record(2);
+const { schemaBytes, schema, lines } = record(6);
 const snapshots = lines.filter((line) => line.peer === 1 && line.body).slice(0, 12);
 const bodyInput = schema.inputs.findIndex(({ name }) => name === "body");
 const none = new Uint8Array();
