@@ -230,7 +230,7 @@ test("applies the limits on a source to each player, and not to itself", async (
     await statuses(3, { ...arena, credentials: "impostor", private: true }, from(2)),
     [401, 401, 429],
   );
-  assert.deepEqual(await statuses(3, { ...arena, party_size: 16 }, from(3)), [200, 200, 429]);
+  assert.deepEqual(await statuses(3, { match: "frontier", party_size: 32 }, from(3)), [200, 200, 429]);
   assert.match(
     (await gateway.join(arena, { ...from(3), "Matchwood-Source": "192.0.2.9" })).message,
     /created|unused/,
