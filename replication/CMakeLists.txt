@@ -2,10 +2,15 @@
 matchwood_module(replica PREFETCHED
   src/pages/page_coding.cpp
   src/pages/page_frame.cpp
+  src/pages/pieces.cpp
   src/pages/rotation_forecast.cpp
+  src/replica/item_watchers.cpp
+  src/replica/received_streams.cpp
   src/replica/replica.cpp
   src/replica/replica_entities.cpp)
 target_link_libraries(matchwood_replica PUBLIC matchwood::protocol)
+# For the type `Entity` alone, which a struct that both ends share can hold.
+target_include_directories(matchwood_replica PUBLIC $<BUILD_INTERFACE:${matchwood_SOURCE_DIR}/ecs/include>)
 
 if(NOT server IN_LIST matchwood_built)
   return()
@@ -14,16 +19,21 @@ matchwood_module(replication PREFETCHED
   src/game_types.cpp
   src/replicator/capture.cpp
   src/replicator/capture_trim.cpp
+  src/replicator/captured_values.cpp
+  src/replicator/fitting.cpp
   src/replicator/interest_grid.cpp
+  src/replicator/kinds.cpp
   src/replicator/memory_list.cpp
   src/replicator/named_entities.cpp
   src/replicator/named_sight.cpp
   src/replicator/net_ids.cpp
+  src/replicator/page_builder.cpp
   src/replicator/page_cache.cpp
   src/replicator/page_set.cpp
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp
   src/replicator/snapshot_writer.cpp
+  src/replicator/value_streams.cpp
   src/replicator/views.cpp
   src/saving/columns.cpp
   src/saving/load.cpp

@@ -6,7 +6,6 @@
 #include "matchwood/protocol/codec.hpp"
 #include "matchwood/protocol/field.hpp"
 #include "matchwood/protocol/native.hpp"
-#include "matchwood/protocol/packing.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
@@ -93,17 +92,92 @@ void describeQuaternion(FieldInfo& field, const Member& member, FieldOptions& op
   }
 }
 
+/// An item's own options, and those of its collection where it has none.
+FieldOptions inherited(FieldOptions own, FieldOptions outer) {
+  const auto inherit = [&](auto option) {
+    if (!(own.*option)) own.*option = outer.*option;
+  };
+  inherit(&FieldOptions::range);
+  inherit(&FieldOptions::step);
+  inherit(&FieldOptions::angleSteps);
+  inherit(&FieldOptions::maxBytes);
+  inherit(&FieldOptions::maxItems);
+  if (own.labels.empty()) own.labels = std::move(outer.labels);
+  return own;
+}
+
+bool isListOfBytes(const Member& member) {
+  return member.native == Native::List && isInteger(member.children.front().native) &&
+         member.children.front().size == 1;
+}
+
+bool isCollection(const Member& member) {
+  return member.native == Native::List || member.native == Native::Set || member.native == Native::Map ||
+         member.native == Native::Grid;
+}
+
+/// Whether a member, or anything inside its containers, passes a test.
+bool holds(const Member& member, bool (*passes)(const Member&)) {
+  const Member* item = field_detail::itemIn(member);
+  return passes(member) || (item && holds(*item, passes));
+}
+
+bool takesMaxBytes(const Member& member) { return member.native == Native::String || isListOfBytes(member); }
+
+FieldInfo describeEntry(const Member& entry, FieldOptions options, const std::string& path) {
+  const Member& key = entry.children.front();
+  const Member& value = entry.children.back();
+  // A limit on text is the one option that also reaches a key.
+  FieldOptions ofKey;
+  if (key.native == Native::String && !key.options.maxBytes)
+    ofKey.maxBytes = holds(value, takesMaxBytes) ? options.maxBytes : take(options.maxBytes);
+  return {.children = {describeMember(key, inherited(key.options, ofKey), path + ".key"),
+                       describeMember(value, inherited(value.options, std::move(options)), path + ".value")}};
+}
+
 void describeItems(FieldInfo& field, const Member& member, FieldOptions& options) {
   const Member& item = member.children.front();
-  if (member.native == Native::Array) {
-    field.kind = FieldKind::Array;
-    field.count = static_cast<std::uint32_t>(member.arrayLength);
-  } else {
-    if (!options.maxItems) reject(field.path, "is a list, so it needs maxItems()");
-    field.kind = FieldKind::List;
-    field.count = *(item.native == Native::List ? options.maxItems : take(options.maxItems));
+  if (isListOfBytes(member) && options.maxBytes) {
+    field.kind = FieldKind::Blob;
+    field.count = *take(options.maxBytes);
+    options.maxItems.reset();  // of a collection around it
+    return;
   }
-  field.children.push_back(describeMember(item, take(options), field.path + "[]"));
+  field.kind = member.native == Native::Array      ? FieldKind::Array
+               : member.native == Native::Optional ? FieldKind::Optional
+               : member.native == Native::Set      ? FieldKind::Set
+               : member.native == Native::Map      ? FieldKind::Map
+                                                   : FieldKind::List;
+  field.count = member.native == Native::Array ? static_cast<std::uint32_t>(member.arrayLength) : 1;
+  if (isCollection(member)) {
+    if (!options.maxItems)
+      reject(field.path, "is " + std::string{kindName(field.kind)} + ", so it needs maxItems()");
+    field.count =
+        *(holds(*field_detail::itemIn(member), isCollection) ? options.maxItems : take(options.maxItems));
+  }
+  field.children.push_back(
+      field.kind == FieldKind::Map
+          ? describeEntry(item, take(options), field.path + "[]")
+          : describeMember(item, inherited(item.options, take(options)), field.path + "[]"));
+}
+
+void describeGrid(FieldInfo& field, const Member& member, FieldOptions& options) {
+  if (!options.maxItems) reject(field.path, "is a grid, so it needs maxItems()");
+  for (const Member& child : member.children) {
+    const bool isCells = child.native == Native::List;
+    field.children.push_back(
+        describeMember(child, isCells ? take(options) : FieldOptions{}, field.path + "." + child.name));
+    field.children.back().positional = isCells;
+  }
+}
+
+void describeAlternatives(FieldInfo& field, const Member& member) {
+  field.kind = FieldKind::Variant;
+  for (const Member& child : member.children) {
+    if (child.native == Native::Struct && child.children.empty() && !child.isEmpty)
+      reject(field.path + "." + child.name, "is a struct: list its fields with of(), inside oneOf()");
+  }
+  describeMembers(field, member);
 }
 
 FieldInfo describeMember(const Member& member, FieldOptions options, const std::string& path) {
@@ -136,7 +210,16 @@ FieldInfo describeMember(const Member& member, FieldOptions options, const std::
       break;
     case Native::Array:
     case Native::List:
+    case Native::Optional:
+    case Native::Set:
+    case Native::Map:
       describeItems(field, member, options);
+      break;
+    case Native::Grid:
+      describeGrid(field, member, options);
+      break;
+    case Native::Variant:
+      describeAlternatives(field, member);
       break;
     case Native::Struct:
       describeMembers(field, member);
@@ -150,15 +233,18 @@ FieldInfo describeMember(const Member& member, FieldOptions options, const std::
 
 /// An item that is added to a list later has no first value to keep.
 void rejectOnceInItems(const FieldInfo& field, bool inItem) {
-  if (field.once && inItem) reject(field.path, "is inside a list: put once() on the list itself");
+  if (field.once && inItem) reject(field.path, "is inside a list or another container: put once() on that");
   for (const FieldInfo& child : field.children)
-    rejectOnceInItems(child, inItem || field.kind == FieldKind::List);
+    rejectOnceInItems(child, inItem || field.kind == FieldKind::Variant ||
+                                 (field.hasItems() && field.kind != FieldKind::Array));
 }
 
 void dropQuantization(Member& member) {
-  const Member* leaf = &member;
-  while (!leaf->children.empty() && leaf->native != Native::Struct) leaf = &leaf->children.front();
-  if (isFloat(leaf->native)) {
+  const auto isReal = [](const Member& each) {
+    const bool hasAxes = each.native == Native::Vector || each.native == Native::Quaternion;
+    return isFloat(hasAxes ? each.children.front().native : each.native);
+  };
+  if (holds(member, isReal)) {
     member.options.range.reset();
     member.options.step.reset();
     member.options.angleSteps.reset();
@@ -167,13 +253,6 @@ void dropQuantization(Member& member) {
 }
 
 }  // namespace
-
-void field_detail::refuseMissingFields(const std::string& name) {
-  throw std::invalid_argument(
-      '"' + name +
-      "\" has members and no fields, so its values would be lost. List its fields, or "
-      "give mw::asTag in their place if only its presence matters");
-}
 
 Declaration atFullPrecision(Declaration declaration) {
   dropQuantization(declaration.root);
@@ -187,15 +266,12 @@ FieldOptions::Range integerRange(Native native) {
   });
 }
 
-TypeInfo describe(const Declaration& declaration) {
+TypeInfo describe(const Declaration& declaration, Layout layout) {
   TypeInfo type{.root = describeMember(declaration.root, {}, declaration.name())};
-  layOut(type.root);
+  layOut(type.root, layout);
   rejectOnceInItems(type.root, false);
-  if (!declaration.example) return type;
-  std::vector<Word> words(type.words());
-  Codec{declaration, type}.toWordsInUse(declaration.example.get(), words.data());
-  gatherInUse(type.root, words.data(), type.defaultsInUse);
-  while (!type.defaultsInUse.empty() && type.defaultsInUse.back() == 0) type.defaultsInUse.pop_back();
+  type.defaults = Quantized::blank(type.root);
+  if (declaration.example) Codec{declaration, type}.toWords(declaration.example.get(), type.defaults.at());
   return type;
 }
 

@@ -25,7 +25,7 @@ void collectDiscrete(const FieldInfo& field, std::uint32_t at, std::vector<Discr
       return;
     case FieldKind::Array:
       for (std::size_t item = 0; item < field.count; ++item) {
-        collectDiscrete(field.children.front(), at + quantize::itemOffset(field, item), into);
+        collectDiscrete(field.children.front(), at + item * field.children.front().words, into);
       }
       return;
     case FieldKind::Bool:

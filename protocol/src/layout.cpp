@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "matchwood/protocol/bits.hpp"
-#include "matchwood/protocol/schema.hpp"
+#include "matchwood/protocol/keys.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
@@ -12,21 +12,50 @@ namespace {
 
 using quantize::reject;
 
-constexpr std::uint64_t maxTypeWords = 1 << 18;
-constexpr int maxFieldDepth = 8;
+constexpr std::uint64_t maxWordsInPlace = 1 << 18;
+constexpr std::uint64_t maxWordsInAll = 1 << 24;
+/// What a box counts as towards that.
+constexpr std::uint64_t wordsForBox = 4;
+/// A longer string, blob or array has a box.
+constexpr std::uint32_t mostBytesInPlace = 64;
+constexpr std::uint64_t mostArrayWordsInPlace = 32;
+constexpr int maxFieldDepth = 16;
 constexpr std::size_t maxNameBytes = 64;
 constexpr double mostSteps = 0xffffffff;
 constexpr double exactInDouble = 0x1p53;
 
-void setSize(FieldInfo& field, std::uint64_t words, std::uint64_t bits) {
-  if (words > maxTypeWords) reject(field.path, "could hold more than 1 MB: lower its limits");
-  field.words = static_cast<std::uint32_t>(words);
-  field.maxBits = bits;
+struct Size {
+  std::uint64_t words = 0, bits = 0, boxes = 0, wordsInBoxes = 0;
+};
+
+Size sizeOf(const FieldInfo& field) {
+  return {field.words, field.maxBits, field.boxes, field.maxWords - field.words};
+}
+
+void setSize(FieldInfo& field, Size size) {
+  if (size.bits > 8 * maxValueBytes)
+    reject(field.path, "could take " + std::to_string(size.bits / 8) +
+                           " bytes, and a value takes at most 1 MiB: lower its limits");
+  if (size.words + size.boxes > maxWordsInPlace || size.words + size.wordsInBoxes > maxWordsInAll)
+    reject(field.path, "could hold too many numbers: lower its limits");
+  field.words = static_cast<std::uint32_t>(size.words);
+  field.boxes = static_cast<std::uint32_t>(size.boxes);
+  field.maxBits = size.bits;
+  field.maxWords = size.words + size.wordsInBoxes;
+}
+
+/// `content` is what its items or bytes take.
+void setSequenceSize(FieldInfo& field, Size content) {
+  field.maxWord = field.count;
+  const std::uint64_t bits = quantize::lengthBits(field) + content.bits;
+  if (field.isBoxed) return setSize(field, {0, bits, 1, wordsForBox + content.words + content.wordsInBoxes});
+  setSize(field, {content.words + (field.kind == FieldKind::Array ? 0 : 1), bits, content.boxes,
+                  content.wordsInBoxes});
 }
 
 void setOneWord(FieldInfo& field, Word maxWord) {
   field.maxWord = maxWord;
-  setSize(field, 1, bitsFor(maxWord));
+  setSize(field, {1, bitsFor(maxWord)});
 }
 
 /// Steps count from zero, so that zero is exact, and reach to or past both ends.
@@ -47,7 +76,18 @@ void setGrid(FieldInfo& field, double min, double max, double step) {
   setOneWord(field, static_cast<Word>(steps));
 }
 
-void layOutField(FieldInfo& field, int depth);
+/// Where a field is.
+struct Nesting {
+  Layout layout;
+  int depth = 0;
+  bool isAlternative = false;
+
+  [[nodiscard]] Nesting inner(const FieldInfo& parent) const {
+    return {layout, depth + 1, parent.kind == FieldKind::Variant};
+  }
+};
+
+void layOutField(FieldInfo& field, Nesting nesting);
 
 void checkName(const std::string& name, const std::string& place) {
   if (name.empty() || name.size() > maxNameBytes || !quantize::isUtf8(name)) {
@@ -55,50 +95,82 @@ void checkName(const std::string& name, const std::string& place) {
   }
 }
 
-void layOutMembers(FieldInfo& field, int depth) {
+/// A variant's alternatives lie side by side, after the word that says which it holds.
+void layOutMembers(FieldInfo& field, Nesting nesting) {
+  const bool isVariant = field.kind == FieldKind::Variant;
+  if (isVariant && field.children.size() < 2) reject(field.path, "needs at least two alternatives");
+  field.maxWord = isVariant ? static_cast<Word>(field.children.size() - 1) : 0;
   std::set<std::string_view> names;
-  std::uint64_t bits = 0;
-  setSize(field, 0, 0);
+  Size size{isVariant ? 1U : 0U, bitsFor(field.maxWord)};
+  setSize(field, size);
   for (FieldInfo& child : field.children) {
     checkName(child.name, "a field of \"" + field.path + "\"");
     child.path = field.path + "." + child.name;
     if (!names.insert(child.name).second) reject(child.path, "is declared twice");
     child.offset = field.words;
-    layOutField(child, depth + 1);
-    bits += child.maxBits;
-    setSize(field, std::uint64_t{field.words} + child.words, bits);
+    child.firstBox = field.boxes;
+    layOutField(child, nesting.inner(field));
+    size.words += child.words;
+    size.boxes += child.boxes;
+    size.bits =
+        isVariant ? std::max(size.bits, bitsFor(field.maxWord) + child.maxBits) : size.bits + child.maxBits;
+    size.wordsInBoxes += sizeOf(child).wordsInBoxes;
+    setSize(field, size);
   }
 }
 
-void layOutItems(FieldInfo& field, int depth) {
-  if (field.count == 0 || field.children.size() != 1) reject(field.path, "needs room for at least one item");
-  FieldInfo& item = field.children.front();
-  item.path = field.path + "[]";
-  layOutField(item, depth + 1);
-  const bool hasLength = field.kind == FieldKind::List;
-  field.maxWord = field.count;
-  setSize(field, (hasLength ? 1 : 0) + std::uint64_t{field.count} * item.words,
-          (hasLength ? bitsFor(field.count) : 0) + field.count * item.maxBits);
+void checkKey(const FieldInfo& key) {
+  const bool hasOrder = key.isScalar() ? !key.isFloat() && key.kind != FieldKind::Quaternion
+                                       : key.hasBytes() || key.kind == FieldKind::Array ||
+                                             key.kind == FieldKind::Vector || key.kind == FieldKind::Struct;
+  if (!hasOrder)
+    reject(key.path,
+           "is " + std::string{kindName(key.kind)} + ", and a key is made of integers, text or entities");
+  for (const FieldInfo& child : key.children) checkKey(child);
 }
 
-void layOutQuaternion(FieldInfo& field, int depth) {
+void layOutItems(FieldInfo& field, Nesting nesting) {
+  if (field.count == 0 || field.children.size() != 1) reject(field.path, "needs room for at least one item");
+  if (field.kind == FieldKind::Optional && field.count != 1)
+    reject(field.path, "is optional, so it has room for one item");
+  FieldInfo& item = field.children.front();
+  item.path = field.path + "[]";
+  layOutField(item, nesting.inner(field));
+  if (field.kind == FieldKind::Map && (item.kind != FieldKind::Struct || item.children.size() != 2 ||
+                                       item.children[0].name != "key" || item.children[1].name != "value")) {
+    reject(field.path, "is a map, so its items need a key and a value");
+  }
+  if (field.hasKeys()) checkKey(keyOf(field));
+
+  const std::uint64_t count = field.count;
+  const Size content{count * item.words, count * item.maxBits, count * item.boxes,
+                     count * sizeOf(item).wordsInBoxes};
+  const bool isSmall =
+      field.kind == FieldKind::Optional ||
+      (field.kind == FieldKind::Array && content.words + content.boxes <= mostArrayWordsInPlace);
+  field.isBoxed = nesting.layout == Layout::Boxed && !isSmall;
+  setSequenceSize(field, content);
+  const bool needsZeros = field.isBoxed && field.kind == FieldKind::Array;
+  field.zeros =
+      needsZeros ? std::make_shared<ItemBox>(ItemBox{Quantized::blank(item, count), field.count}) : nullptr;
+}
+
+void layOutQuaternion(FieldInfo& field, Nesting nesting) {
   const auto isFloat = [](const FieldInfo& child) { return child.kind == FieldKind::Float32; };
   // Its axes are a level, with or without a step, since clients blend it as four floats.
-  if (depth == maxFieldDepth) reject(field.path, "is nested more than 8 deep");
+  if (nesting.depth == maxFieldDepth) reject(field.path, "is nested more than 16 deep");
   if (field.step != 0) {
     setGrid(field, -quantize::quaternionLimit, quantize::quaternionLimit, field.step);
-    setSize(field, 4, 2 + 3 * field.maxBits);
+    setSize(field, {4, 2 + 3 * field.maxBits});
     field.children.clear();
   } else if (field.children.size() == 4 && std::ranges::all_of(field.children, isFloat)) {
-    layOutMembers(field, depth);
+    layOutMembers(field, nesting);
   } else {
     reject(field.path, "needs a step, or four floats");
   }
 }
 
-void layOutField(FieldInfo& field, int depth) {
-  if (depth > maxFieldDepth) reject(field.path, "is nested more than 8 deep");
-  if (field.kind < FieldKind::Vector && !field.children.empty()) reject(field.path, "cannot have fields");
+void layOutKind(FieldInfo& field, Nesting nesting) {
   switch (field.kind) {
     case FieldKind::Bool:
       return setOneWord(field, 1);
@@ -123,23 +195,38 @@ void layOutField(FieldInfo& field, int depth) {
     case FieldKind::UInt64:
     case FieldKind::Float64:
       field.maxWord = ~Word{0};
-      return setSize(field, 2, 64);
+      return setSize(field, {2, 64});
     case FieldKind::String:
+    case FieldKind::Blob:
       if (field.count == 0) reject(field.path, "needs room for at least one byte");
-      field.maxWord = field.count;
-      return setSize(field, 1 + (std::uint64_t{field.count} + 3) / 4,
-                     bitsFor(field.count) + 8 * std::uint64_t{field.count});
+      field.isBoxed = nesting.layout == Layout::Boxed && field.count > mostBytesInPlace;
+      return setSequenceSize(field, {(std::uint64_t{field.count} + 3) / 4, 8 * std::uint64_t{field.count}});
     case FieldKind::Quaternion:
-      return layOutQuaternion(field, depth);
+      return layOutQuaternion(field, nesting);
     case FieldKind::Array:
     case FieldKind::List:
-      return layOutItems(field, depth);
+    case FieldKind::Optional:
+    case FieldKind::Set:
+    case FieldKind::Map:
+      return layOutItems(field, nesting);
     case FieldKind::Vector:
     case FieldKind::Struct:
-      if (depth > 0 && field.children.empty()) reject(field.path, "is a struct: list its fields with of()");
-      return layOutMembers(field, depth);
+    case FieldKind::Variant:
+      if (nesting.depth > 0 && !nesting.isAlternative && field.children.empty())
+        reject(field.path, "is a struct: list its fields with of()");
+      return layOutMembers(field, nesting);
   }
   reject(field.path, "is of a kind that this version does not know");
+}
+
+void layOutField(FieldInfo& field, Nesting nesting) {
+  if (nesting.depth > maxFieldDepth) reject(field.path, "is nested more than 16 deep");
+  if ((field.kind < FieldKind::Vector || field.hasBytes()) && !field.children.empty())
+    reject(field.path, "cannot have fields");
+  field.isBoxed = false;
+  layOutKind(field, nesting);
+  field.hasReferences =
+      field.kind == FieldKind::Entity || std::ranges::any_of(field.children, &FieldInfo::hasReferences);
 }
 
 }  // namespace
@@ -149,36 +236,28 @@ const FieldInfo* FieldInfo::find(std::string_view childName) const {
   return found == children.end() ? nullptr : &*found;
 }
 
-void layOut(FieldInfo& root) {
+void layOut(FieldInfo& root, Layout layout) {
   checkName(root.name, "a declared type");
   root.path = root.name;
   if (root.kind != FieldKind::Struct) reject(root.path, "is not a struct");
-  layOutField(root, 0);
+  layOutField(root, {layout});
 }
 
-void checkComponents(std::span<const ComponentInfo> components) {
-  if (components.size() > maxComponentTypes) {
-    reject(components.back().name(), "is one too many: a game replicates at most 128 types");
-  }
-  std::set<std::string_view> names;
-  std::array<std::size_t, 2> totals{};  // entities, and the match
-  for (const ComponentInfo& component : components) {
-    if (!names.insert(component.name()).second) reject(component.name(), "is declared twice");
-    // One byte covers the component's header in a page.
-    const std::size_t total = totals[component.matchWide ? 1 : 0] += component.maxPackedBytes() + 1;
-    if (total > maxEntityBytes) {
-      reject(component.name(), "takes " +
-                                   std::string{component.matchWide ? "the match's state" : "an entity"} +
-                                   " to " + std::to_string(total) + " bytes, over the limit of " +
-                                   std::to_string(maxEntityBytes) + ": send large data in messages");
-    }
+void checkComponent(const ComponentInfo& component, std::size_t position) {
+  if (position >= maxComponentTypes)
+    reject(component.name(), "is one too many: a game replicates at most 4,096 types");
+  if (component.exactOf && component.maxPackedBytes() > maxPredictedBytes) {
+    reject(component.name(), "can take " + std::to_string(component.maxPackedBytes()) +
+                                 " bytes, and a predicted component takes at most " +
+                                 std::to_string(maxPredictedBytes));
   }
 }
 
 std::string_view kindName(FieldKind kind) {
-  constexpr std::array<std::string_view, 15> names{
-      "a boolean", "an integer", "an integer", "an integer",   "a float",  "a float", "a float", "an angle",
-      "an entity", "a string",   "a vector",   "a quaternion", "an array", "a list",  "a struct"};
+  constexpr std::array<std::string_view, 20> names{
+      "a boolean", "an integer", "an integer",  "an integer", "a float",      "a float",  "a float",
+      "an angle",  "an entity",  "a string",    "a vector",   "a quaternion", "an array", "a list",
+      "a struct",  "a blob",     "an optional", "a variant",  "a set",        "a map"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -1,7 +1,6 @@
 #include "matchwood/protocol/messages.hpp"
 
 #include "matchwood/protocol/packing.hpp"
-#include "quantize.hpp"
 
 namespace matchwood {
 namespace {
@@ -26,12 +25,10 @@ BitWriter beginMessage(const MessageHeader& header, std::size_t payloadBytes,
 
 }  // namespace
 
-std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo& type, const Word* words,
+std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo& type, ValueAt value,
                                      std::vector<std::uint8_t>& buffer) {
-  const bool isSmall = type.maxPackedBytes() <= maxUnreliableMessageBytes;
-  const std::size_t bytes = isSmall ? type.maxPackedBytes() : (packedBits(type.root, words) + 7) / 8;
-  BitWriter out = beginMessage(header, bytes, buffer);
-  pack(type.root, words, out);
+  BitWriter out = beginMessage(header, (packedBits(type.root, value) + 7) / 8, buffer);
+  pack(type.root, value, out);
   return std::span{buffer}.first(out.finish().size());
 }
 
@@ -62,22 +59,6 @@ std::optional<GameMessage> readMessage(std::span<const std::uint8_t> bytes) {
     return std::nullopt;
   }
   return GameMessage{header, bytes.last(in.bitsLeft() / 8)};
-}
-
-bool hasReferences(const FieldInfo& field) {
-  return field.kind == FieldKind::Entity || std::ranges::any_of(field.children, hasReferences);
-}
-
-void mapReferences(const FieldInfo& field, Word* words, const std::function<NetId(NetId)>& map) {
-  if (field.kind == FieldKind::Entity) {
-    if (words[0] != 0) words[0] = static_cast<Word>(map(NetId{words[0]}));
-  } else if (field.kind == FieldKind::Struct) {
-    for (const FieldInfo& child : field.children) mapReferences(child, words + child.offset, map);
-  } else if ((field.kind == FieldKind::Array || field.kind == FieldKind::List) && hasReferences(field)) {
-    for (std::size_t item = 0; item < quantize::itemCount(field, words); ++item) {
-      mapReferences(field.children.front(), words + quantize::itemOffset(field, item), map);
-    }
-  }
 }
 
 bool UnreliableQueue::push(std::span<const std::uint8_t> message) {

@@ -1,135 +1,119 @@
 #include "matchwood/protocol/packing.hpp"
 
+#include "matchwood/protocol/keys.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
 namespace {
 
-/// Calls `visit(word, bits, max)` for each word in use, in order, until it returns false. A length is visited
-/// before it is read, so `visit` may be what writes it.
-template <class Words, class Visit>
-bool visitWords(const FieldInfo& field, Words* words, Visit& visit) {
-  const auto visitBounded = [&](std::size_t index) {
-    return visit(words[index], bitsFor(field.maxWord), field.maxWord);
-  };
-  switch (field.kind) {
-    case FieldKind::String:
-      if (!visitBounded(0)) return false;
-      for (std::size_t byte = 0; byte < words[0]; byte += 4) {
-        const auto bits = static_cast<unsigned>(8 * std::min<std::size_t>(4, words[0] - byte));
-        if (!visit(words[1 + byte / 4], bits, static_cast<Word>(lowBits(bits)))) return false;
-      }
-      return true;
-    case FieldKind::List:
-      if (!visitBounded(0)) return false;
-      [[fallthrough]];
-    case FieldKind::Array:
-      for (std::size_t item = 0; item < quantize::itemCount(field, words); ++item) {
-        if (!visitWords(field.children.front(), words + quantize::itemOffset(field, item), visit))
-          return false;
-      }
-      return true;
-    case FieldKind::Quaternion:
-      if (field.step != 0)
-        return visit(words[0], 2, 3) && visitBounded(1) && visitBounded(2) && visitBounded(3);
-      [[fallthrough]];
-    case FieldKind::Vector:
-    case FieldKind::Struct:
-      return std::ranges::all_of(field.children, [&](const FieldInfo& child) {
-        return visitWords(child, words + child.offset, visit);
-      });
-    default:
-      return visitBounded(0) && (field.words == 1 || visitBounded(1));
-  }
+using quantize::lengthBits;
+using quantize::maxOfWord;
+
+bool unpackBytes(const FieldInfo& field, BitReader& in, MutableAt value) {
+  const Word size = in.read(lengthBits(field));
+  if (size > field.count || size > in.bitsLeft() / 8) return false;
+  thread_local std::vector<std::uint8_t> bytes;
+  bytes.resize(size);
+  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(in.read(8));
+  setBytes(field, value, bytes);
+  return quantize::hasValidBytes(field, value);
 }
 
-/// For words within their bounds: whether floats are finite and text is UTF-8.
-bool isWellFormed(const FieldInfo& field, const Word* words) {
-  switch (field.kind) {
-    case FieldKind::Float32:
-    case FieldKind::Float64:
-      return std::isfinite(quantize::getNumber(field, words));
-    case FieldKind::String:
-      return quantize::isUtf8(quantize::getText(words));
-    case FieldKind::Array:
-    case FieldKind::List:
-      for (std::size_t item = 0; item < quantize::itemCount(field, words); ++item) {
-        if (!isWellFormed(field.children.front(), words + quantize::itemOffset(field, item))) return false;
-      }
-      return true;
-    default:
-      return std::ranges::all_of(
-          field.children, [&](const FieldInfo& child) { return isWellFormed(child, words + child.offset); });
+bool unpackField(const FieldInfo& field, BitReader& in, MutableAt value) {
+  if (field.isScalar()) {
+    for (std::uint32_t word = 0; word < field.words; ++word)
+      value.words[word] = in.read(bitsFor(maxOfWord(field, word)));
+    return quantize::isValidScalar(field, value.words) && !in.failed();
+  }
+  if (field.hasBytes()) return unpackBytes(field, in, value);
+  if (field.hasItems()) {
+    const FieldInfo& item = field.children.front();
+    const Word count = field.kind == FieldKind::Array ? field.count : in.read(lengthBits(field));
+    // An item takes at least a bit.
+    if (count > field.count || count > in.bitsLeft()) return false;
+    const MutableAt first = resizeItems(field, value, count);
+    for (std::size_t index = 0; index < count; ++index) {
+      if (!unpackField(item, in, first.item(item, index))) return false;
+    }
+    if (field.hasKeys()) sortKeys(field, value);
+    return true;
+  }
+  if (field.kind == FieldKind::Variant) {
+    const Word index = in.read(lengthBits(field));
+    return index <= field.maxWord &&
+           unpackField(field.children[index], in, chooseAlternative(field, value, index));
+  }
+  return std::ranges::all_of(
+      field.children, [&](const FieldInfo& child) { return unpackField(child, in, value.member(child)); });
+}
+
+void listWidths(const FieldInfo& field, std::vector<std::uint8_t>& widths) {
+  const auto add = [&](std::size_t bits) { widths.push_back(static_cast<std::uint8_t>(bits)); };
+  if (field.isBoxed) return;
+  if (field.isScalar()) {
+    for (std::uint32_t word = 0; word < field.words; ++word) add(bitsFor(maxOfWord(field, word)));
+    return;
+  }
+  if (lengthBits(field) != 0) add(lengthBits(field));
+  for (std::size_t byte = 0; field.hasBytes() && byte < field.count; byte += 4)
+    add(8 * std::min<std::size_t>(4, field.count - byte));
+  for (std::size_t round = 0; round < (field.hasItems() ? field.count : 1); ++round) {
+    for (const FieldInfo& child : field.children) listWidths(child, widths);
   }
 }
 
 }  // namespace
 
-void pack(const FieldInfo& field, const Word* words, BitWriter& out) {
-  auto write = [&](Word word, unsigned bits, Word /*max*/) {
-    out.write(word, bits);
+void pack(const FieldInfo& field, ValueAt value, BitWriter& out) {
+  if (field.isScalar()) {
+    for (std::uint32_t word = 0; word < field.words; ++word)
+      out.write(value.words[word], bitsFor(maxOfWord(field, word)));
+  } else if (field.hasBytes()) {
+    const std::span<const std::uint8_t> bytes = bytesOf(field, value);
+    out.write(static_cast<Word>(bytes.size()), lengthBits(field));
+    for (const std::uint8_t byte : bytes) out.write(byte, 8);
+  } else if (field.hasItems()) {
+    const Items items = itemsOf(field, value);
+    if (field.kind != FieldKind::Array) out.write(static_cast<Word>(items.count), lengthBits(field));
+    for (std::size_t index = 0; index < items.count; ++index) pack(*items.item, items[index], out);
+  } else if (field.kind == FieldKind::Variant) {
+    const FieldInfo& held = alternativeOf(field, value);
+    out.write(value.words[0], lengthBits(field));
+    pack(held, value.member(held), out);
+  } else {
+    for (const FieldInfo& child : field.children) pack(child, value.member(child), out);
+  }
+}
+
+std::size_t packedBits(const FieldInfo& field, ValueAt value) {
+  return quantize::sizeInBits(field, value, 0);
+}
+
+bool unpack(const FieldInfo& field, BitReader& in, MutableAt value) {
+  clearValue(field, value);
+  return unpackField(field, in, value) && !in.failed();
+}
+
+bool isValid(const FieldInfo& field, ValueAt value) {
+  if (field.isScalar()) return quantize::isValidScalar(field, value.words);
+  if (!field.isBoxed && lengthBits(field) != 0 && value.words[0] > field.maxWord) return false;
+  if (field.hasBytes()) return quantize::hasValidBytes(field, value);
+  if (field.hasItems()) {
+    const Items items = itemsOf(field, value);
+    for (std::size_t index = 0; index < items.count; ++index) {
+      if (!isValid(*items.item, items[index])) return false;
+    }
     return true;
-  };
-  visitWords(field, words, write);
-}
-
-bool unpack(const FieldInfo& field, BitReader& in, Word* words) {
-  std::fill_n(words, field.words, 0);
-  return unpackInUse(field, in, words);
-}
-
-bool unpackInUse(const FieldInfo& field, BitReader& in, Word* words) {
-  auto read = [&](Word& word, unsigned bits, Word max) {
-    word = in.read(bits);
-    return word <= max && !in.failed();
-  };
-  return visitWords(field, words, read) && isWellFormed(field, words);
-}
-
-std::size_t packedBits(const FieldInfo& field, const Word* words) {
-  std::size_t total = 0;
-  auto count = [&](Word /*word*/, unsigned bits, Word /*max*/) {
-    total += bits;
-    return true;
-  };
-  visitWords(field, words, count);
-  return total;
-}
-
-void gatherInUse(const FieldInfo& field, const Word* words, std::vector<Word>& gathered) {
-  auto append = [&](Word word, unsigned /*bits*/, Word max) {
-    gathered.push_back(word);
-    return word <= max;
-  };
-  visitWords(field, words, append);
-}
-
-std::optional<std::size_t> spreadInUse(const FieldInfo& field, std::span<const Word> gathered, Word* words) {
-  std::size_t taken = 0;
-  auto take = [&](Word& word, unsigned /*bits*/, Word max) {
-    word = taken < gathered.size() ? gathered[taken] : 0;
-    ++taken;
-    return word <= max;
-  };
-  if (!visitWords(field, words, take)) return std::nullopt;
-  return taken;
-}
-
-bool isValid(const FieldInfo& field, const Word* words) {
-  auto check = [](Word word, unsigned /*bits*/, Word max) { return word <= max; };
-  return visitWords(field, words, check) && isWellFormed(field, words);
+  }
+  if (field.kind == FieldKind::Variant)
+    return isValid(alternativeOf(field, value), value.member(alternativeOf(field, value)));
+  return std::ranges::all_of(field.children,
+                             [&](const FieldInfo& child) { return isValid(child, value.member(child)); });
 }
 
 std::vector<std::uint8_t> wordWidths(const FieldInfo& field) {
-  // With every length at its limit, every word is in use.
-  std::vector<Word> longest(field.words);
   std::vector<std::uint8_t> widths;
-  auto measure = [&](Word& word, unsigned bits, Word max) {
-    word = max;
-    widths.push_back(static_cast<std::uint8_t>(bits));
-    return true;
-  };
-  visitWords(field, longest.data(), measure);
+  listWidths(field, widths);
   return widths;
 }
 

@@ -9,8 +9,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "matchwood/protocol/packing.hpp"
-
 namespace matchwood::quantize {
 namespace {
 
@@ -121,31 +119,33 @@ std::int64_t getInteger(const FieldInfo& field, const Word* words) {
   return field.words == 2 ? static_cast<std::int64_t>(getWide(words)) : field.lowest + words[0];
 }
 
-Repair setText(const FieldInfo& field, std::string_view text, Word* words) {
-  // Enough for the old text and for the new.
-  const std::size_t longer = std::min<std::size_t>(std::max<std::size_t>(words[0], text.size()), field.count);
-  std::fill_n(words + 1, (longer + 3) / 4, 0);
-  char* const out = reinterpret_cast<char*>(words + 1);
-  Repair repair = Repair::None;
-  std::size_t size = 0;
-  while (size < text.size()) {
-    const std::size_t length = sequenceLength(text.substr(size));
-    if (size + std::max<std::size_t>(length, 1) > field.count) {
-      repair = Repair::Truncated;
-      break;
-    }
-    if (length == 0) {
-      out[size++] = '?';
-      repair = Repair::BadText;
-    } else {
-      size += text.copy(out + size, length, size);
-    }
+Repair setText(const FieldInfo& field, std::string_view text, MutableAt value) {
+  const auto store = [&](std::string_view fitting) {
+    setBytes(field, value, {reinterpret_cast<const std::uint8_t*>(fitting.data()), fitting.size()});
+  };
+  if (text.size() <= field.count && isUtf8(text)) {
+    store(text);
+    return Repair::None;
   }
-  words[0] = static_cast<Word>(size);
-  return repair;
+  std::string repaired;
+  while (repaired.size() < text.size()) {
+    const std::size_t length = sequenceLength(text.substr(repaired.size()));
+    if (repaired.size() + std::max<std::size_t>(length, 1) > field.count) break;
+    repaired += length == 0 ? "?" : text.substr(repaired.size(), length);
+  }
+  store(repaired);
+  return repaired.size() < text.size() ? Repair::Truncated : Repair::BadText;
 }
 
-std::string_view getText(const Word* words) { return {reinterpret_cast<const char*>(words + 1), words[0]}; }
+std::string_view getText(const FieldInfo& field, ValueAt value) {
+  const std::span<const std::uint8_t> bytes = bytesOf(field, value);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Repair setBlob(const FieldInfo& field, std::span<const std::uint8_t> bytes, MutableAt value) {
+  setBytes(field, value, bytes.first(std::min<std::size_t>(bytes.size(), field.count)));
+  return bytes.size() > field.count ? Repair::Truncated : Repair::None;
+}
 
 bool isUtf8(std::string_view text) {
   while (!text.empty()) {
@@ -201,13 +201,35 @@ Rotation getRotation(const FieldInfo& field, const Word* words) {
   return rotation;
 }
 
-Repair setLength(const FieldInfo& field, std::size_t items, Word* words) {
-  const std::size_t before = std::min(words[0], field.count);
-  words[0] = static_cast<Word>(std::min<std::size_t>(items, field.count));
-  if (words[0] < before) std::fill(words + itemOffset(field, words[0]), words + itemOffset(field, before), 0);
-  for (std::size_t item = before; item < words[0]; ++item)
-    spreadInUse(field.children.front(), {}, words + itemOffset(field, item));
-  return words[0] == items ? Repair::None : Repair::Truncated;
+bool isValidScalar(const FieldInfo& field, const Word* words) {
+  if (field.kind == FieldKind::Float32 || field.kind == FieldKind::Float64)
+    return std::isfinite(getNumber(field, words));
+  for (std::uint32_t word = 0; word < field.words; ++word) {
+    if (words[word] > maxOfWord(field, word)) return false;
+  }
+  return true;
+}
+
+bool hasValidBytes(const FieldInfo& field, ValueAt value) {
+  return field.kind == FieldKind::Blob || isUtf8(getText(field, value));
+}
+
+std::size_t sizeInBits(const FieldInfo& field, ValueAt value, std::size_t perBox) {
+  if (field.isScalar()) return field.maxBits;
+  std::size_t bits = lengthBits(field) + (field.isBoxed ? perBox : 0);
+  if (field.hasBytes()) return bits + 8 * bytesOf(field, value).size();
+  if (field.hasItems()) {
+    const Items items = itemsOf(field, value);
+    if (items.item->isScalar()) return bits + items.count * items.item->maxBits;
+    for (std::size_t index = 0; index < items.count; ++index)
+      bits += sizeInBits(*items.item, items[index], perBox);
+    return bits;
+  }
+  for (const FieldInfo& child : field.children) {
+    if (field.kind != FieldKind::Variant || &child == &alternativeOf(field, value))
+      bits += sizeInBits(child, value.member(child), perBox);
+  }
+  return bits;
 }
 
 }  // namespace matchwood::quantize

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "matchwood/protocol/bits.hpp"
 #include "matchwood/protocol/codec.hpp"
+#include "matchwood/protocol/items.hpp"
 
 namespace matchwood::quantize {
 
@@ -30,8 +32,9 @@ double getNumber(const FieldInfo& field, const Word* words);
 Repair setInteger(const FieldInfo& field, std::int64_t value, bool isUnsigned, Word* words);
 std::int64_t getInteger(const FieldInfo& field, const Word* words);
 
-Repair setText(const FieldInfo& field, std::string_view text, Word* words);
-std::string_view getText(const Word* words);
+Repair setText(const FieldInfo& field, std::string_view text, MutableAt value);
+std::string_view getText(const FieldInfo& field, ValueAt value);
+Repair setBlob(const FieldInfo& field, std::span<const std::uint8_t> bytes, MutableAt value);
 bool isUtf8(std::string_view text);
 
 /// Components in the order x, y, z, w.
@@ -39,15 +42,19 @@ using Rotation = std::array<double, 4>;
 Repair setRotation(const FieldInfo& field, Rotation rotation, Word* words);
 Rotation getRotation(const FieldInfo& field, const Word* words);
 
-/// The items of an array or list: how many are in use, and the word at which each starts.
-inline std::size_t itemCount(const FieldInfo& field, const Word* words) {
-  return field.kind == FieldKind::List ? words[0] : field.count;
+/// The largest value of one of a scalar's words. A quaternion's first says which component is left out.
+inline Word maxOfWord(const FieldInfo& scalar, std::uint32_t word) {
+  return scalar.kind == FieldKind::Quaternion && word == 0 ? 3 : scalar.maxWord;
 }
-inline std::size_t itemOffset(const FieldInfo& field, std::size_t index) {
-  return (field.kind == FieldKind::List ? 1 : 0) + index * field.children.front().words;
+/// The bits that say how many items or bytes a field has, or which alternative. None for a struct or an
+/// array.
+inline unsigned lengthBits(const FieldInfo& field) {
+  return field.kind == FieldKind::Array ? 0 : bitsFor(field.maxWord);
 }
 
-/// Sets a list's length. The items that it drops or adds become zero, so that equal lists have equal words.
-Repair setLength(const FieldInfo& field, std::size_t items, Word* words);
+bool isValidScalar(const FieldInfo& field, const Word* words);
+bool hasValidBytes(const FieldInfo& field, ValueAt value);
+/// Its size when packed, with `perBox` more for each box.
+std::size_t sizeInBits(const FieldInfo& field, ValueAt value, std::size_t perBox);
 
 }  // namespace matchwood::quantize

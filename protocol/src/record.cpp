@@ -1,79 +1,124 @@
 #include "matchwood/protocol/record.hpp"
 
-#include "matchwood/protocol/packing.hpp"
+#include "matchwood/protocol/keys.hpp"
 #include "quantize.hpp"
 
 namespace matchwood {
 namespace {
 
-/// Up to this many words, setting them all costs no more than finding those in use.
-constexpr std::size_t fewWords = 256;
-
 void requireKind(const FieldInfo& field, bool fits, const char* wanted) {
   if (!fits) quantize::reject(field.path, "is " + std::string{kindName(field.kind)} + ", not " + wanted);
 }
 
-bool hasItems(const FieldInfo& field) {
-  return field.kind == FieldKind::Array || field.kind == FieldKind::List;
+void requireIndex(const FieldView& view, std::size_t index) {
+  requireKind(view.info(), !view.info().hasBytes() && view.info().kind != FieldKind::Variant,
+              "a collection or a struct");
+  if (index < view.size()) return;
+  quantize::reject(view.info().path,
+                   "has " + std::to_string(view.size()) + " items, and none at " + std::to_string(index));
+}
+
+const FieldInfo& memberOf(const FieldInfo& field, std::string_view name) {
+  const FieldInfo* child = field.hasItems() ? nullptr : field.find(name);
+  if (!child) quantize::reject(field.path, "has no field \"" + std::string{name} + "\"");
+  return *child;
+}
+
+const FieldInfo& keyIn(const FieldInfo& field) {
+  requireKind(field, field.hasKeys(), "a set or a map");
+  return keyOf(field);
 }
 
 }  // namespace
 
 double FieldView::number() const {
   requireKind(*info_, info_->isNumber(), "a number");
-  return quantize::getNumber(*info_, words_);
+  return quantize::getNumber(*info_, value_.words);
 }
 
 std::int64_t FieldView::integer() const {
   requireKind(*info_, info_->kind <= FieldKind::UInt64, "an integer");
-  return quantize::getInteger(*info_, words_);
+  return quantize::getInteger(*info_, value_.words);
 }
 
 std::string_view FieldView::text() const {
-  if (info_->kind == FieldKind::Int && !info_->labels.empty()) return info_->labels[words_[0]];
+  if (info_->kind == FieldKind::Int && !info_->labels.empty()) return info_->labels[value_.words[0]];
   requireKind(*info_, info_->kind == FieldKind::String, "a string");
-  return quantize::getText(words_);
+  return quantize::getText(*info_, value_);
 }
 
 NetId FieldView::entity() const {
   requireKind(*info_, info_->kind == FieldKind::Entity, "an entity");
-  const NetId id{words_[0]};
+  const NetId id{value_.words[0]};
   return !refs_ || refs_->knows(id) ? id : NetId::None;
 }
 
 Quat FieldView::quaternion() const {
   requireKind(*info_, info_->kind == FieldKind::Quaternion, "a quaternion");
-  const auto [x, y, z, w] = quantize::getRotation(*info_, words_);
+  const auto [x, y, z, w] = quantize::getRotation(*info_, value_.words);
   return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z), static_cast<float>(w)};
 }
 
+std::span<const std::uint8_t> FieldView::bytes() const {
+  requireKind(*info_, info_->hasBytes(), "a blob");
+  return bytesOf(*info_, value_);
+}
+
 std::size_t FieldView::size() const {
-  return hasItems(*info_) ? quantize::itemCount(*info_, words_) : info_->children.size();
+  if (info_->kind == FieldKind::Blob) return bytes().size();
+  return info_->hasItems() ? itemsOf(*info_, value_).count : info_->children.size();
 }
 
 FieldView FieldView::operator[](std::size_t index) const {
-  if (index >= size()) {
-    quantize::reject(info_->path,
-                     "has " + std::to_string(size()) + " items, and none at " + std::to_string(index));
-  }
-  if (hasItems(*info_)) return {info_->children.front(), words_ + quantize::itemOffset(*info_, index), refs_};
-  return {info_->children[index], words_ + info_->children[index].offset, refs_};
+  requireIndex(*this, index);
+  if (info_->hasItems()) return {info_->children.front(), itemsOf(*info_, value_)[index], refs_};
+  return {info_->children[index], value_.member(info_->children[index]), refs_};
 }
 
 FieldView FieldView::operator[](std::string_view name) const {
-  const FieldInfo* child = hasItems(*info_) ? nullptr : info_->find(name);
-  if (!child) quantize::reject(info_->path, "has no field \"" + std::string{name} + "\"");
-  return {*child, words_ + child->offset, refs_};
+  const FieldInfo& child = memberOf(*info_, name);
+  if (info_->kind == FieldKind::Variant && &child != &alternativeOf(*info_, value_))
+    quantize::reject(info_->path,
+                     "holds \"" + alternativeOf(*info_, value_).name + "\", not \"" + child.name + '"');
+  return {child, value_.member(child), refs_};
+}
+
+std::optional<FieldView> FieldView::held() const {
+  if (info_->kind == FieldKind::Variant) return (*this)[alternativeOf(*info_, value_).name];
+  requireKind(*info_, info_->kind == FieldKind::Optional, "an optional or a variant");
+  return size() > 0 ? std::optional{(*this)[0]} : std::nullopt;
+}
+
+std::optional<FieldView> FieldView::find(std::string_view key) const {
+  const FieldInfo& field = keyIn(*info_);
+  if (!field.labels.empty()) return find(std::ranges::find(field.labels, key) - field.labels.begin());
+  Quantized wanted = Quantized::blank(field);
+  return FieldRef{field, wanted.at()}.setText(key) == Repair::None ? findKey(wanted.at()) : std::nullopt;
+}
+
+std::optional<FieldView> FieldView::find(std::int64_t key) const {
+  const FieldInfo& field = keyIn(*info_);
+  std::array<Word, 2> wanted{static_cast<Word>(key)};
+  const bool fits = field.kind == FieldKind::Entity
+                        ? wanted[0] == key
+                        : FieldRef{field, wanted.data()}.setInteger(key) == Repair::None;
+  return fits ? findKey(wanted.data()) : std::nullopt;
+}
+
+std::optional<FieldView> FieldView::findKey(ValueAt key) const {
+  const std::optional<std::size_t> index = indexOfKey(*info_, value_, key);
+  if (!index) return std::nullopt;
+  return info_->kind == FieldKind::Map ? (*this)[*index][1] : (*this)[*index];
 }
 
 Repair FieldRef::set(double value) {
   requireKind(info(), info().isNumber(), "a number");
-  return quantize::setNumber(info(), value, target_);
+  return quantize::setNumber(info(), value, target_.words);
 }
 
 Repair FieldRef::setInteger(std::int64_t value) {
   requireKind(info(), info().kind <= FieldKind::UInt64, "an integer");
-  return quantize::setInteger(info(), value, info().kind == FieldKind::UInt64, target_);
+  return quantize::setInteger(info(), value, info().kind == FieldKind::UInt64, target_.words);
 }
 
 Repair FieldRef::setText(std::string_view text) {
@@ -83,38 +128,40 @@ Repair FieldRef::setText(std::string_view text) {
 
 Repair FieldRef::setQuaternion(const Quat& rotation) {
   requireKind(info(), info().kind == FieldKind::Quaternion, "a quaternion");
-  return quantize::setRotation(info(), {rotation.x, rotation.y, rotation.z, rotation.w}, target_);
+  return quantize::setRotation(info(), {rotation.x, rotation.y, rotation.z, rotation.w}, target_.words);
 }
 
 void FieldRef::setEntity(NetId id) {
   requireKind(info(), info().kind == FieldKind::Entity, "an entity");
-  target_[0] = static_cast<Word>(id);
+  target_.words[0] = static_cast<Word>(id);
+}
+
+Repair FieldRef::setBytes(std::span<const std::uint8_t> bytes) {
+  requireKind(info(), info().kind == FieldKind::Blob, "a blob");
+  return quantize::setBlob(info(), bytes, target_);
 }
 
 Repair FieldRef::resize(std::size_t items) {
-  requireKind(info(), info().kind == FieldKind::List, "a list");
-  return quantize::setLength(info(), items, target_);
+  requireKind(info(), info().hasItems() && info().kind != FieldKind::Array, "a list");
+  resizeItems(info(), target_, std::min<std::size_t>(items, info().count));
+  return items > info().count ? Repair::Truncated : Repair::None;
 }
 
-Record::Record(const TypeInfo& type, bool setsOnlyInUse)
-    : type_(&type),
-      words_(type.words() == 0 ? nullptr : std::make_unique_for_overwrite<Word[]>(type.words())),
-      size_(type.root.words),
-      setsOnlyInUse_(setsOnlyInUse) {
-  if (!setsOnlyInUse) std::ranges::fill(words(), 0);
-  spreadInUse(type.root, type.defaultsInUse, words_.get());
+FieldRef FieldRef::choose(std::string_view alternative) {
+  requireKind(info(), info().kind == FieldKind::Variant, "a variant");
+  const FieldInfo& child = memberOf(info(), alternative);
+  return {child, chooseAlternative(info(), target_, &child - info().children.data())};
 }
 
-Record::Record(const MessageInfo& type) : Record(type, type.words() > fewWords) {}
+FieldRef FieldRef::operator[](std::size_t index) const {
+  requireIndex(*this, index);
+  if (!info().hasItems()) return {info().children[index], target_.member(info().children[index])};
+  return {info().children.front(), resizeItems(info(), target_, size()).item(info().children.front(), index)};
+}
 
-Record::Record(const Record& other) : Record(*other.type_, other.setsOnlyInUse_) {
-  if (setsOnlyInUse_) {
-    std::vector<Word> gathered;
-    gatherInUse(type_->root, other.words_.get(), gathered);
-    spreadInUse(type_->root, gathered, words_.get());
-  } else {
-    std::ranges::copy(other.words(), words_.get());
-  }
+FieldRef FieldRef::operator[](std::string_view name) const {
+  const FieldInfo& child = FieldView::operator[](name).info();
+  return {child, target_.member(child)};
 }
 
 }  // namespace matchwood

@@ -1,9 +1,9 @@
 // A schema to and from its FlatBuffer.
 #include <algorithm>
-#include <memory>
+#include <set>
 #include <stdexcept>
 
-#include "matchwood/protocol/packing.hpp"
+#include "matchwood/protocol/edits.hpp"
 #include "matchwood/protocol/schema.hpp"
 #include "schema_generated.h"
 
@@ -26,13 +26,15 @@ Offset<wire::Field> writeField(FlatBufferBuilder& builder, const FieldInfo& fiel
   const auto labels = field.labels.empty() ? 0 : builder.CreateVectorOfStrings(field.labels);
   const auto children = field.children.empty() ? 0 : writeAll(builder, field.children, writeField);
   return wire::CreateField(builder, name, static_cast<std::uint8_t>(field.kind), field.min, field.max,
-                           field.step, field.count, field.once, labels, children);
+                           field.step, field.count, field.once, labels, children, field.positional);
 }
 
 Offset<wire::Type> writeType(FlatBufferBuilder& builder, const TypeInfo& type) {
   const auto root = writeField(builder, type.root);
-  const std::vector<Word>& defaults = type.defaultsInUse;
-  return wire::CreateType(builder, root, defaults.empty() ? 0 : builder.CreateVector(defaults));
+  std::vector<std::uint8_t> defaults(wholeBitsAtMost(type.root, type.defaults.at()) / 8 + 1);
+  BitWriter out{defaults};
+  writeWhole(type.root, type.defaults.at(), out);
+  return wire::CreateType(builder, root, builder.CreateVector(defaults.data(), out.finish().size()));
 }
 
 Offset<wire::Component> writeComponent(FlatBufferBuilder& builder, const ComponentInfo& component) {
@@ -48,8 +50,7 @@ Offset<wire::Message> writeMessageInfo(FlatBufferBuilder& builder, const Message
 
 /// Whether two fields differ in nothing but how their floats and rotations are quantized.
 bool hasSameShape(const FieldInfo& field, const FieldInfo& copy) {
-  const auto isFloat = [](const FieldInfo& each) { return each.isNumber() && each.kind >= FieldKind::Fixed; };
-  if (isFloat(field) && isFloat(copy)) return true;
+  if (field.isFloat() && copy.isFloat()) return true;
   if (field.kind != copy.kind) return false;
   if (field.kind == FieldKind::Quaternion) return true;
   return field.count == copy.count &&
@@ -58,7 +59,7 @@ bool hasSameShape(const FieldInfo& field, const FieldInfo& copy) {
          });
 }
 
-/// Clients read these two kinds of component without asking what is in them.
+/// Clients read these kinds of component without asking what is in them.
 void checkConventions(const ComponentInfo& component, std::span<const ComponentInfo> all) {
   if (component.exactOf && !hasSameShape(all[*component.exactOf].root, component.root)) {
     throw std::invalid_argument('"' + component.name() + "\" lacks the fields of \"" +
@@ -68,6 +69,11 @@ void checkConventions(const ComponentInfo& component, std::span<const ComponentI
   if (component.name() == "owner" && (!player || player->kind != FieldKind::Int)) {
     throw std::invalid_argument(R"("owner" lacks the integer "player")");
   }
+  const std::vector<FieldInfo>& fields = component.root.children;
+  if (all.size() == parentComponent + 1 && (component.name() != parentComponentName || fields.size() != 1 ||
+                                            fields.front().kind != FieldKind::Entity)) {
+    throw std::invalid_argument("its second component is not an entity's parent");
+  }
 }
 
 /// Reads a verified schema. Tables and strings can be shared in a FlatBuffer, so what they expand to is
@@ -76,24 +82,29 @@ class SchemaReader {
  public:
   Schema read(const wire::Schema& from) {
     Schema schema{.game = text(*from.game())};
+    std::set<std::string> names;
     for (const wire::Component* component : *from.components()) {
-      if (component->audience() > static_cast<int>(Audience::Nobody)) {
+      if (component->audience() > static_cast<int>(Audience::Chosen)) {
         throw std::invalid_argument("a component has an unknown audience");
       }
       schema.components.push_back(
-          {type(*component->type()), static_cast<Audience>(component->audience()), component->match_wide()});
+          {type(*component->type(), component->exact_of() >= 0 ? Layout::Flat : Layout::Boxed),
+           static_cast<Audience>(component->audience()), component->match_wide()});
       if (component->exact_of() >= 0) {
         if (static_cast<std::size_t>(component->exact_of()) + 1 >= schema.components.size()) {
           throw std::invalid_argument("an exact copy comes before its component");
         }
         schema.components.back().exactOf = static_cast<std::uint16_t>(component->exact_of());
       }
+      const ComponentInfo& added = schema.components.back();
+      checkComponent(added, schema.components.size() - 1);
+      checkConventions(added, schema.components);
+      if (!names.insert(added.name()).second)
+        throw std::invalid_argument('"' + added.name() + "\" is declared twice");
     }
-    checkComponents(schema.components);
-    for (const ComponentInfo& component : schema.components) checkConventions(component, schema.components);
-    for (const wire::Type* input : *from.inputs()) schema.inputs.push_back(type(*input));
+    for (const wire::Type* input : *from.inputs()) schema.inputs.push_back(type(*input, Layout::Flat));
     for (const wire::Message* message : *from.messages()) {
-      MessageInfo info{type(*message->type()), message->from_client(), message->from_server(),
+      MessageInfo info{type(*message->type(), Layout::Boxed), message->from_client(), message->from_server(),
                        message->reliable()};
       if (message->reply() >= 0) {
         if (static_cast<std::size_t>(message->reply()) >= from.messages()->size()) {
@@ -108,7 +119,7 @@ class SchemaReader {
 
  private:
   void spend(std::size_t bytes) {
-    if (bytes > budget_) throw std::invalid_argument("it expands to more than 64 MB");
+    if (bytes > budget_) throw std::invalid_argument("it expands to more than 256 MB");
     budget_ -= bytes;
   }
 
@@ -125,7 +136,8 @@ class SchemaReader {
                    .max = from.max(),
                    .step = from.step(),
                    .count = from.count(),
-                   .once = from.once()};
+                   .once = from.once(),
+                   .positional = from.positional()};
     if (from.labels()) {
       for (const flatbuffers::String* label : *from.labels()) info.labels.push_back(text(*label));
     }
@@ -135,21 +147,34 @@ class SchemaReader {
     return info;
   }
 
-  TypeInfo type(const wire::Type& from) {
+  void spendOn(const BoxRef& box) {
+    if (!box) return;
+    spend(sizeof(ItemBox) + box->words.size() * sizeof(Word) + box->boxes.size() * sizeof(BoxRef));
+    for (const BoxRef& inner : box->boxes) spendOn(inner);
+  }
+
+  void spendOn(const FieldInfo& field) {
+    spendOn(field.zeros);
+    for (const FieldInfo& child : field.children) spendOn(child);
+  }
+
+  TypeInfo type(const wire::Type& from, Layout layout) {
     TypeInfo info{.root = field(*from.root())};
-    layOut(info.root);
-    spend(info.words() * sizeof(Word));
-    if (const auto* given = from.defaults()) {
-      info.defaultsInUse.assign(given->begin(), given->begin() + std::min(given->size(), info.root.words));
-    }
-    const auto words = std::make_unique_for_overwrite<Word[]>(info.words());
-    if (!spreadInUse(info.root, info.defaultsInUse, words.get()) || !isValid(info.root, words.get())) {
+    layOut(info.root, layout);
+    spend(info.words() * sizeof(Word) + info.root.boxes * sizeof(BoxRef));
+    spendOn(info.root);
+    info.defaults = Quantized::blank(info.root);
+    BitReader in{from.defaults() ? std::span{from.defaults()->data(), from.defaults()->size()}
+                                 : std::span<const std::uint8_t>{}};
+    const bool isValid = readWhole(info.root, in, info.defaults.at());
+    for (const BoxRef& box : info.defaults.boxes) spendOn(box);
+    if (!isValid) {
       throw std::invalid_argument("the defaults of \"" + info.name() + "\" are not a valid value");
     }
     return info;
   }
 
-  std::size_t budget_ = std::size_t{64} << 20;
+  std::size_t budget_ = std::size_t{256} << 20;
 };
 
 }  // namespace

@@ -78,7 +78,7 @@ Json valuesJson(const Game& game, const std::vector<CopiedValue>& values) {
   Json json = Json::object();
   for (const CopiedValue& value : values) {
     const ComponentInfo& info = game.components()[value.component];
-    json[info.name()] = fieldJson({info.root, value.words.data()});
+    json[info.name()] = fieldJson({info.root, value.value.at()});
   }
   return json;
 }

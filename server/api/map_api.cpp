@@ -79,7 +79,7 @@ MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<M
   group.ids.reserve(rows.end - rows.begin);
   group.words.resize((rows.end - rows.begin) * size);
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    codec.toWords(position.at(row), &group.words[group.ids.size() * size], context);
+    std::ranges::copy(codec.quantize(position.at(row), context).words, &group.words[group.ids.size() * size]);
     group.ids.push_back(rows.table->entities[row].index());
     if (owner != nullptr) group.owners.push_back(static_cast<const Owner*>(owner->at(row))->player);
   }

@@ -58,9 +58,9 @@ class IndexRefs final : public EntityRefs {
 
 CopiedValue copyValue(const World& world, const GameTypes& types, std::size_t component, const void* value) {
   const Codec& codec = types.registry().codecOf(component);
-  CopiedValue copy{component, std::vector<Word>(codec.type().words())};
+  CopiedValue copy{component, Quantized::blank(codec.type().root)};
   IndexRefs refs{world};
-  if (value != nullptr) codec.toWords(value, copy.words.data(), {.refs = &refs});
+  if (value != nullptr) codec.toWords(value, copy.value.at(), {.refs = &refs});
   return copy;
 }
 
@@ -75,7 +75,7 @@ std::vector<WorldTable> tablesOf(World& world, const GameTypes& types) {
   TableFinder finder{world};
   for (; finder.component < types.components().size(); ++finder.component) {
     const ComponentInfo& info = types.components()[finder.component];
-    if (!info.matchWide && !info.exactOf)
+    if (!info.matchWide && !info.exactOf && !types.registry().isDerived(finder.component))
       types.registry().typeOf(finder.component).access->read(world, finder);
   }
   // An owner alone does not make an entity replicated.

@@ -48,7 +48,7 @@ std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t
 /// A component's value, quantized as for a client. It outlives the world.
 struct CopiedValue {
   std::size_t component = 0;
-  std::vector<Word> words;
+  Quantized value;
 };
 
 /// In a copied value, an ECS handle is the entity's index plus this, which is above every `NetId`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/packing.hpp"
 
 namespace matchwood::hosting {
@@ -20,19 +21,18 @@ transport::Bytes packFor(const Viewer& viewer, transport::Bytes message, const M
   const TypeInfo& wire = type.codec.type();
   const GameMessage packed = *readMessage(message);
   BitReader in{packed.payload};
-  if (!unpackInUse(wire.root, in, roomFor(wire, scratch.words)))
-    throw std::logic_error("a message was packed wrongly");
+  const MutableAt words = scratch.value.roomFor(wire.root);
+  if (!unpack(wire.root, in, words)) throw std::logic_error("a message was packed wrongly");
 
   auto& named = scratch.named;
   named.clear();
-  mapReferences(wire.root, scratch.words.data(), [&](NetId word) {
+  mapReferences(wire.root, words, [&](NetId word) {
     const EntitySerial serial{static_cast<Word>(word)};
     const NetId id = viewer.idFor(serial);
     if (id != NetId::None) named.emplace_back(id, serial);
     return id;
   });
-  const std::span<std::uint8_t> value =
-      writeMessage(packed.header, wire, scratch.words.data(), scratch.message);
+  const std::span<std::uint8_t> value = writeMessage(packed.header, wire, words, scratch.message);
   std::vector<std::uint8_t>& bytes = scratch.withCopies;
   bytes.assign(value.begin(), value.end());
   std::ranges::sort(named);

@@ -78,26 +78,8 @@ void Reader::checkEvent(record::Event& event) {
     if (message->tick > record_.tick) impossible("has a message from the future");
     if (!messages_[message->type]) changedSince("message", header_.messages[message->type].name);
     message->type = *messages_[message->type];
-    checkMessage(*message);
+    checkMessage(*message, game_->declared().messages[message->type].codec.type());
   }
-}
-
-void Reader::checkMessage(record::Message& message) {
-  const TypeInfo& type = game_->declared().messages[message.type].codec.type();
-  Word* const words = roomFor(type, scratch_);
-  if (frames_.version() == 1) {
-    // It has the unused words too.
-    checkValue(type, message.firstWord);
-    std::copy_n(record_.words.data() + message.firstWord, type.words(), words);
-    message.firstWord = static_cast<std::uint32_t>(record_.words.size());
-    gatherInUse(type.root, words, record_.words);
-    if (record_.words.size() > 2 * maxWordsInTick) impossible("has too many values");
-    return;
-  }
-  if (message.firstWord > record_.words.size()) cannotHold(type);
-  const auto gathered = std::span{record_.words}.subspan(message.firstWord);
-  const std::optional<std::size_t> inUse = spreadInUse(type.root, gathered, words);
-  if (!inUse || *inUse > gathered.size() || !isValid(type.root, words)) cannotHold(type);
 }
 
 void Reader::checkInputs(const hosting::InputType* input) {
@@ -112,15 +94,29 @@ void Reader::checkInputs(const hosting::InputType* input) {
   }
 }
 
+void Reader::checkMessage(record::Message& message, const TypeInfo& type) {
+  if (frames_.version() == 1) {
+    // It has every word of the message's largest value, and not its bits.
+    TypeInfo flat{type.root};
+    try {
+      layOut(flat.root, Layout::Flat);
+    } catch (const std::invalid_argument&) {
+      changedSince("message", type.name());
+    }
+    checkValue(flat, message.firstWord);
+    const Quantized value = Quantized::copyOf(flat.root, record_.words.data() + message.firstWord);
+    message.firstWord = record_.addMessage(flat.root, value.at());
+    if (record_.words.size() > 2 * maxWordsInTick) impossible("has too many values");
+  }
+  if (Quantized value; !record_.readMessage(message, type.root, value))
+    impossible("has a value that \"" + type.name() + "\" cannot hold");
+}
+
 void Reader::checkValue(const TypeInfo& type, std::uint32_t firstWord) const {
   if (firstWord + type.words() > record_.words.size() ||
       !isValid(type.root, record_.words.data() + firstWord)) {
-    cannotHold(type);
+    impossible("has a value that \"" + type.name() + "\" cannot hold");
   }
-}
-
-void Reader::cannotHold(const TypeInfo& type) const {
-  impossible("has a value that \"" + type.name() + "\" cannot hold");
 }
 
 void Reader::impossible(const std::string& what) const { damaged(fmt::format("tick {} {}", ticks_, what)); }

@@ -27,10 +27,9 @@ class Reader {
 
  private:
   void checkEvent(record::Event& event);
-  void checkMessage(record::Message& message);
   void checkInputs(const hosting::InputType* input);
+  void checkMessage(record::Message& message, const TypeInfo& type);
   void checkValue(const TypeInfo& type, std::uint32_t firstWord) const;
-  [[noreturn]] void cannotHold(const TypeInfo& type) const;
   [[noreturn]] void impossible(const std::string& what) const;
 
   const Game* game_;
@@ -41,7 +40,6 @@ class Reader {
   bool inputFits_ = false;
   Aftermath previous_;
   TickRecord record_;
-  std::vector<Word> scratch_;
   std::uint64_t ticks_ = 0;
   std::set<PlayerId> present_;
   std::optional<EndReason> closed_;

@@ -46,7 +46,7 @@ hosting::MessageType describeMessage(const hosting::Declared& declared, const De
   } else {
     expectSize(codec.type(), maxUnreliableMessageBytes, "an unreliable message");
   }
-  return {declaration.type, codec, options, withTemporary, std::nullopt, hasReferences(codec.type().root)};
+  return {declaration.type, codec, options, withTemporary, std::nullopt, codec.type().root.hasReferences};
 }
 
 }  // namespace
@@ -59,10 +59,10 @@ Game::Game(std::string name, const GameOptions& options) : name_(std::move(name)
 
 void Game::addInput(const Declaration& declaration, const hosting::InputAccess& access) {
   expectNewName(declared_.inputs, declaration.name());
-  const Codec codec{declaration};
+  const Codec codec{declaration, describe(declaration, Layout::Flat)};
   expectSize(codec.type(), maxInputBytes, "an input");
   const FieldInfo& root = codec.type().root;
-  declared_.inputs.push_back({declaration.type, codec, &access, hasReferences(root)});
+  declared_.inputs.push_back({declaration.type, codec, &access, root.hasReferences});
 }
 
 void Game::addMessage(const Declaration& declaration, const MessageOptions& options,

@@ -1,7 +1,5 @@
 #include "match/simulation.hpp"
 
-#include "matchwood/protocol/packing.hpp"
-
 #include <algorithm>
 
 #include "matchwood/ecs/seal.hpp"
@@ -14,12 +12,6 @@ const MatchType& requireMatchType(const Game& game, const std::string& name) {
   const MatchType* type = game.matchType(name);
   if (!type) throw std::invalid_argument("the game has no match type \"" + name + '"');
   return *type;
-}
-
-/// For one message at a time, on its way between a struct and bits.
-Word* roomForMessage(const TypeInfo& type) {
-  thread_local std::vector<Word> scratch;
-  return roomFor(type, scratch);
 }
 
 /// Resolves the references that a record lists, and no others.
@@ -175,9 +167,9 @@ void Simulation::post(Outgoing message, const void* value) {
     bytes = writeRefusal(header, *static_cast<const std::string_view*>(value), buffer);
   } else {
     const Codec& codec = game_.declared().messages[message.type].codec;
-    Word* const words = roomForMessage(codec.type());
-    codec.toWordsInUse(value, words, views_->codecContext());
-    bytes = writeMessage(header, codec.type(), words, buffer);
+    thread_local Quantized words;
+    codec.toWords(value, words.roomFor(codec.type().root), views_->codecContext());
+    bytes = writeMessage(header, codec.type(), words.at(), buffer);
   }
   outbox_.add(std::move(message), bytes);
 }
@@ -249,10 +241,10 @@ void Simulation::apply(const record::Message& event) {
 
   auto deliver = [&](void* object) {
     const RecordRefs refs{*record_, world_};
-    const TypeInfo& wire = declared.codec.type();
-    Word* const words = roomForMessage(wire);
-    spreadInUse(wire.root, std::span{record_->words}.subspan(event.firstWord), words);
-    declared.codec.fromWords(words, object, &refs);
+    thread_local Quantized value;
+    static_cast<void>(
+        record_->readMessage(event, declared.codec.type().root, value));  // it was checked on its way in
+    declared.codec.fromWords(value.at(), object, &refs);
     const auto handle = [&] { (*handler)(*player, object, event.tick, reply); };
     const auto error = runHandler(std::ref(handle), reply);  // by reference, which allocates nothing
     if (error) refuseFailed(*player, event, error);

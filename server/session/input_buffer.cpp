@@ -27,8 +27,7 @@ constexpr std::uint32_t holdsPerSecond = 4;
 InputBuffer::InputBuffer(const InputType& type, std::uint32_t ticksPerSecond)
     : type_(&type),
       ticksPerSecond_(ticksPerSecond),
-      defaults_(type.codec.type()),
-      last_(defaults_.words().begin(), defaults_.words().end()),
+      last_(type.codec.type().defaults.words),
       beforeLast_(last_),
       ring_(type.codec.type()) {
   for (const DiscreteField& field : discreteFields(type.codec.type().root)) buttons_.push_back({field});
@@ -108,7 +107,7 @@ std::optional<InputBuffer::Taken> InputBuffer::guess(Counts& counts) {
 
   if (missed_ == 1) {
     // What was pressed in the last input alone may have been meant for one tick, so it is not repeated.
-    const std::span<const Word> defaults = defaults_.words();
+    const std::vector<Word>& defaults = type_->codec.type().defaults.words;
     for (const Button& button : buttons_) {
       const DiscreteField& field = button.field;
       const std::uint64_t last = field.read(last_);

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "matchwood/protocol/inputs.hpp"
-#include "matchwood/protocol/record.hpp"
 #include "matchwood/server/declared.hpp"
 #include "session/scratch.hpp"
 
@@ -55,7 +54,6 @@ class InputBuffer {
   std::uint32_t leastWaiting_ = 0;  // in those ticks
   std::uint32_t surplus_ = 0;       // inputs to leave out when they allow it
   int lead_ = INT8_MAX;
-  Record defaults_;
   std::vector<Word> last_, beforeLast_;
   std::vector<Button> buttons_;
   InputRing ring_;

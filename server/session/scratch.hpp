@@ -25,7 +25,7 @@ struct Scratch {
   std::array<std::uint8_t, maxPageBytes> reliable{};
   std::vector<std::uint8_t> message, withCopies;
   std::vector<std::pair<NetId, EntitySerial>> named;
-  std::vector<Word> words;
+  Quantized value;
 };
 
 }  // namespace matchwood::hosting

@@ -1,5 +1,6 @@
 #include "session/visit.hpp"
 
+#include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/packing.hpp"
 
 namespace matchwood::hosting {
@@ -204,8 +205,8 @@ void Visit::takeInput(const Intake& intake, InputBuffer& inputs) {
   if (type.hasReferences) recordReferences(record, type.codec.type().root, record.words.data() + firstWord);
 }
 
-void Visit::recordReferences(TickRecord& record, const FieldInfo& root, Word* words) const {
-  mapReferences(root, words, [&](NetId id) {
+void Visit::recordReferences(TickRecord& record, const FieldInfo& root, MutableAt value) const {
+  mapReferences(root, value, [&](NetId id) {
     Entity entity;
     viewer_->handleOf(id, &entity);
     if (entity) record.references.push_back({id, entity.id()});
@@ -261,20 +262,18 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
 
   TickRecord& record = intake.record;
   const TypeInfo& wire = type->codec.type();
-  Word* const words = roomFor(wire, intake.scratch.words);
+  const MutableAt value = intake.scratch.value.roomFor(wire.root);
   BitReader in{message->payload};
-  if (!unpackInUse(wire.root, in, words)) {
+  if (!unpack(wire.root, in, value)) {
     ++counts[Count::MalformedPackets];
     return;
   }
-  if (type->hasReferences) recordReferences(record, wire.root, words);
-  const std::size_t firstWord = record.words.size();
-  gatherInUse(wire.root, words, record.words);
+  if (type->hasReferences) recordReferences(record, wire.root, value);
   ++counts[Count::MessagesReceived];
   const std::uint64_t tick = intake.simulation.tick();
   record.events.emplace_back(record::Message{player_, header.type, header.request,
                                              std::min(widen(header.tick, tick), tick),
-                                             static_cast<std::uint32_t>(firstWord)});
+                                             record.addMessage(wire.root, value)});
 }
 
 }  // namespace matchwood::hosting

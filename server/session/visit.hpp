@@ -71,7 +71,7 @@ class Visit {
   void takeControl(const Intake& intake, transport::Bytes bytes);
   void takeMessage(const Intake& intake, transport::Bytes bytes, bool reliable);
   [[nodiscard]] const char* reasonToRefuse(const Intake& intake, const MessageHeader& header);
-  void recordReferences(TickRecord& record, const FieldInfo& root, Word* words) const;
+  void recordReferences(TickRecord& record, const FieldInfo& root, MutableAt value) const;
   void chargeMessages(const Simulation& simulation);
 
   Link* link_;

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { BitWriter, Malformed } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { decodeSchema } from "../../client/ts/src/protocol/schema.ts";
-import { fromWords, toWords, toWordsInUse } from "../../client/ts/src/protocol/values.ts";
+import { fromWords, toWords } from "../../client/ts/src/protocol/values.ts";
 import { Replica } from "../../client/ts/src/replica/replica.ts";
 import { damaged, seeded } from "./random.js";
 import { record } from "./streams.js";
@@ -133,21 +133,6 @@ test("a value out of range is clamped, and text is cut between characters", () =
   assert.deepEqual(
     through("bag", { items: Array(9).fill({ label: "🎲🎲🎲" }) }).items,
     Array(5).fill({ label: "🎲🎲", count: 0 }),
-  );
-});
-
-test("a message touches only the words that it uses, and a shorter value leaves zeros behind it", () => {
-  const bag = typeOf("bag");
-  const stale = 0xabababab;
-  const value = { items: [{ label: "a" }] };
-  const words = toWordsInUse(bag, value, new Uint32Array(bag.root.words).fill(stale));
-  const whole = toWords(bag, value);
-  assert.deepEqual(fromWords(bag.root, words), fromWords(bag.root, whole));
-  const item = bag.root.children.find((field) => field.name === "items").children[0];
-  assert.ok(words.filter((word) => word === stale).length > 4 * item.words);
-  assert.deepEqual(
-    toWords(bag, value, toWords(bag, { items: Array(5).fill({ label: "long text" }) })),
-    whole,
   );
 });
 

@@ -134,9 +134,9 @@ TEST_F(RecordingFiles, VersionOneHasTheUnusedWordsOfAMessageToo) {
     return start + framed(recording::encode({}, {1, events, {}, words}));
   };
   replay(fileWith(1, 5, {1, 'a', 0, 0, 7, 0, 0, 0, 0, 8}), notes);
-  replay(fileWith(2, 3, {1, 'a', 7, 0, 8}), notes);
+  replay(fileWith(2, 1, {1 | 'a' << 4 | 7 << 12, 8 << 4}), notes);
   EXPECT_THAT(heard, ElementsAre("a7", "8", "a7", "8"));
-  EXPECT_THAT(refusal(fileWith(2, 3, {1, 'a', 7, 0}), &notes), HasSubstr("cannot hold"));
+  EXPECT_THAT(refusal(fileWith(2, 1, {1 | 'a' << 4 | 7 << 12, 13}), &notes), HasSubstr("cannot hold"));
 }
 
 TEST_F(RecordingFiles, AFileFromElsewhereIsRefusedWithTheCause) {

@@ -41,7 +41,8 @@ mw_status writeField(mw_record record, mw_field field, const Set& set) {
     const bool stepping = source == Source::State && session.records.lent.step != nullptr;
     if (source != Source::Input && source != Source::Draft && !stepping)
       throw std::invalid_argument("only the input, a new message and a step's state can be written");
-    const Repair repair = set(FieldRef{view.info(), const_cast<Word*>(view.words().data())});
+    const Repair repair = set(FieldRef{
+        view.info(), MutableAt{const_cast<Word*>(view.at().words), const_cast<BoxRef*>(view.at().boxes)}});
     if (source == Source::Input) session.records.applyInput();
     constexpr std::array faults{"", "\" was out of range", "\" was not a number", "\" was too long",
                                 "\" was not UTF-8"};

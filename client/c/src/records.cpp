@@ -75,7 +75,7 @@ std::optional<mw_record> Records::draft(mw_field type) {
   if (!found) return std::nullopt;
   if (!found->steps.empty()) throw std::invalid_argument('"' + pathOf(type) + "\" is a field, not a message");
   Draft& made = drafts_[found->index];
-  made.message.emplace(schema_->messages[found->index]);
+  made.message.emplace(*found->type);
   made.serial = ++lastSerial_;
   return std::bit_cast<mw_record>(
       Place{handle_, Source::Draft, static_cast<std::uint32_t>(found->index), made.serial});

@@ -16,6 +16,12 @@ void requireNotJoined(const Lifecycle& lifecycle, const Declaration& declaration
   throw std::logic_error("declare \"" + declaration.name() + "\" before joining");
 }
 
+/// Whether a value of one is laid out as the other, which may be from the schema of a later session.
+bool fits(const FieldInfo& one, const FieldInfo& other) {
+  return &one == &other || (one.kind == other.kind && one.count == other.count &&
+                            std::ranges::equal(one.children, other.children, fits));
+}
+
 std::uint16_t messageNamed(const Schema* schema, std::string_view name) {
   const std::optional<std::size_t> index = schema ? findType(schema->messages, name) : std::nullopt;
   if (!index) throw std::invalid_argument("the server has declared no message \"" + std::string{name} + '"');
@@ -32,6 +38,7 @@ struct Client::State : client_detail::Parts {
   }
 
   Lifecycle lifecycle;
+  Quantized message;  ///< Scratch.
 };
 
 Client::Client(const ClientOptions& options) : state_(std::make_unique<State>(options)) {}
@@ -88,9 +95,9 @@ void Client::onTick(std::function<void(std::uint64_t, bool)> callback) {
   state_->events.tick.add(std::move(callback));
 }
 void Client::onMessage(std::function<void(const Record&, std::uint64_t)> callback) {
-  onReceived([body = std::move(callback)](const auto& message) { body(message.value, message.tick); });
+  onReceived([body = std::move(callback)](const auto& message) { body(message->value, message->tick); });
 }
-void Client::onReceived(std::function<void(const ReceivedMessage&)> callback) {
+void Client::onReceived(std::function<void(const std::shared_ptr<const ReceivedMessage>&)> callback) {
   state_->events.message.add(std::move(callback));
 }
 void Client::onRefused(std::function<void(const std::string&, const std::string&)> callback) {
@@ -147,10 +154,9 @@ double Client::tickFraction() const {
 bool Client::send(const std::type_info& type, const void* message, RecordAnswer done) {
   const Binding& binding = state_->declarations.message(type);
   if (!state_->lifecycle.isSeated()) return state_->messenger.fail(std::move(done), notInMatch);
-  thread_local std::vector<Word> scratch;
-  Word* const words = roomFor(binding.codec->type(), scratch);
-  binding.codec->toWordsInUse(message, words);
-  return state_->messenger.send(state_->playingConnection(), binding.index, words, std::move(done),
+  const MutableAt value = state_->message.roomFor(binding.codec->type().root);
+  binding.codec->toWords(message, value, {&RemoteRefs::plain()});
+  return state_->messenger.send(state_->playingConnection(), binding.index, value, std::move(done),
                                 state_->lifecycle.now());
 }
 
@@ -163,10 +169,10 @@ bool Client::sendRecord(const Record& message, RecordAnswer done) {
   if (!state_->lifecycle.isSeated()) return state_->messenger.fail(std::move(done), notInMatch);
   const std::uint16_t index = messageNamed(schema(), message.type().name());
   const MessageInfo& info = schema()->messages[index];
-  if (message.words().size() != info.words() || !isValid(info.root, message.words().data())) {
+  if (!fits(message.type().root, info.root) || !isValid(info.root, message.root().at())) {
     throw std::invalid_argument("the record is not a valid \"" + info.name() + "\": make it with newMessage");
   }
-  return state_->messenger.send(state_->playingConnection(), index, message.words().data(), std::move(done),
+  return state_->messenger.send(state_->playingConnection(), index, message.root().at(), std::move(done),
                                 state_->lifecycle.now());
 }
 
@@ -179,7 +185,7 @@ void Client::read(const Record& message, const std::type_info& type, void* value
   const Binding* binding = state_->declarations.findMessage(type, message.type().name());
   if (!binding)
     throw std::invalid_argument('"' + message.type().name() + "\" is not declared as " + type.name());
-  binding->codec->fromWords(message.words().data(), value);
+  binding->codec->fromWords(message.root().at(), value, &RemoteRefs::plain());
 }
 
 void Client::setLink(const transport::LinkConditions& conditions) { setLink(conditions, conditions); }

@@ -18,9 +18,6 @@ void bindAll(std::vector<Binding>& bindings, const std::vector<Info>& types, con
                                   "\" is declared here, and the server lacks it");
     binding.index = static_cast<std::uint16_t>(*index);
     binding.codec.emplace(binding.declaration, types[*index]);
-    if (const std::string* field = binding.codec->handleField()) {
-      throw std::invalid_argument('"' + *field + "\" is an ECS handle: on a client, make it a NetId");
-    }
   }
 }
 

@@ -1,5 +1,7 @@
 #include "input_clock.hpp"
 
+#include "matchwood/replication/remote_refs.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -57,7 +59,7 @@ double InputClock::fraction() const {
 }
 
 void InputClock::hold(const Binding& input) {
-  input.codec->toWords(input.held.get(), held_->words().data());
+  input.codec->toWords(input.held.get(), held_->words().data(), {&RemoteRefs::plain()});
   notePresses();
 }
 

@@ -1,5 +1,6 @@
 #include "messenger.hpp"
 
+#include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/packing.hpp"
 #include "matchwood/transport/secrets.hpp"
 
@@ -51,7 +52,7 @@ bool Messenger::push(transport::Bytes message, std::uint32_t topic) {
 
 bool Messenger::send(const control::Message& message) { return push(control::encode(message), untoldTopic); }
 
-bool Messenger::send(ServerConnection* connection, std::uint16_t type, const Word* value,
+bool Messenger::send(ServerConnection* connection, std::uint16_t type, ValueAt value,
                      Client::RecordAnswer done, Instant now) {
   const MessageInfo& info = declarations_.schema()->messages[type];
   if (!info.fromClient) throw std::invalid_argument("only the server sends \"" + info.name() + '"');
@@ -100,17 +101,23 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
   }
   if (!reliable && snapshots_.isOfEarlierMatch(head.epoch)) return true;
 
-  ReceivedMessage received{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}};
+  ReceivedMessage arrived{schema, Record{info}, widen(head.tick, snapshots_.newest().tick), {}};
+  if (received_.use_count() == 1) {
+    *received_ = std::move(arrived);
+  } else {
+    received_ = std::make_shared<ReceivedMessage>(std::move(arrived));
+  }
+  const std::shared_ptr<ReceivedMessage> received = received_;
   BitReader in{message->payload};
-  if (!unpackInUse(info.root, in, received.value.words().data())) return false;
+  if (!unpack(info.root, in, received->value.root().data())) return false;
   std::optional<EntityCopies> named =
-      replica_.readCopies(message->payload.last(in.bitsLeft() / 8), received.tick);
+      replica_.readCopies(message->payload.last(in.bitsLeft() / 8), received->tick);
   if (!named) return false;
-  received.named = std::move(*named);
+  received->named = std::move(*named);
 
   const auto handOver = [&] {
     bool readable = true;
-    mapReferences(info.root, received.value.words().data(), [&](NetId id) {
+    mapReferences(info.root, received->value.root().data(), [&](NetId id) {
       const bool known = replica_.refs().knows(id);
       readable = readable && known;
       return known ? id : NetId::None;
@@ -120,9 +127,9 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
     if (head.kind != MessageKind::Answer) return events_.message(received);
     const auto asked = requests_.find(head.request);
     if (asked == requests_.end() || asked->second.answerType != head.type) return;
-    events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received.value); });
+    events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received->value); });
   };
-  replica_.withCopies(received.named, std::ref(handOver));
+  replica_.withCopies(received->named, std::ref(handOver));
   return true;
 }
 

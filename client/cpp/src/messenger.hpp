@@ -29,7 +29,7 @@ class Messenger {
 
   /// False when too much is waiting. A message that the schema does not allow throws. `connection` is null
   /// while there is none to play on.
-  bool send(ServerConnection* connection, std::uint16_t type, const Word* value, Client::RecordAnswer done,
+  bool send(ServerConnection* connection, std::uint16_t type, ValueAt value, Client::RecordAnswer done,
             Instant now);
   [[nodiscard]] bool send(const control::Message& message);
   /// Tells `done`, if there is one, that no answer will come. Gives false.
@@ -54,6 +54,7 @@ class Messenger {
 
   std::map<std::uint16_t, PendingRequest> requests_;
   std::shared_ptr<MessageStreams> streams_;
+  std::shared_ptr<ReceivedMessage> received_;  // used again unless a listener has kept it
   Instant lastHeard_;
   transport::Duration timeHeard_{};
   std::uint16_t lastRequest_ = 0;

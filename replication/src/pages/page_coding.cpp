@@ -11,12 +11,14 @@
 // and each of the two layers is
 //
 //   entities    slots emptied, slots filled and their ids, slots whose entity left view
-//   components  for each that changed: who lost or gained it, residuals by column, then new values whole
+//   components  for each that changed: who lost or gained it, residuals by column, edits to its boxes, then
+//   new
+//               values whole
 #include "pages/page_coding.hpp"
 
 #include <algorithm>
 
-#include "matchwood/protocol/ids.hpp"
+#include "matchwood/protocol/edits.hpp"
 #include "matchwood/protocol/packing.hpp"
 #include "pages/rotation_forecast.hpp"
 
@@ -37,7 +39,7 @@ void markRotations(const FieldInfo& field, Column* columns) {
   if (field.kind == FieldKind::Quaternion && field.step != 0) columns->rotation = &field;
   if (field.kind == FieldKind::Struct) {
     for (const FieldInfo& child : field.children) markRotations(child, columns + child.offset);
-  } else if (field.kind == FieldKind::Array) {
+  } else if (field.kind == FieldKind::Array && !field.isBoxed) {
     const FieldInfo& item = field.children.front();
     for (std::size_t index = 0; index < field.count; ++index)
       markRotations(item, columns + index * item.words);
@@ -238,6 +240,14 @@ class LayerEncoder {
   }
 
   void writeComponents(std::vector<ComponentBits>& costs) {
+    // Those that the baseline has are known by their place in it, so their numbers cost nothing.
+    std::uint32_t next = 0;
+    for (const Block& block : frame_.blocks) {
+      if ((block.slots & part_) == 0 || (newer_.block(block.component).slots & kept_) != 0) continue;
+      out_.writeGolomb(block.component + 1 - std::exchange(next, block.component + 1));
+    }
+    out_.writeGolomb(0);
+
     auto now = frame_.blocks.begin();
     auto before = newer_.blocks.begin();
     while (now != frame_.blocks.end() || before != newer_.blocks.end()) {
@@ -248,9 +258,8 @@ class LayerEncoder {
       writeComponent(component, nextNow == component ? *now++ : Block{},
                      nextBefore == component ? *before++ : Block{});
       if (out_.bitsWritten() > start)
-        costs.push_back({component, static_cast<std::uint32_t>(out_.bitsWritten() - start)});
+        costs.push_back({component % streamedMark, static_cast<std::uint32_t>(out_.bitsWritten() - start)});
     }
-    out_.writeGolomb(0);
   }
 
  private:
@@ -258,30 +267,57 @@ class LayerEncoder {
     const Slots held = before.slots & kept_;
     const Slots has = now.slots & part_;
     const Slots changed = differing(frame_, now, newer_, before, held & has);
-    if (held == has && changed == 0) return;
+    const Slots edited = withOtherBoxes(now, before, held & has);
+    const bool differs = held != has || changed != 0 || edited != 0;
+    if (held != 0) out_.writeBool(differs);
+    if (!differs) return;
 
-    out_.writeGolomb(component + 1 - nextComponent_);
-    nextComponent_ = component + 1;
-    out_.writeBool(held != has);
+    if (held != 0) out_.writeBool(held != has);
     if (held != has) {
       writeSubset(held & ~has, held, out_);
       writeSubset(has & added_, added_, out_);
       writeSubset(has & kept_ & ~held, kept_ & ~held, out_);
     }
-    if (layout_.columns(component).empty()) return;
-
-    // What moved between the baselines is expected to move on, and needs no mask. What stood still needs one.
-    const Block& oldest = older_.block(component);
-    const Slots moving = differing(newer_, before, older_, oldest, held & has & tracked_ & oldest.slots);
-    if (moving != 0) writeColumns(now, before, &oldest, moving);
-    writeSubset(changed & ~moving, held & has & ~moving, out_);
-    if ((changed & ~moving) != 0) writeColumns(now, before, nullptr, changed & ~moving);
+    component_ = &layout_.of(component);
+    if (!component_->columns.empty()) {
+      // What moved between the baselines is expected to move on, and needs no mask. What stood still needs
+      // one.
+      const Block& oldest = older_.block(component);
+      const Slots moving = differing(newer_, before, older_, oldest, held & has & tracked_ & oldest.slots);
+      if (moving != 0) writeColumns(now, before, &oldest, moving);
+      writeSubset(changed & ~moving, held & has & ~moving, out_);
+      if ((changed & ~moving) != 0) writeColumns(now, before, nullptr, changed & ~moving);
+    }
+    if (now.boxes > 0) writeSubset(edited, held & has, out_);
+    for (const unsigned slot : EachSlot{edited})
+      writeBoxes(newer_.value(before, slot).boxes, frame_.value(now, slot).boxes);
     for (const unsigned slot : EachSlot{has & ~held})
-      pack(layout_.fields(component), frame_.at(now, slot), out_);
+      writeWhole(*component_->fields, frame_.value(now, slot), out_);
+  }
+
+  [[nodiscard]] Slots withOtherBoxes(const Block& now, const Block& before, Slots among) const {
+    Slots other = 0;
+    for (const unsigned slot : EachSlot{now.boxes > 0 ? among : 0}) {
+      const BoxRef* boxes = frame_.value(now, slot).boxes;
+      other |= Slots{!std::equal(boxes, boxes + now.boxes, newer_.value(before, slot).boxes, sameBox)}
+               << slot;
+    }
+    return other;
+  }
+
+  void writeBoxes(const BoxRef* before, const BoxRef* now) {
+    for (const FieldInfo* field : component_->boxes) {
+      const bool changed = !sameBox(*before, *now);
+      out_.writeBool(changed);
+      if (changed) out_.writeBool(*now != nullptr);
+      if (changed && *now) writeEdit(*field, {nullptr, before}, {nullptr, now}, out_);
+      ++before;
+      ++now;
+    }
   }
 
   void writeColumns(const Block& now, const Block& before, const Block* oldest, Slots slots) {
-    const std::span<const Column> columns = layout_.columns(now.component);
+    const std::span<const Column> columns = component_->columns;
     for (std::size_t column = 0; column < columns.size(); ++column) {
       if (oldest && columns[column].rotation) {
         writeRotations(now, before, *oldest, slots, column);
@@ -308,7 +344,7 @@ class LayerEncoder {
 
   void writeRotations(const Block& now, const Block& before, const Block& oldest, Slots slots,
                       std::size_t column) {
-    const FieldInfo& field = *layout_.columns(now.component)[column].rotation;
+    const FieldInfo& field = *component_->columns[column].rotation;
     std::array<Residuals, 3> residuals;
     Slots surprises = 0;
     bool turned = false;
@@ -336,10 +372,10 @@ class LayerEncoder {
   const PageFrame& older_;
   Extrapolation extrapolate_;
   Slots part_;
-  Slots kept_;     // the same entity as in the newer baseline
-  Slots added_;    // an entity that the newer baseline lacks
-  Slots tracked_;  // the same entity in both baselines
-  std::uint32_t nextComponent_ = 0;
+  Slots kept_;                                  // the same entity as in the newer baseline
+  Slots added_;                                 // an entity that the newer baseline lacks
+  Slots tracked_;                               // the same entity in both baselines
+  const ComponentLayout* component_ = nullptr;  // the one being written
   BitWriter& out_;
 };
 
@@ -382,63 +418,95 @@ class LayerDecoder {
   }
 
   void readComponents() {
-    auto before = newer_.blocks.begin();
-    const auto carryOverBelow = [&](std::uint64_t component) {
-      for (; before != newer_.blocks.end() && before->component < component; ++before) {
-        if ((before->slots & kept_) != 0) carryOver(before->component, *before, before->slots & kept_);
-      }
-    };
-    std::uint64_t next = 0;
-    while (const std::uint32_t gap = in_.readGolomb()) {
+    thread_local std::vector<std::uint32_t> newcomers;
+    newcomers.clear();
+    for (std::uint64_t next = 0; const std::uint32_t gap = in_.readGolomb();) {
       next += gap;
-      if (next > layout_.components() || in_.failed()) return in_.fail();
-      const auto component = static_cast<std::uint32_t>(next - 1);
-      carryOverBelow(component);
-      const bool had = before != newer_.blocks.end() && before->component == component;
-      readComponent(component, had ? *before++ : Block{});
+      if (in_.failed() || !layout_.has(next - 1)) return in_.fail();
+      newcomers.push_back(static_cast<std::uint32_t>(next - 1));
     }
-    carryOverBelow(layout_.components());
+    auto newcomer = newcomers.begin();
+    for (const Block& before : newer_.blocks) {
+      if ((before.slots & kept_) == 0) continue;
+      for (; newcomer != newcomers.end() && *newcomer <= before.component; ++newcomer) {
+        if (*newcomer == before.component) return in_.fail();
+        readComponent(*newcomer, {});
+      }
+      if (in_.readBool()) {
+        readComponent(before.component, before);
+      } else {
+        carryOver(frame_.addBlock(before.component, before.slots & kept_, before.width, before.boxes),
+                  before);
+      }
+    }
+    for (; newcomer != newcomers.end(); ++newcomer) readComponent(*newcomer, {});
   }
 
  private:
-  /// Adds a block for `slots`, with the baseline's values for those that had one.
-  const Block& carryOver(std::uint32_t component, const Block& before, Slots slots) {
-    const Block& now = frame_.addBlock(component, slots, layout_.columns(component).size());
-    for (const unsigned slot : EachSlot{slots & before.slots & kept_}) {
-      std::copy_n(newer_.at(before, slot), now.width, frame_.at(now, slot));
-    }
-    return now;
+  /// Copies the baseline's values, for the slots that had one.
+  void carryOver(const Block& now, const Block& before) {
+    for (const unsigned slot : EachSlot{now.slots & before.slots & kept_})
+      frame_.copy(now, newer_, before, slot);
   }
 
   void readComponent(std::uint32_t component, const Block& before) {
     const Slots held = before.slots & kept_;
     Slots has = held;
-    if (in_.readBool()) {
+    if (held == 0 || in_.readBool()) {
       has &= ~readSubset(held, in_);
       has |= readSubset(added_, in_);
       has |= readSubset(kept_ & ~held, in_);
     }
-    if (has == 0) return;
-    const Block& now = carryOver(component, before, has);
-    if (now.width == 0) return;
+    if (has == 0 || in_.failed()) return;
+    component_ = &layout_.of(component);
+    const FieldInfo& fields = *component_->fields;
+    // Even a value with no boxes can be too large for a page.
+    if (fields.words > maxWordsInPage) return in_.fail();
+    const Block& now = frame_.addBlock(component, has, fields.words, fields.boxes);
+    carryOver(now, before);
 
-    const Block& oldest = older_.block(component);
-    const Slots moving = differing(newer_, before, older_, oldest, held & has & tracked_ & oldest.slots);
-    if (moving != 0) readColumns(now, &oldest, moving);
-    const Slots woken = readSubset(held & has & ~moving, in_);
-    if (woken != 0) readColumns(now, nullptr, woken);
-
-    const FieldInfo& fields = layout_.fields(component);
-    for (const unsigned slot : EachSlot{moving | woken}) {
-      if (!isValid(fields, frame_.at(now, slot))) return in_.fail();
+    Slots changed = 0;
+    if (now.width > 0) {
+      const Block& oldest = older_.block(component);
+      const Slots moving = differing(newer_, before, older_, oldest, held & has & tracked_ & oldest.slots);
+      if (moving != 0) readColumns(now, &oldest, moving);
+      const Slots woken = readSubset(held & has & ~moving, in_);
+      if (woken != 0) readColumns(now, nullptr, woken);
+      changed = moving | woken;
+    }
+    const Slots edited = now.boxes > 0 ? readSubset(held & has, in_) : 0;
+    for (const unsigned slot : EachSlot{changed | edited}) {
+      const MutableAt value = frame_.value(now, slot);
+      if ((hasSlot(edited, slot) && !readBoxes(value.boxes)) || !isValid(fields, value) ||
+          !fitsPage(fields, value))
+        return in_.fail();
     }
     for (const unsigned slot : EachSlot{has & ~held}) {
-      if (!unpack(fields, in_, frame_.at(now, slot))) return in_.fail();
+      if (!readWhole(fields, in_, frame_.value(now, slot)) || !fitsPage(fields, frame_.value(now, slot)))
+        return in_.fail();
     }
   }
 
+  static bool fitsPage(const FieldInfo& fields, ValueAt value) {
+    return fields.boxes == 0 || wholeBitsAtMost(fields, value) <= maxBitsInPage;
+  }
+
+  bool readBoxes(BoxRef* box) {
+    for (const FieldInfo* field : component_->boxes) {
+      if (in_.readBool()) {
+        if (!in_.readBool()) {
+          *box = nullptr;
+        } else if (!readEdit(*field, in_, {nullptr, box}) || !fitsPage(*field, ValueAt{nullptr, box})) {
+          return false;
+        }
+      }
+      ++box;
+    }
+    return true;
+  }
+
   void readColumns(const Block& now, const Block* oldest, Slots slots) {
-    const std::span<const Column> columns = layout_.columns(now.component);
+    const std::span<const Column> columns = component_->columns;
     for (std::size_t column = 0; column < columns.size(); ++column) {
       if (oldest && columns[column].rotation) {
         readRotations(now, *oldest, slots, column);
@@ -456,7 +524,7 @@ class LayerDecoder {
 
   void readRotations(const Block& now, const Block& oldest, Slots slots, std::size_t column) {
     if (!in_.readBool()) return;
-    const FieldInfo& field = *layout_.columns(now.component)[column].rotation;
+    const FieldInfo& field = *component_->columns[column].rotation;
     const Slots surprises = readSubset(slots, in_);
     std::array<RotationForecast, pageSlots> forecasts;
     for (const unsigned slot : EachSlot{slots}) {
@@ -475,7 +543,7 @@ class LayerDecoder {
   /// residual.
   template <class Expected>
   void readResiduals(const Block& now, Slots slots, std::size_t column, Expected expected) {
-    const std::uint64_t mask = lowBits(layout_.columns(now.component)[column].bits);
+    const std::uint64_t mask = lowBits(component_->columns[column].bits);
     const unsigned order = in_.readGolomb(orderOrder);
     if (order > 31) return in_.fail();
     for (const unsigned slot : EachSlot{slots}) {
@@ -494,23 +562,28 @@ class LayerDecoder {
   Slots kept_ = 0;
   Slots added_ = 0;
   Slots tracked_ = 0;
+  const ComponentLayout* component_ = nullptr;  // the one being read
   BitReader& in_;
 };
 
 }  // namespace
 
-PageLayout::PageLayout(std::span<const ComponentInfo> components) : components_(components) {
-  for (const ComponentInfo& component : components) {
-    std::vector<Column>& columns = columns_.emplace_back();
-    for (const unsigned bits : wordWidths(component.root)) columns.push_back({bits});
-    markRotations(component.root, columns.data());
-  }
+const ComponentLayout& PageLayout::of(std::uint32_t number) const {
+  return used_.get(number, [&] {
+    static const FieldInfo tag;
+    const FieldInfo& root = number < streamedMark ? components_[number].root : tag;
+    ComponentLayout layout{&root, {}, boxedFields(root)};
+    for (const unsigned bits : wordWidths(root)) layout.columns.push_back({bits});
+    markRotations(root, layout.columns.data());
+    return layout;
+  });
 }
 
 void SectionHeader::write(BitWriter& out) const {
   out.writeGolomb(page, pageOrder);
   out.writeBool(part != wholePage);
   if (part != wholePage) out.write(part, partBits);
+  if (isPiece()) return;
   out.writeBool(hasSecret);
   out.writeBool(hasChecksum);
 }
@@ -518,9 +591,10 @@ void SectionHeader::write(BitWriter& out) const {
 SectionHeader SectionHeader::read(BitReader& in) {
   SectionHeader header{.page = in.readGolomb(pageOrder)};
   if (in.readBool()) header.part = static_cast<PartNumber>(in.read(partBits));
+  if (header.isPiece()) return header;
   header.hasSecret = in.readBool();
   header.hasChecksum = in.readBool();
-  if (header.page >= maxPages || header.part == 0) in.fail();
+  if (header.page >= maxPages) in.fail();
   return header;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matchwood/protocol/bits.hpp"
+#include "matchwood/protocol/by_component.hpp"
 #include "pages/page_frame.hpp"
 
 namespace matchwood::replication {
@@ -9,6 +10,10 @@ namespace matchwood::replication {
 /// A client keeps this many versions of each page, so the server names no older one.
 inline constexpr std::size_t keptVersions = 32;
 inline constexpr std::uint32_t maxPages = 1 << 16;
+/// No value in a page is larger than a datagram, however few bits stand for it.
+inline constexpr std::size_t maxBitsInPage = 8 * 1200;
+/// A component with more words outside its boxes is always streamed.
+inline constexpr std::size_t maxWordsInPage = 8192;
 /// Beyond this many times the gap between two baselines, their slope says nothing.
 inline constexpr std::int64_t maxReach = 16;
 
@@ -19,18 +24,27 @@ struct Column {
   const FieldInfo* rotation = nullptr;
 };
 
-/// A schema's components, as columns.
+/// How a page holds one component.
+struct ComponentLayout {
+  const FieldInfo* fields;
+  std::vector<Column> columns;
+  std::vector<const FieldInfo*> boxes;
+};
+
 class PageLayout {
  public:
-  explicit PageLayout(std::span<const ComponentInfo> components);
+  explicit PageLayout(std::span<const ComponentInfo> components) : components_(components) {}
 
-  [[nodiscard]] std::size_t components() const { return components_.size(); }
-  [[nodiscard]] const FieldInfo& fields(std::size_t component) const { return components_[component].root; }
-  [[nodiscard]] std::span<const Column> columns(std::size_t component) const { return columns_[component]; }
+  /// Whether that is a component's number, or the number of its mark.
+  [[nodiscard]] bool has(std::uint64_t number) const {
+    return number < 2 * streamedMark && number % streamedMark < components_.size();
+  }
+  /// Valid until the next call.
+  [[nodiscard]] const ComponentLayout& of(std::uint32_t number) const;
 
  private:
   std::span<const ComponentInfo> components_;
-  std::vector<std::vector<Column>> columns_;
+  mutable ByComponent<ComponentLayout> used_;
 };
 
 struct SectionHeader {
@@ -39,6 +53,8 @@ struct SectionHeader {
   bool hasSecret = false;
   bool hasChecksum = false;
 
+  /// Whether a `Piece` follows, and not a page. `page` is then the number of its stream.
+  [[nodiscard]] bool isPiece() const { return part == 0; }
   void write(BitWriter& out) const;
   static SectionHeader read(BitReader& in);
 };

@@ -11,13 +11,22 @@ void PageFrame::clear() {
   ids = {};
   blocks.clear();
   words.clear();
+  boxes.clear();
 }
 
-const Block& PageFrame::addBlock(std::uint32_t component, Slots slots, std::size_t width) {
-  blocks.push_back(
-      {slots, static_cast<std::uint32_t>(words.size()), static_cast<std::uint32_t>(width), component});
+const Block& PageFrame::addBlock(std::uint32_t component, Slots slots, std::size_t width,
+                                 std::size_t boxesEach) {
+  blocks.push_back({slots, static_cast<std::uint32_t>(words.size()), static_cast<std::uint32_t>(width),
+                    component, static_cast<std::uint32_t>(boxes.size()),
+                    static_cast<std::uint32_t>(boxesEach)});
   words.resize(words.size() + width * std::bit_width(slots));
+  if (boxesEach > 0) boxes.resize(boxes.size() + boxesEach * std::bit_width(slots));
   return blocks.back();
+}
+
+void PageFrame::copy(const Block& to, const PageFrame& source, const Block& from, unsigned slot) {
+  std::copy_n(source.at(from, slot), to.width, at(to, slot));
+  if (to.boxes > 0) std::copy_n(source.value(from, slot).boxes, to.boxes, value(to, slot).boxes);
 }
 
 const Block& PageFrame::block(std::uint32_t component) const {
@@ -39,6 +48,9 @@ bool sameIn(const PageFrame& first, const PageFrame& second, Slots slots) {
     if (((block.slots ^ other.slots) & slots) != 0) return false;
     for (const unsigned slot : EachSlot{block.slots & slots}) {
       if (!std::equal(first.at(block, slot), first.at(block, slot + 1), second.at(other, slot))) return false;
+      if (!std::equal(first.value(block, slot).boxes, first.value(block, slot + 1).boxes,
+                      second.value(other, slot).boxes, sameBox))
+        return false;
     }
   }
   return true;
@@ -48,26 +60,22 @@ void combine(const PageFrame& first, const PageFrame& second, PageFrame& out) {
   out.clear();
   out.present = first.present | second.present;
   out.left = first.left | second.left;
-  for (std::uint32_t component = 0; component < maxComponentTypes; ++component) {
-    const Block& ofFirst = first.block(component);
-    const Block& ofSecond = second.block(component);
-    const Slots slots = ofFirst.slots | ofSecond.slots;
-    if (slots != 0) out.addBlock(component, slots, std::max(ofFirst.width, ofSecond.width));
-  }
+  std::vector<Block> all;
+  std::ranges::set_union(first.blocks, second.blocks, std::back_inserter(all), {}, &Block::component,
+                         &Block::component);
+  for (const Block& each : all)
+    out.addBlock(each.component, each.slots | second.block(each.component).slots, each.width, each.boxes);
   for (const PageFrame* from : {&first, &second}) {
     for (const unsigned slot : EachSlot{from->present}) out.ids[slot] = from->ids[slot];
     for (const Block& block : from->blocks) {
       const Block& target = out.block(block.component);
-      for (const unsigned slot : EachSlot{block.slots}) {
-        std::copy_n(from->at(block, slot), block.width, out.at(target, slot));
-      }
+      for (const unsigned slot : EachSlot{block.slots}) out.copy(target, *from, block, slot);
     }
   }
 }
 
 std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash) {
-  // FNV-1a over words, with a rotation so that high bits reach low ones.
-  const auto mix = [&hash](Word word) { hash = std::rotl((hash ^ word) * 0x01000193U, 13); };
+  const auto mix = [&hash](Word word) { hash = checksumOfWord(word, hash); };
   for (const unsigned slot : EachSlot{frame.present & slots}) {
     mix(slot);
     mix(frame.ids[slot]);
@@ -75,7 +83,7 @@ std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash) 
   for (const Block& block : frame.blocks) {
     for (const unsigned slot : EachSlot{block.slots & slots}) {
       mix(block.component * pageSlots + slot);
-      std::for_each(frame.at(block, slot), frame.at(block, slot + 1), mix);
+      hash = checksumOfValue(frame.value(block, slot), block.width, block.boxes, hash);
     }
   }
   return hash;

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "matchwood/protocol/schema.hpp"
+#include "matchwood/protocol/items.hpp"
 
 namespace matchwood::replication {
 
@@ -50,6 +50,8 @@ struct Block {
   std::uint32_t offset = 0;  ///< Into `PageFrame::words`.
   std::uint32_t width = 0;   ///< Words for each slot.
   std::uint32_t component = 0;
+  std::uint32_t firstBox = 0;  ///< As `offset` and `width`, for `PageFrame::boxes`.
+  std::uint32_t boxes = 0;
 
   bool operator==(const Block&) const = default;
 };
@@ -60,12 +62,13 @@ struct PageFrame {
   std::array<Word, pageSlots> ids{};
   std::vector<Block> blocks;  ///< By rising component, and never empty ones.
   std::vector<Word> words;
+  std::vector<BoxRef> boxes;
 
   bool operator==(const PageFrame&) const = default;
 
   void clear();
   /// Appends a zeroed block. Pointers to the words of earlier ones do not survive this.
-  const Block& addBlock(std::uint32_t component, Slots slots, std::size_t width);
+  const Block& addBlock(std::uint32_t component, Slots slots, std::size_t width, std::size_t boxesEach);
   /// An empty block if the frame has none of that component.
   [[nodiscard]] const Block& block(std::uint32_t component) const;
 
@@ -73,7 +76,19 @@ struct PageFrame {
   [[nodiscard]] const Word* at(const Block& block, unsigned slot) const {
     return words.data() + block.offset + slot * block.width;
   }
+  MutableAt value(const Block& block, unsigned slot) {
+    return {at(block, slot), boxes.data() + block.firstBox + slot * block.boxes};
+  }
+  [[nodiscard]] ValueAt value(const Block& block, unsigned slot) const {
+    return {at(block, slot), boxes.data() + block.firstBox + slot * block.boxes};
+  }
+  /// Copies a slot's value from a block of the same component.
+  void copy(const Block& to, const PageFrame& source, const Block& from, unsigned slot);
 };
+
+/// In the place of a component that is too large for it, a page has a tag with this much added to its number.
+/// The value then comes in a stream of its own.
+inline constexpr std::uint32_t streamedMark = maxComponentTypes;
 
 extern const PageFrame emptyFrame;
 
@@ -84,6 +99,6 @@ bool sameIn(const PageFrame& first, const PageFrame& second, Slots slots);
 void combine(const PageFrame& first, const PageFrame& second, PageFrame& out);
 
 /// A checksum of what a client holds in `slots`, continuing from `hash`.
-std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash = 0x811c9dc5);
+std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash = checksumSeed);
 
 }  // namespace matchwood::replication

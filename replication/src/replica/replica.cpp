@@ -102,12 +102,15 @@ struct Replica::State {
   /// What the replica does with snapshots of its own epoch.
   enum class Phase : std::uint8_t { BeforeFirstEpoch, Following, AwaitingNextEpoch };
 
-  replication::ReplicaEntities entities;
+  replication::ReceivedStreams streams;
+  replication::ReplicaEntities entities{streams};
   std::optional<replication::PageLayout> layout;
   std::unordered_map<std::uint32_t, ReceivedPage> pages;
   // The first `decoded` are this snapshot's; the rest are kept for their memory.
   std::vector<Section> sections;
   std::size_t decoded = 0;
+  std::vector<replication::Piece> pieces;
+  std::vector<NetId> streamed;  // the entities that this snapshot's pieces gave a new value
 
   Phase phase = Phase::BeforeFirstEpoch;
   std::uint64_t epoch = 0;
@@ -122,6 +125,7 @@ struct Replica::State {
 
   void forgetPages() {
     pages.clear();
+    streams.clear();
     tick = trimmedAt = oldestSafeTick = 0;
     synced = false;
   }
@@ -179,8 +183,8 @@ struct Replica::State {
     return true;
   }
 
-  ApplyResult decodeSection(BitReader& in, std::uint64_t at, Section& section, bool& verified) const {
-    const auto header = replication::SectionHeader::read(in);
+  ApplyResult decodeSection(const replication::SectionHeader& header, BitReader& in, std::uint64_t at,
+                            Section& section, bool& verified) const {
     in.align();
     const auto ages = replication::BaselineAges::read(in);
     if (in.failed()) return ApplyResult::Malformed;
@@ -218,9 +222,16 @@ struct Replica::State {
 
   ApplyResult decode(std::span<const std::uint8_t> bytes, std::uint64_t at, bool& verified) {
     BitReader in{bytes};
-    for (decoded = 0; in.bitsLeft() > 0; ++decoded) {
+    pieces.clear();
+    for (decoded = 0; in.bitsLeft() > 0;) {
+      const auto header = replication::SectionHeader::read(in);
+      if (header.isPiece()) {
+        pieces.push_back(replication::Piece::read(header.page, in));
+        if (in.failed()) return ApplyResult::Malformed;
+        continue;
+      }
       if (decoded == sections.size()) sections.emplace_back();
-      const ApplyResult result = decodeSection(in, at, sections[decoded], verified);
+      const ApplyResult result = decodeSection(header, in, at, sections[decoded++], verified);
       if (result != ApplyResult::Stored) return result;
     }
     return ApplyResult::Stored;
@@ -243,13 +254,23 @@ struct Replica::State {
     const auto introduces = [&](const Section& section) {
       return entities.introduces(pages[section.page].shown(), section, at);
     };
-    if (at < tick && std::ranges::any_of(arrived, introduces)) return ApplyResult::Late;
+    const auto opens = [&](const replication::Piece& piece) { return streams.opens(piece); };
+    if (at < tick && (std::ranges::any_of(arrived, introduces) || std::ranges::any_of(pieces, opens)))
+      return ApplyResult::Late;
+
+    streamed.clear();
+    for (const replication::Piece& piece : pieces) {
+      if (streams.take(piece, at, entities.schema()->components, streamed)) continue;
+      phase = Phase::AwaitingNextEpoch;
+      return ApplyResult::Desync;
+    }
 
     for (Section& section : arrived) {
       ReceivedPage& page = pages[section.page];
       entities.show(page.shown(), section, at);
       page.store(at, section);
     }
+    for (const NetId id : streamed) entities.showStreamed(id);
     entities.dropReleased();
     tick = std::max(tick, at);
     if ((header.flags & EnvelopeFlags::whole) != 0) entities.confirmAll(at);
@@ -324,6 +345,10 @@ void Replica::onDespawn(std::function<void(const ReplicaEntity&, DespawnReason)>
   state_->entities.onDespawn(std::move(callback));
 }
 
+void Replica::onItem(std::string path,
+                     std::function<void(const ReplicaEntity&, const ItemChange&)> callback) {
+  state_->entities.onItem(std::move(path), std::move(callback));
+}
 void Replica::onSynced(std::function<void()> callback) { state_->entities.onSynced(std::move(callback)); }
 
 const ComponentInfo* Replica::componentOf(const std::type_info& type) const {

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "matchwood/protocol/edits.hpp"
 #include "matchwood/protocol/messages.hpp"
-#include "matchwood/protocol/packing.hpp"
 #include "matchwood/support/trim.hpp"
 
 namespace matchwood::replication {
@@ -49,23 +49,18 @@ void ReplicaEntities::bind(Binding& binding) const {
   }
   binding.component = *component;
   binding.codec.emplace(binding.declaration, schema_->components[*component]);
-  if (const std::string* path = binding.codec->handleField()) {
-    throw std::invalid_argument("\"" + *path + "\" holds an ECS entity: a client reads it as a NetId");
-  }
 }
 
 std::optional<std::string> ReplicaEntities::start(std::shared_ptr<const Schema> schema) {
   schema_ = std::move(schema);
-  offsets_.assign(1, 0);
-  if (schema_) {
-    try {
-      for (Binding& declared : bindings_) bind(declared);
-    } catch (const std::invalid_argument& mismatch) {
-      start(nullptr);
-      return mismatch.what();
+  try {
+    for (Binding& declared : bindings_) {
+      if (schema_) bind(declared);
     }
-    for (const ComponentInfo& component : schema_->components)
-      offsets_.push_back(offsets_.back() + 1 + component.words());
+    watchers_.bind(schema_.get());
+  } catch (const std::invalid_argument& mismatch) {
+    start(nullptr);
+    return mismatch.what();
   }
   reset(state_, NetId::MatchState);
   return std::nullopt;
@@ -75,7 +70,8 @@ void ReplicaEntities::reset(ReplicaEntity& entity, NetId id) const {
   entity.entities_ = this;
   entity.id_ = id;
   entity.tick_ = 0;
-  entity.words_.assign(offsets_.back(), 0);
+  entity.isShown_ = id == NetId::MatchState;
+  entity.values_.clear();
 }
 
 ReplicaEntity* ReplicaEntities::lookUp(NetId id) {
@@ -86,7 +82,7 @@ ReplicaEntity* ReplicaEntities::lookUp(NetId id) {
 
 const ReplicaEntity* ReplicaEntities::find(NetId id) const {
   const auto found = entities_.find(id);
-  const ReplicaEntity* held = found != entities_.end() ? &found->second : nullptr;
+  const ReplicaEntity* held = found != entities_.end() && found->second.isShown_ ? &found->second : nullptr;
   if (lent_.empty()) return held;
   const auto copy = std::ranges::lower_bound(lent_, id, {}, &ReplicaEntity::id);
   return copy != lent_.end() && copy->id() == id && (!held || held->tick() < copy->tick()) ? &*copy : held;
@@ -105,11 +101,13 @@ std::optional<EntityCopies> ReplicaEntities::readCopies(std::span<const std::uin
     for (std::size_t next = 0; const std::uint32_t step = in.readGolomb();) {
       next += step;
       if (next > schema_->components.size()) return std::nullopt;
-      Word* words = copy.words_.data() + offsets_[next - 1];
-      words[0] = 1;
-      if (!unpack(schema_->components[next - 1].root, in, words + 1)) return std::nullopt;
+      const FieldInfo& root = schema_->components[next - 1].root;
+      const MutableAt value = copy.values_.append(static_cast<std::uint32_t>(next - 1), root);
+      if (!readWhole(root, in, value) || wholeBitsAtMost(root, value) > 8 * maxCopiedBytes)
+        return std::nullopt;
     }
     if (in.failed()) return std::nullopt;
+    addUncopied(copy);
   }
   return copies;
 }
@@ -121,15 +119,39 @@ const ReplicaEntities::Binding& ReplicaEntities::binding(const std::type_info& t
   throw std::invalid_argument(std::string{"the type "} + type.name() + " was not declared with replicate()");
 }
 
-const Word* ReplicaEntities::wordsOf(const ReplicaEntity& entity, std::size_t component) const {
-  if (component + 1 >= offsets_.size() || entity.words_[offsets_[component]] == 0) return nullptr;
-  return entity.words_.data() + offsets_[component] + 1;
+/// A copy lacks the large components, so it borrows them from the entity itself, if that is here.
+void ReplicaEntities::addUncopied(ReplicaEntity& copy) const {
+  const auto held = entities_.find(copy.id_);
+  if (held == entities_.end()) return;
+  std::map<std::uint32_t, ValueAt> all;
+  for (const auto [component, value] : held->second.values_) {
+    const auto streamed =
+        component >= streamedMark ? held->second.values_.find(component - streamedMark) : std::nullopt;
+    if (streamed) all[component - streamedMark] = *streamed;
+  }
+  if (all.empty()) return;
+  const ComponentValues copied = std::exchange(copy.values_, {});
+  for (const auto [component, value] : copied) all[component] = value;
+  for (const auto& [component, value] : all) {
+    const FieldInfo& root = schema_->components[component].root;
+    copyValue(root, value, copy.values_.append(component, root));
+  }
 }
 
 bool ReplicaEntities::introduces(const ShownSlots& slots, const Section& section, std::uint64_t tick) const {
   for (const unsigned slot : EachSlot{section.common.present}) {
     const Word id = section.common.ids[slot];
-    if (slots.ticks[slot] <= tick && slots.ids[slot] != id && !knows(NetId{id})) return true;
+    if (slots.ticks[slot] > tick) continue;
+    const auto held = entities_.find(NetId{id});
+    if (held == entities_.end() && NetId{id} != NetId::MatchState) {
+      if (slots.ids[slot] != id) return true;
+      continue;
+    }
+    for (const auto [number, value] : (held != entities_.end() ? held->second : state_).values_) {
+      if (number >= streamedMark &&
+          !hasSlot(section.common.block(number).slots | section.secret.block(number).slots, slot))
+        return true;
+    }
   }
   return false;
 }
@@ -141,8 +163,7 @@ void ReplicaEntities::show(ShownSlots& slots, const Section& section, std::uint6
     known[slot] = lookUp(NetId{section.common.ids[slot]});
 #ifdef __GNUC__
     if (!known[slot]) continue;
-    __builtin_prefetch(known[slot]->words_.data());
-    __builtin_prefetch(known[slot]->words_.data() + known[slot]->words_.size());
+    __builtin_prefetch(known[slot]->values_.memory());
 #endif
   }
   for (const unsigned slot : EachSlot{section.part}) {
@@ -155,51 +176,107 @@ void ReplicaEntities::show(ShownSlots& slots, const Section& section, std::uint6
       releases_.push_back({before, left ? DespawnReason::LeftView : DespawnReason::Destroyed});
     }
     if (id == NetId::None) continue;
-    const bool spawned = before != id && hold(id);
+    if (before != id) hold(id);
     ReplicaEntity* entity = known[slot] ? known[slot] : lookUp(id);
     if (!entity || entity->tick_ > tick) continue;
     entity->tick_ = tick;
-    update(*entity, section, slot, !spawned && !changeCallbacks_.empty());
+    update(*entity, section, slot);
   }
 }
 
-bool ReplicaEntities::hold(NetId id) {
-  if (id == NetId::MatchState) return false;
+void ReplicaEntities::hold(NetId id) {
+  if (id == NetId::MatchState) return;
   const auto [place, isNew] = entities_.try_emplace(id);
-  ReplicaEntity& entity = place->second;
-  ++entity.holders_;
-  if (isNew) {
-    reset(entity, id);
-    entity.position_ = static_cast<std::uint32_t>(list_.size());
-    list_.push_back(&entity);
-    spawns_.push_back(id);
-  }
-  return isNew;
+  if (isNew) reset(place->second, id);
+  ++place->second.holders_;
 }
 
-void ReplicaEntities::update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report) {
-  auto common = section.common.blocks.begin();
-  auto secret = section.secret.blocks.begin();
-  for (std::uint32_t component = 0; component + 1 < offsets_.size(); ++component) {
-    bool has = false;
-    const Word* from = nullptr;
-    const auto take = [&](const PageFrame& frame, auto& block) {
-      if (block == frame.blocks.end() || block->component != component) return;
-      if (hasSlot(block->slots, slot)) {
-        has = true;
-        from = frame.at(*block, slot);
-      }
-      ++block;
-    };
-    take(section.common, common);
-    take(section.secret, secret);
+void ReplicaEntities::update(ReplicaEntity& entity, const Section& section, unsigned slot) {
+  sources_.clear();
+  for (const PageFrame* frame : {&section.common, &section.secret}) {
+    for (const Block& block : frame->blocks) {
+      if (hasSlot(block.slots, slot)) sources_.push_back({block.component, frame->value(block, slot)});
+    }
+  }
+  if (!streams_.empty()) {
+    streams_.closeUnmarked(entity.id_, entity.tick_, [this](std::uint32_t component) {
+      return std::ranges::count(sources_, streamedMark + component, &ComponentValues::Entry::component) > 0;
+    });
+  }
+  assign(entity);
+}
 
-    Word* to = entity.words_.data() + offsets_[component];
-    Word difference = std::exchange(*to, has ? 1 : 0) ^ (has ? 1 : 0);
-    const std::size_t width = has ? offsets_[component + 1] - offsets_[component] - 1 : 0;
-    for (std::size_t word = 0; word < width; ++word)
-      difference |= std::exchange(to[1 + word], from[word]) ^ from[word];
-    if (difference != 0 && report) changes_.push_back({entity.id_, component});
+void ReplicaEntities::showStreamed(NetId id) {
+  ReplicaEntity* entity = lookUp(id);
+  if (!entity) return;
+  sources_.clear();
+  for (const ComponentValues::Entry entry : entity->values_) {
+    if (!entity->values_.find(streamedMark + entry.component)) sources_.push_back(entry);
+  }
+  assign(*entity);
+}
+
+void ReplicaEntities::assign(ReplicaEntity& entity) {
+  bool isWhole = true;
+  for (std::size_t index = 0, count = sources_.size(); index < count; ++index) {
+    if (sources_[index].component < streamedMark) continue;
+    const std::uint32_t component = sources_[index].component - streamedMark;
+    const Quantized* streamed = streams_.valueOf(entity.id_, component);
+    const std::optional<ValueAt> value = streamed ? streamed->at() : entity.values_.find(component);
+    if (value) sources_.push_back({component, *value});
+    isWhole &= value.has_value();
+  }
+  // Only a faulty server lists a component twice. The first then counts.
+  constexpr auto number = &ComponentValues::Entry::component;
+  if (std::ranges::adjacent_find(sources_, std::greater_equal{}, number) != sources_.end()) {
+    for (auto next = sources_.begin(); next != sources_.end(); ++next)
+      std::rotate(std::ranges::upper_bound(sources_.begin(), next, next->component, {}, number), next,
+                  next + 1);
+    sources_.erase(std::ranges::unique(sources_, {}, number).begin(), sources_.end());
+  }
+  assembled_.clear();
+  for (const auto [component, value] : sources_) {
+    if (component >= streamedMark) {
+      assembled_.append(component);
+    } else {
+      const FieldInfo& root = schema_->components[component].root;
+      copyValue(root, value, assembled_.append(component, root));
+    }
+  }
+  if (assembled_ != entity.values_) {
+    if (entity.isShown_ && !(changeCallbacks_.empty() && watchers_.empty())) noteChanges(entity, assembled_);
+    families_.move(entity.id_, parentIn(entity.values_), parentIn(assembled_));
+    entity.values_ = assembled_;
+  }
+  if (!entity.isShown_ && isWhole) reveal(entity);
+}
+
+void ReplicaEntities::noteChanges(const ReplicaEntity& entity, const ComponentValues& now) {
+  auto before = entity.values_.begin();
+  auto after = now.begin();
+  for (;;) {
+    const std::uint32_t had = before != entity.values_.end() ? (*before).component : streamedMark;
+    const std::uint32_t has = after != now.end() ? (*after).component : streamedMark;
+    const std::uint32_t component = std::min(had, has);
+    if (component >= streamedMark) return;
+    const FieldInfo& root = schema_->components[component].root;
+    if (had != has || !sameValue(root, (*before).value, (*after).value)) {
+      const bool keeps = had == component && watchers_.watches(component);
+      changes_.push_back({entity.id_, component, false,
+                          keeps ? std::optional{Quantized::copyOf(root, (*before).value)} : std::nullopt});
+    }
+    if (had == component) ++before;
+    if (has == component) ++after;
+  }
+}
+
+void ReplicaEntities::reveal(ReplicaEntity& entity) {
+  entity.isShown_ = true;
+  entity.position_ = static_cast<std::uint32_t>(list_.size());
+  list_.push_back(&entity);
+  spawns_.push_back(entity.id_);
+  for (const auto [component, value] : entity.values_) {
+    if (watchers_.watches(component)) changes_.push_back({entity.id_, component, true, std::nullopt});
   }
 }
 
@@ -214,6 +291,8 @@ void ReplicaEntities::dropReleased() {
 
 void ReplicaEntities::drop(NetId id, DespawnReason reason) {
   Entities::node_type node = entities_.extract(id);
+  families_.move(id, parentIn(node.mapped().values_), NetId::None);
+  if (!node.mapped().isShown_) return;
   const std::uint32_t position = node.mapped().position_;
   list_[position] = list_.back();
   list_.pop_back();
@@ -224,11 +303,16 @@ void ReplicaEntities::drop(NetId id, DespawnReason reason) {
 
 void ReplicaEntities::dropAll(DespawnReason reason) {
   while (!list_.empty()) drop(list_.back()->id_, reason);
+  while (!entities_.empty()) drop(entities_.begin()->first, reason);
   reset(state_, NetId::MatchState);
   confirmedTick_ = 0;
 }
 
 void ReplicaEntities::unlistAll() {
+  for (auto next = entities_.begin(); next != entities_.end();) {
+    const ReplicaEntity& entity = next++->second;
+    if (!entity.isShown_) drop(entity.id_, DespawnReason::LeftView);
+  }
   for (auto& [id, entity] : entities_) entity.holders_ = 0;
 }
 
@@ -251,9 +335,14 @@ void ReplicaEntities::notify(bool nowSynced, std::exception_ptr& error) {
     if (const ReplicaEntity* entity = find(id)) callEach(error, spawnCallbacks_, *entity);
   }
   spawns_.clear();
+  // A component that changed twice within the snapshot has its items compared once, with what it had first.
+  std::set<std::pair<NetId, std::uint32_t>> compared;
   for (const Change& change : changes_) {
     const ReplicaEntity* entity = lookUp(change.id);
-    if (entity) callEach(error, changeCallbacks_, *entity, schema_->components[change.component]);
+    if (!entity) continue;
+    if (!change.isOfSpawn) callEach(error, changeCallbacks_, *entity, schema_->components[change.component]);
+    if (watchers_.watches(change.component) && compared.emplace(change.id, change.component).second)
+      watchers_.tell(*entity, change.component, change.before ? &*change.before : nullptr, *this, error);
   }
   changes_.clear();
   if (nowSynced) callEach(error, syncedCallbacks_);
@@ -268,22 +357,27 @@ std::uint64_t ReplicaEntity::tick() const {
 }
 
 std::optional<FieldView> ReplicaEntity::find(std::size_t component) const {
-  const Word* words = entities_->wordsOf(*this, component);
-  if (!words) return std::nullopt;
-  return FieldView{entities_->schema()->components[component].root, words, entities_};
+  const std::optional<ValueAt> value =
+      component < replication::streamedMark ? values_.find(component) : std::nullopt;
+  if (!value) return std::nullopt;
+  return FieldView{entities_->schema()->components[component].root, *value, entities_};
 }
 
+std::vector<NetId> ReplicaEntity::children() const { return entities_->childrenOf(id_); }
+
 std::optional<FieldView> ReplicaEntity::find(std::string_view component) const {
-  const auto index =
-      entities_->schema() ? findType(entities_->schema()->components, component) : std::nullopt;
-  return index ? find(*index) : std::nullopt;
+  for (const auto [number, value] : values_) {
+    if (number < replication::streamedMark && entities_->schema()->components[number].name() == component)
+      return FieldView{entities_->schema()->components[number].root, value, entities_};
+  }
+  return std::nullopt;
 }
 
 bool ReplicaEntity::read(const std::type_info& type, void* value) const {
   const replication::ReplicaEntities::Binding& binding = entities_->binding(type);
-  const Word* words = entities_->wordsOf(*this, binding.component);
-  if (words && value) binding.codec->fromWords(words, value, entities_);
-  return words != nullptr;
+  const std::optional<ValueAt> held = values_.find(binding.component);
+  if (held && value) binding.codec->fromWords(*held, value, entities_);
+  return held.has_value();
 }
 
 std::string ReplicaEntity::nameOf(const std::type_info& type) const {

@@ -6,8 +6,10 @@
 #include <exception>
 #include <unordered_map>
 
-#include "matchwood/replication/replica.hpp"
+#include "matchwood/replication/families.hpp"
 #include "pages/page_coding.hpp"
+#include "replica/item_watchers.hpp"
+#include "replica/received_streams.hpp"
 
 namespace matchwood::replication {
 
@@ -26,7 +28,7 @@ struct ShownSlots {
   std::array<std::uint64_t, pageSlots> ticks{};
 };
 
-class ReplicaEntities final : public EntityRefs {
+class ReplicaEntities final : public RemoteRefs {
  public:
   using SpawnCallback = std::function<void(const ReplicaEntity&)>;
   using ChangeCallback = std::function<void(const ReplicaEntity&, const ComponentInfo&)>;
@@ -39,7 +41,7 @@ class ReplicaEntities final : public EntityRefs {
     std::optional<Codec> codec;
   };
 
-  ReplicaEntities() { start(nullptr); }
+  explicit ReplicaEntities(ReceivedStreams& streams) : streams_(streams) { start(nullptr); }
   ReplicaEntities(const ReplicaEntities&) = delete;
   ReplicaEntities& operator=(const ReplicaEntities&) = delete;
 
@@ -47,10 +49,12 @@ class ReplicaEntities final : public EntityRefs {
   /// Needs the entities to be gone. On a mismatch it names the difference and is left without a schema.
   std::optional<std::string> start(std::shared_ptr<const Schema> schema);
 
-  /// Whether showing `section` would add an entity.
+  /// Whether showing `section` would add an entity, or put something in the place of a streamed value.
   [[nodiscard]] bool introduces(const ShownSlots& slots, const Section& section, std::uint64_t tick) const;
   /// Shows the slots of `section` that have nothing newer.
   void show(ShownSlots& slots, const Section& section, std::uint64_t tick);
+  /// Shows the newest values of its streamed components.
+  void showStreamed(NetId id);
   /// Removes the entities that the sections shown since the last call no longer list.
   void dropReleased();
   void dropAll(DespawnReason reason);
@@ -72,6 +76,9 @@ class ReplicaEntities final : public EntityRefs {
   void onSpawn(SpawnCallback callback) { spawnCallbacks_.push_back(std::move(callback)); }
   void onChange(ChangeCallback callback) { changeCallbacks_.push_back(std::move(callback)); }
   void onDespawn(DespawnCallback callback) { despawnCallbacks_.push_back(std::move(callback)); }
+  void onItem(std::string path, ItemWatchers::Callback callback) {
+    watchers_.add(std::move(path), std::move(callback), schema_.get());
+  }
   void onSynced(std::function<void()> callback) { syncedCallbacks_.push_back(std::move(callback)); }
 
   [[nodiscard]] const std::shared_ptr<const Schema>& schema() const { return schema_; }
@@ -80,11 +87,8 @@ class ReplicaEntities final : public EntityRefs {
   [[nodiscard]] std::span<const ReplicaEntity* const> entities() const { return list_; }
   [[nodiscard]] const ReplicaEntity& state() const { return state_; }
   [[nodiscard]] const Binding& binding(const std::type_info& type) const;
-  /// A component's words, or null if the entity lacks it.
-  [[nodiscard]] const Word* wordsOf(const ReplicaEntity& entity, std::size_t component) const;
+  [[nodiscard]] std::vector<NetId> childrenOf(NetId id) const { return families_.childrenOf(id, *this); }
 
-  NetId idOf(const void* /*handle*/) override { return NetId::None; }
-  void handleOf(NetId /*id*/, void* /*handle*/) const override {}
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
 
  private:
@@ -100,13 +104,20 @@ class ReplicaEntities final : public EntityRefs {
   struct Change {
     NetId id;
     std::uint32_t component;
+    bool isOfSpawn;                   // so only its items are news
+    std::optional<Quantized> before;  // if its items are watched
   };
 
   void bind(Binding& binding) const;
   void reset(ReplicaEntity& entity, NetId id) const;
   ReplicaEntity* lookUp(NetId id);
-  bool hold(NetId id);
-  void update(ReplicaEntity& entity, const Section& section, unsigned slot, bool report);
+  void hold(NetId id);
+  void update(ReplicaEntity& entity, const Section& section, unsigned slot);
+  /// Gives it the values and marks in `sources_`, and the streamed values that those marks stand for.
+  void assign(ReplicaEntity& entity);
+  void noteChanges(const ReplicaEntity& entity, const ComponentValues& now);
+  void reveal(ReplicaEntity& entity);
+  void addUncopied(ReplicaEntity& copy) const;
   void drop(NetId id, DespawnReason reason);
 
   std::shared_ptr<const Schema> schema_;
@@ -119,7 +130,12 @@ class ReplicaEntities final : public EntityRefs {
   std::deque<std::function<void()>> syncedCallbacks_;
 
   std::vector<Binding> bindings_;
-  std::vector<std::size_t> offsets_;  // of each component in an entity's words, and then their end
+  ItemWatchers watchers_;
+
+  ReceivedStreams& streams_;
+  Families families_;
+  std::vector<ComponentValues::Entry> sources_;
+  ComponentValues assembled_;
   Entities entities_;
   std::vector<const ReplicaEntity*> list_;
   ReplicaEntity state_;

@@ -8,83 +8,46 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "matchwood/protocol/messages.hpp"
+#include "matchwood/protocol/items.hpp"
 
 namespace matchwood::replication {
 namespace {
-
-constexpr std::size_t ownerComponent = 0;
 
 /// Serials and ids start anew, with a reset, well before they run out.
 constexpr Word lastSafeSerial = firstMaskedId / 16 * 15;
 
 bool followsParent(const Visibility& visibility) { return !visibility.always && !visibility.ignoresParent; }
 
+/// By its components alone: the widest of their audiences.
+void startAudience(CapturedEntity& captured) {
+  const Readers telling = captured.kind->telling;
+  captured.bare = telling == 0;
+  captured.onlyChosen = (telling & (forEveryone | forChosen)) == forChosen;
+  captured.alsoTeam = (telling & forTeam) != 0;
+  captured.audience = captured.bare || (telling & (forEveryone | forChosen)) != 0 ? Audience::Everyone
+                      : captured.alsoTeam                                         ? Audience::Team
+                                                                                  : Audience::Owner;
+}
+
 void limit(CapturedEntity& captured, const Visibility& visibility) {
-  captured.audience = std::max(captured.audience, visibility.audience);
+  if (visibility.audience == Audience::Chosen) {
+    captured.onlyChosen = true;
+    captured.alsoTeam = false;
+  } else {
+    captured.audience = std::max(captured.audience, visibility.audience);
+  }
   captured.always = visibility.always;
   if (!followsParent(visibility)) captured.parent = noParent;
 }
 
-void listReferences(const FieldInfo& field, std::size_t offset, std::vector<std::uint32_t>& out) {
-  if (!hasReferences(field)) return;
-  if (field.kind == FieldKind::Entity) return out.push_back(static_cast<std::uint32_t>(offset));
-  if (field.kind == FieldKind::Struct) {
-    for (const FieldInfo& child : field.children) listReferences(child, offset + child.offset, out);
-    return;
+struct StateSink final : ValueSink {
+  void take(std::span<const Entity> /*entities*/, const void* values, std::size_t /*stride*/) override {
+    value = values;
   }
-  const FieldInfo& item = field.children.front();
-  const std::size_t first = offset + (field.kind == FieldKind::List ? 1 : 0);
-  for (std::size_t index = 0; index < field.count; ++index)
-    listReferences(item, first + index * item.words, out);
-}
+  const void* value = nullptr;
+};
 
 }  // namespace
-
-Capture::ComponentWords::ComponentWords(Capture& capture, std::size_t component)
-    : capture_(&capture), codec_(&capture.types_.codecOf(component)), component_(component) {
-  listReferences(codec_->type().root, 0, references_);
-}
-
-void Capture::ComponentWords::take(std::span<const Entity> entities, const void* values, std::size_t stride) {
-  const ComponentInfo& info = capture_->components()[component_];
-  if (info.matchWide) return values ? put(statePlace, values) : release(statePlace);
-  const char* value = static_cast<const char*>(values);
-  for (const Entity entity : entities) {
-    const Place place = capture_->track(entity);
-    // `Owner` is read first, and only an owner is sent an exact copy.
-    if (!info.exactOf || capture_->captured_[place].components[ownerComponent]) put(place, value);
-    value += stride;
-  }
-}
-
-void Capture::ComponentWords::put(Place place, const void* value) {
-  ComponentSet& components = capture_->captured_[place].components;
-  if (components[component_])
-    return codec_->refreshWords(value, words_.data() + starts_[place], capture_->context_);
-
-  components[component_] = true;
-  if (place >= starts_.size()) starts_.resize(capture_->captured_.capacity());
-  if (freeStarts_.empty()) {
-    starts_[place] = static_cast<std::uint32_t>(words_.size());
-    words_.resize(words_.size() + codec_->type().words());
-  } else {
-    starts_[place] = freeStarts_.back();
-    freeStarts_.pop_back();
-  }
-  codec_->toWords(value, words_.data() + starts_[place], capture_->context_);
-}
-
-void Capture::ComponentWords::release(Place place) {
-  if (place >= capture_->captured_.size() || !capture_->captured_[place].components[component_]) return;
-  capture_->captured_[place].components[component_] = false;
-  freeStarts_.push_back(starts_[place]);
-}
-
-void Capture::ComponentWords::clear() {
-  freeStarts_.clear();
-  words_.clear();
-}
 
 Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> onReset,
                  std::function<void(Entity)> onDespawn)
@@ -94,21 +57,6 @@ Capture::Capture(World& world, const TypeRegistry& types, std::function<void()> 
       time_{.secondsPerTick = world.fixedTimestepMs() / 1000},
       onDespawn_(std::move(onDespawn)),
       ids_(Random{world.seed().derive("network ids")}) {
-  values_.reserve(types.components().size());  // the hooks point at them
-  for (std::size_t component = 0; component < types.components().size(); ++component) {
-    const ComponentInfo& info = types.components()[component];
-    componentsFor_.everyone[component] = info.audience == Audience::Everyone;
-    componentsFor_.team[component] = info.audience == Audience::Team;
-    componentsFor_.owner[component] = info.audience == Audience::Owner && !info.exactOf;
-    componentsFor_.exactCopies[component] = info.exactOf.has_value();
-    ComponentWords& words = values_.emplace_back(*this, component);
-    if (info.matchWide) continue;
-    subscriptions_.emplace_back(types.typeOf(component).access->watchRemovals(
-        world, [this, &words](std::uint32_t entityIndex) { words.release(placeOfIndex(entityIndex)); }));
-  }
-  // An owner alone does not make an entity replicated.
-  telling_ = {componentsFor_.everyone, componentsFor_.team, componentsFor_.owner};
-  for (ComponentSet& components : telling_) components.reset(ownerComponent);
   subscriptions_.emplace_back(world.onEntityDespawn([this](const RemovalEvent& event) {
     if (std::uint64_t* birth = births_.find(event.entity.index)) *birth = 0;
     if (event.reason != RemovalReason::Gameplay) return;
@@ -130,7 +78,7 @@ Capture::~Capture() = default;
 void Capture::reset() {
   captured_.assign(1, {.id = NetId::MatchState});
   places_.clear();
-  for (ComponentWords& words : values_) words.clear();
+  values_.clear();
   pendingDespawns_.clear();
   departed_.clear();
   issued_.clear();
@@ -210,9 +158,9 @@ void Capture::handleOf(NetId id, void* handle) const {
   *static_cast<Entity*>(handle) = captured ? captured->entity : Entity{};
 }
 
-void Capture::publish(std::span<const Place> forEveryone) {
+void Capture::publish(std::span<const Place> places) {
   newcomers_.clear();
-  for (const Place place : forEveryone) {
+  for (const Place place : places) {
     captured_[place].isPublic = true;
     if (captured_[place].id == NetId::None) newcomers_.push_back(place);
   }
@@ -225,10 +173,7 @@ void Capture::publish(std::span<const Place> forEveryone) {
 }
 
 void Capture::applyDespawns() {
-  for (const Place place : pendingDespawns_) {
-    for (ComponentWords& words : values_) words.release(place);
-    departed_[place] = {};
-  }
+  for (const Place place : pendingDespawns_) departed_[place] = {};
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();
   if (2 * staleIssued_ > issued_.size()) forgetStaleSerials();
@@ -251,34 +196,35 @@ EntityCopy Capture::copyOfCaptured(EntitySerial serial) const {
   const Place place = *placeOf(serial);
   EntityCopy copy{captured_[place]};
   if (std::exchange(copy.entity.serial, serial) != serial) copy.entity.id = departed_[place].id;
-  copy.entity.components &= ~componentsFor_.exactCopies;
-  for (std::size_t component = 0; component < values_.size(); ++component) {
-    if (!copy.entity.components[component]) continue;
-    const Word* from = words(component, place);
-    copy.words.insert(copy.words.end(), from, from + components()[component].words());
+  for (const Kind::Entry& entry : copy.entity.kind->entries) {
+    if (entry.readers != forPredictor)
+      copyValue(*entry.root, values_.of(copy.entity, entry),
+                copy.values.append(entry.component, *entry.root));
   }
+  for (const Word player : values_.viewersOf(copy.entity)) copy.viewers.push_back(PlayerId{player});
   return copy;
 }
 
 EntityCopy Capture::copyFromWorld(Entity entity) {
   const Place place = placeOfIndex(entity.index());
-  const ComponentSet captured = wasCaptured(entity) ? captured_[place].components : ComponentSet{};
-  EntityCopy copy{{.entity = entity}};
-  for (std::size_t component = 0; component < values_.size(); ++component) {
-    const ComponentInfo& info = components()[component];
-    const void* value =
-        info.matchWide || info.exactOf ? nullptr : types_.typeOf(component).access->find(world_, entity);
-    if (!value) continue;
-    copy.entity.components[component] = true;
-    copy.words.resize(copy.words.size() + info.words());
-    Word* to = copy.words.data() + copy.words.size() - info.words();
-    if (captured[component]) {
-      std::copy_n(words(component, place), info.words(), to);  // for its fields that are sent once
-      types_.codecOf(component).refreshWords(value, to, context_);
+  const CapturedEntity captured = wasCaptured(entity) ? captured_[place] : CapturedEntity{};
+  const Kind& plain = kinds_.ofTable(world_.componentsOf(entity));
+  const Entity above = world_.parentOf(entity);
+  EntityCopy copy{{.kind = above ? &kinds_.withParent(plain) : &plain, .entity = entity}};
+  for (const Kind::Entry& entry : copy.entity.kind->entries) {
+    if (entry.readers == forPredictor) continue;
+    const MutableAt to = copy.values.append(entry.component, *entry.root);
+    const Kind::Entry* known = entry.isKept ? captured.kind->find(entry.component) : nullptr;
+    if (entry.component == parentComponent) {
+      to.words[0] = static_cast<Word>(serialOf(above));
+    } else if (known && !CapturedValues::keptOf(captured, *known).isNew) {
+      copyValue(*entry.root, values_.of(captured, *known), to);  // for its fields that are sent once
+      entry.codec->refreshWords(entry.find(world_, entity), to, context_);
     } else {
-      types_.codecOf(component).toWords(value, to, context_);
+      entry.codec->toWords(entry.find(world_, entity), to, context_);
     }
   }
+  if (const auto* viewers = world_.tryGet<Viewers>(entity)) copy.viewers = viewers->players;
   CapturedEntity& made = copy.entity;
   if (place < captured_.size() && captured_[place].entity == entity) {
     made.serial = captured_[place].serial;
@@ -304,24 +250,69 @@ bool Capture::isUnderNobody(Entity entity) const {
   return false;
 }
 
-/// The widest audience of its components.
-void Capture::startAudience(CapturedEntity& captured) const {
-  std::size_t audience = 0;
-  while (audience < telling_.size() && (captured.components & telling_[audience]).none()) ++audience;
-  captured.bare = audience == telling_.size();
-  captured.audience = captured.bare ? Audience::Everyone : static_cast<Audience>(audience);
+void Capture::readState() {
+  thread_local std::vector<std::uint32_t> bound;
+  thread_local std::vector<const void*> values;
+  bound.clear();
+  values.clear();
+  for (const std::uint32_t component : types_.states()) {
+    StateSink sink;
+    types_.typeOf(component).access->read(world_, sink);
+    if (!sink.value) continue;
+    bound.push_back(component);
+    values.push_back(sink.value);
+  }
+  if (bound.empty()) return;
+  captured_[statePlace].kind = &kinds_.of(bound);
+  values_.addRow(captured_[statePlace]);
+  const CapturedEntity state = captured_[statePlace];
+  for (std::size_t index = 0; index < values.size(); ++index)
+    values_.read(state.firstWord, state.kept, state.kind->entries[index], values[index], context_);
+}
+
+/// Entities that have the same components.
+void Capture::readChunk(std::span<const Entity> entities) {
+  const Kind& kind = kinds_.ofTable(world_.componentsOf(entities.front()));
+  if (kind.entries.empty()) return;
+  for (const Entity entity : entities) {
+    const Place place = track(entity);
+    captured_[place].kind = &kind;
+    values_.addRow(captured_[place]);
+  }
+  for (const Kind::Entry& entry : kind.entries) {
+    if (entry.root->children.empty()) continue;
+    const auto* next = static_cast<const char*>(entry.find(world_, entities.front()));
+    for (const Entity entity : entities) {
+      const CapturedEntity& captured = captured_[placeOfIndex(entity.index())];
+      const void* value =
+          entry.isContiguous ? std::exchange(next, next + entry.stride) : entry.find(world_, entity);
+      values_.read(captured.firstWord, captured.kept, entry, value, context_);
+    }
+  }
+}
+
+/// A field that is sent once starts anew with its component, even one that is replaced between two captures.
+void Capture::watchRemovals() {
+  for (const std::uint32_t component : kinds_.takeNewWithOnce()) {
+    subscriptions_.emplace_back(types_.typeOf(component).access->watchRemovals(
+        world_, [this, component](std::uint32_t index) { values_.forget(index, component); }));
+  }
 }
 
 /// Ancestors that have nothing to send are captured too, since they can be hidden.
 void Capture::readParents() {
   for (CapturedEntity& captured : captured_) captured.parent = noParent;
   for (Place first = statePlace + 1; first < captured_.size(); ++first) {
-    if (captured_[first].components.none() || !world_.alive(captured_[first].entity)) continue;
+    if (captured_[first].kind->entries.empty()) continue;
     for (Place place = first; captured_[place].parent == noParent;) {
       const Entity parent = world_.parentOf(captured_[place].entity);
       if (!parent) break;
       const Place above = track(parent);
-      captured_[std::exchange(place, above)].parent = above;
+      CapturedEntity& child = captured_[std::exchange(place, above)];
+      child.parent = above;
+      if (child.kind->entries.empty()) continue;
+      child.kind = &kinds_.withParent(*child.kind);
+      values_.setParent(child, captured_[above].serial);
     }
   }
 }
@@ -343,6 +334,7 @@ void Capture::readAudiences() {
     startAudience(captured);
     captured.owner = PlayerId::None;
     captured.team = TeamId::None;
+    captured.viewers = 0;
     captured.always = captured.isPublic = false;
     needsIds_ |= !captured.bare && captured.id == NetId::None;
   }
@@ -360,6 +352,9 @@ void Capture::readAudiences() {
          [](CapturedEntity& captured, const Team& team) { captured.team = team.id; });
   update(std::type_identity<Visibility>{},
          [](CapturedEntity& captured, const Visibility& visibility) { limit(captured, visibility); });
+  update(std::type_identity<Viewers>{}, [this](CapturedEntity& captured, const Viewers& viewers) {
+    values_.setViewers(captured, viewers.players);
+  });
 }
 
 void Capture::advanceTo(std::uint64_t tick) {
@@ -384,13 +379,16 @@ void Capture::refresh(std::uint64_t tick) {
     reset();
   }
   applyDespawns();
-  for (std::size_t component = 0; component < values_.size(); ++component) {
-    types_.typeOf(component).access->read(world_, values_[component]);
-  }
+  for (CapturedEntity& captured : captured_) captured.kind = &noKind;
+  values_.begin();
+  readState();
+  world_.query<>().chunks([this](std::span<const Entity> entities) { readChunk(entities); });
+  watchRemovals();
   const bool hasFamilies = world_.childCount() > 0 || !hierarchy_.empty();
   if (hasFamilies) readParents();
   readAudiences();
   if (hasFamilies) readHierarchy();
+  values_.end();
   serialsAtCapture_ = nextSerial_;
 }
 

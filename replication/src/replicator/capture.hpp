@@ -3,8 +3,8 @@
 
 #include "matchwood/replication/components.hpp"
 #include "matchwood/replication/type_access.hpp"
-#include "matchwood/support/prefetch.hpp"
 #include "matchwood/support/sparse_array.hpp"
+#include "replicator/captured_values.hpp"
 #include "replicator/hierarchy.hpp"
 #include "replicator/net_ids.hpp"
 
@@ -12,11 +12,6 @@ namespace matchwood::replication {
 
 /// A serial, as it stands in the words of a reference.
 constexpr NetId asWord(EntitySerial serial) { return NetId{static_cast<Word>(serial)}; }
-
-/// The components that each audience gets, beyond those of the wider ones. Exact copies are apart.
-struct ComponentsFor {
-  ComponentSet everyone, team, owner, exactCopies;
-};
 
 struct CaptureTime {
   std::uint64_t tick = 0;
@@ -52,13 +47,9 @@ class Capture final : public EntityRefs {
   [[nodiscard]] Place placeOfIndex(std::uint32_t entityIndex) const {
     return entityIndex < places_.size() ? places_[entityIndex] : noPlace;
   }
-  /// The words of a component that the entity has.
-  [[nodiscard]] const Word* words(std::size_t component, Place place) const;
+  [[nodiscard]] const CapturedValues& values() const { return values_; }
+  [[nodiscard]] const TypeRegistry& types() const { return types_; }
   [[nodiscard]] const std::vector<ComponentInfo>& components() const { return types_.components(); }
-  [[nodiscard]] const ComponentsFor& componentsFor() const { return componentsFor_; }
-
-  /// Which of a component's words can be references.
-  [[nodiscard]] std::span<const std::uint32_t> references(std::size_t component) const;
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   /// Rises with each spawn.
   [[nodiscard]] std::uint64_t birthOf(Place place) const {
@@ -66,10 +57,15 @@ class Capture final : public EntityRefs {
   }
 
   /// Says which entities every client sees, and gives an id to each entity that some client may.
-  void publish(std::span<const Place> forEveryone);
+  void publish(std::span<const Place> places);
   /// The id that it has, or else the one that it would get if it were not public.
   [[nodiscard]] NetId idOrMasked(const CapturedEntity& entity) const {
     return entity.id != NetId::None ? entity.id : ids_.masked(entity.serial);
+  }
+  /// What a client that has `sight` is sent for the serial in a reference.
+  [[nodiscard]] NetId idSeen(NetId serial, const Sight& sight) const {
+    const CapturedEntity* target = find(EntitySerial{static_cast<Word>(serial)});
+    return target && sight.sees(*target) ? target->id : NetId::None;
   }
   /// Gives it an id now, if it has none.
   [[nodiscard]] NetId netId(Entity entity);
@@ -100,7 +96,6 @@ class Capture final : public EntityRefs {
   void listMemory(MemoryList& out) const;
 
  private:
-  class ComponentWords;
   struct Issued {
     EntitySerial serial;
     Place place;
@@ -120,25 +115,26 @@ class Capture final : public EntityRefs {
   void reset();
   void advanceTo(std::uint64_t tick);
   void applyDespawns();
+  void readState();
+  void readChunk(std::span<const Entity> entities);
+  void watchRemovals();
   void readParents();
   void readAudiences();
   void readHierarchy();
-  void startAudience(CapturedEntity& captured) const;
   [[nodiscard]] bool isUnderNobody(Entity entity) const;
 
   World& world_;
   const TypeRegistry& types_;
-  ComponentsFor componentsFor_;
   CodecContext context_;
   CaptureTime time_;
   bool hasCaptured_ = false;
   double longestGap_ = 0.25;  // in seconds
   std::function<void()> onReset_;
   std::function<void(Entity)> onDespawn_;
-  std::array<ComponentSet, 3> telling_;  // by audience: the components that make an entity replicated
   std::vector<CapturedEntity> captured_;
   std::vector<Place> places_;  // by ECS index
-  std::vector<ComponentWords> values_;
+  Kinds kinds_{types_};
+  CapturedValues values_;
   std::vector<Place> pendingDespawns_;
   std::vector<Departed> departed_;  // by place: the first to be despawned there since the last capture
   std::vector<Issued> issued_;      // by rising serial; despawned ones are swept out in batches
@@ -153,41 +149,5 @@ class Capture final : public EntityRefs {
   std::vector<Place> newcomers_;
   std::vector<ScopedSubscription> subscriptions_;
 };
-
-/// One component's words for every entity that has it.
-class Capture::ComponentWords final : public ValueSink {
- public:
-  ComponentWords(Capture& capture, std::size_t component);
-
-  void take(std::span<const Entity> entities, const void* values, std::size_t stride) override;
-
-  void release(Place place);
-  void clear();
-  /// Keeps the words of these places alone, which become the first.
-  void keepOnly(std::span<const Place> places);
-  void trim();
-  void listMemory(MemoryList& out) const;
-  [[nodiscard]] const Word* at(Place place) const { return words_.data() + starts_[place]; }
-  [[nodiscard]] std::span<const std::uint32_t> references() const { return references_; }
-
- private:
-  void put(Place place, const void* value);
-
-  Capture* capture_;
-  const Codec* codec_;
-  std::size_t component_;
-  std::vector<std::uint32_t> starts_;  // by place; meaningful where the entity has the component
-  std::vector<std::uint32_t> freeStarts_;
-  std::vector<Word> words_;
-  std::vector<std::uint32_t> references_;
-};
-
-inline std::span<const std::uint32_t> Capture::references(std::size_t component) const {
-  return values_[component].references();
-}
-
-inline const Word* Capture::words(std::size_t component, Place place) const {
-  return values_[component].at(place);
-}
 
 }  // namespace matchwood::replication

@@ -4,21 +4,6 @@
 
 namespace matchwood::replication {
 
-void Capture::ComponentWords::keepOnly(std::span<const Place> places) {
-  std::vector<std::uint32_t> starts(places.size());
-  std::vector<Word> words;
-  for (std::size_t index = 0; index < places.size(); ++index) {
-    if (!capture_->captured_[places[index]].components[component_]) continue;
-    starts[index] = static_cast<std::uint32_t>(words.size());
-    words.insert(words.end(), at(places[index]), at(places[index]) + codec_->type().words());
-  }
-  starts_ = std::move(starts);
-  words_ = std::move(words);
-  freeStarts_.clear();
-}
-
-void Capture::ComponentWords::trim() { trimLists(freeStarts_); }
-
 std::vector<Place> Capture::closeGaps() {
   forgetStaleSerials();
   std::vector<Place> kept{statePlace};
@@ -32,7 +17,6 @@ std::vector<Place> Capture::closeGaps() {
     kept.push_back(place);
   }
   places_.shrink_to_fit();
-  for (ComponentWords& words : values_) words.keepOnly(kept);
   for (Issued& issued : issued_) issued.place = newPlaces[issued.place];
   for (Place place = 0; place < kept.size(); ++place) captured_[place] = captured_[kept[place]];
   captured_.resize(kept.size());
@@ -51,7 +35,7 @@ std::vector<Place> Capture::trim() {
     newPlaces = closeGaps();
   }
   trimLists(pendingDespawns_, issued_, newcomers_);
-  for (ComponentWords& words : values_) words.trim();
+  values_.trim();
   births_.trim();
   ids_.trim();
   hierarchy_.trim();

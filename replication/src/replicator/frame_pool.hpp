@@ -49,9 +49,6 @@ class FrameRef {
 /// Must outlive its frames' references.
 class FramePool {
  public:
-  /// Every frame has room for a block of each of `components`.
-  explicit FramePool(std::size_t components) : components_(components) {}
-
   /// An empty frame, to be filled before anything else sees it.
   FrameRef take() {
     if (free_.empty()) grow();
@@ -60,12 +57,14 @@ class FramePool {
     frame->clear();
     frame->encodedIn = 0;
     frame->words.reserve(wordsEach_);
+    frame->blocks.reserve(blocksEach_);
     return FrameRef{frame};
   }
 
   /// Notes a frame's size, so that in time any frame can serve any page without growing.
-  void expect(std::size_t words) {
-    if (words > wordsEach_) wordsEach_ = words + words / 4;
+  void expect(const PageFrame& frame) {
+    if (frame.words.size() > wordsEach_) wordsEach_ = frame.words.size() + frame.words.size() / 4;
+    if (frame.blocks.size() > blocksEach_) blocksEach_ = frame.blocks.size() + 2;
   }
 
   /// Frees the frames that a peak left unused.
@@ -90,13 +89,13 @@ class FramePool {
     while (frames_.size() < wanted) {
       PooledFrame& frame = *frames_.emplace_back(std::make_unique<PooledFrame>());
       frame.pool = this;
-      frame.blocks.reserve(components_);
+      frame.blocks.reserve(blocksEach_);
       frame.words.reserve(wordsEach_);
       free_.push_back(&frame);
     }
   }
 
-  std::size_t components_;
+  std::size_t blocksEach_ = 0;
   std::size_t wordsEach_ = 0;
   std::vector<std::unique_ptr<PooledFrame>> frames_;
   std::vector<PooledFrame*> free_;

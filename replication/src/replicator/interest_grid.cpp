@@ -31,11 +31,7 @@ InterestGrid::InterestGrid(const Capture& capture, std::size_t component, const 
 }
 
 InterestGrid::Point InterestGrid::positionOf(const EntityCopy& copy) const {
-  const Word* words = copy.words.data();
-  for (std::size_t component = 0; component < component_; ++component) {
-    if (copy.entity.components[component]) words += capture_.components()[component].words();
-  }
-  return positionIn(words);
+  return positionIn(copy.values.find(component_)->words);
 }
 
 InterestGrid::Point InterestGrid::positionIn(const Word* words) const {

@@ -16,9 +16,12 @@ class InterestGrid {
   InterestGrid(const Capture& capture, std::size_t component, const Interest& interest);
 
   [[nodiscard]] bool hasPosition(const CapturedEntity& captured) const {
-    return captured.components[component_];
+    return captured.kind->find(component_) != nullptr;
   }
-  [[nodiscard]] Point positionOf(Place place) const { return positionIn(capture_.words(component_, place)); }
+  [[nodiscard]] Point positionOf(Place place) const {
+    const CapturedEntity& captured = capture_[place];
+    return positionIn(capture_.values().of(captured, *captured.kind->find(component_)).words);
+  }
   /// The copy must have one.
   [[nodiscard]] Point positionOf(const EntityCopy& copy) const;
   [[nodiscard]] bool areWithinRadius(const Point& first, const Point& second) const {

@@ -11,11 +11,18 @@ void SnapshotWriter::listMemory(MemoryList& out) const {
 }
 
 void Capture::listMemory(MemoryList& out) const {
-  out.addLists(captured_, places_, values_, pendingDespawns_);
-  for (const ComponentWords& words : values_) words.listMemory(out);
+  out.addLists(captured_, places_, pendingDespawns_);
+  values_.listMemory(out);
+  kinds_.listMemory(out);
 }
 
-void Capture::ComponentWords::listMemory(MemoryList& out) const { out.addLists(starts_, words_); }
+void Kinds::listMemory(MemoryList& out) const {
+  out.addLists(byTable_);
+  for (const auto& [table, kind] : byTable_) {
+    out.add(kind);
+    out.addLists(kind->entries);
+  }
+}
 
 void PlaceMarks::listMemory(MemoryList& out) const { out.addLists(marks_); }
 
@@ -27,9 +34,7 @@ void PageSet::listMemory(MemoryList& out) const {
   for (const auto& page : pages_) out.addBetween(page.get(), page->since.data());
 }
 
-void PageCache::listMemory(MemoryList& out) const {
-  out.addLists(encodings_, bytes_, costs_, bitsByComponent_);
-}
+void PageCache::listMemory(MemoryList& out) const { out.addLists(encodings_, bytes_, costs_); }
 
 void FramePool::listMemory(MemoryList& out) const {
   out.addLists(free_);

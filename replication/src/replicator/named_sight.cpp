@@ -1,7 +1,8 @@
 #include "replicator/named_sight.hpp"
 
+#include "matchwood/protocol/edits.hpp"
+#include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/messages.hpp"
-#include "matchwood/protocol/packing.hpp"
 
 namespace matchwood::replication {
 
@@ -25,7 +26,9 @@ void NamedSight::afterCapture(std::optional<Place> focus) {
     if (!named || !named->isSent()) continue;
     const bool wasNear = !grid.hasPosition(*named) ||
                          grid.areWithinRadius(*lastCentre_, grid.positionOf(*capture_.placeOf(serial)));
-    if (wasNear && views_.admits(viewer_, *named)) leftBehind_.insert(serial);
+    const bool picked =
+        isPicked(*named, recipient_.team, capture_.values().isChosen(*named, recipient_.player));
+    if (wasNear && picked && views_.admits(viewer_, *named)) leftBehind_.insert(serial);
   }
 }
 
@@ -45,6 +48,7 @@ NamedSight::Verdict NamedSight::judge(const EntityCopy& copy, bool asParent) con
   if (isOwn(entity, recipient_.player)) return EntitySerial::None;
   if (entity.audience > (entity.isOnTeam(recipient_.team) ? Audience::Team : Audience::Everyone))
     return std::nullopt;
+  if (!isPicked(entity, recipient_.team, copy.isChosen(recipient_.player))) return std::nullopt;
   if (entity.always || entity.bare) return copy.parent;
   const bool passesRules = !views_.hasRules() || admitted_.contains(entity.serial) ||
                            admittedBeforeCapture_.contains(entity.serial);
@@ -77,29 +81,31 @@ void NamedSight::appendCopy(EntitySerial serial, std::vector<std::uint8_t>& out)
   EntityCopy copy = dead                           ? dead->copy
                     : capture_.wasCaptured(serial) ? capture_.copyOfCaptured(serial)
                                                    : capture_.copyFromWorld(capture_.find(serial)->entity);
-  const ComponentsFor& sentTo = capture_.componentsFor();
-  ComponentSet visible = sentTo.everyone;
-  if (copy.entity.isOnTeam(recipient_.team)) visible |= sentTo.team;
-  if (copy.entity.isOwnedBy(recipient_.player)) visible |= sentTo.team | sentTo.owner;
+  const Readers readers =
+      forEveryone | (secretsFor(copy.entity, recipient_, copy.isChosen(recipient_.player)) & ~forPredictor);
 
   constexpr std::size_t framingBytes = 8;  // at most, for the id and for each component
+  std::vector<std::pair<const Kind::Entry*, ValueAt>> sent;
+  std::size_t bytes = 2 * framingBytes;
+  for (const auto [component, value] : copy.values) {
+    const Kind::Entry* entry = copy.entity.kind->find(component);
+    if ((entry->readers & readers) == 0) continue;
+    const std::size_t bits = wholeBitsAtMost(*entry->root, value);
+    if (bits > 8 * maxCopiedBytes) continue;
+    mapReferences(*entry->root, copy.values.writable(value),
+                  [this](NetId word) { return idFor(EntitySerial{static_cast<Word>(word)}); });
+    if (component == parentComponent && value.words[0] == 0) continue;
+    sent.emplace_back(entry, value);
+    bytes += bits / 8 + framingBytes;
+  }
   const std::size_t start = out.size();
-  out.resize(start + copy.words.size() * sizeof(Word) + (copy.entity.components.count() + 2) * framingBytes);
+  out.resize(start + bytes);
   BitWriter bits{std::span{out}.subspan(start)};
   bits.writeGolomb(static_cast<Word>(capture_.idOrMasked(copy.entity)), copyIdOrder);
-  Word* words = copy.words.data();
   std::uint32_t next = 0;
-  for (std::uint32_t component = 0; component < capture_.components().size(); ++component) {
-    if (!copy.entity.components[component]) continue;
-    const ComponentInfo& info = capture_.components()[component];
-    if (visible[component]) {
-      for (const std::uint32_t word : capture_.references(component)) {
-        if (words[word] != 0) words[word] = static_cast<Word>(idFor(EntitySerial{words[word]}));
-      }
-      bits.writeGolomb(component + 1 - std::exchange(next, component + 1));
-      pack(info.root, words, bits);
-    }
-    words += info.words();
+  for (const auto& [entry, value] : sent) {
+    bits.writeGolomb(entry->component + 1 - std::exchange(next, entry->component + 1));
+    writeWhole(*entry->root, value, bits);
   }
   bits.writeGolomb(0);
   out.resize(start + bits.finish().size());

@@ -3,9 +3,9 @@
 namespace matchwood::replication {
 
 PageCache::PageCache(std::span<const ComponentInfo> components)
-    : layout_(components), bitsByComponent_(components.size()) {}
+    : layout_(components), componentCount_(components.size()) {}
 
-void PageCache::addCosts(std::vector<std::uint64_t>& bits) const {
+void PageCache::addCosts(ByComponent<std::uint64_t>& bits) const {
   for (const Encoding& encoding : encodings_) {
     for (std::size_t index = encoding.firstCost; index < encoding.endCost; ++index) {
       bits[costs_[index].component] += std::uint64_t{costs_[index].bits} * encoding.uses;
@@ -61,9 +61,10 @@ std::uint8_t* PageCache::send(Handle handle, std::uint8_t* out) {
 }
 
 std::vector<std::uint64_t> PageCache::bytesByComponent() const {
-  std::vector<std::uint64_t> totals = bitsByComponent_;
-  addCosts(totals);
-  for (std::uint64_t& total : totals) total /= 8;
+  ByComponent<std::uint64_t> bits = bitsByComponent_;
+  addCosts(bits);
+  std::vector<std::uint64_t> totals(componentCount_);
+  for (const auto& [component, total] : bits) totals[component] = total / 8;
   return totals;
 }
 

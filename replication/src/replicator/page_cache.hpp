@@ -29,6 +29,11 @@ class PageCache {
     stats_.pageBytes += bytes;
   }
 
+  void countPiece(std::uint32_t component, std::size_t bytes) {
+    stats_.pageBytes += bytes;
+    bitsByComponent_[component] += 8 * bytes;
+  }
+
   [[nodiscard]] const ReplicationStats& stats() const { return stats_; }
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 
@@ -45,7 +50,7 @@ class PageCache {
   };
   static constexpr Handle none = ~Handle{0};
 
-  void addCosts(std::vector<std::uint64_t>& bits) const;
+  void addCosts(ByComponent<std::uint64_t>& bits) const;
 
   PageLayout layout_;
   ReplicationStats stats_;
@@ -53,7 +58,8 @@ class PageCache {
   std::vector<Encoding> encodings_;
   std::vector<std::uint8_t> bytes_;
   std::vector<ComponentBits> costs_;
-  std::vector<std::uint64_t> bitsByComponent_;
+  ByComponent<std::uint64_t> bitsByComponent_;
+  std::size_t componentCount_;
 };
 
 }  // namespace matchwood::replication

@@ -3,22 +3,6 @@
 #include <algorithm>
 
 namespace matchwood::replication {
-namespace {
-
-/// What every client sees. It notes whether it was asked about anything else.
-class PublicSight final : public Sight {
- public:
-  explicit PublicSight(bool& refused) : refused_(&refused) {}
-  [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
-    *refused_ |= !entity.isPublic && entity.isSent();
-    return entity.isPublic;
-  }
-
- private:
-  bool* refused_;
-};
-
-}  // namespace
 
 // An entity that moves stays in its old page until every client has it in the new one, so that it never
 // blinks. The new page is the earlier, so it is seen first here.
@@ -95,7 +79,7 @@ void PageSet::update(std::span<const Place> wanted) {
   std::size_t firstOpenPage = 0;
   for (const Place place : entrants) insert(place, marks[place] == firstMark + Moving, firstOpenPage);
   for (const auto& page : pages_) {
-    builder_.gatherCommon(*page);
+    builder_.gatherCommon(*page, !isPrivate_);
     page->confirmed = capture_.time().tick;
   }
 }
@@ -153,127 +137,6 @@ bool PageSet::lists(const CapturedEntity& entity) const {
     std::ranges::sort(sortedIds_);
   }
   return std::ranges::binary_search(sortedIds_, id);
-}
-
-PageBuilder::PageBuilder(const Capture& capture)
-    : capture_(capture), pool_(capture.components().size()), allLeft_(pool_.take()) {
-  allLeft_.pooled()->left = allSlots;
-}
-
-std::unique_ptr<Page> PageBuilder::takePage() {
-  if (sparePages_.empty()) {
-    sparePages_.resize(pagesInUse_ / 2 + 1);
-    std::ranges::generate(sparePages_, [] { return std::make_unique<Page>(); });
-  }
-  std::unique_ptr<Page> page = std::move(sparePages_.back());
-  sparePages_.pop_back();
-  ++pagesInUse_;
-  return page;
-}
-
-void PageBuilder::retire(std::unique_ptr<Page> page) {
-  page->retired = true;
-  retired_.push_back(std::move(page));
-  --pagesInUse_;
-}
-
-void PageBuilder::trim() {
-  retired_.clear();
-  if (isOversized(sparePages_.size(), pagesInUse_, sizeof(Page))) sparePages_.resize(pagesInUse_ / 2);
-  trimLists(retired_, sparePages_, entrants_);
-  marks_.trim();
-  pool_.trim();
-}
-
-FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
-                             const std::array<ComponentSet, pageSlots>& visible, const Sight& sight,
-                             const FrameRef& previous) {
-  if ((slots | left) == 0) return {};
-  FrameRef made = pool_.take();
-  PageFrame& frame = *made.pooled();
-  frame.present = slots;
-  frame.left = left;
-
-  ComponentSet used;
-  for (const unsigned slot : EachSlot{slots}) {
-    frame.ids[slot] = static_cast<Word>(page.ids[slot]);
-    used |= visible[slot];
-  }
-  for (std::uint32_t component = 0; component < capture_.components().size(); ++component) {
-    if (!used[component]) continue;
-    const ComponentSet only = ComponentSet{}.set(component);
-    Slots having = 0;
-    for (const unsigned slot : EachSlot{slots}) having |= Slots{(visible[slot] & only).any()} << slot;
-    const Block block = frame.addBlock(component, having, capture_.components()[component].words());
-    for (const unsigned slot : EachSlot{having}) {
-      const Word* from = capture_.words(component, page.places[slot]);
-      Word* to = frame.at(block, slot);
-      for (std::uint32_t word = 0; word < block.width; ++word) to[word] = from[word];
-    }
-    for (const std::uint32_t word : capture_.references(component)) {
-      for (const unsigned slot : EachSlot{having}) {
-        Word& reference = frame.at(block, slot)[word];
-        const CapturedEntity* target = reference != 0 ? capture_.find(EntitySerial{reference}) : nullptr;
-        reference = target && sight.sees(*target) ? static_cast<Word>(target->id) : 0;
-      }
-    }
-  }
-  pool_.expect(frame.words.size());
-  return frame == *previous ? previous : made;
-}
-
-void PageBuilder::gatherCommon(Page& page) {
-  const ComponentsFor& sentTo = capture_.componentsFor();
-  const ComponentSet secrets = sentTo.team | sentTo.owner | sentTo.exactCopies;
-  std::array<ComponentSet, pageSlots> visible;
-  page.withSecrets = 0;
-  for (const unsigned slot : EachSlot{page.occupied}) {
-    const ComponentSet& components = capture_[page.places[slot]].components;
-    visible[slot] = components & sentTo.everyone;
-    page.withSecrets |= Slots{(components & secrets).any()} << slot;
-  }
-  page.hasVeiled = false;
-  page.unveiled.clear();
-  page.common = gather(page, page.occupied, page.left, visible, PublicSight{page.hasVeiled}, page.common);
-}
-
-FrameRef PageBuilder::unveil(Page& page, const Sight& sight, const FrameRef& previous) {
-  constexpr std::size_t mostShared = 8;
-  std::array<ComponentSet, pageSlots> visible;
-  for (const unsigned slot : EachSlot{page.occupied})
-    visible[slot] = capture_[page.places[slot]].components & capture_.componentsFor().everyone;
-  FrameRef made = gather(page, page.occupied, page.left, visible, sight, page.common);
-  if (made == page.common) return made;
-  const auto same =
-      std::ranges::find_if(page.unveiled, [&](const FrameRef& other) { return *other == *made; });
-  if (*made == *previous) {
-    made = previous;
-  } else if (same != page.unveiled.end()) {
-    return *same;
-  }
-  if (same == page.unveiled.end() && page.unveiled.size() < mostShared) page.unveiled.push_back(made);
-  return made;
-}
-
-FrameRef PageBuilder::gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight,
-                                    const FrameRef& previous) {
-  const ComponentsFor& sentTo = capture_.componentsFor();
-  const ComponentSet asOwner =
-      sentTo.team | sentTo.owner | (recipient.predicting ? sentTo.exactCopies : ComponentSet{});
-  thread_local std::array<ComponentSet, pageSlots> visible;  // read only where it is written below
-  Slots slots = 0;
-  for (const unsigned slot : EachSlot{page.withSecrets}) {
-    const CapturedEntity& captured = capture_[page.places[slot]];
-    if (captured.isOwnedBy(recipient.player)) {
-      visible[slot] = captured.components & asOwner;
-    } else if (captured.isOnTeam(recipient.team)) {
-      visible[slot] = captured.components & sentTo.team;
-    } else {
-      continue;
-    }
-    slots |= Slots{visible[slot].any()} << slot;
-  }
-  return gather(page, slots, 0, visible, sight, previous);
 }
 
 }  // namespace matchwood::replication

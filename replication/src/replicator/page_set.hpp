@@ -16,8 +16,10 @@ struct Page {
   /// Entities that have moved here from a page that is being emptied, and that some client still has only
   /// there.
   Slots arriving = 0;
-  /// Entities that have a component for their team or owner alone.
+  /// Entities that have a component that is not for everyone.
   Slots withSecrets = 0;
+  /// Unless it is 0, it stays the same while those components do, and who gets them.
+  std::uint64_t secretsVersion = 0;
   /// Whether a common component refers to an entity that not everyone sees. In `common` that reference is
   /// empty.
   bool hasVeiled = false;
@@ -30,14 +32,8 @@ struct Page {
   std::array<NetId, pageSlots> ids{};
   std::array<std::uint64_t, pageSlots> since{};  ///< The tick at which each slot was filled or emptied.
   std::vector<FrameRef>
-      unveiled;  ///< Some of this capture's frames for clients that see more than `common` shows.
-};
-
-/// What decides the secret components that a client is sent.
-struct Recipient {
-  PlayerId player = PlayerId::None;
-  TeamId team = TeamId::None;
-  bool predicting = false;
+      unveiled;       ///< Some of this capture's frames for clients that see more than `common` shows.
+  Quantized secrets;  ///< All that `secretsVersion` depends on.
 };
 
 /// A scratch number for each place of the capture. Each use takes fresh numbers, so they are never cleared.
@@ -73,7 +69,7 @@ class PageBuilder {
   std::vector<Place>& entrants() { return entrants_; }
 
   // These keep the previous frame when nothing changed, so that comparing references compares contents.
-  void gatherCommon(Page& page);
+  void gatherCommon(Page& page, bool isShared);
   /// The common layer, with the references to what one client sees.
   FrameRef unveil(Page& page, const Sight& sight, const FrameRef& previous);
   FrameRef gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight,
@@ -84,11 +80,11 @@ class PageBuilder {
   void listMemory(MemoryList& out) const;
 
  private:
-  /// Copies into a frame the components `visible[slot]` of the entities in `slots`. A reference is empty
-  /// unless `sight` sees its target.
-  FrameRef gather(const Page& page, Slots slots, Slots left,
-                  const std::array<ComponentSet, pageSlots>& visible, const Sight& sight,
-                  const FrameRef& previous);
+  /// Copies into a frame the components that `readers[slot]` get of the entities in `slots`. A reference is
+  /// empty unless `sight` sees its target.
+  FrameRef gather(const Page& page, Slots slots, Slots left, const std::array<Readers, pageSlots>& readers,
+                  const Sight& sight, const FrameRef& previous);
+  void noteSecrets(Page& page);
 
   const Capture& capture_;
   FramePool pool_;
@@ -97,6 +93,7 @@ class PageBuilder {
   std::vector<Place> entrants_;
   std::vector<std::unique_ptr<Page>> sparePages_, retired_;
   std::size_t pagesInUse_ = 0;
+  std::uint64_t secretsVersions_ = 0;
 };
 
 /// Gives dense slots, in pages, to the entities that one audience sees: everyone, a team, or one client.

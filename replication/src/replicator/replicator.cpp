@@ -5,6 +5,7 @@
 //   for each ClientView  PrivateView      pages for this client alone              views.cpp
 //                        SnapshotWriter   packs what the client lacks              snapshot_writer.cpp
 //                        LayerEncoder     codes each page, through the PageCache   ../pages/page_coding.cpp
+//                        ValueStreams     sends what is too large for a page       value_streams.cpp
 #include "matchwood/replication/replicator.hpp"
 
 #include <stdexcept>
@@ -27,6 +28,7 @@ struct MatchStages {
   SharedViews views{capture, builder};
   PrivateView::Scratch scratch;
   PageCache cache;
+  UpdateCache updates;
 };
 
 /// One client's `Viewer`: it follows the page sets that the client sees, and hands their pages to its writer.
@@ -38,7 +40,7 @@ class ClientView final : public Viewer, Sight {
         recipient_{options.player, options.team},
         nextTeam_(options.team),
         teamPages_(&match.views.join(options.team)),
-        writer_(match.builder, match.cache),
+        writer_(match.builder, match.cache, match.updates),
         named_(match.capture, match.named, match.views, *this, *this, recipient_) {}
   ~ClientView() { match_.views.leave(recipient_.team); }
   ClientView(const ClientView&) = delete;
@@ -315,6 +317,7 @@ void Replicator::capture(std::uint64_t tick) {
   state_->capture.refresh(tick);
   state_->named.afterCapture();
   state_->cache.startCapture();
+  state_->updates.clear();
   if (!state_->views.hasRules()) return state_->updateViews();
   replication::withStructureLocked(state_->world, [this] { state_->updateViews(); });
 }

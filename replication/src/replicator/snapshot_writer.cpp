@@ -20,6 +20,8 @@ constexpr std::size_t datagramOverhead = 64;
 /// lost.
 constexpr std::size_t cheapSection = 64;
 constexpr std::size_t leastSectionLimit = 96;
+constexpr std::size_t leastPieceBytes = 64;
+constexpr double streamShare = 0.25;
 constexpr std::uint64_t packetsRemembered = 256;
 constexpr double secondsBetweenChecksums = 1;
 
@@ -42,12 +44,15 @@ void PageHistory::reportConfirmed() const {
   }
 }
 
-void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient, const Sight& sight) {
+void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient, bool isSameRecipient,
+                             const Sight& sight) {
   if (page_ && page_->hasVeiled) {
     common_ = builder.unveil(*page_, sight, common_);
   } else {
     common_ = page_ ? page_->common : builder.allLeft();
   }
+  const std::uint64_t version = page_ ? page_->secretsVersion : 0;
+  if (std::exchange(secretsVersion_, version) == version && version != 0 && isSameRecipient) return;
   secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, sight, secret_)
                                              : FrameRef{};
 }
@@ -178,7 +183,23 @@ void SnapshotWriter::reportConfirmed(bool toAll) const {
 }
 
 void SnapshotWriter::takeFrames(const Recipient& recipient, const Sight& sight) {
-  for (PageHistory& history : histories_) history.takeFrames(builder_, recipient, sight);
+  const bool isSameRecipient = std::exchange(recipient_, recipient) == recipient;
+  for (PageHistory& history : histories_) {
+    history.takeFrames(builder_, recipient, isSameRecipient, sight);
+    if (!history.page()) continue;
+    wantStreamed(*history.page(), *history.common(), sight);
+    if (history.secret()) wantStreamed(*history.page(), *history.secret(), sight);
+  }
+  if (streams_) streams_->closeOthers();
+}
+
+void SnapshotWriter::wantStreamed(const Page& page, const PageFrame& frame, const Sight& sight) {
+  for (auto block = frame.blocks.rbegin(); block != frame.blocks.rend() && block->component >= streamedMark;
+       ++block) {
+    if (!streams_) streams_ = std::make_unique<ValueStreams>(builder_.capture(), updates_);
+    for (const unsigned slot : EachSlot{block->slots})
+      streams_->want(builder_.capture()[page.places[slot]], block->component - streamedMark, sight);
+  }
 }
 
 void SnapshotWriter::trim() {
@@ -207,12 +228,13 @@ void SnapshotWriter::clear() {
   due_.clear();
   inFlight_.clear();
   pagesAtJoin_.reset();
+  streams_.reset();
   isFirst_ = synced_ = stalled_ = false;
 }
 
 bool SnapshotWriter::holdsPrediction(const PageHistory& history, const Part& part) const {
   return std::ranges::any_of(history.secret()->blocks, [&](const Block& block) {
-    return builder_.capture().componentsFor().exactCopies[block.component] &&
+    return block.component < streamedMark && builder_.capture().components()[block.component].exactOf &&
            (block.slots & slotsOf(part.number)) != 0;
   });
 }
@@ -240,7 +262,13 @@ void SnapshotWriter::prepare(const LinkReport& link) {
 
   const double roundTrip =
       link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
-  listDue(1.25 * roundTrip + now_.secondsSinceLast);
+  const double resendAfter = 1.25 * roundTrip + now_.secondsSinceLast;
+  listDue(resendAfter);
+  if (!streams_) return;
+  streams_->prepare(resendAfter / now_.secondsPerTick,
+                    std::clamp(allowance / 2, leastPieceBytes, maxPieceBytes));
+  streamCredit_ =
+      std::clamp(streamCredit_, -double{maxPageBytes}, 0.0) + streamShare * static_cast<double>(allowance);
 }
 
 void SnapshotWriter::prepareAll() {
@@ -248,9 +276,11 @@ void SnapshotWriter::prepareAll() {
   budget_.earn(1, {});
   sectionLimit_ = maxPageBytes;
   listDue(0);
+  if (streams_) streams_->prepareAll();
 }
 
 void SnapshotWriter::listDue(double resendAfter) {
+  if (!pagesAtJoin_ && streams_) streams_->markAsFirst();
   if (!pagesAtJoin_) pagesAtJoin_ = histories_.size();
   bool hasAll = true;
   due_.clear();
@@ -334,28 +364,43 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   return Outcome::Written;
 }
 
+void SnapshotWriter::writePieces(std::uint64_t sequence, std::span<std::uint8_t>& room) {
+  while (mayStream()) {
+    const std::optional<ValueStreams::Written> piece = streams_->write(sequence, room);
+    if (!piece) return;
+    budget_.spend(piece->bytes);
+    streamCredit_ -= static_cast<double>(piece->bytes);
+    cache_.countPiece(piece->component, piece->bytes);
+  }
+}
+
 Snapshot SnapshotWriter::write(std::uint64_t sequence) {
   thread_local std::array<std::uint8_t, maxPageBytes> pages;
   std::span<std::uint8_t> room{pages};
   newestSent_ = sequence;
+  const bool isForPages = budget_.hasBytes();
   budget_.beginDatagram(datagramOverhead);
   // Predicted entities always go, and so does one more section, or a small budget would starve the rest.
   bool sentOrdinary = false;
-  while (!due_.empty() && (budget_.hasBytes() || !sentOrdinary)) {
+  while (isForPages && !due_.empty() && (budget_.hasBytes() || !sentOrdinary)) {
     const bool ordinary = !due_.back().predicted;
     const Outcome outcome = writeLastDue(sequence, room);
     if (outcome == Outcome::NoRoom) break;
     sentOrdinary |= outcome == Outcome::Written && ordinary;
   }
 
+  writePieces(sequence, room);
+
   const bool first = std::exchange(isFirst_, false);
   const bool whole = first && due_.empty() && !deferredAny_;
-  const int flags = EnvelopeFlags::snapshot | (first ? EnvelopeFlags::first : 0) |
-                    (whole ? EnvelopeFlags::whole : 0) | (synced_ || whole ? EnvelopeFlags::synced : 0);
+  const int flags =
+      EnvelopeFlags::snapshot | (first ? EnvelopeFlags::first : 0) | (whole ? EnvelopeFlags::whole : 0) |
+      ((synced_ || whole) && (!streams_ || streams_->hasDeliveredFirst()) ? EnvelopeFlags::synced : 0);
   return {{pages.data(), room.data()}, static_cast<std::uint8_t>(flags)};
 }
 
 void SnapshotWriter::acknowledge(std::uint64_t sequence) {
+  if (streams_) streams_->acknowledge(sequence);
   for (const InFlight& section : std::ranges::equal_range(inFlight_, sequence, {}, &InFlight::sequence)) {
     histories_[section.page].acknowledge(section.part, section.version);
     newestAcked_ = std::max(newestAcked_, sequence);

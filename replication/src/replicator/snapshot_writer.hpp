@@ -5,6 +5,7 @@
 #include "replicator/page_cache.hpp"
 #include "replicator/page_set.hpp"
 #include "replicator/send_budget.hpp"
+#include "replicator/value_streams.hpp"
 
 namespace matchwood::replication {
 
@@ -59,7 +60,7 @@ class PageHistory {
   /// Lowers the page's `confirmed` to what this client has acknowledged.
   void reportConfirmed() const;
   /// Takes the frames that the client should have now.
-  void takeFrames(PageBuilder& builder, const Recipient& recipient, const Sight& sight);
+  void takeFrames(PageBuilder& builder, const Recipient& recipient, bool isSameRecipient, const Sight& sight);
   [[nodiscard]] const FrameRef& common() const { return common_; }
   [[nodiscard]] const FrameRef& secret() const { return secret_; }
 
@@ -94,6 +95,7 @@ class PageHistory {
   float weight_ = 1;
   FrameRef common_;
   FrameRef secret_;
+  std::uint64_t secretsVersion_ = 0;  // the page's, when `secret_` was gathered
   std::uint64_t ordinal_ = 0;
   std::uint64_t sentAt_ = 0;
   std::vector<Part> parts_{1};
@@ -102,8 +104,8 @@ class PageHistory {
 /// Fills one client's datagrams from its pages' histories, in order of priority and within its budget.
 class SnapshotWriter {
  public:
-  SnapshotWriter(PageBuilder& builder, PageCache& cache)
-      : builder_(builder), cache_(cache), now_(builder.capture().time()) {}
+  SnapshotWriter(PageBuilder& builder, PageCache& cache, UpdateCache& updates)
+      : builder_(builder), cache_(cache), updates_(updates), now_(builder.capture().time()) {}
 
   /// Gives a history to each page of the set from `followed` on, and counts them there.
   void follow(const PageSet& pages, std::size_t& followed, float weight);
@@ -124,7 +126,9 @@ class SnapshotWriter {
   void prepare(const LinkReport& link);
   /// The same, with no budget and nothing put off.
   void prepareAll();
-  [[nodiscard]] bool hasSnapshot() const { return budget_.hasBytes() && (isFirst_ || !due_.empty()); }
+  [[nodiscard]] bool hasSnapshot() const {
+    return (budget_.hasBytes() && (isFirst_ || !due_.empty())) || mayStream();
+  }
   Snapshot write(std::uint64_t sequence);
   void acknowledge(std::uint64_t sequence);
 
@@ -148,6 +152,11 @@ class SnapshotWriter {
   enum class Outcome : std::uint8_t { Written, Split, NoRoom };
 
   void addHistories();
+  void wantStreamed(const Page& page, const PageFrame& frame, const Sight& sight);
+  [[nodiscard]] bool mayStream() const {
+    return streams_ && streams_->hasDue() && (streamCredit_ > 0 || (budget_.hasBytes() && due_.empty()));
+  }
+  void writePieces(std::uint64_t sequence, std::span<std::uint8_t>& room);
   void listDue(double resendAfter);
   [[nodiscard]] bool holdsPrediction(const PageHistory& history, const Part& part) const;
   void consider(std::uint32_t page, const Part& part, double resendAfter);
@@ -157,6 +166,7 @@ class SnapshotWriter {
 
   PageBuilder& builder_;
   PageCache& cache_;
+  UpdateCache& updates_;
   const CaptureTime& now_;
   std::vector<PageHistory> histories_;  // `Due` and `InFlight` name a page by its position here
   SendBudget budget_;
@@ -170,6 +180,10 @@ class SnapshotWriter {
   bool deferredAny_ = false;
   bool synced_ = false;
   bool stalled_ = false;
+  Recipient recipient_;
+  std::unique_ptr<ValueStreams> streams_;  // made when the client first sees a streamed component
+  /// Pages go first, but streams are owed a share of the budget even if pages could use it all.
+  double streamCredit_ = 0;
 };
 
 }  // namespace matchwood::replication

@@ -41,7 +41,17 @@ void SharedViews::removeRule(RuleId id) {
 }
 
 bool SharedViews::dependsOnViewer(const CapturedEntity& captured) const {
-  return !captured.always && !captured.bare && (!rules_.empty() || (grid_ && grid_->hasPosition(captured)));
+  return captured.onlyChosen || (!captured.always && !captured.bare && !rules_.empty()) ||
+         isLimitedByDistance(captured);
+}
+
+bool SharedViews::isLimitedByDistance(const CapturedEntity& captured) const {
+  return grid_ && !captured.always && !captured.bare && grid_->hasPosition(captured);
+}
+
+std::span<const Place> SharedViews::chosenFor(PlayerId player) const {
+  const auto found = chosen_.find(player);
+  return found != chosen_.end() ? std::span{found->second} : std::span<const Place>{};
 }
 
 // A rule that names an entity in a message can move the capture, so these read it first.
@@ -96,8 +106,13 @@ void SharedViews::sortFor(TeamId id, TeamView& team, Place top) {
 bool SharedViews::sort(Place place) {
   const CapturedEntity& captured = capture_[place];
   if (captured.audience >= Audience::Owner) return false;
-  if (dependsOnViewer(captured)) {
-    (grid_ && grid_->hasPosition(captured) ? inGrid_ : outsideGrid_).push_back(place);
+  if (isLimitedByDistance(captured)) {
+    inGrid_.push_back(place);
+  } else if (captured.onlyChosen && !captured.alsoTeam) {
+    for (const Word player : capture_.values().viewersOf(captured))
+      chosen_[PlayerId{player}].push_back(place);
+  } else if (dependsOnViewer(captured)) {
+    outsideGrid_.push_back(place);
   } else if (captured.audience == Audience::Team) {
     const auto team = teams_.find(captured.team);
     if (team != teams_.end()) sortFor(team->first, team->second, place);
@@ -116,6 +131,8 @@ void SharedViews::update() {
     team.wanted.clear();
     team.undecided.clear();
   }
+  std::erase_if(chosen_, [](const auto& entry) { return entry.second.empty(); });
+  for (auto& [player, places] : chosen_) places.clear();
   const Hierarchy& hierarchy = capture_.hierarchy();
   for (Place place = 0; place < capture_.all().size(); ++place) {
     const CapturedEntity& captured = capture_[place];
@@ -125,7 +142,9 @@ void SharedViews::update() {
   }
   capture_.publish(forEveryone_);
   const auto isPublic = [&](Place place) { return capture_[place].isPublic; };
-  needsPrivateViews_ = grid_ || hasRules() || !std::ranges::all_of(owned_, isPublic);
+  const auto hasUndecided = [](const auto& team) { return !team.second.undecided.empty(); };
+  needsPrivateViews_ = grid_ || hasRules() || !chosen_.empty() || !outsideGrid_.empty() ||
+                       std::ranges::any_of(teams_, hasUndecided) || !std::ranges::all_of(owned_, isPublic);
   std::ranges::sort(owned_, {}, [&](Place place) {
     return std::tuple{capture_[place].owner, capture_.birthOf(place), place};
   });
@@ -196,7 +215,11 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
 
   // Each of these gives true if it has put the entity in view.
   const auto admits = [&](Place place) {
-    return !isOwn(capture_[place], player) && shared.admits(viewer, capture_[place]);
+    const CapturedEntity& captured = capture_[place];
+    if (captured.onlyChosen &&
+        !isPicked(captured, viewer.team(), capture_.values().isChosen(captured, player)))
+      return false;
+    return !isOwn(captured, player) && shared.admits(viewer, captured);
   };
   const auto considerAt = [&](Place place, double distance) {
     const Holding holding = holdingOf(place);
@@ -205,7 +228,7 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
     return true;
   };
   const auto consider = [&](Place place) {
-    if (grid && grid->hasPosition(capture_[place])) {
+    if (shared.isLimitedByDistance(capture_[place])) {
       const std::optional<double> distance = focus ? grid->distanceInReach(centre, place) : std::nullopt;
       return distance && considerAt(place, *distance);
     }
@@ -220,6 +243,7 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
     hierarchy.below(place, consider);
   }
   for (const Place place : shared.outsideGrid()) hierarchy.from(place, consider);
+  for (const Place place : shared.chosenFor(player)) hierarchy.from(place, consider);
   for (const Place place : shared.undecidedFor(viewer.team())) hierarchy.from(place, consider);
   if (focus) {
     grid->near(centre, [&](Place place, double distance) {

@@ -53,9 +53,12 @@ class SharedViews {
   [[nodiscard]] const std::optional<InterestGrid>& grid() const { return grid_; }
   /// The other entities that each viewer must be asked about.
   [[nodiscard]] std::span<const Place> outsideGrid() const { return outsideGrid_; }
+  /// Those that only their `Viewers` see, and that list this player.
+  [[nodiscard]] std::span<const Place> chosenFor(PlayerId player) const;
+  [[nodiscard]] bool isLimitedByDistance(const CapturedEntity& captured) const;
   /// Those that a team's members must be asked about, since the whole team sees their parents.
   [[nodiscard]] std::span<const Place> undecidedFor(TeamId team) const { return teams_.at(team).undecided; }
-  /// Whether the viewer sees an entity of these kinds, distance and its parent aside.
+  /// Whether the viewer sees an entity of these kinds, distance, its `Viewers` and its parent aside.
   [[nodiscard]] bool admits(const Viewer& viewer, const CapturedEntity& captured) const;
 
  private:
@@ -86,6 +89,7 @@ class SharedViews {
   PageSet everyone_;
   std::map<TeamId, TeamView> teams_;
   std::vector<Place> forEveryone_, inGrid_, outsideGrid_, owned_;
+  std::unordered_map<PlayerId, std::vector<Place>> chosen_;
   bool needsPrivateViews_ = false;
 };
 

@@ -89,7 +89,7 @@ std::uint64_t checksumOf(std::span<const std::uint8_t> bytes) {
 bool isOwned(const World& world, const RegisteredType& resource) {
   const std::vector<Resources::Key> keys = world.resources().owned();
   return std::any_of(keys.begin(), keys.end(), [&](const Resources::Key& key) {
-    return key.type == resource.access->key && key.name == resource.boundAs;
+    return key.type == resource.key && key.name == resource.boundAs;
   });
 }
 

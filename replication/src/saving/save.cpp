@@ -33,8 +33,7 @@ void checkAllDeclared(const World& world, const Plan& plan, std::span<const Enti
   for (const Entity entity : samples) {
     for (const ComponentType* type : world.componentsOf(entity)) {
       if (plan.skipped.contains(type)) continue;
-      if (std::ranges::none_of(plan.components,
-                               [&](const auto* each) { return each->access->key == type; })) {
+      if (std::ranges::none_of(plan.components, [&](const auto* each) { return each->key == type; })) {
         missing.insert("component " + std::string{type->name});
       }
     }
@@ -42,7 +41,7 @@ void checkAllDeclared(const World& world, const Plan& plan, std::span<const Enti
   for (const Resources::Key& key : world.resources().owned()) {
     if (key.type == &typeKey<SceneSerializer> || plan.skipped.contains(key.type)) continue;
     if (std::ranges::none_of(plan.resources, [&](const auto* each) {
-          return each->access->key == key.type && each->boundAs == key.name;
+          return each->key == key.type && each->boundAs == key.name;
         })) {
       missing.insert("resource " + std::string{key.type->name} + (key.name.empty() ? "" : " ") +
                      std::string{key.name});
@@ -65,9 +64,10 @@ std::span<const RegisteredType> builtIns() {
 void addBuiltIns(Plan& plan, std::span<const RegisteredType> own) {
   for (const RegisteredType& type : builtIns()) {
     if (std::ranges::count(own, type.name(), &RegisteredType::name) > 0) continue;
-    const bool namesPlayers = *type.type == typeid(Owner) || *type.type == typeid(Borrowed);
-    if (namesPlayers && plan.skipped.contains(&componentType<Owner>)) {
-      plan.skipped.insert(type.access->key);
+    const bool namesPlayers =
+        *type.type == typeid(Owner) || *type.type == typeid(Borrowed) || *type.type == typeid(Viewers);
+    if (namesPlayers && (plan.skipped.contains(&componentType<Owner>) || plan.skipped.contains(type.key))) {
+      plan.skipped.insert(type.key);
       plan.retired.insert(type.name());
       continue;
     }
@@ -193,7 +193,7 @@ saving::Plan SceneSerializer::plan() const {
   for (std::size_t index = typesOfGame_ > 0 ? saving::builtIns().size() : 0; index < types_.all().size();
        ++index) {
     const RegisteredType& type = types_.all()[index];
-    if (index < typesOfGame_ && skipped_.contains(type.access->key)) {
+    if (index < typesOfGame_ && skipped_.contains(type.key)) {
       plan.retired.insert(type.name());
       continue;
     }

@@ -1,7 +1,8 @@
 #include "netcode/blender.hpp"
 
 #include <bit>
-#include <stdexcept>
+
+#include "matchwood/protocol/keys.hpp"
 
 namespace matchwood::client_detail {
 namespace {
@@ -9,17 +10,27 @@ namespace {
 /// With more steps than this, a 32-bit float has no room between them.
 constexpr double mostStepsInFloat = 0x1p22;
 
+void makeFloat(FieldInfo& field, std::uint32_t offset) {
+  field = {.name = field.name,
+           .kind = FieldKind::Float32,
+           .path = field.path,
+           .offset = offset,
+           .words = 1,
+           .maxWord = ~Word{0}};
+}
+
 void unquantizeField(FieldInfo& field) {
-  const auto plainFloat = [](std::string name) {
-    return FieldInfo{.name = std::move(name), .kind = FieldKind::Float32};
-  };
   const bool coarse =
       field.kind == FieldKind::Fixed && std::max(-field.min, field.max) < mostStepsInFloat * field.step;
   if (coarse || field.kind == FieldKind::Angle) {
-    field = plainFloat(field.name);
-  } else if (field.kind == FieldKind::Quaternion) {
-    field = {.name = field.name, .kind = FieldKind::Quaternion};
-    for (const char* axis : {"x", "y", "z", "w"}) field.children.push_back(plainFloat(axis));
+    makeFloat(field, field.offset);
+  } else if (field.kind == FieldKind::Quaternion && field.step != 0) {
+    field.step = 0;
+    for (const char* axis : {"x", "y", "z", "w"}) {
+      const auto offset = static_cast<std::uint32_t>(field.children.size());
+      makeFloat(field.children.emplace_back(FieldInfo{.name = axis, .path = field.path + "." + axis}),
+                offset);
+    }
   } else {
     for (FieldInfo& child : field.children) unquantizeField(child);
   }
@@ -28,17 +39,20 @@ void unquantizeField(FieldInfo& field) {
 }  // namespace
 
 TypeInfo unquantized(const TypeInfo& type) {
-  TypeInfo result{.root = type.root};
+  TypeInfo result{type.root, Quantized::blank(type.root)};
   unquantizeField(result.root);
-  layOut(result.root);
   return result;
 }
 
 double difference(const FieldInfo& declared, const FieldView& one, const FieldView& other) {
-  if (std::ranges::equal(one.words(), other.words())) return 0;
+  if (sameValue(one.info(), one.at(), other.at())) return 0;
   if (declared.kind == FieldKind::Angle) return std::abs(blend::angleBetween(one.number(), other.number()));
-  if (declared.isNumber() && declared.kind >= FieldKind::Fixed)
-    return std::abs(one.number() - other.number());
+  if (declared.isFloat()) return std::abs(one.number() - other.number());
+  if (declared.kind == FieldKind::Variant) {
+    return one.words()[0] != other.words()[0]
+               ? HUGE_VAL
+               : difference(alternativeOf(declared, one.at()), *one.held(), *other.held());
+  }
   if (declared.kind == FieldKind::Quaternion) {
     const Quat from = one.quaternion();
     const Quat to = other.quaternion();
@@ -47,10 +61,10 @@ double difference(const FieldInfo& declared, const FieldView& one, const FieldVi
                      std::abs(from.z - sign * to.z), std::abs(from.w - sign * to.w)});
   }
   if (declared.children.empty() || one.size() != other.size()) return HUGE_VAL;
-  const bool hasItems = declared.kind == FieldKind::List || declared.kind == FieldKind::Array;
   double most = 0;
   for (std::size_t index = 0; index < one.size(); ++index)
-    most = std::max(most, difference(declared.children[hasItems ? 0 : index], one[index], other[index]));
+    most = std::max(most,
+                    difference(declared.children[declared.hasItems() ? 0 : index], one[index], other[index]));
   return most;
 }
 
@@ -77,16 +91,40 @@ bool Blender::Channel::jumps(const Segment& segment, double from, double to) con
   if (std::abs(to - from) <= blend::leastJump(declared->step) || declared->kind < FieldKind::Fixed)
     return false;
   const auto point = [this](const Keyframe& key) -> std::optional<blend::Point> {
-    if (!key.words || !inUse(key.words)) return std::nullopt;
-    return blend::Point{key.tick, number(key.words)};
+    if (!key.value) return std::nullopt;
+    return blend::Point{key.tick, number(key.value->words)};
   };
   return blend::isJump(point(segment.before), {segment.from.tick, from}, {segment.to.tick, to},
                        point(segment.after));
 }
 
+template <class Visit>
+void Blender::Channel::eachItem(MutableAt parent, const Visit& visit) const {
+  const MutableAt value = parent.member(*this);
+  if (held->kind == FieldKind::Variant)
+    return visit(inner[value.words[0]], value.words[0], value.member(alternativeOf(*held, value)));
+  const std::size_t count = itemsOf(*held, value).count;
+  const MutableAt first = resizeItems(*held, value, count);
+  for (std::size_t index = 0; index < count; ++index)
+    visit(inner.front(), index, first.item(held->children.front(), index));
+}
+
+std::optional<ValueAt> Blender::Channel::counterpart(std::optional<ValueAt> parent, std::size_t index,
+                                                     ValueAt item) const {
+  if (!parent) return std::nullopt;
+  const ValueAt value = parent->member(*this);
+  if (held->kind == FieldKind::Variant)
+    return value.words[0] == index ? std::optional{value.member(held->children[index])} : std::nullopt;
+  const Items items = itemsOf(*held, value);
+  if (held->hasKeys()) index = indexOfKey(*held, value, item).value_or(items.count);
+  return index < items.count ? std::optional{items[index]} : std::nullopt;
+}
+
 Blender::Blender(const FieldInfo& declared, const FieldInfo& held, const BlendRules& rules)
-    : width_(held.words), detectJumps_(rules.detectJumps) {
-  collect({&declared, &held}, rules);
+    : Blender({&declared, &held}, rules) {}
+
+Blender::Blender(Channel root, const BlendRules& rules) : held_(root.held), detectJumps_(rules.detectJumps) {
+  collect(std::move(root), rules);
 }
 
 void Blender::collect(Channel channel, const BlendRules& rules) {
@@ -97,61 +135,85 @@ void Blender::collect(Channel channel, const BlendRules& rules) {
   if (listed(rules.stepped)) channel.blends = false;
   if (listed(rules.blended)) channel.blendsIntegers = true;
 
-  const bool isFloat = field.isNumber() && field.kind >= FieldKind::Fixed;
   const bool isInteger = field.kind == FieldKind::Int && field.labels.empty();
-  if (isFloat || field.kind == FieldKind::Quaternion || (isInteger && channel.blendsIntegers)) {
+  if (field.isFloat() || field.kind == FieldKind::Quaternion || (isInteger && channel.blendsIntegers))
     return channels_.push_back(channel);
-  }
-  const bool isList = field.kind == FieldKind::List;
-  const bool hasItems = isList || field.kind == FieldKind::Array;
-  for (std::uint32_t index = 0; index < (hasItems ? field.count : field.children.size()); ++index) {
-    Channel child = channel;
-    child.declared = &field.children[hasItems ? 0 : index];
-    child.held = &channel.held->children[hasItems ? 0 : index];
-    child.offset += hasItems ? (isList ? 1 : 0) + index * child.held->words : child.held->offset;
-    if (isList) {
-      child.lengthAt = channel.offset;
-      child.item = index;
+  const bool isContainer = field.hasItems() || field.kind == FieldKind::Variant;
+  for (std::size_t index = 0; index < field.children.size(); ++index) {
+    Channel child{&field.children[index], &channel.held->children[index], 0, 0,
+                  channel.blends,         channel.blendsIntegers};
+    // Keys keep their order, so they never blend.
+    if (field.kind == FieldKind::Set || (channel.isEntry && index == 0)) continue;
+    child.isEntry = field.kind == FieldKind::Map;
+    if (isContainer) {
+      channel.inner.push_back(Blender{child, rules});
+    } else {
+      child.offset = channel.offset + child.held->offset;
+      child.firstBox = channel.firstBox + child.held->firstBox;
+      collect(child, rules);
     }
-    collect(child, rules);
   }
+  if (std::ranges::any_of(channel.inner, [](const Blender& each) { return !each.channels_.empty(); }))
+    channels_.push_back(std::move(channel));
 }
 
-void Blender::unquantize(const Word* declared, Word* held) const {
-  std::copy_n(declared, width_, held);
+void Blender::unquantize(ValueAt declared, MutableAt held, std::optional<Earlier> earlier) const {
+  copyValue(*held_, declared, held);
   for (const Channel& channel : channels_) {
-    if (!channel.inUse(declared)) continue;
-    const FieldView value{*channel.declared, declared + channel.offset};
-    if (channel.declared->kind == FieldKind::Quaternion) {
-      FieldRef{*channel.held, held + channel.offset}.setQuaternion(value.quaternion());
+    const FieldView value{*channel.declared, declared.member(channel)};
+    if (earlier && channel.held->isBoxed &&
+        earlier->declared.boxes[channel.firstBox] == declared.boxes[channel.firstBox]) {
+      held.boxes[channel.firstBox] = earlier->held.boxes[channel.firstBox];
+    } else if (!channel.inner.empty()) {
+      channel.eachItem(held, [&](const Blender& inner, std::size_t index, MutableAt item) {
+        inner.unquantize(*channel.counterpart(declared, index, item), item);
+      });
+    } else if (channel.declared->kind == FieldKind::Quaternion) {
+      FieldRef{*channel.held, held.member(channel)}.setQuaternion(value.quaternion());
     } else if (channel.declared->kind != channel.held->kind) {
-      channel.set(value.number(), held);
+      channel.set(value.number(), held.words);
     }
   }
 }
 
-void Blender::blend(const Segment& segment, double tick, Word* out) const {
-  const Word* from = segment.from.words;
-  const Word* to = segment.to.words;
+void Blender::blendItems(const Channel& channel, const Segment& segment, double tick, MutableAt out) const {
+  if (sameValue(*channel.held, segment.from.value->member(channel), segment.to.value->member(channel)))
+    return;
+  channel.eachItem(out, [&](const Blender& inner, std::size_t index, MutableAt item) {
+    Segment ofItem = segment;
+    for (Keyframe* key : {&ofItem.before, &ofItem.from, &ofItem.to, &ofItem.after})
+      key->value = channel.counterpart(key->value, index, item);
+    if (ofItem.from.value && ofItem.to.value) inner.blend(ofItem, tick, item);
+  });
+}
+
+void Blender::blend(const Segment& segment, double tick, MutableAt out) const {
+  const ValueAt from = *segment.from.value;
+  const ValueAt to = *segment.to.value;
   const double share = (tick - segment.from.tick) / (segment.to.tick - segment.from.tick);
-  std::copy_n(share < 1 ? from : to, width_, out);
-  if (share == 0 || std::equal(from, from + width_, to)) return;
+  copyValue(*held_, share < 1 ? from : to, out);
+  if (share == 0 || channels_.empty() || sameValue(*held_, from, to)) return;
 
   for (const Channel& channel : channels_) {
-    if (!channel.blends || !channel.inUse(from) || !channel.inUse(to)) continue;
+    if (!channel.blends) continue;
     const FieldInfo& field = *channel.declared;
-    if (field.kind == FieldKind::Quaternion) {
-      channel.set(blend::slerp(channel.rotation(from), channel.rotation(to), share), out);
+    if (!channel.inner.empty()) {
+      blendItems(channel, segment, tick, out);
       continue;
     }
-    const double start = channel.number(from);
-    const double end = channel.number(to);
+    if (field.kind == FieldKind::Quaternion) {
+      channel.set(blend::slerp(channel.rotation(from.words), channel.rotation(to.words), share), out.words);
+      continue;
+    }
+    const double start = channel.number(from.words);
+    const double end = channel.number(to.words);
     if (field.kind == FieldKind::Angle) {
-      channel.set(blend::wrapped(start + share * blend::angleBetween(start, end)), out);
+      channel.set(blend::wrapped(start + share * blend::angleBetween(start, end)), out.words);
     } else if (!detectJumps_ || !channel.jumps(segment, start, end)) {
       const double value = start + share * (end - start);
       channel.set(
-          share > 1 && field.kind == FieldKind::Fixed ? std::clamp(value, field.min, field.max) : value, out);
+          share > 1 && field.kind == FieldKind::Fixed ? std::clamp(value, field.min, field.max) : value,
+          out.words);
     }
   }
 }
@@ -160,8 +222,20 @@ double Blender::addError(const Word* was, const Word* now, double limit, double*
   double squares = 0;
   for (const Channel& channel : channels_) {
     double* own = error + channel.offset;
-    if (!channel.blends || !channel.inUse(was) || !channel.inUse(now)) {
+    if (!channel.blends) {
       std::fill_n(own, channel.held->words, 0);
+    } else if (!channel.inner.empty()) {
+      // An item that is new has no error.
+      const std::vector<double> before(own, own + channel.held->words);
+      std::fill_n(own, channel.held->words, 0);
+      Quantized copy = Quantized::copyOf(*held_, now);
+      channel.eachItem(copy.at(), [&](const Blender& inner, std::size_t index, MutableAt item) {
+        const std::optional<ValueAt> old = channel.counterpart(was, index, item);
+        if (!old) return;
+        double* ofItem = error + (item.words - copy.words.data());
+        std::copy_n(before.data() + (old->words - was - channel.offset), inner.held_->words, ofItem);
+        squares += std::pow(inner.addError(old->words, item.words, limit, ofItem), 2);
+      });
     } else if (channel.declared->kind == FieldKind::Quaternion) {
       const blend::Rotation old = channel.rotation(was);
       const blend::Rotation fresh = channel.rotation(now);
@@ -182,8 +256,12 @@ double Blender::addError(const Word* was, const Word* now, double limit, double*
 void Blender::applyError(const double* error, Word* words) const {
   for (const Channel& channel : channels_) {
     const std::span<const double> own{error + channel.offset, channel.held->words};
-    if (std::ranges::all_of(own, [](double part) { return part == 0; }) || !channel.inUse(words)) continue;
-    if (channel.declared->kind == FieldKind::Quaternion) {
+    if (std::ranges::all_of(own, [](double part) { return part == 0; })) continue;
+    if (!channel.inner.empty()) {
+      channel.eachItem(words, [&](const Blender& inner, std::size_t /*index*/, MutableAt item) {
+        inner.applyError(error + (item.words - words), item.words);
+      });
+    } else if (channel.declared->kind == FieldKind::Quaternion) {
       blend::Rotation value = channel.rotation(words);
       for (std::size_t axis = 0; axis < value.size(); ++axis) value[axis] += own[axis];
       channel.set(value, words);
@@ -192,31 +270,6 @@ void Blender::applyError(const double* error, Word* words) const {
       channel.set(channel.declared->kind == FieldKind::Angle ? blend::wrapped(value) : value, words);
     }
   }
-}
-
-FieldPlace placeIn(const FieldInfo& root, std::string_view path) {
-  FieldPlace place{.field = &root};
-  for (std::size_t dot = path.find('.'); dot != std::string_view::npos && place.field; dot = path.find('.')) {
-    path.remove_prefix(dot + 1);
-    const bool hasMembers = place.field->kind == FieldKind::Struct || place.field->kind == FieldKind::Vector;
-    place.field = hasMembers ? place.field->find(path.substr(0, path.find('.'))) : nullptr;
-    if (place.field) place.offset += place.field->offset;
-  }
-  return place;
-}
-
-FieldPlace placeOf(const Schema& schema, std::string_view path) {
-  // A component's own name may have dots in it.
-  for (std::size_t end = path.size(); end != std::string_view::npos && end > 0;
-       end = path.rfind('.', end - 1)) {
-    const std::optional<std::size_t> component = findType(schema.components, path.substr(0, end));
-    FieldPlace place =
-        component ? placeIn(schema.components[*component].root, path.substr(end)) : FieldPlace{};
-    if (!place.field) continue;
-    place.component = *component;
-    return place;
-  }
-  throw std::invalid_argument("the server replicates no \"" + std::string{path} + '"');
 }
 
 }  // namespace matchwood::client_detail

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "matchwood/protocol/blend.hpp"
+#include "matchwood/protocol/field_path.hpp"
 #include "matchwood/protocol/record.hpp"
 
 namespace matchwood::client_detail {
 
-/// A component's words at a tick. Null words stand for none.
+/// A value at a tick, if there is one.
 struct Keyframe {
-  const Word* words = nullptr;
+  std::optional<ValueAt> value;
   double tick = 0;
 };
 
@@ -33,55 +34,53 @@ class Blender {
   /// `declared` says what each field means, and `held` how the words store it. Both must outlive it.
   Blender(const FieldInfo& declared, const FieldInfo& held, const BlendRules& rules);
 
-  /// From declared words to those of the `unquantized` type.
-  void unquantize(const Word* declared, Word* held) const;
+  /// From a declared value to one of the `unquantized` type. Where `declared` shares a box with `earlier`,
+  /// `held` gets the one that was made for that.
+  struct Earlier {
+    ValueAt declared, held;
+  };
+  void unquantize(ValueAt declared, MutableAt held, std::optional<Earlier> earlier = std::nullopt) const;
   /// The value at `tick`. Past the segment's end it extrapolates.
-  void blend(const Segment& segment, double tick, Word* out) const;
+  void blend(const Segment& segment, double tick, MutableAt out) const;
 
-  // An error has one number for each word.
+  // These are for values without boxes. An error has one number for each word.
 
   /// Adds `was - now`, except where that is over `limit`. Returns the distance between the two.
   double addError(const Word* was, const Word* now, double limit, double* error) const;
   void applyError(const double* error, Word* words) const;
 
  private:
-  static constexpr std::uint32_t noList = ~0U;
-
+  /// One number or rotation, or else a collection or variant that has some inside.
   struct Channel {
     const FieldInfo* declared;
     const FieldInfo* held;
-    std::uint32_t offset = 0;
-    std::uint32_t lengthAt = noList;  // of the innermost list around it
-    std::uint32_t item = 0;
+    std::uint32_t offset = 0, firstBox = 0;
     bool blends = true;
     bool blendsIntegers = false;
+    bool isEntry = false;        ///< Of a map.
+    std::vector<Blender> inner;  ///< For an item, or for each alternative.
 
-    [[nodiscard]] bool inUse(const Word* words) const { return lengthAt == noList || item < words[lengthAt]; }
     [[nodiscard]] double number(const Word* words) const;
     [[nodiscard]] blend::Rotation rotation(const Word* words) const;
     void set(double value, Word* words) const;
     void set(const blend::Rotation& value, Word* words) const;
     [[nodiscard]] bool jumps(const Segment& segment, double from, double to) const;
+    /// Calls `visit(inner blender, index, item)` for each item of a parent's value, or the alternative that
+    /// it holds.
+    template <class Visit>
+    void eachItem(MutableAt parent, const Visit& visit) const;
+    /// The same item in another value: the one with its key, or else at its index.
+    [[nodiscard]] std::optional<ValueAt> counterpart(std::optional<ValueAt> parent, std::size_t index,
+                                                     ValueAt item) const;
   };
 
+  Blender(Channel root, const BlendRules& rules);
   void collect(Channel channel, const BlendRules& rules);
+  void blendItems(const Channel& channel, const Segment& segment, double tick, MutableAt out) const;
 
   std::vector<Channel> channels_;
-  std::size_t width_;
+  const FieldInfo* held_;
   bool detectJumps_;
 };
-
-/// Where a field is.
-struct FieldPlace {
-  std::size_t component = 0;
-  const FieldInfo* field = nullptr;
-  std::uint32_t offset = 0;  ///< In its component's words.
-};
-
-/// Finds ".field.field" in `root`, and an empty path gives `root` itself. Null `field` if it is not there.
-FieldPlace placeIn(const FieldInfo& root, std::string_view path);
-/// Finds "component" or "component.field.field". Throws `std::invalid_argument`, naming a path that is not
-/// there.
-FieldPlace placeOf(const Schema& schema, std::string_view path);
 
 }  // namespace matchwood::client_detail

@@ -7,22 +7,28 @@ namespace matchwood {
 using client_detail::Interpolator;
 
 std::optional<FieldView> InterpolatedEntity::find(std::size_t component) const {
-  if (component >= source_->components.size()) return std::nullopt;
-  const Interpolator::Component& held = source_->components[component];
-  if (held.offset >= words_.size() || words_[held.offset] == 0) return std::nullopt;
-  return FieldView{held.type.root, words_.data() + held.offset + 1, source_};
+  const std::optional<ValueAt> value = values_.find(component);
+  if (!value) return std::nullopt;
+  return FieldView{source_->component(component).type.root, *value, source_};
 }
 
 std::optional<FieldView> InterpolatedEntity::find(std::string_view component) const {
-  const auto index = source_->schema ? findType(source_->schema->components, component) : std::nullopt;
-  return index ? find(*index) : std::nullopt;
+  for (const ComponentValues::Entry entry : values_) {
+    if (source_->schema && source_->schema->components[entry.component].name() == component)
+      return find(entry.component);
+  }
+  return std::nullopt;
+}
+
+std::vector<NetId> InterpolatedEntity::children() const {
+  return source_->families.childrenOf(id_, *source_);
 }
 
 bool InterpolatedEntity::read(const std::type_info& type, void* value) const {
   if (!source_->schema) return false;
   const Interpolator::Typed& typed = source_->typed(type);
   const std::optional<FieldView> found = find(typed.component);
-  if (found && value) typed.codec.fromWords(found->words().data(), value, source_);
+  if (found && value) typed.codec.fromWords(found->at(), value, source_);
   return found.has_value();
 }
 

@@ -1,5 +1,6 @@
 #include "netcode/interpolator.hpp"
 
+#include "matchwood/protocol/items.hpp"
 #include "matchwood/support/trim.hpp"
 
 namespace matchwood::client_detail {
@@ -52,16 +53,15 @@ void Interpolator::bind() {
   for (const std::string& path : options_.teleports) markers_.push_back(placeOf(*given, path));
 
   typed_.clear();
-  components.clear();
-  width_ = 0;
-  for (const ComponentInfo& info : given->components) {
-    Component& component = components.emplace_back(Component{.type = unquantized(info), .offset = width_});
-    width_ += 1 + (info.exactOf ? 0 : info.words());
-    if (info.exactOf) continue;
-    component.blender.emplace(info.root, component.type.root,
-                              BlendRules{options_.blended, options_.stepped, options_.detectTeleports});
-  }
+  components_ = {};
   schema = given;
+}
+
+const Interpolator::Component& Interpolator::component(std::size_t index) {
+  return *components_.get(static_cast<std::uint32_t>(index), [&] {
+    return std::make_unique<Component>(
+        schema->components[index], BlendRules{options_.blended, options_.stepped, options_.detectTeleports});
+  });
 }
 
 const Interpolator::Typed& Interpolator::typed(const std::type_info& type) {
@@ -69,16 +69,16 @@ const Interpolator::Typed& Interpolator::typed(const std::type_info& type) {
     if (*known.type == type) return known;
   }
   const Declaration& declaration = client.replica().declarationOf(type);
-  const std::size_t component = placeOf(*schema, declaration.name()).component;
-  return typed_.emplace_back(Typed{&type, component, Codec{declaration, components[component].type}});
+  const std::size_t index = placeOf(*schema, declaration.name()).component;
+  return typed_.emplace_back(Typed{&type, index, Codec{declaration, component(index).type}});
 }
 
 void Interpolator::start(Track& track, NetId id) {
   track.entity.source_ = this;
   track.entity.id_ = id;
-  track.entity.words_.assign(width_, 0);
+  track.entity.values_.clear();
   track.samples.clear();
-  track.states.clear();
+  track.source.clear();
   track.passed = 0;
   track.shown = track.listed = track.ended = false;
 }
@@ -127,32 +127,44 @@ void Interpolator::sampleAll() {
   sample(state_, replica.state(), static_cast<double>(replica.tick()));
 }
 
-Word* Interpolator::append(Track& track, Sample sample) const {
+ComponentValues& Interpolator::append(Track& track, double tick, std::optional<DespawnReason> gone) {
   if (track.samples.size() < mostSamples) {
-    track.samples.push_back(sample);
-    track.states.resize(track.states.size() + width_);
+    track.samples.emplace_back();
+    if (!spareValues_.empty()) {
+      track.samples.back().values = std::move(spareValues_.back());
+      spareValues_.pop_back();
+    }
   }
-  track.samples.back() = sample;
-  return track.states.data() + track.states.size() - width_;
+  Sample& sample = track.samples.back();
+  sample.tick = tick;
+  sample.gone = gone;
+  sample.values.clear();
+  return sample.values;
 }
 
 void Interpolator::sample(Track& track, const ReplicaEntity& entity, double tick) {
-  if (!track.samples.empty()) {
-    const Sample last = track.samples.back();
-    if (tick <= last.tick && !last.gone) return;
-    // It had run out of states. Going on from what is on screen avoids a jump.
-    if (!last.gone && track.passed == track.samples.size() && last.tick < timeline.tick() &&
-        timeline.tick() < tick) {
-      std::ranges::copy(track.entity.words_, append(track, {timeline.tick()}));
-    }
+  const Sample* last = track.samples.empty() || track.samples.back().gone ? nullptr : &track.samples.back();
+  // A streamed value can arrive while its entity's tick stands still.
+  if (last && tick <= last->tick && entity.values() == track.source) return;
+  const bool replacesLast = last && tick <= last->tick;
+  const bool ranOut =
+      last && track.passed == track.samples.size() && last->tick < timeline.tick() && timeline.tick() < tick;
+
+  ComponentValues& values = sampled_;
+  values.clear();
+  for (const auto [index, value] : entity.values()) {
+    if (index >= schema->components.size() || schema->components[index].exactOf) continue;
+    const Component& held = component(index);
+    const std::optional<ValueAt> source =
+        last && held.type.root.boxes > 0 ? track.source.find(index) : std::nullopt;
+    const std::optional<ValueAt> made = source ? last->values.find(index) : std::nullopt;
+    held.blender.unquantize(value, values.append(index, held.type.root),
+                            made ? std::optional{Blender::Earlier{*source, *made}} : std::nullopt);
   }
-  Word* state = append(track, {tick});
-  for (std::size_t index = 0; index < components.size(); ++index) {
-    const Component& component = components[index];
-    const std::optional<FieldView> value = component.blender ? entity.find(index) : std::nullopt;
-    state[component.offset] = value ? 1 : 0;
-    if (value) component.blender->unquantize(value->words().data(), state + component.offset + 1);
-  }
+  track.source = entity.values();
+  // Going on from what is on screen avoids a jump.
+  if (ranOut) append(track, timeline.tick()) = track.entity.values_;
+  (replacesLast ? track.samples.back().values : append(track, tick)) = values;
 }
 
 void Interpolator::despawned(const ReplicaEntity& entity, DespawnReason reason) {
@@ -160,7 +172,7 @@ void Interpolator::despawned(const ReplicaEntity& entity, DespawnReason reason) 
   if (found == tracks_.end()) return;
   Track& track = found->second;
   if (reason != DespawnReason::Reset) {
-    append(track, {static_cast<double>(client.replica().tick()), reason});
+    append(track, static_cast<double>(client.replica().tick()), reason);
     return;
   }
   if (std::exchange(track.shown, false)) onDespawn(track.entity, reason);
@@ -173,7 +185,7 @@ void Interpolator::polled(transport::Time now) {
 }
 
 // An entity's first snapshot can be a tick or two after the message that announces it.
-bool Interpolator::isDue(const WaitingMessage& message) const {
+bool Interpolator::isDue(const ReceivedMessage& message) const {
   const auto isComing = [this](const ReplicaEntity& named) {
     const auto found = tracks_.find(named.id());
     return found != tracks_.end() && !found->second.shown &&
@@ -194,7 +206,7 @@ void Interpolator::advance(transport::Time now) {
     client.setViewTick(timeline.tick());
   }
   // Before the despawns of their tick, and after its spawns.
-  const auto due = [this](const WaitingMessage& message) { return isDue(message); };
+  const auto due = [this](const ReceivedMessage& message) { return isDue(message); };
   pass(state_);
   messages.deliverWhile(due);
   for (Track* track : order_) pass(*track);
@@ -223,46 +235,49 @@ void Interpolator::pass(Track& track) {
   if (track.shown) show(track);
 }
 
-void Interpolator::dropOldest(Track& track, std::size_t count) const {
+void Interpolator::dropOldest(Track& track, std::size_t count) {
+  for (std::size_t index = 0; index < count && spareValues_.size() <= 2 * tracks_.size(); ++index) {
+    spareValues_.push_back(std::move(track.samples[index].values));
+    spareValues_.back().clear();
+  }
   track.samples.erase(track.samples.begin(), track.samples.begin() + static_cast<std::ptrdiff_t>(count));
-  track.states.erase(track.states.begin(),
-                     track.states.begin() + static_cast<std::ptrdiff_t>(count * width_));
   track.passed -= count;
 }
 
-bool Interpolator::teleports(const Word* from, const Word* to) const {
+bool Interpolator::teleports(const ComponentValues& from, const ComponentValues& to) const {
   return std::ranges::any_of(markers_, [&](const FieldPlace& marker) {
-    const std::size_t presence = components[marker.component].offset;
-    const std::size_t at = presence + 1 + marker.offset;
-    if (from[presence] == 0 || to[presence] == 0) return from[presence] != to[presence];
-    return !std::equal(from + at, from + at + marker.field->words, to + at);
+    const std::optional<ValueAt> before = from.find(marker.component);
+    const std::optional<ValueAt> after = to.find(marker.component);
+    if (!before || !after) return before.has_value() != after.has_value();
+    return !sameValue(*marker.field, before->member(marker), after->member(marker));
   });
 }
 
-void Interpolator::show(Track& track) const {
+void Interpolator::show(Track& track) {
   // An index before the first wraps round to one past the last.
-  const auto stateAt = [&](std::size_t index) -> const Word* {
-    return index < track.samples.size() && !track.samples[index].gone ? track.states.data() + index * width_
+  const auto stateAt = [&](std::size_t index) -> const ComponentValues* {
+    return index < track.samples.size() && !track.samples[index].gone ? &track.samples[index].values
                                                                       : nullptr;
   };
   const std::size_t current = track.passed - 1;
-  Word* out = track.entity.words_.data();
-  std::copy_n(stateAt(current), width_, out);
+  ComponentValues& out = track.entity.values_;
+  families.move(track.entity.id_, replication::parentIn(out), replication::parentIn(*stateAt(current)));
+  out = *stateAt(current);
 
   // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
   const bool extrapolates =
       track.passed == track.samples.size() && track.samples[current].tick >= timeline.newest();
   const std::size_t from = extrapolates ? current - 1 : current;
-  if (!stateAt(from) || !stateAt(from + 1) || teleports(stateAt(from), stateAt(from + 1))) return;
-  for (const Component& component : components) {
+  if (!stateAt(from) || !stateAt(from + 1) || teleports(*stateAt(from), *stateAt(from + 1))) return;
+
+  for (const ComponentValues::Entry entry : out) {
     const auto key = [&](std::size_t index) {
-      const Word* state = stateAt(index);
-      if (!state || state[component.offset] == 0) return Keyframe{};
-      return Keyframe{state + component.offset + 1, track.samples[index].tick};
+      const ComponentValues* state = stateAt(index);
+      return state ? Keyframe{state->find(entry.component), track.samples[index].tick} : Keyframe{};
     };
-    if (!key(from).words || !key(from + 1).words) continue;
-    component.blender->blend({key(from - 1), key(from), key(from + 1), key(from + 2)}, timeline.tick(),
-                             out + component.offset + 1);
+    const Segment segment{key(from - 1), key(from), key(from + 1), key(from + 2)};
+    if (segment.from.value && segment.to.value)
+      component(entry.component).blender.blend(segment, timeline.tick(), out.writable(entry.value));
   }
 }
 
@@ -274,13 +289,16 @@ void Interpolator::sweep() {
     return !track.listed;
   });
   std::erase_if(order_, [this](const Track* track) {
-    if (track->ended) spare_.push_back(tracks_.extract(track->entity.id()));
-    return track->ended;
+    if (!track->ended) return false;
+    families.move(track->entity.id(), replication::parentIn(track->entity.values_), NetId::None);
+    start(spare_.emplace_back(tracks_.extract(track->entity.id())).mapped(), NetId::None);
+    return true;
   });
   constexpr std::size_t untrimmedTracks = 256;
   if (spare_.size() <= untrimmedTracks + 4 * tracks_.size()) return;
   spare_.resize(tracks_.size());
-  trimLists(spare_, order_, visible);
+  spareValues_.clear();
+  trimLists(spare_, spareValues_, order_, visible);
   trimBuckets(tracks_);
 }
 

@@ -6,18 +6,21 @@
 
 #include "events.hpp"
 #include "matchwood/client/interpolation.hpp"
+#include "matchwood/protocol/by_component.hpp"
+#include "matchwood/replication/families.hpp"
 #include "netcode/blender.hpp"
 #include "netcode/timed_messages.hpp"
 #include "netcode/timeline.hpp"
 
 namespace matchwood::client_detail {
 
-class Interpolator final : public EntityRefs {
+class Interpolator final : public RemoteRefs {
  public:
   struct Component {
+    Component(const ComponentInfo& info, const BlendRules& rules)
+        : type(unquantized(info)), blender(info.root, type.root, rules) {}
     TypeInfo type;
-    std::optional<Blender> blender;  ///< None for a predicted copy, which is left out.
-    std::size_t offset = 0;          ///< In a state: whether it is present, and then its words.
+    Blender blender;
   };
   struct Typed {
     const std::type_info* type;
@@ -30,7 +33,7 @@ class Interpolator final : public EntityRefs {
   // From the client.
   void joined(const control::Joined& session);
   void stateChanged(ClientState now);
-  void received(const ReceivedMessage& message) { messages.add(message); }
+  void received(const std::shared_ptr<const ReceivedMessage>& message) { messages.add(message); }
   void snapshotArrived(const SnapshotInfo& snapshot);
   void despawned(const ReplicaEntity& entity, DespawnReason reason);
   void polled(transport::Time now);
@@ -39,13 +42,12 @@ class Interpolator final : public EntityRefs {
   [[nodiscard]] const InterpolatedEntity& state() const { return state_.entity; }
   const Typed& typed(const std::type_info& type);
 
-  NetId idOf(const void* /*handle*/) override { return NetId::None; }
-  void handleOf(NetId /*id*/, void* /*handle*/) const override {}
+  const Component& component(std::size_t index);
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
 
   Client& client;
   std::shared_ptr<const Schema> schema;
-  std::deque<Component> components;
+  replication::Families families;
   std::vector<const InterpolatedEntity*> visible;
   Timeline timeline;
   InterpolationStats stats;
@@ -58,12 +60,13 @@ class Interpolator final : public EntityRefs {
   struct Sample {
     double tick;
     std::optional<DespawnReason> gone;
+    ComponentValues values;
   };
   struct Track {
     InterpolatedEntity entity;
     std::vector<Sample> samples;
-    std::vector<Word> states;  // one for each sample
-    std::size_t passed = 0;    // samples at or before the tick on screen
+    ComponentValues source;  // the replica's at the last sample
+    std::size_t passed = 0;  // samples at or before the tick on screen
     bool shown = false;
     bool listed = false;  // in `visible`
     bool ended = false;   // to be removed
@@ -74,21 +77,23 @@ class Interpolator final : public EntityRefs {
   void start(Track& track, NetId id);
   Track& trackOf(NetId id);
   void advance(transport::Time now);
-  [[nodiscard]] bool isDue(const WaitingMessage& message) const;
+  [[nodiscard]] bool isDue(const ReceivedMessage& message) const;
   void sampleAll();
   void sample(Track& track, const ReplicaEntity& entity, double tick);
-  Word* append(Track& track, Sample sample) const;
-  void dropOldest(Track& track, std::size_t count) const;
+  ComponentValues& append(Track& track, double tick, std::optional<DespawnReason> gone = std::nullopt);
+  void dropOldest(Track& track, std::size_t count);
   void pass(Track& track);
-  void show(Track& track) const;
+  void show(Track& track);
   void sweep();
-  [[nodiscard]] bool teleports(const Word* from, const Word* to) const;
+  [[nodiscard]] bool teleports(const ComponentValues& from, const ComponentValues& to) const;
   [[nodiscard]] double localTicks(transport::Time time) const;
 
   InterpolationOptions options_;
   std::vector<FieldPlace> markers_;
   std::deque<Typed> typed_;
-  std::size_t width_ = 0;
+  ByComponent<std::unique_ptr<Component>> components_;
+  std::vector<ComponentValues> spareValues_;
+  ComponentValues sampled_;
   Tracks tracks_;
   std::vector<Track*> order_;
   std::vector<Tracks::node_type> spare_;

@@ -204,8 +204,7 @@ void Reconciler::spawned(const ReplicaEntity& arrived) {
   if (!input_ || !spawnKey_.field) return;
   const std::optional<FieldView> component = arrived.find(spawnKey_.component);
   if (!component || arrived.owner() != client_.session().player) return;
-  spawns.match(FieldView{*spawnKey_.field, component->words().data() + spawnKey_.offset}.integer(),
-               arrived.id());
+  spawns.match(FieldView{*spawnKey_.field, component->at().member(spawnKey_)}.integer(), arrived.id());
 }
 
 void Reconciler::despawned(const ReplicaEntity& gone, DespawnReason reason) {
@@ -238,8 +237,10 @@ void Reconciler::show(transport::Time now) {
   const bool slides = between && !teleports(current, ahead_.data());
   for (const Part& part : parts_) {
     Word* out = shown_.data() + part.offset;
-    const Keyframe before{newest_ > oldest_ ? stateAfter(newest_ - 1) + part.offset : nullptr, -1};
-    const Segment segment{before, {current + part.offset, 0}, {ahead_.data() + part.offset, 1}};
+    const Keyframe before =
+        newest_ > oldest_ ? Keyframe{ValueAt{stateAfter(newest_ - 1) + part.offset}, -1} : Keyframe{};
+    const Segment segment{
+        before, {ValueAt{current + part.offset}, 0}, {ValueAt{ahead_.data() + part.offset}, 1}};
     if (slides) part.blender.blend(segment, client_.tickFraction(), out);
     part.blender.applyError(error_.data() + part.offset, out);
   }

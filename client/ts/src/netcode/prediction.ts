@@ -12,7 +12,7 @@ import { Emitter } from "../events.js";
 import type { AnyGame, Game, Name } from "../game.js";
 import type { Session } from "../protocol/control.js";
 import type { ComponentInfo, Field, Schema } from "../protocol/schema.js";
-import { type Struct, defaultWords, fromWords, toWords } from "../protocol/values.js";
+import { type Struct, fromWords, toWords } from "../protocol/values.js";
 import type { ShownEntity } from "../replica/shown.js";
 import type { SnapshotInfo } from "../session/options.js";
 import { Blender, Place, difference } from "./blend.js";
@@ -313,7 +313,7 @@ export class Prediction<
     if (own?.id !== this.entity) this.release();
     if (!own || (!snapshot.first && own.tick !== snapshot.tick)) return;
     const server = this.parts.map(({ exact, exactIndex }) =>
-      fromWords(exact.root, own.components[exactIndex] ?? defaultWords(exact)),
+      fromWords(exact.root, own.components[exactIndex] ?? exact.defaults),
     );
     const known = this.entity === own.id;
     this.entity = own.id;

@@ -58,45 +58,17 @@ export function checkWords(root: Field, words: Uint32Array): void {
   checkContent(root, words, 0);
 }
 
-/** Sets the words in use, in order, to what `next` gives for their width. Throws `Malformed`. */
-function fillInUse(field: Field, words: Uint32Array, at: number, next: (bits: number) => number): void {
-  eachWord(field, words, at, (index, bits, max) => {
-    words[index] = next(bits);
-    check(words[index] <= max, "a value is out of range");
-  });
-  checkContent(field, words, at);
-}
-
-/** Sets the words in use from a list of them, and then from zeros. Throws `Malformed`. */
-export function spreadInUse(field: Field, gathered: readonly number[], words: Uint32Array, at = 0): void {
-  let taken = 0;
-  fillInUse(field, words, at, () => gathered.at(taken++) ?? 0);
-}
-
-let spare: Uint32Array | undefined;
-
-/** Lends room for a value. It is never cleared, so a message costs what it holds and not its limits. */
-export function withRoom<T>(root: Field, use: (words: Uint32Array) => T): T {
-  const words = spare && spare.length >= root.words ? spare : new Uint32Array(root.words);
-  spare = undefined; // a getter of the game's may send another message
-  try {
-    return use(words);
-  } finally {
-    spare = words;
-  }
-}
-
 export function pack(root: Field, words: Uint32Array, out: BitWriter): void {
   eachWord(root, words, 0, (index, bits) => out.write(words[index], bits));
 }
 
-/** Sets only the words in use. */
-export function unpack(
-  root: Field,
-  bits: BitReader,
-  words: Uint32Array = new Uint32Array(root.words),
-): Uint32Array {
-  fillInUse(root, words, 0, (size) => bits.read(size));
+export function unpack(root: Field, bits: BitReader): Uint32Array {
+  const words = new Uint32Array(root.words);
+  eachWord(root, words, 0, (index, size, max) => {
+    words[index] = bits.read(size);
+    check(words[index] <= max, "a value is out of range");
+  });
+  checkContent(root, words, 0);
   return words;
 }
 

@@ -1,6 +1,6 @@
 // A game's components, inputs and messages, as the server describes them at join.
 import { check, decodeText, width } from "./bits.js";
-import { spreadInUse, withRoom } from "./packing.js";
+import { checkWords } from "./packing.js";
 import { Table } from "./table.js";
 
 export const protocolVersion = 2;
@@ -36,7 +36,7 @@ export interface Field {
 export interface TypeInfo {
   name: string;
   root: Field;
-  defaultsInUse: readonly number[];
+  defaults: Uint32Array;
 }
 
 export interface ComponentInfo extends TypeInfo {
@@ -239,9 +239,10 @@ class SchemaReader {
     const root = this.field(from.table(0), 0);
     const given = from.words(1);
     this.spend(4 * (root.words + given.length));
-    const defaultsInUse = [...given.slice(0, root.words)];
-    withRoom(root, (words) => spreadInUse(root, defaultsInUse, words));
-    return { name: root.name, root, defaultsInUse };
+    const defaults = new Uint32Array(root.words);
+    defaults.set(given.slice(0, root.words));
+    checkWords(root, defaults);
+    return { name: root.name, root, defaults };
   }
 }
 

@@ -1,7 +1,7 @@
 // A value's words to and from plain JavaScript: structs are objects, enums are their labels, 64-bit integers
 // are bigints, and a reference is an entity's id or null.
 import { decodeText } from "./bits.js";
-import { eachChild, spreadInUse, textBytes } from "./packing.js";
+import { eachChild, textBytes } from "./packing.js";
 import type { Field, TypeInfo } from "./schema.js";
 
 export type Value = boolean | number | bigint | string | null | Value[] | Struct;
@@ -100,7 +100,8 @@ class ValueWriter {
       this.words[at] = value ?? 0;
     } else if (field.kind === "string") {
       expect(typeof value === "string", "a string");
-      this.text(field, value, at);
+      this.words.fill(0, at, at + field.words);
+      this.words[at] = new TextEncoder().encodeInto(value, textBytes(this.words, at, field.count)).written;
     } else if (field.kind === "int64" || field.kind === "uint64") {
       expect(typeof value === "bigint" || Number.isInteger(value), "an integer");
       this.wide(field.kind === "int64" ? -(2n ** 63n) : 0n, BigInt(value as bigint | number), at);
@@ -121,13 +122,6 @@ class ValueWriter {
       expect(typeof value === "number", "a number");
       this.number(field, Number.isNaN(value) ? 0 : value, at);
     }
-  }
-
-  private text(field: Field, value: string, at: number): void {
-    // Enough for the old text and for the new, in which a code unit takes up to three bytes.
-    const longer = Math.min(Math.max(this.words[at], 3 * value.length), field.count);
-    this.words.fill(0, at + 1, at + 1 + Math.ceil(longer / 4));
-    this.words[at] = new TextEncoder().encodeInto(value, textBytes(this.words, at, field.count)).written;
   }
 
   private wide(min: bigint, value: bigint, at: number): void {
@@ -164,9 +158,8 @@ class ValueWriter {
 
   private items(field: Field, items: unknown[], at: number, path: string): void {
     if (field.kind === "list") {
-      this.words.fill(0, at + 1, at + 1 + this.words[at] * field.children[0].words);
+      this.words.fill(0, at, at + field.words);
       this.words[at] = Math.min(items.length, field.count);
-      eachChild(field, this.words, at, (item, start) => spreadInUse(item, [], this.words, start));
     }
     let index = 0;
     eachChild(field, this.words, at, (item, start) =>
@@ -183,20 +176,9 @@ class ValueWriter {
   }
 }
 
-export function defaultWords(type: TypeInfo): Uint32Array {
-  return toWordsInUse(type, {}, new Uint32Array(type.root.words));
-}
-
 /** Fields that `value` leaves out keep what they have in `base`. Throws a `TypeError` that names the field. */
-export function toWords(type: TypeInfo, value: unknown, base?: Uint32Array): Uint32Array {
-  const words = base?.slice() ?? defaultWords(type);
-  new ValueWriter(words).field(type.root, value, 0, type.name);
-  return words;
-}
-
-/** As `toWords` from the defaults, but it touches only the words in use. */
-export function toWordsInUse(type: TypeInfo, value: unknown, words: Uint32Array): Uint32Array {
-  spreadInUse(type.root, type.defaultsInUse, words);
+export function toWords(type: TypeInfo, value: unknown, base = type.defaults): Uint32Array {
+  const words = base.slice();
   new ValueWriter(words).field(type.root, value, 0, type.name);
   return words;
 }

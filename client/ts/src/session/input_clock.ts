@@ -3,7 +3,6 @@
 import { BitWriter } from "../protocol/bits.js";
 import { pack, sameWords } from "../protocol/packing.js";
 import type { Field, TypeInfo } from "../protocol/schema.js";
-import { defaultWords } from "../protocol/values.js";
 import { clamp } from "../protocol/values.js";
 import type { SessionHeader, ServerConnection } from "../transport/server_connection.js";
 import { ClockSync } from "./clock_sync.js";
@@ -50,7 +49,7 @@ export class InputClock {
   ) {
     this.sync = new ClockSync(ticksPerSecond, options.predicts);
     this.setPace(1);
-    this.wanted = type ? defaultWords(type) : new Uint32Array();
+    this.wanted = type?.defaults ?? new Uint32Array();
     this.presses = new Presses(type?.root, this.wanted);
     // The first packet then carries two inputs more than usual: the lead that clock sync would steer to.
     const ticksAhead = options.syncs && options.predicts ? this.ticksPerPacket + 1 : 0;

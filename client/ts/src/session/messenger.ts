@@ -2,8 +2,8 @@
 import { BitReader, BitWriter, check, widen } from "../protocol/bits.js";
 import type { Welcome } from "../protocol/control.js";
 import { MatchwoodError, unavailable } from "../protocol/join.js";
-import { pack, unpack, withRoom } from "../protocol/packing.js";
-import { type Struct, fromWords, toWordsInUse } from "../protocol/values.js";
+import { pack, unpack } from "../protocol/packing.js";
+import { type Struct, fromWords, toWords } from "../protocol/values.js";
 import type { Replica } from "../replica/replica.js";
 import type { Copies } from "../replica/shown.js";
 import { MessageStreams } from "../transport/message_stream.js";
@@ -91,7 +91,7 @@ export class Messenger {
     out.write(tick, 32);
     if (info.reply !== undefined) out.write(this.numberRequest(), 16);
     out.write(Math.floor(now - (this.streams.began ?? now)), 32);
-    withRoom(info.root, (words) => pack(info.root, toWordsInUse(info, value, words), out));
+    pack(info.root, toWords(info, value), out);
     // A request's sender hears of its fate through its promise.
     const queued = info.reliable
       ? this.streams.outgoing.push(out.finish(), done ? undefined : name)
@@ -130,16 +130,13 @@ export class Messenger {
     if (!reliable && snapshots.isOfEarlierMatch(epoch)) return;
 
     const tick = widen(wireTick, 32, snapshots.newest.tick);
+    const words = unpack(info.root, bits);
+    const copies = replica.readCopies(bits.rest(), tick);
     const unknown: number[] = [];
-    const { copies, value } = withRoom(info.root, (words) => {
-      unpack(info.root, bits, words);
-      const named = replica.readCopies(bits.rest(), tick);
-      const knows = (id: number): boolean => {
-        const known = named.has(id) || replica.entities.has(id);
-        if (!known) unknown.push(id);
-        return known;
-      };
-      return { copies: named, value: fromWords(info.root, words, knows) };
+    const value = fromWords(info.root, words, (id) => {
+      const known = copies.has(id) || replica.entities.has(id);
+      if (!known) unknown.push(id);
+      return known;
     });
     // An unreliable message may have had no room for a copy. It then counts as lost.
     if (!reliable && unknown.length > 0) return;

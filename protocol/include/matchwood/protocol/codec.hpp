@@ -29,7 +29,7 @@ enum class Repair : std::uint8_t {
   None,
   Clamped,     ///< It was outside its range.
   NotANumber,  ///< It became zero, or the end of its range that is nearest to zero.
-  Truncated,   ///< A string or list was too long.
+  Truncated,   ///< A string or collection was too long, or two keys became the same.
   BadText,     ///< Bytes that are not UTF-8 became question marks.
 };
 
@@ -37,6 +37,10 @@ struct CodecContext {
   EntityRefs* refs = nullptr;  ///< Without it, a `NetId` passes unchanged and an ECS handle is empty.
   std::function<void(const FieldInfo&, Repair)> onRepair;
 };
+
+/// The bytes of an object's collections, as they lay in memory. Comparing them is far quicker than
+/// quantizing.
+using MemoryTrace = std::vector<std::byte>;
 
 /// A C++ type matched by field name to a wire type, which may have fields that the C++ type lacks.
 /// Immutable, so threads can share it.
@@ -48,18 +52,20 @@ class Codec {
   /// Matches a declaration to its own description.
   explicit Codec(const Declaration& declaration) : Codec(declaration, describe(declaration)) {}
 
-  /// Quantizes `object` into `type().words()` words. Fields that the C++ type lacks get their defaults.
-  void toWords(const void* object, Word* words, const CodecContext& context = {}) const;
-  /// As `toWords`, but it touches only the words in use, so its cost follows the value and not its limits.
-  void toWordsInUse(const void* object, Word* words, const CodecContext& context = {}) const;
-  /// As `toWords`, over words that it has filled before: fields declared `once` stay as they are.
-  void refreshWords(const void* object, Word* words, const CodecContext& context = {}) const;
+  /// Quantizes `object`. Fields that the C++ type lacks get their defaults.
+  void toWords(const void* object, MutableAt value, const CodecContext& context = {}) const;
+  [[nodiscard]] Quantized quantize(const void* object, const CodecContext& context = {}) const;
+  /// As `toWords`, over a value that it has filled before: fields declared `once` stay as they are. With a
+  /// `trace`, which it keeps up to date, boxes are left alone while their members' memory is the same.
+  /// False if they were.
+  bool refreshWords(const void* object, MutableAt value, const CodecContext& context = {},
+                    MemoryTrace* trace = nullptr) const;
+  /// Brings a trace up to date, for a value that has just been filled.
+  void trace(const void* object, MemoryTrace& trace) const;
   /// Sets the declared members of `object` and leaves the others alone.
-  void fromWords(const Word* words, void* object, const EntityRefs* refs = nullptr) const;
+  void fromWords(ValueAt value, void* object, const EntityRefs* refs = nullptr) const;
 
   [[nodiscard]] const TypeInfo& type() const;
-  /// The path of a field that holds an ECS handle, which a client cannot fill, or null.
-  [[nodiscard]] const std::string* handleField() const;
 
  private:
   struct Plan;

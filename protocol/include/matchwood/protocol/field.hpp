@@ -7,13 +7,7 @@
 // A mistake in a declaration throws `std::invalid_argument`, naming the field, when the game starts.
 #pragma once
 
-#include <array>
-#include <concepts>
-#include <type_traits>
-#include <utility>
-
-#include "matchwood/protocol/ids.hpp"
-#include "matchwood/protocol/member.hpp"
+#include "matchwood/protocol/member_types.hpp"
 
 namespace matchwood {
 
@@ -28,119 +22,12 @@ using Fields = std::vector<FieldOf<Class>>;
 
 namespace field_detail {
 
-template <class T>
-concept EntityHandle = std::is_trivially_copyable_v<T> && requires(const T& handle) {
-  handle.index();
-  static_cast<bool>(handle);
-};
-
-template <class T>
-concept HasAxes = requires {
-  requires std::is_member_object_pointer_v<decltype(&T::x)>;
-  requires std::is_arithmetic_v<decltype(T::x)>;
-  requires std::is_arithmetic_v<decltype(T::y)>;
-};
-
-template <class T>
-struct Sequence {
-  static constexpr bool is = false;
-  using Leaf = T;
-};
-template <class T, class Allocator>
-struct Sequence<std::vector<T, Allocator>> {
-  static_assert(!std::same_as<T, bool>, "std::vector<bool> has no addressable items: use std::uint8_t");
-  static constexpr bool is = true;
-  using Leaf = typename Sequence<T>::Leaf;
-  using List = std::vector<T, Allocator>;
-  static constexpr ListAccess access{
-      [](const void* list) { return static_cast<const List*>(list)->size(); },
-      [](const void* list) -> const void* { return static_cast<const List*>(list)->data(); },
-      [](void* list, std::size_t size) -> void* {
-        static_cast<List*>(list)->resize(size);
-        return static_cast<List*>(list)->data();
-      }};
-};
-template <class T, std::size_t Length>
-struct Sequence<std::array<T, Length>> {
-  static constexpr bool is = true;
-  using Leaf = typename Sequence<T>::Leaf;
-};
-
-template <class Class, class Value>
-std::size_t offsetOf(Value Class::* pointer) {
-  // Only addresses are taken, so the class need not be constructible.
-  static const union Storage {
-    Storage() : unused{} {}
-    ~Storage() {}
-    char unused;
-    Class object;
-  } storage;
-  return static_cast<std::size_t>(reinterpret_cast<const char*>(&(storage.object.*pointer)) -
-                                  reinterpret_cast<const char*>(&storage.object));
-}
-
-template <class T>
-constexpr Native integerNative() {
-  constexpr int widthRank = sizeof(T) == 1 ? 0 : sizeof(T) == 2 ? 1 : sizeof(T) == 4 ? 2 : 3;
-  return static_cast<Native>(static_cast<int>(Native::I8) + 2 * widthRank + (std::is_signed_v<T> ? 0 : 1));
-}
-
-template <class T>
-Member memberOfType();
-
-template <class Class, class Value>
-Member memberAt(std::string name, Value Class::* pointer) {
-  Member member = memberOfType<Value>();
-  member.name = std::move(name);
-  member.offset = offsetOf(pointer);
-  return member;
-}
-
-template <class T>
-Member memberOfType() {
-  Member member;
-  member.size = sizeof(T);
-  if constexpr (std::same_as<T, bool>) {
-    member.native = Native::Bool;
-  } else if constexpr (std::same_as<T, NetId>) {
-    member.native = Native::NetId;
-  } else if constexpr (std::is_enum_v<T>) {
-    return memberOfType<std::underlying_type_t<T>>();
-  } else if constexpr (std::is_integral_v<T>) {
-    member.native = integerNative<T>();
-  } else if constexpr (std::same_as<T, float>) {
-    member.native = Native::F32;
-  } else if constexpr (std::same_as<T, double>) {
-    member.native = Native::F64;
-  } else if constexpr (std::same_as<T, std::string>) {
-    member.native = Native::String;
-  } else if constexpr (EntityHandle<T>) {
-    member.native = Native::Entity;
-  } else if constexpr (Sequence<T>::is) {
-    member.children.push_back(memberOfType<typename T::value_type>());
-    if constexpr (requires { Sequence<T>::access; }) {
-      member.native = Native::List;
-      member.list = &Sequence<T>::access;
-    } else {
-      member.native = Native::Array;
-      member.arrayLength = std::tuple_size_v<T>;
-    }
-  } else if constexpr (HasAxes<T>) {
-    member.children.push_back(memberAt<T>("x", &T::x));
-    member.children.push_back(memberAt<T>("y", &T::y));
-    if constexpr (requires { &T::z; }) member.children.push_back(memberAt<T>("z", &T::z));
-    if constexpr (requires { &T::z, &T::w; }) member.children.push_back(memberAt<T>("w", &T::w));
-    member.native = member.children.size() == 4 ? Native::Quaternion : Native::Vector;
-    // Anything with more in it than its axes is a struct, or the rest would be left out unnoticed.
-    if (sizeof(T) > member.children.size() * sizeof(T::x)) {
-      member.native = Native::Struct;
-      member.children.clear();
-    }
-  } else {
-    static_assert(std::is_class_v<T>, "a field is a number, enum, string, entity, vector, list or struct");
-  }
-  return member;
-}
+/// The member for what a container holds, or null if it is none.
+const Member* itemIn(const Member& container);
+inline Member* itemIn(Member& container) { return const_cast<Member*>(itemIn(std::as_const(container))); }
+void setFields(Member& member, std::vector<Member> fields);
+/// Puts `given` in the place of `member`, under the same name.
+void replace(Member& member, Member given);
 
 }  // namespace field_detail
 
@@ -155,20 +42,37 @@ struct Field : FieldOf<Class> {
   Field& angle(std::uint32_t steps = 65536) { return set(&FieldOptions::angleSteps, steps); }
   /// Names an enum's values, from 0. No other value travels.
   Field& labels(std::vector<std::string> names) { return set(&FieldOptions::labels, std::move(names)); }
-  /// The longest string, in bytes of UTF-8.
+  /// The longest string, in bytes of UTF-8. On a `std::vector` of bytes, it makes that a blob.
   Field& maxBytes(std::uint32_t bytes) { return set(&FieldOptions::maxBytes, bytes); }
-  /// The longest list.
+  /// The most items of a list, set or map, or cells of a grid.
   Field& maxItems(std::uint32_t items) { return set(&FieldOptions::maxItems, items); }
   /// Clients keep the value that the field had when its component was first captured.
   Field& once() { return set(&FieldOptions::once, true); }
 
-  /// The fields of a nested struct, or of each struct in a list.
-  Field& of(const Fields<typename field_detail::Sequence<Value>::Leaf>& fields) {
-    Member* leaf = &this->member;
-    while (leaf->native == Native::List || leaf->native == Native::Array) leaf = &leaf->children.front();
-    leaf->native = Native::Struct;
-    leaf->children.clear();
-    for (const auto& field : fields) leaf->children.push_back(field.member);
+  /// The fields of a nested struct, or of each struct in a collection.
+  Field& of(const Fields<typename field_detail::Innermost<Value>::type>& fields) {
+    std::vector<Member> members;
+    for (const auto& field : fields) members.push_back(field.member);
+    field_detail::setFields(this->member, std::move(members));
+    return *this;
+  }
+  /// Options for the items of a collection, or the values of a map, that differ from its own.
+  Field& items(const Field<void, field_detail::ItemOf<Value>>& item) {
+    field_detail::replace(*field_detail::itemIn(this->member), item.member);
+    return *this;
+  }
+  /// The same for a map's keys.
+  template <class Key>
+    requires std::same_as<Key, typename Value::key_type> && field_detail::IsMap<Value>
+  Field& keys(const Field<void, Key>& key) {
+    field_detail::replace(this->member.children.front().children.front(), key.member);
+    return *this;
+  }
+  /// Names a variant's alternatives, in their order, and gives their options.
+  template <class... Alternatives>
+    requires std::same_as<std::variant<Alternatives...>, typename field_detail::Innermost<Value>::type>
+  Field& oneOf(const Field<void, Alternatives>&... alternatives) {
+    field_detail::setFields(this->member, {alternatives.member...});
     return *this;
   }
 
@@ -186,6 +90,16 @@ template <class Derived = void, class Class, class Value>
 auto field(std::string name, Value Class::* pointer) {
   using Declared = std::conditional_t<std::is_void_v<Derived>, Class, Derived>;
   return Field<Declared, Value>{{field_detail::memberAt<Declared, Value>(std::move(name), pointer)}};
+}
+
+/// Takes the options of an item, a key or an alternative. Only an alternative needs a name.
+///
+///   mw::field("stock", &Shop::stock).maxItems(100).keys(mw::as<int>().range(0, 999))
+template <class T>
+Field<void, T> as(const std::string& name = {}) {
+  Field<void, T> made{{field_detail::memberOfType<T>()}};
+  made.member.name = name;
+  return made;
 }
 
 /// In place of a type's fields: it has members, and none of them is meant to travel.

@@ -28,6 +28,7 @@ enum class Audience : std::uint8_t {
   Team,   ///< The entity's team, and its owner.
   Owner,  ///< The entity's owner alone.
   Nobody,
+  Chosen,  ///< The players in the entity's `Viewers`.
 };
 
 }  // namespace matchwood

@@ -8,11 +8,12 @@
 #include <optional>
 #include <string>
 #include <typeinfo>
+#include <utility>
 #include <vector>
 
 namespace matchwood {
 
-/// The C++ type of a member. An enum counts as its underlying integer.
+/// The C++ type of a member. An enum counts as its underlying integer. Recordings depend on these numbers.
 enum class Native : std::uint8_t {
   Bool,
   I8,
@@ -33,9 +34,14 @@ enum class Native : std::uint8_t {
   Array,       ///< `std::array`; the one child describes an item.
   List,        ///< `std::vector`; the one child describes an item.
   Struct,      ///< A child for each declared member.
+  Optional,    ///< `std::optional`; the one child describes its value.
+  Variant,     ///< `std::variant`; a child for each alternative.
+  Set,         ///< The one child describes a key.
+  Map,         ///< The one child is a struct of "key" and "value".
+  Grid,        ///< A struct of "width", "height" and "cells".
 };
 
-/// What the author said about a field. On a vector, array or list it holds for the items.
+/// What the author said about a field. On a vector or a collection it holds for the items too.
 struct FieldOptions {
   struct Range {
     double min, max;
@@ -49,11 +55,29 @@ struct FieldOptions {
   bool once = false;
 };
 
-/// Reaches into a `std::vector` of unknown type.
+/// Reaches into a `std::vector` of unknown type, or a `std::optional` as a list of at most one.
 struct ListAccess {
   std::size_t (*size)(const void* list);
   const void* (*data)(const void* list);
   void* (*resize)(void* list, std::size_t size);  ///< Returns the items.
+};
+
+/// Reaches into a set or a map of unknown type.
+struct KeyedAccess {
+  std::size_t (*size)(const void* keyed);
+  /// Appends the address of each item, in the container's own order.
+  void (*list)(const void* keyed, std::vector<const void*>& items);
+  /// An array of value-initialized items, to be filled and given to `assign`, which moves from them.
+  std::shared_ptr<void> (*makeItems)(std::size_t count);
+  void (*assign)(void* keyed, void* items, std::size_t count);
+};
+
+/// Reaches into a `std::variant` of unknown type.
+struct VariantAccess {
+  /// Which alternative it holds, and where.
+  std::pair<std::size_t, const void*> (*held)(const void* variant);
+  /// Makes it hold that one, value-initialized unless it did already.
+  void* (*choose)(void* variant, std::size_t index);
 };
 
 struct Member {
@@ -63,6 +87,9 @@ struct Member {
   std::size_t size = 0;
   std::size_t arrayLength = 0;
   const ListAccess* list = nullptr;
+  const KeyedAccess* keyed = nullptr;
+  const VariantAccess* variant = nullptr;
+  bool isEmpty = false;  ///< Its type has no members, such as `std::monostate`.
   FieldOptions options;
   std::vector<Member> children;
 };

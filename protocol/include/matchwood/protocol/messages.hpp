@@ -4,8 +4,6 @@
 //   the packed value, or a reason   copies of the entities that it names (from the server)
 #pragma once
 
-#include <functional>
-
 #include "matchwood/protocol/schema.hpp"
 
 namespace matchwood {
@@ -15,6 +13,8 @@ inline constexpr std::size_t maxReliableMessageBytes = 250'000;
 inline constexpr std::size_t maxMessageHeaderBytes = 15;
 /// The order of the Exp-Golomb code of the id that an entity's copy starts with.
 inline constexpr unsigned copyIdOrder = 10;
+/// A copy leaves out any larger component.
+inline constexpr std::size_t maxCopiedBytes = 1200;
 
 /// The first byte of every message.
 enum class MessageKind : std::uint8_t {
@@ -41,7 +41,7 @@ struct GameMessage {
 };
 
 /// Each writes a whole message into `buffer`, which grows as needed, and gives its bytes.
-std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo& type, const Word* words,
+std::span<std::uint8_t> writeMessage(const MessageHeader& header, const TypeInfo& type, ValueAt value,
                                      std::vector<std::uint8_t>& buffer);
 std::span<std::uint8_t> writeRefusal(const MessageHeader& header, std::string_view reason,
                                      std::vector<std::uint8_t>& buffer);
@@ -50,11 +50,6 @@ void setEpoch(std::span<std::uint8_t> message, std::uint16_t epoch);
 
 /// Nothing for a control message, or for bytes that are no message.
 std::optional<GameMessage> readMessage(std::span<const std::uint8_t> bytes);
-
-/// Whether a value of this type can name an entity.
-bool hasReferences(const FieldInfo& field);
-/// Replaces each reference in a valid value, other than empty ones, by what `map` gives for it.
-void mapReferences(const FieldInfo& field, Word* words, const std::function<NetId(NetId)>& map);
 
 /// Messages that wait for an envelope's `unreliable` part, where each follows its length in two bytes.
 class UnreliableQueue {

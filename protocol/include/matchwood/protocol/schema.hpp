@@ -1,7 +1,4 @@
 // What a game sends, described without C++ types. The schema travels at join, so any client decodes any game.
-//
-// A value is held as *words*: a fixed number of unsigned 32-bit integers, already quantized. Change
-// detection, delta coding and checksums all work on words.
 #pragma once
 
 #include <cstdint>
@@ -13,17 +10,23 @@
 
 #include "matchwood/protocol/ids.hpp"
 #include "matchwood/protocol/member.hpp"
+#include "matchwood/protocol/value.hpp"
 
 namespace matchwood {
 
 /// Raised whenever the bytes between a server and a client change their meaning.
 inline constexpr std::uint32_t protocolVersion = 2;
 
-/// The most that all of a game's components may add up to, since one entity could have them all.
-inline constexpr std::size_t maxEntityBytes = 1000;
-inline constexpr std::size_t maxComponentTypes = 128;
+/// The most that one value may take, packed: 1 MiB, and room for lengths and a few other fields.
+inline constexpr std::size_t maxValueBytes = (1 << 20) + 4096;
+/// A predicted component must always travel with its entity, in one datagram.
+inline constexpr std::size_t maxPredictedBytes = 1000;
+inline constexpr std::size_t maxComponentTypes = 4096;
 
-using Word = std::uint32_t;
+/// Every game's first two components: an entity's player, and its parent.
+inline constexpr std::uint32_t ownerComponent = 0;
+inline constexpr std::uint32_t parentComponent = 1;
+inline constexpr std::string_view parentComponentName = "(parent)";
 
 /// The numbers are part of the wire format.
 enum class FieldKind : std::uint8_t {
@@ -42,7 +45,15 @@ enum class FieldKind : std::uint8_t {
   Array,       ///< Exactly `count` items.
   List,        ///< Up to `count` items.
   Struct,
+  Blob,      ///< Up to `count` bytes.
+  Optional,  ///< No item, or one.
+  Variant,   ///< One of its children.
+  Set,       ///< Up to `count` keys, in order.
+  Map,       ///< Up to `count` structs of a "key" and a "value", in order of key.
 };
+
+/// Inputs and predicted copies are small and are kept in rings of words, so they have no boxes.
+enum class Layout : std::uint8_t { Boxed, Flat };
 
 struct FieldInfo {
   std::string name;
@@ -50,6 +61,7 @@ struct FieldInfo {
   double min = 0, max = 0, step = 0;
   std::uint32_t count = 0;
   bool once = false;
+  bool positional = false;  ///< Of a list whose items keep their places, as the cells of a grid do.
   std::vector<std::string> labels;
   std::vector<FieldInfo> children;
 
@@ -57,21 +69,37 @@ struct FieldInfo {
   std::string path;          ///< Such as "position.x", for messages.
   std::uint32_t offset = 0;  ///< In words, from the start of the parent.
   std::uint32_t words = 0;
-  Word maxWord = 0;           ///< The largest value of a number's word, or of a length.
-  std::int64_t lowest = 0;    ///< What word 0 stands for, in steps.
-  std::uint64_t maxBits = 0;  ///< The size of the largest value, packed.
+  std::uint32_t firstBox = 0;  ///< As `offset`, in boxes.
+  std::uint32_t boxes = 0;
+  bool isBoxed = false;  ///< Its items or bytes are in a box of its own.
+  BoxRef zeros;          ///< What a boxed array holds while its box is null.
+  bool hasReferences = false;
+  std::uint64_t maxWords = 0;  ///< Of the largest value, with all that is in its boxes.
+  Word maxWord = 0;            ///< The largest value of a number's word, or of a length.
+  std::int64_t lowest = 0;     ///< What word 0 stands for, in steps.
+  std::uint64_t maxBits = 0;   ///< The size of the largest value, packed.
 
   /// The child of that name, or null.
   [[nodiscard]] const FieldInfo* find(std::string_view childName) const;
   /// Whether this is one boolean, integer, float or angle.
   [[nodiscard]] bool isNumber() const { return kind <= FieldKind::Angle; }
+  [[nodiscard]] bool isFloat() const { return isNumber() && kind >= FieldKind::Fixed; }
+  [[nodiscard]] bool hasBytes() const { return kind == FieldKind::String || kind == FieldKind::Blob; }
+  [[nodiscard]] bool hasKeys() const { return kind == FieldKind::Set || kind == FieldKind::Map; }
+  /// Whether its one child describes an item.
+  [[nodiscard]] bool hasItems() const {
+    return kind == FieldKind::Array || kind == FieldKind::List || kind == FieldKind::Optional || hasKeys();
+  }
+  /// Whether it is a number, an entity, or a quaternion with a step: words, each with a width of its own.
+  [[nodiscard]] bool isScalar() const {
+    return kind <= FieldKind::Entity || (kind == FieldKind::Quaternion && step != 0);
+  }
 };
 
 /// A component, an input or a message.
 struct TypeInfo {
   FieldInfo root;
-  /// For fields that an older client does not know: the default value's words in use, less trailing zeros.
-  std::vector<Word> defaultsInUse;
+  Quantized defaults;  ///< For fields that an older client does not know.
 
   [[nodiscard]] const std::string& name() const { return root.name; }
   [[nodiscard]] std::size_t words() const { return root.words; }
@@ -109,16 +137,16 @@ std::optional<std::size_t> findType(const std::vector<Info>& types, std::string_
 }
 
 /// Checks a declaration and gives its wire description. Throws `std::invalid_argument`, naming the field.
-TypeInfo describe(const Declaration& declaration);
+TypeInfo describe(const Declaration& declaration, Layout layout = Layout::Boxed);
 
 /// The same declaration with every float and quaternion at full precision.
 Declaration atFullPrecision(Declaration declaration);
 
 /// Checks a type's fields and works out their layout. Throws `std::invalid_argument`, naming the field.
-void layOut(FieldInfo& root);
+void layOut(FieldInfo& root, Layout layout = Layout::Boxed);
 
-/// Throws `std::invalid_argument` when names repeat or one entity could exceed `maxEntityBytes`.
-void checkComponents(std::span<const ComponentInfo> components);
+/// Throws `std::invalid_argument` if it cannot be a game's component at that position.
+void checkComponent(const ComponentInfo& component, std::size_t position);
 
 /// A kind in words, such as "a string", for messages.
 std::string_view kindName(FieldKind kind);

@@ -3,6 +3,9 @@
 //   world.spawn(Position{}, Mine{}, mw::Team{red}, mw::Visibility{mw::Audience::Team});
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "matchwood/protocol/ids.hpp"
 
 namespace matchwood {
@@ -20,6 +23,19 @@ struct Borrowed {
 
 struct Team {
   TeamId id = TeamId::None;
+};
+
+/// The players who are sent whatever of this entity is for `Audience::Chosen`.
+struct Viewers {
+  std::vector<PlayerId> players;
+
+  [[nodiscard]] bool contains(PlayerId player) const {
+    return std::ranges::find(players, player) != players.end();
+  }
+  void add(PlayerId player) {
+    if (!contains(player)) players.push_back(player);
+  }
+  void remove(PlayerId player) { std::erase(players, player); }
 };
 
 /// Without this, an entity is for everyone, subject to the match's interest radius and rules, and is seen

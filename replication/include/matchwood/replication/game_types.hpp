@@ -14,7 +14,8 @@ namespace matchwood {
 /// Each declaration throws `std::invalid_argument`, naming the field, if it is wrong.
 class GameTypes {
  public:
-  /// `Owner` is always the first replicated component. The other built-in ones are hashed or saved.
+  /// `Owner` and an entity's parent are the first replicated components. The other built-in ones are hashed
+  /// or saved.
   GameTypes();
 
   /// Every entity that has a replicated component is sent. An empty type, or one declared with `asTag`, is a

@@ -6,11 +6,12 @@
 #include <typeinfo>
 
 #include "matchwood/protocol/record.hpp"
+#include "matchwood/replication/remote_refs.hpp"
 
 namespace matchwood {
 
-/// `Entity` supplies `id`, `find`, `read` and `nameOf`.
-template <class Entity>
+/// `Shown` supplies `id`, `find`, `read` and `nameOf`.
+template <class Shown>
 class ReadableEntity {
  public:
   /// None if it has no owner, or the game keeps owners secret.
@@ -18,6 +19,14 @@ class ReadableEntity {
     const std::optional<FieldView> found = self().find("owner");
     return found ? static_cast<PlayerId>((*found)["player"].integer()) : PlayerId::None;
   }
+
+  /// None unless it has a parent that is shown too.
+  [[nodiscard]] NetId parent() const {
+    const std::optional<FieldView> found = self().find(std::size_t{parentComponent});
+    return found ? (*found)[0].entity() : NetId::None;
+  }
+  /// What an `mw::Entity` field holds, here, when it refers to this entity.
+  [[nodiscard]] Entity handle() const { return remoteHandle(self().id()); }
 
   /// By the game's own struct, declared with `Replica::replicate`.
   template <class T>
@@ -45,10 +54,10 @@ class ReadableEntity {
   }
 
  private:
-  friend Entity;
+  friend Shown;
   ReadableEntity() = default;
 
-  [[nodiscard]] const Entity& self() const { return static_cast<const Entity&>(*this); }
+  [[nodiscard]] const Shown& self() const { return static_cast<const Shown&>(*this); }
 
   [[noreturn]] void throwLacking(std::string_view component) const {
     throw std::invalid_argument("entity " + std::to_string(static_cast<Word>(self().id())) + " has no \"" +

@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 
+#include "matchwood/protocol/component_values.hpp"
 #include "matchwood/protocol/envelope.hpp"
 #include "matchwood/protocol/field.hpp"
 #include "matchwood/protocol/record.hpp"
@@ -38,7 +39,8 @@ enum class ApplyResult : std::uint8_t {
   Desync,  ///< A checksum failed. Ask the server to resync; until the next epoch all else is `NoBaseline`.
 };
 
-/// One entity, whole, as the server had it at `tick()`. Valid until its despawn callbacks return.
+/// One entity as the server had it at `tick()`, except that a streamed component can trail. Valid until its
+/// despawn callbacks return.
 class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
  public:
   [[nodiscard]] NetId id() const { return id_; }
@@ -48,6 +50,10 @@ class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
   /// By name, or by position in the schema's components.
   [[nodiscard]] std::optional<FieldView> find(std::string_view component) const;
   [[nodiscard]] std::optional<FieldView> find(std::size_t component) const;
+  /// Those that are shown, in order of id.
+  [[nodiscard]] std::vector<NetId> children() const;
+  /// All its components. Numbers that the schema lacks are the replica's own notes.
+  [[nodiscard]] const ComponentValues& values() const { return values_; }
 
  private:
   friend ReadableEntity;
@@ -61,11 +67,24 @@ class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
   std::uint64_t tick_ = 0;
   std::uint32_t holders_ = 0;   // pages that list it; two while it moves from one to another
   std::uint32_t position_ = 0;  // in the list of entities
-  std::vector<Word> words_;     // for each component, whether it is present and then its words
+  bool isShown_ = false;        // not until its streamed components have come
+  ComponentValues values_;
 };
 
 /// The entities that a message names, as they were when it was sent. In order of id.
 using EntityCopies = std::vector<ReplicaEntity>;
+
+enum class ItemEvent : std::uint8_t { Added, Removed, Changed };
+
+/// One item of a list, array, set or map. Applied in order to a copy of the collection, they keep it the
+/// same.
+struct ItemChange {
+  ItemEvent event;
+  std::size_t index;
+  std::optional<FieldView> key;       ///< In a set or map.
+  FieldView value;                    ///< In a map, without its key. For `Removed`, as it was.
+  std::optional<FieldView> previous;  ///< For `Changed`.
+};
 
 struct ReplicaStats {
   std::uint64_t stored = 0;
@@ -120,6 +139,10 @@ class Replica {
       if (const std::optional<T> value = entity.tryGet<T>()) body(entity, *value);
     });
   }
+  /// For each item of a collection such as "bag.items" that is added, removed or changed, after `onChange`.
+  /// The items that an entity or component comes with count as added. A path that the server lacks is a
+  /// mismatch.
+  void onItem(std::string path, std::function<void(const ReplicaEntity&, const ItemChange&)> callback);
   /// The entity still has its last values.
   void onDespawn(std::function<void(const ReplicaEntity&, DespawnReason)> callback);
   /// Once in each epoch, when everything that was in view has arrived.
@@ -128,6 +151,7 @@ class Replica {
   /// In no particular order.
   [[nodiscard]] std::span<const ReplicaEntity* const> entities() const;
   [[nodiscard]] const ReplicaEntity* find(NetId id) const;
+  [[nodiscard]] const ReplicaEntity* find(Entity handle) const { return find(netIdOf(handle)); }
   /// Calls `visit(const ReplicaEntity&, const Ts&...)` for each entity that has them all.
   template <class... Ts, class Visit>
   void each(Visit&& visit) const {

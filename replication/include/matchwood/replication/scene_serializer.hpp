@@ -80,7 +80,7 @@ class SceneSerializer {
   World* world_;
   TypeRegistry types_;
   std::size_t typesOfGame_ = 0;    // they come first
-  std::set<const void*> skipped_;  // each a `TypeAccess::key`
+  std::set<const void*> skipped_;  // each a `RegisteredType::key`
   std::set<std::string> retired_;
   bool includesRandom_ = false;
 };

@@ -18,13 +18,13 @@ class ValueSink {
 };
 
 struct TypeAccess {
-  const void* key;  ///< What the ECS knows it by: a `ComponentType`, or a resource's `TypeKey`.
   void (*read)(World&, ValueSink&);
   /// An array of value-initialized objects. Null for a type that has no default.
   std::shared_ptr<void> (*makeDefaults)(std::size_t count);
 
   // Of a component.
   void* (*find)(World&, Entity) = nullptr;
+  bool isContiguous = false;  ///< The values of one chunk of entities lie in a row.
   void (*add)(World&, Entity, void* movedFrom) = nullptr;
   /// Tells of each entity that loses it and lives on.
   Subscription (*watchRemovals)(World&, Callback<void(std::uint32_t entityIndex)>) = nullptr;
@@ -74,17 +74,18 @@ void bindDefault([[maybe_unused]] World& world, [[maybe_unused]] std::string_vie
 
 template <class T>
 inline constexpr TypeAccess ofComponent{
-    .key = &componentType<T>,
+
     .read = &readComponent<T>,
     .makeDefaults = defaultsOf<T>(),
     .find = [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
+    .isContiguous = !ecs_detail::isBoxed<T> && !std::is_empty_v<T>,
     .add = [](World& world, Entity entity,
               void* value) { world.addComponent(entity, std::move(*static_cast<T*>(value))); },
     .watchRemovals = &watchRemovals<T>};
 
 template <class T>
 inline constexpr TypeAccess ofResource{
-    .key = &typeKey<T>,
+
     .read = [](World& world, ValueSink& sink) { sink.take({}, std::as_const(world).tryGet<T>(), 0); },
     .makeDefaults = defaultsOf<T>(),
     .get = [](World& world, std::string_view boundAs) -> void* { return &world.get<T>(boundAs); },
@@ -94,13 +95,19 @@ inline constexpr TypeAccess ofResource{
 
 template <Component T>
 RegisteredType describeComponent(TypeUse use, std::string name, const Fields<T>& fields = {}) {
-  return {declare<T>(std::move(name), fields), use, &access_detail::ofComponent<T>, false, {}};
+  return {
+      declare<T>(std::move(name), fields), use, &access_detail::ofComponent<T>, false, {}, &componentType<T>};
 }
 
 template <class T>
 RegisteredType describeResource(TypeUse use, std::string name, const Fields<T>& fields,
                                 std::string boundAs = {}) {
-  return {declare<T>(std::move(name), fields), use, &access_detail::ofResource<T>, true, std::move(boundAs)};
+  return {declare<T>(std::move(name), fields),
+          use,
+          &access_detail::ofResource<T>,
+          true,
+          std::move(boundAs),
+          &typeKey<T>};
 }
 
 /// Gives `type` back. Throws `std::invalid_argument`, naming the field, if saving it would lose data

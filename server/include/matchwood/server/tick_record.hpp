@@ -87,8 +87,14 @@ struct TickRecord {
   std::uint64_t tick = 0;  ///< From 1, without gaps.
   std::vector<record::Event> events;
   std::vector<record::Input> inputs;
-  std::vector<Word> words;  ///< The words of each input, and the words in use of each message.
+  std::vector<Word> words;  ///< The words of inputs, and messages packed into whole words.
   std::vector<record::Reference> references;
+
+  /// Gives its `firstWord`.
+  std::uint32_t addMessage(const FieldInfo& root, ValueAt value);
+  /// False if the record holds no valid one there.
+  [[nodiscard]] bool readMessage(const record::Message& message, const FieldInfo& root,
+                                 Quantized& value) const;
 };
 
 /// Follows one match, on whichever thread runs it.

@@ -173,8 +173,8 @@ class Client {
   [[nodiscard]] const Declaration& inputDeclaration(const std::type_info& type) const;
   /// Each input as it is taken, in the words that the server will apply.
   void onInput(std::function<void(std::uint64_t number, std::span<const Word> input)> callback);
-  /// Each message, with what goes with it.
-  void onReceived(std::function<void(const ReceivedMessage&)> callback);
+  /// Each message, in a form that can be kept.
+  void onReceived(std::function<void(const std::shared_ptr<const ReceivedMessage>&)> callback);
   /// Turns `callback(const T&)`, or one that takes the tick too, into one for every message.
   template <class T, class Callback>
   auto messageHandler(Callback callback) const {

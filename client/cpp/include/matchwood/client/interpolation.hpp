@@ -39,6 +39,8 @@ class InterpolatedEntity : public ReadableEntity<InterpolatedEntity> {
   /// angles, rotations and most floats hold 32-bit floats: see `FieldView::info`.
   [[nodiscard]] std::optional<FieldView> find(std::string_view component) const;
   [[nodiscard]] std::optional<FieldView> find(std::size_t component) const;
+  /// Those that are on screen, in order of id.
+  [[nodiscard]] std::vector<NetId> children() const;
 
  private:
   friend ReadableEntity;
@@ -49,7 +51,7 @@ class InterpolatedEntity : public ReadableEntity<InterpolatedEntity> {
 
   client_detail::Interpolator* source_ = nullptr;
   NetId id_ = NetId::None;
-  std::vector<Word> words_;
+  ComponentValues values_;
 };
 
 /// It may be destroyed before or after its client, but not used after it.
@@ -62,6 +64,7 @@ class Interpolation {
   /// In the order in which they appeared.
   [[nodiscard]] std::span<const InterpolatedEntity* const> entities() const;
   [[nodiscard]] const InterpolatedEntity* find(NetId id) const;
+  [[nodiscard]] const InterpolatedEntity* find(Entity handle) const { return find(netIdOf(handle)); }
   /// Calls `visit(const InterpolatedEntity&, const Ts&...)` for each entity that has them all.
   template <class... Ts, class Visit>
   void each(Visit&& visit) const {

@@ -50,13 +50,17 @@ class Prediction : public Predictor {
     Input input;
 
     void load(std::span<const FieldRef> state) {
-      (codecs[indexOf<Ts>()].fromWords(state[indexOf<Ts>()].words().data(), &std::get<Ts>(values)), ...);
+      (codecs[indexOf<Ts>()].fromWords(state[indexOf<Ts>()].at(), &std::get<Ts>(values),
+                                       &RemoteRefs::plain()),
+       ...);
     }
     void run(PredictionStep& tick) {
       load(tick.state);
-      codecs.back().fromWords(tick.input.words().data(), &input);
+      codecs.back().fromWords(tick.input.at(), &input, &RemoteRefs::plain());
       step(std::get<Ts>(values)..., input, tick);
-      (codecs[indexOf<Ts>()].toWords(&std::get<Ts>(values), tick.state[indexOf<Ts>()].data()), ...);
+      (codecs[indexOf<Ts>()].toWords(&std::get<Ts>(values), tick.state[indexOf<Ts>()].data(),
+                                     {&RemoteRefs::plain()}),
+       ...);
     }
   };
 
@@ -95,7 +99,7 @@ class Prediction : public Predictor {
   std::optional<T> decode(const std::optional<FieldView>& view) const {
     if (!view) return std::nullopt;
     T value{};
-    typed_->codecs[indexOf<T>()].fromWords(view->words().data(), &value);
+    typed_->codecs[indexOf<T>()].fromWords(view->at(), &value, &RemoteRefs::plain());
     return value;
   }
 

@@ -1,0 +1,241 @@
+// Copies pages from the capture into frames, with only what their readers may see.
+#include "matchwood/protocol/keys.hpp"
+#include "replicator/fitting.hpp"
+#include "replicator/page_set.hpp"
+
+namespace matchwood::replication {
+namespace {
+
+/// What every client sees. It notes whether it was asked about anything else.
+class PublicSight final : public Sight {
+ public:
+  explicit PublicSight(bool& refused) : refused_(&refused) {}
+  [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
+    *refused_ |= !entity.isPublic && entity.isSent();
+    return entity.isPublic;
+  }
+
+ private:
+  bool* refused_;
+};
+
+constexpr auto allForEveryone = [] {
+  std::array<Readers, pageSlots> all{};
+  all.fill(forEveryone);
+  return all;
+}();
+
+/// Works out which slots of a frame have which components.
+class FramePlan {
+ public:
+  /// Slots whose entities are of one kind, and have the same readers.
+  struct Group {
+    const Kind* kind;
+    Readers readers;
+    Slots slots;
+  };
+
+  void clear() {
+    for (const std::uint32_t number : numbers_) having_[number] = 0;
+    numbers_.clear();
+    groups_.clear();
+    streamed_.clear();
+  }
+
+  void add(unsigned slot, const Kind* kind, Readers readers) {
+    const auto isLike = [&](const Group& group) { return group.kind == kind && group.readers == readers; };
+    const auto group = std::ranges::find_if(groups_, isLike);
+    (group != groups_.end() ? *group : groups_.emplace_back(Group{kind, readers, 0})).slots |= slotBit(slot);
+  }
+  void stream(unsigned slot, std::uint32_t component) { streamed_.emplace_back(slot, component); }
+
+  void addBlocks(PageFrame& frame, std::span<const ComponentInfo> components) {
+    for (const Group& group : groups_) {
+      for (const Kind::Entry& entry : group.kind->entries) {
+        if ((entry.readers & group.readers) != 0) mark(entry.component, group.slots);
+      }
+    }
+    for (const auto& [slot, component] : streamed_) {
+      if (!hasSlot(having_[component], slot)) continue;
+      having_[component] &= ~slotBit(slot);
+      mark(streamedMark + component, slotBit(slot));
+    }
+    std::ranges::sort(numbers_);
+    for (const std::uint32_t number : numbers_) {
+      const FieldInfo* root = number < streamedMark ? &components[number].root : nullptr;
+      if (having_[number] != 0)
+        frame.addBlock(number, having_[number], root ? root->words : 0, root ? root->boxes : 0);
+    }
+  }
+  [[nodiscard]] std::span<const Group> groups() const { return groups_; }
+
+ private:
+  void mark(std::uint32_t number, Slots slots) {
+    if (having_[number] == 0) numbers_.push_back(number);
+    having_[number] |= slots;
+  }
+
+  std::vector<Group> groups_;
+  std::vector<std::pair<unsigned, std::uint32_t>> streamed_;
+  std::vector<std::uint32_t> numbers_;  // where `having_` is in use
+  std::vector<Slots> having_ = std::vector<Slots>(2 * streamedMark);
+};
+
+}  // namespace
+
+PageBuilder::PageBuilder(const Capture& capture) : capture_(capture), allLeft_(pool_.take()) {
+  allLeft_.pooled()->left = allSlots;
+}
+
+std::unique_ptr<Page> PageBuilder::takePage() {
+  if (sparePages_.empty()) {
+    sparePages_.resize(pagesInUse_ / 2 + 1);
+    std::ranges::generate(sparePages_, [] { return std::make_unique<Page>(); });
+  }
+  std::unique_ptr<Page> page = std::move(sparePages_.back());
+  sparePages_.pop_back();
+  ++pagesInUse_;
+  return page;
+}
+
+void PageBuilder::retire(std::unique_ptr<Page> page) {
+  page->retired = true;
+  retired_.push_back(std::move(page));
+  --pagesInUse_;
+}
+
+void PageBuilder::trim() {
+  retired_.clear();
+  if (isOversized(sparePages_.size(), pagesInUse_, sizeof(Page))) sparePages_.resize(pagesInUse_ / 2);
+  trimLists(retired_, sparePages_, entrants_);
+  marks_.trim();
+  pool_.trim();
+}
+
+FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
+                             const std::array<Readers, pageSlots>& readers, const Sight& sight,
+                             const FrameRef& previous) {
+  if ((slots | left) == 0) return {};
+  FrameRef made = pool_.take();
+  PageFrame& frame = *made.pooled();
+  frame.present = slots;
+  frame.left = left;
+
+  const CapturedValues& values = capture_.values();
+  thread_local FramePlan ofThisThread;
+  FramePlan& plan = ofThisThread;
+  plan.clear();
+  std::vector<std::uint32_t> streamed;
+  for (const unsigned slot : EachSlot{slots}) {
+    frame.ids[slot] = static_cast<Word>(page.ids[slot]);
+    const CapturedEntity& entity = capture_[page.places[slot]];
+    const Kind* kind = entity.kind;
+    // That an entity has a parent is itself hidden from those who cannot see that parent.
+    if (kind != kind->withoutParent &&
+        (readers[slot] != forEveryone ||
+         capture_.idSeen(NetId{*values.of(entity, *kind->find(parentComponent)).words}, sight) ==
+             NetId::None)) {
+      kind = kind->withoutParent;
+    }
+    plan.add(slot, kind, readers[slot]);
+    if (kind->withoutParent->alwaysFits) continue;
+    streamed.clear();
+    listStreamed(values, entity, readers[slot], capture_.types().secretCount(), streamed);
+    for (const std::uint32_t component : streamed) plan.stream(slot, component);
+  }
+  plan.addBlocks(frame, capture_.components());
+
+  for (const FramePlan::Group& group : plan.groups()) {
+    for (const Kind::Entry& entry : group.kind->entries) {
+      const Block& block = frame.block(entry.component);
+      if ((entry.readers & group.readers) == 0 || block.width + block.boxes == 0) continue;
+      for (const unsigned slot : EachSlot{group.slots & block.slots}) {
+        const ValueAt from = values.of(capture_[page.places[slot]], entry);
+        const MutableAt to = frame.value(block, slot);
+        for (std::uint32_t word = 0; word < block.width; ++word) to.words[word] = from.words[word];
+        for (std::uint32_t box = 0; box < block.boxes; ++box) to.boxes[box] = from.boxes[box];
+        if (!entry.root->hasReferences) continue;
+        mapReferences(*entry.root, to, [&](NetId serial) { return capture_.idSeen(serial, sight); });
+        const Block& earlier = previous->block(entry.component);
+        if (hasSlot(earlier.slots, slot)) shareBoxes(*entry.root, previous->value(earlier, slot), to);
+      }
+    }
+  }
+  pool_.expect(frame);
+  return frame == *previous ? previous : made;
+}
+
+void PageBuilder::gatherCommon(Page& page, bool isShared) {
+  Readers readers = 0;
+  page.withSecrets = 0;
+  for (const unsigned slot : EachSlot{page.occupied}) {
+    const Readers ofEntity = capture_[page.places[slot]].kind->readers;
+    page.withSecrets |= Slots{(ofEntity & ~forEveryone) != 0} << slot;
+    readers |= ofEntity;
+  }
+  if (isShared && (readers & forChosen) != 0) {
+    noteSecrets(page);
+  } else if (std::exchange(page.secretsVersion, 0) != 0) {
+    page.secrets = {};
+  }
+  page.hasVeiled = false;
+  page.unveiled.clear();
+  page.common =
+      gather(page, page.occupied, page.left, allForEveryone, PublicSight{page.hasVeiled}, page.common);
+}
+
+/// Looks at them once for all viewers, who then have nothing to do while they stay the same.
+void PageBuilder::noteSecrets(Page& page) {
+  const CapturedValues& values = capture_.values();
+  thread_local Quantized now;
+  now.words.clear();
+  bool dependsOnSight = false;
+  for (const unsigned slot : EachSlot{page.withSecrets}) {
+    const CapturedEntity& entity = capture_[page.places[slot]];
+    const std::span<const Word> viewers = values.viewersOf(entity);
+    now.words.insert(now.words.end(), {slot, static_cast<Word>(entity.id), static_cast<Word>(entity.owner),
+                                       static_cast<Word>(entity.team), static_cast<Word>(viewers.size()),
+                                       static_cast<Word>(entity.kind->entries.size())});
+    now.words.insert(now.words.end(), viewers.begin(), viewers.end());
+    for (const Kind::Entry& entry : entity.kind->entries) {
+      now.words.push_back(entry.component);
+      // What everyone gets decides how much room the secrets have.
+      if (entry.readers == forEveryone && entity.kind->withoutParent->alwaysFits) continue;
+      const ValueAt value = values.of(entity, entry);
+      now.words.insert(now.words.end(), value.words, value.words + entry.root->words);
+      now.boxes.insert(now.boxes.end(), value.boxes, value.boxes + entry.root->boxes);
+      dependsOnSight |= entry.readers != forEveryone && entry.root->hasReferences &&
+                        (!entry.isKept || !CapturedValues::keptOf(entity, entry).references.empty());
+    }
+  }
+  if (dependsOnSight || page.secretsVersion == 0 || now != page.secrets) {
+    page.secretsVersion = ++secretsVersions_;
+    page.secrets = now;
+  }
+  now.boxes.clear();
+}
+
+FrameRef PageBuilder::unveil(Page& page, const Sight& sight, const FrameRef& previous) {
+  constexpr std::size_t mostShared = 8;
+  FrameRef made = gather(page, page.occupied, page.left, allForEveryone, sight, previous);
+  if (*made == *page.common) return page.common;
+  const auto same =
+      std::ranges::find_if(page.unveiled, [&](const FrameRef& other) { return *other == *made; });
+  if (made != previous && same != page.unveiled.end()) return *same;
+  if (same == page.unveiled.end() && page.unveiled.size() < mostShared) page.unveiled.push_back(made);
+  return made;
+}
+
+FrameRef PageBuilder::gatherSecrets(const Page& page, const Recipient& recipient, const Sight& sight,
+                                    const FrameRef& previous) {
+  std::array<Readers, pageSlots> readers{};
+  Slots slots = 0;
+  for (const unsigned slot : EachSlot{page.withSecrets}) {
+    const CapturedEntity& entity = capture_[page.places[slot]];
+    readers[slot] = secretsFor(entity, recipient, capture_.values().isChosen(entity, recipient.player));
+    slots |= Slots{readers[slot] != 0} << slot;
+  }
+  return gather(page, slots, 0, readers, sight, previous);
+}
+
+}  // namespace matchwood::replication
