@@ -40,7 +40,8 @@ matchwood_server_module(host
   ../match/ownership.cpp
   ../match/replay.cpp
   ../match/steered_list.cpp
-  ../match/tick_record.cpp)
+  ../match/tick_record.cpp
+  ../match/timers.cpp)
 # The first ten files are a match's tick: compiled as one, its small per-client calls are inlined.
 set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
 target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)

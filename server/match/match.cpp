@@ -155,6 +155,14 @@ RuleId Match::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
   if (auto* views = simulation_->views()) views->addTeamRule(id, std::move(rule));
   return id;
 }
+TimerId Match::after(std::chrono::duration<double> delay, Callback<void()> work) {
+  return simulation_->reach().timers().add(delay.count() * game().ticksPerSecond(), false, std::move(work));
+}
+TimerId Match::every(std::chrono::duration<double> period, Callback<void()> work) {
+  return simulation_->reach().timers().add(period.count() * game().ticksPerSecond(), true, std::move(work));
+}
+bool Match::cancel(TimerId timer) { return simulation_->reach().timers().cancel(timer); }
+
 void Match::removeRule(RuleId rule) {
   if (auto* views = simulation_->reach().views()) views->removeRule(rule);
 }

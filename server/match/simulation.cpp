@@ -95,13 +95,16 @@ void Simulation::step(const TickRecord& record) {
   ThreadRole::current().servesHost = true;
   const InRole<const Simulation*> role{&ThreadRole::stepping, this};
   branch_.tick([&] {
+    if (state() == MatchState::Running) timers_.advance();
     applyRecord(record);
     if (closing_) return;
     if (mounting_ && mounting_->done()) std::exchange(mounting_, {})->check();
     if (const InputType* type = inputType())
       roster_.applyInputs(*type, record, RecordRefs{record, world_}, world_);
     if (!started_ && !paused_) startIfReady();
-    if (started_ && !paused_) branch_.runSystems();
+    if (!started_ || paused_) return;
+    runTimers();
+    branch_.runSystems();
   });
 }
 
@@ -116,6 +119,13 @@ void Simulation::applyRecord(const TickRecord& record) {
     if (!last) throwKept();
   }
   throwKept();
+}
+
+void Simulation::runTimers() {
+  while (timers_.hasDue() && state() == MatchState::Running) {
+    timers_.runNext();
+    world_.flush();
+  }
 }
 
 void Simulation::startIfReady() {
@@ -275,8 +285,10 @@ void Simulation::apply(const record::Command& event) {
 std::exception_ptr Simulation::runHandler(const std::function<void()>& handler, const Reply& own) {
   const Outbox::Mark before = outbox_.mark();
   const std::uint64_t jobsBefore = jobsStarted_;
+  const TimerId timerBefore = timers_.newest();
   std::exception_ptr error = branch_.attempt(handler);
   if (!error) return error;
+  timers_.cancelAfter(timerBefore);
   hooks_.jobs.erase(hooks_.jobs.upper_bound(jobsBefore), hooks_.jobs.end());
   outbox_.dropSince(before, [&](const Outgoing& message) {
     return message.kind != MessageKind::Plain &&

@@ -7,6 +7,7 @@
 #include "match/outbox.hpp"
 #include "match/ownership.hpp"
 #include "match/thread_role.hpp"
+#include "match/timers.hpp"
 #include "matchwood/ecs/hosting.hpp"
 #include "matchwood/server/game.hpp"
 
@@ -92,6 +93,7 @@ class Simulation {
   }
   [[nodiscard]] MatchHooks& hooks() { return hooks_; }
   [[nodiscard]] Ownership& ownership() { return ownership_; }
+  [[nodiscard]] Timers& timers() { return timers_; }
   [[nodiscard]] RuleId nextRule() { return RuleId{++rulesAdded_}; }
   [[nodiscard]] ViewControl* views() const { return views_; }
   void useInput(const std::type_info& type);
@@ -103,6 +105,7 @@ class Simulation {
  private:
   void applyRecord(const TickRecord& record);
   void startIfReady();
+  void runTimers();
   /// Runs every hook even if some throw, and keeps what they threw.
   template <class Signature, class... Args>
   void fire(MatchHooks::List<Signature>& hooks, Args&&... args);
@@ -150,6 +153,7 @@ class Simulation {
   Ownership ownership_{world_, roster_};
   Outbox outbox_;
   MatchHooks hooks_;
+  Timers timers_;
   const MatchSetup setup_;
   const std::shared_ptr<Simulation> self_{this, [](Simulation*) {}};  // tells a Reply that the match is gone
 };

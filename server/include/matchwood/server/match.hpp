@@ -35,6 +35,9 @@ class JoinRefused : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// One of a match's timers.
+enum class TimerId : std::uint64_t { None };
+
 /// What came of a job: the text that it returned, or else what it threw or why it was given up.
 struct JobResult {
   bool ok = false;
@@ -189,6 +192,15 @@ class Match {
   RuleId setTeamRule(std::function<bool(TeamId, Entity)> rule);
   /// Nothing happens if it has been removed already.
   void removeRule(RuleId rule);
+
+  // Timers. They count game time, which stands still while the match waits or is paused.
+
+  /// Runs `work` once, before the systems of the first later tick at which `delay` has passed.
+  TimerId after(std::chrono::duration<double> delay, Callback<void()> work);
+  /// The same after each `period`, without drifting, and at most once in a tick.
+  TimerId every(std::chrono::duration<double> period, Callback<void()> work);
+  /// False if it had run or been cancelled already. A timer may cancel itself.
+  bool cancel(TimerId timer);
 
   // Jobs.
 
