@@ -11,3 +11,4 @@ matchwood_test(delivery SOURCES endings_test.cpp named_entities_test.cpp streams
 
 # Replaces operator new, so it is a program of its own.
 matchwood_test(host-memory SOURCES memory_test.cpp message_cost_test.cpp peak_test.cpp LIBRARIES heap_counter matchwood::testing)
+matchwood_test(data SOURCES shared_structs_test.cpp timers_test.cpp LIBRARIES matchwood::testing)

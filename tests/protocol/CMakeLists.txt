@@ -1,1 +1,1 @@
-matchwood_test(protocol SOURCES envelope_test.cpp field_test.cpp type_registry_test.cpp LIBRARIES matchwood::protocol)
+matchwood_test(protocol SOURCES collections_test.cpp envelope_test.cpp field_test.cpp type_registry_test.cpp LIBRARIES matchwood::protocol)

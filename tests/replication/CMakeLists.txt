@@ -4,6 +4,7 @@ matchwood_test(replication
     callbacks_test.cpp
     delivery_test.cpp
     hierarchy_test.cpp
+    large_test.cpp
     rig.cpp
     secrets_test.cpp
     simulation_test.cpp

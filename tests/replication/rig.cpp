@@ -38,6 +38,25 @@ void declareUsual(Replica& replica) {
   replica.replicate<Score>("score", scoreFields);
 }
 
+Fields<Stash> stashFields() {
+  Fields<Stash> fields;
+  for (const FieldOf<Hoard>& each : every_type::hoardFields()) fields.push_back({each.member});
+  return fields;
+}
+
+GameTypes typesWithHoards() {
+  GameTypes types = usualTypes();
+  types.replicate<Hoard>("hoard", every_type::hoardFields());
+  types.replicate<Stash>("stash", stashFields(), Audience::Chosen);
+  return types;
+}
+
+void declareWithHoards(Replica& replica) {
+  declareUsual(replica);
+  replica.replicate<Hoard>("hoard", every_type::hoardFields());
+  replica.replicate<Stash>("stash", stashFields());
+}
+
 ApplyResult Peer::deliver(const Packet& packet) {
   const ApplyResult result = replica.apply(packet.header, packet.pages);
   if (result == ApplyResult::Stored) viewer->acknowledge(packet.sequence);

@@ -11,6 +11,8 @@
 #include <matchwood/replication/replicator.hpp>
 #include <random>
 
+#include "support/every_type.hpp"
+
 namespace replication_test {
 
 using namespace matchwood;
@@ -45,6 +47,8 @@ struct Target {
 struct SeenTarget {
   NetId entity = NetId::None;
 };
+using every_type::Hoard;
+struct Stash : Hoard {};  // for chosen viewers
 struct Score {
   int points = 0;
 };
@@ -87,6 +91,9 @@ struct Peer {
 /// Declares the components above.
 GameTypes usualTypes();
 void declareUsual(Replica& replica);
+/// Those, and a hoard and a stash.
+GameTypes typesWithHoards();
+void declareWithHoards(Replica& replica);
 
 struct Rig {
   explicit Rig(GameTypes declared = usualTypes(), void (*declareTypes)(Replica&) = declareUsual);

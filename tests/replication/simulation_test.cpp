@@ -25,6 +25,8 @@ struct Truth {
   TeamId team = TeamId::None;
   Visibility visibility;
   std::uint32_t target = 0, parent = 0;  // serial numbers
+  Viewers viewers;
+  std::array<std::shared_ptr<const Hoard>, 2> hoards;  // for everyone, and for its viewers
 };
 
 struct PastTick {
@@ -76,7 +78,7 @@ class Simulation {
       // The world comes to rest while the link is still bad, which is when a missed change stays missed.
       for (int step = 0; step < 6; ++step) advance();
       for (Peer& peer : rig_.peers) peer.link.loss = 0;
-      for (int step = 0; step < 200 && (step < 10 || !isConverged()); ++step) advance();
+      for (int step = 0; step < 400 && (step < 10 || !isConverged()); ++step) advance();
       require(isConverged(), "a replica did not converge");
       for (Peer& peer : rig_.peers) peer.link.loss = scenario_.loss;
     }
@@ -85,12 +87,15 @@ class Simulation {
     return fault_;
   }
 
-  std::size_t checks = 0;
+  std::size_t checks = 0, streamed = 0;
 
  private:
   struct Watch {
     std::map<std::uint32_t, std::uint64_t> lastTicks;
     std::set<std::uint32_t> destroyed, spawned;
+    /// By serial and position in `Truth::hoards`: the earliest tick that what is shown can be from.
+    std::map<std::pair<std::uint32_t, int>, std::uint64_t> hoardTicks;
+    std::map<NetId, std::vector<std::int64_t>> stacks;  // kept by the callbacks for items
   };
 
   static bool passes(unsigned viewer, std::uint32_t serial, std::uint64_t salt) {
@@ -114,10 +119,23 @@ class Simulation {
       const std::uint32_t serial = entity.get<Serial>().number;
       require(watch.spawned.insert(serial).second, "an entity spawned twice");
       require(!watch.destroyed.contains(serial), "a despawned entity returned");
+      const Truth& truth = history_.at(entity.tick()).entities.at(serial);
+      require(entity.has<Hoard>() == (truth.hoards[0] != nullptr), "an entity did not first appear whole");
+      checkHoards(watch, entity);
+    });
+    peer.replica.onChange([this, &watch](const ReplicaEntity& entity, const ComponentInfo& component) {
+      if (component.name() == "hoard" || component.name() == "stash") checkHoards(watch, entity);
+    });
+    peer.replica.onItem("hoard.stacks", [&watch](const ReplicaEntity& entity, const ItemChange& change) {
+      std::vector<std::int64_t>& kinds = watch.stacks[entity.id()];
+      const auto at = kinds.begin() + static_cast<std::ptrdiff_t>(change.index);
+      const auto next = change.event == ItemEvent::Added ? at : kinds.erase(at);
+      if (change.event != ItemEvent::Removed) kinds.insert(next, change.value["kind"].integer());
     });
     peer.replica.onDespawn([this, &watch](const ReplicaEntity& entity, DespawnReason reason) {
       const std::uint32_t serial = entity.get<Serial>().number;
       require(watch.spawned.erase(serial) == 1, "an entity despawned without a spawn");
+      watch.stacks.erase(entity.id());
       if (reason != DespawnReason::Destroyed) return;
       require(!history_.rbegin()->second.entities.contains(serial), "a live entity was called destroyed");
       watch.destroyed.insert(serial);
@@ -133,8 +151,23 @@ class Simulation {
     }
   }
 
+  template <class T>
+  void editHoard(Entity entity) {
+    if (pick(12) == 0) return static_cast<void>(rig_.world.removeComponent<T>(entity));
+    if (!rig_.world.has<T>(entity)) rig_.world.addComponent(entity, T{});
+    for (unsigned edits = 1 + pick(6); edits > 0; --edits) every_type::Editor{rig_.random}.edit(rig_.world.get<T>(entity));
+  }
+
   void change(Entity entity) {
-    switch (pick(10)) {
+    switch (pick(15)) {
+      case 10:
+        return toggle(entity, Viewers{{PlayerId{1 + pick(playerCount)}, PlayerId{1 + pick(playerCount)}}});
+      case 11:
+      case 12:
+        return editHoard<Hoard>(live_[pick(std::min<std::size_t>(live_.size(), 6))]);
+      case 13:
+      case 14:
+        return editHoard<Stash>(live_[pick(std::min<std::size_t>(live_.size(), 6))]);
       case 0:
         return toggle(entity, Name{std::string(pick(200), static_cast<char>('a' + pick(26)))});
       case 1:
@@ -149,7 +182,7 @@ class Simulation {
       case 5:
         return toggle(entity, Team{static_cast<TeamId>(pick(3))});
       case 6:
-        return toggle(entity, Visibility{static_cast<Audience>(pick(4)), pick(4) == 0, pick(4) == 0});
+        return toggle(entity, Visibility{static_cast<Audience>(pick(5)), pick(4) == 0, pick(4) == 0});
       case 7:
       case 8: {
         const Entity parent = live_[pick(live_.size())];
@@ -191,6 +224,43 @@ class Simulation {
     return value ? std::optional{*value} : std::nullopt;
   }
 
+  template <class T>
+  std::shared_ptr<const Hoard> hoardOf(Entity entity) {
+    const T* hoard = rig_.world.tryGet<T>(entity);
+    return hoard ? std::make_shared<const Hoard>(*hoard) : nullptr;
+  }
+
+  static std::array<std::optional<Hoard>, 2> hoardsShown(const ReplicaEntity& entity) { return {entity.tryGet<Hoard>(), entity.tryGet<Stash>()}; }
+
+  /// Each is as it was at some tick, and not at an earlier one than before.
+  void checkHoards(Watch& watch, const ReplicaEntity& entity) {
+    const std::uint32_t serial = entity.get<Serial>().number;
+    const auto shown = hoardsShown(entity);
+    for (const int which : {0, 1}) {
+      if (!shown[which]) continue;
+      std::uint64_t& earliest = watch.hoardTicks[{serial, which}];
+      const auto found = std::find_if(history_.lower_bound(earliest), history_.end(), [&](const auto& past) {
+        const auto truth = past.second.entities.find(serial);
+        return truth != past.second.entities.end() && truth->second.hoards[which] && *truth->second.hoards[which] == *shown[which];
+      });
+      require(found != history_.end(), "a collection is half changed, or went back in time");
+      if (found != history_.end()) earliest = found->first;
+      streamed += entity.values().find(maxComponentTypes + *findType(rig_.types.components(), which == 0 ? "hoard" : "stash")) ? 1 : 0;
+    }
+  }
+
+  /// Whether they are as they were at that tick. With `unlessStreamed`, one that is streamed may trail.
+  bool hoardsAgree(const Peer& peer, const ReplicaEntity& entity, const Truth& truth, bool unlessStreamed) const {
+    const auto shown = hoardsShown(entity);
+    for (const int which : {0, 1}) {
+      const bool isSent = truth.hoards[which] && (which == 0 || truth.viewers.contains(peer.viewer->player()));
+      const bool isStreamed = entity.values().find(maxComponentTypes + *findType(rig_.types.components(), which == 0 ? "hoard" : "stash")).has_value();
+      if (isSent && unlessStreamed && isStreamed) continue;
+      if (shown[which].has_value() != isSent || (isSent && *shown[which] != *truth.hoards[which])) return false;
+    }
+    return true;
+  }
+
   void advance() {
     PastTick& now = history_[rig_.tick + 2];
     now.ruleSalt = ruleSalt_;
@@ -202,7 +272,8 @@ class Simulation {
           copyOf<Team>(entity).value_or(Team{}).id,
           copyOf<Visibility>(entity).value_or(Visibility{}),
           rig_.world.alive(target) ? serialOf(target) : 0,
-          rig_.world.parentOf(entity) ? serialOf(rig_.world.parentOf(entity)) : 0};
+          rig_.world.parentOf(entity) ? serialOf(rig_.world.parentOf(entity)) : 0,
+          copyOf<Viewers>(entity).value_or(Viewers{}), {hoardOf<Hoard>(entity), hoardOf<Stash>(entity)}};
     }
     for (Peer& peer : rig_.peers) {
       const Entity focus = live_.empty() ? Entity{} : live_[indexOf(peer) % live_.size()];
@@ -240,6 +311,7 @@ class Simulation {
     const bool mate = team != TeamId::None && truth.team == team;
     const Audience audience = truth.visibility.audience;
     if (audience == Audience::Owner || (audience == Audience::Team && !mate)) return Sight::No;
+    if (audience == Audience::Chosen && !truth.viewers.contains(static_cast<PlayerId>(index + 1))) return Sight::No;
     if (truth.visibility.always) return Sight::Yes;
     if (scenario_.teamRule && !mate && !passes(static_cast<unsigned>(team) + 9, serial, then.ruleSalt))
       return Sight::No;
@@ -263,6 +335,8 @@ class Simulation {
     }
     const ReplicaEntity* target =
         peer.replica.find(entity.tryGet<SeenTarget>().value_or(SeenTarget{}).entity);
+    const ReplicaEntity* parent = peer.replica.find(entity.parent());
+    if (parent && parent->get<Serial>().number != truth.parent) return false;
     return (!target || target->get<Serial>().number == truth.target) &&
            expected == Values{entity.tryGet<Spot>(),   entity.tryGet<Name>(), entity.tryGet<Purse>(),
                               entity.tryGet<Orders>(), entity.has<Burning>(), entity.owner()};
@@ -272,7 +346,10 @@ class Simulation {
     for (const ReplicaEntity* entity : peer.replica.entities()) {
       std::uint64_t& last = watches_[indexOf(peer)].lastTicks[entity->get<Serial>().number];
       require(entity->tick() >= last, "an entity went back in time");
-      last = entity->tick();
+      if (std::exchange(last, entity->tick()) != entity->tick() && rig_.tick % 8 == 0) {
+        const Truth& truth = history_.at(last).entities.at(entity->get<Serial>().number);
+        require(hoardsAgree(peer, *entity, truth, true), "an entity that fits a datagram is not whole");
+      }
       require(agrees(peer, *entity, history_.at(entity->tick())), "an entity is not as it was at its tick");
       ++checks;
     }
@@ -283,7 +360,13 @@ class Simulation {
     for (const Peer& peer : rig_.peers) {
       for (const ReplicaEntity* entity : peer.replica.entities()) {
         if (!agrees(peer, *entity, now)) return false;
-        const std::uint32_t target = now.entities.at(entity->get<Serial>().number).target;
+        const Truth& truth = now.entities.at(entity->get<Serial>().number);
+        if (!hoardsAgree(peer, *entity, truth, false)) return false;
+        Watch& watch = watches_[indexOf(peer)];
+        if ((entity->parent() != NetId::None) != watch.spawned.contains(truth.parent)) return false;
+        const Hoard hoard = entity->tryGet<Hoard>().value_or(Hoard{});
+        require(std::ranges::equal(watch.stacks[entity->id()], hoard.stacks, {}, {}, &every_type::Stack::kind), "the callbacks lost track of a list");
+        const std::uint32_t target = truth.target;
         const bool resolves = entity->tryGet<SeenTarget>().value_or(SeenTarget{}).entity != NetId::None;
         if (resolves != watches_[indexOf(peer)].spawned.contains(target)) return false;
       }
@@ -297,7 +380,7 @@ class Simulation {
   }
 
   Scenario scenario_;
-  Rig rig_;
+  Rig rig_{typesWithHoards(), declareWithHoards};
   std::vector<Entity> live_;
   std::uint32_t serial_ = 0;
   std::uint64_t ruleSalt_ = 0;
@@ -321,6 +404,7 @@ TEST_P(Guarantees, HoldAfterEveryPacket) {
        .budget = (bits & 8) != 0 ? 6000 : defaultBudget}};
   EXPECT_EQ(simulation.run(), "");
   EXPECT_GT(simulation.checks, 1000U);
+  EXPECT_GT(simulation.streamed, 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulation, Guarantees, testing::Range(0U, 16U));
