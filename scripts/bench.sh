@@ -30,7 +30,8 @@ bench_transport() {
 # Replication's CPU and bytes. tracks-bench is built too: give it a file of recorded movement.
 bench_replication() {
   install_missing libbullet-dev
-  build release interest-bench physics-bench tracks-bench
+  build release data-bench interest-bench physics-bench tracks-bench
+  build/release/bin/data-bench
   build/release/bin/interest-bench
   build/release/bin/physics-bench
 }
@@ -64,6 +65,7 @@ bench_host() {
   build release host-bench matches-bench
   build/release/bin/host-bench 256
   build/release/bin/host-bench 4096
+  build/release/bin/host-bench 4096 10 1 500
   build/release/bin/host-bench 4096 10 2
   build/release/bin/matches-bench
 }

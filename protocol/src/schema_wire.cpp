@@ -31,6 +31,7 @@ Offset<wire::Field> writeField(FlatBufferBuilder& builder, const FieldInfo& fiel
 
 Offset<wire::Type> writeType(FlatBufferBuilder& builder, const TypeInfo& type) {
   const auto root = writeField(builder, type.root);
+  if (type.defaults == Quantized{}) return wire::CreateType(builder, root);
   std::vector<std::uint8_t> defaults(wholeBitsAtMost(type.root, type.defaults.at()) / 8 + 1);
   BitWriter out{defaults};
   writeWhole(type.root, type.defaults.at(), out);
@@ -59,7 +60,7 @@ bool hasSameShape(const FieldInfo& field, const FieldInfo& copy) {
          });
 }
 
-/// Clients read these kinds of component without asking what is in them.
+/// Clients read these two kinds of component without asking what is in them.
 void checkConventions(const ComponentInfo& component, std::span<const ComponentInfo> all) {
   if (component.exactOf && !hasSameShape(all[*component.exactOf].root, component.root)) {
     throw std::invalid_argument('"' + component.name() + "\" lacks the fields of \"" +
@@ -68,11 +69,6 @@ void checkConventions(const ComponentInfo& component, std::span<const ComponentI
   const FieldInfo* player = component.root.find("player");
   if (component.name() == "owner" && (!player || player->kind != FieldKind::Int)) {
     throw std::invalid_argument(R"("owner" lacks the integer "player")");
-  }
-  const std::vector<FieldInfo>& fields = component.root.children;
-  if (all.size() == parentComponent + 1 && (component.name() != parentComponentName || fields.size() != 1 ||
-                                            fields.front().kind != FieldKind::Entity)) {
-    throw std::invalid_argument("its second component is not an entity's parent");
   }
 }
 
@@ -166,7 +162,7 @@ class SchemaReader {
     info.defaults = Quantized::blank(info.root);
     BitReader in{from.defaults() ? std::span{from.defaults()->data(), from.defaults()->size()}
                                  : std::span<const std::uint8_t>{}};
-    const bool isValid = readWhole(info.root, in, info.defaults.at());
+    const bool isValid = in.bitsLeft() == 0 || readWhole(info.root, in, info.defaults.at());
     for (const BoxRef& box : info.defaults.boxes) spendOn(box);
     if (!isValid) {
       throw std::invalid_argument("the defaults of \"" + info.name() + "\" are not a valid value");

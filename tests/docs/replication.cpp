@@ -47,6 +47,20 @@ void show(mw::NetId id, std::string_view name);
 void hide(mw::NetId id, bool explode);
 void draw(mw::NetId id, const mw::Vec3& at);
 
+void declareChests(mw::Game& game, const mw::Fields<Cargo>& fields) {
+  game.replicate<Cargo>("contents", fields, mw::Audience::Chosen);
+}
+
+void open(mw::World& world, mw::Entity chest, const mw::Player& player) {
+  world.get<mw::Viewers>(chest).add(player.id());
+}
+
+void startRound(mw::Match& match) {
+  using namespace std::chrono_literals;
+  const mw::TimerId bonus = match.every(10s, [&match] { ++match.world().get<Score>().red; });
+  match.after(5min, [&match, bonus] { match.cancel(bonus); });
+}
+
 struct SeenShip {
   mw::Vec3 at;
   mw::NetId target;

@@ -12,7 +12,9 @@ struct Squad {
   mw::Entity leader;
   std::map<int, mw::Vec2> spots;
 };
-const mw::Fields<Squad> squadFields{mw::field("leader", &Squad::leader), mw::field("spots", &Squad::spots).maxItems(500).range(0, 1000).step(0.01)};
+const mw::Fields<Squad> squadFields{
+    mw::field("leader", &Squad::leader),
+    mw::field("spots", &Squad::spots).maxItems(500).range(0, 1000).step(0.01)};
 
 class SharedStructs : public DotsTest {
  protected:
@@ -76,11 +78,14 @@ TEST_F(SharedStructs, InterpolationFollowsAMapsValuesByKeyAndShowsAStreamedOne) 
     });
   });
   server().run(1s);
-  const auto shown = [&] { return view->find(server().netIdOf(ann, squad))->get<Squad>().spots; };
+  server().tick();
+  const auto shown = [&] {
+    return view->find(server().netIdOf(server().matchOf(ann), squad))->get<Squad>().spots;
+  };
   for (int tick = 0; tick < 60; ++tick) {
     const float before = shown().at(1000).x;
     server().tick();
-    EXPECT_NEAR(shown().at(1000).x - before, 0.5, 0.1);
+    EXPECT_NEAR(shown().at(1000).x - before, 0.5, 0.1) << tick;
   }
   for (int key = 1; key < 400; ++key) world.get<Squad>(squad).spots[key] = {static_cast<float>(key), 1};
   server().run(1s);

@@ -22,9 +22,13 @@ struct Holder {
   T held;
 };
 template <class T>
-auto heldAs() { return field("held", &Holder<T>::held); }
+auto heldAs() {
+  return field("held", &Holder<T>::held);
+}
 template <class T>
-Codec codecOf(const Field<Holder<T>, T>& declared) { return Codec{declare<Holder<T>>("holder", {declared})}; }
+Codec codecOf(const Field<Holder<T>, T>& declared) {
+  return Codec{declare<Holder<T>>("holder", {declared})};
+}
 
 template <class Write>
 Bytes bitsOf(Write write) {
@@ -35,7 +39,9 @@ Bytes bitsOf(Write write) {
   return bytes;
 }
 
-auto refusal(const char* words) { return testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(words)); }
+auto refusal(const char* words) {
+  return testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(words));
+}
 
 TEST(Collections, ComeBackFromEachCodingAfterRandomEdits) {
   const Codec codec{declare<Hoard>("hoard", every_type::hoardFields())};
@@ -49,7 +55,8 @@ TEST(Collections, ComeBackFromEachCodingAfterRandomEdits) {
     every_type::Editor{random}.edit(hoard);
     const Quantized before = value;
     codec.refreshWords(&hoard, value.at(), context, &trace);
-    ASSERT_TRUE(sameValue(root, value.at(), codec.quantize(&hoard).at())) << "the trace missed a change in round " << round;
+    ASSERT_TRUE(sameValue(root, value.at(), codec.quantize(&hoard).at()))
+        << "the trace missed a change in round " << round;
 
     const Bytes packed = bitsOf([&](BitWriter& out) { pack(root, value.at(), out); });
     const Bytes whole = bitsOf([&](BitWriter& out) { writeWhole(root, value.at(), out); });
@@ -58,7 +65,8 @@ TEST(Collections, ComeBackFromEachCodingAfterRandomEdits) {
     ASSERT_LE(whole.size(), (wholeBitsAtMost(root, value.at()) + 7) / 8);
     Quantized unpacked = Quantized::blank(root), read = unpacked;
     BitReader fromPacked{packed}, fromWhole{whole}, fromEdit{edit};
-    ASSERT_TRUE(unpack(root, fromPacked, unpacked.at()) && readWhole(root, fromWhole, read.at()) && readEdit(root, fromEdit, edited.at()));
+    ASSERT_TRUE(unpack(root, fromPacked, unpacked.at()) && readWhole(root, fromWhole, read.at()) &&
+                readEdit(root, fromEdit, edited.at()));
     for (const Quantized* result : {&unpacked, &read, &edited}) {
       Hoard back;
       codec.fromWords(result->at(), &back);
@@ -76,7 +84,8 @@ TEST(Collections, DamagedBitsGiveAValidValueOrNone) {
   for (int round = 0; round < 1500; ++round) {
     Quantized value = codec.quantize(&hoard);
     every_type::Editor{random}.edit(hoard);
-    Bytes edit = bitsOf([&](BitWriter& out) { writeEdit(root, value.at(), codec.quantize(&hoard).at(), out); });
+    Bytes edit =
+        bitsOf([&](BitWriter& out) { writeEdit(root, value.at(), codec.quantize(&hoard).at(), out); });
     edit[random() % edit.size()] ^= 1U << random() % 8;
     BitReader in{edit};
     if (readEdit(root, in, value.at())) {
@@ -104,19 +113,23 @@ TEST(Splices, FindWhatWasErasedAndInsertedInAList) {
   const Codec codec = codecOf(heldAs<std::vector<int>>().maxItems(2000));
   const auto between = [&](const std::vector<int>& before, const std::vector<int>& after) {
     const Holder<std::vector<int>> from{before}, to{after};
-    return splicesBetween(codec.type().root.children[0], codec.quantize(&from).at(), codec.quantize(&to).at());
+    return splicesBetween(codec.type().root.children[0], codec.quantize(&from).at(),
+                          codec.quantize(&to).at());
   };
   using Splices = std::vector<Splice>;
   EXPECT_EQ(between({1, 2, 3, 4}, {1, 3, 4}), (Splices{{1, 0, 1, 0}}));
-  EXPECT_EQ(between({1, 2, 3, 4}, {1, 4, 3}), (Splices{{1, 1, 0, 0}, {1, 0, 1, 0}})) << "the last took the place of another";
-  EXPECT_EQ(between({1, 2, 3, 4, 5}, {2, 3, 4, 5, 6}), (Splices{{0, 0, 1, 0}, {4, 0, 0, 1}})) << "a log that rolls";
+  EXPECT_EQ(between({1, 2, 3, 4}, {1, 4, 3}), (Splices{{1, 1, 0, 0}, {1, 0, 1, 0}}))
+      << "the last took the place of another";
+  EXPECT_EQ(between({1, 2, 3, 4, 5}, {2, 3, 4, 5, 6}), (Splices{{0, 0, 1, 0}, {4, 0, 0, 1}}))
+      << "a log that rolls";
   std::vector<int> all(2000);
   std::iota(all.begin(), all.end(), 0);
   std::vector<int> some = all;
   std::erase_if(some, [](int number) { return number % 10 == 3; });
   const Splices found = between(all, some);
   EXPECT_EQ(found.size(), 200U);
-  EXPECT_TRUE(std::ranges::all_of(found, [](const Splice& each) { return each.erased == 1 && each.changed + each.inserted == 0; }));
+  EXPECT_TRUE(std::ranges::all_of(
+      found, [](const Splice& each) { return each.erased == 1 && each.changed + each.inserted == 0; }));
 }
 
 TEST(Collections, AreReadAndWrittenByName) {
@@ -151,7 +164,8 @@ TEST(Collections, KeysThatBecomeOneAreARepair) {
   const Codec codec = codecOf(heldAs<std::set<std::string>>().maxItems(9).maxBytes(2));
   const Holder<std::set<std::string>> holder{{"abc", "abd", "z"}};
   std::vector<std::string> repaired;
-  const Quantized value = codec.quantize(&holder, {.onRepair = [&](const FieldInfo& field, Repair) { repaired.push_back(field.path); }});
+  const Quantized value = codec.quantize(
+      &holder, {.onRepair = [&](const FieldInfo& field, Repair) { repaired.push_back(field.path); }});
   EXPECT_THAT(repaired, testing::Contains("holder.held"));
   EXPECT_EQ(FieldView(codec.type().root, value.at())["held"].size(), 2U);
 }
@@ -159,8 +173,10 @@ TEST(Collections, KeysThatBecomeOneAreARepair) {
 TEST(Collections, DeclarationsPastALimitAreRefusedByName) {
   EXPECT_NO_THROW(codecOf(heldAs<Bytes>().maxBytes(1 << 20)));
   EXPECT_NO_THROW(codecOf(heldAs<Grid<std::uint8_t>>().maxItems(1024 * 1024)));
-  EXPECT_THAT([] { codecOf(heldAs<Bytes>().maxBytes(2 << 20)); }, refusal("\"holder.held\" could take 2097154 bytes"));
-  EXPECT_THAT([] { codecOf(heldAs<std::vector<std::vector<int>>>().maxItems(UINT32_MAX)); }, refusal("at most 1 MiB"));
+  EXPECT_THAT([] { codecOf(heldAs<Bytes>().maxBytes(2 << 20)); },
+              refusal("\"holder.held\" could take 2097154 bytes"));
+  EXPECT_THAT([] { codecOf(heldAs<std::vector<std::vector<int>>>().maxItems(UINT32_MAX)); },
+              refusal("at most 1 MiB"));
   EXPECT_THAT([] { codecOf(heldAs<std::set<int>>()); }, refusal("needs maxItems()"));
   EXPECT_THAT([] { codecOf(heldAs<Grid<int>>()); }, refusal("is a grid, so it needs maxItems()"));
   EXPECT_THAT([] { codecOf(heldAs<std::set<float>>().maxItems(2)); }, refusal("a key is made of integers"));

@@ -24,9 +24,9 @@ auto boxed() {
 
 TypeInfo overTheWire(const TypeInfo& type) {
   std::string error;
-  const auto schema = decodeSchema(encodeSchema({.inputs = {type}}), error);
+  const auto schema = decodeSchema(encodeSchema({.messages = {{type}}}), error);
   EXPECT_EQ(error, "");
-  return schema.value().inputs.at(0);
+  return schema.value().messages.at(0);
 }
 
 /// Sends an object to a peer that has only the schema and the same struct.
@@ -35,20 +35,20 @@ T sendWhole(const Fields<T>& fields, const T& object, Repair* repair = nullptr) 
   const Declaration declaration = declare<T>("box", fields);
   const Codec sender{declaration};
   Record record{sender.type()};
-  sender.toWords(&object, record.words().data(), {.onRepair = [&](const FieldInfo&, Repair why) {
+  sender.toWords(&object, record.root().data(), {.onRepair = [&](const FieldInfo&, Repair why) {
     ASSERT_NE(repair, nullptr) << "no repair was expected";
     *repair = why;
   }});
   std::vector<std::uint8_t> buffer(sender.type().maxPackedBytes());
   BitWriter out{buffer};
-  pack(sender.type().root, record.words().data(), out);
+  pack(sender.type().root, record.root().data(), out);
   BitReader in{out.finish()};
 
   const Codec receiver{declaration, overTheWire(sender.type())};
   Record received{receiver.type()};
-  EXPECT_TRUE(unpack(receiver.type().root, in, received.words().data()));
+  EXPECT_TRUE(unpack(receiver.type().root, in, received.root().data()));
   T result{};
-  receiver.fromWords(received.words().data(), &result);
+  receiver.fromWords(received.root().data(), &result);
   return result;
 }
 
@@ -180,7 +180,7 @@ TEST(Fields, ARecordIsReadAndWrittenByName) {
   record["notes"][1].setText("hi");
   EXPECT_EQ(record["cards"][0]["suit"].text(), "hearts");
   Hand hand{.round = 0};
-  codec.fromWords(record.words().data(), &hand);
+  codec.fromWords(record.root().data(), &hand);
   EXPECT_EQ(hand, (Hand{{{Suit::Hearts, {0, 8}}}, {"", "hi"}, {}, 3}));
   EXPECT_THROW(record["cards"][1], std::invalid_argument);
   EXPECT_THROW(record["card"], std::invalid_argument);
@@ -192,7 +192,7 @@ TEST(Fields, AnOlderPeerSendsTheDefaultsOfFieldsThatItLacks) {
   const Codec older{declare<Hand>("hand", {field("centre", &Hand::centre)}), current};
   const Hand hand{.centre = {4, 0, 0}, .round = 77};
   Record record{current};
-  older.toWords(&hand, record.words().data());
+  older.toWords(&hand, record.root().data());
   EXPECT_EQ(record["centre"]["x"].number(), 4);
   EXPECT_EQ(record["round"].integer(), 3);
 }
@@ -217,7 +217,7 @@ TEST(Fields, UnpackingRefusesWhatNoSenderCouldHaveMeant) {
     const TypeInfo type = describe(declaration);
     Record record{type};
     BitReader in{bytes};
-    return unpack(type.root, in, record.words().data());
+    return unpack(type.root, in, record.root().data());
   };
   EXPECT_TRUE(accepts(boxed<int>().range(0, 200), {200}));
   EXPECT_FALSE(accepts(boxed<int>().range(0, 200), {201}));
@@ -286,10 +286,10 @@ TEST(Schemas, OneThatAClientWouldMisreadIsRefused) {
   }
 
   FieldInfo nested{.name = "q", .kind = FieldKind::Quaternion, .step = 0.01};
-  for (int depth = 0; depth < 7; ++depth) nested = {.name = "s", .children = {nested}};
+  for (int depth = 0; depth < 15; ++depth) nested = {.name = "s", .children = {nested}};
   EXPECT_EQ(faultOf({nested}), "");
   EXPECT_EQ(faultOf({{.name = "s", .children = {nested}}}),
-            R"("s.s.s.s.s.s.s.s.q" is nested more than 8 deep)");
+            R"("s.s.s.s.s.s.s.s.s.s.s.s.s.s.s.s.q" is nested more than 16 deep)");
 }
 
 }  // namespace

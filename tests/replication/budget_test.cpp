@@ -48,7 +48,8 @@ TEST(Budget, AnEntityThatDoesNotFitIsHeldOverWholeToALaterDatagram) {
   Rig rig;
   Peer& peer = rig.join({.player = ann}, {.held = true});
   const Name name{std::string(200, 'n')};
-  const Orders orders{std::vector<std::uint32_t>(150, 0xdeadbeef)};
+  Orders orders{std::vector<std::uint32_t>(150)};
+  std::ranges::generate(orders.steps, std::ref(rig.random));
   rig.world.spawn(name, orders, Owner{ann});
   const Entity second = rig.world.spawn(name, orders, Owner{ann});
   rig.step();
@@ -198,16 +199,15 @@ TEST(Budget, NoBaselineIsDroppedEarlyWhilePagesSplitAndJoinUnderLoss) {
   }
 }
 
-TEST(Budget, ComponentsThatCouldOverflowADatagramAreRefusedByName) {
+TEST(Budget, APredictedComponentThatCouldOverflowADatagramIsRefusedByName) {
   GameTypes types;
-  types.replicate<Name>("name", {field("text", &Name::text).maxBytes(600)});
+  types.replicate<Orders>("orders", {field("steps", &Orders::steps).maxItems(250)});
   try {
-    types.replicate<Orders>("orders", {field("steps", &Orders::steps).maxItems(100)});
+    types.predict<Orders>();
     FAIL();
   } catch (const std::invalid_argument& error) {
-    EXPECT_STREQ(
-        error.what(),
-        "\"orders\" takes an entity to 1010 bytes, over the limit of 1000: send large data in messages");
+    EXPECT_STREQ(error.what(),
+                 "\"orders/exact\" can take 1001 bytes, and a predicted component takes at most 1000");
   }
 }
 

@@ -54,7 +54,8 @@ GameTypes largeTypes() {
 
 std::vector<Stack> stacks(int count, int first = 0) {
   std::vector<Stack> made;
-  for (int index = 0; index < count; ++index) made.push_back({static_cast<std::uint16_t>((first + index) * 7), index % 99});
+  for (int index = 0; index < count; ++index)
+    made.push_back({static_cast<std::uint16_t>((first + index) * 7), index % 99});
   return made;
 }
 
@@ -87,14 +88,21 @@ TEST(Edits, CostTheirOwnSize) {
   Ledger full;
   for (int key = 0; key < 1000; ++key) full.counts["item" + std::to_string(key * 7)] = key;
   const Entity hiker = rig.world.spawn(Spot{}, Backpack{stacks(60)});
-  const Entity clerk = rig.world.spawn(full), land = rig.world.spawn(Terrain{{256, 256}}), rows = rig.world.spawn(Rows{});
+  const Entity clerk = rig.world.spawn(full), land = rig.world.spawn(Terrain{{256, 256}}),
+               rows = rig.world.spawn(Rows{});
   auto& items = rig.world.get<Backpack>(hiker).items;
   auto& counts = rig.world.get<Ledger>(clerk).counts;
-  const std::vector<std::function<void()>> edits{
-      [&] { items[30].count = 1; }, [&] { items.erase(items.begin()); }, [&] { items.insert(items.begin() + 9, {9999, 9}); },
-      [&] { counts["item700"] = 123'456'789; }, [&] { counts.erase("item7"); }, [&] { counts["sixteen letters."] = 1; },
-      [&] { rig.world.get<Terrain>(land).tiles.at(200, 250) = 9; }, [&] { rig.world.get<Rows>(rows).tiles[250][200] = 9; }};
-  for (const auto& edit : edits) EXPECT_THAT(rig.costOf(peer, edit), testing::AllOf(testing::Gt(0U), testing::Le(100U))) << &edit - edits.data();
+  const std::vector<std::function<void()>> edits{[&] { items[30].count = 1; },
+                                                 [&] { items.erase(items.begin()); },
+                                                 [&] { items.insert(items.begin() + 9, {9999, 9}); },
+                                                 [&] { counts["item700"] = 123'456'789; },
+                                                 [&] { counts.erase("item7"); },
+                                                 [&] { counts["sixteen letters."] = 1; },
+                                                 [&] { rig.world.get<Terrain>(land).tiles.at(200, 250) = 9; },
+                                                 [&] { rig.world.get<Rows>(rows).tiles[250][200] = 9; }};
+  for (const auto& edit : edits)
+    EXPECT_THAT(rig.costOf(peer, edit), testing::AllOf(testing::Gt(0U), testing::Le(100U)))
+        << &edit - edits.data();
   EXPECT_EQ(rig.costOf(peer, [] {}), 0U);
   EXPECT_EQ(rig.shown(peer, hiker)->get<Backpack>().items, items);
   EXPECT_EQ(rig.shown(peer, clerk)->get<Ledger>().counts, counts);
@@ -105,11 +113,13 @@ TEST(Edits, CostTheirOwnSize) {
 TEST(LargeComponents, AMostlyUniformGridIsSmallAndItsEntityFirstAppearsWhole) {
   LargeRig rig;
   Terrain terrain{{256, 256, 1}};
-  for (int count = 0; count < 1300; ++count) terrain.tiles.cells[rig.random() % 65'536] = 2 + rig.random() % 200;
+  for (int count = 0; count < 1300; ++count)
+    terrain.tiles.cells[rig.random() % 65'536] = 2 + rig.random() % 200;
   const Entity land = rig.world.spawn(Spot{}, terrain);
   rig.step(5);
   Peer& late = rig.joinFar();
-  late.replica.onSpawn([&](const ReplicaEntity& entity) { EXPECT_EQ(entity.get<Terrain>().tiles, terrain.tiles); });
+  late.replica.onSpawn(
+      [&](const ReplicaEntity& entity) { EXPECT_EQ(entity.get<Terrain>().tiles, terrain.tiles); });
   late.replica.onSynced([&] { EXPECT_TRUE(rig.shown(late, land)); });
   rig.step(30);
   EXPECT_TRUE(late.replica.synced() && late.spawns == 1);
@@ -171,11 +181,15 @@ TEST(ItemCallbacks, TellOfEachItemThatIsAddedRemovedOrChanged) {
   Peer& peer = rig.join();
   std::vector<std::string> told;
   const auto tell = [&](const ReplicaEntity&, const ItemChange& change) {
-    const auto number = [](const FieldView& value) { return std::to_string((value.info().isNumber() ? value : value["kind"]).integer()); };
-    told.push_back("+-="[static_cast<int>(change.event)] + (change.key ? std::string{change.key->text()} : std::to_string(change.index)) + ' ' +
+    const auto number = [](const FieldView& value) {
+      return std::to_string((value.info().isNumber() ? value : value["kind"]).integer());
+    };
+    told.push_back("+-="[static_cast<int>(change.event)] +
+                   (change.key ? std::string{change.key->text()} : std::to_string(change.index)) + ' ' +
                    (change.previous ? number(*change.previous) + '>' : "") + number(change.value));
   };
-  for (const char* path : {"backpack.items", "ledger.counts", "terrain.tiles"}) peer.replica.onItem(path, tell);
+  for (const char* path : {"backpack.items", "ledger.counts", "terrain.tiles"})
+    peer.replica.onItem(path, tell);
   const auto after = [&](const std::function<void()>& change) {
     change();
     rig.step(2);
@@ -183,9 +197,12 @@ TEST(ItemCallbacks, TellOfEachItemThatIsAddedRemovedOrChanged) {
   };
   using testing::ElementsAre;
   Entity entity;
-  EXPECT_THAT(after([&] { entity = rig.world.spawn(Backpack{stacks(3)}, Ledger{{{"ore", 2}}}); }), ElementsAre("+0 0", "+1 7", "+2 14", "+ore 2"));
-  EXPECT_THAT(after([&] { std::erase(rig.world.get<Backpack>(entity).items, Stack{}); }), ElementsAre("-0 0"));
-  EXPECT_THAT(after([&] { rig.world.get<Ledger>(entity).counts = {{"gem", 1}, {"ore", 3}}; }), ElementsAre("+gem 1", "=ore 2>3"));
+  EXPECT_THAT(after([&] { entity = rig.world.spawn(Backpack{stacks(3)}, Ledger{{{"ore", 2}}}); }),
+              ElementsAre("+0 0", "+1 7", "+2 14", "+ore 2"));
+  EXPECT_THAT(after([&] { std::erase(rig.world.get<Backpack>(entity).items, Stack{}); }),
+              ElementsAre("-0 0"));
+  EXPECT_THAT(after([&] { rig.world.get<Ledger>(entity).counts = {{"gem", 1}, {"ore", 3}}; }),
+              ElementsAre("+gem 1", "=ore 2>3"));
   EXPECT_THAT(after([&] { rig.world.removeComponent<Backpack>(entity); }), ElementsAre("-0 7", "-0 14"));
   EXPECT_EQ(after([&] { rig.world.addComponent(entity, Terrain{{64, 64}}); }).size(), 4096U);
   EXPECT_THAT(after([&] { rig.world.get<Terrain>(entity).tiles.at(1, 1) = 5; }), ElementsAre("=65 0>5"));
@@ -228,10 +245,12 @@ TEST(ChosenViewers, AnOutsidersBytesDoNotDependOnTheContents) {
     rig.join({.player = ann});
     const Peer& outsider = rig.join({.player = bob});
     std::vector<Entity> chests;
-    for (int count = 0; count < 80; ++count) chests.push_back(rig.world.spawn(Spot{}, Backpack{stacks(3 * count)}, Chest{}, Viewers{{ann}}));
+    for (int count = 0; count < 80; ++count)
+      chests.push_back(rig.world.spawn(Spot{}, Backpack{stacks(3 * count)}, Chest{}, Viewers{{ann}}));
     std::vector<std::vector<std::uint8_t>> sent;
     for (int step = 0; step < 40; ++step) {
-      for (const Entity chest : chests) rig.world.get<Chest>(chest).items = stacks(static_cast<int>(rig.random() % most), step);
+      for (const Entity chest : chests)
+        rig.world.get<Chest>(chest).items = stacks(static_cast<int>(rig.random() % most), step);
       rig.world.get<Spot>(chests[step]).x += 1;
       rig.step();
       for (const Packet& packet : outsider.sent) sent.push_back(packet.pages);
@@ -245,7 +264,8 @@ TEST(Hierarchy, AClientKnowsParentsAndChildrenThatItSees) {
   Rig rig;
   Peer& peer = rig.join();
   const Entity truck = rig.world.spawn(Spot{}), hidden = rig.world.spawn(Spot{}, Visibility{Audience::Team});
-  const Entity driver = rig.world.spawn(Spot{}), crate = rig.world.spawn(Spot{}, Visibility{.ignoresParent = true});
+  const Entity driver = rig.world.spawn(Spot{}),
+               crate = rig.world.spawn(Spot{}, Visibility{.ignoresParent = true});
   for (const Entity child : {driver, crate}) rig.world.setParent(child, truck);
   rig.step(2);
   const auto idOf = [&](Entity entity) { return rig.replicator.netId(entity); };

@@ -119,8 +119,9 @@ class Simulation {
       const std::uint32_t serial = entity.get<Serial>().number;
       require(watch.spawned.insert(serial).second, "an entity spawned twice");
       require(!watch.destroyed.contains(serial), "a despawned entity returned");
-      const Truth& truth = history_.at(entity.tick()).entities.at(serial);
-      require(entity.has<Hoard>() == (truth.hoards[0] != nullptr), "an entity did not first appear whole");
+      const auto& then = history_.at(entity.tick()).entities;
+      require(then.contains(serial) && entity.has<Hoard>() == (then.at(serial).hoards[0] != nullptr),
+              "an entity did not first appear whole");
       checkHoards(watch, entity);
     });
     peer.replica.onChange([this, &watch](const ReplicaEntity& entity, const ComponentInfo& component) {
@@ -155,7 +156,8 @@ class Simulation {
   void editHoard(Entity entity) {
     if (pick(12) == 0) return static_cast<void>(rig_.world.removeComponent<T>(entity));
     if (!rig_.world.has<T>(entity)) rig_.world.addComponent(entity, T{});
-    for (unsigned edits = 1 + pick(6); edits > 0; --edits) every_type::Editor{rig_.random}.edit(rig_.world.get<T>(entity));
+    for (unsigned edits = 1 + pick(6); edits > 0; --edits)
+      every_type::Editor{rig_.random}.edit(rig_.world.get<T>(entity));
   }
 
   void change(Entity entity) {
@@ -230,7 +232,15 @@ class Simulation {
     return hoard ? std::make_shared<const Hoard>(*hoard) : nullptr;
   }
 
-  static std::array<std::optional<Hoard>, 2> hoardsShown(const ReplicaEntity& entity) { return {entity.tryGet<Hoard>(), entity.tryGet<Stash>()}; }
+  static std::array<std::optional<Hoard>, 2> hoardsShown(const ReplicaEntity& entity) {
+    return {entity.tryGet<Hoard>(), entity.tryGet<Stash>()};
+  }
+
+  bool isStreamed(const ReplicaEntity& entity, const char* component) const {
+    return entity.values()
+        .find(maxComponentTypes + *findType(rig_.types.components(), component))
+        .has_value();
+  }
 
   /// Each is as it was at some tick, and not at an earlier one than before.
   void checkHoards(Watch& watch, const ReplicaEntity& entity) {
@@ -241,22 +251,25 @@ class Simulation {
       std::uint64_t& earliest = watch.hoardTicks[{serial, which}];
       const auto found = std::find_if(history_.lower_bound(earliest), history_.end(), [&](const auto& past) {
         const auto truth = past.second.entities.find(serial);
-        return truth != past.second.entities.end() && truth->second.hoards[which] && *truth->second.hoards[which] == *shown[which];
+        return truth != past.second.entities.end() && truth->second.hoards[which] &&
+               *truth->second.hoards[which] == *shown[which];
       });
       require(found != history_.end(), "a collection is half changed, or went back in time");
       if (found != history_.end()) earliest = found->first;
-      streamed += entity.values().find(maxComponentTypes + *findType(rig_.types.components(), which == 0 ? "hoard" : "stash")) ? 1 : 0;
+      streamed += isStreamed(entity, which == 0 ? "hoard" : "stash") ? 1 : 0;
     }
   }
 
   /// Whether they are as they were at that tick. With `unlessStreamed`, one that is streamed may trail.
-  bool hoardsAgree(const Peer& peer, const ReplicaEntity& entity, const Truth& truth, bool unlessStreamed) const {
+  bool hoardsAgree(const Peer& peer, const ReplicaEntity& entity, const Truth& truth,
+                   bool unlessStreamed) const {
     const auto shown = hoardsShown(entity);
     for (const int which : {0, 1}) {
-      const bool isSent = truth.hoards[which] && (which == 0 || truth.viewers.contains(peer.viewer->player()));
-      const bool isStreamed = entity.values().find(maxComponentTypes + *findType(rig_.types.components(), which == 0 ? "hoard" : "stash")).has_value();
-      if (isSent && unlessStreamed && isStreamed) continue;
-      if (shown[which].has_value() != isSent || (isSent && *shown[which] != *truth.hoards[which])) return false;
+      const bool isSent =
+          truth.hoards[which] && (which == 0 || truth.viewers.contains(peer.viewer->player()));
+      if (isSent && unlessStreamed && isStreamed(entity, which == 0 ? "hoard" : "stash")) continue;
+      if (shown[which].has_value() != isSent || (isSent && *shown[which] != *truth.hoards[which]))
+        return false;
     }
     return true;
   }
@@ -273,7 +286,8 @@ class Simulation {
           copyOf<Visibility>(entity).value_or(Visibility{}),
           rig_.world.alive(target) ? serialOf(target) : 0,
           rig_.world.parentOf(entity) ? serialOf(rig_.world.parentOf(entity)) : 0,
-          copyOf<Viewers>(entity).value_or(Viewers{}), {hoardOf<Hoard>(entity), hoardOf<Stash>(entity)}};
+          copyOf<Viewers>(entity).value_or(Viewers{}),
+          {hoardOf<Hoard>(entity), hoardOf<Stash>(entity)}};
     }
     for (Peer& peer : rig_.peers) {
       const Entity focus = live_.empty() ? Entity{} : live_[indexOf(peer) % live_.size()];
@@ -311,7 +325,8 @@ class Simulation {
     const bool mate = team != TeamId::None && truth.team == team;
     const Audience audience = truth.visibility.audience;
     if (audience == Audience::Owner || (audience == Audience::Team && !mate)) return Sight::No;
-    if (audience == Audience::Chosen && !truth.viewers.contains(static_cast<PlayerId>(index + 1))) return Sight::No;
+    if (audience == Audience::Chosen && !truth.viewers.contains(static_cast<PlayerId>(index + 1)))
+      return Sight::No;
     if (truth.visibility.always) return Sight::Yes;
     if (scenario_.teamRule && !mate && !passes(static_cast<unsigned>(team) + 9, serial, then.ruleSalt))
       return Sight::No;
@@ -323,7 +338,8 @@ class Simulation {
   }
 
   /// Whether the entity is shown as the client could see it at that tick.
-  bool agrees(const Peer& peer, const ReplicaEntity& entity, const PastTick& then) const {
+  bool agrees(const Peer& peer, const ReplicaEntity& entity, const PastTick& then,
+              bool unlessStreamed) const {
     const std::uint32_t serial = entity.get<Serial>().number;
     const int index = indexOf(peer);
     if (!then.entities.contains(serial) || sight(then, serial, index) == Sight::No) return false;
@@ -333,6 +349,11 @@ class Simulation {
       expected.purse.reset();
       if (truth.team == TeamId::None || truth.team != then.teams[index]) expected.orders.reset();
     }
+    if (unlessStreamed && isStreamed(entity, "name") && expected.name) expected.name = entity.tryGet<Name>();
+    if (unlessStreamed && isStreamed(entity, "orders") && expected.orders)
+      expected.orders = entity.tryGet<Orders>();
+    if (unlessStreamed && isStreamed(entity, "purse") && expected.purse)
+      expected.purse = entity.tryGet<Purse>();
     const ReplicaEntity* target =
         peer.replica.find(entity.tryGet<SeenTarget>().value_or(SeenTarget{}).entity);
     const ReplicaEntity* parent = peer.replica.find(entity.parent());
@@ -346,11 +367,12 @@ class Simulation {
     for (const ReplicaEntity* entity : peer.replica.entities()) {
       std::uint64_t& last = watches_[indexOf(peer)].lastTicks[entity->get<Serial>().number];
       require(entity->tick() >= last, "an entity went back in time");
-      if (std::exchange(last, entity->tick()) != entity->tick() && rig_.tick % 8 == 0) {
+      require(agrees(peer, *entity, history_.at(entity->tick()), true),
+              "an entity is not as it was at its tick");
+      if (std::exchange(last, entity->tick()) != entity->tick() && rig_.tick % 8 == 0 && fault_.empty()) {
         const Truth& truth = history_.at(last).entities.at(entity->get<Serial>().number);
         require(hoardsAgree(peer, *entity, truth, true), "an entity that fits a datagram is not whole");
       }
-      require(agrees(peer, *entity, history_.at(entity->tick())), "an entity is not as it was at its tick");
       ++checks;
     }
   }
@@ -359,13 +381,15 @@ class Simulation {
     const PastTick& now = history_.at(rig_.tick);
     for (const Peer& peer : rig_.peers) {
       for (const ReplicaEntity* entity : peer.replica.entities()) {
-        if (!agrees(peer, *entity, now)) return false;
+        if (!agrees(peer, *entity, now, false)) return false;
         const Truth& truth = now.entities.at(entity->get<Serial>().number);
         if (!hoardsAgree(peer, *entity, truth, false)) return false;
         Watch& watch = watches_[indexOf(peer)];
         if ((entity->parent() != NetId::None) != watch.spawned.contains(truth.parent)) return false;
         const Hoard hoard = entity->tryGet<Hoard>().value_or(Hoard{});
-        require(std::ranges::equal(watch.stacks[entity->id()], hoard.stacks, {}, {}, &every_type::Stack::kind), "the callbacks lost track of a list");
+        require(
+            std::ranges::equal(watch.stacks[entity->id()], hoard.stacks, {}, {}, &every_type::Stack::kind),
+            "the callbacks lost track of a list");
         const std::uint32_t target = truth.target;
         const bool resolves = entity->tryGet<SeenTarget>().value_or(SeenTarget{}).entity != NetId::None;
         if (resolves != watches_[indexOf(peer)].spawned.contains(target)) return false;

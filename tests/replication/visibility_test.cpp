@@ -232,7 +232,7 @@ TEST(Visibility, ClientsWithOneViewShareEncodedBytesDespiteTheirSecrets) {
   EXPECT_EQ(rig.replicator.stats().pagesSent, 16U * 20);
   EXPECT_EQ(rig.replicator.stats().pagesEncoded, 20U);
   const std::vector<std::uint64_t> bytes = rig.replicator.bytesByComponent();
-  EXPECT_GT(bytes[1], rig.replicator.stats().pageBytes / 3) << "most of it is the spots";
+  EXPECT_GT(bytes[2], rig.replicator.stats().pageBytes / 3) << "most of it is the spots";
 }
 
 TEST(Visibility, AReferenceToAHiddenOrDeadEntityReadsAsEmpty) {

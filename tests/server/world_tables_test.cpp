@@ -41,7 +41,7 @@ struct WorldTables : testing::Test {
         std::string& line = lines.emplace_back();
         for (const CopiedValue& value : copyRow(world, types, *table, row)) {
           line += types.components()[value.component].name();
-          line += value.words.empty() ? " " : std::to_string(value.words.front()).append(" ");
+          line += value.value.words.empty() ? " " : std::to_string(value.value.words.front()).append(" ");
         }
       }
     }

@@ -59,7 +59,10 @@ inline mw::Fields<Hoard> hoardFields() {
           field("stacks", &Hoard::stacks).maxItems(400).of(stack),
           field("counts", &Hoard::counts).maxItems(400).maxBytes(20),
           field("routes", &Hoard::routes).maxItems(50).items(as<std::vector<std::uint16_t>>().maxItems(9)),
-          field("marks", &Hoard::marks).maxItems(100).keys(as<Cell>().range(-5, 5)).oneOf(none, heal, curse, burn),
+          field("marks", &Hoard::marks)
+              .maxItems(100)
+              .keys(as<Cell>().range(-5, 5))
+              .oneOf(none, heal, curse, burn),
           field("flags", &Hoard::flags).maxItems(100).range(0, 99),
           field("names", &Hoard::names).maxItems(400).maxBytes(100),
           field("camp", &Hoard::camp).range(0, 100).step(0.5),
@@ -89,10 +92,12 @@ class Editor {
         return editKeys(hoard.counts, 400, [&] { return std::pair{text(5), pick(1000) - 500}; });
       case 4:
         return editKeys(hoard.routes, 50, [&] {
-          return std::pair{std::int64_t{pick(9) - 4} * 3'000'000'000, std::vector<std::uint16_t>(pick(10), pick(3))};
+          return std::pair{std::int64_t{pick(9) - 4} * 3'000'000'000,
+                           std::vector<std::uint16_t>(pick(10), pick(3))};
         });
       case 5:
-        return editKeys(hoard.marks, 100, [&] { return std::pair{Cell{pick(5) - 2, pick(5) - 2}, effect()}; });
+        return editKeys(hoard.marks, 100,
+                        [&] { return std::pair{Cell{pick(5) - 2, pick(5) - 2}, effect()}; });
       case 6:
         return editKeys(hoard.flags, 100, [&] { return pick(100); });
       case 7:
@@ -110,14 +115,17 @@ class Editor {
       case 12:
         return editList(hoard.blob, 5000, [&] { return static_cast<std::uint8_t>(pick(256)); });
       case 13:
-        if (hoard.tiles.cells.empty() || pick(4) == 0) hoard.tiles = {1U + pick(pick(3) == 0 ? 64 : 8), 1U + pick(64), 3};
+        if (hoard.tiles.cells.empty() || pick(4) == 0)
+          hoard.tiles = {1U + pick(pick(3) == 0 ? 64 : 8), 1U + pick(64), 3};
         hoard.tiles.at(pick(hoard.tiles.width), pick(hoard.tiles.height)) = pick(4);
         return;
       case 14:
         hoard.levels.at(pick(50)) = static_cast<std::int16_t>(pick(60'000) - 30'000);
         return;
       case 15:
-        hoard.diary = hoard.diary.size() < 2000 && pick(4) > 0 ? (pick(2) == 0 ? hoard.diary + text(200) : text(9) + hoard.diary) : "";
+        hoard.diary = hoard.diary.size() < 2000 && pick(4) > 0
+                          ? (pick(2) == 0 ? hoard.diary + text(200) : text(9) + hoard.diary)
+                          : "";
         return;
       default:
         if (pick(2) == 0) hoard = {};
@@ -128,16 +136,21 @@ class Editor {
   int pick(std::size_t count) { return static_cast<int>(random_() % count); }
 
   template <class T>
-  std::optional<T> maybe(T value) { return pick(3) == 0 ? std::nullopt : std::optional{std::move(value)}; }
+  std::optional<T> maybe(T value) {
+    return pick(3) == 0 ? std::nullopt : std::optional{std::move(value)};
+  }
   std::string text(int most) {
     constexpr std::array pieces{"a", "b", "é", "日", "🎲", "<"};
     std::string made;
     for (int count = pick(most); count > 0; --count) made += pieces.at(pick(pieces.size()));
     return made;
   }
-  Stack stack() { return {static_cast<std::uint16_t>(pick(2000)), pick(100), pick(4) == 0 ? maybe(text(20)) : std::nullopt}; }
+  Stack stack() {
+    return {static_cast<std::uint16_t>(pick(2000)), pick(100), pick(4) == 0 ? maybe(text(20)) : std::nullopt};
+  }
   Effect effect() {
-    const std::array<Effect, 4> all{std::monostate{}, pick(100), text(5), Burn{std::vector<int>(pick(10), pick(100))}};
+    const std::array<Effect, 4> all{std::monostate{}, pick(100), text(5),
+                                    Burn{std::vector<int>(pick(10), pick(100))}};
     return all.at(pick(all.size()));
   }
 

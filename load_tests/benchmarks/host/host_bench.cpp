@@ -1,6 +1,6 @@
 // The server's time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS [SECONDS
-// [WORKERS]]]`. Real clients play in the calling thread, and only the time inside the host's calls is
-// counted.
+// [WORKERS [UNUSED_TYPES]]]]`. Real clients play in the calling thread, and only the time inside the host's
+// calls is counted.
 #include <sodium.h>
 #include <spdlog/spdlog.h>
 
@@ -172,6 +172,27 @@ double cipherSeconds(const Tray& tray) {
   return secondsNow() - start;
 }
 
+/// The arena, behind up to 500 replicated types that no entity has.
+class PaddedGame : public mw::Game {
+ public:
+  explicit PaddedGame(std::size_t unused) : Game("arena") {
+    struct Spare {
+      mw::Vec2 at;
+    };
+    static constexpr auto types = []<std::size_t... Number>(std::index_sequence<Number...>) {
+      return std::array{&typeid(std::integral_constant<std::size_t, Number>)...};
+    }(std::make_index_sequence<500>{});
+    for (std::size_t number = 0; number < unused; ++number) {
+      mw::RegisteredType type =
+          mw::describeComponent<Spare>(mw::TypeUse::Replicate, "spare" + std::to_string(number),
+                                       {mw::field("at", &Spare::at).range(0, 200).step(0.01)});
+      type.key = type.type = types.at(number);
+      add(std::move(type));
+    }
+    arena::define(*this);
+  }
+};
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -179,8 +200,7 @@ int main(int argc, char** argv) {
   const int seconds = argc > 2 ? std::stoi(argv[2]) : 10;
   const int workers = argc > 3 ? std::stoi(argv[3]) : 1;
   spdlog::set_level(spdlog::level::warn);
-  mw::Game game{"arena"};
-  arena::define(game);
+  const PaddedGame game{argc > 4 ? std::stoul(argv[4]) : 0};
   Bench bench(game, workers);
   for (int count = 0; count < clients; ++count) {
     bench.addBot();
@@ -205,5 +225,8 @@ int main(int argc, char** argv) {
                 ciphers * microseconds, systems * microseconds, (spent - ciphers - systems) * microseconds,
                 100 * (1 - bench.inMatches / spent));
   }
+  if (workers == 1)
+    std::printf("; %.1f B down and %.1f B up", static_cast<double>(down.total) * microseconds / 1e6,
+                static_cast<double>(bench.up.total) * microseconds / 1e6);
   std::puts("");
 }

@@ -27,6 +27,13 @@ void callEach(std::exception_ptr& error, const Callbacks& callbacks, const Argum
   }
 }
 
+void checkParent(const Schema& schema) {
+  if (schema.components.size() <= parentComponent) return;
+  const std::vector<FieldInfo>& fields = schema.components[parentComponent].root.children;
+  if (fields.size() != 1 || fields.front().kind != FieldKind::Entity)
+    throw std::invalid_argument("the server's second component is not an entity's parent");
+}
+
 }  // namespace
 
 void ReplicaEntities::declare(Declaration declaration) {
@@ -57,6 +64,7 @@ std::optional<std::string> ReplicaEntities::start(std::shared_ptr<const Schema> 
     for (Binding& declared : bindings_) {
       if (schema_) bind(declared);
     }
+    if (schema_) checkParent(*schema_);
     watchers_.bind(schema_.get());
   } catch (const std::invalid_argument& mismatch) {
     start(nullptr);
