@@ -1,5 +1,6 @@
 add_executable(replica-streams replica_streams.cpp)
 target_link_libraries(replica-streams PRIVATE matchwood::replication)
+target_include_directories(replica-streams PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(replica-streams PRIVATE -O0)
 set_target_properties(replica-streams PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 

@@ -5,13 +5,29 @@ import { Blender, Place, difference } from "../../client/ts/src/netcode/blend.ts
 import { Timeline } from "../../client/ts/src/netcode/timeline.ts";
 import { Track } from "../../client/ts/src/netcode/track.ts";
 import { VisibleError } from "../../client/ts/src/netcode/visible_error.ts";
+import { Quantized } from "../../client/ts/src/protocol/quantized.ts";
+import { Families } from "../../client/ts/src/replica/families.ts";
 
-const field = (name, kind, more) => ({ name, kind, step: 0, labels: [], children: [], offset: 0, ...more });
+const field = (name, kind, more) => ({
+  name,
+  kind,
+  step: 0,
+  labels: [],
+  children: [],
+  offset: 0,
+  firstBox: 0,
+  ...more,
+});
 const x = field("x", "fixed", { min: 0, max: 100, step: 0.01, lowest: 0, maxWord: 10_000 });
 const count = field("count", "int", { min: 0, max: 100 });
 const struct = (...children) => field("value", "struct", { children });
 const near = (actual, expected) =>
   assert.ok(Math.abs(actual - expected) < 1e-6, `${actual} is not ${expected}`);
+
+const holding = (...words) =>
+  new Map(words.map((word, index) => [index, new Quantized(Uint32Array.of(word))]));
+const mapOf = (key, value, more) =>
+  field("map", "map", { children: [struct({ ...key, name: "key" }, { ...value, name: "value" })], ...more });
 
 /** `values` are at the ticks -2, 0, 2 and 4. */
 function blend(member, values, tick, blender = new Blender((id) => id === 7)) {
@@ -55,7 +71,58 @@ test("a teleport does not slide, but steady fast motion does", () => {
   assert.equal(blend(x, [0, 20, 40, 60], 1), 30);
 });
 
-test("an entity appears and goes on the timeline, and is extrapolated only so far", () => {
+test("a map blends by key, and an optional or a variant while it holds the same thing", () => {
+  const cell = (at, value) => [{ count: at }, value];
+  assert.deepEqual(
+    [
+      ...blend(
+        mapOf(struct(count), x),
+        [undefined, new Map([cell(1, 9), cell(2, 1)]), new Map([cell(2, 2), cell(3, 5)])],
+        1,
+      ),
+    ],
+    [cell(1, 9), cell(2, 1.5)],
+  );
+  const optional = field("some", "optional", { children: [x] });
+  assert.deepEqual(
+    [
+      [1, 2],
+      [1, null],
+      [null, 2],
+    ].map((ends) => blend(optional, [undefined, ...ends], 1)),
+    [1.5, 1, null],
+  );
+  const variant = field("one", "variant", { children: [x, { ...x, name: "y" }] });
+  assert.deepEqual(
+    ["x", "y"].map((kind) => blend(variant, [undefined, { kind: "x", value: 1 }, { kind, value: 2 }], 1)),
+    [
+      { kind: "x", value: 1.5 },
+      { kind: "x", value: 1 },
+    ],
+  );
+});
+
+test("a large collection is not walked unless something in it slides, or an entity in it comes or goes", () => {
+  const large = { isBoxed: true, maxBits: 1e6 };
+  const [one, other] = [[1], [2]];
+  assert.equal(blend(field("all", "list", { children: [x], ...large }), [undefined, one, one], 1), one);
+  assert.equal(blend(field("all", "list", { children: [count], ...large }), [undefined, one, other], 1), one);
+
+  const shown = new Set([7]);
+  const blender = new Blender((id) => shown.has(id));
+  const threat = mapOf(field("", "entity"), x, { ...large, hasReferences: true });
+  const value = new Map([
+    [7, 1],
+    [8, 2],
+  ]);
+  const read = () => blend(threat, [undefined, value, value], 1, blender);
+  assert.equal(read(), read());
+  assert.deepEqual([...read().keys()], [7]);
+  shown.add(8);
+  assert.deepEqual([...read().keys()], [7, 8]);
+});
+
+function staged() {
   const timeline = new Timeline({
     ticksPerSecond: 60,
     snapshotInterval: 2,
@@ -63,18 +130,53 @@ test("an entity appears and goes on the timeline, and is extrapolated only so fa
     maxExtrapolation: 6,
   });
   const stage = {
-    types: [{ root: struct(x) }],
+    types: [{ root: struct(x) }, { root: struct(field("entity", "entity")) }],
     indexOf: () => 0,
     timeline,
     blender: new Blender(() => true),
+    families: new Families((id) => id > 0),
     teleports: [],
   };
-  const track = new Track(2, stage);
+  return { timeline, stage, track: new Track(2, stage) };
+}
+
+test("a value that comes while the tick stands still is shown, and a family follows the timeline", () => {
+  const { timeline, stage, track } = staged();
+  const parent = new Track(9, stage);
+  timeline.arrived(10, 10);
+  track.add(10, holding(100, 9));
+  assert.deepEqual(parent.children, []);
+  for (const now of [10, 40]) timeline.advance(now);
+  track.pass(() => {});
+  track.add(10, holding(300, 9));
+  assert.deepEqual([track.get("value").x, track.parent, parent.children], [3, 9, [2]]);
+  track.end(11, "destroyed");
+  track.pass(() => {});
+  assert.deepEqual(parent.children, []);
+});
+
+test("collections differ by their floats, or wholly", () => {
+  const variant = field("one", "variant", { children: ["a", "b"].map((name) => field(name, "struct")) });
+  for (const [member, one, other, apart] of [
+    [mapOf(count, x), new Map([[1, 1]]), new Map([[1, 1.5]]), 0.5],
+    [mapOf(count, x), new Map([[1, 1]]), new Map([[2, 1]]), Infinity],
+    [field("keys", "set"), new Set([1n]), new Set([1n]), 0],
+    [field("keys", "set"), new Set([1n]), new Set([2n]), Infinity],
+    [field("bytes", "blob"), Uint8Array.of(1), Uint8Array.of(1), 0],
+    [field("bytes", "blob"), Uint8Array.of(1), Uint8Array.of(2), Infinity],
+    [field("some", "optional", { children: [x] }), null, 1, Infinity],
+    [variant, { kind: "a", value: {} }, { kind: "b", value: {} }, Infinity],
+  ])
+    assert.deepEqual([difference(member, one, other), difference(member, other, one)], [apart, apart]);
+});
+
+test("an entity appears and goes on the timeline, and is extrapolated only so far", () => {
+  const { timeline, track } = staged();
   const events = [];
   const advance = (now) => (timeline.advance(now), track.pass((_, gone) => events.push(gone ?? "spawn")));
   for (const tick of [10, 12]) {
     timeline.arrived(tick, tick);
-    track.add(tick, [Uint32Array.of(10 * tick)]);
+    track.add(tick, holding(10 * tick));
     advance(tick);
   }
   assert.deepEqual(events, []);
@@ -89,24 +191,11 @@ test("an entity appears and goes on the timeline, and is extrapolated only so fa
 });
 
 test("an extrapolated entity goes on from where it is shown when its snapshots resume", () => {
-  const timeline = new Timeline({
-    ticksPerSecond: 60,
-    snapshotInterval: 2,
-    extraDelay: 0,
-    maxExtrapolation: 6,
-  });
-  const stage = {
-    types: [{ root: struct(x) }],
-    indexOf: () => 0,
-    timeline,
-    blender: new Blender(() => true),
-    teleports: [],
-  };
-  const track = new Track(2, stage);
+  const { timeline, track } = staged();
   for (let now = 10; now < 40; now++) {
     if (now % 2 === 0 && (now <= 20 || now >= 28)) {
       timeline.arrived(now, now);
-      track.add(now, [Uint32Array.of(10 * now)]);
+      track.add(now, holding(10 * now));
     }
     timeline.advance(now);
     track.pass(() => {});

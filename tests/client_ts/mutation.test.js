@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Builder } from "flatbuffers";
 import { Client, Interpolation, Prediction } from "../../client/ts/src/index.ts";
-import { BitWriter, concat } from "../../client/ts/src/protocol/bits.ts";
+import { BitReader, BitWriter, concat } from "../../client/ts/src/protocol/bits.ts";
 import { flags, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
-import { pack } from "../../client/ts/src/protocol/packing.ts";
+import { pack, unpack } from "../../client/ts/src/protocol/packing.ts";
 import { protocolVersion } from "../../client/ts/src/protocol/schema.ts";
 import { ReliableSender } from "../../client/ts/src/transport/reliable.ts";
 import { damaged, seeded } from "./random.js";
@@ -36,28 +36,36 @@ function control(kind, fields) {
   return concat([Uint8Array.of(0), builder.asUint8Array()]);
 }
 
-function message(type, words) {
+function message(type, packed) {
+  const { root } = schema.messages[type];
+  const value = unpack(root, new BitReader(Uint8Array.from(packed)));
   const out = new BitWriter();
   [1, type, snapshots[0].epoch, snapshots[0].tick].forEach((part, at) =>
     out.write(part, [8, 16, 16, 32][at]),
   );
-  pack(schema.messages[type].root, Uint32Array.from(words), out);
+  pack(root, value, out);
+  // A value with boxes is not the same whole as packed.
+  if (root.boxes > 0) return out.finish();
   // The copy of an entity with the same value. Its numbers are Exp-Golomb codes: 2 of order 10, `type + 1`, and 0.
   const copy = new BitWriter();
   const golomb = (value, order) => copy.signed(value % 2 === 0 ? value / 2 : -(value + 1) / 2, order);
   golomb(2, 10);
   golomb(type + 1, 0);
-  pack(schema.components[type].root, Uint32Array.from(words), copy);
+  pack(root, value, copy);
   golomb(0, 0);
   return concat([out.finish(), copy.finish()]);
 }
 
-/** The first values of components, each of which is a message too. */
-const messages = snapshots
-  .flatMap(({ values }) => values)
-  .filter((entry) => entry.length > 2)
-  .slice(0, 40)
-  .map(([, type, , words]) => message(type, words));
+/** The first few values of each component, which is a message too. */
+const values = lines
+  .flatMap((line) => (line.peer === 1 && line.values) || [])
+  .filter((entry) => entry.length > 2);
+const messages = schema.components.flatMap((_, index) =>
+  values
+    .filter(([, type]) => type === index)
+    .slice(0, 3)
+    .map(([, type, , packed]) => message(type, packed)),
+);
 
 /** A session's payloads. `harm(layer, bytes)` may change any part on its way. */
 function payloads(harm) {
@@ -101,6 +109,7 @@ function payloads(harm) {
 
 function assertFinite(value) {
   if (typeof value === "number") assert.ok(Number.isFinite(value), `${value} is shown`);
+  else if (value instanceof Map) value.forEach(assertFinite);
   else if (typeof value === "object" && value !== null) Object.values(value).forEach(assertFinite);
 }
 
@@ -125,6 +134,7 @@ async function play(session) {
   client.setInput({ at: { x: 1 } });
   client.setInput({ at: { y: 2 } });
   const heard = [];
+  client.replica.onItem("hoard.stacks", (_, change) => assertFinite(change));
   client.on("message", ({ value }) => heard.push(value));
   // The client throws a listener's exception again in a microtask.
   const [{ queueMicrotask }, thrown] = [globalThis, []];
@@ -149,6 +159,8 @@ async function play(session) {
           assertFinite([
             entity.owner,
             entity.tick,
+            entity.parent,
+            entity.children,
             client.schema?.components.map(({ name }) => entity.get(name)),
           ]);
       }
@@ -176,7 +188,7 @@ test("a prediction goes back to its default entity, and forgets the one it follo
   const usual = own.choose();
   const other = [...client.replica.each("spot/exact")]
     .map(([entity]) => entity)
-    .find(({ id }) => id > usual.id);
+    .find(({ id }) => id !== usual.id);
   own.entity = own.follow = other.id;
   assert.equal(own.choose(), other);
   own.follow = undefined;
@@ -185,6 +197,25 @@ test("a prediction goes back to its default entity, and forgets the one it follo
   client.leave();
   client.poll();
   assert.equal(own.follow, undefined);
+});
+
+test("a prediction takes the entity that came first, and keeps its own across a resume", async () => {
+  const { client, own } = await play(payloads((_, bytes) => bytes));
+  const { entities } = client.replica;
+  const [first, second] = [...client.replica.each("spot/exact")]
+    .map(([entity]) => entity)
+    .sort((one, other) => other.id - one.id);
+  const all = [...entities.values()];
+  entities.clear();
+  for (const entity of [first, ...all]) entities.set(entity.id, entity);
+  for (const [reconcile, expected] of [
+    [true, second],
+    [false, first],
+  ]) {
+    own.entity = second.id;
+    own.joined({ ...client.session, resumed: true, reconcile });
+    assert.equal(own.choose(), expected);
+  }
 });
 
 /** Each with the seeds that once found a fault. */

@@ -73,9 +73,24 @@ test("types with awkward names compile against the package, and catch mistakes",
     field("seen", "list", { children: [field("", "entity")] }),
     field("id", "uint64"),
   ];
+  const holding = (name, kind, children, more) => field(name, kind, { children, ...more });
+  const cells = holding("cells", "list", [field("", "int")], { isBoxed: true, maxBits: 1e6 });
+  const effect = holding("value", "variant", [field("none", "struct"), field("heal", "int")]);
+  const collections = [
+    holding("marks", "map", [holding("", "struct", [field("key", "string"), effect])]),
+    holding("flags", "set", [field("", "int64")]),
+    holding("seals", "list", [holding("", "optional", [field("", "blob")])]),
+    holding("tiles", "struct", [field("width", "int"), field("height", "int"), cells]),
+  ];
   const schema = {
     game: "3 日",
-    components: [type("record", members), type("Record", []), type("日", [], { matchWide: true })],
+    components: [
+      type("record", members),
+      type("(parent)", [field("entity", "entity")]),
+      type("Record", []),
+      type("map", collections),
+      type("日", [], { matchWide: true }),
+    ],
     inputs: [type("input", [field("dx", "fixed")])],
     messages: [
       type("ask", [], { fromClient: true, reply: 1 }),
@@ -94,6 +109,19 @@ test("types with awkward names compile against the package, and catch mistakes",
     client.setInput({ dx: "1" });
     // @ts-expect-error
     client.replica.state.get("record");
+    client.replica.onItem("map.marks", (entity, { key, value }) => key.length + (value.kind === "heal" ? value.value : entity.children[0]));
+    client.replica.onItem("map.flags", (_, { key }) => key + 1n);
+    client.replica.onItem("map.seals", (_, { value }) => value?.byteLength);
+    client.replica.onItem("map.tiles", (_, change) => change.event === "changed" && change.value - change.previous);
+    // @ts-expect-error
+    client.replica.onItem("record.id", () => 0);
+    // @ts-expect-error
+    client.replica.onItem("map.marks", (_, { key }) => key * 2);
+    // @ts-expect-error
+    for (const [, { tiles }] of client.replica.each("map")) tiles.cells.push(1);
+    // @ts-expect-error
+    client.replica.each("(parent)");
+    new Client({ url: "" }).replica.onItem("any.path", (_, { value }) => value.goes);
     new Client({ url: "" }).replica.state.get("anything")?.goes;`,
   );
   const options = [

@@ -1,8 +1,9 @@
 // The TypeScript decoder against the C++ encoder and replica, on seeded random worlds.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { BitWriter, Malformed } from "../../client/ts/src/protocol/bits.ts";
+import { BitReader, BitWriter, Malformed } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
+import { pack, unpack } from "../../client/ts/src/protocol/packing.ts";
 import { decodeSchema } from "../../client/ts/src/protocol/schema.ts";
 import { fromWords, toWords } from "../../client/ts/src/protocol/values.ts";
 import { Replica } from "../../client/ts/src/replica/replica.ts";
@@ -11,6 +12,9 @@ import { record } from "./streams.js";
 
 const sample = record(1);
 const typeOf = (name) => sample.schema.components.find((type) => type.name === name);
+
+const collections =
+  "bag.items chest.loot round.scores hoard.stacks hoard.marks hoard.names hoard.camp hoard.levels hoard.tiles";
 
 function watchedReplica(schema) {
   const replica = new Replica();
@@ -21,12 +25,23 @@ function watchedReplica(schema) {
   replica.on("state", (name) => replica.events.push(`change 1 ${name}`));
   replica.on("despawn", (entity, reason) => replica.events.push(`${reason} ${entity.id}`));
   replica.on("synced", () => replica.events.push("synced"));
+  replica.items = [];
+  for (const path of collections.split(" ")) {
+    replica.onItem(path, ({ id }, { event, index, key = null, value, previous = null }) =>
+      replica.items.push([path, id, event, index, key, value, previous]),
+    );
+  }
   return replica;
 }
 
-/** The C++ side gives a quaternion as floats, and 64-bit integers as text. */
-function assertSame(actual, expected, tolerance = 0) {
-  if (typeof expected === "object" && expected !== null) {
+/** The C++ side gives a quaternion as floats, 64-bit integers as text, and every collection as a list. */
+function assertSame(given, expected, tolerance = 0) {
+  let actual = given instanceof Set || given instanceof Uint8Array ? [...given] : given;
+  if (given instanceof Map) actual = [...given].map(([key, value]) => ({ key, value }));
+  if (Array.isArray(expected)) {
+    assert.equal(actual.length, expected.length);
+    expected.forEach((item, index) => item === actual[index] || assertSame(actual[index], item));
+  } else if (typeof expected === "object" && expected !== null) {
     assert.equal(Object.keys(actual).join(), Object.keys(expected).join());
     for (const key of Object.keys(expected))
       assertSame(actual[key], expected[key], "w" in expected ? 1e-7 : 0);
@@ -53,10 +68,19 @@ for (let seed = 1; seed <= Number(process.env.SEEDS ?? 4); seed++) {
       assert.equal(replica.apply(line, Uint8Array.from(line.body)), line.result);
       assert.deepEqual(replica.events.splice(0).sort(), line.events.sort());
       assert.equal(replica.entities.size, line.ticks.length);
-      for (const [id, tick] of line.ticks) assert.equal(replica.entities.get(id).tick, tick);
+      for (const [id, ...expected] of line.ticks) {
+        const { tick, parent = 0, children } = replica.entities.get(id);
+        assertSame([tick, parent, children], expected);
+        if (parent) seen.add("parent");
+      }
+      const items = line.items.slice(0, -1);
+      assertSame(replica.items.splice(0), items);
+      for (const [path, , event] of items) seen.add(path).add(event);
+      if (replica.shown.incomplete.size > 0) seen.add("incomplete");
       for (const [id, index, value] of line.values) {
         assertSame((replica.entities.get(id) ?? replica.state).get(schema.components[index].name), value);
         if (value) noteKinds(schema.components[index].root);
+        if (replica.shown.streams.valueOf(id, index)) seen.add(`streamed_${schema.components[index].name}`);
       }
       for (const what of [line.result, ...line.events]) seen.add(what.split(" ")[0]);
     }
@@ -67,21 +91,99 @@ for (let seed = 1; seed <= Number(process.env.SEEDS ?? 4); seed++) {
 
 test("those streams hold every kind of field, result and event", () => {
   const wanted = `bool int int64 uint64 fixed float32 float64 angle entity string vector quaternion array list struct
+    blob optional variant set map parent incomplete streamed_hoard streamed_chest streamed_round
+    ${collections} added removed changed
     stored late no_baseline malformed desync spawn change destroyed left_view reset synced`;
   assert.deepEqual([...seen].sort(), wanted.split(/\s+/).sort());
 });
 
 test("a value quantizes to the words that the server gave it", () => {
   const values = sample.lines.filter((line) => line.peer === 1).flatMap((line) => line.values ?? []);
-  for (const [, index, , words] of values.filter((entry) => entry.length > 2)) {
-    const type = sample.schema.components[index];
-    const value = fromWords(type.root, Uint32Array.from(words));
+  for (const [, index, , packed] of values.filter((entry) => entry.length > 2)) {
+    const type = sample.schema.messages[index];
+    const value = fromWords(type.root, unpack(type.root, new BitReader(Uint8Array.from(packed))));
     const again = toWords(type, value);
     // Rounding can change which of a rotation's components is the largest.
-    const turns = (body) => body.joints ?? [body.turn, ...body.wheels];
-    if (type.name !== "body" && type.name !== "pose") assert.deepEqual([...again], words);
+    const turns = (body) =>
+      body.joints ?? (body.wheels ? [body.turn, ...body.wheels] : body.aim ? [body.aim] : []);
+    if (turns(value).length === 0 && type.name !== "pose") assert.deepEqual(packedBytes(type, again), packed);
     else turns(fromWords(type.root, again)).forEach((turn, rank) => assertSameTurn(turn, turns(value)[rank]));
   }
+});
+
+function packedBytes({ root }, value) {
+  const out = new BitWriter();
+  pack(root, value, out);
+  return [...out.finish()];
+}
+
+test("an input, which has no boxes, packs as a message does, with its keys in order", () => {
+  const value = {
+    gold: 3,
+    levels: Array(50).fill(-2),
+    routes: new Map([
+      [5n, [1]],
+      [-3n, []],
+    ]),
+    marks: new Map([
+      [
+        { x: 1, y: 0 },
+        { kind: "burn", value: { ticks: [7] } },
+      ],
+      [
+        { x: -1, y: 2 },
+        { kind: "none", value: {} },
+      ],
+    ]),
+    names: new Set(["b", "ab", "a"]),
+    camp: { x: 1.5, y: 2 },
+    blob: Uint8Array.of(0, 255, 3),
+    tiles: { width: 2, height: 1, cells: [4, 5] },
+  };
+  const [flat, boxed] = ["inputs", "messages"].map((list) =>
+    sample.schema[list].find(({ name }) => name === "hoard"),
+  );
+  assert.deepEqual(packedBytes(flat, toWords(flat, value)), packedBytes(boxed, toWords(boxed, value)));
+  for (const type of [flat, boxed]) {
+    const read = fromWords(type.root, toWords(type, value));
+    for (const name of Object.keys(value)) assert.deepEqual(read[name], value[name]);
+    assert.deepEqual(
+      [[...read.routes.keys()], [...read.names], read.seal],
+      [[-3n, 5n], ["a", "ab", "b"], null],
+    );
+  }
+  assert.ok(toWords(boxed, value).words.length < 30, "a message takes the room of what it holds");
+});
+
+test("a large collection is decoded once and frozen, and a small one is a copy", () => {
+  const replica = watchedReplica(sample.schema);
+  const before = new Map();
+  let kept = 0;
+  for (const line of sample.lines.filter(({ peer, body }) => peer === 1 && body)) {
+    replica.apply(line, Uint8Array.from(line.body));
+    const changed = replica.items.splice(0).map(([path, id]) => `${path} ${id}`);
+    for (const [entity, hoard] of replica.each("hoard")) {
+      assert.equal(entity.get("hoard").stacks, hoard.stacks);
+      assert.notEqual(entity.get("hoard").flags, hoard.flags);
+      assert.throws(() => hoard.stacks.push({}), TypeError);
+      assert.throws(() => hoard.counts.set("a", 1), /shared/);
+      assert.ok(hoard.stacks.every(Object.isFrozen));
+      const edited =
+        line.events.includes(`change ${entity.id} hoard`) && !changed.includes(`hoard.stacks ${entity.id}`);
+      kept += Number(edited && hoard.stacks.length > 0 && before.get(entity) === hoard.stacks);
+      before.set(entity, hoard.stacks);
+    }
+  }
+  assert.ok(kept > 0, "an edit to another field leaves it as it is");
+});
+
+test("onItem refuses a path that is no collection, and can be ended", () => {
+  const replica = new Replica();
+  const stop = replica.onItem("hoard.coins", assert.fail);
+  assert.throws(() => replica.setSchema(sample.schema), /replicates no "hoard.coins"/);
+  stop();
+  replica.setSchema(sample.schema);
+  assert.throws(() => replica.onItem("hoard.gold", assert.fail), /"hoard.gold" .* has no items/);
 });
 
 function assertSameTurn(first, second) {
@@ -137,6 +239,14 @@ test("a value out of range is clamped, and text is cut between characters", () =
 });
 
 test("a value of the wrong shape throws, naming the field", () => {
+  for (const [value, message] of [
+    [{ counts: {} }, /"hoard.counts" must be a Map/],
+    [{ flags: [] }, /"hoard.flags" must be a Set/],
+    [{ blob: [1] }, /"hoard.blob" must be a Uint8Array/],
+    [{ effect: { kind: "hex" } }, /"hoard.effect.kind" must be one of none, heal/],
+    [{ effect: { kind: "heal" } }, /"hoard.effect.value" must be a number/],
+  ])
+    assert.throws(() => toWords(typeOf("hoard"), value), message);
   assert.throws(() => toWords(typeOf("spot"), { z: 1 }), /"spot" has no field "z"/);
   assert.throws(
     () => toWords(typeOf("numbers"), { mood: "glad" }),

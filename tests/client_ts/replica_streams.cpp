@@ -5,14 +5,18 @@
 #include <iostream>
 #include <map>
 #include <matchwood/ecs/world.hpp>
+#include <matchwood/protocol/packing.hpp>
 #include <matchwood/replication/game_types.hpp>
 #include <matchwood/replication/replica.hpp>
 #include <matchwood/replication/replicator.hpp>
 #include <random>
 
+#include "support/every_type.hpp"
+
 namespace {
 
 using namespace matchwood;
+using every_type::Hoard;
 
 enum class Mood : std::uint8_t { Calm, Wary, Wild };
 struct Spot {
@@ -53,6 +57,16 @@ struct Target {
 struct Burning {};
 struct Round {
   int number = 0;
+  std::vector<std::uint32_t> scores;
+};
+/// It is predicted, so its exact copy has no boxes.
+struct Kit {
+  std::map<std::uint8_t, float> cooldowns;
+  std::optional<Quat> aim;
+  std::variant<float, std::string> stance;
+};
+struct Chest {
+  std::vector<int> loot;
 };
 
 GameTypes everyKind() {
@@ -77,17 +91,31 @@ GameTypes everyKind() {
   types.replicate<Name>("name", {field("text", &Name::text).maxBytes(150)});
   types.replicate<Target>("target", {field("entity", &Target::entity)});
   types.replicate<Burning>("burning");
-  types.replicateState<Round>("round", {field("number", &Round::number)});
+  types.replicateState<Round>(
+      "round", {field("number", &Round::number), field("scores", &Round::scores).maxItems(1000)});
+  types.replicate<Hoard>("hoard", every_type::hoardFields());
+  types.replicate<Kit>(
+      "kit", {field("cooldowns", &Kit::cooldowns).maxItems(4), field("aim", &Kit::aim).step(0.01),
+              field("stance", &Kit::stance).oneOf(as<float>("lean"), as<std::string>("named").maxBytes(70))});
+  types.replicate<Chest>("chest", {field("loot", &Chest::loot).maxItems(600)}, Audience::Chosen);
+  types.predict<Kit>();
   types.predict<Spot>();
   return types;
+}
+
+TypeInfo laidOut(TypeInfo type, Layout layout) {
+  const std::uint32_t boxes = type.root.boxes;
+  layOut(type.root, layout);
+  if (type.root.boxes != boxes) type.defaults = Quantized::blank(type.root);
+  return type;
 }
 
 /// Each component is an input and a message too.
 std::shared_ptr<const Schema> schemaOf(const GameTypes& types) {
   Schema schema{.game = "streams", .components = types.components()};
   for (const TypeInfo& type : types.components()) {
-    schema.inputs.push_back(type);
-    schema.messages.push_back({type, true, true});
+    schema.inputs.push_back(laidOut(type, Layout::Flat));
+    schema.messages.push_back({laidOut(type, Layout::Boxed), true, true});
   }
   return std::make_shared<Schema>(std::move(schema));
 }
@@ -106,6 +134,14 @@ void printBytes(std::span<const std::uint8_t> bytes) {
   printList(std::cout, bytes, [](int byte) { std::cout << byte; });
 }
 
+void printPacked(const FieldView& value) {
+  std::vector<std::uint8_t> bytes(packedBits(value.info(), value.at()) / 8 + 1);
+  BitWriter out{bytes};
+  pack(value.info(), value.at(), out);
+  printBytes(out.finish());
+}
+
+/// Sets and blobs are lists, and a map is a list of keys with values.
 void printValue(const FieldView& value) {
   const FieldInfo& info = value.info();
   const auto quote = [](const auto& text) { std::cout << '"' << text << '"'; };
@@ -125,6 +161,15 @@ void printValue(const FieldView& value) {
     const Quat turn = value.quaternion();
     std::cout << R"({"x":)" << turn.x << R"(,"y":)" << turn.y << R"(,"z":)" << turn.z << R"(,"w":)" << turn.w
               << '}';
+  } else if (info.kind == FieldKind::Blob) {
+    printBytes(value.bytes());
+  } else if (info.kind == FieldKind::Optional) {
+    value.size() > 0 ? printValue(value[0]) : void(std::cout << "null");
+  } else if (info.kind == FieldKind::Variant) {
+    const FieldView held = value.held().value_or(value);
+    std::cout << R"({"kind":")" << held.info().name << R"(","value":)";
+    printValue(held);
+    std::cout << '}';
   } else {
     const bool named = info.kind == FieldKind::Struct || info.kind == FieldKind::Vector;
     std::cout << (named ? '{' : '[');
@@ -135,6 +180,18 @@ void printValue(const FieldView& value) {
     }
     std::cout << (named ? '}' : ']');
   }
+}
+
+/// `[path, entity, event, index, key, value, previous]`
+void printItem(const std::string& path, const ReplicaEntity& entity, const ItemChange& change) {
+  constexpr std::array events{"added", "removed", "changed"};
+  std::cout << "[\"" << path << "\"," << static_cast<Word>(entity.id()) << ",\""
+            << events.at(static_cast<std::size_t>(change.event)) << "\"," << change.index;
+  for (const auto& part : {change.key, std::optional{change.value}, change.previous}) {
+    std::cout << ',';
+    part ? printValue(*part) : void(std::cout << "null");
+  }
+  std::cout << "],";
 }
 
 struct Packet {
@@ -212,6 +269,12 @@ class Play {
       constexpr std::array reasons{"destroyed ", "left_view ", "reset "};
       peer.events.push_back(reasons.at(static_cast<std::size_t>(reason)) + idOf(entity));
     });
+    for (const std::string path : {"bag.items", "chest.loot", "round.scores", "hoard.stacks", "hoard.marks",
+                                   "hoard.names", "hoard.camp", "hoard.levels", "hoard.tiles"}) {
+      peer.replica.onItem(path, [path](const ReplicaEntity& entity, const ItemChange& change) {
+        printItem(path, entity, change);
+      });
+    }
     peer.replica.onSynced([&peer] { peer.events.emplace_back("synced"); });
   }
 
@@ -246,9 +309,38 @@ class Play {
     }
   }
 
+  template <class T>
+  std::vector<T> numbers(unsigned count) {
+    std::vector<T> made(count);
+    for (T& number : made) number = static_cast<T>(pick(4));
+    return made;
+  }
+
+  Kit kit() {
+    Kit made{.stance = real(1)};
+    for (unsigned count = pick(5); count > 0; --count) made.cooldowns[pick(6)] = real(9);
+    if (pick(2) == 0) made.aim = spin(pick(99));
+    if (pick(2) == 0) made.stance = text(12);
+    return made;
+  }
+
+  /// A parent has a lower index, so that there are no cycles.
+  void adopt(Entity child) {
+    const Entity parent = live_[pick(live_.size())];
+    if (parent.index() < child.index()) world_.setParent(child, parent);
+  }
+
+  /// The first few entities have hoards, which grow past a datagram and shrink again.
+  void changeHoards() {
+    for (const Entity entity : std::span{live_}.first(3)) {
+      if (!world_.tryGet<Hoard>(entity)) world_.addComponent(entity, Hoard{});
+      for (unsigned count = pick(4); count > 0; --count) editor_.edit(world_.get<Hoard>(entity));
+    }
+  }
+
   void change(Entity entity) {
     const std::uint64_t wide = std::uint64_t{random_()} * 0x9e3779b97f4a7c15;
-    switch (pick(10)) {
+    switch (pick(14)) {
       case 0:
         return toggle(entity, Numbers{pick(2) == 0, static_cast<int>(pick(99)) - 7, pick(~0U),
                                       static_cast<Mood>(pick(3)), static_cast<std::int64_t>(wide), ~wide,
@@ -269,8 +361,16 @@ class Play {
         return toggle(entity, Owner{PlayerId{1 + pick(3)}});
       case 8:
         return toggle(entity, Team{static_cast<TeamId>(pick(3))});
+      case 9:
+        return toggle(entity, Viewers{{PlayerId{1 + pick(3)}, PlayerId{1 + pick(3)}}});
+      case 10:
+        return toggle(entity, Chest{numbers<int>(pick(8) == 0 ? 400 : 12)});
+      case 11:
+        return toggle(entity, kit());
+      case 12:
+        return adopt(entity);
       default:
-        return toggle(entity, Visibility{static_cast<Audience>(pick(3)), pick(4) == 0});
+        return toggle(entity, Visibility{static_cast<Audience>(pick(4)), pick(4) == 0});
     }
   }
 
@@ -282,10 +382,11 @@ class Play {
     }
     if (!world_.tryGet<Round>()) world_.bindResource(Round{});
     world_.get<Round>().number += static_cast<int>(pick(5) == 0);
+    if (pick(20) == 0) world_.get<Round>().scores = numbers<std::uint32_t>(pick(2) == 0 ? 500 : 20);
     for (unsigned count = pick(3); count > 0 && !live_.empty(); --count) {
       std::swap(live_[pick(live_.size())], live_.back());
       world_.despawn(live_.back());
-      live_.pop_back();
+      std::erase_if(live_, [this](Entity entity) { return !world_.alive(entity); });
     }
     while (live_.size() < 70) {
       live_.push_back(world_.spawn(Spot{real(150), real(150)}));
@@ -293,6 +394,7 @@ class Play {
     }
     for (unsigned count = pick(8); count > 0; --count) change(live_[pick(live_.size())]);
     for (const Entity entity : live_) move(entity, entity.index());
+    changeHoards();
   }
 
   void move(Entity entity, unsigned seed) {
@@ -330,20 +432,25 @@ class Play {
 
   void deliver(Peer& peer, const Packet& packet) {
     constexpr std::array results{"stored", "late", "no_baseline", "malformed", "desync"};
+    // The callbacks print the items.
+    std::cout << R"({"items":[)";
     const ApplyResult result = peer.replica.apply(packet.header, packet.pages);
     if (result == ApplyResult::Stored && !lost()) peer.up.emplace(arrival(peer), packet.sequence);
     if (result == ApplyResult::Desync) peer.viewer->restart();
 
-    std::cout << R"({"peer":)" << numberOf(peer) << R"(,"epoch":)" << packet.header.epoch << R"(,"tick":)"
-              << packet.header.tick << R"(,"flags":)" << int{packet.header.flags} << R"(,"result":")"
-              << results.at(static_cast<std::size_t>(result)) << R"(","body":)";
+    std::cout << R"(null],"peer":)" << numberOf(peer) << R"(,"epoch":)" << packet.header.epoch
+              << R"(,"tick":)" << packet.header.tick << R"(,"flags":)" << int{packet.header.flags}
+              << R"(,"result":")" << results.at(static_cast<std::size_t>(result)) << R"(","body":)";
     printBytes(packet.pages);
     std::cout << R"(,"events":)";
     printList(std::cout, std::exchange(peer.events, {}),
               [](const auto& event) { std::cout << '"' << event << '"'; });
     std::cout << R"(,"ticks":)";
     printList(std::cout, peer.replica.entities(), [](const ReplicaEntity* entity) {
-      std::cout << '[' << static_cast<Word>(entity->id()) << ',' << entity->tick() << ']';
+      std::cout << '[' << static_cast<Word>(entity->id()) << ',' << entity->tick() << ','
+                << static_cast<Word>(entity->parent()) << ',';
+      printList(std::cout, entity->children(), [](NetId child) { std::cout << static_cast<Word>(child); });
+      std::cout << ']';
     });
     std::cout << R"(,"values":)";
     printList(std::cout, std::exchange(peer.written, {}), [&](const auto& written) {
@@ -351,7 +458,7 @@ class Play {
       std::cout << '[' << static_cast<Word>(written.first) << ',' << written.second;
       if (const auto value = (entity ? *entity : peer.replica.state()).find(written.second)) {
         printValue((std::cout << ',', *value));
-        printList(std::cout << ',', value->words(), [](Word word) { std::cout << word; });
+        printPacked((std::cout << ',', *value));
       }
       std::cout << ']';
     });
@@ -359,6 +466,7 @@ class Play {
   }
 
   std::mt19937 random_;
+  every_type::Editor editor_{random_};
   unsigned seed_;
   GameTypes types_ = everyKind();
   std::shared_ptr<const Schema> schema_ = schemaOf(types_);

@@ -2,6 +2,17 @@
 
 type Listener<Arguments> = Arguments extends unknown[] ? (...args: Arguments) => void : never;
 
+/** A listener's exception is thrown again on its own, so that it cannot leave a packet half applied. */
+export function callAlone(listener: unknown, args: readonly unknown[]): void {
+  try {
+    (listener as (...args: unknown[]) => void)(...args);
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}
+
 export class Emitter<Events> {
   private readonly listeners = new Map<keyof Events, readonly unknown[]>();
 
@@ -22,17 +33,8 @@ export class Emitter<Events> {
     return Boolean(this.listeners.get(event)?.length);
   }
 
-  /** A listener's exception is thrown again on its own, so that it cannot leave a packet half applied. */
   protected emit<Event extends keyof Events>(event: Event, ...args: Events[Event] & unknown[]): void {
-    for (const listener of this.listeners.get(event) ?? []) {
-      try {
-        (listener as (...args: unknown[]) => void)(...args);
-      } catch (error) {
-        queueMicrotask(() => {
-          throw error;
-        });
-      }
-    }
+    for (const listener of this.listeners.get(event) ?? []) callAlone(listener, args);
   }
 }
 

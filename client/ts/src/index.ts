@@ -11,6 +11,7 @@ export {
 export type { EndReason, MatchState, Session } from "./protocol/control.js";
 export { type JoinOptions, type JoinReply, MatchwoodError, type OpenMatch } from "./protocol/join.js";
 export type { ComponentInfo, Field, FieldKind, MessageInfo, Schema, TypeInfo } from "./protocol/schema.js";
+export type { ItemChange } from "./replica/items.js";
 export type { EntityOf, Replica, ReplicaEvents, Scene } from "./replica/replica.js";
 export type { DespawnReason, Entity } from "./replica/shown.js";
 export type {

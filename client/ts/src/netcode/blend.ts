@@ -1,9 +1,20 @@
 // Values between two ticks. The server's lag compensation follows the same rules, so both see the same motion.
-import { type Field, type Schema, isFloat } from "../protocol/schema.js";
-import { type Knows, type Struct, type Value, axes, clamp, fullTurn } from "../protocol/values.js";
-
-/** The same field of several values. The first is always there. */
-export type Leaves = readonly [Value, ...(Value | undefined)[]];
+import { placeOf } from "../protocol/field_path.js";
+import { keyOf } from "../protocol/keys.js";
+import { isFloat } from "../protocol/layout.js";
+import type { Field, Schema } from "../protocol/schema.js";
+import { SharedValues, isShared } from "../protocol/shared_values.js";
+import {
+  type Knows,
+  type Struct,
+  type Value,
+  type Variant,
+  axes,
+  clamp,
+  fullTurn,
+  isLostKey,
+} from "../protocol/values.js";
+import { type Leaves, hasParts, identityOf, zip } from "./zip.js";
 
 export type Rotation = Record<"x" | "y" | "z" | "w", number>;
 
@@ -33,17 +44,6 @@ function slerp(from: Rotation, to: Rotation, share: number): Rotation {
   return normalized(weigh(from, weight(1 - share), to, weight(share) * (cosine < 0 ? -1 : 1)));
 }
 
-/** Builds a value in the shape of the first, from what `leaf` makes of each field that has no parts. */
-export function zip(field: Field, values: Leaves, leaf: (field: Field, values: Leaves) => Value): Value {
-  const part = (child: Field, key: string | number): Value =>
-    zip(child, values.map((value) => (value as Struct | undefined)?.[key]) as unknown as Leaves, leaf);
-  if (field.kind === "array" || field.kind === "list") {
-    return (values[0] as Value[]).map((_, index) => part(field.children[0], index));
-  }
-  if (field.kind !== "struct" && field.kind !== "vector") return leaf(field, values);
-  return Object.fromEntries(field.children.map((child) => [child.name, part(child, child.name)]));
-}
-
 /** A field, named by a path such as "pilot" or "pilot.health". */
 export class Place {
   readonly component: number;
@@ -52,18 +52,10 @@ export class Place {
 
   /** Throws a `TypeError` if the schema lacks it. */
   constructor(schema: Schema, path: string) {
-    const parts = path.split(".");
-    // A component's own name may have dots in it.
-    for (let end = parts.length; end > 0; end--) {
-      this.component = schema.components.findIndex(({ name }) => name === parts.slice(0, end).join("."));
-      this.members = parts.slice(end);
-      let field = this.component < 0 ? undefined : schema.components[this.component].root;
-      for (const member of this.members) field = field?.children.find((child) => child.name === member);
-      if (!field) continue;
-      this.field = field;
-      return;
-    }
-    throw new TypeError(`the server replicates no "${path}"`);
+    const { component, field, trail } = placeOf(schema, path);
+    this.component = component;
+    this.field = field;
+    this.members = trail.slice(1).map(({ name }) => name);
   }
 
   in(component: Struct | undefined): Value | undefined {
@@ -83,22 +75,33 @@ export class Place {
 /** The most that any float differs by, or Infinity if anything else differs. */
 export function difference(root: Field, one: Value, other: Value): number {
   let most = 0;
-  const leaf = (field: Field, [first, second]: Leaves): null => {
-    let apart = first === second ? 0 : Infinity;
-    if (second === undefined) apart = Infinity;
-    else if (field.kind === "angle") apart = Math.abs(angleBetween(first as number, second as number));
-    else if (isFloat(field)) apart = Math.abs((first as number) - (second as number));
-    else if (field.kind === "quaternion") {
-      const [from, to] = [first as Rotation, second as Rotation];
-      apart = Math.max(...Object.values(weigh(from, 1, to, dot(from, to) < 0 ? 1 : -1)).map(Math.abs));
-    }
-    most = Math.max(most, apart);
+  zip(root, [one, other], (field, [first, second]) => {
+    if (first === second) return null;
+    if (second === undefined || shapeOf(field, first) !== shapeOf(field, second)) most = Infinity;
+    else if (hasParts(field)) return undefined;
+    else most = Math.max(most, distance(field, first, second));
     return null;
-  };
-  // Both ways, since either list may be the longer.
-  zip(root, [one, other], leaf);
-  zip(root, [other, one], leaf);
+  });
   return most;
+}
+
+/** What must be equal for two values to have the same parts. */
+function shapeOf({ kind }: Field, value: Value): unknown {
+  if (kind === "optional") return value === null;
+  if (kind === "variant") return (value as Variant).kind;
+  if (kind === "map" || kind === "set") return (value as Set<Value>).size;
+  return kind === "list" ? (value as Value[]).length : undefined;
+}
+
+/** Between two values that have no parts. */
+function distance(field: Field, first: Value, second: Value): number {
+  if (field.kind === "angle") return Math.abs(angleBetween(first as number, second as number));
+  if (isFloat(field)) return Math.abs((first as number) - (second as number));
+  if (field.kind === "quaternion") {
+    const [from, to] = [first as Rotation, second as Rotation];
+    return Math.max(...Object.values(weigh(from, 1, to, dot(from, to) < 0 ? 1 : -1)).map(Math.abs));
+  }
+  return identityOf(first) === identityOf(second) ? 0 : Infinity;
 }
 
 export interface Keyframe {
@@ -135,6 +138,8 @@ function isJump(
 export class Blender {
   private readonly blended = new Set<Field>();
   private readonly stepped = new Set<Field>();
+  private readonly sliding = new Map<Field, boolean>();
+  private readonly shared = new SharedValues();
 
   /** `blended` are integers that blend as floats do, and `stepped` are floats that do not. */
   constructor(
@@ -150,9 +155,9 @@ export class Blender {
     for (const field of fields.stepped ?? []) mark(this.stepped, field);
   }
 
-  /** A copy that shares nothing with `value`. */
+  /** A copy that shares only large collections with `value`. */
   copy(root: Field, value: Struct): Struct {
-    return zip(root, [value], (field, [leaf]) => this.held(field, leaf)) as Struct;
+    return this.held(root, value) as Struct;
   }
 
   /** The value at `tick`. Past the segment's end it extrapolates. */
@@ -160,23 +165,50 @@ export class Blender {
     const { before, from, to, after } = segment;
     const share = (tick - from.tick) / (to.tick - from.tick);
     const values: Leaves = [(share < 1 ? from : to).value, from.value, to.value, before?.value, after?.value];
-    return zip(root, values, (field, [nearest, ...leaves]) => {
+    const visit = (field: Field, [nearest, ...leaves]: Leaves): Value | undefined => {
       const [start, end] = leaves;
-      if (start === undefined || end === undefined || start === end || this.stepped.has(field))
+      if (start === undefined || end === undefined || start === end || !this.slides(field))
         return this.held(field, nearest);
+      if (hasParts(field)) return undefined;
       if (field.kind === "quaternion") return slerp(start as Rotation, end as Rotation, share);
-      if (typeof start !== "number" || typeof end !== "number") return this.held(field, nearest);
+      if (typeof start !== "number" || typeof end !== "number") return nearest;
       if (field.kind === "angle") return wrapAngle(start + share * angleBetween(start, end));
-      const blends = isFloat(field) || (field.kind === "int" && this.blended.has(field));
-      if (!blends || (this.detectJumps && isJump(field, segment, leaves))) return this.held(field, nearest);
+      if (this.detectJumps && isJump(field, segment, leaves)) return nearest;
       const value = start + share * (end - start);
       if (field.kind === "int") return clamp(Math.round(value), field.min, field.max);
       return share > 1 && field.kind === "fixed" ? clamp(value, field.min, field.max) : value;
-    }) as Struct;
+    };
+    return zip(root, values, visit, (field, key) => this.held(field, key)) as Struct;
   }
 
-  private held(field: Field, value: Value): Value {
-    if (field.kind === "entity") return value !== null && this.knows(value as number) ? value : null;
-    return field.kind === "quaternion" ? { ...(value as Struct) } : value;
+  /** Whether anything in it blends. */
+  private slides(field: Field): boolean {
+    let slides = this.sliding.get(field);
+    if (slides !== undefined) return slides;
+    const isInteger = field.kind === "int" && field.labels.length === 0;
+    slides = hasParts(field)
+      ? field.children.some((child) => this.slides(child))
+      : !this.stepped.has(field) &&
+        (isFloat(field) || field.kind === "quaternion" || (isInteger && this.blended.has(field)));
+    this.sliding.set(field, slides);
+    return slides;
+  }
+
+  /** A copy in which references to entities that are not shown are empty. */
+  private held(root: Field, value: Value, knows = this.knows): Value {
+    if (!isShared(root)) return this.copied(root, value, knows);
+    if (!root.hasReferences) return value;
+    return this.shared.get(value as object, knows, (noting) => this.copied(root, value, noting));
+  }
+
+  private copied(root: Field, value: Value, knows: Knows): Value {
+    const held = (field: Field, part: Value): Value => this.held(field, part, knows);
+    if (hasParts(root))
+      return zip(root, [value], (field, [part]) => (field === root ? undefined : held(field, part)), held);
+    if (root.kind === "entity") return value !== null && knows(value as number) ? value : null;
+    if (value instanceof Uint8Array) return value.slice();
+    if (value instanceof Set)
+      return new Set([...value].map((key) => held(keyOf(root), key)).filter((key) => !isLostKey(root, key)));
+    return root.kind === "quaternion" ? { ...(value as Struct) } : value;
   }
 }

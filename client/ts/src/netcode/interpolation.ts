@@ -9,6 +9,8 @@ import type { Client } from "../client.js";
 import type { AnyGame, Game, Name } from "../game.js";
 import type { Session } from "../protocol/control.js";
 import type { Schema } from "../protocol/schema.js";
+import { SharedValues } from "../protocol/shared_values.js";
+import { Families } from "../replica/families.js";
 import { type EntityOf, type ReplicaEvents, Scene } from "../replica/replica.js";
 import type { Copies, DespawnReason, Entity, ShownEntity } from "../replica/shown.js";
 import type { ClientEvents, Message } from "../session/options.js";
@@ -32,7 +34,15 @@ export interface InterpolationOptions {
   stepped?: string[];
 }
 
-const noState: Entity<object> = { id: 1, tick: 0, owner: undefined, has: () => false, get: () => undefined };
+const noState: Entity<object> = {
+  id: 1,
+  tick: 0,
+  owner: undefined,
+  parent: undefined,
+  children: [],
+  has: () => false,
+  get: () => undefined,
+};
 
 /** `spawn`, `despawn` and `message` fire when the tick on screen reaches them; at a move or the end, at once. */
 export class Interpolation<G extends Game = AnyGame> extends Scene<
@@ -142,6 +152,8 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
         blended: fields(blended),
         stepped: fields(stepped),
       }),
+      families: new Families((id) => this.visible.has(id)),
+      shared: new SharedValues(),
       teleports: teleports.map((path) => new Place(schema, path)),
     };
   }
@@ -166,6 +178,7 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     const track = this.tracks.get(id);
     if (reason !== "reset") return track?.end(this.client.replica.tick, reason);
     this.tracks.delete(id);
+    track?.relate();
     if (track?.shown) this.report(track, reason);
   }
 

@@ -100,11 +100,13 @@ export class Prediction<
   readonly stats = { snapshots: 0, corrections: 0, spawnsMatched: 0, spawnsWithdrawn: 0 };
   /** The entity that is predicted. */
   entity?: number;
-  /** One of the player's entities to predict, until a reset or another match. By default, the oldest with all the components. */
+  /** One of the player's entities to predict, until a reset or another match. By default, the first to arrive with all the components. */
   follow?: number;
 
   /** Whether `entity` came from `follow`, and so may not be the default. */
   private followed = false;
+  /** The entity from before a resume, until the next snapshot takes it up again. */
+  private resumed?: number;
   private parts: Part[] = [];
   private teleports: [part: number, place: Place][] = [];
   private spawnKey?: Place;
@@ -145,7 +147,7 @@ export class Prediction<
     client.replica.on("spawn", (entity) => this.spawned(entity as ShownEntity));
     client.replica.on("despawn", ({ id }, reason) => {
       // Ids start anew after a reset.
-      if (reason === "reset") this.follow = undefined;
+      if (reason === "reset") this.follow = this.resumed = undefined;
       if (id === this.entity) this.release();
     });
   }
@@ -188,6 +190,7 @@ export class Prediction<
   private joined(session: Session): void {
     const { schema } = this.client;
     const { matches = [], input = "" } = this.options;
+    this.resumed = session.reconcile ? (this.entity ?? this.resumed) : undefined;
     this.release();
     if (!session.resumed) this.follow = undefined;
     this.moments.clear();
@@ -299,12 +302,13 @@ export class Prediction<
     const entities = this.client.replica.entities as ReadonlyMap<number, ShownEntity>;
     // Only its owner is sent an entity's full-precision copies.
     const fits = ({ components }: ShownEntity): boolean =>
-      this.parts.every(({ exactIndex }) => components[exactIndex]);
-    const current = entities.get(this.follow ?? (this.followed ? 0 : (this.entity ?? 0)));
+      this.parts.every(({ exactIndex }) => components.has(exactIndex));
+    if (this.followed) this.resumed = undefined;
+    const current = entities.get(this.follow ?? (this.followed ? 0 : (this.entity ?? this.resumed ?? 0)));
     this.followed = this.follow !== undefined;
     if (current && fits(current)) return current;
     if (this.follow !== undefined) return undefined;
-    return [...entities.values()].filter(fits).sort((one, other) => one.id - other.id)[0];
+    return [...entities.values()].find(fits);
   }
 
   private compare(snapshot: SnapshotInfo): void {
@@ -313,10 +317,11 @@ export class Prediction<
     if (own?.id !== this.entity) this.release();
     if (!own || (!snapshot.first && own.tick !== snapshot.tick)) return;
     const server = this.parts.map(({ exact, exactIndex }) =>
-      fromWords(exact.root, own.components[exactIndex] ?? exact.defaults),
+      fromWords(exact.root, own.components.get(exactIndex) ?? exact.defaults),
     );
     const known = this.entity === own.id;
     this.entity = own.id;
+    this.resumed = undefined;
     const mine = this.moments.get(snapshot.input)?.state;
     const apart = mine
       ? Math.max(...this.parts.map(({ root }, index) => difference(root, mine[index], server[index])))

@@ -1,7 +1,9 @@
 // One entity's recent states, and what of them is on screen.
 import type { ComponentInfo } from "../protocol/schema.js";
+import type { SharedValues } from "../protocol/shared_values.js";
 import { type Struct, fromWords } from "../protocol/values.js";
-import type { Components } from "../replica/frame.js";
+import type { Families } from "../replica/families.js";
+import { type Components, noComponents } from "../replica/frame.js";
 import type { DespawnReason, Entity } from "../replica/shown.js";
 import type { Blender, Keyframe, Place } from "./blend.js";
 import type { Timeline } from "./timeline.js";
@@ -12,6 +14,8 @@ export interface Stage {
   indexOf(component: string): number;
   timeline: Timeline;
   blender: Blender;
+  families: Families;
+  shared: SharedValues;
   teleports: Place[];
 }
 
@@ -20,7 +24,7 @@ interface Sample {
   gone?: DespawnReason;
   words: Components;
   /** Decoded on first need. */
-  values: (Struct | undefined)[];
+  values?: Map<number, Struct | undefined>;
 }
 
 /** Past this many states waiting for one entity, each new one replaces the last. */
@@ -33,6 +37,8 @@ export class Track implements Entity<Record<string, unknown>> {
   private readonly samples: Sample[] = [];
   /** The samples at or before the tick on screen. */
   private passed = 0;
+  /** What the stage's families know of it. */
+  private related = noComponents;
 
   constructor(
     readonly id: number,
@@ -47,6 +53,14 @@ export class Track implements Entity<Record<string, unknown>> {
     return (this.get("owner") as { player: number } | undefined)?.player || undefined;
   }
 
+  get parent(): number | undefined {
+    return this.stage.families.parentOf(this.samples.at(this.current)?.words ?? noComponents);
+  }
+
+  get children(): number[] {
+    return this.stage.families.childrenOf(this.id);
+  }
+
   /** Whether it is gone from the screen, with nothing to come. */
   get ended(): boolean {
     return !this.shown && this.passed === this.samples.length;
@@ -58,7 +72,7 @@ export class Track implements Entity<Record<string, unknown>> {
   }
 
   has(component: string): boolean {
-    return this.samples.at(this.current)?.words[this.stage.indexOf(component)] !== undefined;
+    return this.samples.at(this.current)?.words.has(this.stage.indexOf(component)) === true;
   }
 
   get(component: string): unknown {
@@ -68,33 +82,44 @@ export class Track implements Entity<Record<string, unknown>> {
   add(tick: number, words: Components): void {
     const last = this.samples.at(-1);
     if (last && !last.gone) {
-      if (tick <= last.tick) return;
+      if (tick <= last.tick) {
+        // A streamed value can arrive while its entity's tick stands still.
+        if (words !== last.words) this.samples[this.samples.length - 1] = { tick: last.tick, words };
+        return;
+      }
       // It had run out of states. Going on from what is on screen avoids a jump.
       if (last.tick < this.tick && this.tick < tick && this.passed === this.samples.length) {
         this.append({
           tick: this.tick,
           words: last.words,
-          values: last.words.map((_, index) => this.valueNow(index)),
+          values: new Map([...last.words.keys()].map((index) => [index, this.valueNow(index)])),
         });
         this.passed++;
       }
     }
-    this.append({ tick, words, values: [] });
+    this.append({ tick, words });
   }
 
   end(tick: number, gone: DespawnReason): void {
-    this.append({ tick, gone, words: [], values: [] });
+    this.append({ tick, gone, words: noComponents });
   }
 
   /** Goes on to the tick on screen, and tells of each time that it appears or goes. */
   pass(report: (track: Track, gone?: DespawnReason) => void): void {
     while (this.passed < this.samples.length && this.samples[this.passed].tick <= this.tick) {
-      const { gone } = this.samples[this.passed++];
+      const { gone, words } = this.samples[this.passed++];
+      this.relate(words);
       if (this.shown === !gone) continue;
       this.shown = !gone;
       report(this, gone);
     }
     if (this.passed > keptSamples) this.passed -= this.samples.splice(0, this.passed - keptSamples).length;
+  }
+
+  /** Makes it a child of the parent that these components name. */
+  relate(components = noComponents): void {
+    this.stage.families.move(this.id, this.related, components);
+    this.related = components;
   }
 
   /** The newest sample that has passed. An entity that is gone keeps its last values. */
@@ -110,12 +135,12 @@ export class Track implements Entity<Record<string, unknown>> {
 
   private key(index: number, component: number): Keyframe | undefined {
     const sample = index < 0 ? undefined : this.samples.at(index);
-    const words = sample?.words[component];
-    if (!words) return undefined;
-    return {
-      tick: sample.tick,
-      value: (sample.values[component] ??= fromWords(this.stage.types[component].root, words)),
-    };
+    const words = sample?.words.get(component);
+    const type = this.stage.types.at(component);
+    if (!sample || !words || !type) return undefined;
+    const value = sample.values?.get(component) ?? fromWords(type.root, words, undefined, this.stage.shared);
+    (sample.values ??= new Map()).set(component, value);
+    return { tick: sample.tick, value };
   }
 
   private valueNow(component: number): Struct | undefined {

@@ -1,7 +1,9 @@
 // What corrections moved and the screen has yet to follow. It fades by itself.
-import { type Field, isFloat } from "../protocol/schema.js";
+import { isFloat } from "../protocol/layout.js";
+import type { Field } from "../protocol/schema.js";
 import type { Struct, Value } from "../protocol/values.js";
-import { type Rotation, angleBetween, dot, normalized, weigh, wrapAngle, zip } from "./blend.js";
+import { type Rotation, angleBetween, dot, normalized, weigh, wrapAngle } from "./blend.js";
+import { hasParts, zip } from "./zip.js";
 
 export class VisibleError {
   private error?: Value;
@@ -22,6 +24,7 @@ export class VisibleError {
     let squares = 0;
     this.error = zip(this.root, [is, was, this.applyTo(was, now)], (field, [fresh, old, shown]) => {
       if (old === undefined) return null;
+      if (hasParts(field)) return undefined;
       if (field.kind === "angle") return angleBetween(fresh as number, shown as number);
       if (field.kind === "quaternion") {
         const [from, to] = [shown as Rotation, fresh as Rotation];
@@ -41,6 +44,7 @@ export class VisibleError {
     if (this.error === undefined || kept < 1e-9) return value;
     return zip(this.root, [value, this.error], (field, [leaf, error]) => {
       if (error === undefined || error === null) return leaf;
+      if (hasParts(field)) return undefined;
       if (field.kind === "quaternion") return normalized(weigh(leaf as Rotation, 1, error as Rotation, kept));
       const moved = (leaf as number) + kept * (error as number);
       return field.kind === "angle" ? wrapAngle(moved) : moved;

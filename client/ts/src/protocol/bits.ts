@@ -37,9 +37,14 @@ export class BitReader {
     return ((this.bytes[this.position >> 3] >> (this.position++ & 7)) & 1) === 1;
   }
 
+  /** Throws unless that many are left. */
+  expect(bits: number): void {
+    check(this.position + bits <= this.bytes.length * 8, "the bits end too soon");
+  }
+
   /** Up to 32 bits. */
   read(bits: number): number {
-    check(this.position + bits <= this.bytes.length * 8, "the bits end too soon");
+    this.expect(bits);
     let value = 0;
     for (let done = 0; done < bits;) {
       const skipped = this.position & 7;
@@ -64,6 +69,15 @@ export class BitReader {
 
   align(): void {
     this.position = (this.position + 7) & ~7;
+  }
+
+  /** A copy of `count` bytes, from the next whole one on. */
+  take(count: number): Uint8Array {
+    this.align();
+    this.expect(8 * count);
+    const bytes = new Uint8Array(this.rest().subarray(0, count));
+    this.position += 8 * count;
+    return bytes;
   }
 
   /** The bytes from the next whole one on. */

@@ -1,92 +1,99 @@
-// A value's words to and from bits: each word that is in use, in order, at its width.
+// A value to and from bits: each length and word that is in use, in order, at its width.
 import { type BitReader, type BitWriter, check, decodeText, width } from "./bits.js";
+import { sortedByKey } from "./keys.js";
+import {
+  Quantized,
+  blankBox,
+  bytesIn,
+  contentOf,
+  eachChild,
+  hasBytes,
+  hasItems,
+  hasKeys,
+  isScalar,
+  setContent,
+} from "./quantized.js";
 import type { Field } from "./schema.js";
 
-/** Calls `visit` for each member of a struct or vector, or each item in use, with the word it starts at. */
-export function eachChild(
-  field: Field,
-  words: Uint32Array,
-  at: number,
-  visit: (child: Field, at: number) => void,
-): void {
-  if (field.kind === "array" || field.kind === "list") {
-    const [item] = field.children;
-    const [first, length] = field.kind === "list" ? [at + 1, words[at]] : [at, field.count];
-    for (let index = 0; index < length; index++) visit(item, first + index * item.words);
-  } else {
-    for (const child of field.children) visit(child, at + child.offset);
+/** The largest value of one of a scalar's words. */
+const maxOfWord = (field: Field, word: number): number =>
+  field.kind === "quaternion" && word === 0 ? 3 : field.maxWord;
+
+export const wordBits = (scalar: Field, word: number): number => width(maxOfWord(scalar, word));
+
+/** Of a length, or of which alternative a variant holds. */
+export const lengthBits = (field: Field): number => (field.kind === "array" ? 0 : width(field.maxWord));
+
+/** Reads what `lengthBits` measures. */
+export function readLength(field: Field, bits: BitReader): number {
+  const length = field.kind === "array" ? field.count : bits.read(lengthBits(field));
+  check(length <= field.maxWord, "a length is out of range");
+  return length;
+}
+
+/** Throws `Malformed` unless it could have been packed. What is in boxes was checked when they were made. */
+export function checkValue(field: Field, value: Quantized): void {
+  const { words, at } = value;
+  if (field.isBoxed) return;
+  if (isScalar(field)) {
+    for (let word = 0; word < field.words; word++)
+      check(words[at + word] <= maxOfWord(field, word), "a value is out of range");
+    if (field.kind === "float32") check((~words[at] & 0x7f800000) !== 0, "a float is not finite");
+    if (field.kind === "float64") check((~words[at + 1] & 0x7ff00000) !== 0, "a float is not finite");
+    return;
   }
+  check(lengthBits(field) === 0 || value.word <= field.maxWord, "a length is out of range");
+  if (field.kind === "string") decodeText(bytesIn(contentOf(field, value)));
+  eachChild(field, value, checkValue);
 }
 
-/** The bytes of the string at `at`. Every platform that runs JavaScript games is little-endian. */
-export function textBytes(words: Uint32Array, at: number, length = words[at]): Uint8Array {
-  return new Uint8Array(words.buffer, words.byteOffset + 4 * (at + 1), length);
+export function pack(field: Field, value: Quantized, out: BitWriter): void {
+  if (isScalar(field)) {
+    for (let word = 0; word < field.words; word++)
+      out.write(value.words[value.at + word], wordBits(field, word));
+    return;
+  }
+  if (field.kind === "variant") out.write(value.word, lengthBits(field));
+  if (hasBytes(field) || hasItems(field)) out.write(contentOf(field, value).count, lengthBits(field));
+  if (hasBytes(field)) for (const byte of bytesIn(contentOf(field, value))) out.write(byte, 8);
+  eachChild(field, value, (child, at) => pack(child, at, out));
 }
 
-type WordVisitor = (index: number, bits: number, max: number) => void;
-
-/** A length is visited before it is read, so `visit` may be what writes it. */
-function eachWord(field: Field, words: Uint32Array, at: number, visit: WordVisitor): void {
-  const { kind, maxWord } = field;
-  const bits = width(maxWord);
-  if (kind === "string" || kind === "list") visit(at, bits, maxWord);
-  if (kind === "string") {
-    for (let byte = 0; byte < words[at]; byte += 4) {
-      const size = 8 * Math.min(4, words[at] - byte);
-      visit(at + 1 + byte / 4, size, 2 ** size - 1);
+/** Into zeros. Throws `Malformed`. */
+export function unpack(field: Field, bits: BitReader, value = Quantized.blank(field)): Quantized {
+  if (isScalar(field)) {
+    for (let word = 0; word < field.words; word++)
+      value.words[value.at + word] = bits.read(wordBits(field, word));
+    checkValue(field, value);
+  } else if (hasBytes(field) || hasItems(field)) {
+    const count = readLength(field, bits);
+    bits.expect(count);
+    const box = blankBox(field, count);
+    if (hasBytes(field)) {
+      const bytes = bytesIn(box);
+      for (let index = 0; index < count; index++) bytes[index] = bits.read(8);
+      if (field.kind === "string") decodeText(bytes);
+    } else {
+      const [item] = field.children;
+      for (let index = 0; index < count; index++) unpack(item, bits, box.content.item(item, index));
     }
-  } else if (field.children.length > 0) {
-    eachChild(field, words, at, (child, start) => eachWord(child, words, start, visit));
+    setContent(field, value, hasKeys(field) ? sortedByKey(field, box) : box);
   } else {
-    const isRotation = kind === "quaternion";
-    if (isRotation) visit(at, 2, 3);
-    for (let word = isRotation ? 1 : 0; word < field.words; word++) visit(at + word, bits, maxWord);
+    if (field.kind === "variant") value.word = readLength(field, bits);
+    eachChild(field, value, (child, at) => unpack(child, bits, at));
   }
+  return value;
 }
 
-function checkContent(field: Field, words: Uint32Array, at: number): void {
-  if (field.kind === "string") decodeText(textBytes(words, at));
-  if (field.kind === "float32") check((~words[at] & 0x7f800000) !== 0, "a float is not finite");
-  if (field.kind === "float64") check((~words[at + 1] & 0x7ff00000) !== 0, "a float is not finite");
-  if (field.children.length > 0)
-    eachChild(field, words, at, (child, start) => checkContent(child, words, start));
-}
-
-/** Throws `Malformed` unless the words are a value that could have been packed. */
-export function checkWords(root: Field, words: Uint32Array): void {
-  eachWord(root, words, 0, (index, _bits, max) => check(words[index] <= max, "a value is out of range"));
-  checkContent(root, words, 0);
-}
-
-export function pack(root: Field, words: Uint32Array, out: BitWriter): void {
-  eachWord(root, words, 0, (index, bits) => out.write(words[index], bits));
-}
-
-export function unpack(root: Field, bits: BitReader): Uint32Array {
-  const words = new Uint32Array(root.words);
-  eachWord(root, words, 0, (index, size, max) => {
-    words[index] = bits.read(size);
-    check(words[index] <= max, "a value is out of range");
-  });
-  checkContent(root, words, 0);
-  return words;
-}
-
-/** The width in bits of each of a type's words. */
-export function wordWidths(root: Field): number[] {
-  // With every length at its limit, every word is in use.
-  const longest = new Uint32Array(root.words);
-  const widths: number[] = [];
-  eachWord(root, longest, 0, (index, bits, max) => {
-    longest[index] = max;
-    widths.push(bits);
-  });
-  return widths;
-}
-
-export function sameWords(first: Uint32Array | undefined, second: Uint32Array | undefined): boolean {
-  if (first === second) return true;
-  if (!first || !second) return false;
-  for (let index = 0; index < first.length; index++) if (first[index] !== second[index]) return false;
-  return true;
+/** The width in bits of each of a field's own words. */
+export function wordWidths(field: Field): number[] {
+  const each = <T>(length: number, make: (index: number) => T): T[] =>
+    Array.from({ length }, (_, index) => make(index));
+  if (field.isBoxed) return [];
+  if (isScalar(field)) return each(field.words, (word) => wordBits(field, word));
+  const length = lengthBits(field) > 0 ? [lengthBits(field)] : [];
+  if (hasBytes(field))
+    return length.concat(each(field.words - 1, (at) => 8 * Math.min(4, field.count - 4 * at)));
+  const inner = field.children.flatMap(wordWidths);
+  return length.concat(each(hasItems(field) ? field.count : 1, () => inner).flat());
 }

@@ -62,9 +62,6 @@ export class Table {
     return decodeText(this.bytes(field));
   }
 
-  words(field: number): number[] {
-    return this.items(field, (at) => this.view.getUint32(at, true));
-  }
   /** Each string is decoded by `read`, which can so bound what shared strings expand to. */
   texts(field: number, read: (bytes: Uint8Array) => string): string[] {
     return this.items(field, (at) => read(this.bytesAt(at)));

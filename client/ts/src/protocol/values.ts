@@ -1,10 +1,26 @@
-// A value's words to and from plain JavaScript: structs are objects, enums are their labels, 64-bit integers
-// are bigints, and a reference is an entity's id or null.
+// A value's words to and from plain JavaScript. docs/clients.md lists what each kind of field becomes.
 import { decodeText } from "./bits.js";
-import { eachChild, textBytes } from "./packing.js";
+import { keyOf, sortedByKey } from "./keys.js";
+import {
+  type Quantized,
+  blankBox,
+  bytesIn,
+  contentOf,
+  eachChild,
+  hasBytes,
+  hasItems,
+  hasKeys,
+  setContent,
+} from "./quantized.js";
 import type { Field, TypeInfo } from "./schema.js";
+import { type SharedValues, isShared } from "./shared_values.js";
 
-export type Value = boolean | number | bigint | string | null | Value[] | Struct;
+export type Value =
+  boolean | number | bigint | string | null | Uint8Array | Value[] | Set<Value> | Map<Value, Value> | Struct;
+export interface Variant extends Struct {
+  kind: string;
+  value: Value;
+}
 export interface Struct {
   [field: string]: Value;
 }
@@ -18,8 +34,7 @@ export const axes = ["x", "y", "z", "w"] as const;
 
 export const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(value, min), max);
 
-const viewOf = (words: Uint32Array, at: number): DataView =>
-  new DataView(words.buffer, words.byteOffset + 4 * at);
+const viewOf = ({ words, at }: Quantized): DataView => new DataView(words.buffer, words.byteOffset + 4 * at);
 
 function offGrid(field: Field, word: number, min: number, max: number): number {
   return word === 0 ? min : word === field.maxWord ? max : (field.lowest + word) * field.step;
@@ -32,7 +47,7 @@ function onGrid(field: Field, value: number, min: number, max: number): number {
     : clamp(Math.floor(value / field.step - field.lowest + 0.5), 0, field.maxWord);
 }
 
-function readRotation(field: Field, words: Uint32Array, at: number): Struct {
+function readRotation(field: Field, { words, at }: Quantized): Struct {
   const parts = [1, 2, 3].map((word) => offGrid(field, words[at + word], -Math.SQRT1_2, Math.SQRT1_2));
   const squares = parts.reduce((sum, part) => sum + part * part, 0);
   parts.splice(words[at], 0, Math.sqrt(Math.max(0, 1 - squares)));
@@ -40,145 +55,219 @@ function readRotation(field: Field, words: Uint32Array, at: number): Struct {
   return { x, y, z, w };
 }
 
-function readField(field: Field, words: Uint32Array, at: number, knows: Knows): Value {
-  const word = words[at];
+/** Whether an item of a set or map is left out, because its key is an entity that is not there. */
+export const isLostKey = (keyed: Field, key: Value): boolean =>
+  key === null && keyOf(keyed).kind === "entity";
+
+function readItems(field: Field, value: Quantized, knows: Knows, shared?: SharedValues): Value {
+  if (field.kind === "string") return decodeText(bytesIn(contentOf(field, value)));
+  if (field.kind === "blob") return bytesIn(contentOf(field, value)).slice();
+  const items: Value[] = [];
+  eachChild(field, value, (item, at) => items.push(readField(item, at, knows, shared)));
+  if (field.kind === "set") return new Set(items.filter((key) => !isLostKey(field, key)));
+  if (field.kind !== "map") return field.kind === "optional" ? (items.at(0) ?? null) : items;
+  const entries = (items as Struct[]).filter(({ key }) => !isLostKey(field, key));
+  return new Map(entries.map((entry) => [entry.key, entry.value]));
+}
+
+/** With `shared`, large collections come from there. All else is a fresh copy. */
+export function readField(field: Field, value: Quantized, knows: Knows, shared?: SharedValues): Value {
+  if (shared && isShared(field))
+    return shared.get(value.box ?? field, knows, (noting) => readItems(field, value, noting, shared));
+  if (hasBytes(field) || hasItems(field)) return readItems(field, value, knows, shared);
+  const { word } = value;
   switch (field.kind) {
     case "bool":
       return word !== 0;
     case "int":
       return field.labels.length > 0 ? field.labels[word] : field.lowest + word;
     case "int64":
-      return viewOf(words, at).getBigInt64(0, true);
+      return viewOf(value).getBigInt64(0, true);
     case "uint64":
-      return viewOf(words, at).getBigUint64(0, true);
+      return viewOf(value).getBigUint64(0, true);
     case "fixed":
       return offGrid(field, word, field.min, field.max);
     case "float32":
-      return viewOf(words, at).getFloat32(0, true);
+      return viewOf(value).getFloat32(0, true);
     case "float64":
-      return viewOf(words, at).getFloat64(0, true);
+      return viewOf(value).getFloat64(0, true);
     case "angle":
       return (word * fullTurn) / field.count;
     case "entity":
       return word !== 0 && knows(word) ? word : null;
-    case "string":
-      return decodeText(textBytes(words, at));
-    case "array":
-    case "list": {
-      const items: Value[] = [];
-      eachChild(field, words, at, (item, start) => items.push(readField(item, words, start, knows)));
-      return items;
+    case "variant": {
+      const held = field.children[word];
+      return { kind: held.name, value: readField(held, value.member(held), knows, shared) };
     }
     default:
-      if (field.kind === "quaternion" && field.step !== 0) return readRotation(field, words, at);
+      if (field.kind === "quaternion" && field.step !== 0) return readRotation(field, value);
       return Object.fromEntries(
-        field.children.map((child) => [child.name, readField(child, words, at + child.offset, knows)]),
+        field.children.map((child) => [child.name, readField(child, value.member(child), knows, shared)]),
       );
   }
 }
 
-export function fromWords(root: Field, words: Uint32Array, knows: Knows = () => true): Struct {
-  return readField(root, words, 0, knows) as Struct;
+export function fromWords(
+  root: Field,
+  value: Quantized,
+  knows: Knows = () => true,
+  shared?: SharedValues,
+): Struct {
+  return readField(root, value, knows, shared) as Struct;
+}
+
+function expect(holds: boolean, path: string, what: string): asserts holds {
+  if (!holds) throw new TypeError(`"${path}" must be ${what}`);
 }
 
 /** Writes a caller's value. One of the wrong type throws, and one out of range is clamped. */
-class ValueWriter {
-  constructor(private readonly words: Uint32Array) {}
-
-  field(field: Field, value: unknown, at: number, path: string): void {
-    const expect: (holds: boolean, what: string) => asserts holds = (holds, what) => {
-      if (!holds) throw new TypeError(`"${path}" must be ${what}`);
-    };
-    if (field.kind === "bool") {
-      expect(typeof value === "boolean", "true or false");
-      this.words[at] = Number(value);
-    } else if (field.labels.length > 0) {
-      expect(typeof value === "string" && field.labels.includes(value), `one of ${field.labels.join(", ")}`);
-      this.words[at] = field.labels.indexOf(value);
-    } else if (field.kind === "entity") {
-      expect(value === null || typeof value === "number", "an entity's id, or null");
-      this.words[at] = value ?? 0;
-    } else if (field.kind === "string") {
-      expect(typeof value === "string", "a string");
-      this.words.fill(0, at, at + field.words);
-      this.words[at] = new TextEncoder().encodeInto(value, textBytes(this.words, at, field.count)).written;
-    } else if (field.kind === "int64" || field.kind === "uint64") {
-      expect(typeof value === "bigint" || Number.isInteger(value), "an integer");
-      this.wide(field.kind === "int64" ? -(2n ** 63n) : 0n, BigInt(value as bigint | number), at);
-    } else if (field.kind === "array" || field.kind === "list") {
-      expect(Array.isArray(value), "an array");
-      this.items(field, value, at, path);
-    } else if (field.kind === "struct" || field.kind === "vector" || field.kind === "quaternion") {
-      expect(typeof value === "object" && value !== null, "an object");
-      const members = value as Record<string, unknown>;
-      if (field.kind !== "quaternion" || field.step === 0) return this.members(field, members, at, path);
-      const parts = axes.map((axis) => members[axis]);
-      expect(
-        parts.every((part) => typeof part === "number"),
-        "a quaternion with x, y, z and w",
-      );
-      this.rotation(field, parts, at);
-    } else {
-      expect(typeof value === "number", "a number");
-      this.number(field, Number.isNaN(value) ? 0 : value, at);
-    }
+function writeField(field: Field, value: unknown, to: Quantized, path: string): void {
+  if (field.kind === "bool") {
+    expect(typeof value === "boolean", path, "true or false");
+    to.word = Number(value);
+  } else if (field.kind === "int" && field.labels.length > 0) {
+    to.word = choiceOf(field.labels, value, path);
+  } else if (field.kind === "entity") {
+    expect(value === null || typeof value === "number", path, "an entity's id, or null");
+    to.word = value ?? 0;
+  } else if (field.kind === "int64" || field.kind === "uint64") {
+    expect(typeof value === "bigint" || Number.isInteger(value), path, "an integer");
+    writeWide(field.kind === "int64" ? -(2n ** 63n) : 0n, BigInt(value as bigint | number), to);
+  } else if (hasBytes(field)) {
+    const bytes = bytesOf(field, value, path);
+    const box = blankBox(field, bytes.length);
+    bytesIn(box).set(bytes);
+    setContent(field, to, box);
+  } else if (hasItems(field)) {
+    writeItems(field, itemsOf(field, value, path), to, path);
+  } else if (["struct", "vector", "quaternion", "variant"].includes(field.kind)) {
+    expect(typeof value === "object" && value !== null, path, "an object");
+    const members = value as Record<string, unknown>;
+    if (field.kind === "variant") writeVariant(field, members, to, path);
+    else if (field.kind === "quaternion" && field.step !== 0) writeRotation(field, members, to, path);
+    else writeMembers(field, members, to, path);
+  } else {
+    expect(typeof value === "number", path, "a number");
+    writeNumber(field, Number.isNaN(value) ? 0 : value, to);
   }
+}
 
-  private wide(min: bigint, value: bigint, at: number): void {
-    const max = min + 2n ** 64n - 1n;
-    viewOf(this.words, at).setBigUint64(0, value < min ? min : value > max ? max : value, true);
+function choiceOf(names: string[], value: unknown, path: string): number {
+  const index = names.indexOf(value as string);
+  if (index < 0) throw new TypeError(`"${path}" must be one of ${names.join(", ")}`);
+  return index;
+}
+
+function writeWide(min: bigint, value: bigint, to: Quantized): void {
+  const max = min + 2n ** 64n - 1n;
+  viewOf(to).setBigUint64(0, value < min ? min : value > max ? max : value, true);
+}
+
+function writeNumber(field: Field, value: number, to: Quantized): void {
+  if (field.kind === "float32") {
+    viewOf(to).setFloat32(0, clamp(value, -maxFloat32, maxFloat32), true);
+  } else if (field.kind === "float64") {
+    viewOf(to).setFloat64(0, clamp(value, -Number.MAX_VALUE, Number.MAX_VALUE), true);
+  } else if (field.kind === "angle") {
+    const turns = Number.isFinite(value) ? value / fullTurn : 0;
+    to.word = Math.floor((turns - Math.floor(turns)) * field.count + 0.5) % field.count;
+  } else if (field.kind === "int") {
+    to.word = clamp(Math.sign(value) * Math.round(Math.abs(value)) - field.lowest, 0, field.maxWord);
+  } else {
+    to.word = onGrid(field, value, field.min, field.max);
   }
+}
 
-  private number(field: Field, value: number, at: number): void {
-    if (field.kind === "float32") {
-      viewOf(this.words, at).setFloat32(0, clamp(value, -maxFloat32, maxFloat32), true);
-    } else if (field.kind === "float64") {
-      viewOf(this.words, at).setFloat64(0, clamp(value, -Number.MAX_VALUE, Number.MAX_VALUE), true);
-    } else if (field.kind === "angle") {
-      const turns = Number.isFinite(value) ? value / fullTurn : 0;
-      this.words[at] = Math.floor((turns - Math.floor(turns)) * field.count + 0.5) % field.count;
-    } else if (field.kind === "int") {
-      this.words[at] = clamp(Math.sign(value) * Math.round(Math.abs(value)) - field.lowest, 0, field.maxWord);
-    } else {
-      this.words[at] = onGrid(field, value, field.min, field.max);
-    }
+function writeRotation(field: Field, members: Record<string, unknown>, to: Quantized, path: string): void {
+  const given = axes.map((axis) => members[axis]);
+  expect(
+    given.every((part) => typeof part === "number"),
+    path,
+    "a quaternion with x, y, z and w",
+  );
+  const length = Math.hypot(...given);
+  const parts = Number.isFinite(length) && length > 0 ? given.map((part) => part / length) : [0, 0, 0, 1];
+  const sizes = parts.map(Math.abs);
+  to.word = sizes.indexOf(Math.max(...sizes));
+  // q and -q are one rotation, so the component that is left out can be taken as positive.
+  const sign = Math.sign(parts.splice(to.word, 1)[0]);
+  parts.forEach((part, rank) => {
+    to.words[to.at + 1 + rank] = onGrid(field, part * sign, -Math.SQRT1_2, Math.SQRT1_2);
+  });
+}
+
+function bytesOf({ kind, count }: Field, value: unknown, path: string): Uint8Array {
+  if (kind === "blob") {
+    expect(value instanceof Uint8Array, path, "a Uint8Array");
+    return value.subarray(0, count);
   }
+  expect(typeof value === "string", path, "a string");
+  const room = new Uint8Array(Math.min(count, 3 * value.length));
+  return room.subarray(0, new TextEncoder().encodeInto(value, room).written);
+}
 
-  private rotation(field: Field, given: number[], at: number): void {
-    const length = Math.hypot(...given);
-    const parts = Number.isFinite(length) && length > 0 ? given.map((part) => part / length) : [0, 0, 0, 1];
-    const sizes = parts.map(Math.abs);
-    this.words[at] = sizes.indexOf(Math.max(...sizes));
-    // q and -q are one rotation, so the component that is left out can be taken as positive.
-    const sign = Math.sign(parts.splice(this.words[at], 1)[0]);
-    parts.forEach((part, rank) => {
-      this.words[at + 1 + rank] = onGrid(field, part * sign, -Math.SQRT1_2, Math.SQRT1_2);
-    });
+function itemsOf({ kind }: Field, given: unknown, path: string): unknown[] {
+  if (kind === "optional") return given === null ? [] : [given];
+  if (kind === "map") {
+    expect(given instanceof Map, path, "a Map");
+    return Array.from(given as Map<unknown, unknown>, ([key, value]) => ({ key, value }));
   }
+  expect(
+    kind === "set" ? given instanceof Set : Array.isArray(given),
+    path,
+    kind === "set" ? "a Set" : "an array",
+  );
+  return [...(given as Iterable<unknown>)];
+}
 
-  private items(field: Field, items: unknown[], at: number, path: string): void {
-    if (field.kind === "list") {
-      this.words.fill(0, at, at + field.words);
-      this.words[at] = Math.min(items.length, field.count);
-    }
-    let index = 0;
-    eachChild(field, this.words, at, (item, start) =>
-      this.field(item, items[index], start, `${path}[${index++}]`),
+function writeItems(field: Field, items: unknown[], to: Quantized, path: string): void {
+  const {
+    kind,
+    count,
+    children: [item],
+  } = field;
+  const box = blankBox(field, kind === "array" ? count : Math.min(items.length, count));
+  // Items that keep their places keep the members that are left out, too.
+  const old = kind === "array" || kind === "optional" ? contentOf(field, to) : undefined;
+  if (old) box.content.assign(item, old.content, Math.min(old.count, box.count));
+  for (let index = 0; index < box.count; index++)
+    writeField(
+      item,
+      items[index],
+      box.content.item(item, index),
+      kind === "optional" ? path : `${path}[${index}]`,
     );
-  }
+  setContent(field, to, hasKeys(field) ? sortedByKey(field, box) : box);
+}
 
-  private members(field: Field, members: Record<string, unknown>, at: number, path: string): void {
-    for (const [name, value] of Object.entries(members)) {
-      const child = field.children.find((candidate) => candidate.name === name);
-      if (!child) throw new TypeError(`the server's "${path}" has no field "${name}"`);
-      if (value !== undefined) this.field(child, value, at + child.offset, `${path}.${name}`);
-    }
+function writeVariant(
+  field: Field,
+  { kind, value }: Record<string, unknown>,
+  to: Quantized,
+  path: string,
+): void {
+  const index = choiceOf(
+    field.children.map(({ name }) => name),
+    kind,
+    `${path}.kind`,
+  );
+  if (index !== to.word) to.clear(field);
+  to.word = index;
+  const held = field.children[index];
+  if (held.maxBits > 0) writeField(held, value, to.member(held), `${path}.value`);
+}
+
+function writeMembers(field: Field, members: Record<string, unknown>, to: Quantized, path: string): void {
+  for (const [name, value] of Object.entries(members)) {
+    const child = field.children.find((candidate) => candidate.name === name);
+    if (!child) throw new TypeError(`the server's "${path}" has no field "${name}"`);
+    if (value !== undefined) writeField(child, value, to.member(child), `${path}.${name}`);
   }
 }
 
 /** Fields that `value` leaves out keep what they have in `base`. Throws a `TypeError` that names the field. */
-export function toWords(type: TypeInfo, value: unknown, base = type.defaults): Uint32Array {
-  const words = base.slice();
-  new ValueWriter(words).field(type.root, value, 0, type.name);
-  return words;
+export function toWords(type: TypeInfo, value: unknown, base = type.defaults): Quantized {
+  const made = base.clone();
+  writeField(type.root, value, made, type.name);
+  return made;
 }

@@ -1,9 +1,18 @@
 // One layer of a page at one tick. Frames share whatever did not change, so nothing in a decoded one is written.
+import type { Checksum, Quantized } from "../protocol/quantized.js";
+import { maxComponents } from "../protocol/schema.js";
 
 export const pageSlots = 64;
 
-/** Each component's words, by its index in the schema. */
-export type Components = (Uint32Array | undefined)[];
+/** Added to a component's number, it makes a tag which says that the value comes in a stream. */
+export const streamedMark = maxComponents;
+
+/** What an entity holds, by the index in the schema or by a mark. In no order. */
+export type Components = ReadonlyMap<number, Quantized>;
+
+export const noComponents: Components = new Map();
+
+export const rising = (numbers: Iterable<number>): number[] => [...numbers].sort((one, other) => one - other);
 
 export interface Occupant {
   readonly id: number;
@@ -21,25 +30,26 @@ export class Frame {
     for (const slot of other.left) this.left.add(slot);
   }
 
-  checksum(part: readonly number[], components: number, seed = 0x811c9dc5): number {
-    let hash = seed;
-    const mix = (word: number): void => {
-      const product = Math.imul(hash ^ word, 0x01000193);
-      hash = (product << 13) | (product >>> 19);
-    };
+  /** Those that any of the slots has. */
+  componentsIn(slots: readonly number[]): Set<number> {
+    const all = new Set<number>();
+    for (const slot of slots) for (const number of this.slots[slot]?.components.keys() ?? []) all.add(number);
+    return all;
+  }
+
+  mixInto(checksum: Checksum, part: readonly number[]): void {
     for (const slot of part) {
       const occupant = this.slots[slot];
-      if (occupant) [slot, occupant.id].forEach(mix);
+      if (occupant) for (const word of [slot, occupant.id]) checksum.word(word);
     }
-    for (let component = 0; component < components; component++) {
+    for (const component of rising(this.componentsIn(part))) {
       for (const slot of part) {
-        const words = this.slots[slot]?.components[component];
-        if (!words) continue;
-        mix(component * pageSlots + slot);
-        words.forEach(mix);
+        const value = this.slots[slot]?.components.get(component);
+        if (!value) continue;
+        checksum.word(component * pageSlots + slot);
+        checksum.value(value);
       }
     }
-    return hash >>> 0;
   }
 }
 

@@ -1,28 +1,64 @@
 // Decodes one layer of a section against its baselines. The names follow the grammar in docs/protocol.md.
 import { type BitReader, check, lowBits, width, wrapped } from "../protocol/bits.js";
-import { checkWords, eachChild, sameWords, unpack, wordWidths } from "../protocol/packing.js";
-import type { Field } from "../protocol/schema.js";
-import { Frame, type Occupant } from "./frame.js";
+import { boxedFields, readEdit, readWhole, wholeBitsAtMost } from "../protocol/edits.js";
+import { checkValue, wordWidths } from "../protocol/packing.js";
+import { Quantized, eachChild, sameWords } from "../protocol/quantized.js";
+import type { ComponentInfo, Field } from "../protocol/schema.js";
+import { Frame, type Occupant, noComponents, rising, streamedMark } from "./frame.js";
 import { RotationForecast } from "./rotation.js";
 
 const MASKED_ID_BITS = 29;
 /** Ids from here on are in no order, so they travel whole. */
 const FIRST_MASKED_ID = 2 ** MASKED_ID_BITS;
 
-/** What decoding needs to know of a component. */
-export class Layout {
+/** A larger value is streamed. */
+const maxBitsInPage = 8 * 1200;
+const maxWordsInPage = 8192;
+
+const tag = new Quantized(new Uint32Array());
+
+/** What decoding needs to know of a component, or of a mark, which has no root. */
+class Layout {
   readonly widths: number[];
-  /** The quantized quaternions that are in no list, by their first word. */
+  readonly boxes: Field[];
+  /** The quantized quaternions that are always there, by their first word. */
   readonly rotations = new Map<number, Field>();
 
-  constructor(readonly root: Field) {
-    this.widths = wordWidths(root);
-    const visit = (field: Field, at: number): void => {
-      if (field.kind === "quaternion" && field.step !== 0) this.rotations.set(at, field);
-      else if (field.kind !== "list") eachChild(field, new Uint32Array(), at, visit);
+  constructor(readonly root?: Field) {
+    check((root?.words ?? 0) <= maxWordsInPage, "a value is too large for a page");
+    this.widths = root ? wordWidths(root) : [];
+    this.boxes = root ? boxedFields(root) : [];
+    const visit = (field: Field, place: Quantized): void => {
+      if (field.kind === "quaternion" && field.step !== 0) this.rotations.set(place.at, field);
+      else if (field.kind === "struct" || (field.kind === "array" && !field.isBoxed))
+        eachChild(field, place, visit);
     };
-    visit(root, 0);
+    if (root) visit(root, tag);
   }
+}
+
+/** Each is made when a page first has that component. */
+export class Layouts {
+  private readonly used = new Map<number, Layout>();
+
+  constructor(private readonly types: readonly ComponentInfo[]) {}
+
+  has(number: number): boolean {
+    return number < 2 * streamedMark && number % streamedMark < this.types.length;
+  }
+
+  of(number: number): Layout {
+    const layout = this.used.get(number) ?? new Layout(this.types.at(number)?.root);
+    this.used.set(number, layout);
+    return layout;
+  }
+}
+
+function checkFits(field: Field, value: Quantized): void {
+  check(
+    field.boxes === 0 || wholeBitsAtMost(field, value) <= maxBitsInPage,
+    "a value is too large for a page",
+  );
 }
 
 export interface Baselines {
@@ -83,46 +119,88 @@ class LayerDecoder {
     this.added = added.map((slot) => {
       const id = masked.get(slot) ?? (inOrder = (inOrder + this.bits.signed(2) + 1) >>> 0);
       check(id !== 0, "an entity has no id");
-      return { slot, now: (this.frame.slots[slot] = { id, components: [] }) };
+      return { slot, now: (this.frame.slots[slot] = { id, components: noComponents }) };
     });
   }
 
-  component(index: number, layout: Layout): void {
-    const before = (place: Place): Uint32Array | undefined => place.newer?.components[index];
-    const set = (place: Place, words: Uint32Array | undefined): void => {
-      if (place.now.components === place.newer?.components) place.now.components = [...place.now.components];
-      place.now.components[index] = words;
+  components(layouts: Layouts): void {
+    const { bits } = this;
+    const known = this.baselines.newer.componentsIn(this.kept.map(({ slot }) => slot));
+    const all = [...known];
+    for (let component = -1, gap = bits.golomb(); gap !== 0; gap = bits.golomb()) {
+      all.push((component += gap));
+      check(layouts.has(component), "a page names a component that the schema lacks");
+      check(!known.has(component), "a page names a component as new that is not");
+    }
+    for (const component of rising(all))
+      if (!known.has(component) || bits.bit()) this.component(component, layouts);
+  }
+
+  private component(index: number, layouts: Layouts): void {
+    const own = ({ now, newer }: Place): Map<number, Quantized> => {
+      if (now.components === (newer?.components ?? noComponents)) now.components = new Map(now.components);
+      return now.components as Map<number, Quantized>;
     };
-    let held: readonly Place[] = this.kept.filter(before);
+    let held: readonly Place[] = this.kept.filter(({ newer }) => newer?.components.has(index));
     let gained: Place[] = [];
-    if (this.bits.bit()) {
+    if (held.length === 0 || this.bits.bit()) {
       const lost = this.subset(held);
       gained = [...this.subset(this.added), ...this.subset(without(this.kept, held))];
       gained.sort((first, second) => first.slot - second.slot);
       held = without(held, lost);
-      for (const place of lost) set(place, undefined);
+      for (const place of lost) own(place).delete(index);
     }
+    if (held.length + gained.length === 0) return;
+    const layout = layouts.of(index);
+    const { root } = layout;
+    if (!root) return gained.forEach((place) => own(place).set(index, tag));
+
+    for (const [place, value] of this.changes(index, layout, held)) {
+      checkValue(root, value);
+      checkFits(root, value);
+      own(place).set(index, value);
+    }
+    for (const place of gained) {
+      const value = readWhole(root, this.bits);
+      checkFits(root, value);
+      own(place).set(index, value);
+    }
+  }
+
+  /** The new values of those that had the component, and whose words or boxes change. */
+  private changes(index: number, layout: Layout, held: readonly Place[]): Map<Place, Quantized> {
+    const changed = new Map<Place, Quantized>();
+    const before = (place: Place): Quantized => place.newer?.components.get(index) as Quantized;
+    const older = (place: Place): Uint32Array => (place.older?.components.get(index) ?? before(place)).words;
+    const writable = (place: Place): Quantized => {
+      const value = changed.get(place) ?? before(place).clone();
+      changed.set(place, value);
+      return value;
+    };
     const update = (places: readonly Place[], extrapolating: boolean): void => {
-      if (places.length === 0) return;
-      const rows = places.map((place) => {
-        const words = before(place) as Uint32Array;
-        return { words: words.slice(), older: place.older?.components[index] ?? words };
-      });
-      this.columns(rows, layout, extrapolating);
-      rows.forEach(({ words }, row) => {
-        checkWords(layout.root, words);
-        set(places[row], words);
-      });
+      const rows = places.map((place) => ({ words: writable(place).words, older: older(place) }));
+      if (rows.length > 0) this.columns(rows, layout, extrapolating);
     };
     if (layout.widths.length > 0) {
-      const isMoving = (place: Place): boolean => {
-        const older = place.older?.components[index];
-        return older !== undefined && !sameWords(older, before(place));
-      };
-      update(held.filter(isMoving), true);
-      update(this.subset(held.filter((place) => !isMoving(place))), false);
+      update(
+        held.filter((place) => !sameWords(older(place), before(place).words)),
+        true,
+      );
+      update(this.subset(held.filter((place) => !changed.has(place))), false);
     }
-    for (const place of gained) set(place, unpack(layout.root, this.bits));
+    if (layout.boxes.length > 0)
+      for (const place of this.subset(held)) this.boxes(layout.boxes, writable(place));
+    return changed;
+  }
+
+  private boxes(fields: readonly Field[], value: Quantized): void {
+    fields.forEach((field, firstBox) => {
+      if (!this.bits.bit()) return;
+      const at = value.member({ offset: 0, firstBox });
+      if (!this.bits.bit()) return at.clear(field);
+      readEdit(field, this.bits, at);
+      checkFits(field, at);
+    });
   }
 
   private idsOf(slots: readonly number[]): number[] {
@@ -190,16 +268,12 @@ class LayerDecoder {
 /** The new frame holds `part` alone. Bad bits throw `Malformed`. */
 export function decodeLayer(
   bits: BitReader,
-  layouts: readonly Layout[],
+  layouts: Layouts,
   baselines: Baselines,
   part: readonly number[],
 ): Frame {
   const decoder = new LayerDecoder(bits, baselines);
   decoder.entities(part);
-  for (let component = -1, gap = bits.golomb(); gap !== 0; gap = bits.golomb()) {
-    component += gap;
-    check(component < layouts.length, "a page names a component that the schema lacks");
-    decoder.component(component, layouts[component]);
-  }
+  decoder.components(layouts);
   return decoder.frame;
 }

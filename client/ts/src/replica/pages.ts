@@ -1,8 +1,10 @@
 // What a client has received of each page, and the sections of a snapshot that build on it.
 import { BitReader, check } from "../protocol/bits.js";
+import { Checksum } from "../protocol/quantized.js";
 import type { Schema } from "../protocol/schema.js";
 import { Frame, pageSlots, slotsOf } from "./frame.js";
-import { Layout, decodeLayer } from "./layer.js";
+import { Layouts, decodeLayer } from "./layer.js";
+import { type Piece, readPiece } from "./streams.js";
 
 const keptVersions = 32;
 const maxPages = 1 << 16;
@@ -79,11 +81,11 @@ export class Pages {
   oldestSafeTick = 0;
 
   private trimmedAt = 0;
-  private readonly layouts: Layout[];
+  private readonly layouts: Layouts;
   private readonly pages = new Map<number, Page>();
 
   constructor(schema: Schema) {
-    this.layouts = schema.components.map(({ root }) => new Layout(root));
+    this.layouts = new Layouts(schema.components);
   }
 
   clear(): void {
@@ -103,20 +105,33 @@ export class Pages {
   }
 
   /** Decodes a snapshot's body, and stores none of it. Bad bits throw `Malformed`. */
-  decode(body: Uint8Array, tick: number): Section[] | "no_baseline" | "desync" {
+  decode(
+    body: Uint8Array,
+    tick: number,
+  ): { sections: Section[]; pieces: Piece[] } | "no_baseline" | "desync" {
     const sections: Section[] = [];
+    const pieces: Piece[] = [];
     for (const bits = new BitReader(body); !bits.atEnd;) {
-      const section = this.section(bits, tick);
+      const number = bits.golomb(2);
+      const part = bits.bit() ? bits.read(7) : 1;
+      if (part === 0) {
+        pieces.push(readPiece(number, bits));
+        continue;
+      }
+      const section = this.section(bits, tick, number, part);
       if (typeof section === "string") return section;
       sections.push(section);
     }
-    return sections;
+    return { sections, pieces };
   }
 
-  private section(bits: BitReader, tick: number): Section | "no_baseline" | "desync" {
-    const number = bits.golomb(2);
-    const partNumber = bits.bit() ? bits.read(7) : 1;
-    check(number < maxPages && partNumber !== 0, "a section names no page");
+  private section(
+    bits: BitReader,
+    tick: number,
+    number: number,
+    partNumber: number,
+  ): Section | "no_baseline" | "desync" {
+    check(number < maxPages, "a section names no page");
     const hasSecret = bits.bit();
     const verified = bits.bit();
     bits.align();
@@ -137,9 +152,11 @@ export class Pages {
     };
     const common = layer("common");
     const secret = hasSecret ? layer("secret") : new Frame();
-    const { length } = this.layouts;
-    if (verified && bits.read(32) !== secret.checksum(part, length, common.checksum(part, length)))
-      return "desync";
+    if (verified) {
+      const checksum = new Checksum();
+      for (const frame of [common, secret]) frame.mixInto(checksum, part);
+      if (bits.read(32) !== checksum.result) return "desync";
+    }
     this.pages.set(number, page);
     return { page, part, common, secret, verified, olderAge: gap && age + gap };
   }

@@ -1,12 +1,24 @@
 // A client's copy of what the server lets it see. A snapshot is decoded whole before any of it is shown or
 // stored, so a refused one changes nothing.
-import { Emitter } from "../events.js";
+import { Emitter, callAlone } from "../events.js";
 import type { AnyGame, Game, Name } from "../game.js";
 import { Malformed, widen } from "../protocol/bits.js";
 import { type Header, flags } from "../protocol/envelope.js";
-import type { Schema } from "../protocol/schema.js";
+import type { FieldPlace } from "../protocol/field_path.js";
+import type { Quantized } from "../protocol/quantized.js";
+import type { Field, Schema } from "../protocol/schema.js";
+import { type Value, readField } from "../protocol/values.js";
+import { type ItemChangeAt, type ItemPath, collectionAt, itemChanges } from "./items.js";
 import { Pages } from "./pages.js";
-import { type Copies, type DespawnReason, type Entity, Shown, type ShownEntity } from "./shown.js";
+import type { Piece } from "./streams.js";
+import {
+  type Change,
+  type Copies,
+  type DespawnReason,
+  type Entity,
+  Shown,
+  type ShownEntity,
+} from "./shown.js";
 
 /** What became of a snapshot. Only a stored one is acknowledged. */
 export type ApplyResult = "stored" | "late" | "no_baseline" | "malformed" | "desync";
@@ -24,6 +36,12 @@ export interface ReplicaEvents<G extends Game> {
   state: [name: Name<G["state"]>];
   /** Once in each epoch, when everything that was in view has arrived. */
   synced: [];
+}
+
+interface ItemWatcher {
+  path: string;
+  place?: FieldPlace;
+  listener: (entity: never, change: never) => void;
 }
 
 type ValuesOf<Types, Names> = { [Index in keyof Names]: Types[Names[Index] & keyof Types] };
@@ -56,6 +74,7 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
   readonly stats = { stored: 0, late: 0, no_baseline: 0, malformed: 0, desync: 0, verified: 0 };
 
   private readonly shown = new Shown();
+  private watchers: readonly ItemWatcher[] = [];
   private pages?: Pages;
   private phase: "before_first_epoch" | "following" | "awaiting_next_epoch" = "before_first_epoch";
   private reconciling = false;
@@ -82,9 +101,26 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     return this.shown.readCopies(bytes, tick);
   }
 
-  /** Empties the replica and starts on a server's schema and epochs. */
+  /**
+   * For each item of a collection such as "bag.items" that is added, removed or changed, after `change`. The items
+   * that an entity or component comes with count as added. Returns a function that unsubscribes. A path that the
+   * server lacks throws, or ends a later join.
+   */
+  onItem<Path extends ItemPath<G["components"] & G["state"]>>(
+    path: Path,
+    listener: (entity: EntityOf<G>, change: ItemChangeAt<G["components"] & G["state"], Path>) => void,
+  ): () => void {
+    const watcher = { path, listener, place: this.schema && collectionAt(this.schema, path) };
+    this.watchers = [...this.watchers, watcher];
+    return () => {
+      this.watchers = this.watchers.filter((other) => other !== watcher);
+    };
+  }
+
+  /** Empties the replica and starts on a server's schema and epochs. Throws a `TypeError` if it lacks a path of `onItem`. */
   setSchema(schema: Schema): void {
     this.clear();
+    for (const watcher of this.watchers) watcher.place = collectionAt(schema, watcher.path);
     this.phase = "before_first_epoch";
     this.schema = schema;
     this.pages = new Pages(schema);
@@ -128,6 +164,7 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
 
   private forgetPages(): void {
     this.pages?.clear();
+    this.shown.streams.clear();
     this.tick = 0;
     this.synced = false;
   }
@@ -153,13 +190,19 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
 
     const tick = this.tick === 0 ? header.tick : widen(header.tick, 32, this.tick);
     if (tick < this.pages.oldestSafeTick) return "late";
-    const sections = this.pages.decode(body, tick);
-    if (sections === "desync") this.phase = "awaiting_next_epoch";
-    if (typeof sections === "string") return sections;
-    // An entity can move between pages, so one that only a late snapshot lists may have been destroyed since.
-    if (tick < this.tick && sections.some((section) => this.shown.introduces(section, tick))) return "late";
+    const decoded = this.pages.decode(body, tick);
+    if (decoded === "desync") this.phase = "awaiting_next_epoch";
+    if (typeof decoded === "string") return decoded;
+    const { sections, pieces } = decoded;
+    if (tick < this.tick) {
+      // An entity can move between pages, so one that only a late snapshot lists may have been destroyed since.
+      if (sections.some((section) => this.shown.introduces(section, tick))) return "late";
+      if (pieces.some((piece) => this.shown.streams.opens(piece))) return "late";
+    }
+    const streamed = this.takePieces(pieces, tick);
+    if (!streamed) return "desync";
 
-    this.shown.show(sections, tick);
+    this.shown.show(sections, streamed, tick);
     for (const section of sections) section.page.store(tick, section);
     this.tick = Math.max(this.tick, tick);
     if (header.flags & flags.whole) this.shown.wholeTick = Math.max(this.shown.wholeTick, tick);
@@ -168,14 +211,45 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     return "stored";
   }
 
+  /** The entities that they give a new value, or nothing if a stream can go no further. */
+  private takePieces(pieces: readonly Piece[], tick: number): number[] | undefined {
+    try {
+      return pieces.flatMap((piece) => this.shown.streams.take(piece, tick, this.shown.types) ?? []);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.phase = "awaiting_next_epoch";
+      return undefined;
+    }
+  }
+
   private notify(): void {
+    const { state, entities, types } = this.shown;
     const { despawns, spawns, changes } = this.shown.takeNews();
-    const isShown = (entity: ShownEntity): boolean => this.shown.entities.get(entity.id) === entity;
+    const isShown = (entity: ShownEntity): boolean => entity === state || entities.get(entity.id) === entity;
     for (const [entity, reason] of despawns) this.emit("despawn", entity as EntityOf<G>, reason);
     for (const entity of spawns) if (isShown(entity)) this.emit("spawn", entity as EntityOf<G>);
-    for (const [entity, { name }] of changes) {
-      if (entity === this.shown.state) this.emit("state", name as Name<G["state"]>);
-      else if (isShown(entity)) this.emit("change", entity as EntityOf<G>, name as Name<G["components"]>);
+    const compared = new Set<string>();
+    for (const change of changes) {
+      const { entity, component, isOfSpawn } = change;
+      if (!isShown(entity)) continue;
+      if (entity === state) this.emit("state", types[component].name as Name<G["state"]>);
+      else if (!isOfSpawn)
+        this.emit("change", entity as EntityOf<G>, types[component].name as Name<G["components"]>);
+      if (!this.watchers.some(({ place }) => place?.component === component)) continue;
+      // A component that changed twice within the snapshot has its items compared once, with what it had first.
+      const key = `${entity.id} ${component}`;
+      if (!compared.has(key)) this.tellItems(change);
+      compared.add(key);
+    }
+  }
+
+  private tellItems({ entity, component, before }: Change): void {
+    const { knows, shared } = this.shown;
+    const read = (field: Field, value: Quantized): Value => readField(field, value, knows, shared);
+    const after = entity.components.get(component);
+    for (const { place, listener } of this.watchers) {
+      if (place?.component !== component) continue;
+      for (const change of itemChanges(place, [before, after], read)) callAlone(listener, [entity, change]);
     }
   }
 }

@@ -1,33 +1,46 @@
 // The entities that a client shows, and what happened to them since the game was last told.
 import type { Name } from "../game.js";
 import { BitReader, check } from "../protocol/bits.js";
-import { sameWords, unpack } from "../protocol/packing.js";
+import { readWhole, wholeBitsAtMost } from "../protocol/edits.js";
+import { type Quantized, sameValue } from "../protocol/quantized.js";
 import type { ComponentInfo } from "../protocol/schema.js";
+import { SharedValues } from "../protocol/shared_values.js";
 import { fromWords } from "../protocol/values.js";
-import type { Components } from "./frame.js";
+import { Families } from "./families.js";
+import { type Components, noComponents, rising, streamedMark } from "./frame.js";
 import type { Section } from "./pages.js";
+import { Streams } from "./streams.js";
 
 /** After `left_view` the entity may come back, under the same id. */
 export type DespawnReason = "destroyed" | "left_view" | "reset";
 
-/** One entity, whole, as the server had it at `tick`. */
+/** One entity as the server had it at `tick`, except that a streamed component can trail. */
 export interface Entity<Types> {
   readonly id: number;
   /** The newest tick at which the entity is known to have been as it is shown. */
   readonly tick: number;
   /** Its player, unless it has none or the game keeps owners secret. */
   readonly owner: number | undefined;
+  /** Its parent's id, if it has one that is shown too. */
+  readonly parent: number | undefined;
+  /** The ids of those that are shown, in rising order. */
+  readonly children: number[];
   has(component: Name<Types>): boolean;
-  /** A fresh copy of a component's value. A name that the server lacks throws. */
+  /**
+   * A fresh copy of a component's value, in which a collection that is declared to hold over 1,000 B is shared
+   * and frozen. A name that the server lacks throws.
+   */
   get<Component extends Name<Types>>(component: Component): Types[Component] | undefined;
 }
 
 const matchStateId = 1;
 /** The order of the Exp-Golomb code of the id that an entity's copy starts with. */
 const copyIdOrder = 10;
+const maxCopiedBits = 8 * 1200;
 
 export class ShownEntity implements Entity<Record<string, unknown>> {
-  components: Components = [];
+  /** With the marks of those that are streamed. It is replaced, and never changed. */
+  components = noComponents;
   updatedAt = 0;
   /** The pages that list it: two while it moves from one to another. */
   holders = 0;
@@ -45,15 +58,31 @@ export class ShownEntity implements Entity<Record<string, unknown>> {
     return (this.get("owner") as { player: number } | undefined)?.player || undefined;
   }
 
+  get parent(): number | undefined {
+    return this.shown.families.parentOf(this.components);
+  }
+
+  get children(): number[] {
+    return this.shown.families.childrenOf(this.id);
+  }
+
   has(component: string): boolean {
-    return this.components[this.shown.indexOf(component)] !== undefined;
+    return this.components.has(this.shown.indexOf(component));
   }
 
   get(component: string): unknown {
-    const index = this.shown.indexOf(component);
-    const words = this.components[index];
-    return words && fromWords(this.shown.types[index].root, words, this.shown.knows);
+    const { shown } = this;
+    const index = shown.indexOf(component);
+    const value = this.components.get(index);
+    return value && fromWords(shown.types[index].root, value, shown.knows, shown.shared);
   }
+}
+
+/** The components whose values come in streams. */
+function streamedIn(components: Components): number[] {
+  const streamed: number[] = [];
+  for (const number of components.keys()) if (number >= streamedMark) streamed.push(number - streamedMark);
+  return streamed;
 }
 
 /** The entities that a message names, as they were when it was sent. */
@@ -63,8 +92,12 @@ export type Copies = ReadonlyMap<number, ShownEntity>;
 class Entities extends Map<number, ShownEntity> {
   copies?: Copies;
 
+  held(id: number): ShownEntity | undefined {
+    return super.get(id);
+  }
+
   override get(id: number): ShownEntity | undefined {
-    const held = super.get(id);
+    const held = this.held(id);
     const copy = this.copies?.get(id);
     return copy && (!held || held.tick < copy.tick) ? copy : held;
   }
@@ -74,23 +107,39 @@ class Entities extends Map<number, ShownEntity> {
   }
 }
 
-export interface News {
-  despawns: [ShownEntity, DespawnReason][];
-  spawns: ShownEntity[];
-  changes: [ShownEntity, ComponentInfo][];
+export interface Change {
+  entity: ShownEntity;
+  component: number;
+  before?: Quantized;
+  /** The entity came with it. */
+  isOfSpawn?: boolean;
 }
 
+export interface News {
+  despawns: [ShownEntity, DespawnReason][];
+  spawns: Set<ShownEntity>;
+  changes: Change[];
+}
+
+const noNews = (): News => ({ despawns: [], spawns: new Set(), changes: [] });
+
 export class Shown {
+  readonly knows = (id: number): boolean => this.entities.has(id);
+
+  /** In the order in which they appeared. */
   readonly entities = new Entities();
   readonly state = new ShownEntity(matchStateId, this);
+  readonly streams = new Streams();
+  readonly families = new Families(this.knows);
+  readonly shared = new SharedValues();
   types: readonly ComponentInfo[] = [];
   /** Everything shown is known to hold at this tick. */
   wholeTick = 0;
 
+  /** Those that wait for their streamed components. */
+  private readonly incomplete = new Map<number, ShownEntity>();
   private indexes?: Map<string, number>;
-  private news: News = { despawns: [], spawns: [], changes: [] };
-
-  readonly knows = (id: number): boolean => this.entities.has(id);
+  private news = noNews();
 
   start(types: readonly ComponentInfo[]): void {
     this.types = types;
@@ -111,11 +160,19 @@ export class Shown {
       const copy = new ShownEntity(bits.golomb(copyIdOrder), this);
       check(copy.id > last, "copies are out of order");
       last = copy.id;
-      const components: Uint32Array[] = [];
+      const components = new Map<number, Quantized>();
       for (let index = -1, step; (step = bits.golomb()) !== 0;) {
         index += step;
         check(index < this.types.length, "a copy has an unknown component");
-        components[index] = unpack(this.types[index].root, bits);
+        const value = readWhole(this.types[index].root, bits);
+        check(wholeBitsAtMost(this.types[index].root, value) <= maxCopiedBits, "a copy is too large");
+        components.set(index, value);
+      }
+      // A copy lacks the large components, so it borrows them from the entity itself, if that is here.
+      const held = this.lookUp(copy.id)?.components ?? noComponents;
+      for (const index of streamedIn(held)) {
+        const value = components.get(index) ?? held.get(index);
+        if (value) components.set(index, value);
       }
       copy.components = components;
       copy.updatedAt = tick;
@@ -125,18 +182,24 @@ export class Shown {
     return copies;
   }
 
-  /** Whether showing `section` would add an entity. */
-  introduces({ page, part, common }: Section, tick: number): boolean {
+  /** Whether showing `section` would add an entity, or take a mark off one. */
+  introduces({ page, part, common, secret }: Section, tick: number): boolean {
     return part.some((slot) => {
       const id = common.slots[slot]?.id;
-      return (
-        id !== undefined && page.shownTicks[slot] <= tick && page.shownIds[slot] !== id && !this.knows(id)
+      if (id === undefined || page.shownTicks[slot] > tick) return false;
+      const held = this.lookUp(id);
+      if (!held) return page.shownIds[slot] !== id;
+      return streamedIn(held.components).some(
+        (index) => ![common, secret].some((frame) => frame.slots[slot]?.components.has(streamedMark + index)),
       );
     });
   }
 
-  /** Shows the slots that have nothing newer, and then removes the entities that they no longer list. */
-  show(sections: readonly Section[], tick: number): void {
+  /**
+   * Shows the slots that have nothing newer and the values that streams gave the entities `streamed`, and then
+   * removes the entities that the slots no longer list.
+   */
+  show(sections: readonly Section[], streamed: readonly number[], tick: number): void {
     const released: [number, DespawnReason][] = [];
     for (const { page, part, common, secret } of sections) {
       for (const slot of part) {
@@ -149,27 +212,30 @@ export class Shown {
           released.push([before, common.left.has(slot) ? "left_view" : "destroyed"]);
         }
         if (!occupant) continue;
-        const spawned = before !== occupant.id && this.hold(occupant.id);
-        const entity = occupant.id === matchStateId ? this.state : this.entities.get(occupant.id);
+        if (before !== occupant.id) this.hold(occupant.id);
+        const entity = this.lookUp(occupant.id);
         if (!entity || entity.updatedAt > tick) continue;
         entity.updatedAt = tick;
-        this.update(entity, occupant.components, secret.slots[slot]?.components, !spawned);
+        this.update(entity, occupant.components, secret.slots[slot]?.components ?? noComponents);
       }
     }
+    for (const entity of streamed.map((id) => this.lookUp(id)))
+      if (entity) this.assign(entity, entity.components);
     for (const [id, reason] of released) {
-      const entity = this.entities.get(id);
+      const entity = id === matchStateId ? undefined : this.lookUp(id);
       if (entity && (--entity.holders === 0 || reason === "destroyed")) this.drop(entity, reason);
     }
   }
 
   dropAll(): void {
-    for (const entity of this.entities.values()) this.drop(entity, "reset");
-    this.state.components = [];
+    for (const entity of [...this.entities.values(), ...this.incomplete.values()]) this.drop(entity, "reset");
+    this.replace(this.state, noComponents);
     this.state.updatedAt = this.wholeTick = 0;
   }
 
   /** Keeps the entities although their pages are forgotten, until `dropUnlisted`. */
   unlistAll(): void {
+    for (const entity of this.incomplete.values()) this.drop(entity, "left_view");
     for (const entity of this.entities.values()) entity.holders = 0;
   }
 
@@ -179,39 +245,75 @@ export class Shown {
 
   takeNews(): News {
     const { news } = this;
-    this.news = { despawns: [], spawns: [], changes: [] };
+    this.news = noNews();
     return news;
   }
 
-  /** True if the entity is new. */
-  private hold(id: number): boolean {
-    if (id === matchStateId) return false;
-    const known = this.entities.get(id);
-    const entity = known ?? new ShownEntity(id, this);
-    entity.holders++;
-    if (known) return false;
-    this.entities.set(id, entity);
-    this.news.spawns.push(entity);
-    return true;
+  private lookUp(id: number): ShownEntity | undefined {
+    return id === matchStateId ? this.state : (this.entities.held(id) ?? this.incomplete.get(id));
   }
 
-  private update(
-    entity: ShownEntity,
-    common: Components,
-    secret: Components | undefined,
-    report: boolean,
-  ): void {
-    const before = entity.components;
-    entity.components = secret ? this.types.map((_, index) => secret[index] ?? common[index]) : common;
-    if (!report || entity.components === before) return;
-    this.types.forEach((type, index) => {
-      if (!sameWords(before[index], entity.components[index])) this.news.changes.push([entity, type]);
-    });
+  private hold(id: number): void {
+    if (id === matchStateId) return;
+    const known = this.lookUp(id);
+    const entity = known ?? new ShownEntity(id, this);
+    entity.holders++;
+    if (!known) this.incomplete.set(id, entity);
+  }
+
+  private update(entity: ShownEntity, common: Components, secret: Components): void {
+    // Only a faulty server lists a component in both layers. The common one then counts.
+    const listed = secret.size > 0 ? new Map([...secret, ...common]) : common;
+    this.streams.closeUnmarked(entity.id, entity.updatedAt, (index) => listed.has(streamedMark + index));
+    this.assign(entity, listed);
+  }
+
+  /** Gives an entity what a page lists, with a value for each mark that has one. */
+  private assign(entity: ShownEntity, listed: Components): void {
+    const streamed = streamedIn(listed);
+    let now = listed;
+    if (streamed.length > 0) {
+      const filled = (now = new Map(listed));
+      for (const index of streamed) {
+        if (listed !== entity.components && listed.has(index)) continue;
+        const value = this.streams.valueOf(entity.id, index) ?? entity.components.get(index);
+        if (value) filled.set(index, value);
+      }
+    }
+    const isShown = !this.incomplete.has(entity.id);
+    if (isShown && now !== entity.components) this.noteChanges(entity, now);
+    this.replace(entity, now);
+    if (isShown || !streamed.every((index) => now.has(index))) return;
+    this.incomplete.delete(entity.id);
+    this.entities.set(entity.id, entity);
+    this.news.spawns.add(entity);
+    for (const component of rising(now.keys()))
+      this.news.changes.push({ entity, component, isOfSpawn: true });
+  }
+
+  private replace(entity: ShownEntity, components: Components): void {
+    this.families.move(entity.id, entity.components, components);
+    entity.components = components;
+  }
+
+  private noteChanges(entity: ShownEntity, now: Components): void {
+    const had = entity.components;
+    const changed: number[] = [];
+    for (const index of had.keys()) if (index < streamedMark && !now.has(index)) changed.push(index);
+    for (const [index, value] of now) {
+      const before = had.get(index);
+      if (index >= streamedMark || before === value) continue;
+      if (!before || !sameValue(this.types[index].root, before, value)) changed.push(index);
+    }
+    for (const component of rising(changed))
+      this.news.changes.push({ entity, component, before: had.get(component) });
   }
 
   private drop(entity: ShownEntity, reason: DespawnReason): void {
+    this.families.move(entity.id, entity.components, noComponents);
+    if (this.incomplete.delete(entity.id)) return;
     this.entities.delete(entity.id);
     // One that came and went within a snapshot was never shown.
-    if (!this.news.spawns.includes(entity)) this.news.despawns.push([entity, reason]);
+    if (!this.news.spawns.delete(entity)) this.news.despawns.push([entity, reason]);
   }
 }

@@ -12,13 +12,16 @@ type Fields = Record<string, unknown>;
 const maxTicksPerSecond = 1000;
 
 const isStruct = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+  typeof value === "object" && value !== null && !(Symbol.iterator in value);
 
 /** What `changes` leaves out stays, at any depth. */
 function merged(before: Fields, changes: Fields): Fields {
-  const after = { ...before };
+  // A variant keeps nothing of another alternative.
+  const isOtherKind = "value" in changes && typeof changes.kind === "string" && changes.kind !== before.kind;
+  const after: Fields = { ...before };
+  if (isOtherKind && changes.value !== undefined) delete after.value;
   for (const [name, value] of Object.entries(changes)) {
-    const old = before[name];
+    const old = after[name];
     if (value !== undefined) after[name] = isStruct(value) ? merged(isStruct(old) ? old : {}, value) : value;
   }
   return after;
@@ -49,9 +52,11 @@ export class Declarations {
       const given = decodeSchema(schema);
       this.rate = ticksPerSecond;
       // A seat is resumed on the server that has it, so the schema is the same and the replica can be kept.
-      if (!this.accepted) this.replica.setSchema((this.accepted = given));
+      if (!this.accepted) this.replica.setSchema(given);
+      this.accepted ??= given;
       return undefined;
     } catch (error) {
+      if (error instanceof TypeError) return { reason: "incompatible", message: error.message };
       if (!(error instanceof Malformed)) throw error;
       return { reason: "bad_data", message: `the server's schema is not valid: ${error.message}` };
     }

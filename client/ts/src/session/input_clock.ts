@@ -1,7 +1,8 @@
 // A client's ticks during one stay in a match: each takes an input, and every few send those not yet acknowledged.
 // Ticks fall due in the match's time, and packets leave in real time.
 import { BitWriter } from "../protocol/bits.js";
-import { pack, sameWords } from "../protocol/packing.js";
+import { pack } from "../protocol/packing.js";
+import { Quantized, sameWords } from "../protocol/quantized.js";
 import type { Field, TypeInfo } from "../protocol/schema.js";
 import { clamp } from "../protocol/values.js";
 import type { SessionHeader, ServerConnection } from "../transport/server_connection.js";
@@ -22,13 +23,13 @@ const maxViewStep = 2 ** 29;
 
 interface Input {
   number: number;
-  words: Uint32Array;
+  value: Quantized;
   viewTime: number;
 }
 
 export class InputClock {
   private newest = 0;
-  private wanted: Uint32Array;
+  private wanted: Quantized;
   private ticksPerPacket = 1;
   private rare = false;
   private readonly sync: ClockSync;
@@ -49,8 +50,8 @@ export class InputClock {
   ) {
     this.sync = new ClockSync(ticksPerSecond, options.predicts);
     this.setPace(1);
-    this.wanted = type?.defaults ?? new Uint32Array();
-    this.presses = new Presses(type?.root, this.wanted);
+    this.wanted = type?.defaults ?? new Quantized(new Uint32Array());
+    this.presses = new Presses(type?.root, this.wanted.words);
     // The first packet then carries two inputs more than usual: the lead that clock sync would steer to.
     const ticksAhead = options.syncs && options.predicts ? this.ticksPerPacket + 1 : 0;
     this.nextTick = matchTime - (ticksAhead * 1000) / ticksPerSecond;
@@ -61,7 +62,7 @@ export class InputClock {
     return this.newest;
   }
 
-  get held(): Uint32Array {
+  get held(): Quantized {
     return this.wanted;
   }
 
@@ -106,18 +107,18 @@ export class InputClock {
   }
 
   /** Keeps a press that may be over before the next tick. */
-  hold(words: Uint32Array): void {
-    this.wanted = words;
-    this.presses.note(words);
+  hold(value: Quantized): void {
+    this.wanted = value;
+    this.presses.note(value.words);
   }
 
   /** Takes this tick's input. */
-  take(viewTick: number): Uint32Array {
-    const words = this.held.slice();
-    this.presses.apply(words);
-    const input = { number: this.number, words, viewTime: Math.floor(viewTick * viewTimePerTick) };
+  take(viewTick: number): Quantized {
+    const value = this.held.clone();
+    this.presses.apply(value.words);
+    const input = { number: this.number, value, viewTime: Math.floor(viewTick * viewTimePerTick) };
     this.unacknowledged = [input, ...this.unacknowledged].slice(0, maxInputsPerPacket);
-    return words;
+    return value;
   }
 
   send(connection: ServerConnection, now: number, header: SessionHeader): void {
@@ -140,13 +141,13 @@ export class InputClock {
     const inputs = this.unacknowledged;
     const out = new BitWriter();
     let expected = tick * viewTimePerTick;
-    for (const [index, { words, viewTime }] of inputs.entries()) {
+    for (const [index, { value, viewTime }] of inputs.entries()) {
       const step = clamp(viewTime - expected, -maxViewStep, maxViewStep);
       out.signed(step, 8);
       expected += step - viewTimePerTick;
-      const same = index > 0 && sameWords(words, inputs[index - 1].words);
+      const same = index > 0 && sameWords(value.words, inputs[index - 1].value.words);
       if (index > 0) out.bit(same);
-      if (!same) pack(root, words, out);
+      if (!same) pack(root, value, out);
       const more = index + 1 < inputs.length && out.bitsWritten + root.maxBits <= maxBodyBits;
       out.bit(more);
       if (!more) break;

@@ -2,7 +2,7 @@
 //
 // A type does not say whether an integer is a number or a set of buttons. So no values are combined: a tick only
 // ever takes one that the game has set.
-import { eachChild } from "../protocol/packing.js";
+import { Quantized, eachChild } from "../protocol/quantized.js";
 import type { Field } from "../protocol/schema.js";
 
 /** Each delays the held value by a tick. */
@@ -75,13 +75,12 @@ export class Presses {
 
   /** `rest` is the input with nothing pressed. */
   constructor(root: Field | undefined, rest: Uint32Array) {
-    const collect = (field: Field, at: number): void => {
+    const collect = (field: Field, place: Quantized): void => {
       const bits = buttonBits(field);
-      if (bits !== undefined) this.fields.push(new Watched(at, bits, rest));
-      if (["struct", "vector", "array"].includes(field.kind))
-        eachChild(field, new Uint32Array(), at, collect);
+      if (bits !== undefined) this.fields.push(new Watched(place.at, bits, rest));
+      if (["struct", "vector", "array"].includes(field.kind)) eachChild(field, place, collect);
     };
-    if (root) collect(root, 0);
+    if (root) collect(root, new Quantized(rest));
   }
 
   /** After each change to the input that is held. */

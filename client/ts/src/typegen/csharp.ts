@@ -99,6 +99,7 @@ class StructPrinter {
   private typeOf(shape: Shape): string {
     if (shape.is === "named") return shape.name;
     if (shape.is === "sequence") return `List<${this.typeOf(shape.item)}>`;
+    if (shape.is !== "scalar") throw new TypeError(`C# types cannot hold a field of the kind "${shape.is}"`);
     const { field, scalar } = shape;
     if (scalar === "int") return integerType(field.min, field.max);
     const steps = field.kind === "angle" ? field.count : Math.max(-field.min, field.max) / field.step;

@@ -1,11 +1,16 @@
 // A game's types, walked from its schema into shapes that belong to no language. Each output prints these.
-import type { Field, Schema, TypeInfo } from "../protocol/schema.js";
+import { type Field, type Schema, type TypeInfo, parentComponent } from "../protocol/schema.js";
 
 export type Scalar = "bool" | "int" | "int64" | "uint64" | "float32" | "float64" | "entity" | "string";
 
 export type Shape =
   | { is: "scalar"; scalar: Scalar; field: Field }
-  | { is: "sequence"; item: Shape; fixed: boolean }
+  | { is: "sequence"; item: Shape; fixed: boolean; field: Field }
+  | { is: "blob" }
+  | { is: "optional"; item: Shape }
+  | { is: "set"; key: Shape; field: Field }
+  | { is: "map"; key: Shape; value: Shape; field: Field }
+  | { is: "variant"; alternatives: Member[] }
   | { is: "named"; name: string };
 
 export interface Member {
@@ -56,6 +61,9 @@ function noteOn(field: Field): string {
     string: `Up to ${field.count} bytes of UTF-8`,
     array: `${field.count} items`,
     list: `Up to ${field.count} items`,
+    blob: `Up to ${field.count} bytes`,
+    set: `Up to ${field.count} keys`,
+    map: `Up to ${field.count} keys`,
   };
   return notes[field.kind] ?? "";
 }
@@ -84,13 +92,17 @@ class Walk extends Names {
     return { name, type: this.record(this.claim(pascalCase(name)), name, root.children) };
   }
 
-  private record(name: string, path: string, fields: readonly Field[], rotation = false): string {
-    const members = fields.map((field) => ({
+  private members(name: string, path: string, fields: readonly Field[]): Member[] {
+    return fields.map((field) => ({
       name: field.name,
       path: `${path}.${field.name}`,
       shape: this.shape(field, name + pascalCase(field.name), `${path}.${field.name}`),
       note: noteOn(field),
     }));
+  }
+
+  private record(name: string, path: string, fields: readonly Field[], rotation = false): string {
+    const members = this.members(name, path, fields);
     this.declarations.push({ is: "record", name, path, members, rotation });
     return name;
   }
@@ -103,7 +115,20 @@ class Walk extends Names {
           is: "sequence",
           item: this.shape(field.children[0], `${wanted}Item`, `${path}[]`),
           fixed: field.kind === "array",
+          field,
         };
+      case "blob":
+        return { is: "blob" };
+      case "optional":
+        return { is: "optional", item: this.shape(field.children[0], wanted, `${path}[]`) };
+      case "set":
+        return { is: "set", key: this.shape(field.children[0], `${wanted}Key`, `${path}[]`), field };
+      case "map": {
+        const [key, value] = this.members(wanted, `${path}[]`, field.children[0].children);
+        return { is: "map", key: key.shape, value: value.shape, field };
+      }
+      case "variant":
+        return { is: "variant", alternatives: this.members(wanted, path, field.children) };
       case "struct":
       case "vector":
         return { is: "named", name: this.record(this.claim(wanted), path, field.children) };
@@ -130,7 +155,9 @@ export function modelOf(schema: Schema, reserved: readonly string[] = []): Model
   const name = walk.claim(`${pascalCase(schema.game)}Game`);
   const entries = (types: readonly TypeInfo[]): Entry[] => types.map((type) => walk.entry(type));
   const components = entries(
-    schema.components.filter((type) => !type.matchWide && type.exactOf === undefined),
+    schema.components.filter(
+      (type, index) => index !== parentComponent && !type.matchWide && type.exactOf === undefined,
+    ),
   );
   const state = entries(schema.components.filter((type) => type.matchWide));
   const inputs = entries(schema.inputs);

@@ -1,5 +1,6 @@
 // Prints a game's types as TypeScript.
 import type { Schema } from "../protocol/schema.js";
+import { isShared } from "../protocol/shared_values.js";
 import { type Declaration, type Entry, type Scalar, type Shape, modelOf } from "./model.js";
 
 const scalars: Record<Scalar, string> = {
@@ -17,10 +18,28 @@ const nothing = "Record<string, never>";
 const key = (name: string): string => (/^[A-Za-z_]\w*$/.test(name) ? name : JSON.stringify(name));
 
 function printShape(shape: Shape): string {
-  if (shape.is === "named") return shape.name;
-  if (shape.is === "scalar") return scalars[shape.scalar];
-  const item = printShape(shape.item);
-  return item === scalars.entity ? `(${item})[]` : `${item}[]`;
+  switch (shape.is) {
+    case "named":
+      return shape.name;
+    case "scalar":
+      return scalars[shape.scalar];
+    case "blob":
+      return "Uint8Array";
+    case "optional":
+      return `${printShape(shape.item).replace(/ \| null$/, "")} | null`;
+    case "variant":
+      return shape.alternatives
+        .map(({ name, shape: held }) => `{ kind: ${JSON.stringify(name)}; value: ${printShape(held)} }`)
+        .join(" | ");
+    case "set":
+      return `${isShared(shape.field) ? "ReadonlySet" : "Set"}<${printShape(shape.key)}>`;
+    case "map":
+      return `${isShared(shape.field) ? "ReadonlyMap" : "Map"}<${printShape(shape.key)}, ${printShape(shape.value)}>`;
+    case "sequence": {
+      const item = printShape(shape.item);
+      return `${isShared(shape.field) ? "readonly " : ""}${item.includes(" ") ? `(${item})` : item}[]`;
+    }
+  }
 }
 
 function printDeclaration(declaration: Declaration): string {
@@ -42,7 +61,7 @@ function printTable(title: string, entries: readonly Entry[]): string {
 }
 
 export function printTypeScript(schema: Schema): string {
-  const model = modelOf(schema, ["Record"]);
+  const model = modelOf(schema, ["Record", "Map", "Set", "ReadonlyMap", "ReadonlySet", "Uint8Array"]);
   const requests = model.requests.map(({ name, type, answer }) => ({
     name,
     type: `{ request: ${type}; answer: ${answer} }`,

@@ -1,0 +1,183 @@
+// A value as both ends hold it: 32-bit words, and a box for each collection or long string. Values share the
+// boxes that they have in common, so a box is never written once it is in a value.
+import type { Field } from "./schema.js";
+
+/** Each is missing where it is empty, or is an array of zeros. */
+type Boxes = (Box | undefined)[];
+
+const noBoxes: Boxes = [];
+
+/** A whole value, or a field's place in one. */
+export class Quantized {
+  constructor(
+    readonly words: Uint32Array,
+    readonly boxes = noBoxes,
+    readonly at = 0,
+    readonly firstBox = 0,
+  ) {}
+
+  /** Zeros for `count` values. */
+  static blank(field: Field, count = 1): Quantized {
+    const boxes = field.boxes > 0 ? new Array<undefined>(count * field.boxes).fill(undefined) : noBoxes;
+    return new Quantized(new Uint32Array(count * field.words), boxes);
+  }
+
+  get word(): number {
+    return this.words[this.at];
+  }
+
+  set word(word: number) {
+    this.words[this.at] = word;
+  }
+
+  get box(): Box | undefined {
+    return this.boxes[this.firstBox];
+  }
+
+  set box(box: Box | undefined) {
+    this.boxes[this.firstBox] = box;
+  }
+
+  member({ offset, firstBox }: Pick<Field, "offset" | "firstBox">): Quantized {
+    return new Quantized(this.words, this.boxes, this.at + offset, this.firstBox + firstBox);
+  }
+
+  /** Counting from this item. */
+  item({ words, boxes }: Field, index: number): Quantized {
+    return new Quantized(this.words, this.boxes, this.at + index * words, this.firstBox + index * boxes);
+  }
+
+  /** Of a whole value. It shares the boxes. */
+  clone(): Quantized {
+    return new Quantized(this.words.slice(), this.boxes.length > 0 ? this.boxes.slice() : noBoxes);
+  }
+
+  clear(field: Field): void {
+    this.words.fill(0, this.at, this.at + field.words);
+    this.boxes.fill(undefined, this.firstBox, this.firstBox + field.boxes);
+  }
+
+  /** Writes `count` values of that field from here on. */
+  assign(field: Field, from: Quantized, count = 1): void {
+    for (let word = 0; word < count * field.words; word++)
+      this.words[this.at + word] = from.words[from.at + word];
+    for (let box = 0; box < count * field.boxes; box++)
+      this.boxes[this.firstBox + box] = from.boxes[from.firstBox + box];
+  }
+}
+
+export interface Box {
+  /** Of items, or of bytes, which lie four to a word. */
+  readonly count: number;
+  readonly content: Quantized;
+}
+
+export const hasBytes = ({ kind }: Field): boolean => kind === "string" || kind === "blob";
+export const hasKeys = ({ kind }: Field): boolean => kind === "set" || kind === "map";
+/** Whether its one child describes an item. */
+export const hasItems = (field: Field): boolean =>
+  field.kind === "array" || field.kind === "list" || field.kind === "optional" || hasKeys(field);
+/** Whether it is a number, an entity or a quaternion with a step: words, each with a width of its own. */
+export const isScalar = (field: Field): boolean =>
+  field.children.length === 0 && field.maxWord > 0 && !hasBytes(field);
+
+const afterLength = { offset: 1, firstBox: 0 };
+const emptyBox: Box = { count: 0, content: new Quantized(new Uint32Array()) };
+const zeros = new WeakMap<Field, Box>();
+
+/** The items or bytes of a field, whether they lie among its words or in a box. */
+export function contentOf(field: Field, value: Quantized): Box {
+  const { count, kind } = field;
+  if (!field.isBoxed)
+    return kind === "array"
+      ? { count, content: value }
+      : { count: value.word, content: value.member(afterLength) };
+  if (value.box || kind !== "array") return value.box ?? emptyBox;
+  const blank = zeros.get(field) ?? { count, content: Quantized.blank(field.children[0], count) };
+  zeros.set(field, blank);
+  return blank;
+}
+
+/** Replaces them. A boxed field keeps `box`, which must then be no larger than its count. */
+export function setContent(field: Field, value: Quantized, box: Box): void {
+  value.clear(field);
+  if (box.count === 0) return;
+  if (field.isBoxed) {
+    value.box = box;
+    return;
+  }
+  if (field.kind !== "array") value.word = box.count;
+  const room = contentOf(field, value);
+  if (hasBytes(field)) bytesIn(room).set(bytesIn(box));
+  else room.content.assign(field.children[0], box.content, box.count);
+}
+
+/** Every platform that runs JavaScript games is little-endian. */
+export function bytesIn({ count, content: { words, at } }: Box): Uint8Array {
+  return new Uint8Array(words.buffer, words.byteOffset + 4 * at, count);
+}
+
+/** Zeros for `count` items or bytes of a field. */
+export function blankBox(field: Field, count: number): Box {
+  if (hasBytes(field)) return { count, content: new Quantized(new Uint32Array(Math.ceil(count / 4))) };
+  return { count, content: Quantized.blank(field.children[0], count) };
+}
+
+/** Calls `visit` for each item in use, each member, or the alternative that a variant holds. */
+export function eachChild(
+  field: Field,
+  value: Quantized,
+  visit: (child: Field, at: Quantized) => void,
+): void {
+  if (hasItems(field)) {
+    const [item] = field.children;
+    const { count, content } = contentOf(field, value);
+    for (let index = 0; index < count; index++) visit(item, content.item(item, index));
+  } else {
+    for (const child of field.kind === "variant" ? [field.children[value.word]] : field.children)
+      visit(child, value.member(child));
+  }
+}
+
+export function sameWords(first: Uint32Array, second: Uint32Array): boolean {
+  if (first === second) return true;
+  for (let index = 0; index < first.length; index++) if (first[index] !== second[index]) return false;
+  return true;
+}
+
+function sameBox(one: Box | undefined, other: Box | undefined): boolean {
+  if (one === other) return true;
+  if (!one || one.count !== other?.count || !sameWords(one.content.words, other.content.words)) return false;
+  return one.content.boxes.every((box, index) => sameBox(box, other.content.boxes[index]));
+}
+
+export function sameValue(field: Field, one: Quantized, other: Quantized): boolean {
+  for (let word = 0; word < field.words; word++)
+    if (one.words[one.at + word] !== other.words[other.at + word]) return false;
+  for (let box = 0; box < field.boxes; box++)
+    if (!sameBox(one.boxes[one.firstBox + box], other.boxes[other.firstBox + box])) return false;
+  return true;
+}
+
+export class Checksum {
+  private hash = 0x811c9dc5;
+
+  get result(): number {
+    return this.hash >>> 0;
+  }
+
+  word(word: number): void {
+    const product = Math.imul(this.hash ^ word, 0x01000193);
+    this.hash = (product << 13) | (product >>> 19);
+  }
+
+  /** A whole value, with all that is in its boxes. */
+  value({ words, boxes }: Quantized): this {
+    for (const word of words) this.word(word);
+    for (const box of boxes) {
+      this.word(box?.count ?? 0);
+      if (box) this.value(box.content);
+    }
+    return this;
+  }
+}
