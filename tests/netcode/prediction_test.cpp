@@ -181,6 +181,31 @@ TEST_F(Predicting, FollowsAChosenEntityUntilItIsToldNoneOrTheMatchChanges) {
   EXPECT_EQ(own->entity(), server->netIdOf(match(), server->playerOf(*client).entity()));
 }
 
+TEST_F(Predicting, TakesTheEntityThatArrivedFirstAndKeepsItsOwnThroughAResume) {
+  begin(steadyLink);
+  mw::World& world = match().world();
+  const auto hidden = [&] {
+    const mw::Entity made = server->playerOf(*client).spawn(Cart{3}, mw::Visibility{mw::Audience::Owner});
+    server->run(200ms);
+    return made;
+  };
+  const mw::Entity first = server->playerOf(*client).entity();
+  const std::array later{hidden(), hidden(), hidden(), hidden(), hidden(), hidden()};
+  world.removeComponent<Cart>(first);
+  for (const mw::Entity next : std::span{later}.first(later.size() - 1)) {
+    server->run(500ms);
+    EXPECT_EQ(own->entity(), server->netIdOf(match(), next));
+    world.despawn(next);
+  }
+  server->run(500ms);
+  world.addComponent(first, Cart{});
+  server->run(500ms);
+  server->blackout(*client, 12s);
+  server->run(20s);
+  EXPECT_EQ(client->stats().resumes, 1U);
+  EXPECT_EQ(own->entity(), server->netIdOf(match(), later.back()));
+}
+
 TEST_F(Predicting, AComponentsNameMayHaveDots) {
   struct Sail {
     int trim = 0;

@@ -151,7 +151,7 @@ namespace Matchwood {
       predictors.Add(predictor);
     }
 
-    /// <summary>Predicts that one of the player's entities. By default, the oldest that has the components.</summary>
+    /// <summary>Predicts that one of the player's entities. By default, the first to arrive with the components.</summary>
     public void Follow(uint entity) => Native.mw_follow(Handle, entity).Require();
   }
 }

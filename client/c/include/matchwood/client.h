@@ -319,7 +319,7 @@ MW_API mw_status mw_interpolate(mw_client client, const mw_interpolation* option
 /// Moves the player's own entity at once, by the step that the server runs. Call it before joining, once for
 /// each set of components. A name that the server lacks is an error from `mw_poll`.
 MW_API mw_status mw_predict(mw_client client, const mw_prediction* options);
-/// Predicts that one of the player's entities. By default, it is the oldest that has the components.
+/// Predicts that one of the player's entities. By default, the first to arrive with the components.
 MW_API mw_status mw_follow(mw_client client, mw_entity entity);
 /// In a step, replays too: the server will spawn an entity for this player with `key` in its `spawn_key`.
 /// When `is_new`, show a stand-in until `MW_EVENT_SETTLED`.

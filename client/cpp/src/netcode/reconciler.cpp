@@ -21,6 +21,8 @@ Reconciler::Reconciler(Client& client, std::vector<std::string> names, Predictor
 }
 
 void Reconciler::joined(const control::Joined& session) {
+  if (entity != NetId::None) resumed_ = entity;
+  if (!session.reconcile) resumed_ = NetId::None;
   release();
   if (!session.resumed) wanted_ = NetId::None;
   input_ = nullptr;
@@ -73,6 +75,7 @@ void Reconciler::bind(const TypeInfo& input) {
 void Reconciler::follow(NetId chosen) {
   wanted_ = chosen;
   chosenByHand_ = true;
+  resumed_ = NetId::None;
 }
 
 void Reconciler::release() {
@@ -122,13 +125,18 @@ const ReplicaEntity* Reconciler::choose() const {
              return candidate->find(part.component).has_value();
            });
   };
-  const ReplicaEntity* chosen = client_.replica().find(chosenByHand_ ? wanted_ : entity);
+  const auto arrival = [this](const ReplicaEntity* candidate) {
+    const auto found = arrivals_.find(candidate->id());
+    return found != arrivals_.end() ? found->second : 0;
+  };
+  const NetId current = entity != NetId::None ? entity : resumed_;
+  const ReplicaEntity* chosen = client_.replica().find(chosenByHand_ ? wanted_ : current);
   if (fits(chosen)) return chosen;
   if (wanted_ != NetId::None) return nullptr;
   chosen = nullptr;
   // Only its owner is sent an entity's full-precision copies.
   for (const ReplicaEntity* candidate : client_.replica().entities()) {
-    if (fits(candidate) && (!chosen || candidate->id() < chosen->id())) chosen = candidate;
+    if (fits(candidate) && (!chosen || arrival(candidate) < arrival(chosen))) chosen = candidate;
   }
   return chosen;
 }
@@ -143,6 +151,7 @@ void Reconciler::snapshotArrived(const SnapshotInfo& snapshot) {
     std::ranges::copy(own->find(part.component)->words(), server_.data() + part.offset);
 
   const bool known = std::exchange(entity, own->id()) == own->id();
+  resumed_ = NetId::None;
   stats.snapshots += known ? 1 : 0;
   const bool remembered = known && snapshot.input >= oldest_ && newest_ - snapshot.input < predictionSlots;
   if (!remembered || !std::equal(server_.begin(), server_.end(), stateAfter(snapshot.input))) {
@@ -201,6 +210,7 @@ bool Reconciler::expectSpawn(std::int64_t key, std::uint64_t input) {
 }
 
 void Reconciler::spawned(const ReplicaEntity& arrived) {
+  arrivals_[arrived.id()] = ++arrived_;
   if (!input_ || !spawnKey_.field) return;
   const std::optional<FieldView> component = arrived.find(spawnKey_.component);
   if (!component || arrived.owner() != client_.session().player) return;
@@ -209,7 +219,8 @@ void Reconciler::spawned(const ReplicaEntity& arrived) {
 
 void Reconciler::despawned(const ReplicaEntity& gone, DespawnReason reason) {
   // Ids start anew after a reset.
-  if (reason == DespawnReason::Reset) wanted_ = NetId::None;
+  if (reason == DespawnReason::Reset) wanted_ = resumed_ = NetId::None;
+  arrivals_.erase(gone.id());
   if (gone.id() == entity) release();
 }
 

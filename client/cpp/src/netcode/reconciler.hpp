@@ -1,6 +1,8 @@
 // Keeps each recent input with the state that it led to, and replays them when a snapshot disagrees.
 #pragma once
 
+#include <map>
+
 #include "netcode/blender.hpp"
 #include "netcode/predicted_spawns.hpp"
 
@@ -69,9 +71,12 @@ class Reconciler {
   std::size_t width_ = 0;
 
   NetId wanted_ = NetId::None;
-  bool chosenByHand_ = false;  // so `entity` may not be the default
-  std::uint64_t newest_ = 0;   // input
-  std::uint64_t oldest_ = 0;   // input whose state is known
+  bool chosenByHand_ = false;    // so `entity` may not be the default
+  NetId resumed_ = NetId::None;  // the entity from before a resume, until a snapshot takes it up again
+  std::map<NetId, std::uint64_t> arrivals_;  // ids are in no order, so the entities are numbered as they come
+  std::uint64_t arrived_ = 0;
+  std::uint64_t newest_ = 0;  // input
+  std::uint64_t oldest_ = 0;  // input whose state is known
   std::vector<Word> inputs_, states_;
   std::vector<Word> server_, was_, ahead_, aheadInput_, shown_;
   std::vector<double> error_;

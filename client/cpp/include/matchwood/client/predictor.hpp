@@ -85,7 +85,7 @@ class Predictor {
   Predictor(Predictor&&) = default;
   Predictor& operator=(Predictor&&) = default;
 
-  /// The entity that is predicted, or none. By default, the player's oldest that has all the components.
+  /// The entity that is predicted, or none. By default, the player's first to arrive with all the components.
   [[nodiscard]] NetId entity() const;
   /// Predicts that one of the player's entities. None, a reset or another match brings back the default.
   void follow(NetId entity);
