@@ -180,3 +180,11 @@ test("a listener that throws stops no other, and its error comes out afterwards"
   await client.ask("echo");
   assert.deepEqual(heard, ["one", "next listener", "thrown"]);
 });
+
+test("a listener for items that the server lacks ends the join, and says which", async (t) => {
+  const prepare = (client) => client.replica.onItem("pose.joints", assert.fail);
+  await assert.rejects(player(t, { prepare }), {
+    code: "incompatible",
+    message: /replicates no "pose.joints"/,
+  });
+});

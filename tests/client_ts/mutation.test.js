@@ -10,7 +10,7 @@ import { pack, unpack } from "../../client/ts/src/protocol/packing.ts";
 import { protocolVersion } from "../../client/ts/src/protocol/schema.ts";
 import { ReliableSender } from "../../client/ts/src/transport/reliable.ts";
 import { damaged, seeded } from "./random.js";
-import { record } from "./streams.js";
+import { record, writeGolomb } from "./streams.js";
 
 const rounds = Number(process.env.ROUNDS ?? 40);
 const { schemaBytes, schema, lines } = record(6);
@@ -48,7 +48,7 @@ function message(type, packed) {
   if (root.boxes > 0) return out.finish();
   // The copy of an entity with the same value. Its numbers are Exp-Golomb codes: 2 of order 10, `type + 1`, and 0.
   const copy = new BitWriter();
-  const golomb = (value, order) => copy.signed(value % 2 === 0 ? value / 2 : -(value + 1) / 2, order);
+  const golomb = (value, order) => writeGolomb(copy, value, order);
   golomb(2, 10);
   golomb(type + 1, 0);
   pack(root, value, copy);

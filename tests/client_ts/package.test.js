@@ -94,7 +94,7 @@ test("types with awkward names compile against the package, and catch mistakes",
     inputs: [type("input", [field("dx", "fixed")])],
     messages: [
       type("ask", [], { fromClient: true, reply: 1 }),
-      type("ask_reply", [field("ok", "bool")], { fromServer: true }),
+      type("ask_reply", [field("ok", "bool"), cells], { fromServer: true }),
     ],
   };
   writeFileSync(join(app, "types.ts"), printTypeScript(schema));
@@ -104,6 +104,7 @@ test("types with awkward names compile against the package, and catch mistakes",
     import type { Type3Game } from "./types.js";
     const client = new Client<Type3Game>({ url: "http://127.0.0.1" });
     export const ok: boolean = (await client.ask("ask")).ok;
+    (await client.ask("ask")).cells.sort();
     for (const [, value] of client.replica.each("record")) value.id.valueOf() + BigInt(value.seen[0] ?? value.turn.w);
     // @ts-expect-error
     client.setInput({ dx: "1" });

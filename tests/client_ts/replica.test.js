@@ -7,8 +7,10 @@ import { pack, unpack } from "../../client/ts/src/protocol/packing.ts";
 import { decodeSchema } from "../../client/ts/src/protocol/schema.ts";
 import { fromWords, toWords } from "../../client/ts/src/protocol/values.ts";
 import { Replica } from "../../client/ts/src/replica/replica.ts";
+import { Declarations } from "../../client/ts/src/session/declarations.ts";
+import { InputClock } from "../../client/ts/src/session/input_clock.ts";
 import { damaged, seeded } from "./random.js";
-import { record } from "./streams.js";
+import { record, writeGolomb } from "./streams.js";
 
 const sample = record(1);
 const typeOf = (name) => sample.schema.components.find((type) => type.name === name);
@@ -177,6 +179,42 @@ test("a large collection is decoded once and frozen, and a small one is a copy",
   assert.ok(kept > 0, "an edit to another field leaves it as it is");
 });
 
+test("a message's copy of an entity borrows the streamed components that the replica has", () => {
+  const replica = watchedReplica(sample.schema);
+  const hoard = sample.schema.components.indexOf(typeOf("hoard"));
+  const streamed = () =>
+    [...replica.each("hoard", "spot")].find(([{ id }]) => replica.shown.streams.valueOf(id, hoard));
+  for (const line of sample.lines)
+    if (line.peer === 1 && line.body && !streamed()) replica.apply(line, Uint8Array.from(line.body));
+  const [{ id }, value] = streamed();
+  const out = new BitWriter();
+  writeGolomb(out, id, 10);
+  writeGolomb(out, 0, 0);
+  const copy = replica.readCopies(out.finish(), replica.tick).get(id);
+  assert.deepEqual([copy.get("hoard"), copy.has("spot")], [value, false]);
+});
+
+test("input that is set in parts keeps its collections whole, and nothing of another alternative", () => {
+  const declarations = new Declarations(new Replica());
+  const type = sample.schema.inputs.find(({ name }) => name === "hoard");
+  const last = {
+    effect: { kind: "heal", value: 2 },
+    flags: new Set([2]),
+    blob: Uint8Array.of(3),
+    counts: new Map([["b", 1]]),
+  };
+  declarations.setInput({
+    effect: { kind: "burn", value: { ticks: [1] } },
+    camp: { x: 1 },
+    counts: new Map([["a", 1]]),
+  });
+  declarations.setInput({ ...last, camp: { y: 2 } });
+  const clock = new InputClock(type, 60, {}, 0);
+  declarations.restoreInput(clock);
+  const { effect, flags, blob, counts, camp } = fromWords(type.root, clock.held);
+  assert.deepEqual({ effect, flags, blob, counts, camp }, { ...last, camp: { x: 1, y: 2 } });
+});
+
 test("onItem refuses a path that is no collection, and can be ended", () => {
   const replica = new Replica();
   const stop = replica.onItem("hoard.coins", assert.fail);
@@ -200,7 +238,7 @@ test("pages that a peak left empty are forgotten, and the others are kept", () =
     replica.apply({ epoch: first.epoch, tick: (first.tick + ticksLater) % 2 ** 32, flags: 0 }, body);
   const emptyPage = (number, age) => {
     const out = new BitWriter();
-    const golomb = (value, order) => out.signed(value % 2 === 0 ? value / 2 : -(value + 1) / 2, order);
+    const golomb = (value, order) => writeGolomb(out, value, order);
     const align = () => out.write(0, -out.bitsWritten & 7);
     golomb(number, 2);
     out.write(0, 3);

@@ -219,8 +219,7 @@ export class Shown {
         this.update(entity, occupant.components, secret.slots[slot]?.components ?? noComponents);
       }
     }
-    for (const entity of streamed.map((id) => this.lookUp(id)))
-      if (entity) this.assign(entity, entity.components);
+    for (const id of streamed) this.showStreamed(id);
     for (const [id, reason] of released) {
       const entity = id === matchStateId ? undefined : this.lookUp(id);
       if (entity && (--entity.holders === 0 || reason === "destroyed")) this.drop(entity, reason);
@@ -268,6 +267,13 @@ export class Shown {
     this.assign(entity, listed);
   }
 
+  private showStreamed(id: number): void {
+    const entity = this.lookUp(id);
+    if (!entity) return;
+    const listed = [...entity.components].filter(([index]) => !entity.components.has(streamedMark + index));
+    this.assign(entity, new Map(listed));
+  }
+
   /** Gives an entity what a page lists, with a value for each mark that has one. */
   private assign(entity: ShownEntity, listed: Components): void {
     const streamed = streamedIn(listed);
@@ -275,9 +281,8 @@ export class Shown {
     if (streamed.length > 0) {
       const filled = (now = new Map(listed));
       for (const index of streamed) {
-        if (listed !== entity.components && listed.has(index)) continue;
         const value = this.streams.valueOf(entity.id, index) ?? entity.components.get(index);
-        if (value) filled.set(index, value);
+        if (value && !listed.has(index)) filled.set(index, value);
       }
     }
     const isShown = !this.incomplete.has(entity.id);

@@ -17,7 +17,10 @@ const nothing = "Record<string, never>";
 
 const key = (name: string): string => (/^[A-Za-z_]\w*$/.test(name) ? name : JSON.stringify(name));
 
-function printShape(shape: Shape): string {
+/** `isReplicated` is for a part of a component, whose large collections are frozen. */
+function printShape(shape: Shape, isReplicated: boolean): string {
+  const print = (inner: Shape): string => printShape(inner, isReplicated);
+  const isFrozen = isReplicated && "field" in shape && isShared(shape.field);
   switch (shape.is) {
     case "named":
       return shape.name;
@@ -26,23 +29,23 @@ function printShape(shape: Shape): string {
     case "blob":
       return "Uint8Array";
     case "optional":
-      return `${printShape(shape.item).replace(/ \| null$/, "")} | null`;
+      return `${print(shape.item).replace(/ \| null$/, "")} | null`;
     case "variant":
       return shape.alternatives
-        .map(({ name, shape: held }) => `{ kind: ${JSON.stringify(name)}; value: ${printShape(held)} }`)
+        .map(({ name, shape: held }) => `{ kind: ${JSON.stringify(name)}; value: ${print(held)} }`)
         .join(" | ");
     case "set":
-      return `${isShared(shape.field) ? "ReadonlySet" : "Set"}<${printShape(shape.key)}>`;
+      return `${isFrozen ? "ReadonlySet" : "Set"}<${print(shape.key)}>`;
     case "map":
-      return `${isShared(shape.field) ? "ReadonlyMap" : "Map"}<${printShape(shape.key)}, ${printShape(shape.value)}>`;
+      return `${isFrozen ? "ReadonlyMap" : "Map"}<${print(shape.key)}, ${print(shape.value)}>`;
     case "sequence": {
-      const item = printShape(shape.item);
-      return `${isShared(shape.field) ? "readonly " : ""}${item.includes(" ") ? `(${item})` : item}[]`;
+      const item = print(shape.item);
+      return `${isFrozen ? "readonly " : ""}${item.includes(" ") ? `(${item})` : item}[]`;
     }
   }
 }
 
-function printDeclaration(declaration: Declaration): string {
+function printDeclaration(declaration: Declaration, isReplicated: boolean): string {
   const { name } = declaration;
   if (declaration.is === "enum") {
     return `export type ${name} = ${declaration.labels.map((label) => JSON.stringify(label)).join(" | ")};\n`;
@@ -50,7 +53,7 @@ function printDeclaration(declaration: Declaration): string {
   if (declaration.members.length === 0) return `export type ${name} = ${nothing};\n`;
   const members = declaration.members.map(
     (member) =>
-      `${member.note && `  /** ${member.note}. */\n`}  ${key(member.name)}: ${printShape(member.shape)};\n`,
+      `${member.note && `  /** ${member.note}. */\n`}  ${key(member.name)}: ${printShape(member.shape, isReplicated)};\n`,
   );
   return `export interface ${name} {\n${members.join("")}}\n`;
 }
@@ -77,5 +80,9 @@ export function printTypeScript(schema: Schema): string {
     "}\n",
   ];
   const notice = "// Written by matchwood-types. Run it again when the game's declarations change.\n";
-  return [notice, ...model.declarations.map(printDeclaration), game.join("")].join("\n");
+  // Components are declared first, and then match-wide state.
+  const last = [...model.components, ...model.state].at(-1);
+  const replicated = model.declarations.findIndex(({ name }) => name === last?.type);
+  const declarations = model.declarations.map((each, index) => printDeclaration(each, index <= replicated));
+  return [notice, ...declarations, game.join("")].join("\n");
 }
