@@ -221,14 +221,14 @@ mw::MessageHeader ScriptedServer::headerOf(mw::MessageKind kind, MessageType typ
 
 void ScriptedServer::send(mw::MessageKind kind, MessageType type, std::uint16_t request, std::uint8_t n) {
   const mw::MessageInfo& info = schema().messages[type];
-  std::vector<mw::Word> words(info.words(), 0x2e2e2e2e);  // dots, as text
-  words[0] = n;
-  if (type == Level) words[1] = levelBytes;
+  mw::Record value{info};
+  value.words()[0] = n;
+  if (type == Level) value["tiles"].setText(std::string(levelBytes, '.'));
   std::vector<std::uint8_t> buffer;
   const mw::MessageHeader head = headerOf(kind, type, request);
   const transport::Bytes bytes = kind == mw::MessageKind::Refusal
                                      ? writeRefusal(head, "not now", buffer)
-                                     : writeMessage(head, info, words.data(), buffer);
+                                     : writeMessage(head, info, value.root().at(), buffer);
   if (type == Level) return seat_.out.pushTransfer({bytes, type});
   if (info.reliable) return seat_.out.push({bytes, type});
   if (!peer_->unreliable.push(bytes)) throw std::runtime_error("the script sends too much");
