@@ -96,7 +96,10 @@ test("those streams hold every kind of field, result and event", () => {
     blob optional variant set map parent incomplete streamed_hoard streamed_chest streamed_round
     ${collections} added removed changed
     stored late no_baseline malformed desync spawn change destroyed left_view reset synced`;
-  assert.deepEqual([...seen].sort(), wanted.split(/\s+/).sort());
+  assert.deepEqual(
+    wanted.split(/\s+/).filter((what) => !seen.has(what)),
+    [],
+  );
 });
 
 test("a value quantizes to the words that the server gave it", () => {

@@ -330,10 +330,13 @@ class Play {
     if (parent.index() < child.index()) world_.setParent(child, parent);
   }
 
-  /// The first few entities have hoards, which grow past a datagram and shrink again.
+  /// The first player gets a few entities with hoards, which grow past a datagram and shrink again.
   void changeHoards() {
     for (const Entity entity : std::span{live_}.first(3)) {
-      if (!world_.tryGet<Hoard>(entity)) world_.addComponent(entity, Hoard{});
+      if (!world_.tryGet<Hoard>(entity)) {
+        world_.addComponent(entity, Hoard{});
+        world_.addComponent(entity, Owner{PlayerId{1}});
+      }
       for (unsigned count = pick(4); count > 0; --count) editor_.edit(world_.get<Hoard>(entity));
     }
   }
