@@ -24,6 +24,10 @@ void setFields(Member& member, std::vector<Member> fields) {
   if (Member* item = itemIn(member)) return setFields(*item, std::move(fields));
   if (member.native != Native::Variant) member.native = Native::Struct;
   member.children = std::move(fields);
+  // An alternative without a name goes by its position, as it does without `oneOf`.
+  for (std::size_t index = 0; member.native == Native::Variant && index < member.children.size(); ++index) {
+    if (member.children[index].name.empty()) member.children[index].name = std::to_string(index);
+  }
 }
 
 void replace(Member& member, Member given) {
