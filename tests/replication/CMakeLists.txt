@@ -26,5 +26,5 @@ endif()
 # Replaces operator new, so it is a program of its own.
 matchwood_test(replication-memory SOURCES peak_test.cpp rig.cpp LIBRARIES heap_counter matchwood::replication)
 
-matchwood_test(saving SOURCES scene_serializer_test.cpp LIBRARIES matchwood::replication)
+matchwood_test(saving SOURCES saved_collections_test.cpp scene_serializer_test.cpp LIBRARIES matchwood::replication)
 target_compile_definitions(saving-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

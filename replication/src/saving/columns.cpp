@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <utility>
 
 #include "matchwood/protocol/native.hpp"
 
@@ -21,14 +23,17 @@ Kind kindOf(Native native) {
   if (isFloat(native)) return Kind::Real;
   if (native == Native::String) return Kind::Text;
   if (native == Native::Entity) return Kind::Entity;
-  return native == Native::List || native == Native::Array ? Kind::List : Kind::Struct;
+  if (native == Native::Variant) return Kind::Variant;
+  const bool hasItems = native == Native::List || native == Native::Array || native == Native::Optional ||
+                        native == Native::Set || native == Native::Map;
+  return hasItems ? Kind::List : Kind::Struct;
 }
 
 bool isWhole(Kind kind) { return kind == Kind::Signed || kind == Kind::Unsigned; }
 
 std::string wordsFor(Kind kind) {
-  constexpr std::array words{"a boolean", "an integer", "an integer", "a float",
-                             "a string",  "an entity",  "a list",     "a struct"};
+  constexpr std::array words{"a boolean", "an integer", "an integer", "a float",  "a string",
+                             "an entity", "a list",     "a struct",   "a variant"};
   return words.at(static_cast<std::size_t>(kind));
 }
 
@@ -46,6 +51,28 @@ void appendItems(Places& items, const Member& list, const void* first, std::size
   for (std::size_t i = 0; i < count; ++i) items.push_back(start + i * list.children.front().size);
 }
 
+/// Appends where a collection's items are, and gives their number.
+std::size_t listItems(Places& items, const Member& member, const std::byte* place) {
+  if (member.keyed == nullptr) {
+    const std::size_t length = member.list != nullptr ? member.list->size(place) : member.arrayLength;
+    appendItems(items, member, member.list != nullptr ? member.list->data(place) : place, length);
+    return length;
+  }
+  std::vector<const void*> listed;
+  member.keyed->list(place, listed);
+  for (const void* item : listed) appendItems(items, member, item, 1);
+  return listed.size();
+}
+
+bool holdsEntity(const Member& member) {
+  return member.native == Native::Entity || std::ranges::any_of(member.children, holdsEntity);
+}
+
+const Member* childNamed(const Member& member, const std::string& name) {
+  const auto found = std::ranges::find(member.children, name, &Member::name);
+  return found != member.children.end() ? &*found : nullptr;
+}
+
 template <class T>
 const flatbuffers::Vector<T>& valuesOf(const flatbuffers::Vector<T>* values, std::size_t count,
                                        const std::string& path) {
@@ -53,6 +80,19 @@ const flatbuffers::Vector<T>& valuesOf(const flatbuffers::Vector<T>* values, std
     refuseDamaged("\"" + path + "\" has the wrong number of values");
   checkAligned(*values);
   return *values;
+}
+
+/// One of a column's `count` booleans or integers.
+std::int64_t wholeAt(const saved::Column& column, std::size_t index, std::size_t count,
+                     const std::string& path) {
+  if (column.narrow() == nullptr) return valuesOf(column.integers(), count, path)[index];
+  const std::size_t size = column.narrow()->size();
+  const std::size_t width = size == count ? 1 : size == 2 * count ? 2 : 4;
+  const std::uint8_t* bytes = valuesOf(column.narrow(), width * count, path).data() + width * index;
+  std::int64_t value = 0;
+  for (std::size_t byte = 0; byte < width; ++byte) value |= std::int64_t{bytes[byte]} << (8 * byte);
+  const bool isNegative = column.kind() == Kind::Signed && bytes[width - 1] >= 0x80;
+  return isNegative ? value - (std::int64_t{1} << (8 * width)) : value;
 }
 
 [[noreturn]] void refuseValue(const std::string& path, const std::string& value) {
@@ -104,10 +144,14 @@ flatbuffers::Offset<saved::Column> ColumnWriter::write(const Member& member, con
   std::vector<double> reals;
   std::vector<flatbuffers::Offset<flatbuffers::String>> texts;
   std::vector<flatbuffers::Offset<saved::Column>> children;
-  Places items;
+  std::vector<std::uint8_t> narrow;
+  std::vector<Places> contents(member.children.size());
   for (const std::byte* place : places) {
     if (kind == Kind::Bool || isWhole(kind)) {
-      integers.push_back(loadInteger(integerOf(member), place));
+      const std::int64_t value = loadInteger(integerOf(member), place);
+      if (member.size == sizeof value) integers.push_back(value);
+      for (std::size_t byte = 0; byte < member.size % sizeof value; ++byte)
+        narrow.push_back(static_cast<std::uint8_t>(value >> (8 * byte)));
     } else if (kind == Kind::Real) {
       reals.push_back(loadFloat(member.native, place));
     } else if (kind == Kind::Text) {
@@ -116,18 +160,22 @@ flatbuffers::Offset<saved::Column> ColumnWriter::write(const Member& member, con
       const Entity entity = *reinterpret_cast<const Entity*>(place);
       integers.push_back(world.alive(entity) ? numberByIndex[entity.index()] : 0);
     } else if (kind == Kind::List) {
-      const std::size_t length = member.list != nullptr ? member.list->size(place) : member.arrayLength;
-      integers.push_back(static_cast<std::int64_t>(length));
-      appendItems(items, member, member.list != nullptr ? member.list->data(place) : place, length);
+      integers.push_back(static_cast<std::int64_t>(listItems(contents.front(), member, place)));
+    } else if (kind == Kind::Variant) {
+      const auto [index, held] = member.variant->held(place);
+      integers.push_back(static_cast<std::int64_t>(index));
+      contents[index].push_back(static_cast<std::byte*>(const_cast<void*>(held)));
     }
   }
   children.reserve(member.children.size());
-  for (const Member& child : member.children) {
-    children.push_back(write(child, kind == Kind::List ? items : placesOf(child, places)));
+  for (std::size_t index = 0; index < member.children.size(); ++index) {
+    const Member& child = member.children[index];
+    if (kind == Kind::Struct) contents[index] = placesOf(child, places);
+    children.push_back(write(child, std::exchange(contents[index], {})));
   }
   const auto ifAny = [](const auto& values) { return values.empty() ? nullptr : &values; };
   return saved::CreateColumnDirect(builder, member.name.c_str(), kind, ifAny(integers), ifAny(reals),
-                                   ifAny(texts), ifAny(children));
+                                   ifAny(texts), ifAny(children), ifAny(narrow));
 }
 
 void ColumnReader::read(const saved::Column& column, const Member& member, const Places& places,
@@ -140,6 +188,8 @@ void ColumnReader::read(const saved::Column& column, const Member& member, const
                          wordsFor(wanted) + " in the game"};
   }
   if (kind == Kind::Struct) return readStruct(column, member, places, path);
+  if (kind == Kind::Variant) return readVariant(column, member, places, path);
+  if (member.keyed != nullptr) return readKeyed(column, member, places, path);
   if (kind == Kind::List) return readList(column, member, places, path);
 
   for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) {
@@ -153,7 +203,7 @@ void ColumnReader::read(const saved::Column& column, const Member& member, const
       *reinterpret_cast<Entity*>(places[i]) =
           entityNumbered(valuesOf(column.integers(), places.size(), path)[i], path);
     } else {
-      storeWhole(member, kind, valuesOf(column.integers(), places.size(), path)[i], places[i], path);
+      storeWhole(member, kind, wholeAt(column, i, places.size(), path), places[i], path);
     }
   }
 }
@@ -166,12 +216,10 @@ void ColumnReader::readStruct(const saved::Column& column, const Member& member,
     const std::string name = child->name()->str();
     const std::string childPath = std::string{path}.append(".").append(name);
     if (!seen.insert(name).second) refuseDamaged("it has \"" + childPath + "\" twice");
-    const auto field = std::find_if(member.children.begin(), member.children.end(),
-                                    [&](const Member& each) { return each.name == name; });
-    if (field == member.children.end()) {
-      checkRetired(childPath);
-    } else {
+    if (const Member* field = childNamed(member, name)) {
       read(*child, *field, placesOf(*field, places), childPath);
+    } else {
+      checkRetired(childPath);
     }
   }
 }
@@ -183,6 +231,7 @@ void ColumnReader::readList(const saved::Column& column, const Member& member, c
   for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) {
     const auto length = static_cast<std::size_t>(lengths[i]);
     spend(length);
+    if (member.native == Native::Optional && length > 1) refuseValue(path, std::to_string(length) + " items");
     if (member.list != nullptr) {
       member.list->resize(places[i], 0);
       appendItems(items, member, member.list->resize(places[i], length), length);
@@ -192,6 +241,52 @@ void ColumnReader::readList(const saved::Column& column, const Member& member, c
     }
   }
   read(*valuesOf(column.children(), 1, path)[0], member.children.front(), items, path);
+}
+
+void ColumnReader::readKeyed(const saved::Column& column, const Member& member, const Places& places,
+                             const std::string& path) {
+  const auto& lengths = valuesOf(column.integers(), places.size(), path);
+  std::size_t total = 0;
+  for (const std::int64_t length : lengths) {
+    spend(static_cast<std::size_t>(length));
+    total += static_cast<std::size_t>(length);
+  }
+  const Member& item = member.children.front();
+  const std::shared_ptr<void> staged = member.keyed->makeItems(total);
+  Places items;
+  appendItems(items, member, staged.get(), total);
+  read(*valuesOf(column.children(), 1, path)[0], item, items, path);
+
+  // Entities that were dead all come back null, and so do all others in a trial.
+  const bool keysMayRepeat = holdsEntity(member.native == Native::Map ? item.children.front() : item);
+  auto* next = static_cast<std::byte*>(staged.get());
+  for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) {
+    const auto length = static_cast<std::size_t>(lengths[i]);
+    member.keyed->assign(places[i], next, length);
+    if (!keysMayRepeat && member.keyed->size(places[i]) != length) refuseValue(path, "the same key twice");
+    next += length * item.size;
+  }
+}
+
+void ColumnReader::readVariant(const saved::Column& column, const Member& member, const Places& places,
+                               const std::string& path) {
+  const auto& choices = valuesOf(column.integers(), places.size(), path);
+  std::map<std::uint64_t, Places> holders;
+  for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) holders[choices[i]].push_back(places[i]);
+  for (auto& [choice, held] : holders) {
+    if (column.children() == nullptr || choice >= column.children()->size())
+      refuseDamaged("\"" + path + "\" holds none of its alternatives");
+    const saved::Column& child = *column.children()->Get(static_cast<flatbuffers::uoffset_t>(choice));
+    const std::string childPath = std::string{path}.append(".").append(child.name()->str());
+    const Member* alternative = childNamed(member, child.name()->str());
+    if (alternative == nullptr) {
+      checkRetired(childPath);
+      continue;
+    }
+    for (std::byte*& place : held)
+      place = static_cast<std::byte*>(member.variant->choose(place, alternative - member.children.data()));
+    read(child, *alternative, held, childPath);
+  }
 }
 
 Entity ColumnReader::entityNumbered(std::int64_t number, const std::string& path) const {

@@ -64,6 +64,10 @@ class ColumnReader {
                   const std::string& path);
   void readList(const saved::Column& column, const Member& member, const Places& places,
                 const std::string& path);
+  void readKeyed(const saved::Column& column, const Member& member, const Places& places,
+                 const std::string& path);
+  void readVariant(const saved::Column& column, const Member& member, const Places& places,
+                   const std::string& path);
   [[nodiscard]] Entity entityNumbered(std::int64_t number, const std::string& path) const;
 
   std::span<const Entity> entities_;

@@ -19,12 +19,13 @@ void checkMembers(const Member& member, const std::string& path) {
   if (member.native == Native::Entity && member.size != sizeof(Entity)) {
     refuseDeclaration(path, "it looks like an entity handle, but is not an Entity");
   }
-  const bool isList = member.native == Native::List || member.native == Native::Array;
+  const bool isList = member.list != nullptr || member.keyed != nullptr || member.native == Native::Array;
   std::set<std::string> names;
   for (const Member& child : member.children) {
     const std::string childPath = isList ? path : std::string{path}.append(".").append(child.name);
     if (!names.insert(child.name).second) refuseDeclaration(childPath, "it is declared twice");
-    checkMembers(child, childPath);
+    // Which alternative is held is saved, even if there is nothing in it.
+    if (member.native != Native::Variant || !child.isEmpty) checkMembers(child, childPath);
   }
 }
 
