@@ -70,10 +70,17 @@ class Decoder {
     return made;
   }
 
-  std::vector<Shape> shapes(const flatbuffers::Vector<flatbuffers::Offset<fb::Shape>>* from) {
+  std::vector<Shape> shapes(const flatbuffers::Vector<flatbuffers::Offset<fb::Shape>>* from,
+                            const flatbuffers::Vector<std::uint64_t>* unnamed = nullptr) {
     std::vector<Shape> made(countOf(from));
     for (std::size_t index = 0; index < made.size(); ++index) {
       made[index] = {text(from->Get(index)->name()), from->Get(index)->fingerprint()};
+    }
+    for (std::size_t index = 0; index < countOf(unnamed); ++index) {
+      std::uint64_t fingerprint = 0;  // it may be misaligned
+      std::memcpy(&fingerprint, unnamed->Data() + index * sizeof fingerprint, sizeof fingerprint);
+      made.push_back(
+          {std::string{"#"}.append(std::to_string(made.size())), flatbuffers::EndianScalar(fingerprint)});
     }
     return made;
   }
@@ -166,8 +173,8 @@ Header decodeHeader(ByteSpan frame, std::uint8_t version) {
            read.properties(from.data()), std::string(from.code_length(), 'X'),
            seed(from.secret(), from.seed()), seed(from.root_secret(), 0)},
           read.shapes(from.inputs()),
-          read.shapes(from.messages()),
-          read.shapes(from.parts())};
+          read.shapes(from.messages(), from.more_messages()),
+          read.shapes(from.parts(), from.more_parts())};
 }
 
 void decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record) {

@@ -8,6 +8,9 @@ namespace {
 
 using flatbuffers::Offset;
 
+/// Names serve only to report what has changed, so a game of many types does not pay for them all.
+constexpr std::size_t maxNamedShapes = 64;
+
 class Encoder {
  public:
   ByteSpan header(const Header& from) {
@@ -23,10 +26,12 @@ class Encoder {
                            properties(setup.data),
                            static_cast<std::uint8_t>(setup.code.size()),
                            shapes(from.inputs),
-                           shapes(from.messages),
-                           shapes(from.parts),
+                           shapes(named(from.messages)),
+                           shapes(named(from.parts)),
                            secret(setup.secret),
-                           secret(setup.rootSecret)};
+                           secret(setup.rootSecret),
+                           unnamed(from.messages),
+                           unnamed(from.parts)};
     return finish(std::apply([this](auto... fields) { return fb::CreateHeader(out_, fields...); }, parts));
   }
 
@@ -154,7 +159,17 @@ class Encoder {
     });
   }
 
-  Tables<fb::Shape> shapes(const std::vector<Shape>& from) {
+  static std::span<const Shape> named(std::span<const Shape> all) {
+    return all.first(std::min(all.size(), maxNamedShapes));
+  }
+
+  Offset<flatbuffers::Vector<std::uint64_t>> unnamed(std::span<const Shape> all) {
+    std::vector<std::uint64_t> fingerprints;
+    for (const Shape& shape : all.subspan(named(all).size())) fingerprints.push_back(shape.fingerprint);
+    return fingerprints.empty() ? 0 : out_.CreateVector(fingerprints);
+  }
+
+  Tables<fb::Shape> shapes(std::span<const Shape> from) {
     return tables<fb::Shape>(from, [this](const Shape& shape) {
       return fb::CreateShape(out_, text(shape.name), shape.fingerprint);
     });

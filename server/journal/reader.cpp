@@ -36,7 +36,7 @@ Reader::Reader(const Game& game, const std::filesystem::path& file) : game_(&gam
   std::vector<Shape> declared;
   for (const auto& message : game.declared().messages) declared.push_back(shapeOf(message.codec.type()));
   for (const Shape& recorded : header_.messages) {
-    const auto found = std::ranges::find(declared, recorded);
+    const auto found = std::ranges::find(declared, recorded.fingerprint, &Shape::fingerprint);
     messages_.emplace_back();
     if (found != declared.end()) messages_.back() = static_cast<std::uint16_t>(found - declared.begin());
   }

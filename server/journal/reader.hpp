@@ -14,6 +14,7 @@ class Reader {
   /// Reads the header, and refuses another game's.
   Reader(const Game& game, const std::filesystem::path& file);
 
+  [[nodiscard]] std::uint8_t version() const { return frames_.version(); }
   [[nodiscard]] const Header& header() const { return header_; }
 
   /// Reads the next frame of a match that takes `input`, which may be null. False when there is none.

@@ -10,10 +10,7 @@ namespace {
 class FileRecorder final : public Recorder {
  public:
   FileRecorder(const Header& header, const StateHasher& hasher, Spool& spool)
-      : hasher_(&hasher),
-        spool_(&spool),
-        tape_(&spool.open(header.setup.id)),
-        stored_(hasher.parts().size()) {
+      : hasher_(&hasher), spool_(&spool), tape_(&spool.open(header.setup.id)) {
     if (append(fileStart)) addFrame(encode(header));
   }
 
@@ -35,9 +32,8 @@ class FileRecorder final : public Recorder {
     if (!tape_) return;
     previous_.threw = false;
     hasher_->hash(match.world(), hashes_);
-    for (std::uint32_t part = 0; part < hashes_.size(); ++part) {
-      if (hashes_[part] != stored_[part]) previous_.changed.push_back({part, hashes_[part]});
-    }
+    eachChange(stored_, hashes_,
+               [this](PartHash hash) { previous_.changed.push_back({hash.part, hash.value}); });
     stored_.swap(hashes_);
   }
 
@@ -70,7 +66,7 @@ class FileRecorder final : public Recorder {
   Spool* spool_;
   Tape* tape_;  // null once the recording has ended
   Aftermath previous_;
-  std::vector<std::uint32_t> stored_, hashes_;
+  PartHashes stored_, hashes_;
 };
 
 }  // namespace
@@ -78,7 +74,7 @@ class FileRecorder final : public Recorder {
 
 struct Recordings::State {
   State(const Game& game, const RecordingOptions& options)
-      : hasher(game), header{game.name(), game.ticksPerSecond()}, spool(options) {
+      : hasher(game, recording::formatVersion), header{game.name(), game.ticksPerSecond()}, spool(options) {
     for (const auto& input : game.declared().inputs)
       header.inputs.push_back(recording::shapeOf(input.codec.type()));
     for (const auto& message : game.declared().messages)

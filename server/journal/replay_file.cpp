@@ -15,39 +15,54 @@ using Result = ReplayReport::Result;
 /// Pairs the recorded parts with this build's, by name and fields.
 class Comparison {
  public:
-  Comparison(const Game& game, const std::vector<Shape>& recorded)
-      : hasher_(game), expected_(recorded.size()) {
-    const std::vector<Shape>& parts = hasher_.parts();
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      const auto found = std::ranges::find(recorded, parts[part]);
-      if (found == recorded.end()) {
-        uncompared.push_back(parts[part].name);
+  Comparison(const Game& game, const Reader& reader) : hasher_(game, reader.version()) {
+    const std::vector<Shape>& recorded = reader.header().parts;
+    std::map<std::uint64_t, std::uint32_t> byFingerprint;
+    for (std::uint32_t part = 0; part < recorded.size(); ++part)
+      byFingerprint.emplace(recorded[part].fingerprint, part);
+    here_.resize(recorded.size());
+    std::set<std::string_view> names;
+    for (const Shape& shape : hasher_.parts()) {
+      const auto found = byFingerprint.find(shape.fingerprint);
+      if (found == byFingerprint.end()) {
+        uncompared.push_back(shape.name);
       } else {
-        pairs_.emplace_back(part, found - recorded.begin());
+        here_[found->second] = static_cast<std::uint32_t>(isCompared_.size());
       }
+      isCompared_.push_back(found != byFingerprint.end());
+      names.insert(shape.name);
     }
-    for (const Shape& shape : recorded) {
-      if (std::ranges::count(parts, shape.name, &Shape::name) == 0) uncompared.push_back(shape.name);
+    for (std::size_t part = 0; part < recorded.size(); ++part) {
+      if (!here_[part] && !names.contains(recorded[part].name)) uncompared.push_back(recorded[part].name);
     }
   }
 
   /// The names of the parts that differ.
   std::vector<std::string> compare(World& world, const Aftermath& recorded) {
-    for (const Aftermath::Hash& hash : recorded.changed) expected_[hash.part] = hash.value;
+    for (const Aftermath::Hash& hash : recorded.changed) {
+      if (here_[hash.part]) expect({*here_[hash.part], hash.value});
+    }
     hasher_.hash(world, actual_);
     std::vector<std::string> differing;
-    for (const auto& [here, there] : pairs_) {
-      if (actual_[here] != expected_[there]) differing.push_back(hasher_.parts()[here].name);
-    }
+    eachChange(expected_, actual_, [&](PartHash hash) {
+      if (isCompared_[hash.part]) differing.push_back(hasher_.parts()[hash.part].name);
+    });
     return differing;
   }
 
   std::vector<std::string> uncompared;
 
  private:
+  void expect(PartHash hash) {
+    auto place = std::ranges::lower_bound(expected_, hash.part, {}, &PartHash::part);
+    if (place != expected_.end() && place->part == hash.part) place = expected_.erase(place);
+    if (hash.value != 0) expected_.insert(place, hash);
+  }
+
   StateHasher hasher_;
-  std::vector<std::pair<std::size_t, std::size_t>> pairs_;
-  std::vector<std::uint32_t> expected_, actual_;
+  std::vector<std::optional<std::uint32_t>> here_;  // by recorded part
+  std::vector<bool> isCompared_;                    // by this build's
+  PartHashes expected_, actual_;
 };
 
 /// False if the game threw.
@@ -106,7 +121,7 @@ std::string verdictOf(const ReplayReport& report) {
 ReplayReport replayFile(const Game& game, const std::filesystem::path& file,
                         const std::function<void(Match&)>& afterTick) {
   recording::Reader reader{game, file};
-  recording::Comparison comparison{game, reader.header().parts};
+  recording::Comparison comparison{game, reader};
   ReplayReport report{.setup = reader.header().setup, .uncompared = comparison.uncompared};
   const bool splitMix = report.setup.secret.kind() == Seed::Kind::SplitMix;
   const NumberedSeedsAre asRecorded{splitMix ? Seed::Kind::SplitMix : Seed::Kind::Chosen};

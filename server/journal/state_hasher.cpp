@@ -39,51 +39,99 @@ std::uint64_t sumBits(const Cells& cells, std::uint64_t key) {
   });
 }
 
-std::uint64_t sumMember(const Member& member, Cells cells, std::uint64_t key);
-
-std::uint64_t sumItems(const Member& item, Entity owner, const void* items, std::size_t count,
-                       std::uint64_t key) {
-  std::uint64_t total = blend(key + owner.id(), count);
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::byte* at = static_cast<const std::byte*>(items) + index * item.size;
-    total += sumMember(item, {{&owner, 1}, at, 0}, blend(key, index));
-  }
-  return total;
+/// At the speed of memory.
+std::uint64_t sumBytes(const void* bytes, std::size_t size, std::uint64_t key) {
+  const auto term = [&](std::size_t at, std::size_t count) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, static_cast<const std::byte*>(bytes) + at, count);
+    return blend(key + at, bits);
+  };
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  std::uint64_t total = blend(~key, size);
+  std::size_t at = 0;
+  for (; at + word <= size; at += word) total += term(at, word);
+  return total + term(at, size - at);
 }
 
-std::uint64_t sumMember(const Member& member, Cells cells, std::uint64_t key) {
-  cells.first += member.offset;
-  switch (member.native) {
-    case Native::NetId:
-      return 0;  // ids are given out as snapshots need them, and a replay takes none
-    case Native::Entity:
-      return cells.sum([key](Entity owner, const void* at) {
-        const Entity target = *static_cast<const Entity*>(at);
-        return blend(key + owner.id(), target ? target.id() + 1 : 0);
-      });
-    case Native::String:
-      return cells.sum([key](Entity owner, const void* at) {
-        return blend(key + owner.id(), checksum(*static_cast<const std::string*>(at)));
-      });
-    case Native::Array:
-    case Native::List:
-      return cells.sum([&](Entity owner, const void* at) {
-        return sumItems(member.children.front(), owner, member.list ? member.list->data(at) : at,
-                        member.list ? member.list->size(at) : member.arrayLength, key);
-      });
-    case Native::Vector:
-    case Native::Quaternion:
-    case Native::Struct: {
-      std::uint64_t total = 0, index = 0;
-      for (const Member& child : member.children) total += sumMember(child, cells, blend(key, ++index));
-      return total;
+/// From version 2, text and numbers of this many bytes in a row are hashed as bytes.
+constexpr std::size_t leastBulkBytes = 64;
+
+struct Summer {
+  std::uint8_t version;
+
+  [[nodiscard]] bool isBulk(std::size_t bytes) const { return version > 1 && bytes >= leastBulkBytes; }
+
+  [[nodiscard]] std::uint64_t one(const Member& member, Entity owner, const void* at,
+                                  std::uint64_t key) const {
+    return any(member, {{&owner, 1}, static_cast<const std::byte*>(at), 0}, key);
+  }
+
+  [[nodiscard]] std::uint64_t items(const Member& list, Entity owner, const void* at,
+                                    std::uint64_t key) const {
+    const Member& item = list.children.front();
+    const std::size_t count = list.list ? list.list->size(at) : list.arrayLength;
+    const auto* first = static_cast<const std::byte*>(list.list ? list.list->data(at) : at);
+    std::uint64_t total = blend(key + owner.id(), count);
+    if (item.native <= Native::F64 && isBulk(count * item.size))
+      return sumBytes(first, count * item.size, total);
+    for (std::size_t index = 0; index < count; ++index)
+      total += one(item, owner, first + index * item.size, blend(key, index));
+    return total;
+  }
+
+  [[nodiscard]] std::uint64_t keyed(const Member& member, Entity owner, const void* at,
+                                    std::uint64_t key) const {
+    std::vector<const void*> listed;
+    member.keyed->list(at, listed);
+    std::uint64_t total = blend(key + owner.id(), listed.size());
+    // An item is blended as a whole, or two keys could swap their values unnoticed.
+    for (const void* item : listed) total += blend(key, one(member.children.front(), owner, item, ~key));
+    return total;
+  }
+
+  [[nodiscard]] std::uint64_t any(const Member& member, Cells cells, std::uint64_t key) const {
+    cells.first += member.offset;
+    switch (member.native) {
+      case Native::NetId:
+        return 0;  // ids are given out as snapshots need them, and a replay takes none
+      case Native::Entity:
+        return cells.sum([key](Entity owner, const void* at) {
+          const Entity target = *static_cast<const Entity*>(at);
+          return blend(key + owner.id(), target ? target.id() + 1 : 0);
+        });
+      case Native::String:
+        return cells.sum([&](Entity owner, const void* at) {
+          const auto& text = *static_cast<const std::string*>(at);
+          return blend(key + owner.id(),
+                       isBulk(text.size()) ? sumBytes(text.data(), text.size(), key) : checksum(text));
+        });
+      case Native::Array:
+      case Native::List:
+      case Native::Optional:
+        return cells.sum([&](Entity owner, const void* at) { return items(member, owner, at, key); });
+      case Native::Set:
+      case Native::Map:
+        return cells.sum([&](Entity owner, const void* at) { return keyed(member, owner, at, key); });
+      case Native::Variant:
+        return cells.sum([&](Entity owner, const void* at) {
+          const auto [index, held] = member.variant->held(at);
+          return blend(key + owner.id(), index) + one(member.children[index], owner, held, blend(key, index));
+        });
+      case Native::Vector:
+      case Native::Quaternion:
+      case Native::Grid:
+      case Native::Struct: {
+        std::uint64_t total = 0, index = 0;
+        for (const Member& child : member.children) total += any(child, cells, blend(key, ++index));
+        return total;
+      }
+      default:
+        if (member.size == 1) return sumBits<std::uint8_t>(cells, key);
+        if (member.size == 2) return sumBits<std::uint16_t>(cells, key);
+        return member.size == 4 ? sumBits<std::uint32_t>(cells, key) : sumBits<std::uint64_t>(cells, key);
     }
-    default:
-      if (member.size == 1) return sumBits<std::uint8_t>(cells, key);
-      if (member.size == 2) return sumBits<std::uint16_t>(cells, key);
-      return member.size == 4 ? sumBits<std::uint32_t>(cells, key) : sumBits<std::uint64_t>(cells, key);
   }
-}
+};
 
 std::uint64_t sumPresence(std::span<const Entity> entities) {
   std::uint64_t total = 0;
@@ -92,17 +140,18 @@ std::uint64_t sumPresence(std::span<const Entity> entities) {
 }
 
 struct HashSink final : ValueSink {
-  explicit HashSink(const Member& type) : root(&type) {}
+  HashSink(const Member& type, std::uint8_t version) : root(&type), summer{version} {}
 
   void take(std::span<const Entity> entities, const void* values, std::size_t stride) override {
     const Entity nobody;
     if (values && stride == 0) entities = {&nobody, 1};  // match-wide state
     const std::uint64_t members =
-        values ? sumMember(*root, {entities, static_cast<const std::byte*>(values), stride}, 1) : 0;
+        values ? summer.any(*root, {entities, static_cast<const std::byte*>(values), stride}, 1) : 0;
     total += root->children.empty() ? sumPresence(entities) : members;
   }
 
   const Member* root;
+  Summer summer;
   std::uint64_t total = 0;
 };
 
@@ -114,39 +163,59 @@ const Member& randomState() {
   return root;
 }
 
+/// The entities, and the random source.
+constexpr std::uint32_t partsBeforeTypes = 2;
+
 }  // namespace
 
-StateHasher::StateHasher(const GameTypes& game)
-    : shapes_{shapeOf(Member{.name = "(entities)"}), shapeOf(randomState())} {
+StateHasher::StateHasher(const GameTypes& game, std::uint8_t version)
+    : shapes_{shapeOf(Member{.name = "(entities)"}), shapeOf(randomState())}, version_(version) {
   for (const RegisteredType& type : game.registry().all()) {
     if (!type.isHashed()) continue;
-    if (std::ranges::count(shapes_, type.name(), &Shape::name) > 0) {
+    if (std::ranges::count(std::span{shapes_}.first(partsBeforeTypes), type.name(), &Shape::name) > 0) {
       throw std::invalid_argument("recordings keep the name \"" + type.name() + "\" for themselves");
+    }
+    const auto part = static_cast<std::uint32_t>(shapes_.size());
+    if (type.isResource) {
+      resourceParts_.push_back(part);
+    } else {
+      componentParts_.emplace(type.key, part);
     }
     types_.push_back(type);
     shapes_.push_back(shapeOf(type.root));
   }
 }
 
-void StateHasher::hash(World& world, std::vector<std::uint32_t>& hashes) const {
-  hashes.clear();
+void StateHasher::hash(World& world, PartHashes& hashes) const {
+  hashes.assign({{0, 0}, {1, 0}});
+  for (const std::uint32_t part : resourceParts_) hashes.push_back({part, 0});
   std::uint64_t alive = 0;
-  world.query<>().chunks([&](std::span<const Entity> entities) { alive += sumPresence(entities); });
-  hashes.push_back(static_cast<std::uint32_t>(alive));
+  world.query<>().chunks([&](std::span<const Entity> entities) {
+    alive += sumPresence(entities);
+    for (const ComponentType* type : world.componentsOf(entities.front())) {
+      for (auto [entry, end] = componentParts_.equal_range(type); entry != end; ++entry) {
+        const auto place = std::ranges::lower_bound(hashes, entry->second, {}, &PartHash::part);
+        if (place == hashes.end() || place->part != entry->second) hashes.insert(place, {entry->second, 0});
+      }
+    }
+  });
+  hashes[0].value = static_cast<std::uint32_t>(alive);
 
   // The state of SplitMix64, which version 1 hashed. It tells two places in the cipher's stream apart as
   // well.
   const auto [seed, draws] = world.random().state();
   const std::uint64_t state = seed.words()[0] + draws * 0x9E3779B97F4A7C15U;
-  HashSink random{randomState()};
+  HashSink random{randomState(), version_};
   random.take({}, &state, 0);
-  hashes.push_back(static_cast<std::uint32_t>(random.total));
+  hashes[1].value = static_cast<std::uint32_t>(random.total);
 
-  for (const RegisteredType& type : types_) {
-    HashSink sink{type.root};
+  for (PartHash& hash : std::span{hashes}.subspan(partsBeforeTypes)) {
+    const RegisteredType& type = types_[hash.part - partsBeforeTypes];
+    HashSink sink{type.root, version_};
     type.access->read(world, sink);
-    hashes.push_back(static_cast<std::uint32_t>(sink.total));
+    hash.value = static_cast<std::uint32_t>(sink.total);
   }
+  std::erase_if(hashes, [](const PartHash& hash) { return hash.value == 0; });
 }
 
 }  // namespace matchwood::recording

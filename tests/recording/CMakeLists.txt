@@ -1,5 +1,5 @@
 matchwood_test(recording
-  SOURCES disk_test.cpp files_test.cpp replay_test.cpp saved_match_test.cpp
+  SOURCES disk_test.cpp files_test.cpp hashes_test.cpp replay_test.cpp saved_match_test.cpp
   LIBRARIES matchwood::recording matchwood::testing)
 # Forged files are made with the library's own encoder.
 target_include_directories(recording-tests PRIVATE ${PROJECT_SOURCE_DIR}/server)
