@@ -61,10 +61,19 @@ export interface Values {
   [name: string]: Value;
 }
 
+/** A field that is shown only in part. */
+export interface Cut {
+  path: string;
+  shown: number;
+  size: number;
+  unit: "items" | "bytes";
+}
+
 export interface Entity {
   id: number;
   generation: number;
   components: Values;
+  cut?: Cut[];
 }
 
 export interface EntityPage {
@@ -72,6 +81,7 @@ export interface EntityPage {
   counts: Record<string, number>;
   entities: Entity[];
   state: Values;
+  cut?: Cut[];
 }
 
 export interface Axis {

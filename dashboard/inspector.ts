@@ -1,18 +1,42 @@
 // The entity inspector: a page of entities, the one that is followed, and the match-wide state.
-import type { Api, Entity, EntityPage, Value, Values } from "./api.js";
+import type { Api, Cut, Entity, EntityPage, Values } from "./api.js";
 import { byId, Pager, setText, Table } from "./dom.js";
 import { count, fieldText } from "./format.js";
 
-function valuesTable(id: string, empty: string): Table<[string, Value]> {
-  return new Table(id, empty, ([name]) => name, [
-    { title: "Component", className: "label", text: ([name]) => name },
-    { title: "Value", className: "code wrap", text: ([, value]) => fieldText(value) || "–" },
+interface Row {
+  key: string;
+  name: string;
+  text: string;
+}
+
+function valuesTable(id: string, empty: string): Table<Row> {
+  return new Table(id, empty, ({ key }) => key, [
+    { title: "Component", className: "label", text: ({ name }) => name },
+    { title: "Value", className: "code wrap", text: ({ text }) => text || "–" },
   ]);
 }
 
-function summary(components: Values): string {
+/** A row for each value, and then one for each field that is not all there. */
+function rowsOf(values: Values, cuts: readonly Cut[] = []): Row[] {
+  return [
+    ...Object.entries(values).map(([name, value]) => ({
+      key: `value ${name}`,
+      name,
+      text: fieldText(value),
+    })),
+    ...cuts.map(({ path, shown, size, unit }) => ({
+      key: `cut ${path}`,
+      name: path,
+      text: `Cut short: ${count(shown)} of ${count(size)} ${unit} are shown`,
+    })),
+  ];
+}
+
+function summary({ components, cut }: Entity): string {
   const parts = Object.entries(components).map(([name, value]) => [name, fieldText(value)]);
-  return parts.map(([name, text]) => (text ? `${name}(${text})` : name)).join("  ");
+  return (
+    (cut ? "(cut short)  " : "") + parts.map(([name, text]) => (text ? `${name}(${text})` : name)).join("  ")
+  );
 }
 
 export interface Inspection {
@@ -33,7 +57,7 @@ export class Inspector {
       text: (entity) => String(entity.id),
       click: ({ id }) => this.follow(id),
     },
-    { title: "Components", className: "code clip", text: (entity) => summary(entity.components) },
+    { title: "Components", className: "code clip", text: summary },
   ]);
 
   constructor(private readonly refresh: () => void) {
@@ -41,7 +65,7 @@ export class Inspector {
     this.filter.replaceChildren(new Option("All entities", ""));
     this.filter.onchange = () => this.pager.turnTo(0);
     this.show({ page: { total: 0, counts: {}, entities: [], state: {} } });
-    this.showFields("Entity", {});
+    this.showFields("Entity", []);
   }
 
   get chosen(): number | undefined {
@@ -71,7 +95,7 @@ export class Inspector {
     if (followed && followed.id === this.chosen) this.showFollowed(followed.id, followed.entity);
     this.list.show(page.entities, this.chosen);
     this.pager.show(page.total);
-    this.state.show(Object.entries(page.state));
+    this.state.show(rowsOf(page.state, page.cut));
     byId("state-part").hidden = Object.keys(page.state).length === 0;
     if (document.activeElement !== this.filter) this.showCounts(page.counts);
   }
@@ -81,12 +105,15 @@ export class Inspector {
     const generation = this.following?.generation ?? entity?.generation;
     const alive = entity !== undefined && entity.generation === generation;
     this.following = alive ? { id, generation } : undefined;
-    this.showFields(alive ? `Entity ${id}` : `Entity ${id} is gone`, alive ? entity.components : {});
+    this.showFields(
+      alive ? `Entity ${id}` : `Entity ${id} is gone`,
+      alive ? rowsOf(entity.components, entity.cut) : [],
+    );
   }
 
-  private showFields(title: string, components: Values): void {
+  private showFields(title: string, rows: Row[]): void {
     setText(byId("entity-title"), title);
-    this.fields.show(Object.entries(components));
+    this.fields.show(rows);
   }
 
   private showCounts(counts: Record<string, number>): void {

@@ -15,10 +15,12 @@ matchwood_server_module(server
   api/common.cpp
   api/dashboard.cpp
   api/entities_api.cpp
+  api/excerpts.cpp
   api/map_api.cpp
   api/public_api.cpp
   api/socket_api.cpp
   api/stats_api.cpp
+  api/value_json.cpp
   api/world_tables.cpp
   process/admin_token.cpp
   process/config.cpp

@@ -1,7 +1,4 @@
-#include <matchwood/protocol/record.hpp>
-
-#include <cmath>
-
+#include "api/value_json.hpp"
 #include "api/world_api.hpp"
 #include "api/world_tables.hpp"
 
@@ -9,6 +6,10 @@ namespace matchwood::serving {
 namespace {
 
 constexpr std::uint32_t maxEntitiesPerPage = 100;
+// How much of collections and long strings is copied, in numbers.
+constexpr std::size_t mostOnPage = 32'768;
+constexpr std::size_t mostOfFieldInList = 64;
+constexpr std::size_t mostOfField = 4096;
 
 struct EntityChoice {
   Paging paging;
@@ -29,51 +30,6 @@ struct EntityPage {
   std::vector<CopiedValue> state;
 };
 
-Json referenceJson(NetId id) {
-  const auto word = static_cast<Word>(id);
-  if (id == NetId::None) return nullptr;
-  return word >= copiedHandleBase ? Json{{"entity", word - copiedHandleBase}} : Json{{"net_id", word}};
-}
-
-/// What JSON's numbers cannot hold exactly goes as text.
-Json fieldJson(const FieldView& field) {
-  switch (field.info().kind) {
-    case FieldKind::Bool:
-      return field.boolean();
-    case FieldKind::Int:
-      return field.info().labels.empty() ? Json(field.integer()) : Json(field.text());
-    case FieldKind::Int64:
-      return std::to_string(field.integer());
-    case FieldKind::UInt64:
-      return std::to_string(static_cast<std::uint64_t>(field.integer()));
-    case FieldKind::Fixed:
-    case FieldKind::Float32:
-    case FieldKind::Float64:
-    case FieldKind::Angle:
-      return std::isfinite(field.number()) ? Json(field.number()) : Json(std::to_string(field.number()));
-    case FieldKind::Entity:
-      return referenceJson(field.entity());
-    case FieldKind::String:
-      return field.text();
-    case FieldKind::Quaternion: {
-      const Quat turn = field.quaternion();
-      return {{"x", turn.x}, {"y", turn.y}, {"z", turn.z}, {"w", turn.w}};
-    }
-    case FieldKind::Array:
-    case FieldKind::List: {
-      Json items = Json::array();
-      for (std::size_t item = 0; item < field.size(); ++item) items.push_back(fieldJson(field[item]));
-      return items;
-    }
-    case FieldKind::Vector:
-    case FieldKind::Struct:
-      break;
-  }
-  Json members = Json::object();
-  for (std::size_t at = 0; at < field.size(); ++at) members[field[at].info().name] = fieldJson(field[at]);
-  return members;
-}
-
 Json valuesJson(const Game& game, const std::vector<CopiedValue>& values) {
   Json json = Json::object();
   for (const CopiedValue& value : values) {
@@ -83,10 +39,24 @@ Json valuesJson(const Game& game, const std::vector<CopiedValue>& values) {
   return json;
 }
 
+/// Adds the list of what is not all there, if there is any.
+Json withCuts(Json json, const std::vector<CopiedValue>& values) {
+  for (const CopiedValue& value : values) {
+    for (const Cut& cut : value.cuts) {
+      json["cut"].push_back({{"path", cut.field->path},
+                             {"shown", cut.shown},
+                             {"size", cut.size},
+                             {"unit", cut.field->hasBytes() ? "bytes" : "items"}});
+    }
+  }
+  return json;
+}
+
 Json entityJson(const Game& game, const CopiedEntity& entity) {
-  return {{"id", entity.index},
-          {"generation", entity.generation},
-          {"components", valuesJson(game, entity.values)}};
+  return withCuts({{"id", entity.index},
+                   {"generation", entity.generation},
+                   {"components", valuesJson(game, entity.values)}},
+                  entity.values);
 }
 
 Json entityPageJson(const Game& game, const EntityPage& page) {
@@ -96,10 +66,11 @@ Json entityPageJson(const Game& game, const EntityPage& page) {
   }
   Json entities = Json::array();
   for (const CopiedEntity& entity : page.entities) entities.push_back(entityJson(game, entity));
-  return {{"total", page.total},
-          {"counts", std::move(counts)},
-          {"entities", std::move(entities)},
-          {"state", valuesJson(game, page.state)}};
+  return withCuts({{"total", page.total},
+                   {"counts", std::move(counts)},
+                   {"entities", std::move(entities)},
+                   {"state", valuesJson(game, page.state)}},
+                  page.state);
 }
 
 /// The one row that holds that entity, or none.
@@ -115,7 +86,7 @@ std::vector<WorldRows> rowOf(const std::vector<WorldTable>& tables, std::uint32_
 EntityPage copyEntities(const Game& game, World& world, const EntityChoice& choice) {
   std::vector<WorldTable> tables = tablesOf(world, game);
   EntityPage page{.counts = std::vector<std::size_t>(game.components().size()),
-                  .state = copyState(world, game)};
+                  .state = PageCopier{world, game, mostOnPage, mostOfField}.state()};
   for (const WorldTable& table : tables) {
     for (const WorldColumn& column : table.columns) page.counts[column.component] += table.entities.size();
   }
@@ -125,10 +96,11 @@ EntityPage copyEntities(const Game& game, World& world, const EntityChoice& choi
   const std::vector<WorldRows> rows =
       choice.id ? rowOf(tables, *choice.id) : pageOf(tables, choice.paging.offset, choice.paging.limit);
   page.total = choice.id ? rows.size() : countRows(tables);
+  PageCopier copier{world, game, mostOnPage, choice.id ? mostOfField : mostOfFieldInList};
   for (const auto& [table, begin, end] : rows) {
     for (std::size_t row = begin; row < end; ++row) {
       const Entity entity = table->entities[row];
-      page.entities.push_back({entity.index(), entity.generation(), copyRow(world, game, *table, row)});
+      page.entities.push_back({entity.index(), entity.generation(), copier.row(*table, row)});
     }
   }
   return page;

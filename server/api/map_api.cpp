@@ -44,8 +44,8 @@ MapAxes axesOf(const FieldInfo& root) {
   const auto hasAxes = [](const FieldInfo& field) {
     const FieldInfo* x = field.find("x");
     const FieldInfo* y = field.find("y");
-    return field.kind != FieldKind::Quaternion && x != nullptr && y != nullptr && x->isNumber() &&
-           y->isNumber();
+    return field.kind != FieldKind::Quaternion && field.kind != FieldKind::Variant && x != nullptr &&
+           y != nullptr && x->isNumber() && y->isNumber();
   };
   if (hasAxes(root)) return {&root, 0, soundsLikePosition(root.name)};
   MapAxes first;
@@ -72,14 +72,16 @@ MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<M
   const WorldColumn* owner = rows.table->find(ownerColumn);
   const Codec& codec = game.registry().codecOf(position.component);
   const std::size_t size = codec.type().words();
-  const CodecContext context;
+  const Member& root = game.registry().typeOf(position.component).root;
+  Excerpter withoutCollections{0, 0};
 
   MapGroup group{.position = position.component, .axes = axes[position.component]};
   for (const WorldColumn& column : rows.table->columns) group.components.push_back(column.component);
   group.ids.reserve(rows.end - rows.begin);
   group.words.resize((rows.end - rows.begin) * size);
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    std::ranges::copy(codec.quantize(position.at(row), context).words, &group.words[group.ids.size() * size]);
+    std::ranges::copy(withoutCollections.copy(root, codec, position.at(row)).value.words,
+                      &group.words[group.ids.size() * size]);
     group.ids.push_back(rows.table->entities[row].index());
     if (owner != nullptr) group.owners.push_back(static_cast<const Owner*>(owner->at(row))->player);
   }

@@ -40,30 +40,6 @@ struct StateFinder final : ValueSink {
   const void* value = nullptr;
 };
 
-/// The replicator's own would give out ids, and so change what the match does next.
-class IndexRefs final : public EntityRefs {
- public:
-  explicit IndexRefs(const World& world) : world_{world} {}
-
-  NetId idOf(const void* handle) override {
-    const Entity entity = *static_cast<const Entity*>(handle);
-    return world_.alive(entity) ? NetId{copiedHandleBase + entity.index()} : NetId::None;
-  }
-  void handleOf(NetId /*id*/, void* handle) const override { *static_cast<Entity*>(handle) = {}; }
-  [[nodiscard]] bool knows(NetId /*id*/) const override { return false; }
-
- private:
-  const World& world_;
-};
-
-CopiedValue copyValue(const World& world, const GameTypes& types, std::size_t component, const void* value) {
-  const Codec& codec = types.registry().codecOf(component);
-  CopiedValue copy{component, Quantized::blank(codec.type().root)};
-  IndexRefs refs{world};
-  if (value != nullptr) codec.toWords(value, copy.value.at(), {.refs = &refs});
-  return copy;
-}
-
 }  // namespace
 
 const WorldColumn* WorldTable::find(std::size_t component) const {
@@ -73,10 +49,17 @@ const WorldColumn* WorldTable::find(std::size_t component) const {
 
 std::vector<WorldTable> tablesOf(World& world, const GameTypes& types) {
   TableFinder finder{world};
-  for (; finder.component < types.components().size(); ++finder.component) {
-    const ComponentInfo& info = types.components()[finder.component];
-    if (!info.matchWide && !info.exactOf && !types.registry().isDerived(finder.component))
-      types.registry().typeOf(finder.component).access->read(world, finder);
+  std::set<std::uint32_t> present;
+  world.query<>().chunks([&](std::span<const Entity> entities) {
+    for (const ComponentType* type : world.componentsOf(entities.front())) {
+      const std::span<const std::uint32_t> components = types.registry().componentsWithKey(type);
+      present.insert(components.begin(), components.end());
+    }
+  });
+  for (const std::uint32_t component : present) {
+    finder.component = component;
+    if (!types.components()[component].exactOf)
+      types.registry().typeOf(component).access->read(world, finder);
   }
   // An owner alone does not make an entity replicated.
   std::erase_if(finder.tables,
@@ -105,25 +88,33 @@ std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t
   return page;
 }
 
-std::vector<CopiedValue> copyRow(const World& world, const GameTypes& types, const WorldTable& table,
-                                 std::size_t row) {
+std::vector<CopiedValue> PageCopier::row(const WorldTable& table, std::size_t row) {
   std::vector<CopiedValue> values;
   values.reserve(table.columns.size());
-  for (const WorldColumn& column : table.columns) {
-    values.push_back(copyValue(world, types, column.component, column.at(row)));
+  for (const WorldColumn& column : table.columns) values.push_back(copy(column.component, column.at(row)));
+  return values;
+}
+
+std::vector<CopiedValue> PageCopier::state() {
+  std::vector<CopiedValue> values;
+  for (const std::uint32_t component : types_.registry().states()) {
+    StateFinder finder;
+    types_.registry().typeOf(component).access->read(world_, finder);
+    if (finder.value != nullptr) values.push_back(copy(component, finder.value));
   }
   return values;
 }
 
-std::vector<CopiedValue> copyState(World& world, const GameTypes& types) {
-  std::vector<CopiedValue> values;
-  for (std::size_t component = 0; component < types.components().size(); ++component) {
-    if (!types.components()[component].matchWide) continue;
-    StateFinder finder;
-    types.registry().typeOf(component).access->read(world, finder);
-    if (finder.value != nullptr) values.push_back(copyValue(world, types, component, finder.value));
-  }
-  return values;
+CopiedValue PageCopier::copy(std::size_t component, const void* value) {
+  const TypeRegistry& registry = types_.registry();
+  const Codec& codec = registry.codecOf(component);
+  if (value == nullptr) return {{Quantized::blank(codec.type().root)}, component};
+  return {excerpter_.copy(registry.typeOf(component).root, codec, value), component};
+}
+
+NetId PageCopier::idOf(const void* handle) {
+  const Entity entity = *static_cast<const Entity*>(handle);
+  return world_.alive(entity) ? NetId{copiedHandleBase + entity.index()} : NetId::None;
 }
 
 }  // namespace matchwood::serving

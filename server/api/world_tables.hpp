@@ -6,6 +6,8 @@
 
 #include <matchwood/replication/game_types.hpp>
 
+#include "api/excerpts.hpp"
+
 namespace matchwood::serving {
 
 /// `Owner`'s index in every schema.
@@ -45,19 +47,37 @@ std::size_t countRows(const std::vector<WorldTable>& tables);
 /// At most `limit` rows, after skipping `offset`.
 std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t offset, std::size_t limit);
 
-/// A component's value, quantized as for a client. It outlives the world.
-struct CopiedValue {
+/// A component's value, or as much of it as there was room for. It outlives the world.
+struct CopiedValue : Excerpt {
   std::size_t component = 0;
-  Quantized value;
 };
 
 /// In a copied value, an ECS handle is the entity's index plus this, which is above every `NetId`.
 inline constexpr Word copiedHandleBase = 0xf8000000;
 
-std::vector<CopiedValue> copyRow(const World& world, const GameTypes& types, const WorldTable& table,
-                                 std::size_t row);
+/// Copies the values of one page. Its allowances are those of `Excerpter`.
+class PageCopier final : EntityRefs {
+ public:
+  PageCopier(World& world, const GameTypes& types, std::size_t inAll, std::size_t perField)
+      : world_{world}, types_{types}, excerpter_{inAll, perField, this} {}
+  PageCopier(const PageCopier&) = delete;
+  PageCopier& operator=(const PageCopier&) = delete;
 
-/// The match-wide state that is bound.
-std::vector<CopiedValue> copyState(World& world, const GameTypes& types);
+  std::vector<CopiedValue> row(const WorldTable& table, std::size_t row);
+  /// The match-wide state that is bound.
+  std::vector<CopiedValue> state();
+
+ private:
+  CopiedValue copy(std::size_t component, const void* value);
+
+  // The replicator's own would give out ids, and so change what the match does next.
+  NetId idOf(const void* handle) override;
+  void handleOf(NetId /*id*/, void* handle) const override { *static_cast<Entity*>(handle) = {}; }
+  [[nodiscard]] bool knows(NetId /*id*/) const override { return false; }
+
+  World& world_;
+  const GameTypes& types_;
+  Excerpter excerpter_;
+};
 
 }  // namespace matchwood::serving

@@ -39,7 +39,7 @@ struct WorldTables : testing::Test {
     for (const auto& [table, begin, end] : pageOf(tables, offset, limit)) {
       for (std::size_t row = begin; row < end; ++row) {
         std::string& line = lines.emplace_back();
-        for (const CopiedValue& value : copyRow(world, types, *table, row)) {
+        for (const CopiedValue& value : PageCopier{world, types, 100, 10}.row(*table, row)) {
           line += types.components()[value.component].name();
           line += value.value.words.empty() ? " " : std::to_string(value.value.words.front()).append(" ");
         }
