@@ -18,7 +18,14 @@ void InputWalk::step(Record& input) {
 
 void InputWalk::stepField(FieldRef field, std::size_t& numbers) {
   const FieldInfo& info = field.info();
-  if (info.kind == FieldKind::Struct || info.kind == FieldKind::Vector || info.kind == FieldKind::Array) {
+  if (info.kind == FieldKind::Variant) {
+    stepField(field[field.held().value().info().name], numbers);
+  } else if (info.kind == FieldKind::Map) {
+    for (std::size_t index = 0; index < field.size(); ++index) stepField(field[index][1], numbers);
+  } else if (info.kind == FieldKind::Struct || info.kind == FieldKind::Vector ||
+             info.kind == FieldKind::Array || info.kind == FieldKind::Optional) {
+    // A grid's width and height go with its cells.
+    if (const FieldInfo* cells = info.find("cells"); cells && cells->positional) return;
     for (std::size_t index = 0; index < field.size(); ++index) stepField(field[index], numbers);
   } else if (info.kind == FieldKind::Bool) {
     field.setInteger(0);

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <matchwood/protocol/keys.hpp>
 
 namespace matchwood::load {
 namespace {
@@ -14,20 +15,86 @@ double scatter(std::uint64_t seed) {
   return std::ldexp(static_cast<double>(seed >> 11U), -53);
 }
 
-FieldRef fieldAt(FieldRef parent, std::string_view path) {
-  const std::string_view name = path.substr(0, path.find('.'));
+std::optional<std::size_t> indexIn(std::string_view name) {
   std::size_t index = 0;
-  const bool byIndex = std::from_chars(name.data(), name.data() + name.size(), index).ec == std::errc{};
-  if (byIndex && parent.info().kind == FieldKind::List && index >= parent.size()) parent.resize(index + 1);
-  const FieldRef child = byIndex ? parent[index] : parent[name];
-  return name.size() == path.size() ? child : fieldAt(child, path.substr(name.size() + 1));
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), index);
+  return error == std::errc{} && end == name.data() + name.size() ? std::optional{index} : std::nullopt;
+}
+
+void requireFit(Repair repair, const FieldInfo& field) {
+  if (repair != Repair::None) throw std::invalid_argument{"the value does not fit " + field.path};
+}
+
+/// What an optional holds, which it then has.
+FieldRef filled(FieldRef field) {
+  if (field.info().kind != FieldKind::Optional) return field;
+  field.resize(1);
+  return filled(field[0]);
+}
+
+/// Text, a label, or the bytes of a blob.
+Repair setFromText(FieldRef field, std::string_view text) {
+  const FieldInfo& info = field.info();
+  if (info.kind == FieldKind::Blob)
+    return field.setBytes({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+  if (info.kind == FieldKind::Variant) {
+    field.choose(text);
+    return Repair::None;
+  }
+  if (info.labels.empty()) return field.setText(text);
+  return field.set(info.min +
+                   static_cast<double>(std::ranges::find(info.labels, text) - info.labels.begin()));
+}
+
+/// The value of a key, which is added unless it is there.
+FieldRef valueAt(FieldRef map, std::string_view name) {
+  const FieldInfo& keyField = keyOf(map.info());
+  Quantized key = Quantized::blank(keyField);
+  FieldRef written{keyField, key.at()};
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+  const bool isNumber = keyField.isNumber() && error == std::errc{} && end == name.data() + name.size();
+  requireFit(isNumber ? written.setInteger(number) : setFromText(written, name), keyField);
+  if (!indexOfKey(map.info(), map.at(), key.at())) {
+    requireFit(map.resize(map.size() + 1), map.info());
+    copyValue(keyField, key.at(), map[map.size() - 1].data());
+    sortKeys(map.info(), map.data());
+  }
+  return map[indexOfKey(map.info(), map.at(), key.at()).value()][1];
+}
+
+/// Makes room for what the path names.
+FieldRef childAt(FieldRef parent, std::string_view name, std::size_t number) {
+  const FieldInfo& info = parent.info();
+  if (info.kind == FieldKind::Variant) return parent.choose(name);
+  if (info.kind == FieldKind::Map && keyOf(info).children.empty())
+    return valueAt(parent, numbered(std::string{name}, number));
+  const std::optional<std::size_t> index = indexIn(name);
+  if (!index) return parent[name];
+  if (info.hasItems() && info.kind != FieldKind::Array && *index >= parent.size()) parent.resize(*index + 1);
+  return parent[*index];
+}
+
+FieldRef fieldAt(FieldRef parent, std::string_view path, std::size_t number) {
+  const std::string_view name = path.substr(0, path.find('.'));
+  const FieldRef child = filled(childAt(parent, name, number));
+  return name.size() == path.size() ? child : fieldAt(child, path.substr(name.size() + 1), number);
+}
+
+/// That many bytes, which do not repeat.
+Repair fillBlob(FieldRef blob, double size, std::uint64_t seed) {
+  if (!(size >= 0 && size <= blob.info().count)) return Repair::Truncated;
+  std::vector<std::uint8_t> bytes(static_cast<std::size_t>(size));
+  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(256 * scatter(++seed));
+  return blob.setBytes(bytes);
 }
 
 void setConstant(FieldRef field, const FieldPattern& pattern, std::size_t number) {
-  const auto* text = std::get_if<std::string>(&pattern.value);
-  const Repair repair =
-      text ? field.setText(numbered(*text, number)) : field.set(std::get<double>(pattern.value));
-  if (repair != Repair::None) throw std::invalid_argument{"the value does not fit " + field.info().path};
+  if (const auto* text = std::get_if<std::string>(&pattern.value))
+    return requireFit(setFromText(field, numbered(*text, number)), field.info());
+  const double value = std::get<double>(pattern.value);
+  const bool isBlob = field.info().kind == FieldKind::Blob;
+  requireFit(isBlob ? fillBlob(field, value, std::uint64_t{number} << 32U) : field.set(value), field.info());
 }
 
 double shareAt(const FieldPattern& pattern, Seconds time, std::size_t number) {
@@ -50,7 +117,7 @@ std::string numbered(std::string text, std::size_t number) {
 
 void applyPattern(const FieldPattern& pattern, Record& record, Seconds time, std::size_t number) {
   try {
-    const FieldRef field = fieldAt(record.root(), pattern.path);
+    const FieldRef field = fieldAt(record.root(), pattern.path, number);
     if (pattern.kind == FieldPattern::Kind::Constant) return setConstant(field, pattern, number);
     setAlongRange(field, shareAt(pattern, time, number));
   } catch (const std::invalid_argument& fault) {

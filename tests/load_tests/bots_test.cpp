@@ -6,6 +6,7 @@
 
 #include "schedule.hpp"
 #include "script.hpp"
+#include "support/every_type.hpp"
 
 namespace matchwood::load {
 namespace {
@@ -61,6 +62,60 @@ TEST(Pattern, SweepsPulsesAndJumpsWithinAFieldsRange) {
   EXPECT_EQ(jumps, 4);
   EXPECT_THROW(applyPattern({.path = "stick.x", .value = 33.0}, input, 0s, 1), std::invalid_argument);
   EXPECT_THROW(applyPattern({.path = "stick", .kind = Kind::Sweep}, input, 0s, 1), std::invalid_argument);
+}
+
+TEST(Pattern, FillsEveryKindOfCollectionByPath) {
+  const Codec codec{declare<every_type::Hoard>("hoard", every_type::hoardFields())};
+  Record message{codec.type()};
+  const auto set = [&](const std::string& path, auto value) {
+    applyPattern({.path = path, .value = value}, message, 0s, 7);
+  };
+  set("counts.wood", 3.0);
+  set("counts.bot{n}", 4.0);
+  set("counts.wood", 5.0);
+  set("routes.-2.1", 6.0);
+  set("marks.0.key.x", 1.0);
+  set("marks.0.key.y", 0.0);
+  set("marks.0.value.burn.ticks.0", 8.0);
+  set("flags.0", 9.0);
+  set("camp.y", 1.5);
+  set("effect", std::string{"curse"});
+  set("blob", 300.0);
+  set("tiles.cells.1", 2.0);
+  every_type::Hoard got;
+  codec.fromWords(message.root().at(), &got);
+  EXPECT_EQ(got.counts, (decltype(got.counts){{"bot7", 4}, {"wood", 5}}));
+  EXPECT_EQ(got.routes.at(-2), (std::vector<std::uint16_t>{0, 6}));
+  EXPECT_TRUE(got.marks.at({1, 0}) == every_type::Effect{every_type::Burn{{8}}});
+  EXPECT_EQ(got.flags, std::set{9});
+  EXPECT_EQ(got.camp.value().y, 1.5);
+  EXPECT_EQ(got.effect.index(), 2U);
+  EXPECT_EQ(got.blob.size(), 300U);
+  EXPECT_GT(std::set(got.blob.begin(), got.blob.end()).size(), 100U);
+  EXPECT_EQ(got.tiles.cells, (std::vector<std::uint8_t>{0, 2}));
+  for (const char* wrong :
+       {"effect.freeze", "routes.north.0", "flags.100", "counts.a_key_that_is_far_too_long"})
+    EXPECT_THROW(set(wrong, 1.0), std::invalid_argument) << wrong;
+  EXPECT_THROW(set("blob", 5001.0), std::invalid_argument);
+}
+
+struct Aiming {
+  std::optional<float> held = 0, empty;
+  std::variant<bool, float> mode = 0.0F;
+  std::set<int> keys{1};
+};
+
+TEST(InputWalk, MovesWhatAnOptionalOrAVariantHoldsAndNoKey) {
+  const Codec codec{
+      declare<Aiming>("input", {field("held", &Aiming::held), field("empty", &Aiming::empty),
+                                field("mode", &Aiming::mode), field("keys", &Aiming::keys).maxItems(2)})};
+  Record input{codec.type()};
+  InputWalk{7}.step(input);
+  Aiming got;
+  codec.fromWords(input.root().at(), &got);
+  EXPECT_NE(got.held.value(), 0);
+  EXPECT_NE(std::get<float>(got.mode), 0);
+  EXPECT_EQ(std::pair(got.empty, got.keys), std::pair(Aiming{}.empty, Aiming{}.keys));
 }
 
 TEST(Timetable, RampsEvenlySpikesAtOnceAndSendsTheNewestAwayFirst) {
