@@ -1,5 +1,6 @@
 add_library(matchwood_c SHARED
   src/client_calls.cpp
+  src/collection_calls.cpp
   src/fields.cpp
   src/handles.cpp
   src/host_http.cpp

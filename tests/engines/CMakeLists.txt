@@ -4,6 +4,7 @@ endif()
 
 add_executable(kinds-server kinds_server.cpp)
 target_link_libraries(kinds-server PRIVATE matchwood::server)
+target_include_directories(kinds-server PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(kinds-server PRIVATE -O0)
 
 add_executable(c-test c_test.c)

@@ -242,6 +242,55 @@ static class Play {
     }
   }
 
+  static void Collections(string url) {
+    using (var client = new Client(url)) {
+      var heard = new List<string>();
+      client.OnItem(Hoard.Fields.Counts, change => heard.Add(
+        $"{change.Event} {change.Item.Text(Hoard.Fields.CountsKey)} {change.Item.Integer(Hoard.Fields.CountsValue)}" +
+        (change.Event == ItemEvent.Changed ? $" was {change.Previous.Integer(Hoard.Fields.CountsValue)}" : "")));
+      Record own = client.JoinKinds();
+      var burn = new StashMarksValue { Kind = StashMarksValueKind.Burn };
+      burn.Burn.Ticks = new List<int> { 4, 5 };
+      var stash = new Stash {
+        Stacks = new List<StashStacksItem> { new StashStacksItem { Engraving = "" }, new StashStacksItem() },
+        Counts = new Dictionary<string, int> { ["wood"] = 3, ["iron"] = -4 },
+        Routes = new Dictionary<long, List<int>> { [-5000000000] = new List<int> { 7 } },
+        Marks = new Dictionary<StashMarksKey, StashMarksValue> { [new StashMarksKey { X = 2 }] = burn },
+        Names = new HashSet<string> { "Zoë", "Ann" },
+        Camp = new StashCamp { Y = 2.5f },
+        Effect = new StashEffect { Kind = StashEffectKind.Curse, Curse = "hex" },
+        Blob = new byte[] { 0, 255 },
+        Tiles = new StashTiles { Width = 2, Height = 1, Cells = new List<int> { 8, 9 } },
+      };
+      Expect(client.Send(stash));
+      client.PollUntil(own.Has<Hoard>);
+      var hoard = own.Get<Hoard>();
+      Expect(hoard.Stacks[0].Engraving == "" && hoard.Stacks[1].Engraving == null);
+      Expect(hoard.Counts.Count == 2 && hoard.Counts["iron"] == -4 && hoard.Routes[-5000000000][0] == 7);
+      Expect(hoard.Marks[new HoardMarksKey { X = 2 }].Burn.Ticks[1] == 5 && hoard.Names.SetEquals(stash.Names));
+      Expect(hoard.Camp.Value.Y == 2.5f && hoard.Seal == null && hoard.Blob[1] == 255 && hoard.Tiles.Cells[1] == 9);
+      Expect(hoard.Effect.Kind == HoardEffectKind.Curse && hoard.Effect.Curse == "hex");
+      Record found;
+      Expect(own.TryFind(Hoard.Fields.Counts, "wood", out found) && found.Integer(Hoard.Fields.CountsValue) == 3);
+      Expect(!own.TryFind(Hoard.Fields.Routes, 1, out found));
+      var cells = new float[1];
+      Expect(own.ReadItems(HoardTiles.Fields.Cells, new Span<float>(cells)) == 2 && cells[0] == 8);
+
+      Expect(client.Send(new Stash { Counts = new Dictionary<string, int> { ["wood"] = 5 } }));
+      client.PollUntil(() => heard.Count == 4);
+      string all = string.Join(", ", heard);
+      Expect(all == "Added iron -4, Added wood 3, Removed iron -4, Changed wood 5 was 3", all);
+      Expect(own.TryRead(ref hoard) && hoard.Counts.Count == 1 && hoard.Camp == null && hoard.Blob.Length == 0);
+      Expect(hoard.Effect.Kind == HoardEffectKind.None);
+      Throws<MatchwoodException>(() => client.Send(new Stash { Blob = new byte[5001] }), "too long");
+
+      var children = new uint[1];
+      client.Send(new Order { What = "child" });
+      client.PollUntil(() => own.Children(new Span<uint>(children)) == 1);
+      Expect(client.Replica[children[0]].Parent == own.Id && own.Parent == 0);
+    }
+  }
+
   static void Forgotten(string url) {
     Record own = default(Record);
     // On a thread that ends, so that no stack still points to the client.
@@ -264,7 +313,7 @@ static class Play {
     var cases = new Dictionary<string, Action<string>> {
       ["arena"] = Arena, ["allocations"] = Allocations, ["values"] = Values, ["http"] = Http, ["forgotten"] = Forgotten,
       ["cancels"] = Cancels,
-      ["messages"] = Messages,
+      ["messages"] = Messages, ["collections"] = Collections,
     };
     cases[args[0]](args[1]);
   }

@@ -20,8 +20,8 @@
 static const char* url;
 static const char* given_text;
 static mw_client client;
-static int seen[MW_EVENT_SHOW_MESSAGE + 1];
-static mw_event last[MW_EVENT_SHOW_MESSAGE + 1];
+static int seen[MW_EVENT_ITEM + 1];
+static mw_event last[MW_EVENT_ITEM + 1];
 static void (*on_event)(const mw_event* event);
 
 static void expect(bool truth, const char* text, int line) {
@@ -479,6 +479,130 @@ static void named_entities(void) {
   EXPECT(seen[MW_EVENT_MESSAGE] == 1 && mw_has(hit_shot, F("shot")) == MW_ABSENT);
 }
 
+static void set_count_of(mw_record stash, size_t index, const char* key, int64_t value) {
+  const mw_record entry = item(stash, "stash.counts", index);
+  OK(mw_set_text(entry, F("stash.counts[].key"), key, strlen(key)));
+  OK(mw_set_integer(entry, F("stash.counts[].value"), value));
+}
+
+static void collections(void) {
+  create((mw_options){0});
+  const mw_record own = join();
+  mw_record stash = message("stash");
+  OK(mw_set_count(stash, F("stash.counts"), 2));
+  set_count_of(stash, 0, "wood", 3);
+  set_count_of(stash, 1, "iron", 4);
+  OK(mw_set_count(stash, F("stash.names"), 2));
+  OK(mw_set_text(item(stash, "stash.names", 0), F("stash.names[]"), "Zed", 3));
+  OK(mw_set_text(item(stash, "stash.names", 1), F("stash.names[]"), "Ann", 3));
+  OK(mw_set_count(stash, F("stash.routes"), 2));
+  const mw_record route = item(stash, "stash.routes", 1);
+  OK(mw_set_integer(route, F("stash.routes[].key"), 5000000000));
+  OK(mw_set_count(route, F("stash.routes[].value"), 3));
+  OK(mw_set_integer(item(route, "stash.routes[].value", 2), F("stash.routes[].value[]"), 77));
+  OK(mw_set_count(stash, F("stash.camp"), 1));
+  OK(mw_set_number(item(stash, "stash.camp", 0), F("stash.camp[].y"), 2.5));
+  OK(mw_set_text(stash, F("stash.effect"), "curse", 5));
+  EXPECT(same(text(stash, "stash.effect"), "curse"));
+  OK(mw_set_integer(stash, F("stash.effect.heal"), 9));
+  FAILS(mw_set_text(stash, F("stash.effect"), "freeze", 6), MW_BAD_ARGUMENT, "freeze");
+  OK(mw_set_integer(item(stash, "stash.levels", 49), F("stash.levels[]"), -8));
+  static uint8_t bytes[5001] = {[4999] = 200};
+  FAILS(mw_set_bytes(stash, F("stash.blob"), bytes, 5001), MW_REPAIRED, "too long");
+  mw_record found;
+  FAILS(mw_find_text(stash, F("stash.counts"), "wood", 4, &found), MW_BAD_ARGUMENT, "no order");
+  OK(mw_send(stash));
+  // The defaults, whose boxes a new message shares, are as they were.
+  EXPECT(integer(item(message("stash"), "stash.levels", 49), "stash.levels[]") == 0);
+  POLL_UNTIL(mw_has(own, F("hoard")) == MW_OK);
+
+  OK(mw_find_text(own, F("hoard.counts"), "wood", 4, &found));
+  EXPECT(integer(found, "hoard.counts[].value") == 3);
+  EXPECT(same(text(item(own, "hoard.counts", 0), "hoard.counts[].key"), "iron"));
+  FAILS(mw_find_text(own, F("hoard.counts"), "gold", 4, &found), MW_ABSENT, "no such key");
+  FAILS(mw_find_integer(own, F("hoard.stacks"), 1, &found), MW_BAD_ARGUMENT, "not a set or a map");
+  OK(mw_find_text(own, F("hoard.names"), "Zed", 3, &found));
+  EXPECT(same(text(found, "hoard.names[]"), "Zed"));
+  OK(mw_find_integer(own, F("hoard.routes"), 5000000000, &found));
+  int64_t integers[4] = {-1, -1, -1, -1};
+  size_t count = 0;
+  OK(mw_get_integers(found, F("hoard.routes[].value"), integers, 4, &count));
+  EXPECT(count == 3 && integers[2] == 77 && integers[3] == -1);
+  float floats[3] = {-1, -1, -1};
+  OK(mw_get_floats(own, F("hoard.camp"), floats, 1, &count));
+  EXPECT(count == 2 && floats[0] == -1);
+  OK(mw_get_floats(own, F("hoard.camp"), floats, 3, &count));
+  EXPECT(floats[1] == 2.5F && floats[2] == -1);
+  OK(mw_get_count(own, F("hoard.seal"), &count));
+  EXPECT(count == 0 && same(text(own, "hoard.effect"), "heal") && integer(own, "hoard.effect.heal") == 9);
+  EXPECT(mw_has(own, F("hoard.effect.burn.ticks")) == MW_ABSENT);
+  bytes[4999] = 0;
+  OK(mw_get_bytes(own, F("hoard.blob"), bytes, 4999, &count));
+  EXPECT(count == 5000 && bytes[4999] == 0);
+  OK(mw_get_bytes(own, F("hoard.blob"), bytes, 5001, &count));
+  EXPECT(bytes[4999] == 200);
+  FAILS(mw_set_integer(own, F("hoard.effect.heal"), 1), MW_BAD_ARGUMENT, "can be written");
+}
+
+static char item_log[200];
+
+static void log_item(const mw_event* event) {
+  if (event->kind != MW_EVENT_ITEM) return;
+  EXPECT(event->type.id == F("hoard.counts").id && event->entity == last[MW_EVENT_SPAWN].entity);
+  EXPECT(mw_has(event->record, F("hoard.flags[]")) == MW_ABSENT);
+  mw_record previous;
+  const bool changed = mw_previous_item(event->record, &previous) == MW_OK;
+  EXPECT(changed == (event->detail == MW_ITEM_CHANGED));
+  const size_t used = strlen(item_log);
+  snprintf(item_log + used, sizeof item_log - used, "%c%d %s %d>%d;", "+-~"[event->detail],
+           (int)event -> number, text(changed ? previous : event->record, "hoard.counts[].key"),
+           changed ? (int)integer(previous, "hoard.counts[].value") : 0,
+           (int)integer(event->record, "hoard.counts[].value"));
+}
+
+static void item_events(void) {
+  create((mw_options){0});
+  OK(mw_watch_items(client, F("hoard.counts")));
+  join();
+  OK(mw_watch_items(client, F("hoard.counts")));
+  FAILS(mw_watch_items(client, F("hoard.gold")), MW_BAD_ARGUMENT, "no items");
+  on_event = log_item;
+  mw_record stash = message("stash");
+  OK(mw_set_count(stash, F("stash.counts"), 2));
+  set_count_of(stash, 0, "wood", 3);
+  set_count_of(stash, 1, "iron", 4);
+  OK(mw_send(stash));
+  POLL_UNTIL(seen[MW_EVENT_ITEM] == 2);
+  stash = message("stash");
+  OK(mw_set_count(stash, F("stash.counts"), 1));
+  set_count_of(stash, 0, "wood", 5);
+  OK(mw_send(stash));
+  POLL_UNTIL(seen[MW_EVENT_ITEM] == 4);
+  expect(same(item_log, "+0 iron 0>4;+1 wood 0>3;-0 iron 0>4;~0 wood 3>5;"), item_log, __LINE__);
+  FAILS(mw_has(last[MW_EVENT_ITEM].record, F("hoard.counts[].key")), MW_BAD_HANDLE, "callback");
+}
+
+static void families(void) {
+  create((mw_options){0});
+  OK(mw_interpolate(client, NULL));
+  join();
+  const mw_entity own = last[MW_EVENT_SPAWN].entity;
+  order("child");
+  POLL_UNTIL(seen[MW_EVENT_SHOW] == 2);
+  const mw_entity child = last[MW_EVENT_SPAWN].entity;
+  for (int32_t layer = MW_REPLICA; layer <= MW_SHOWN; ++layer) {
+    mw_entity found = MW_NO_ENTITY;
+    size_t count = 0;
+    OK(mw_get_children(mw_entity_record(client, layer, own), &found, 1, &count));
+    EXPECT(count == 1 && found == child);
+    OK(mw_get_parent(mw_entity_record(client, layer, child), &found));
+    EXPECT(found == own);
+    OK(mw_get_parent(mw_entity_record(client, layer, own), &found));
+    EXPECT(found == MW_NO_ENTITY);
+    FAILS(mw_get_children(mw_entity_record(client, layer, 999), NULL, 0, &count), MW_ABSENT, "not there");
+  }
+}
+
 int main(int argc, char** argv) {
   const struct {
     const char* name;
@@ -487,6 +611,9 @@ int main(int argc, char** argv) {
                {"columns", columns},
                {"messages", messages},
                {"named_entities", named_entities},
+               {"collections", collections},
+               {"item_events", item_events},
+               {"families", families},
                {"resets", resets},
                {"prediction", prediction},
                {"unknown_prediction", unknown_prediction},

@@ -26,6 +26,7 @@ function awkwardSchema() {
   const field = (name, kind, more) => ({ name, kind, labels: [], children: [], min: 0, max: 9, ...more });
   const type = (name, children) => ({ name, root: field(name, "struct", { children }) });
   const list = (name, item) => field(name, "list", { children: [item] });
+  const optional = (name, item) => field(name, "optional", { children: [item] });
   const members = [
     field('a "b"\u2028\\', "int", { labels: ["1", "type1", "日", "value__"], min: -(2 ** 32) }),
     ...["type", "Type", "record", "fields", "to_string", "field", "class", "x_item"].map((name) =>
@@ -33,6 +34,11 @@ function awkwardSchema() {
     ),
     list("x", list("", field("", "string"))),
     list("list", field("", "quaternion")),
+    optional("twice", optional("", field("", "int"))),
+    optional(
+      "choice",
+      field("", "variant", { children: ["kind", "0", "Kind"].map((name) => list(name, field("", "blob"))) }),
+    ),
   ];
   const names = ["record", "Record", "read", "fields", "field", "system", "matchwood", "日"];
   return { game: "3 日", components: names.map((name) => type(name, members)), inputs: [], messages: [] };
@@ -86,6 +92,7 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
       await serveBehindRouter(t, "kinds-server", { maxBytes: 0 }),
       "does the same where UDP is blocked",
     ],
+    ["collections", kinds, "sends and reads every kind of collection, and hears of items and children"],
     ["messages", kinds, "reads what messages name, sends while it resumes, and learns what it missed"],
     ["http", kinds, "supplies the HTTP from another thread"],
     ["cancels", kinds, "cancels a join at any moment, and joins again"],

@@ -2,6 +2,9 @@
 #include <matchwood/server/game.hpp>
 #include <matchwood/server/serve.hpp>
 
+#include "support/every_type.hpp"
+#include "support/many_types.hpp"
+
 namespace mw = matchwood;
 
 namespace {
@@ -85,6 +88,9 @@ void setUp(mw::Match& match) {
     reply.send(Kinds<true>{got.flag, got.level, got.big, got.huge, got.exact, got.mood, got.friendly,
                            got.turn, got.pair, got.slots});
   });
+  match.onMessage<every_type::Hoard>([&world](mw::Player& from, const every_type::Hoard& hoard) {
+    world.addComponent(from.entity(), hoard);
+  });
   match.onMessage<Order>([&match, &world](mw::Player& from, const Order& order) {
     if (order.what == "kick") return from.kick("as ordered");
     if (order.what == "reset") return world.reset(mw::RemovalReason::SceneReplace);
@@ -101,6 +107,7 @@ void setUp(mw::Match& match) {
     if (order.what == "level") from.setBudget(1'000'000);
     for (int number = 0; order.what == "level" && number < 15; ++number)
       from.send(Chunk{number, std::string(200'000, static_cast<char>('a' + number))});
+    if (order.what == "child") world.setParent(world.spawn(Shot{5}), from.entity());
     if (order.what == "spawn") from.spawn(Runner{50}, Pose{});
     from.send(order);
   });
@@ -116,6 +123,9 @@ int main(int argc, char** argv) {
   game.replicate<Pose>("pose", {mw::field("at", &Pose::at), mw::field("turn", &Pose::turn).step(0.001),
                                 mw::field("label", &Pose::label).maxBytes(8)});
   game.replicate<Shot>("shot", {mw::field("key", &Shot::key)});
+  game.replicate<every_type::Hoard>("hoard", every_type::hoardFields());
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet
+  if (std::getenv("KINDS_MANY_TYPES") != nullptr) many_types::declareUnused(game, many_types::most);
   game.replicateState<Weather>("weather", {mw::field("wind", &Weather::wind)});
   game.input<Steer>({mw::field("dx", &Steer::dx).range(-1, 1), mw::field("fire", &Steer::fire)});
   game.message<Order>("order", {mw::field("what", &Order::what).maxBytes(16)});
@@ -123,6 +133,7 @@ int main(int argc, char** argv) {
   game.message<Chunk>(
       "chunk", {mw::field("number", &Chunk::number), mw::field("tiles", &Chunk::tiles).maxBytes(200'000)});
   game.request<Kinds<false>, Kinds<true>>("echo", kindsFields<false>(), kindsFields<true>());
+  game.message<every_type::Hoard>("stash", every_type::hoardFields());
   game.match("kinds", {.seats = 2}, setUp);
   return mw::serve(game, argc, argv);
 }

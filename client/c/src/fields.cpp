@@ -34,14 +34,14 @@ mw_field intern(std::string_view path) {
 void search(const Route& at, std::string_view path, std::vector<Route>& found) {
   const FieldInfo& field = *at.field;
   if (field.path == path) found.push_back(at);
-  const bool hasItems = field.kind == FieldKind::Array || field.kind == FieldKind::List;
+  const bool hasItems = field.hasItems();
   for (std::uint32_t member = 0; member < field.children.size(); ++member) {
     if (!path.starts_with(field.children[member].path)) continue;
     Route next = at;
     next.field = &field.children[member];
+    for (Route::Step& step : next.steps) step.weight *= hasItems ? field.count : 1;
     next.steps.push_back({member, hasItems ? field.count : 0});
     next.lists += hasItems ? 1 : 0;
-    next.items *= hasItems ? field.count : 1;
     search(next, path, found);
   }
 }
@@ -69,16 +69,20 @@ const std::string& pathOf(mw_field field) {
   return paths().all[field.id - 1];
 }
 
-FieldView Route::follow(FieldView root, std::uint32_t item) const {
-  std::uint32_t weight = items;
+std::optional<FieldView> Route::follow(FieldView from, std::uint32_t item, std::size_t done) const {
+  for (const Step& step : std::span{steps}.subspan(done)) {
+    const FieldInfo& info = from.info();
+    from = info.kind == FieldKind::Variant ? from.held().value() : from[step.indexFor(item)];
+    if (&from.info() != &info.children[step.member]) return std::nullopt;
+  }
+  return from;
+}
+
+FieldRef Route::reach(FieldRef root, std::uint32_t item) const {
   for (const Step& step : steps) {
-    if (step.capacity == 0) {
-      root = root[step.member];
-    } else {
-      weight /= step.capacity;
-      root = root[item / weight];
-      item %= weight;
-    }
+    const FieldInfo& info = root.info();
+    root = info.kind == FieldKind::Variant ? root.choose(info.children[step.member].name)
+                                           : root[step.indexFor(item)];
   }
   return root;
 }

@@ -20,18 +20,26 @@ enum class Space : std::uint8_t { Components, Inputs, Messages };
 struct Route {
   struct Step {
     std::uint32_t member = 0;
-    std::uint32_t capacity = 0;  ///< Of the list or array, for a step to an item.
+    std::uint32_t capacity = 0;  ///< Of the collection, for a step to an item.
+    std::uint32_t weight = 1;    ///< The product of the capacities after it.
+
+    [[nodiscard]] std::size_t indexFor(std::uint32_t item) const {
+      return capacity == 0 ? member : item / weight % capacity;
+    }
   };
 
   /// `item` holds an index for each list on the way, as digits whose bases are the lists' capacities.
-  [[nodiscard]] FieldView follow(FieldView root, std::uint32_t item) const;
+  /// Nothing if a variant on the way holds another alternative. `from` is where `done` steps have led.
+  [[nodiscard]] std::optional<FieldView> follow(FieldView from, std::uint32_t item,
+                                                std::size_t done = 0) const;
+  /// The same for writing: it copies the boxes that are shared, and chooses alternatives.
+  [[nodiscard]] FieldRef reach(FieldRef root, std::uint32_t item) const;
 
   std::size_t index = 0;  ///< Of the type, in its space.
   const TypeInfo* type = nullptr;
   const FieldInfo* field = nullptr;
   std::vector<Step> steps;
   std::uint32_t lists = 0;
-  std::uint32_t items = 1;  ///< The product of their capacities.
 };
 
 /// The routes in one schema, which must outlive them.

@@ -1,89 +1,10 @@
 // The calls that read and write fields, one at a time or as columns.
-#include <algorithm>
-#include <bit>
-
-#include "handles.hpp"
+#include "field_access.hpp"
 
 using namespace matchwood;
 using namespace matchwood::c_api;
 
 namespace {
-
-mw_status absent(mw_field field) { return report(MW_ABSENT, {"\"", pathOf(field), "\" is not there"}); }
-
-/// Runs `use(Session&, const FieldView&)`, which gives a status, if the record has the field.
-template <class Use>
-mw_status withField(mw_record record, mw_field field, const Use& use) {
-  return withSession(record.client, [&](Session& session) -> mw_status {
-    const auto place = std::bit_cast<Place>(record);
-    const Route* route = session.records.route(place, field);
-    if (!route && place.source == Source::Input)
-      return report(MW_UNAVAILABLE, {"the client has not joined yet"});
-    const std::optional<FieldView> found = route ? session.records.find(place, *route) : std::nullopt;
-    return found ? use(session, *found) : absent(field);
-  });
-}
-
-/// Stores `get(const FieldView&)` in `*value`.
-template <class T, class Get>
-mw_status readField(mw_record record, mw_field field, T* value, const Get& get) {
-  return withField(record, field, [&](Session& /*session*/, const FieldView& view) {
-    required(value, "the place for the value") = get(view);
-    return MW_OK;
-  });
-}
-
-/// Runs `set(FieldRef)`, which gives its repair.
-template <class Set>
-mw_status writeField(mw_record record, mw_field field, const Set& set) {
-  return withField(record, field, [&](Session& session, const FieldView& view) -> mw_status {
-    const Source source = std::bit_cast<Place>(record).source;
-    const bool stepping = source == Source::State && session.records.lent.step != nullptr;
-    if (source != Source::Input && source != Source::Draft && !stepping)
-      throw std::invalid_argument("only the input, a new message and a step's state can be written");
-    const Repair repair = set(FieldRef{
-        view.info(), MutableAt{const_cast<Word*>(view.at().words), const_cast<BoxRef*>(view.at().boxes)}});
-    if (source == Source::Input) session.records.applyInput();
-    constexpr std::array faults{"", "\" was out of range", "\" was not a number", "\" was too long",
-                                "\" was not UTF-8"};
-    if (repair == Repair::None) return MW_OK;
-    return report(MW_REPAIRED,
-                  {"the value for \"", pathOf(field), faults.at(static_cast<std::size_t>(repair))});
-  });
-}
-
-std::int64_t integerOf(const FieldView& view) {
-  return view.info().kind == FieldKind::Entity ? static_cast<std::int64_t>(view.entity()) : view.integer();
-}
-
-std::size_t itemsIn(const FieldView& view) {
-  const FieldInfo& info = view.info();
-  if (info.kind == FieldKind::List || info.kind == FieldKind::Array) return view.size();
-  throw std::invalid_argument('"' + info.path + "\" is " + std::string{kindName(info.kind)} + ", not a list");
-}
-
-std::size_t floatsIn(const FieldInfo& info) {
-  if (info.kind == FieldKind::Quaternion) return 4;
-  return info.kind == FieldKind::Vector ? info.children.size() : 1;
-}
-
-void copyQuaternion(const FieldView& view, float* into) {
-  std::ranges::copy(std::bit_cast<std::array<float, 4>>(view.quaternion()), into);
-}
-
-void copyFloats(const FieldView& view, float* into) {
-  if (view.info().kind == FieldKind::Quaternion) return copyQuaternion(view, into);
-  if (view.info().kind != FieldKind::Vector) {
-    *into = static_cast<float>(view.number());
-    return;
-  }
-  for (std::size_t axis = 0; axis < view.size(); ++axis) into[axis] = static_cast<float>(view[axis].number());
-}
-
-template <class T>
-std::span<T> spanOf(T* items, std::size_t count, const char* name) {
-  return {count > 0 ? &required(items, name) : items, count};
-}
 
 std::optional<FieldView> fieldOf(const Records& records, Source layer, NetId entity, const Route& route) {
   return records.find(std::bit_cast<Place>(records.entity(layer, entity)), route);
@@ -119,17 +40,6 @@ mw_record mw_entity_record(mw_client client, int32_t layer, mw_entity entity) {
 
 mw_record mw_input(mw_client client) { return std::bit_cast<mw_record>(Place{client, Source::Input}); }
 
-mw_status mw_item(mw_record record, mw_field list, size_t index, mw_record* item) {
-  return readField(record, list, item, [&](const FieldView& view) {
-    itemsIn(view);
-    static_cast<void>(view[index]);  // throws past the end
-    auto place = std::bit_cast<Place>(record);
-    place.item = place.item * view.info().count + static_cast<std::uint32_t>(index);
-    ++place.lists;
-    return std::bit_cast<mw_record>(place);
-  });
-}
-
 mw_status mw_has(mw_record record, mw_field field) {
   return withField(record, field, [](Session& /*session*/, const FieldView& /*view*/) { return MW_OK; });
 }
@@ -144,7 +54,9 @@ mw_status mw_get_integer(mw_record record, mw_field field, int64_t* value) {
 
 mw_status mw_get_text(mw_record record, mw_field field, const char** text, size_t* size) {
   return withField(record, field, [&](Session& session, const FieldView& view) {
-    required(text, "the place for the text") = session.text.assign(view.text()).c_str();
+    const bool isVariant = view.info().kind == FieldKind::Variant;
+    session.text = isVariant ? std::string_view{view.held().value().info().name} : view.text();
+    required(text, "the place for the text") = session.text.c_str();
     if (size) *size = session.text.size();
     return MW_OK;
   });
@@ -155,10 +67,6 @@ mw_status mw_get_quaternion(mw_record record, mw_field field, float value[4]) {
     copyQuaternion(view, &required(value, "the place for the value"));
     return MW_OK;
   });
-}
-
-mw_status mw_get_count(mw_record record, mw_field field, size_t* count) {
-  return readField(record, field, count, itemsIn);
 }
 
 mw_status mw_set_number(mw_record record, mw_field field, double value) {
@@ -177,7 +85,10 @@ mw_status mw_set_integer(mw_record record, mw_field field, int64_t value) {
 
 mw_status mw_set_text(mw_record record, mw_field field, const char* text, size_t size) {
   return writeField(record, field, [&](FieldRef target) {
-    return target.setText({spanOf(text, size, "the text").data(), size});
+    const std::string_view given{spanOf(text, size, "the text").data(), size};
+    if (target.info().kind != FieldKind::Variant) return target.setText(given);
+    target.choose(given);
+    return Repair::None;
   });
 }
 
@@ -187,13 +98,23 @@ mw_status mw_set_quaternion(mw_record record, mw_field field, const float value[
   });
 }
 
-mw_status mw_set_count(mw_record record, mw_field field, size_t count) {
-  return writeField(record, field, [&](FieldRef target) {
-    const FieldInfo& info = target.info();
-    if (info.kind != FieldKind::Array) return target.resize(count);
-    if (count == info.count) return Repair::None;
-    throw std::invalid_argument('"' + info.path + "\" holds exactly " + std::to_string(info.count) +
-                                " items");
+mw_status mw_get_parent(mw_record entity, mw_entity* parent) {
+  return withSession(entity.client, [&](Session& session) -> mw_status {
+    const std::optional<NetId> found = session.records.parentOf(std::bit_cast<Place>(entity));
+    required(parent, "parent") = static_cast<mw_entity>(found.value_or(NetId::None));
+    return found ? mw_status{MW_OK} : report(MW_ABSENT, {"the entity is not there"});
+  });
+}
+
+mw_status mw_get_children(mw_record entity, mw_entity* children, size_t capacity, size_t* count) {
+  return withSession(entity.client, [&](Session& session) -> mw_status {
+    const std::span<mw_entity> into = spanOf(children, capacity, "children");
+    const std::optional<std::vector<NetId>> found = session.records.childrenOf(std::bit_cast<Place>(entity));
+    required(count, "count") = found ? found->size() : 0;
+    if (!found) return report(MW_ABSENT, {"the entity is not there"});
+    for (std::size_t index = 0; index < std::min(capacity, found->size()); ++index)
+      into[index] = static_cast<mw_entity>((*found)[index]);
+    return MW_OK;
   });
 }
 

@@ -19,9 +19,14 @@ std::optional<std::size_t> indexIn(const std::vector<std::string>& names, const 
 
 /// From the replica or the interpolation. `leaving` is in its despawn callback, and no longer in the world.
 template <class World, class Entity>
+const Entity* entityIn(const World& world, const Entity* leaving, NetId id) {
+  if (id == NetId::MatchState) return &world.state();
+  return leaving && leaving->id() == id ? leaving : world.find(id);
+}
+
+template <class World, class Entity>
 std::optional<FieldView> componentIn(const World& world, const Entity* leaving, NetId id, std::size_t index) {
-  if (id == NetId::MatchState) return world.state().find(index);
-  const Entity* entity = leaving && leaving->id() == id ? leaving : world.find(id);
+  const Entity* entity = entityIn(world, leaving, id);
   return entity ? entity->find(index) : std::nullopt;
 }
 
@@ -67,7 +72,7 @@ mw_record Records::entity(Source layer, NetId id) const {
 }
 
 mw_record Records::lentRecord(Source source) const {
-  return std::bit_cast<mw_record>(Place{handle_, source, 0, lent.serial});
+  return std::bit_cast<mw_record>(Place{handle_, source, 0, lent.serial, source == Source::Item ? 1U : 0U});
 }
 
 std::optional<mw_record> Records::draft(mw_field type) {
@@ -105,6 +110,7 @@ void Records::check(const Place& place) const {
     case Source::Message:
     case Source::State:
     case Source::StepInput:
+    case Source::Item:
       if (place.serial != 0 && place.serial == lent.serial) return;
       throw BadHandle{"the record was valid only in its callback"};
   }
@@ -135,8 +141,7 @@ std::optional<FieldView> Records::component(Source layer, NetId id, const Route&
   return componentIn(client_.replica(), lent.despawned, id, route.index);
 }
 
-std::optional<FieldView> Records::find(const Place& place, const Route& route) const {
-  check(place);
+std::optional<FieldView> Records::rootOf(const Place& place, const Route& route) const {
   std::optional<FieldView> root;
   switch (place.source) {
     case Source::Input:
@@ -157,7 +162,67 @@ std::optional<FieldView> Records::find(const Place& place, const Route& route) c
     default:
       root = component(place.source, NetId{place.id}, route);
   }
-  return root ? std::optional{route.follow(*root, place.item)} : std::nullopt;
+  return root;
+}
+
+std::optional<FieldView> Records::inLentItem(const Place& place, const Route& route) const {
+  if (!lent.item) throw BadHandle{"the record is no item of an event"};
+  const FieldView part = place.id == 0 ? lent.item->value : lent.item->previous.value_or(lent.item->value);
+  // Only structs lead to a collection that is watched.
+  const FieldInfo* collection = &route.type->root;
+  std::size_t done = 0;
+  while (!collection->hasItems()) collection = &collection->children[route.steps[done++].member];
+  const FieldInfo& item = collection->children.front();
+  const FieldInfo& value = collection->kind == FieldKind::Map ? item.children.back() : item;
+  if (&value != &part.info()) return std::nullopt;
+  const ValueAt at =
+      &value == &item ? part.at() : ValueAt{part.at().words - value.offset, part.at().boxes - value.firstBox};
+  return route.follow({item, at, &client_.replica().refs()}, place.item, done + 1);
+}
+
+std::optional<FieldView> Records::find(const Place& place, const Route& route) const {
+  check(place);
+  if (place.source == Source::Item) return inLentItem(place, route);
+  const std::optional<FieldView> root = rootOf(place, route);
+  return root ? route.follow(*root, place.item) : std::nullopt;
+}
+
+std::optional<FieldRef> Records::reach(const Place& place, const Route& route) {
+  check(place);
+  const bool stepping = place.source == Source::State && lent.step != nullptr;
+  if (place.source != Source::Input && place.source != Source::Draft && !stepping)
+    throw std::invalid_argument("only the input, a new message and a step's state can be written");
+  const std::optional<FieldView> root = rootOf(place, route);
+  if (!root) return std::nullopt;
+  // These three own their roots, though not what is in their boxes.
+  const MutableAt own{const_cast<Word*>(root->at().words), const_cast<BoxRef*>(root->at().boxes)};
+  return route.reach({root->info(), own}, place.item);
+}
+
+std::optional<mw_record> Records::previousItem(Place place) const {
+  check(place);
+  if (place.source != Source::Item || !lent.item)
+    throw std::invalid_argument("the record is not from MW_EVENT_ITEM");
+  place.id = 1;
+  return lent.item->previous ? std::optional{std::bit_cast<mw_record>(place)} : std::nullopt;
+}
+
+template <class Read>
+auto Records::aboutEntity(const Place& place, const Read& read) const {
+  check(place);
+  if (place.source > Source::Shown || place.lists > 0) throw std::invalid_argument("the record is no entity");
+  const auto about = [&](const auto* entity) { return entity ? std::optional{read(*entity)} : std::nullopt; };
+  if (place.source == Source::Shown && interpolation)
+    return about(entityIn(*interpolation, lent.hidden, NetId{place.id}));
+  return about(entityIn(client_.replica(), lent.despawned, NetId{place.id}));
+}
+
+std::optional<NetId> Records::parentOf(const Place& place) const {
+  return aboutEntity(place, [](const auto& entity) { return entity.parent(); });
+}
+
+std::optional<std::vector<NetId>> Records::childrenOf(const Place& place) const {
+  return aboutEntity(place, [](const auto& entity) { return entity.children(); });
 }
 
 }  // namespace matchwood::c_api

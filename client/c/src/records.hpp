@@ -17,13 +17,14 @@ enum class Source : std::uint32_t {
   Message,
   State,
   StepInput,
+  Item,
 };
 
 /// An `mw_record`, opened.
 struct Place {
   mw_client client{};
   Source source{};
-  std::uint32_t id = 0;      ///< An entity's, or the index of a draft's type.
+  std::uint32_t id = 0;      ///< An entity's, the index of a draft's type, or 1 for an item as it was.
   std::uint32_t serial = 0;  ///< Tells it from what is there later.
   std::uint32_t lists = 0;   ///< How many it is inside of.
   std::uint32_t item = 0;    ///< See `Route::follow`.
@@ -38,6 +39,7 @@ struct Lent {
   const std::vector<std::string>* components = nullptr;  ///< The names of `state`.
   std::span<const FieldRef> state;
   PredictionStep* step = nullptr;
+  const ItemChange* item = nullptr;
 };
 
 struct Predicted {
@@ -65,6 +67,13 @@ class Records {
   const Route* route(const Place& place, mw_field field);
   /// Nothing if the record lacks the route's type.
   [[nodiscard]] std::optional<FieldView> find(const Place& place, const Route& route) const;
+  /// Throws unless the record can be written. Nothing if it lacks the route's type.
+  [[nodiscard]] std::optional<FieldRef> reach(const Place& place, const Route& route);
+  /// Nothing for an item that was added or removed.
+  [[nodiscard]] std::optional<mw_record> previousItem(Place place) const;
+  /// Nothing if the entity is not there.
+  [[nodiscard]] std::optional<NetId> parentOf(const Place& place) const;
+  [[nodiscard]] std::optional<std::vector<NetId>> childrenOf(const Place& place) const;
   /// Hands the input that was set to the client.
   void applyInput();
 
@@ -84,6 +93,11 @@ class Records {
   /// Throws `BadHandle` if it is stale.
   void check(const Place& place) const;
   [[nodiscard]] std::optional<FieldView> component(Source layer, NetId id, const Route& route) const;
+  [[nodiscard]] std::optional<FieldView> rootOf(const Place& place, const Route& route) const;
+  [[nodiscard]] std::optional<FieldView> inLentItem(const Place& place, const Route& route) const;
+  /// Gives `read(entity)`, whichever kind the place's layer has.
+  template <class Read>
+  [[nodiscard]] auto aboutEntity(const Place& place, const Read& read) const;
 
   mw_client handle_;
   Client& client_;

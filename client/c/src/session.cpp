@@ -8,6 +8,7 @@ namespace {
 static_assert(MW_ENDED == static_cast<int>(ClientState::Ended) &&
               MW_MATCH_PAUSED == static_cast<int>(MatchState::Paused) &&
               MW_RESET == static_cast<int>(DespawnReason::Reset) &&
+              MW_ITEM_CHANGED == static_cast<int>(ItemEvent::Changed) &&
               MW_CREATE_ONLY == static_cast<int>(JoinMode::Create) &&
               MW_MATCH_ENTITY == static_cast<int>(NetId::MatchState) &&
               MW_PREDICTION_SLOTS == predictionSlots);
@@ -85,6 +86,23 @@ void Session::watchReplica() {
     emitAbout(MW_EVENT_DESPAWN, Source::Replica, entity.id(), reason);
     if (!records.interpolation) emitAbout(MW_EVENT_HIDE, Source::Shown, entity.id(), reason);
   });
+}
+
+void Session::watchItems(mw_field collection) {
+  const std::string& path = pathOf(collection);
+  if (watched_.contains(collection.id)) return;
+  client.replica().onItem(path,
+                          [this, collection, &path](const ReplicaEntity& entity, const ItemChange& change) {
+                            const Loan loan{records, {.item = &change}};
+                            emit({.number = static_cast<std::int64_t>(change.index),
+                                  .kind = MW_EVENT_ITEM,
+                                  .detail = static_cast<int>(change.event),
+                                  .entity = static_cast<mw_entity>(entity.id()),
+                                  .record = records.lentRecord(Source::Item),
+                                  .type = collection,
+                                  .name = path.c_str()});
+                          });
+  watched_.insert(collection.id);
 }
 
 void Session::poll() {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <mutex>
+#include <set>
 
 #include "host_http.hpp"
 #include "records.hpp"
@@ -14,6 +15,7 @@ class Session {
   Session(mw_client handle, const mw_options& options);
 
   void poll();
+  void watchItems(mw_field collection);
   void emit(const mw_event& event) const;
   /// Adds the type's name and handle.
   void emit(mw_event event, const std::string& type) const;
@@ -40,6 +42,7 @@ class Session {
   decltype(mw_options::on_event) onEvent_;
   void* user_;
   bool polling_ = false;
+  std::set<std::uint32_t> watched_;  // by field
 };
 
 }  // namespace matchwood::c_api

@@ -45,6 +45,16 @@ namespace Matchwood {
     /// <summary>The predicted spawn with this key became this entity, or 0.</summary>
     public event Action<long, uint> SpawnSettled;
 
+    event Action<Field, ItemChange> ItemChanged;
+
+    /// <summary>For each item of a collection in Replica that is added, removed or changed from now on.</summary>
+    public void OnItem(Field collection, Action<ItemChange> listener) {
+      Native.mw_watch_items(Handle, collection).Require();
+      ItemChanged += (field, change) => {
+        if (field == collection) listener(change);
+      };
+    }
+
     public void OnMessage<T>(Action<T> listener) where T : struct, IValue => Received += Only(listener);
 
     /// <summary>As OnMessage, but when Shown reaches the tick in which it was sent.</summary>
@@ -128,6 +138,7 @@ namespace Matchwood {
         case Native.EventKind.Refused: return Refused;
         case Native.EventKind.Correction: return Corrected;
         case Native.EventKind.Settled: return SpawnSettled;
+        case Native.EventKind.Item: return ItemChanged;
         default: return null;
       }
     }
@@ -151,6 +162,12 @@ namespace Matchwood {
         case Native.EventKind.Message:
         case Native.EventKind.ShowMessage:
           ((Action<Record, Field, ulong>)listener)(record, happened.Type, (ulong)happened.Number);
+          break;
+        case Native.EventKind.Item:
+          ((Action<Field, ItemChange>)listener)(happened.Type, new ItemChange {
+            Event = (ItemEvent)happened.Detail, Entity = happened.Entity, Index = (int)happened.Number,
+            Item = new Record(happened.Record),
+          });
           break;
         case Native.EventKind.Refused:
           ((Action<string, string>)listener)(Utf8.Read(happened.Name), Utf8.Read(happened.Text));

@@ -21,7 +21,7 @@ namespace Matchwood {
 
     public enum EventKind {
       State, Joined, MatchState, MoveFailed, Synced, Spawn, Change, Despawn, Show, Hide, Message, Answer, Refused,
-      Correction, Settled, ShowMessage,
+      Correction, Settled, ShowMessage, Item,
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -127,6 +127,26 @@ namespace Matchwood {
     public static extern Record mw_input(Handle client);
     [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_item(Record record, Field list, UIntPtr index, Record* item);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_find_text(Record record, Field keyed, byte* key, UIntPtr size, Record* item);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_find_integer(Record record, Field keyed, long key, Record* item);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_watch_items(Handle client, Field collection);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_previous_item(Record item, Record* previous);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_parent(Record entity, uint* parent);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_children(Record entity, uint* children, UIntPtr capacity, UIntPtr* count);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_bytes(Record record, Field blob, byte* bytes, UIntPtr capacity, UIntPtr* size);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_floats(Record record, Field list, float* values, UIntPtr capacity, UIntPtr* count);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_integers(Record record, Field list, long* values, UIntPtr capacity, UIntPtr* count);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_set_bytes(Record record, Field blob, byte* bytes, UIntPtr size);
     [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_has(Record record, Field field);
     [DllImport(Library, CallingConvention = C)]

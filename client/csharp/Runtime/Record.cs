@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Generic;
 using System.Runtime.InteropServices;
 using System.Text;
 
@@ -29,9 +28,9 @@ namespace Matchwood {
   }
 
   /// <summary>
-  /// Whatever holds fields: an entity, the input, a message, or an item of a list. Reading what is not there throws.
+  /// Whatever holds fields: an entity, the input, a message, or an item. Reading what is not there throws.
   /// </summary>
-  public unsafe struct Record {
+  public unsafe partial struct Record {
     static readonly Field OwnerField = new Field("owner.player");
     internal readonly Native.Record Handle;
 
@@ -44,6 +43,23 @@ namespace Matchwood {
     public uint Id { get; }
     /// <summary>The entity's player, or 0.</summary>
     public uint Owner => Has(OwnerField) ? (uint)Integer(OwnerField) : 0;
+
+    /// <summary>The entity's parent, or 0 unless it has one in the same layer.</summary>
+    public uint Parent {
+      get {
+        uint parent;
+        Native.mw_get_parent(Handle, &parent).Require();
+        return parent;
+      }
+    }
+
+    /// <summary>Copies the ids of as many of the entity's children as fit, and gives how many it has.</summary>
+    public int Children(Span<uint> ids) {
+      UIntPtr count;
+      fixed (uint* into = &MemoryMarshal.GetReference(ids))
+        Native.mw_get_children(Handle, into, (UIntPtr)ids.Length, &count).Require();
+      return (int)count;
+    }
 
     public bool Has(Field field) => Native.mw_has(Handle, field).Worked();
     public bool Has<T>() where T : struct, IValue => Has(default(T).Type);
@@ -78,7 +94,9 @@ namespace Matchwood {
       return value;
     }
 
-    /// <summary>A string, or an enum's label. If that equals <paramref name="known"/>, none is allocated.</summary>
+    /// <summary>
+    /// A string, an enum's label or a variant's alternative. If that equals <paramref name="known"/>, none is allocated.
+    /// </summary>
     public string Text(Field field, string known = null) {
       byte* text;
       UIntPtr size;
@@ -94,28 +112,6 @@ namespace Matchwood {
       y = value[1];
       z = value[2];
       w = value[3];
-    }
-
-    /// <summary>The number of items in a list or array.</summary>
-    public int Count(Field list) {
-      UIntPtr count;
-      Native.mw_get_count(Handle, list, &count).Require();
-      return (int)count;
-    }
-
-    public Record Item(Field list, int index) {
-      Native.Record item;
-      Native.mw_item(Handle, list, (UIntPtr)checked((uint)index), &item).Require();
-      return new Record(item);
-    }
-
-    /// <summary>Gives <paramref name="items"/>, or a new list if that is null, the length of a field.</summary>
-    public List<T> Fit<T>(Field list, List<T> items) {
-      int count = Count(list);
-      items = items ?? new List<T>(count);
-      if (items.Count > count) items.RemoveRange(count, items.Count - count);
-      while (items.Count < count) items.Add(default(T));
-      return items;
     }
 
     // A number out of range is clamped. A string or list that is too long throws. Before the client has first

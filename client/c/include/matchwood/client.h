@@ -63,7 +63,7 @@ typedef struct mw_field {
   uint32_t id;
 } mw_field;
 
-/// Whatever holds fields: an entity, an input, a message, or an item of a list in one of those.
+/// Whatever holds fields: an entity, an input, a message, or an item of a collection in one of those.
 typedef struct mw_record {
   mw_client client;
   uint32_t opaque[5];
@@ -82,28 +82,32 @@ MW_API mw_field mw_field_named(const char* path);
 enum { MW_IDLE, MW_JOINING, MW_PLAYING, MW_RESUMING, MW_ENDED };
 enum { MW_MATCH_WAITING, MW_MATCH_RUNNING, MW_MATCH_PAUSED };
 enum { MW_DESTROYED, MW_LEFT_VIEW, MW_RESET };
+enum { MW_ITEM_ADDED, MW_ITEM_REMOVED, MW_ITEM_CHANGED };
 
 enum {
-  MW_EVENT_STATE,        ///< `detail` is the client's new state.
-  MW_EVENT_JOINED,       ///< After a join, a resume or a move. Each brings a new resume secret.
-  MW_EVENT_MATCH_STATE,  ///< `detail` is the match's new state.
-  MW_EVENT_MOVE_FAILED,  ///< `error` and `text` say why.
-  MW_EVENT_SYNCED,       ///< All that was in view has arrived.
-  MW_EVENT_SPAWN,        ///< `entity` came into `MW_REPLICA`.
-  MW_EVENT_CHANGE,       ///< The component `type` of `entity` changed, came or went.
-  MW_EVENT_DESPAWN,      ///< `entity` left it. `detail` says why, and `record` has its last values.
-  MW_EVENT_SHOW,         ///< As a spawn, for `MW_SHOWN`.
-  MW_EVENT_HIDE,         ///< As a despawn, for `MW_SHOWN`.
-  MW_EVENT_MESSAGE,      ///< `record` is a `type`, sent in tick `number`.
-  MW_EVENT_ANSWER,       ///< To `request`: either `record`, or `error` and `text`.
-  MW_EVENT_REFUSED,      ///< A reliable message of `type` did not, or may not, reach the game. See `text`.
-  MW_EVENT_CORRECTION,   ///< The snapshot of tick `number` moved the prediction by `distance`.
-  MW_EVENT_SETTLED,      ///< The predicted spawn with key `number` became `entity`, or none.
-  MW_EVENT_SHOW_MESSAGE  ///< A message once more, when `MW_SHOWN` reaches its tick.
+  MW_EVENT_STATE,         ///< `detail` is the client's new state.
+  MW_EVENT_JOINED,        ///< After a join, a resume or a move. Each brings a new resume secret.
+  MW_EVENT_MATCH_STATE,   ///< `detail` is the match's new state.
+  MW_EVENT_MOVE_FAILED,   ///< `error` and `text` say why.
+  MW_EVENT_SYNCED,        ///< All that was in view has arrived.
+  MW_EVENT_SPAWN,         ///< `entity` came into `MW_REPLICA`.
+  MW_EVENT_CHANGE,        ///< The component `type` of `entity` changed, came or went.
+  MW_EVENT_DESPAWN,       ///< `entity` left it. `detail` says why, and `record` has its last values.
+  MW_EVENT_SHOW,          ///< As a spawn, for `MW_SHOWN`.
+  MW_EVENT_HIDE,          ///< As a despawn, for `MW_SHOWN`.
+  MW_EVENT_MESSAGE,       ///< `record` is a `type`, sent in tick `number`.
+  MW_EVENT_ANSWER,        ///< To `request`: either `record`, or `error` and `text`.
+  MW_EVENT_REFUSED,       ///< A reliable message of `type` did not, or may not, reach the game. See `text`.
+  MW_EVENT_CORRECTION,    ///< The snapshot of tick `number` moved the prediction by `distance`.
+  MW_EVENT_SETTLED,       ///< The predicted spawn with key `number` became `entity`, or none.
+  MW_EVENT_SHOW_MESSAGE,  ///< A message once more, when `MW_SHOWN` reaches its tick.
+  MW_EVENT_ITEM  ///< `record` is item `number` of the collection `type` of `entity`. `detail` says what it
+                 ///< did.
 };
 
-/// Members that a kind does not use are zero. Texts, and a message's record, last until the callback returns.
-/// Until then, each entity that a message or an answer names can be read in `MW_REPLICA`, even if it is gone.
+/// Members that a kind does not use are zero. Texts, and a message's or an item's record, last until the
+/// callback returns. Until then, each entity that a message or an answer names can be read in `MW_REPLICA`,
+/// even if it is gone.
 typedef struct mw_event {
   int64_t number;
   double distance;
@@ -229,28 +233,59 @@ MW_API mw_record mw_entity_record(mw_client client, int32_t layer, mw_entity ent
 /// The inputs. A field holds until it is set again, and a button down for less than a tick counts for one.
 /// Setting one is `MW_UNAVAILABLE` until the first `MW_EVENT_JOINED`.
 MW_API mw_record mw_input(mw_client client);
-/// An item of a list or array, in which to read fields such as "bag.slots[].count".
+/// An item of a list, array, set, map or optional, in which to read fields such as "bag.slots[].count". A
+/// map's has "[].key" and "[].value".
 MW_API mw_status mw_item(mw_record record, mw_field list, size_t index, mw_record* item);
+/// The item with that key in a set or map that came from the server, or `MW_ABSENT`. The key is a string or a
+/// label.
+MW_API mw_status mw_find_text(mw_record record, mw_field keyed, const char* key, size_t size,
+                              mw_record* item);
+/// The same for what `mw_get_integer` reads.
+MW_API mw_status mw_find_integer(mw_record record, mw_field keyed, int64_t key, mw_record* item);
 
-/// `MW_OK` or `MW_ABSENT`.
+/// Gives `MW_EVENT_ITEM` for a collection in `MW_REPLICA` from now on. A server that lacks it is
+/// incompatible.
+MW_API mw_status mw_watch_items(mw_client client, mw_field collection);
+/// In that event, the item as it was before `MW_ITEM_CHANGED`. For the other two it is `MW_ABSENT`.
+MW_API mw_status mw_previous_item(mw_record item, mw_record* previous);
+
+/// `MW_NO_ENTITY` unless the entity has a parent that is in the record's layer too.
+MW_API mw_status mw_get_parent(mw_record entity, mw_entity* parent);
+/// Counts an entity's children in the record's layer, and lists the first `capacity` of them, in order of id.
+MW_API mw_status mw_get_children(mw_record entity, mw_entity* children, size_t capacity, size_t* count);
+
+/// `MW_OK` or `MW_ABSENT`. Of a variant's alternatives, such as "effect.heal", only the one that it holds is
+/// there.
 MW_API mw_status mw_has(mw_record record, mw_field field);
 /// Any boolean, integer, float or angle.
 MW_API mw_status mw_get_number(mw_record record, mw_field field, double* value);
 /// A boolean, an integer, an enum or an entity's id, exactly. An unsigned 64-bit one comes as its bits.
 MW_API mw_status mw_get_integer(mw_record record, mw_field field, int64_t* value);
-/// A string, or an enum's label, ended by a zero. It lasts until the next `mw_get_text` on the client, or its
-/// end. `size` may be null.
+/// A string, an enum's label or the name of a variant's alternative, ended by a zero. It lasts until the next
+/// `mw_get_text` on the client, or its end. `size` may be null.
 MW_API mw_status mw_get_text(mw_record record, mw_field field, const char** text, size_t* size);
 /// x, y, z and w.
 MW_API mw_status mw_get_quaternion(mw_record record, mw_field field, float value[4]);
-/// The number of items in a list or array.
+/// The number of items in a collection or an optional, or of bytes in a blob.
 MW_API mw_status mw_get_count(mw_record record, mw_field field, size_t* count);
 
-// These write to the input, to a new message and to the state of a prediction's step.
+// Each of these copies as much of a field as fits in `capacity`, and gives the whole's length in the same
+// unit.
+MW_API mw_status mw_get_bytes(mw_record record, mw_field blob, uint8_t* bytes, size_t capacity, size_t* size);
+/// A list, array or set of numbers, vectors or quaternions. A grid has its own as the list "cells".
+MW_API mw_status mw_get_floats(mw_record record, mw_field list, float* values, size_t capacity,
+                               size_t* count);
+/// The same for what `mw_get_integer` reads.
+MW_API mw_status mw_get_integers(mw_record record, mw_field list, int64_t* values, size_t capacity,
+                                 size_t* count);
+
+// These write to the input, to a new message and to the state of a prediction's step. A variant takes the
+// alternative that is written to, or whose name is set as its text. Keys can be written in any order.
 MW_API mw_status mw_set_number(mw_record record, mw_field field, double value);
 MW_API mw_status mw_set_integer(mw_record record, mw_field field, int64_t value);
 MW_API mw_status mw_set_text(mw_record record, mw_field field, const char* text, size_t size);
 MW_API mw_status mw_set_quaternion(mw_record record, mw_field field, const float value[4]);
+MW_API mw_status mw_set_bytes(mw_record record, mw_field blob, const uint8_t* bytes, size_t size);
 MW_API mw_status mw_set_count(mw_record record, mw_field field, size_t count);
 
 // Columns.
