@@ -1,5 +1,7 @@
 #include "matchwood/server/lag_compensation.hpp"
 
+#include <unordered_map>
+
 #include "matchwood/protocol/blend.hpp"
 #include "matchwood/protocol/native.hpp"
 #include "matchwood/server/game.hpp"
@@ -17,6 +19,43 @@ PastValues shifted(PastValues values, std::size_t bytes) {
     if (past.value) past.value = static_cast<const std::byte*>(past.value) + bytes;
   }
   return values;
+}
+
+bool holdsFloats(const Member& member) {
+  return isFloat(member.native) || std::ranges::any_of(member.children, holdsFloats);
+}
+
+/// Appends bytes that are the same for equal keys, which are integers, text, and structs and arrays of them.
+void spellKey(const Member& key, const std::byte* parent, std::string& out) {
+  const std::byte* at = parent + key.offset;
+  if (key.native == Native::String) {
+    const auto& text = *reinterpret_cast<const std::string*>(at);
+    out.append(std::to_string(text.size())).append(":").append(text);
+  } else if (key.children.empty()) {
+    out.append(reinterpret_cast<const char*>(at), key.size);
+  }
+  for (std::size_t item = 0; item < (key.native == Native::Array ? key.arrayLength : 1); ++item) {
+    for (const Member& child : key.children) spellKey(child, at + item * child.size, out);
+  }
+}
+
+/// A map's values, by key.
+std::unordered_map<std::string, const std::byte*> valuesIn(const Member& map, const void* at) {
+  std::vector<const void*> items;
+  if (at) map.keyed->list(at, items);
+  const Member& entry = map.children.front();
+  std::unordered_map<std::string, const std::byte*> values;
+  for (const void* item : items) {
+    std::string key;
+    spellKey(entry.children.front(), static_cast<const std::byte*>(item), key);
+    values.emplace(std::move(key), static_cast<const std::byte*>(item) + entry.children.back().offset);
+  }
+  return values;
+}
+
+/// The options of a vector or a collection hold for its items, unless they have their own.
+const FieldOptions& optionsOf(const Member& item, const FieldOptions& outer) {
+  return item.options.angleSteps || item.options.step ? item.options : outer;
 }
 
 /// Blends one value into another, member by member.
@@ -61,22 +100,53 @@ struct PastBlend {
       PastValues lists = around;
       for (PastValue& past : lists)
         past.value = past.value && index < access.size(past.value) ? access.data(past.value) : nullptr;
-      any(item, options, shifted(lists, index * item.size), items + index * item.size);
+      any(item, optionsOf(item, options), shifted(lists, index * item.size), items + index * item.size);
     }
   }
 
-  /// The `options` of a vector, array or list hold for its items.
+  void map(const Member& member, const FieldOptions& options, const PastValues& around,
+           std::byte* out) const {
+    const Member& value = member.children.front().children.back();
+    const auto in = [&](std::size_t time) { return valuesIn(member, around[time].value); };
+    const std::array maps{in(0), in(1), in(2), in(3)};
+    for (const auto& [key, place] : valuesIn(member, out)) {
+      PastValues values = around;
+      for (std::size_t time = 0; time < maps.size(); ++time) {
+        const auto found = maps[time].find(key);
+        values[time].value = found != maps[time].end() ? found->second : nullptr;
+      }
+      if (values[1].value && values[2].value)
+        any(value, optionsOf(value, options), values, const_cast<std::byte*>(place));
+    }
+  }
+
+  void variant(const Member& member, PastValues around, std::byte* out) const {
+    const std::size_t index = member.variant->held(out).first;
+    for (PastValue& past : around) {
+      if (!past.value) continue;
+      const auto [then, held] = member.variant->held(past.value);
+      past.value = then == index ? held : nullptr;
+    }
+    const Member& held = member.children[index];
+    if (around[2].value)
+      any(held, held.options, around, static_cast<std::byte*>(member.variant->choose(out, index)));
+  }
+
+  /// Keys never blend, and neither does what is there at only one of the two ticks.
   void any(const Member& member, const FieldOptions& options, const PastValues& around,
            std::byte* out) const {
     if (isFloat(member.native)) return number(member, options, around, out);
+    if (member.native == Native::Set || !holdsFloats(member)) return;
     if (member.native == Native::Quaternion) return rotation(member, around, out);
-    if (member.native == Native::List) return list(member, options, around, out);
+    if (member.list) return list(member, options, around, out);
+    if (member.keyed) return map(member, options, around, out);
+    if (member.variant) return variant(member, around, out);
     const bool isArray = member.native == Native::Array;
     for (std::size_t index = 0; index < (isArray ? member.arrayLength : member.children.size()); ++index) {
       const Member& child = member.children[isArray ? 0 : index];
       const std::size_t offset = isArray ? index * child.size : child.offset;
-      any(child, member.native == Native::Struct ? child.options : options, shifted(around, offset),
-          out + offset);
+      any(child, member.native == Native::Struct ? child.options : optionsOf(child, options),
+          shifted(around, offset), out + offset);
     }
   }
 };
