@@ -7,6 +7,7 @@ matchwood_server_module(host
   ../session/input_buffer.cpp
   ../session/link.cpp
   ../session/visit.cpp
+  ../session/welcome.cpp
   ../match/match.cpp
   ../match/roster.cpp
   ../match/simulation.cpp

@@ -58,7 +58,7 @@ EndedSeat* EndedSeats::find(std::uint64_t handle) {
   return found != seats_.end() ? &found->second : nullptr;
 }
 
-void EndedSeats::connect(EndedSeat& seat, std::unique_ptr<Link> link, const control::Welcome& welcome) {
+void EndedSeats::connect(EndedSeat& seat, std::unique_ptr<Link> link, const Welcome& welcome) {
   link->stopListening();
   if (const std::unique_ptr<Link> old = seat.session->connect(std::move(link), welcome))
     old->connection().close(context_.sink);

@@ -43,7 +43,7 @@ class EndedSeats {
   void addReplaced(std::unique_ptr<Link> link);
   /// Null when there is none.
   [[nodiscard]] EndedSeat* find(std::uint64_t handle);
-  void connect(EndedSeat& seat, std::unique_ptr<Link> link, const control::Welcome& welcome);
+  void connect(EndedSeat& seat, std::unique_ptr<Link> link, const Welcome& welcome);
 
   /// Each tick.
   void update();

@@ -40,13 +40,9 @@ SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matc
       ended_(ended),
       jobs_(jobs),
       holdings_(holdings),
-      welcome_{protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
-               static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())},
-      channelOptions_(channelOptionsFor(context.game)) {
-  if (welcome_.schema.size() + 64 > transport::maxMessageBytes) {
-    throw std::invalid_argument("the game's schema takes more than 256 kB: declare fewer types or labels");
-  }
-}
+      welcome_({protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
+                static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())}),
+      channelOptions_(channelOptionsFor(context.game)) {}
 
 Seat& SeatTable::reserve(MatchSlot& slot, PlayerInfo info, Instant expires,
                          const std::optional<transport::Address>& source) {

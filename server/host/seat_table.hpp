@@ -131,7 +131,7 @@ class SeatTable {
   EndedSeats& ended_;
   Jobs& jobs_;
   Holdings& holdings_;
-  control::Welcome welcome_;
+  Welcome welcome_;
   transport::ChannelOptions channelOptions_;
   std::unordered_map<MatchNumber, Seating> byMatch_;
   std::unordered_map<std::uint64_t, Seat*> byHandle_;

@@ -55,6 +55,7 @@ bool Link::receive(Scratch& scratch, Packet& packet) {
 
 void Link::take(const control::Hello& hello) {
   predicts_ = hello.predicts;
+  if (welcome_) welcome_->take(hello);
   if (hello.protocol != protocolVersion) {
     fault_ = {EndReason::Incompatible, control::describeVersions(hello.protocol, protocolVersion)};
   }
@@ -80,6 +81,7 @@ std::optional<transport::Bytes> Link::readMessage() {
 
 void Link::carry(MessageStreams* streams) {
   streams_ = streams;
+  if (!streams) welcome_.reset();
   sendsAll_ = false;
   wake();
 }
@@ -99,15 +101,32 @@ void Link::allow(std::size_t rate, Instant now, bool all) {
   transferWindow_ = std::max(static_cast<std::size_t>(perSecond * repair), 2 * maxEnvelopeBytes);
 }
 
+void Link::welcome(Welcome welcome, bool isFirst) {
+  if (!welcome.largeSchema) return sendAlone(welcome.message);
+  welcome_ = std::make_unique<SlowWelcome>(std::move(welcome), isFirst);
+  wake();
+}
+
 void Link::sendAlone(const control::Message& message) {
   if (channel_.sendMessage(control::encode(message)) != transport::SendStatus::Queued) return;
-  credit_ = std::max(credit_, 1.1 * static_cast<double>(channel_.queuedBytes()));
+  payForQueue();
   wake();
+}
+
+void Link::payForQueue() { credit_ = std::max(credit_, 1.1 * static_cast<double>(channel_.queuedBytes())); }
+
+void Link::feed() {
+  if (welcome_) {
+    const std::size_t before = channel_.queuedBytes();
+    if (welcome_->feed(channel_)) welcome_.reset();
+    if (channel_.queuedBytes() > before) payForQueue();
+  }
+  if (streams_ && !welcome_) streams_->feed(channel_, sendsAll_, transferWindow_);
 }
 
 bool Link::reliableDue(Instant now) {
   if (credit_ <= 0) return false;
-  if (streams_) streams_->feed(channel_, sendsAll_, transferWindow_);
+  feed();
   return channel_.reliableDue(now);
 }
 
@@ -155,7 +174,7 @@ void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& heade
 void Link::flush(Scratch& scratch, Instant now, const EnvelopeHeader& header) {
   const bool burst = owesAck_;
   if (sendingReliable_) {
-    if (streams_) streams_->feed(channel_, sendsAll_, transferWindow_);
+    feed();
     sendingReliable_ = !delivered();
   }
   while (owesAck_ || !unreliable_.empty() || now - lastSent_ >= longestSilence ||

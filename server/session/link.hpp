@@ -7,6 +7,7 @@
 #include "matchwood/transport/path_mtu.hpp"
 #include "session/message_streams.hpp"
 #include "session/scratch.hpp"
+#include "session/welcome.hpp"
 
 namespace matchwood::hosting {
 
@@ -39,6 +40,8 @@ class Link {
   void allow(std::size_t rate, Instant now, bool all);
   /// The bytes that messages have taken since the last call.
   [[nodiscard]] std::size_t takeMessageBytes() { return std::exchange(messageBytes_, 0); }
+  /// Goes before the streams. `isFirst` is for the seat's first connection.
+  void welcome(Welcome welcome, bool isFirst);
   /// Queues a message outside the streams, for this connection alone. It need not wait for the budget.
   void sendAlone(const control::Message& message);
   [[nodiscard]] bool sendUnreliable(transport::Bytes message) { return unreliable_.push(message); }
@@ -56,7 +59,7 @@ class Link {
   [[nodiscard]] bool busy() const { return owesAck_ || sendingReliable_ || !unreliable_.empty(); }
   [[nodiscard]] bool isSendingReliable() const { return sendingReliable_; }
   [[nodiscard]] bool delivered() const {
-    return channel_.queuedBytes() == 0 &&
+    return channel_.queuedBytes() == 0 && !welcome_ &&
            (!streams_ || (streams_->isFlowing() && !streams_->out().isWaiting()));
   }
   [[nodiscard]] const transport::LinkStats& stats() const { return channel_.stats(); }
@@ -74,6 +77,9 @@ class Link {
   friend class Prefetcher;
 
   std::optional<transport::Bytes> readMessage();
+  void feed();
+  /// What the channel holds now need not wait for the budget.
+  void payForQueue();
   /// Whether a packet now would carry reliable bytes.
   bool reliableDue(Instant now);
 
@@ -98,6 +104,7 @@ class Link {
   bool predicts_ = false;
   std::optional<control::Ended> fault_;
   transport::Address remote_;
+  std::unique_ptr<SlowWelcome> welcome_;  // while it is under way
 };
 
 }  // namespace matchwood::hosting

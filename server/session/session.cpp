@@ -2,12 +2,12 @@
 
 namespace matchwood::hosting {
 
-std::unique_ptr<Link> Session::connect(std::unique_ptr<Link> link, control::Welcome welcome) {
-  welcome.received = streams_.in().position().messages;
-  welcome.lastRequest = lastRequest_;
-  link->sendAlone(welcome);
-  link->carry(&streams_);
+std::unique_ptr<Link> Session::connect(std::unique_ptr<Link> link, Welcome welcome) {
+  welcome.message.received = streams_.in().position().messages;
+  welcome.message.lastRequest = lastRequest_;
   streams_.connect();
+  link->welcome(std::move(welcome), streams_.isFlowing());
+  link->carry(&streams_);
   if (link_) link_->carry(nullptr);
   return std::exchange(link_, std::move(link));
 }

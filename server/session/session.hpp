@@ -22,7 +22,7 @@ class Session {
   /// Null while the player is not connected.
   [[nodiscard]] Link* link() const { return link_.get(); }
   /// Welcomes the client on a new link. Gives the one that it had.
-  std::unique_ptr<Link> connect(std::unique_ptr<Link> link, control::Welcome welcome);
+  std::unique_ptr<Link> connect(std::unique_ptr<Link> link, Welcome welcome);
   void disconnect() { link_.reset(); }
   void take(const control::Hello& hello, Instant now);
 

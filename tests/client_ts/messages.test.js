@@ -10,7 +10,7 @@ const server = await startServer("kinds-server");
 after(server.stop);
 
 /** A client in a match of its own. `cut` ends its connection, and it stays away until `mend`. */
-async function player(t, { prepare, request = { match: "kinds", private: true } } = {}) {
+async function player(t, { url = server.url, prepare, request = { match: "kinds", private: true } } = {}) {
   let [socket, mended, mend] = [];
   class Watched extends WebSocket {
     constructor(...args) {
@@ -18,7 +18,7 @@ async function player(t, { prepare, request = { match: "kinds", private: true } 
     }
   }
   const gated = async (...args) => (await mended, fetch(args[0], { ...args[1], signal: undefined }));
-  const client = new Client({ url: server.url, WebSocket: Watched, fetch: gated });
+  const client = new Client({ url, WebSocket: Watched, fetch: gated });
   t.after(() => client.leave());
   const heard = [];
   client.onMessage("order", ({ what }) => heard.push(what));
@@ -187,4 +187,18 @@ test("a listener for items that the server lacks ends the join, and says which",
     code: "incompatible",
     message: /replicates no "pose.joints"/,
   });
+});
+
+test("a schema of 4,000 types comes once, and not again at a resume", async (t) => {
+  const crowded = await startServer("kinds-server", [], { KINDS_MANY_TYPES: "1" });
+  t.after(crowded.stop);
+  const { client, heard, order, cut, mend } = await player(t, { url: crowded.url });
+  assert.ok(client.replica.schema.components.length > 4000);
+  await cut();
+  const before = client.stats.bytesReceived;
+  assert.ok(before > 1_000_000);
+  order("again");
+  mend();
+  await until("it is echoed", () => heard.includes("again"));
+  assert.ok(client.stats.bytesReceived - before < 100_000);
 });

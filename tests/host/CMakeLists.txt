@@ -11,4 +11,6 @@ matchwood_test(delivery SOURCES endings_test.cpp named_entities_test.cpp streams
 
 # Replaces operator new, so it is a program of its own.
 matchwood_test(host-memory SOURCES memory_test.cpp message_cost_test.cpp peak_test.cpp LIBRARIES heap_counter matchwood::testing)
-matchwood_test(data SOURCES shared_structs_test.cpp timers_test.cpp LIBRARIES matchwood::testing)
+matchwood_test(data
+  SOURCES large_schema_test.cpp rewound_collections_test.cpp shared_structs_test.cpp timers_test.cpp
+  LIBRARIES matchwood::testing)

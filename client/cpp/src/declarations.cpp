@@ -45,17 +45,18 @@ std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes
 
 }  // namespace
 
-std::optional<Ending> Declarations::accept(const control::Welcome& welcome) {
+std::optional<Ending> Declarations::accept(const control::Welcome& welcome,
+                                           const std::vector<std::uint8_t>& ahead) {
   if (welcome.protocol != protocolVersion)
     return Ending{EndReason::Incompatible, control::describeVersions(protocolVersion, welcome.protocol)};
   if (welcome.ticksPerSecond == 0 || welcome.ticksPerSecond > maxTicksPerSecond)
     return Ending{EndReason::BadData, "the server's welcome is not valid"};
-  std::string error;
-  std::shared_ptr<const Schema> given = shareSchema(welcome.schema, error);
-  if (!given) return Ending{EndReason::BadData, "the server's schema is not valid: " + error};
   ticksPerSecond_ = welcome.ticksPerSecond;
   // A seat is resumed on the server that has it, so the schema is the same and the replica can be kept.
   if (schema_) return std::nullopt;
+  std::string error;
+  std::shared_ptr<const Schema> given = shareSchema(ahead.empty() ? welcome.schema : ahead, error);
+  if (!given) return Ending{EndReason::BadData, "the server's schema is not valid: " + error};
 
   try {
     bindAll(inputs_, given->inputs, "input");

@@ -23,8 +23,10 @@ class Declarations {
   }
   void addMessage(Declaration declaration) { messages_.push_back({std::move(declaration)}); }
 
-  /// Takes up the server's schema, or says why the client cannot play there.
-  [[nodiscard]] std::optional<Ending> accept(const control::Welcome& welcome);
+  /// Takes up the server's schema, or says why the client cannot play there. `ahead` is one that came
+  /// before the welcome.
+  [[nodiscard]] std::optional<Ending> accept(const control::Welcome& welcome,
+                                             const std::vector<std::uint8_t>& ahead);
   /// Before a join, which may lead to another server.
   void forgetSchema() { schema_.reset(); }
   [[nodiscard]] const std::shared_ptr<const Schema>& schema() const { return schema_; }

@@ -302,8 +302,7 @@ bool Lifecycle::readMessages(const std::shared_ptr<ServerConnection>& from) {
     if (!message) break;
     if (!takeReliable(*message)) ++parts_.stats.malformed;
   }
-  if (connection() == from && parts_.messenger.streams()->in.malformed())
-    end({EndReason::BadData, malformedStream}, Goodbye::Yes);
+  if (connection() == from && from->isMalformed()) end({EndReason::BadData, malformedStream}, Goodbye::Yes);
   return !showsLastState_;
 }
 
@@ -332,7 +331,8 @@ bool Lifecycle::takeReliable(transport::Bytes bytes) {
 
 bool Lifecycle::take(const control::Welcome& welcome) {
   std::optional<Ending> refusal = Ending{EndReason::BadData, "the server's welcome is not valid"};
-  if (std::holds_alternative<AwaitingWelcome>(phase_)) refusal = parts_.declarations.accept(welcome);
+  if (const auto* current = std::get_if<AwaitingWelcome>(&phase_))
+    refusal = parts_.declarations.accept(welcome, current->connection->takeSchema());
   if (refusal) {
     end(std::move(*refusal), Goodbye::Yes);
   } else if (const auto* current = std::get_if<AwaitingWelcome>(&phase_)) {

@@ -86,8 +86,13 @@ void ServerConnection::greet(control::Hello hello, std::shared_ptr<MessageStream
 
 std::optional<transport::Bytes> ServerConnection::nextMessage() {
   while (const std::optional<transport::Bytes> bytes = channel_.nextMessage()) {
-    if (!std::exchange(welcomed_, true)) return bytes;
-    if (const std::optional<transport::Bytes> whole = streams_->in.take(*bytes)) return whole;
+    const std::optional<transport::Bytes> whole = (welcomed_ ? streams_->in : schemaPieces_).take(*bytes);
+    if (!whole) continue;
+    // Before the welcome, what comes in pieces is the schema.
+    welcomed_ = welcomed_ || whole->data() == bytes->data();
+    if (welcomed_) return whole;
+    schema_.assign(whole->begin(), whole->end());
+    schemaPieces_ = transport::IncomingMessages{maxSchemaBytes};
   }
   return std::nullopt;
 }

@@ -1,11 +1,13 @@
 // One connection to a server, with its channel: envelopes in and out.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "matchwood/protocol/control.hpp"
 #include "matchwood/protocol/envelope.hpp"
 #include "matchwood/protocol/messages.hpp"
+#include "matchwood/protocol/schema_limit.hpp"
 #include "matchwood/transport/message_stream.hpp"
 #include "matchwood/transport/netcode_client.hpp"
 #include "matchwood/transport/path_mtu.hpp"
@@ -72,6 +74,9 @@ class ServerConnection {
   void greet(control::Hello hello, std::shared_ptr<MessageStreams> streams);
   /// Once the streams know from the server's welcome where to go on.
   void startSending() { sending_ = true; }
+  /// The schema that came ahead of the welcome, if one did.
+  [[nodiscard]] std::vector<std::uint8_t> takeSchema() { return std::exchange(schema_, {}); }
+  [[nodiscard]] bool isMalformed() const { return schemaPieces_.malformed() || streams_->in.malformed(); }
   /// The next reliable message that the packets so far complete: the welcome, and then those of the stream.
   std::optional<transport::Bytes> nextMessage();
   bool sendUnreliable(transport::Bytes message) { return unreliable_.push(message); }
@@ -99,6 +104,8 @@ class ServerConnection {
   UnreliableQueue unreliable_;
   bool owesAck_ = false;
   bool welcomed_ = false;
+  transport::IncomingMessages schemaPieces_{maxSchemaBytes};
+  std::vector<std::uint8_t> schema_;
   bool sending_ = false;
   EnvelopeReader reader_;
   EnvelopeWriter writer_;  // not the thread's, which is gone before a static client says goodbye

@@ -49,11 +49,12 @@ export class Declarations {
     if (ticksPerSecond < 1 || ticksPerSecond > maxTicksPerSecond)
       return { reason: "bad_data", message: "the server's welcome is not valid" };
     try {
-      const given = decodeSchema(schema);
       this.rate = ticksPerSecond;
       // A seat is resumed on the server that has it, so the schema is the same and the replica can be kept.
-      if (!this.accepted) this.replica.setSchema(given);
-      this.accepted ??= given;
+      if (this.accepted) return undefined;
+      const given = decodeSchema(schema);
+      this.replica.setSchema(given);
+      this.accepted = given;
       return undefined;
     } catch (error) {
       if (error instanceof TypeError) return { reason: "incompatible", message: error.message };

@@ -441,7 +441,8 @@ export class Lifecycle {
         { goodbye: true },
       );
     if (welcome.timeoutMs !== 0) phase.connection.timeoutMs = welcome.timeoutMs;
-    const refusal = this.parts.declarations.accept(welcome);
+    const schema = phase.connection.takeSchema() ?? welcome.schema;
+    const refusal = this.parts.declarations.accept({ ...welcome, schema });
     if (refusal) return this.end(refusal, { goodbye: true });
     if (this.phase !== phase) return;
     this.parts.messenger.takeWelcome(welcome, now);

@@ -6,7 +6,7 @@ import type { ReliableSender } from "./reliable.js";
 
 const maxQueuedBytes = 16_000_000;
 /** Above any message with its copies of entities. */
-const maxTransferBytes = 256_000_000;
+const maxMessageBytes = 256_000_000;
 // A piece of a large message is a mark (u8), its offset in the whole (u32), and its bytes.
 const pieceMark = 0xf0;
 const lastPieceMark = 0xf1;
@@ -81,6 +81,8 @@ export class IncomingMessages {
   partialBytes = 0;
   private pieces: Uint8Array[] = [];
 
+  constructor(private readonly maxBytes = maxMessageBytes) {}
+
   /** Takes a message of the connection's, and gives the stream's that it completes. Throws `Malformed`. */
   take(bytes: Uint8Array): Uint8Array | undefined {
     if (bytes[0] !== pieceMark && bytes[0] !== lastPieceMark) {
@@ -89,7 +91,7 @@ export class IncomingMessages {
     }
     const bits = new BitReader(bytes.subarray(1));
     const [offset, piece] = [bits.read(32), bits.rest()];
-    check(offset <= this.partialBytes && offset + piece.length <= maxTransferBytes, "a piece does not fit");
+    check(offset <= this.partialBytes && offset + piece.length <= this.maxBytes, "a piece does not fit");
     if (offset < this.partialBytes) this.pieces = [concat(this.pieces).subarray(0, offset)];
     if (piece.length > 0) this.pieces.push(piece);
     this.partialBytes = offset + piece.length;

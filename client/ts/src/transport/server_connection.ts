@@ -8,7 +8,7 @@ import {
   writeEnvelope,
 } from "../protocol/envelope.js";
 import { Channel, type LinkStats, type Receipt } from "./channel.js";
-import type { MessageStreams } from "./message_stream.js";
+import { IncomingMessages, type MessageStreams } from "./message_stream.js";
 import { ReliableReceiver, ReliableSender } from "./reliable.js";
 import type { Socket } from "./socket.js";
 
@@ -23,6 +23,7 @@ export interface Packet extends Receipt {
 }
 
 const maxUnreliableBytes = 16_384;
+const maxSchemaBytes = 32_000_000;
 
 function splitMessages(part: Uint8Array): Uint8Array[] {
   const messages: Uint8Array[] = [];
@@ -42,6 +43,8 @@ export class ServerConnection {
   /** Reliable messages and pieces that have come, and are not yet read or counted. */
   private readonly unread: Uint8Array[] = [];
   private unreliableBytes = 0;
+  private readonly schemaPieces = new IncomingMessages(maxSchemaBytes);
+  private schema?: Uint8Array;
   private welcomed = false;
   private sending = false;
   private owesAck = false;
@@ -117,11 +120,21 @@ export class ServerConnection {
   /** The next that the packets so far complete: the welcome, and then those of the stream. Throws `Malformed`. */
   nextMessage(): Uint8Array | undefined {
     for (let bytes; (bytes = this.unread.shift());) {
-      const whole = this.welcomed ? this.streams.incoming.take(bytes) : bytes;
-      this.welcomed = true;
-      if (whole) return whole;
+      const whole = (this.welcomed ? this.streams.incoming : this.schemaPieces).take(bytes);
+      if (!whole) continue;
+      // Before the welcome, what comes in pieces is the schema.
+      this.welcomed ||= whole === bytes;
+      if (this.welcomed) return whole;
+      this.schema = whole;
     }
     return undefined;
+  }
+
+  /** The schema that came ahead of the welcome, if one did. */
+  takeSchema(): Uint8Array | undefined {
+    const { schema } = this;
+    this.schema = undefined;
+    return schema;
   }
 
   sendUnreliable(message: Uint8Array): boolean {
