@@ -10,7 +10,7 @@ add_executable(matchwood-fuzz EXCLUDE_FROM_ALL
 target_link_libraries(matchwood-fuzz PRIVATE
   matchwood::client matchwood::recording PkgConfig::sodium ${MATCHWOOD_LIBFUZZER})
 # Seeds are made, and seals and checksums repaired, with the libraries' own encoders.
-foreach(folder replication/src server transport/src)
+foreach(folder replication/src server tests transport/src)
   target_include_directories(matchwood-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/${folder})
 endforeach()
 matchwood_flatbuffers(matchwood-fuzz ${PROJECT_SOURCE_DIR}/replication/schemas/saved_scene.fbs)

@@ -3,7 +3,9 @@
 #include "honest.hpp"
 #include "matchwood/client/interpolation.hpp"
 #include "matchwood/client/prediction.hpp"
+#include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/packing.hpp"
+#include "matchwood/transport/message_stream.hpp"
 
 namespace matchwood::fuzz {
 namespace {
@@ -19,6 +21,23 @@ const Buffer& trueWelcome() {
   return welcome;
 }
 
+/// The steps by which a large schema comes.
+Buffer welcomeAfterPieces() {
+  auto welcome = std::get<control::Welcome>(control::decode(trueWelcome()).value());
+  transport::OutgoingMessages pieces;
+  pieces.pushTransfer({.bytes = welcome.schema});
+  transport::Channel from{transport::ChannelOptions{}}, to{transport::ChannelOptions{}};
+  Buffer steps, room(maxEnvelopeBytes);
+  while (pieces.feed(from)) {
+    (void)from.beginPacket(startTime);
+    to.readReliable(0, Bytes{room}.first(from.writeReliable(room)));
+    addStep(steps, SessionStep::Reliable, to.nextMessage().value());
+  }
+  welcome.schema.clear();
+  addStep(steps, SessionStep::Reliable, control::encode(welcome));
+  return steps;
+}
+
 void readEveryField(const FieldView& view) {
   const FieldInfo& info = view.info();
   if (info.isNumber()) (void)view.number();
@@ -27,12 +46,15 @@ void readEveryField(const FieldView& view) {
   }
   if (info.kind == FieldKind::Entity) (void)view.entity();
   if (info.kind == FieldKind::Quaternion) (void)view.quaternion();
+  if (info.kind == FieldKind::Blob) return (void)copyOf(view.bytes());
+  if (info.kind == FieldKind::Variant) return readEveryField(view.held().value());
+  expect(!info.hasKeys() || hasKeysInOrder(info, view.at()), "keys are in order");
   for (std::size_t index = 0; index < std::min<std::size_t>(view.size(), 64); ++index)
     readEveryField(view[index]);
 }
 
 void expectValid(const FieldView& view) {
-  expect(isValid(view.info(), view.words().data()), "a value fits its schema");
+  expect(isValid(view.info(), view.at()), "a value fits its schema");
   readEveryField(view);
 }
 
@@ -75,6 +97,14 @@ class TrustingClient {
  private:
   void declareTypes() {
     client_.replica().replicate<Body>("body", bodyFields());
+    client_.replica().replicate<Hoard>("hoard", every_type::hoardFields());
+    for (const char* path : {"hoard.stacks", "hoard.marks", "hoard.names", "hoard.tiles"}) {
+      client_.replica().onItem(path, [](const ReplicaEntity&, const ItemChange& change) {
+        for (const auto& part : {change.key, std::optional{change.value}, change.previous}) {
+          if (part) expectValid(*part);
+        }
+      });
+    }
     client_.input<Steer>({field("dx", &Steer::dx), field("fire", &Steer::fire)});
     client_.setInput(Steer{1, true});
     own_.emplace(client_, [](Body& body, const Steer& steer, PredictionStep&) { body.at.x += steer.dx; });
@@ -85,6 +115,8 @@ class TrustingClient {
     replica.onSpawn([this](const ReplicaEntity& entity) {
       ++shown_;
       (void)entity.owner();
+      (void)entity.parent();
+      (void)entity.children();
       readComponents(entity, expectValid);
     });
     replica.onChange([](const ReplicaEntity& entity, const ComponentInfo& component) {
@@ -114,7 +146,9 @@ class TrustingClient {
     for (std::size_t index = 0; index < client_.replica().schema()->components.size(); ++index) {
       if (const std::optional<FieldView> value = entity.find(index)) read(*value);
     }
-    if (own_) (void)entity.template tryGet<Body>();
+    if (!own_) return;
+    (void)entity.template tryGet<Body>();
+    (void)entity.template tryGet<Hoard>();
   }
 
   Time now_ = startTime;
@@ -131,20 +165,24 @@ std::vector<Buffer> clientSeeds() {
   const auto add = [&](std::uint8_t mode, const Buffer& steps, const Buffer& welcome = {}) {
     Buffer& seed = seeds.emplace_back(1, mode);
     if ((mode & ClientMode::welcomed) == 0) addStep(seed, SessionStep::Stream, bytesOf(upgradeResponse));
-    if (!welcome.empty()) addStep(seed, SessionStep::Reliable, welcome);
+    seed.insert(seed.end(), welcome.begin(), welcome.end());
     seed.insert(seed.end(), steps.begin(), steps.end());
   };
   constexpr std::uint8_t both = ClientMode::typed | ClientMode::welcomed;
   const Transcript brief = playHonestly({.ticks = 12}).fromServer;
-  add(0, brief.steps, trueWelcome());
-  add(ClientMode::typed, brief.steps, trueWelcome());
+  Buffer welcome;
+  addStep(welcome, SessionStep::Reliable, trueWelcome());
+  add(0, brief.steps, welcome);
+  add(ClientMode::typed, brief.steps, welcome);
   add(0, brief.payloads);
+  add(0, brief.steps, welcomeAfterPieces());
   Buffer lateGreeting = brief.steps;
   addStep(lateGreeting, SessionStep::Reliable, control::encode(control::Joined{.tick = INT64_MAX}));
   add(both, lateGreeting);
   add(both, playHonestly({}).fromServer.steps);
   add(both, playHonestly({.ticks = 28, .moves = true}).fromServer.steps);
   add(ClientMode::welcomed, playHonestly({.match = "wide", .ticks = 16}).fromServer.steps);
+  add(both, playHonestly({.match = "vault", .ticks = 32}).fromServer.steps);
   return seeds;
 }
 

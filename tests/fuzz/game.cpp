@@ -33,6 +33,14 @@ void addMessageHandlers(Match& match) {
     if (from.entity()) match.world().addComponent(from.entity(), cargo);
     match.sendToAll(cargo);
   });
+  match.onMessage<Hoard>([&match](Player& from, const Hoard& hoard) {
+    expect(hoard.stacks.size() <= 400 && hoard.counts.size() <= 400 && hoard.blob.size() <= 5000 &&
+               hoard.tiles.cells.size() <= 4096 && (hoard.flags.empty() || *hoard.flags.rbegin() <= 99) &&
+               (!hoard.camp || (hoard.camp->x >= 0 && hoard.camp->x <= 100)),
+           "a message's collections are within their declaration");
+    if (from.entity()) match.world().addComponent(from.entity(), hoard);
+    from.send(hoard);
+  });
   match.onMessage<Ping>([](Player& from, const Ping& ping) {
     const auto [x, y, z, w] = ping.aim;
     expect(std::abs(x * x + y * y + z * z + w * w - 1) < 0.01, "a rotation has unit length");
@@ -76,17 +84,32 @@ void setUpMatch(Match& match, int drones) {
   });
 }
 
+void setUpVault(Match& match) {
+  setUpMatch(match, 0);
+  World& world = match.world();
+  Hoard large = smallHoard();
+  large.blob.resize(2500);
+  std::ranges::generate(large.blob, std::mt19937{1});
+  const Entity streamed = world.spawn(std::move(large));
+  world.setParent(world.spawn(smallHoard()), streamed);
+  world.registerSystem([random = std::mt19937{2}](Query<Hoard> hoards) mutable {
+    hoards.each([&](Hoard& hoard) { every_type::Editor{random}.edit(hoard); });
+  });
+}
+
 Game makeFuzzGame() {
   Game game{"fuzz"};
   game.replicate<Body>("body", bodyFields());
   game.predict<Body>();
   game.replicate<Cargo>("cargo", cargoFields());
   game.replicate<Hand>("hand", {field("cards", &Hand::cards)}, Audience::Owner);
+  game.replicate<Hoard>("hoard", every_type::hoardFields());
   game.replicate<Marked>("marked");
   game.replicateState<Score>("score", scoreFields());
   game.input<Steer>({field("dx", &Steer::dx).range(-1, 1).step(0.3), field("fire", &Steer::fire),
                      field("target", &Steer::target)});
   game.message<Cargo>("cargo", cargoFields(), {.burst = 4});
+  game.message<Hoard>("hoard", every_type::hoardFields());
   game.message<Ping>("ping", {field("aim", &Ping::aim).step(0.01)},
                      {.reliable = false, .fromSpectators = true});
   game.request<Question, Verdict>("question", {field("number", &Question::number).range(-2, 2)},
@@ -96,6 +119,7 @@ Game makeFuzzGame() {
     match.setInterest<Body>({.radius = 34});
     setUpMatch(match, 80);
   });
+  game.match("vault", {.seats = 3}, setUpVault);
   return game;
 }
 
@@ -108,6 +132,21 @@ HostOptions onVirtualClock(HostOptions options, const Time& now) {
 }
 
 }  // namespace
+
+Hoard smallHoard() {
+  return {.stacks = {{1, 2, "thé"}, {3, 4, {}}},
+          .counts = {{"iron", 1}, {"wood", -2}},
+          .routes = {{-5, {1, 2}}},
+          .marks = {{{0, 1}, every_type::Burn{{3}}}, {{2, 0}, std::string{"hex"}}, {{2, 1}, {}}},
+          .flags = {4, 9},
+          .names = {"Zoë"},
+          .camp = Vec2{1, 2},
+          .seal = std::array<std::uint8_t, 40>{1},
+          .effect = 5,
+          .blob = {1, 2, 3},
+          .tiles = {3, 2, 1},
+          .diary = "day one"};
+}
 
 Fields<Body> bodyFields() {
   return {field("at", &Body::at).range(-100, 100).step(0.01), field("heading", &Body::heading).angle(200),

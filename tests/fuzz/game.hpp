@@ -5,6 +5,7 @@
 #include "matchwood/server/game.hpp"
 #include "matchwood/server/host.hpp"
 #include "peer.hpp"
+#include "support/every_type.hpp"
 
 namespace matchwood::fuzz {
 
@@ -42,11 +43,17 @@ struct Score {
   Entity leader;
 };
 
+/// A component, and a reliable message.
+using every_type::Hoard;
+/// Has something in each of its collections, and fits a datagram.
+Hoard smallHoard();
+
 Fields<Body> bodyFields();
 Fields<Cargo> cargoFields();
 Fields<Score> scoreFields();
 
-/// Its match types are "small", and "wide", which has several pages and a radius of interest.
+/// Its match types are "small"; "wide", which has several pages and a radius of interest; and "vault", whose
+/// hoards are edited all the time, and of which one is streamed.
 const Game& theGame();
 
 /// A host on a virtual clock.

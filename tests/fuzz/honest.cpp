@@ -67,6 +67,7 @@ void act(Client& client, int tick) {
   cargo["crates"].resize(2);
   cargo["crates"][1]["owner"].setEntity(seen);
   client.sendRecord(cargo);
+  if (tick % 12 == 0) client.send(smallHoard());
   client.sendRecord(client.newMessage("ping"));
   Record question = client.newMessage("question");
   question["number"].setInteger(tick % 12 == 0 ? -1 : 1);
@@ -89,6 +90,12 @@ HonestSession playHonestly(const HonestPlan& plan) {
     venue.connect(reply.ticket, std::make_shared<Tap>(venue.socketOn(std::move(stream)), session));
   };
   Client client{{.http = web, .transport = TransportKind::WebSocket, .predicts = true}};
+  client.message<Hoard>("hoard", every_type::hoardFields());
+  bool hadStream = false;
+  client.replica().onSpawn([&](const ReplicaEntity& entity) {
+    const std::optional<FieldView> hoard = entity.find("hoard");
+    hadStream = hadStream || (hoard && (*hoard)["blob"].size() > maxEnvelopeBytes);
+  });
   client.join({.match = plan.match, .name = "Zoë", .profile = {{"skin", "2"}}});
   for (int tick = 0; tick < plan.ticks; ++tick) {
     client.poll(venue.now);
@@ -97,6 +104,7 @@ HonestSession playHonestly(const HonestPlan& plan) {
     venue.tick();
   }
   expect(client.replica().synced(), "an honest client gets the match's state");
+  expect(hadStream == (plan.match == "vault"), "a vault's large hoard is streamed");
   (void)venue.host.close(client.session().matchId, "over");
   venue.tick();
   return session;

@@ -49,7 +49,9 @@ std::vector<Buffer> recordingSeeds() {
   expect(mkdtemp(folder.data()) != nullptr, "there is a folder to record in");
   {
     Recordings recordings{theGame(), {.folder = folder}};
-    playHonestly({.ticks = 10, .host = {.record = std::bind_front(&Recordings::start, &recordings)}});
+    playHonestly({.match = "vault",
+                  .ticks = 14,
+                  .host = {.record = std::bind_front(&Recordings::start, &recordings)}});
   }
   const std::filesystem::path file = *std::filesystem::directory_iterator{folder};
   Buffer framed, raw;

@@ -16,6 +16,7 @@ struct SavedWorld {
   SavedWorld() {
     serializer.component<Body>("body", bodyFields());
     serializer.component<Cargo>("cargo", cargoFields());
+    serializer.component<Hoard>("hoard", every_type::hoardFields());
     serializer.component<Marked>("marked");
     serializer.resource<Score>("score", scoreFields());
     serializer.retire("cargo.weighs");
@@ -23,7 +24,7 @@ struct SavedWorld {
     const Entity port = world.spawn(Body{{1, 2}}, Marked{});
     const Entity ship = world.spawn(Cargo{"thé", Mood::Wary, {{-3, port}, {4, {}}}, {1, 2}, UINT64_MAX, 0.5});
     world.setParent(ship, port);
-    world.setParent(world.spawn(Body{}, Cargo{"boat"}), ship);
+    world.setParent(world.spawn(Body{}, Cargo{"boat"}, smallHoard()), ship);
     world.restoreUid(port, Uid{77});
     world.restoreUid(ship, Uid{78});
     world.bindResource(Score{12, ship});
