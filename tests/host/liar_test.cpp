@@ -245,10 +245,10 @@ TEST_F(Liar, GainsOnlyABoundedBurstByLyingAboutWhenItSent) {
   for (int tick = 0; tick < 60 * 100; ++tick) tell({});
   std::vector<std::uint8_t> buffer;
   const mw::TypeInfo& chat = game.declared().messages[0].codec.type();
-  const std::vector<mw::Word> empty(chat.words());
+  const mw::Quantized empty = mw::Quantized::blank(chat.root);
   std::size_t offset = 0;
   for (std::uint32_t sentMs = 0; sentMs < 100'000; sentMs += 50) {
-    const auto message = writeMessage({.epoch = epoch, .sentMs = sentMs}, chat, empty.data(), buffer);
+    const auto message = writeMessage({.epoch = epoch, .sentMs = sentMs}, chat, empty.at(), buffer);
     Lie framed{static_cast<std::uint8_t>(message.size()), 0, 0, 0};
     std::ranges::copy(message, std::back_inserter(framed));
     post({.reliable = segment(std::exchange(offset, offset + framed.size()), framed)});

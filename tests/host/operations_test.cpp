@@ -280,8 +280,8 @@ TEST_F(Admin, ListsAndInspects) {
   const mw::MatchDetail detail = *host().inspect(summary.id);
   EXPECT_EQ(detail.entities, 1U);
   EXPECT_EQ(detail.systems.at(0).name, "move");
-  EXPECT_EQ(detail.bytesByComponent.at(1).first, "position");
-  EXPECT_GT(detail.bytesByComponent.at(1).second, 0U);
+  EXPECT_EQ(detail.bytesByComponent.at(2).first, "position");
+  EXPECT_GT(detail.bytesByComponent.at(2).second, 0U);
   EXPECT_EQ(detail.players.at(0).info.name, "ann");
   EXPECT_GE(detail.players.at(0).roundTrip, 100ms);
   EXPECT_LE(detail.players.at(0).roundTrip, 160ms);

@@ -145,6 +145,21 @@ TEST(LargeComponents, AMebibyteArrivesThroughLossWhileItsEntityKeepsMoving) {
   EXPECT_LT(peer.pageBytes, std::min(1.4 * (1 << 20), steps / 30.0 * defaultBudget));
 }
 
+TEST(LargeComponents, LeaveRoomForAPredictedCopy) {
+  LargeRig rig;
+  Peer& owner = rig.joinFar({.player = PlayerId{1}});
+  owner.viewer->setPredicting(true);
+  const Entity hero = rig.world.spawn(Spot{}, Picture{}, Owner{PlayerId{1}});
+  rig.step(10);
+  for (std::size_t size = 1000; size < 1200; ++size) {
+    rig.world.get<Picture>(hero).bytes.resize(size, 7);
+    rig.world.get<Spot>(hero).x += 0.25F;
+    rig.step();
+    const ReplicaEntity& shown = *rig.shown(owner, hero);
+    ASSERT_NEAR(shown["spot/exact"]["x"].number(), shown.get<Spot>().x, 0.01) << size;
+  }
+}
+
 TEST(LargeComponents, StreamEvenWherePagesCouldUseTheWholeBudget) {
   LargeRig rig;
   Peer& peer = rig.joinFar();

@@ -44,7 +44,7 @@ void listStreamed(const CapturedValues& values, const CapturedEntity& entity, Re
   std::ranges::sort(candidates);
   std::size_t room = roomForValues(std::ranges::count(candidates, false, &Candidate::isSecret), secretTypes);
   for (const Candidate& candidate : candidates) {
-    if (candidate.bits <= room) {
+    if (candidate.bits + (candidate.isSecret ? 0 : kind.reservedBits) <= room) {
       room -= candidate.bits;
     } else if (candidate.isSecret || (readers & forEveryone) != 0) {
       out.push_back(candidate.component);

@@ -15,6 +15,19 @@ Readers readersOf(const ComponentInfo& info) {
   return info.exactOf ? forPredictor : byAudience.at(static_cast<std::size_t>(info.audience));
 }
 
+/// Those that it has of components for everyone, and all that it might have of the others.
+std::size_t bitsForExactCopies(const TypeRegistry& types, const Kind& kind) {
+  if (!kind.find(ownerComponent)) return 0;
+  constexpr std::size_t framingBits = 32;
+  std::size_t bits = 0;
+  for (const ComponentInfo& info : types.components()) {
+    if (info.exactOf &&
+        (kind.find(*info.exactOf) || readersOf(types.components()[*info.exactOf]) != forEveryone))
+      bits += wholeBitsAtMost(info.root) + framingBits;
+  }
+  return std::min(bits, 8 * maxPredictedBytes + framingBits);
+}
+
 }  // namespace
 
 const Kind noKind;
@@ -89,7 +102,8 @@ void Kinds::describe(Kind& kind, const std::vector<std::uint32_t>& components) {
   }
   if (const Kind::Entry* parent = kind.find(parentComponent))
     kind.entries[parent - kind.entries.data()].position = kind.words++;
-  kind.alwaysFits &= bits <= roomForValues(components.size(), types_.secretCount());
+  kind.reservedBits = bitsForExactCopies(types_, kind);
+  kind.alwaysFits &= bits + kind.reservedBits <= roomForValues(components.size(), types_.secretCount());
 }
 
 }  // namespace matchwood::replication

@@ -37,6 +37,8 @@ struct Kind {
   Readers readers = 0;  ///< Of all its entries.
   /// Of those that make an entity replicated, which its owner, its parent and an exact copy do not.
   Readers telling = 0;
+  /// Of a datagram, for exact copies, which must arrive with their own tick. Secrets do not affect it.
+  std::size_t reservedBits = 0;
   bool alwaysFits = true;  ///< In a datagram, at its largest.
   const Kind* withoutParent = this;
   mutable const Kind* withParent = nullptr;
