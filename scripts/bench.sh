@@ -30,9 +30,10 @@ bench_transport() {
 # Replication's CPU and bytes. tracks-bench is built too: give it a file of recorded movement.
 bench_replication() {
   install_missing libbullet-dev
-  build release data-bench interest-bench physics-bench tracks-bench
+  build release data-bench interest-bench movement-bench physics-bench tracks-bench
   build/release/bin/data-bench
   build/release/bin/interest-bench
+  build/release/bin/movement-bench
   build/release/bin/physics-bench
 }
 

@@ -13,7 +13,7 @@ class DirectClient {
  public:
   static constexpr std::uint64_t ackAge = 3;
 
-  DirectClient(Replicator& replicator, const GameTypes& types) : viewer_(replicator.addViewer({})) {
+  DirectClient(Replicator& replicator, const GameTypes& types, const ViewerOptions& options = {}) : viewer_(replicator.addViewer(options)) {
     viewer_.setBudget(1'000'000'000);  // every change goes in its own tick's snapshot
     if (const auto fault =
             replica.setSchema(std::make_shared<Schema>(Schema{.components = types.components()}))) {
@@ -36,6 +36,7 @@ class DirectClient {
       const std::span<const std::uint8_t> bytes = writer_.write({header, snapshot.pages});
       pageBytes += snapshot.pages.size();
       snapshotBytes += bytes.size();
+      wireBytes += bytes.size();
       const Envelope arrived = reader_.read(bytes).value();
       if (replica.apply(arrived.header, arrived.body) != ApplyResult::Stored) {
         throw std::runtime_error("the replica refused the snapshot of tick " + std::to_string(tick));
@@ -46,7 +47,8 @@ class DirectClient {
 
   Replica replica;
   std::uint64_t pageBytes = 0;
-  std::uint64_t snapshotBytes = 0;
+  std::uint64_t snapshotBytes = 0;  ///< As FlatBuffers.
+  std::uint64_t wireBytes = 0;
 
  private:
   struct Unacked {
