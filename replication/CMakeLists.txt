@@ -2,8 +2,10 @@
 matchwood_module(replica PREFETCHED
   src/pages/page_coding.cpp
   src/pages/page_frame.cpp
+  src/pages/page_layout.cpp
   src/pages/pieces.cpp
-  src/pages/rotation_forecast.cpp
+  src/pages/residuals.cpp
+  src/pages/spin.cpp
   src/replica/item_watchers.cpp
   src/replica/received_streams.cpp
   src/replica/replica.cpp
@@ -20,6 +22,7 @@ matchwood_module(replication PREFETCHED
   src/replicator/capture.cpp
   src/replicator/capture_trim.cpp
   src/replicator/captured_values.cpp
+  src/replicator/course_fitter.cpp
   src/replicator/fitting.cpp
   src/replicator/interest_grid.cpp
   src/replicator/kinds.cpp

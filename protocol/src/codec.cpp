@@ -214,6 +214,16 @@ void Codec::fromWords(ValueAt value, void* object, const EntityRefs* refs) const
   Decoder{refs}.steps(plan_->steps, value, object);
 }
 
+std::vector<Codec::Source> Codec::sourcesOf(std::size_t word) const {
+  std::vector<Source> sources;
+  for (const Step& step : plan_->steps) {
+    if (step.word != word || step.once || !step.field->isScalar()) continue;
+    if (step.inner.empty()) sources.push_back({step.field, step.native, step.offset});
+    for (const Step& axis : step.inner) sources.push_back({step.field, axis.native, step.offset + axis.offset});
+  }
+  return sources;
+}
+
 const TypeInfo& Codec::type() const { return plan_->type; }
 
 }  // namespace matchwood

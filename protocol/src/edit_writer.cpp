@@ -165,6 +165,17 @@ void writeEdit(const FieldInfo& field, ValueAt before, ValueAt after, BitWriter&
   }
 }
 
+void writeBoxEdits(std::span<const FieldInfo* const> fields, const BoxRef* before, const BoxRef* after, BitWriter& out) {
+  for (const FieldInfo* field : fields) {
+    const bool changed = !sameBox(*before, *after);
+    out.writeBool(changed);
+    if (changed) out.writeBool(*after != nullptr);
+    if (changed && *after) writeEdit(*field, {nullptr, before}, {nullptr, after}, out);
+    ++before;
+    ++after;
+  }
+}
+
 std::vector<const FieldInfo*> boxedFields(const FieldInfo& field) {
   if (field.isBoxed) return {&field};
   std::vector<const FieldInfo*> all;

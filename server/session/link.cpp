@@ -9,7 +9,7 @@ constexpr std::chrono::milliseconds longestSilence{500};
 constexpr double burstSeconds = 0.25;
 constexpr double repairSlackSeconds = 0.2;
 /// The envelope, and the connection's prefix and tag.
-constexpr std::size_t packetOverhead = 64;
+constexpr std::size_t packetOverhead = 32;
 
 }  // namespace
 

@@ -35,7 +35,7 @@ class DirectClient {
                                   .flags = snapshot.flags};
       const std::span<const std::uint8_t> bytes = writer_.write({header, snapshot.pages});
       pageBytes += snapshot.pages.size();
-      snapshotBytes += bytes.size();
+      snapshotBytes += writer_.flatSize();
       wireBytes += bytes.size();
       const Envelope arrived = reader_.read(bytes).value();
       if (replica.apply(arrived.header, arrived.body) != ApplyResult::Stored) {

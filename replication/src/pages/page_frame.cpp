@@ -74,7 +74,8 @@ void combine(const PageFrame& first, const PageFrame& second, PageFrame& out) {
   }
 }
 
-std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash) {
+std::uint32_t checksum(const PageFrame& frame, Slots slots) {
+  std::uint32_t hash = checksumSeed;
   const auto mix = [&hash](Word word) { hash = checksumOfWord(word, hash); };
   for (const unsigned slot : EachSlot{frame.present & slots}) {
     mix(slot);

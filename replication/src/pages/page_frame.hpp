@@ -98,7 +98,7 @@ bool sameIn(const PageFrame& first, const PageFrame& second, Slots slots);
 /// Makes `out` from two frames that hold different parts of one page at one tick.
 void combine(const PageFrame& first, const PageFrame& second, PageFrame& out);
 
-/// A checksum of what a client holds in `slots`, continuing from `hash`.
-std::uint32_t checksum(const PageFrame& frame, Slots slots, std::uint32_t hash = checksumSeed);
+/// A checksum of what a client holds in `slots`.
+std::uint32_t checksum(const PageFrame& frame, Slots slots);
 
 }  // namespace matchwood::replication

@@ -2,15 +2,24 @@
 
 #include "matchwood/protocol/edits.hpp"
 #include "pages/page_coding.hpp"
+#include "pages/symbols.hpp"
 
 namespace matchwood::replication {
 namespace {
 
-// The orders of Golomb codes.
-constexpr unsigned pieceIndexOrder = 4;
-constexpr unsigned pieceEntityOrder = 10;
-constexpr unsigned pieceComponentOrder = 4;
-constexpr unsigned pieceSizeOrder = 4;
+/// Gives the number of its bytes, which follow as they are.
+template <class Coder>
+std::size_t codePiece(Coder& coder, Piece& piece) {
+  piece.stream = codeGolomb(coder, piece.stream, 2);
+  piece.index = codeGolomb(coder, piece.index + 1, 4) - 1;
+  if (piece.index == Piece::closing) return 0;
+  if (piece.index == 0) {
+    piece.entity = NetId{codeGolomb(coder, static_cast<Word>(piece.entity), 10)};
+    piece.component = codeGolomb(coder, piece.component, 4);
+  }
+  piece.endsUpdate = coder.flag(piece.endsUpdate, chance::even);
+  return codeGolomb(coder, static_cast<Word>(piece.bytes.size()), 4);
+}
 
 /// A bit for its kind, padding, and the checksum.
 constexpr std::size_t updateFraming = 6;
@@ -21,30 +30,23 @@ std::uint32_t checksumOf(const Quantized& value) {
 
 }  // namespace
 
-void Piece::write(BitWriter& out) const {
-  SectionHeader{.page = stream, .part = 0}.write(out);
-  out.writeGolomb(index + 1, pieceIndexOrder);
-  if (index == 0) {
-    out.writeGolomb(static_cast<Word>(entity), pieceEntityOrder);
-    out.writeGolomb(component, pieceComponentOrder);
-  }
-  if (index != closing) {
-    out.writeBool(endsUpdate);
-    out.writeGolomb(static_cast<Word>(bytes.size()), pieceSizeOrder);
-  }
-  out.finish();
-  for (const std::uint8_t byte : bytes) out.write(byte, 8);
+std::size_t Piece::write(std::span<std::uint8_t> room) const {
+  RangeEncoder out{room};
+  Piece copy = *this;
+  codeSectionKind(out, SectionKind::Piece);
+  codePiece(out, copy);
+  const std::size_t framing = out.finish().size();
+  if (framing == 0 || framing + bytes.size() > room.size()) return 0;
+  std::ranges::copy(bytes, room.data() + framing);
+  return framing + bytes.size();
 }
 
-Piece Piece::read(std::uint32_t stream, BitReader& in) {
-  Piece piece{.stream = stream, .index = in.readGolomb(pieceIndexOrder) - 1};
-  if (piece.index == 0) {
-    piece.entity = NetId{in.readGolomb(pieceEntityOrder)};
-    piece.component = in.readGolomb(pieceComponentOrder);
-  }
-  piece.endsUpdate = piece.index != closing && in.readBool();
-  piece.bytes = in.readBytes(piece.index != closing ? in.readGolomb(pieceSizeOrder) : 0);
-  return piece;
+std::span<const std::uint8_t> Piece::read(RangeDecoder& in) {
+  const std::size_t size = codePiece(in, *this);
+  const std::span<const std::uint8_t> rest = in.finish();
+  if (size > rest.size()) in.fail();
+  bytes = rest.first(std::min(size, rest.size()));
+  return rest.subspan(bytes.size());
 }
 
 std::vector<std::uint8_t> writeUpdate(const FieldInfo& root, const Quantized* earlier,

@@ -3,7 +3,7 @@
 // acknowledged.
 #pragma once
 
-#include "matchwood/protocol/bits.hpp"
+#include "matchwood/protocol/range_coder.hpp"
 #include "matchwood/protocol/schema.hpp"
 
 namespace matchwood::replication {
@@ -25,10 +25,10 @@ struct Piece {
   bool endsUpdate = false;
   std::span<const std::uint8_t> bytes;
 
-  /// With its section's header, and padded to a whole byte. It may not fit `out`.
-  void write(BitWriter& out) const;
-  /// After that header. `bytes` then points into what is read.
-  static Piece read(std::uint32_t stream, BitReader& in);
+  /// As a whole section. Gives its size, or 0 if it does not fit.
+  [[nodiscard]] std::size_t write(std::span<std::uint8_t> room) const;
+  /// After its section's kind. It gives the bytes that follow, and its own point into what is read.
+  std::span<const std::uint8_t> read(RangeDecoder& in);
 };
 
 /// The update that makes `value` from `earlier`, or from nothing if that is null.

@@ -183,55 +183,55 @@ struct Replica::State {
     return true;
   }
 
-  ApplyResult decodeSection(const replication::SectionHeader& header, BitReader& in, std::uint64_t at,
-                            Section& section, bool& verified) const {
-    in.align();
-    const auto ages = replication::BaselineAges::read(in);
-    if (in.failed()) return ApplyResult::Malformed;
-    section.page = header.page;
-    section.ages = ages;
-    section.part = replication::slotsOf(header.part);
-
-    Baselines common{.ages = ages};
-    Baselines secret{.ages = ages};
+  /// One layer of the last of `sections`.
+  ApplyResult decodeSection(const replication::SectionHeader& header, RangeDecoder& in, std::uint64_t at) {
+    Section& section = sections[decoded - 1];
+    const bool isSecret = header.kind == replication::SectionKind::Secret;
+    Baselines baselines{.ages = header.ages};
     const auto page = pages.find(header.page);
-    const auto name = [&](std::uint64_t age, const replication::PageFrame* Baselines::* which) {
+    const auto name = [&](std::uint64_t age, const replication::PageFrame*& frame) {
       const auto* version = page == pages.end() ? nullptr : page->second.find(at - age, section.part);
-      if (!version) return false;
-      common.*which = &version->common;
-      secret.*which = &version->secret;
-      return true;
+      if (version) frame = isSecret ? &version->secret : &version->common;
+      return version != nullptr;
     };
-    if (ages.newer != 0 && !name(ages.newer, &Baselines::newer)) return ApplyResult::NoBaseline;
-    if (ages.older != 0 && !name(std::uint64_t{ages.newer} + ages.older, &Baselines::older)) {
-      return ApplyResult::NoBaseline;
-    }
-
-    decodeLayer(*layout, common, section.part, in, section.common);
-    in.align();
-    section.secret.clear();
-    if (header.hasSecret) decodeLayer(*layout, secret, section.part, in, section.secret);
-    in.align();
-    const std::uint32_t expected = header.hasChecksum ? in.read(32) : 0;
-    if (in.failed()) return ApplyResult::Malformed;
-    verified |= header.hasChecksum;
-    const bool agrees = !header.hasChecksum || expected == checksum(section.secret, section.part,
-                                                                    checksum(section.common, section.part));
+    if (header.ages.newer != 0 && !name(header.ages.newer, baselines.newer)) return ApplyResult::NoBaseline;
+    if (header.ages.older != 0 && !name(std::uint64_t{header.ages.newer} + header.ages.older, baselines.older)) return ApplyResult::NoBaseline;
+    const bool agrees = decodeLayer(*layout, header, baselines, static_cast<std::uint32_t>(at), in, isSecret ? section.secret : section.common);
     return agrees ? ApplyResult::Stored : ApplyResult::Desync;
   }
 
+  void startSection(const replication::SectionHeader& header) {
+    if (decoded == sections.size()) sections.emplace_back();
+    Section& section = sections[decoded++];
+    section.page = header.page;
+    section.ages = header.ages;
+    section.part = replication::slotsOf(header.part);
+    section.secret.clear();
+  }
+
   ApplyResult decode(std::span<const std::uint8_t> bytes, std::uint64_t at, bool& verified) {
-    BitReader in{bytes};
+    using replication::SectionKind;
     pieces.clear();
-    for (decoded = 0; in.bitsLeft() > 0;) {
-      const auto header = replication::SectionHeader::read(in);
-      if (header.isPiece()) {
-        pieces.push_back(replication::Piece::read(header.page, in));
+    decoded = 0;
+    for (replication::SectionHeader header{SectionKind::Piece}; !bytes.empty();) {
+      RangeDecoder in{bytes};
+      const SectionKind kind = replication::codeSectionKind(in, SectionKind{});
+      if (kind == SectionKind::Secret && header.kind != SectionKind::Common) return ApplyResult::Malformed;
+      if (kind != SectionKind::Secret) header = {};
+      header.kind = kind;
+      ApplyResult result = ApplyResult::Stored;
+      if (kind == SectionKind::Piece) {
+        bytes = pieces.emplace_back().read(in);
+      } else {
+        replication::codeSectionHeader(in, header);
         if (in.failed()) return ApplyResult::Malformed;
-        continue;
+        if (kind == SectionKind::Common) startSection(header);
+        result = decodeSection(header, in, at);
+        if (result == ApplyResult::NoBaseline) return result;
+        verified |= header.hasChecksum;
+        bytes = in.finish();
       }
-      if (decoded == sections.size()) sections.emplace_back();
-      const ApplyResult result = decodeSection(header, in, at, sections[decoded++], verified);
+      if (in.failed()) return ApplyResult::Malformed;
       if (result != ApplyResult::Stored) return result;
     }
     return ApplyResult::Stored;

@@ -173,7 +173,10 @@ void Capture::publish(std::span<const Place> places) {
 }
 
 void Capture::applyDespawns() {
-  for (const Place place : pendingDespawns_) departed_[place] = {};
+  for (const Place place : pendingDespawns_) {
+ departed_[place] = {};
+ captured_[place].kind = &noKind;
+}
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();
   if (2 * staleIssued_ > issued_.size()) forgetStaleSerials();
@@ -263,8 +266,8 @@ void Capture::readState() {
     values.push_back(sink.value);
   }
   if (bound.empty()) return;
-  captured_[statePlace].kind = &kinds_.of(bound);
-  values_.addRow(captured_[statePlace]);
+  values_.addRow(captured_[statePlace], kinds_.of(bound));
+  captured_[statePlace].isRead = true;
   const CapturedEntity state = captured_[statePlace];
   for (std::size_t index = 0; index < values.size(); ++index)
     values_.read(state.firstWord, state.kept, state.kind->entries[index], values[index], context_);
@@ -275,9 +278,9 @@ void Capture::readChunk(std::span<const Entity> entities) {
   const Kind& kind = kinds_.ofTable(world_.componentsOf(entities.front()));
   if (kind.entries.empty()) return;
   for (const Entity entity : entities) {
-    const Place place = track(entity);
-    captured_[place].kind = &kind;
-    values_.addRow(captured_[place]);
+    CapturedEntity& captured = captured_[track(entity)];
+    values_.addRow(captured, kind);
+    captured.isRead = true;
   }
   for (const Kind::Entry& entry : kind.entries) {
     if (entry.root->children.empty()) continue;
@@ -379,10 +382,12 @@ void Capture::refresh(std::uint64_t tick) {
     reset();
   }
   applyDespawns();
-  for (CapturedEntity& captured : captured_) captured.kind = &noKind;
-  values_.begin();
+  values_.begin(tick);
   readState();
   world_.query<>().chunks([this](std::span<const Entity> entities) { readChunk(entities); });
+  for (CapturedEntity& captured : captured_) {
+    if (!std::exchange(captured.isRead, false)) captured.kind = &noKind;
+  }
   watchRemovals();
   const bool hasFamilies = world_.childCount() > 0 || !hierarchy_.empty();
   if (hasFamilies) readParents();

@@ -6,8 +6,11 @@
 
 namespace matchwood::replication {
 
-void CapturedValues::begin() {
+void CapturedValues::begin(std::uint64_t tick) {
   ++captures_;
+  ticksSinceLast_ = std::max(static_cast<std::uint32_t>(tick) - tick_, 1U);
+  tick_ = static_cast<std::uint32_t>(tick);
+  std::swap(words_, lastWords_);
   words_.clear();
 }
 
@@ -16,14 +19,22 @@ void CapturedValues::end() {
 }
 
 void CapturedValues::trim() {
-  trimLists(words_);
+  trimLists(words_, lastWords_);
   trimBuckets(kept_);
 }
 
-void CapturedValues::addRow(CapturedEntity& entity) {
-  const Kind& kind = *entity.kind;
-  entity.firstWord = static_cast<std::uint32_t>(words_.size());
-  words_.resize(words_.size() + kind.words + 1);
+void CapturedValues::addRow(CapturedEntity& entity, const Kind& kind) {
+  const Kind& last = *std::exchange(entity.kind, &kind)->withoutParent;
+  const std::uint32_t lastWord = std::exchange(entity.firstWord, static_cast<std::uint32_t>(words_.size()));
+  if (&last == &kind) {
+    words_.insert(words_.end(), lastWords_.begin() + lastWord, lastWords_.begin() + lastWord + kind.words + 1);
+  } else {
+    words_.resize(words_.size() + kind.words + 1);
+    for (const Kind::Entry& entry : kind.entries) {
+      const Kind::Entry* known = entry.fitter ? last.find(entry.component) : nullptr;
+      if (known) std::copy_n(lastWords_.data() + lastWord + known->courses, entry.fitter->words(), words_.data() + entity.firstWord + entry.courses);
+    }
+  }
   if (kind.keptCount == 0) return;
 
   KeptValues& kept = *(entity.kept = &kept_[entity.entity ? std::uint64_t{entity.entity.index()} + 1 : 0]);

@@ -30,13 +30,14 @@ struct KeptValues {
 class CapturedValues {
  public:
   /// Between the two calls, each entity is given `addRow` and then `read` for each of its entries.
-  void begin();
+  void begin(std::uint64_t tick);
   void end();
-  /// Its kind must be set. There is a word to spare for a parent.
-  void addRow(CapturedEntity& entity);
+  /// Gives it that kind, and the notes on its motion from the last capture. There is a word to spare for a parent.
+  void addRow(CapturedEntity& entity, const Kind& kind);
   /// The context may move the entity, so it is given by what `addRow` set.
   void read(std::uint32_t firstWord, KeptValues* kept, const Kind::Entry& entry, const void* value,
             const CodecContext& context) {
+    if (entry.fitter) entry.fitter->follow(value, tick_, ticksSinceLast_, words_.data() + firstWord + entry.courses);
     entry.isKept ? readKept(kept->values[entry.position], entry, value, context)
                  : static_cast<void>(
                        entry.codec->refreshWords(value, words_.data() + firstWord + entry.position, context));
@@ -55,6 +56,7 @@ class CapturedValues {
   [[nodiscard]] static const KeptValue& keptOf(const CapturedEntity& entity, const Kind::Entry& entry) {
     return entity.kept->values[entry.position];
   }
+  [[nodiscard]] const Word* coursesOf(const CapturedEntity& entity, const Kind::Entry& entry) const { return words_.data() + entity.firstWord + entry.courses; }
   /// Its `Viewers`, in order.
   [[nodiscard]] std::span<const Word> viewersOf(const CapturedEntity& entity) const {
     return entity.viewers == 0 ? std::span<const Word>{}
@@ -64,13 +66,14 @@ class CapturedValues {
     return entity.viewers != 0 && std::ranges::binary_search(viewersOf(entity), static_cast<Word>(player));
   }
 
-  void listMemory(MemoryList& out) const { out.addLists(words_); }
+  void listMemory(MemoryList& out) const { out.addLists(words_, lastWords_); }
 
  private:
   static void readKept(KeptValue& kept, const Kind::Entry& entry, const void* value,
                        const CodecContext& context);
 
-  std::vector<Word> words_;
+  std::vector<Word> words_, lastWords_;
+  std::uint32_t tick_ = 0, ticksSinceLast_ = 1;
   std::unordered_map<std::uint64_t, KeptValues> kept_;  // by ECS index plus one, and the match's state at 0
   std::uint64_t captures_ = 0;
 };

@@ -11,7 +11,7 @@ constexpr std::size_t sectionFraming = 48;
 
 /// Their numbers are coded as gaps, which are dearest when they are even.
 std::size_t bitsToName(std::size_t components) {
-  return components == 0 ? 0 : components * (2 * bitsFor(2 * streamedMark / components) + 3);
+  return components == 0 ? 0 : components * (2 * bitsFor(2 * streamedMark / components) + 5);
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ void listStreamed(const CapturedValues& values, const CapturedEntity& entity, Re
                              : entry.isKept                     ? values.keptOf(entity, entry).bits
                                             : wholeBitsAtMost(*entry.root, values.of(entity, entry));
     candidates.push_back(
-        {entry.readers != forEveryone, entry.readers != forPredictor, bits, entry.component});
+        {entry.readers != forEveryone, entry.readers != forPredictor, bits + entry.framingBits, entry.component});
   }
   std::ranges::sort(candidates);
   std::size_t room = roomForValues(std::ranges::count(candidates, false, &Candidate::isSecret), secretTypes);

@@ -85,8 +85,13 @@ void Kinds::describe(Kind& kind, const std::vector<std::uint32_t>& components) {
                                                                .root = &info.root,
                                                                .codec = &types_.codecOf(component)});
     kind.readers |= entry.readers;
+    const Motion& motion = motions_.try_emplace(component, info.root, *entry.codec).first->second;
+    entry.width = motion.layout.width;
     if (component == parentComponent) continue;
 
+    entry.fitter = motion.fitter.words() > 0 ? &motion.fitter : nullptr;
+    entry.courses = std::exchange(kind.words, kind.words + motion.fitter.words());
+    entry.framingBits = static_cast<std::uint32_t>(framingBitsOf(motion.layout));
     const RegisteredType& type = types_.typeOf(component);
     entry.isKept = info.root.boxes > 0 || hasOnce(info.root);
     entry.isContiguous = type.access->isContiguous;
@@ -97,7 +102,7 @@ void Kinds::describe(Kind& kind, const std::vector<std::uint32_t>& components) {
     if (component != ownerComponent && !info.exactOf) kind.telling |= entry.readers;
     if (hasOnce(info.root) && !info.matchWide && withOnce_.insert(component).second)
       newWithOnce_.push_back(component);
-    bits += wholeBitsAtMost(info.root);
+    bits += wholeBitsAtMost(info.root) + entry.framingBits;
     kind.alwaysFits &= info.root.words <= maxWordsInPage;
   }
   if (const Kind::Entry* parent = kind.find(parentComponent))

@@ -6,6 +6,7 @@
 
 #include "matchwood/replication/type_access.hpp"
 #include "matchwood/support/prefetch.hpp"
+#include "replicator/course_fitter.hpp"
 
 namespace matchwood::replication {
 
@@ -29,6 +30,10 @@ struct Kind {
     const FieldInfo* root;
     const Codec* codec;
     void* (*find)(World&, Entity);
+    const CourseFitter* fitter;  ///< Null if it can have no course.
+    std::uint32_t courses;       ///< Where that keeps its words, among its entity's.
+    std::uint32_t width;         ///< In a page, with its courses.
+    std::uint32_t framingBits;   ///< What a page may add to its whole bits.
   };
 
   std::vector<Entry> entries;  ///< By rising component.
@@ -71,6 +76,12 @@ class Kinds {
   const TypeRegistry& types_;
   std::vector<std::pair<const void*, const Kind*>> byTable_;  // in order
   std::map<std::vector<std::uint32_t>, Kind> all_;
+  struct Motion {
+    Motion(const FieldInfo& root, const Codec& codec) : layout(root), fitter(layout, codec) {}
+    ComponentLayout layout;
+    CourseFitter fitter;
+  };
+  std::map<std::uint32_t, Motion> motions_;  // by component
   std::set<std::uint32_t> withOnce_;
   std::vector<std::uint32_t> newWithOnce_;
 };

@@ -36,7 +36,7 @@ class FramePlan {
   };
 
   void clear() {
-    for (const std::uint32_t number : numbers_) having_[number] = 0;
+    for (const auto& [number, entry] : numbers_) having_[number] = 0;
     numbers_.clear();
     groups_.clear();
     streamed_.clear();
@@ -49,35 +49,33 @@ class FramePlan {
   }
   void stream(unsigned slot, std::uint32_t component) { streamed_.emplace_back(slot, component); }
 
-  void addBlocks(PageFrame& frame, std::span<const ComponentInfo> components) {
+  void addBlocks(PageFrame& frame) {
     for (const Group& group : groups_) {
       for (const Kind::Entry& entry : group.kind->entries) {
-        if ((entry.readers & group.readers) != 0) mark(entry.component, group.slots);
+        if ((entry.readers & group.readers) != 0) mark(entry.component, group.slots, &entry);
       }
     }
     for (const auto& [slot, component] : streamed_) {
       if (!hasSlot(having_[component], slot)) continue;
       having_[component] &= ~slotBit(slot);
-      mark(streamedMark + component, slotBit(slot));
+      mark(streamedMark + component, slotBit(slot), nullptr);
     }
     std::ranges::sort(numbers_);
-    for (const std::uint32_t number : numbers_) {
-      const FieldInfo* root = number < streamedMark ? &components[number].root : nullptr;
-      if (having_[number] != 0)
-        frame.addBlock(number, having_[number], root ? root->words : 0, root ? root->boxes : 0);
+    for (const auto& [number, entry] : numbers_) {
+      if (having_[number] != 0) frame.addBlock(number, having_[number], entry ? entry->width : 0, entry ? entry->root->boxes : 0);
     }
   }
   [[nodiscard]] std::span<const Group> groups() const { return groups_; }
 
  private:
-  void mark(std::uint32_t number, Slots slots) {
-    if (having_[number] == 0) numbers_.push_back(number);
+  void mark(std::uint32_t number, Slots slots, const Kind::Entry* entry) {
+    if (having_[number] == 0) numbers_.emplace_back(number, entry);
     having_[number] |= slots;
   }
 
   std::vector<Group> groups_;
   std::vector<std::pair<unsigned, std::uint32_t>> streamed_;
-  std::vector<std::uint32_t> numbers_;  // where `having_` is in use
+  std::vector<std::pair<std::uint32_t, const Kind::Entry*>> numbers_;  // where `having_` is in use
   std::vector<Slots> having_ = std::vector<Slots>(2 * streamedMark);
 };
 
@@ -143,16 +141,20 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
     listStreamed(values, entity, readers[slot], capture_.types().secretCount(), streamed);
     for (const std::uint32_t component : streamed) plan.stream(slot, component);
   }
-  plan.addBlocks(frame, capture_.components());
+  plan.addBlocks(frame);
 
   for (const FramePlan::Group& group : plan.groups()) {
     for (const Kind::Entry& entry : group.kind->entries) {
       const Block& block = frame.block(entry.component);
       if ((entry.readers & group.readers) == 0 || block.width + block.boxes == 0) continue;
+      const std::uint32_t own = entry.root->words;
       for (const unsigned slot : EachSlot{group.slots & block.slots}) {
-        const ValueAt from = values.of(capture_[page.places[slot]], entry);
+        const CapturedEntity& entity = capture_[page.places[slot]];
+        const ValueAt from = values.of(entity, entry);
+        const Word* courses = values.coursesOf(entity, entry);
         const MutableAt to = frame.value(block, slot);
-        for (std::uint32_t word = 0; word < block.width; ++word) to.words[word] = from.words[word];
+        for (std::uint32_t word = 0; word < own; ++word) to.words[word] = from.words[word];
+        for (std::uint32_t word = own; word < block.width; ++word) to.words[word] = courses[word - own];
         for (std::uint32_t box = 0; box < block.boxes; ++box) to.boxes[box] = from.boxes[box];
         if (!entry.root->hasReferences) continue;
         mapReferences(*entry.root, to, [&](NetId serial) { return capture_.idSeen(serial, sight); });
@@ -203,6 +205,7 @@ void PageBuilder::noteSecrets(Page& page) {
       if (entry.readers == forEveryone && entity.kind->withoutParent->alwaysFits) continue;
       const ValueAt value = values.of(entity, entry);
       now.words.insert(now.words.end(), value.words, value.words + entry.root->words);
+      now.words.insert(now.words.end(), values.coursesOf(entity, entry), values.coursesOf(entity, entry) + entry.width - entry.root->words);
       now.boxes.insert(now.boxes.end(), value.boxes, value.boxes + entry.root->boxes);
       dependsOnSight |= entry.readers != forEveryone && entry.root->hasReferences &&
                         (!entry.isKept || !CapturedValues::keptOf(entity, entry).references.empty());

@@ -13,7 +13,8 @@ void PageCache::addCosts(ByComponent<std::uint64_t>& bits) const {
   }
 }
 
-void PageCache::startCapture() {
+void PageCache::startCapture(std::uint64_t tick) {
+  tick_ = static_cast<std::uint32_t>(tick);
   addCosts(bitsByComponent_);
   ++capture_;
   encodings_.clear();
@@ -21,28 +22,28 @@ void PageCache::startCapture() {
   costs_.clear();
 }
 
-PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Baselines& baselines,
-                                    PartNumber part) {
+PageCache::Handle PageCache::encode(SectionHeader header, const FrameRef& frame, const Baselines& baselines) {
   PooledFrame* pooled = frame.pooled();
   const Handle first = pooled && pooled->encodedIn == capture_ ? pooled->firstEncoding : none;
   for (Handle handle = first; handle != none; handle = encodings_[handle].next) {
-    if (encodings_[handle].baselines == baselines && encodings_[handle].part == part) return handle;
+    if (encodings_[handle].baselines == baselines && encodings_[handle].header == header) return handle;
   }
 
   std::array<std::uint8_t, maxPageBytes> buffer;
-  BitWriter out{buffer};
+  RangeEncoder out{buffer};
   const auto firstCost = static_cast<std::uint32_t>(costs_.size());
-  if (layer == Layer::Common) baselines.ages.write(out);
-  encodeLayer(layout_, *frame, baselines, slotsOf(part), out, costs_);
+  codeSectionKind(out, header.kind);
+  codeSectionHeader(out, header);
+  encodeLayer(layout_, header, baselines, tick_, *frame, out, costs_);
   const std::span<const std::uint8_t> encoded = out.finish();
 
   const auto handle = static_cast<Handle>(encodings_.size());
   encodings_.push_back(
       {.baselines = baselines,
-       .part = part,
+       .header = header,
        .next = first,
        .start = static_cast<std::uint32_t>(bytes_.size()),
-       .size = static_cast<std::uint32_t>(out.overflowed() ? maxPageBytes + 1 : encoded.size()),
+       .size = static_cast<std::uint32_t>(out.failed() ? maxPageBytes + 1 : encoded.size()),
        .firstCost = firstCost,
        .endCost = static_cast<std::uint32_t>(costs_.size())});
   bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
@@ -50,7 +51,7 @@ PageCache::Handle PageCache::encode(Layer layer, const FrameRef& frame, const Ba
     pooled->encodedIn = capture_;
     pooled->firstEncoding = handle;
   }
-  if (layer == Layer::Common) ++stats_.pagesEncoded;
+  if (header.kind == SectionKind::Common) ++stats_.pagesEncoded;
   return handle;
 }
 

@@ -7,8 +7,6 @@
 
 namespace matchwood::replication {
 
-enum class Layer : std::uint8_t { Common, Secret };
-
 class PageCache {
  public:
   /// Names an encoding until the next `startCapture`.
@@ -16,9 +14,9 @@ class PageCache {
 
   explicit PageCache(std::span<const ComponentInfo> components);
 
-  void startCapture();
+  void startCapture(std::uint64_t tick);
   void trim() { trimLists(encodings_, bytes_, costs_); }
-  Handle encode(Layer layer, const FrameRef& frame, const Baselines& baselines, PartNumber part);
+  Handle encode(SectionHeader header, const FrameRef& frame, const Baselines& baselines);
 
   /// More than `maxPageBytes` for a layer that no datagram holds.
   [[nodiscard]] std::size_t size(Handle handle) const { return encodings_[handle].size; }
@@ -42,7 +40,7 @@ class PageCache {
  private:
   struct Encoding {
     Baselines baselines;
-    PartNumber part;
+    SectionHeader header;
     Handle next;  // another encoding of the same frame
     std::uint32_t start, size;
     std::uint32_t firstCost, endCost;
@@ -55,6 +53,7 @@ class PageCache {
   PageLayout layout_;
   ReplicationStats stats_;
   std::uint64_t capture_ = 1;
+  std::uint32_t tick_ = 0;
   std::vector<Encoding> encodings_;
   std::vector<std::uint8_t> bytes_;
   std::vector<ComponentBits> costs_;

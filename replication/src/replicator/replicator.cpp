@@ -4,7 +4,7 @@
 //                        SharedViews      pages for everyone, and for each team    views.cpp
 //   for each ClientView  PrivateView      pages for this client alone              views.cpp
 //                        SnapshotWriter   packs what the client lacks              snapshot_writer.cpp
-//                        LayerEncoder     codes each page, through the PageCache   ../pages/page_coding.cpp
+//                        LayerCoder       codes each page, through the PageCache   ../pages/page_coding.cpp
 //                        ValueStreams     sends what is too large for a page       value_streams.cpp
 #include "matchwood/replication/replicator.hpp"
 
@@ -316,7 +316,7 @@ void Replicator::capture(std::uint64_t tick) {
   state_->trimIfDue();
   state_->capture.refresh(tick);
   state_->named.afterCapture();
-  state_->cache.startCapture();
+  state_->cache.startCapture(tick);
   state_->updates.clear();
   if (!state_->views.hasRules()) return state_->updateViews();
   replication::withStructureLocked(state_->world, [this] { state_->updateViews(); });

@@ -15,7 +15,7 @@ namespace matchwood::replication {
 namespace {
 
 /// The envelope, and the connection's prefix and tag.
-constexpr std::size_t datagramOverhead = 64;
+constexpr std::size_t datagramOverhead = 32;
 /// Up to this size, repeating a section until it is acknowledged is cheaper than waiting to see if it was
 /// lost.
 constexpr std::size_t cheapSection = 64;
@@ -322,42 +322,35 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   PageHistory& history = histories_[due.page];
   const Part& part = history.part(due.part);
   const Slots slots = slotsOf(part.number);
-  const double unchecked = static_cast<double>(now_.tick - part.checkedAt) * now_.secondsPerTick;
-  const SectionHeader header{.page = history.number(),
-                             .part = part.number,
-                             .hasSecret = (history.secret()->present & slots) != 0,
-                             .hasChecksum = part.ackedCount == 0 || unchecked >= secondsBetweenChecksums};
-  std::array<std::uint8_t, 16> headerBuffer;
-  BitWriter headerWriter{headerBuffer};
-  header.write(headerWriter);
-  const std::span<const std::uint8_t> headerBytes = headerWriter.finish();
+  // On the same ticks for all clients, so that they go on sharing bytes.
+  const auto periodOf = [this](std::uint64_t tick) { return std::floor(static_cast<double>(tick) * now_.secondsPerTick / secondsBetweenChecksums); };
+  const bool hasChecksum = part.ackedCount == 0 || periodOf(now_.tick) != periodOf(part.checkedAt);
+  const bool hasSecret = (history.secret()->present & slots) != 0;
 
   PageCache::Handle common = 0;
   PageCache::Handle secret = 0;
   const auto encode = [&](const std::array<Baselines, 2>& baselines) {
-    common = cache_.encode(Layer::Common, history.common(), baselines[0], part.number);
-    if (header.hasSecret) secret = cache_.encode(Layer::Secret, history.secret(), baselines[1], part.number);
-    return headerBytes.size() + cache_.size(common) + (header.hasSecret ? cache_.size(secret) : 0) +
-           (header.hasChecksum ? sizeof(std::uint32_t) : 0);
+    SectionHeader header{SectionKind::Common, history.number(), part.number, baselines[0].ages, hasChecksum};
+    common = cache_.encode(header, history.common(), baselines[0]);
+    if (!hasSecret) return cache_.size(common);
+    header.kind = SectionKind::Secret;
+    secret = cache_.encode(header, history.secret(), baselines[1]);
+    return cache_.size(common) + cache_.size(secret);
   };
   std::size_t size = encode(history.baselines(part, now_.tick));
   if (size > sectionLimit_ && !std::has_single_bit(slots)) {
     splitLastDue();
     return Outcome::Split;
   }
-  // Residuals can be longer than the values. One entity's values always fit: that is `maxEntityBytes`.
+  // Residuals can be longer than the values. One entity's values always fit: fitting.hpp sees to that.
   if (size > maxPageBytes) size = encode({});
   if (size > room.size()) return Outcome::NoRoom;
 
-  std::uint8_t* out = cache_.send(common, std::ranges::copy(headerBytes, room.data()).out);
-  if (header.hasSecret) out = cache_.send(secret, out);
-  if (header.hasChecksum) {
-    const std::uint32_t sum = checksum(*history.secret(), slots, checksum(*history.common(), slots));
-    std::memcpy(out, &sum, sizeof sum);
-  }
+  std::uint8_t* out = cache_.send(common, room.data());
+  if (hasSecret) cache_.send(secret, out);
   room = room.subspan(size);
   inFlight_.push_back(
-      {sequence, history.markSent(part, now_.tick, size, header.hasChecksum), due.page, part.number});
+      {sequence, history.markSent(part, now_.tick, size, hasChecksum), due.page, part.number});
   due_.pop_back();
   budget_.spend(size);
   cache_.countSection(size);

@@ -146,9 +146,7 @@ std::optional<ValueStreams::Written> ValueStreams::write(std::uint64_t sequence,
     piece = {name.stream,      name.index, stream.entity, stream.component, find(name)->endsUpdate,
              find(name)->bytes};
   }
-  BitWriter out{room};
-  piece.write(out);
-  const std::size_t size = out.finish().size();
+  const std::size_t size = piece.write(room);
   if (size == 0) return std::nullopt;
   room = room.subspan(size);
   inFlight_.push_back({sequence, capture_.time().tick, name});

@@ -110,14 +110,6 @@ class BitReader {
   /// Moves on to the next whole byte.
   void align() { position_ = (position_ + 7) & ~std::size_t{7}; }
 
-  /// The next `size` bytes, from a whole one on.
-  std::span<const std::uint8_t> readBytes(std::size_t size) {
-    align();
-    const std::size_t start = position_ / 8;
-    skip(8 * size);
-    return failed_ ? std::span<const std::uint8_t>{} : bytes_.subspan(start, size);
-  }
-
   /// For a caller that has read something impossible.
   void fail() { failed_ = true; }
 

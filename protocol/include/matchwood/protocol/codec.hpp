@@ -65,6 +65,15 @@ class Codec {
   /// Sets the declared members of `object` and leaves the others alone.
   void fromWords(ValueAt value, void* object, const EntityRefs* refs = nullptr) const;
 
+  /// Where the object has the unrounded number for a word, or the four for a quaternion that starts there.
+  struct Source {
+    const FieldInfo* field;
+    Native native;
+    std::size_t offset;
+  };
+  /// None for a field that is sent once.
+  [[nodiscard]] std::vector<Source> sourcesOf(std::size_t word) const;
+
   [[nodiscard]] const TypeInfo& type() const;
 
  private:

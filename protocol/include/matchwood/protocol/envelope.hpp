@@ -1,7 +1,9 @@
 // The FlatBuffer that fills every payload, in both directions. From the server it is a snapshot.
+//
+// Most of its bytes are the same in every packet. The writer leaves those off the wire, and the reader puts them
+// back before it verifies the buffer.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -40,8 +42,10 @@ struct Envelope {
   std::span<const std::uint8_t> unreliable;  ///< Messages that are sent once.
 };
 
-/// What an envelope with all three parts adds to them at most, padding included.
+/// What an envelope with all three parts adds to them at most as a FlatBuffer, padding included.
 inline constexpr std::size_t maxEnvelopeOverhead = 72;
+
+struct EnvelopeBuilder;
 
 /// Reuse one per thread: once warm it allocates nothing.
 class EnvelopeWriter {
@@ -51,22 +55,27 @@ class EnvelopeWriter {
   EnvelopeWriter(EnvelopeWriter&&) noexcept;
   EnvelopeWriter& operator=(EnvelopeWriter&&) noexcept;
 
-  /// The bytes stay valid until the next call.
+  /// Its bytes on the wire, which stay valid until the next call.
   std::span<const std::uint8_t> write(const Envelope& envelope);
+  /// What the last one took as a FlatBuffer.
+  [[nodiscard]] std::size_t flatSize() const;
 
  private:
-  struct Builder;
-  std::unique_ptr<Builder> builder_;
+  std::unique_ptr<EnvelopeBuilder> builder_;
 };
 
 class EnvelopeReader {
  public:
+  EnvelopeReader();
+  ~EnvelopeReader();
+  EnvelopeReader(EnvelopeReader&&) noexcept;
+  EnvelopeReader& operator=(EnvelopeReader&&) noexcept;
+
   /// Verifies `bytes`, and gives nothing if they are no envelope. The parts stay valid until the next call.
   std::optional<Envelope> read(std::span<const std::uint8_t> bytes);
 
  private:
-  // FlatBuffers needs aligned bytes, and a payload starts wherever its packet's prefix ended.
-  alignas(8) std::array<std::uint8_t, maxEnvelopeBytes> aligned_;
+  std::unique_ptr<EnvelopeBuilder> builder_;
 };
 
 /// The counter nearest to `near` whose low bits are `truncated`.

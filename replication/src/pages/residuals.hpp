@@ -1,0 +1,109 @@
+// How far some words are from what was expected of them, coded by a bell curve of a stated width.
+//
+// A forecast is finer than a step, and the curve is centred on it, so a word that is forecast well costs a small
+// part of a bit. The curve is Student's t with four degrees of freedom, whose long tails forgive a surprise.
+#pragma once
+
+#include "pages/fixed_point.hpp"
+#include "pages/symbols.hpp"
+
+namespace matchwood::replication {
+
+/// Forecasts count in sixteenths of a step.
+inline constexpr unsigned forecastBits = 4;
+
+/// The words of one column, in some slots, and what is expected of each.
+struct Samples {
+  Slots slots = 0;
+  unsigned bits = 0;
+  bool hasForecasts = false;
+  std::array<Word, pageSlots> words;  ///< The decoder fills them.
+  std::array<Word, pageSlots> plain;  ///< What each would be without a forecast.
+  std::array<std::int64_t, pageSlots> ahead;  ///< How far past that it is forecast.
+};
+
+/// How a list of samples is coded.
+struct Spread {
+  /// The curve's width is 2^(scale / 2) / 32 steps.
+  unsigned scale = 10;
+  bool usesForecasts = true;
+
+  bool operator==(const Spread&) const = default;
+};
+
+namespace residuals {
+
+/// Symbols are zigzagged residuals, and the last says that a larger one follows.
+inline constexpr unsigned symbols = 34;
+inline constexpr unsigned escape = symbols - 1;
+inline constexpr unsigned escapeOrder = 4;
+/// Wider curves use the last two of these, for all but a residual's low bits.
+inline constexpr unsigned tabledScales = 14;
+
+struct Curve {
+  std::array<std::uint16_t, symbols + 1> starts;
+};
+/// `fraction` is how far the forecast is past half a step below its nearest word.
+const Curve& curveOf(unsigned tabledScale, unsigned fraction);
+
+/// From this scale on, a word goes as its plain bits.
+constexpr unsigned rawScale(unsigned bits) { return 2 * bits + 7; }
+
+/// One sample, as a spread sees it.
+struct Residual {
+  Residual(const Samples& samples, unsigned slot, Spread spread) : shift(spread.scale < tabledScales ? 0 : (spread.scale - tabledScales) / 2 + 1) {
+    const std::int64_t ahead = (spread.usesForecasts && samples.hasForecasts ? samples.ahead[slot] : 0) + 8;
+    const Word half = (1U << shift) / 2;
+    base = samples.plain[slot] + static_cast<Word>(ahead >> forecastBits) - half;
+    scale = spread.scale - 2 * shift;
+    fraction = shift == 0 ? ahead & 15 : 8;
+  }
+
+  unsigned shift;
+  Word base;  ///< The lowest word whose symbol is 0.
+  unsigned scale, fraction;
+};
+
+/// What the encoder thinks best for some samples, given the spread that costs nothing to name.
+struct Choice {
+  Spread spread;
+  bool isSparse = false;  ///< Only those of `missed` are coded, and the rest are as expected.
+  Slots missed = 0;
+};
+Choice choose(const Samples& samples, Spread usual);
+
+template <class Coder>
+Word codeWord(Coder& coder, const Samples& samples, unsigned slot, Spread spread) {
+  if (spread.scale >= rawScale(samples.bits)) return codeBits(coder, samples.words[slot], samples.bits);
+  const Residual at{samples, slot, spread};
+  const std::int32_t residual = wrapped(samples.words[slot] - at.base, samples.bits);
+  const Word number = zigzag(residual >> at.shift);
+  Word symbol = coder.symbol(std::min(number, escape), curveOf(at.scale, at.fraction).starts.data());
+  if (symbol == escape) symbol += codeGolomb(coder, number - escape, escapeOrder);
+  const Word low = codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
+  return static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) & lowBits(samples.bits));
+}
+
+}  // namespace residuals
+
+/// Codes the words of `samples`. `spread` is the last of their kind, and becomes theirs.
+template <class Coder>
+void codeSamples(Coder& coder, Samples& samples, Spread& spread) {
+  residuals::Choice choice;
+  if constexpr (Coder::writes) choice = residuals::choose(samples, spread);
+  Slots coded = samples.slots;
+  if (!coder.flag(choice.spread == spread && !choice.isSparse, chance::even)) {
+    if (samples.hasForecasts) spread.usesForecasts = coder.flag(choice.spread.usesForecasts, chance::usual);
+    if (coder.flag(choice.isSparse, chance::seldom)) coded = codeSubset(coder, choice.missed, coded, chance::likely);
+    if (coded != 0) spread.scale += codeSigned(coder, static_cast<std::int32_t>(choice.spread.scale - spread.scale), 1);
+    if (spread.scale > residuals::rawScale(32)) {
+      spread = {};
+      return coder.fail();
+    }
+  }
+  for (const unsigned slot : EachSlot{coded}) samples.words[slot] = residuals::codeWord(coder, samples, slot, spread);
+  for (const unsigned slot : EachSlot{samples.slots & ~coded})
+    samples.words[slot] = static_cast<Word>(residuals::Residual{samples, slot, {0, spread.usesForecasts}}.base & lowBits(samples.bits));
+}
+
+}  // namespace matchwood::replication
