@@ -1,5 +1,5 @@
 // The server's time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS [SECONDS
-// [WORKERS [UNUSED_TYPES]]]]`. Real clients play in the calling thread, and only the time inside the host's
+// [WORKERS [UNUSED_TYPES [ROUND_TRIP_TICKS]]]]]`. Real clients play in the calling thread, and only the time inside the host's
 // calls is counted.
 #include <sodium.h>
 #include <spdlog/spdlog.h>
@@ -40,6 +40,11 @@ class alignas(64) Tray final : public transport::DatagramSink {
     bytes_.clear();
   }
 
+  void swapDatagrams(Tray& other) {
+    heads_.swap(other.heads_);
+    bytes_.swap(other.bytes_);
+  }
+
   std::size_t datagrams = 0, total = 0;
 
  private:
@@ -68,8 +73,8 @@ struct BotIo final : mw::DatagramIo {
 
 class Bench {
  public:
-  Bench(const mw::Game& game, std::size_t workers)
-      : down(workers),
+  Bench(const mw::Game& game, std::size_t workers, std::size_t roundTrip)
+      : underWay_(roundTrip), down(workers),
         lockstep(sinks()),
         host(game,
              {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)},
@@ -98,6 +103,7 @@ class Bench {
     for (int tick = 0; tick < ticks; ++tick) {
       now_ = std::max(now_, host.nextDeadline());
       for (const auto& bot : bots_) bot->poll(now_);
+      for (Tray& tray : underWay_) up.swapDatagrams(tray);
       spent += serve();
       for (Tray& tray : down) {
         tray.empty(
@@ -145,6 +151,7 @@ class Bench {
   mw::Random random_;
   static constexpr std::size_t batchDatagrams = 64;
   std::vector<transport::Datagram> batch_;
+  std::vector<Tray> underWay_;  // one for each tick of the round trip
 
  public:
   Tray up;
@@ -201,7 +208,7 @@ int main(int argc, char** argv) {
   const int workers = argc > 3 ? std::stoi(argv[3]) : 1;
   spdlog::set_level(spdlog::level::warn);
   const PaddedGame game{argc > 4 ? std::stoul(argv[4]) : 0};
-  Bench bench(game, workers);
+  Bench bench(game, workers, argc > 5 ? std::stoul(argv[5]) : 0);
   for (int count = 0; count < clients; ++count) {
     bench.addBot();
     if (count % 257 == 0) bench.run(1);  // so that bots send on different ticks

@@ -1,4 +1,5 @@
-// The bytes that several kinds of made-up movement cost, and what one player of the town is sent.
+// The bytes that several kinds of made-up movement cost, and what one player of the town is sent:
+// `movement-bench [PART_OF_A_NAME]`.
 #include <cmath>
 #include <cstdio>
 #include <functional>
@@ -149,12 +150,12 @@ void measureTown() {
 
 }  // namespace
 
-int main() {
-  measure("keyboard and mouse", keyboardAndMouse);
-  measure("falling and resting", fallingAndResting);
-  measure("units on paths", onPaths);
-  measure("wide circles", inWideCircles);
-  measure("jitter", jittering);
-  measure("pure noise", pureNoise);
-  measureTown();
+int main(int argc, char** argv) {
+  const auto isWanted = [&](std::string_view name) { return argc < 2 || name.find(argv[1]) != std::string_view::npos; };
+  const std::pair<const char*, Move> scenes[] = {{"keyboard and mouse", keyboardAndMouse}, {"falling and resting", fallingAndResting}, {"units on paths", onPaths},
+    {"wide circles", inWideCircles}, {"jitter", jittering}, {"pure noise", pureNoise}};
+  for (const auto& [name, move] : scenes) {
+    if (isWanted(name)) measure(name, move);
+  }
+  if (isWanted("the town")) measureTown();
 }
