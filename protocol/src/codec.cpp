@@ -219,7 +219,8 @@ std::vector<Codec::Source> Codec::sourcesOf(std::size_t word) const {
   for (const Step& step : plan_->steps) {
     if (step.word != word || step.once || !step.field->isScalar()) continue;
     if (step.inner.empty()) sources.push_back({step.field, step.native, step.offset});
-    for (const Step& axis : step.inner) sources.push_back({step.field, axis.native, step.offset + axis.offset});
+    for (const Step& axis : step.inner)
+      sources.push_back({step.field, axis.native, step.offset + axis.offset});
   }
   return sources;
 }

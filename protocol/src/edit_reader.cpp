@@ -179,7 +179,8 @@ bool readEdit(const FieldInfo& field, BitReader& in, MutableAt value) {
   return std::ranges::all_of(field.children, readIfChanged) && !in.failed();
 }
 
-bool readBoxEdits(std::span<const FieldInfo* const> fields, std::size_t maxBits, BitReader& in, BoxRef* boxes) {
+bool readBoxEdits(std::span<const FieldInfo* const> fields, std::size_t maxBits, BitReader& in,
+                  BoxRef* boxes) {
   for (const FieldInfo* field : fields) {
     const MutableAt box{nullptr, boxes++};
     if (!in.readBool()) continue;

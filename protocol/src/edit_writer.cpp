@@ -165,7 +165,8 @@ void writeEdit(const FieldInfo& field, ValueAt before, ValueAt after, BitWriter&
   }
 }
 
-void writeBoxEdits(std::span<const FieldInfo* const> fields, const BoxRef* before, const BoxRef* after, BitWriter& out) {
+void writeBoxEdits(std::span<const FieldInfo* const> fields, const BoxRef* before, const BoxRef* after,
+                   BitWriter& out) {
   for (const FieldInfo* field : fields) {
     const bool changed = !sameBox(*before, *after);
     out.writeBool(changed);

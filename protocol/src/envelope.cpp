@@ -10,7 +10,8 @@ struct EnvelopeBuilder : flatbuffers::FlatBufferBuilder {
 
   const wire::Envelope& build(const Envelope& envelope) {
     const EnvelopeHeader& from = envelope.header;
-    const wire::Header header{from.sequence, from.ack, from.ackBits, from.epoch, from.tick, from.input, from.inputLead, from.flags};
+    const wire::Header header{from.sequence, from.ack,   from.ackBits,   from.epoch,
+                              from.tick,     from.input, from.inputLead, from.flags};
     Clear();
     const auto body = part(envelope.body);
     const auto reliable = part(envelope.reliable);
@@ -29,8 +30,10 @@ struct EnvelopeBuilder : flatbuffers::FlatBufferBuilder {
 
 namespace {
 
-constexpr std::uint8_t usualFlags = EnvelopeFlags::snapshot | EnvelopeFlags::first | EnvelopeFlags::whole | EnvelopeFlags::synced;
+constexpr std::uint8_t usualFlags =
+    EnvelopeFlags::snapshot | EnvelopeFlags::first | EnvelopeFlags::whole | EnvelopeFlags::synced;
 constexpr std::uint16_t allAcknowledged = 0xffff;
+constexpr unsigned closeSequences = 1U << 7;
 constexpr unsigned tickOrder = 14;
 constexpr unsigned partOrder = 6;
 
@@ -39,11 +42,15 @@ Envelope envelopeIn(const wire::Envelope& table) {
     return vector ? std::span{vector->data(), vector->size()} : std::span<const std::uint8_t>{};
   };
   const wire::Header& header = *table.header();
-  return {.header = {header.sequence(), header.ack(), header.ack_bits(), header.epoch(), header.tick(), header.input(), header.input_lead(), header.flags()},
-          .body = part(table.body()), .reliable = part(table.reliable()), .unreliable = part(table.unreliable())};
+  return {.header = {header.sequence(), header.ack(), header.ack_bits(), header.epoch(), header.tick(),
+                     header.input(), header.input_lead(), header.flags()},
+          .body = part(table.body()),
+          .reliable = part(table.reliable()),
+          .unreliable = part(table.unreliable())};
 }
 
-/// With `BitWriter` or `BitReader`, for `codeHeader`. Each call takes the value to write, and gives the one that is.
+/// With `BitWriter` or `BitReader`, for `codeHeader`. Each call takes the value to write, and gives the one
+/// that is.
 struct HeaderWriter : BitWriter {
   using BitWriter::BitWriter;
   std::uint32_t bits(std::uint32_t value, unsigned count) { return write(value, count), value; }
@@ -59,12 +66,21 @@ struct HeaderReader : BitReader {
 template <class Coder>
 void codeHeader(Coder& coder, EnvelopeHeader& header, std::uint32_t& reliable, std::uint32_t& unreliable) {
   const auto is = [&](bool holds) { return coder.bits(holds ? 1 : 0, 1) != 0; };
-  for (std::uint16_t* counter : {&header.sequence, &header.ack, &header.input}) *counter = static_cast<std::uint16_t>(coder.bits(*counter, 16));
+  for (std::uint16_t* counter : {&header.sequence, &header.input})
+    *counter = static_cast<std::uint16_t>(coder.bits(*counter, 16));
+  // Where both ends send at one rate, their sequences stay close.
+  const auto apart = static_cast<std::uint16_t>(header.ack - header.sequence + closeSequences / 2);
+  header.ack = static_cast<std::uint16_t>(header.sequence - closeSequences / 2 +
+                                          coder.bits(apart, is(apart < closeSequences) ? 7 : 16));
   header.tick = coder.golomb(header.tick, tickOrder);
   header.epoch = static_cast<std::uint16_t>(coder.golomb(header.epoch, 1));
   header.inputLead = static_cast<std::int8_t>(unzigzag(coder.golomb(zigzag(header.inputLead), 1)));
-  header.flags = is(header.flags == usualFlags) ? usualFlags : is(header.flags == 0) ? 0 : static_cast<std::uint8_t>(coder.bits(header.flags, 8));
-  header.ackBits = is(header.ackBits == allAcknowledged) ? allAcknowledged : static_cast<std::uint16_t>(coder.bits(header.ackBits, 16));
+  header.flags = is(header.flags == usualFlags) ? usualFlags
+                 : is(header.flags == 0)        ? 0
+                                                : static_cast<std::uint8_t>(coder.bits(header.flags, 8));
+  header.ackBits = is(header.ackBits == allAcknowledged)
+                       ? allAcknowledged
+                       : static_cast<std::uint16_t>(coder.bits(header.ackBits, 16));
   if (is(reliable + unreliable == 0)) return;
   reliable = coder.golomb(reliable, partOrder);
   unreliable = coder.golomb(unreliable, partOrder);
@@ -82,10 +98,12 @@ std::span<const std::uint8_t> EnvelopeWriter::write(const Envelope& envelope) {
   std::vector<std::uint8_t>& bytes = builder_->stripped;
   bytes.resize(std::max<std::size_t>(bytes.size(), flatSize() + maxEnvelopeOverhead));
   HeaderWriter out{bytes};
-  auto reliable = static_cast<std::uint32_t>(built.reliable.size()), unreliable = static_cast<std::uint32_t>(built.unreliable.size());
+  auto reliable = static_cast<std::uint32_t>(built.reliable.size()),
+       unreliable = static_cast<std::uint32_t>(built.unreliable.size());
   codeHeader(out, built.header, reliable, unreliable);
   std::uint8_t* end = bytes.data() + out.finish().size();
-  for (const std::span<const std::uint8_t> part : {built.reliable, built.unreliable, built.body}) end = std::ranges::copy(part, end).out;
+  for (const std::span<const std::uint8_t> part : {built.reliable, built.unreliable, built.body})
+    end = std::ranges::copy(part, end).out;
   return {bytes.data(), end};
 }
 
@@ -102,9 +120,11 @@ std::optional<Envelope> EnvelopeReader::read(std::span<const std::uint8_t> bytes
   std::uint32_t reliable = 0, unreliable = 0;
   codeHeader(in, header, reliable, unreliable);
   const std::span<const std::uint8_t> parts = bytes.last(in.bitsLeft() / 8);
-  if (in.failed() || bytes.size() > maxEnvelopeBytes || std::uint64_t{reliable} + unreliable > parts.size()) return std::nullopt;
+  if (in.failed() || bytes.size() > maxEnvelopeBytes || std::uint64_t{reliable} + unreliable > parts.size())
+    return std::nullopt;
 
-  const wire::Envelope& table = builder_->build({header, parts.subspan(reliable + unreliable), parts.first(reliable), parts.subspan(reliable, unreliable)});
+  const wire::Envelope& table = builder_->build({header, parts.subspan(reliable + unreliable),
+                                                 parts.first(reliable), parts.subspan(reliable, unreliable)});
   flatbuffers::Verifier verifier{builder_->GetBufferPointer(), builder_->GetSize()};
   if (!wire::VerifyEnvelopeBuffer(verifier)) return std::nullopt;
   return envelopeIn(table);

@@ -1,6 +1,6 @@
 // The server's time per snapshot on the arena workload, without sockets: `host-bench [CLIENTS [SECONDS
-// [WORKERS [UNUSED_TYPES [ROUND_TRIP_TICKS]]]]]`. Real clients play in the calling thread, and only the time inside the host's
-// calls is counted.
+// [WORKERS [UNUSED_TYPES [ROUND_TRIP_TICKS]]]]]`. Real clients play in the calling thread, and only the time
+// inside the host's calls is counted.
 #include <sodium.h>
 #include <spdlog/spdlog.h>
 
@@ -74,7 +74,8 @@ struct BotIo final : mw::DatagramIo {
 class Bench {
  public:
   Bench(const mw::Game& game, std::size_t workers, std::size_t roundTrip)
-      : underWay_(roundTrip), down(workers),
+      : underWay_(roundTrip),
+        down(workers),
         lockstep(sinks()),
         host(game,
              {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)},

@@ -13,7 +13,8 @@ class DirectClient {
  public:
   static constexpr std::uint64_t ackAge = 3;
 
-  DirectClient(Replicator& replicator, const GameTypes& types, const ViewerOptions& options = {}) : viewer_(replicator.addViewer(options)) {
+  DirectClient(Replicator& replicator, const GameTypes& types, const ViewerOptions& options = {})
+      : viewer_(replicator.addViewer(options)) {
     viewer_.setBudget(1'000'000'000);  // every change goes in its own tick's snapshot
     if (const auto fault =
             replica.setSchema(std::make_shared<Schema>(Schema{.components = types.components()}))) {

@@ -40,7 +40,9 @@ void keyboardAndMouse(Body& body, Motion& motion, Random& random) {
     motion.ticksLeft = static_cast<int>(between(random, 6, 90));
     motion.heading = between(random, 0, 1) < 0.2 ? NAN : std::floor(between(random, 0, 8)) * fullTurn / 8;
   }
-  motion.turning = between(random, 0, 1) < 0.02 ? between(random, -0.1, 0.1) : std::abs(motion.turning) < 0.002 ? 0 : 0.85F * motion.turning;
+  motion.turning = between(random, 0, 1) < 0.02       ? between(random, -0.1, 0.1)
+                   : std::abs(motion.turning) < 0.002 ? 0
+                                                      : 0.85F * motion.turning;
   body.yaw += motion.turning;
   const float speed = std::isnan(motion.heading) ? 0 : 6, angle = speed > 0 ? body.yaw + motion.heading : 0;
   body.at.x += speed * std::cos(angle) * delta;
@@ -68,7 +70,8 @@ void fallingAndResting(Body& body, Motion& motion, Random& random) {
 void onPaths(Body& body, Motion& motion, Random& random) {
   if (--motion.ticksLeft <= 0) {
     motion.turning = motion.turning == 0 ? between(random, -0.05, 0.05) : 0;
-    motion.ticksLeft = static_cast<int>(motion.turning == 0 ? between(random, 60, 480) : between(random, 15, 60));
+    motion.ticksLeft =
+        static_cast<int>(motion.turning == 0 ? between(random, 60, 480) : between(random, 15, 60));
   }
   body.yaw += motion.turning;
   body.at.x += 3 * std::cos(body.yaw) * delta;
@@ -82,18 +85,21 @@ void inWideCircles(Body& body, Motion& motion, Random& random) {
 }
 
 void pureNoise(Body& body, Motion& /*motion*/, Random& random) {
-  body = {{between(random, -500, 500), between(random, -500, 500), between(random, -500, 500)}, between(random, 0, fullTurn)};
+  body = {{between(random, -500, 500), between(random, -500, 500), between(random, -500, 500)},
+          between(random, 0, fullTurn)};
 }
 
 void jittering(Body& body, Motion& /*motion*/, Random& random) {
-  body = {{between(random, -0.1, 0.1), between(random, -0.1, 0.1), between(random, -0.1, 0.1)}, between(random, 0, 0.05)};
+  body = {{between(random, -0.1, 0.1), between(random, -0.1, 0.1), between(random, -0.1, 0.1)},
+          between(random, 0, 0.05)};
 }
 
 struct Totals {
   double pageBytes, snapshotBytes, updates;
 };
 
-Totals play(const GameTypes& types, World& world, const std::function<void(Replicator&)>& prepare, const std::function<void()>& step) {
+Totals play(const GameTypes& types, World& world, const std::function<void(Replicator&)>& prepare,
+            const std::function<void()>& step) {
   Replicator replicator{world, types};
   prepare(replicator);
   bench::DirectClient client{replicator, types, {.player = PlayerId{1}}};
@@ -111,11 +117,18 @@ Totals play(const GameTypes& types, World& world, const std::function<void(Repli
 
 void measure(const char* name, Move move) {
   GameTypes types;
-  types.replicate<Body>("body", {field("at", &Body::at).range(-500, 500).step(0.01), field("yaw", &Body::yaw).angle(1024)});
+  types.replicate<Body>(
+      "body", {field("at", &Body::at).range(-500, 500).step(0.01), field("yaw", &Body::yaw).angle(1024)});
   World world;
   Random random{1};
-  for (int count = 0; count < 100; ++count) world.spawn(Body{{between(random, -99, 99), 0, between(random, -99, 99)}, between(random, 0, fullTurn)}, Motion{});
-  const Totals totals = play(types, world, [](Replicator&) {}, [&] { world.query<Body, Motion>().each([&](Body& body, Motion& motion) { move(body, motion, random); }); });
+  for (int count = 0; count < 100; ++count)
+    world.spawn(Body{{between(random, -99, 99), 0, between(random, -99, 99)}, between(random, 0, fullTurn)},
+                Motion{});
+  const Totals totals = play(
+      types, world, [](Replicator&) {},
+      [&] {
+        world.query<Body, Motion>().each([&](Body& body, Motion& motion) { move(body, motion, random); });
+      });
   std::printf("%-22s %6.3f page bytes an update\n", name, totals.pageBytes / totals.updates);
 }
 
@@ -139,21 +152,30 @@ void measureTown() {
       const float speed = player ? 5 : between(random, 0, 3) < 1 ? 0 : between(random, 1, 4);
       motion.velocity = {speed * std::cos(motion.heading), speed * std::sin(motion.heading)};
     }
-    walker.at = {std::clamp(walker.at.x + motion.velocity.x * delta, 0.0F, 1000.0F), std::clamp(walker.at.y + motion.velocity.y * delta, 0.0F, 1000.0F)};
+    walker.at = {std::clamp(walker.at.x + motion.velocity.x * delta, 0.0F, 1000.0F),
+                 std::clamp(walker.at.y + motion.velocity.y * delta, 0.0F, 1000.0F)};
   };
-  const Totals totals = play(types, world, [](Replicator& replicator) { replicator.setInterest<Walker>({.radius = 50}); },
-                             [&] { world.query<Walker, Motion, Optional<const Owner>>().each(walk); });
+  const Totals totals = play(
+      types, world, [](Replicator& replicator) { replicator.setInterest<Walker>({.radius = 50}); },
+      [&] { world.query<Walker, Motion, Optional<const Owner>>().each(walk); });
   const double snapshots = measuredTicks / 2.0;
-  std::printf("%-22s %6.3f page bytes an update; %.0f in view, %.2f kB/s down\n", "the town", totals.pageBytes / totals.updates,
-              totals.updates / snapshots, (totals.snapshotBytes / snapshots + sealBytes) * 30 / 1000);
+  std::printf("%-22s %6.3f page bytes an update; %.0f in view, %.2f kB/s down\n", "the town",
+              totals.pageBytes / totals.updates, totals.updates / snapshots,
+              (totals.snapshotBytes / snapshots + sealBytes) * 30 / 1000);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const auto isWanted = [&](std::string_view name) { return argc < 2 || name.find(argv[1]) != std::string_view::npos; };
-  const std::pair<const char*, Move> scenes[] = {{"keyboard and mouse", keyboardAndMouse}, {"falling and resting", fallingAndResting}, {"units on paths", onPaths},
-    {"wide circles", inWideCircles}, {"jitter", jittering}, {"pure noise", pureNoise}};
+  const auto isWanted = [&](std::string_view name) {
+    return argc < 2 || name.find(argv[1]) != std::string_view::npos;
+  };
+  const std::pair<const char*, Move> scenes[] = {{"keyboard and mouse", keyboardAndMouse},
+                                                 {"falling and resting", fallingAndResting},
+                                                 {"units on paths", onPaths},
+                                                 {"wide circles", inWideCircles},
+                                                 {"jitter", jittering},
+                                                 {"pure noise", pureNoise}};
   for (const auto& [name, move] : scenes) {
     if (isWanted(name)) measure(name, move);
   }

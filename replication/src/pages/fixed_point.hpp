@@ -1,4 +1,5 @@
-// Whole-number arithmetic for what both ends must work out alike. No result passes 2^53, so JavaScript agrees.
+// Whole-number arithmetic for what both ends must work out alike. No result passes 2^53, so JavaScript
+// agrees.
 #pragma once
 
 #include <cmath>

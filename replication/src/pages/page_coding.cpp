@@ -1,5 +1,6 @@
 // Codes a page as its difference from up to two frames that the client has acknowledged, its baselines. Each
-// structure is described once, as a template that writes with a `RangeEncoder` and reads with a `RangeDecoder`.
+// structure is described once, as a template that writes with a `RangeEncoder` and reads with a
+// `RangeDecoder`.
 //
 // docs/protocol.md gives every step. A snapshot's pages are a run of sections, each on whole bytes:
 //
@@ -35,7 +36,12 @@ class LayerCoder {
   using Frame = typename ValueCoder<Coder>::Frame;
 
   LayerCoder(Coder& coder, const PageLayout& layout, const Baselines& baselines, Slots part, Frame& frame)
-      : coder_(coder), layout_(layout), baselines_(baselines), newer_(*baselines.newer), part_(part), frame_(frame) {}
+      : coder_(coder),
+        layout_(layout),
+        baselines_(baselines),
+        newer_(*baselines.newer),
+        part_(part),
+        frame_(frame) {}
 
   void code(std::uint32_t tick, std::vector<ComponentBits>* costs) {
     codeEntities();
@@ -47,7 +53,8 @@ class LayerCoder {
       if constexpr (Coder::writes) {
         const std::size_t start = coder_.bitsWritten();
         codeComponent(model, number);
-        if (coder_.bitsWritten() > start) costs->push_back({number % streamedMark, static_cast<std::uint32_t>(coder_.bitsWritten() - start)});
+        if (coder_.bitsWritten() > start)
+          costs->push_back({number % streamedMark, static_cast<std::uint32_t>(coder_.bitsWritten() - start)});
       } else {
         codeComponent(model, number);
       }
@@ -65,13 +72,20 @@ class LayerCoder {
     const Slots added = frame_.present & open;
     if (open != 0 && coder_.flag(added != 0, before == 0 ? chance::usual : chance::quarter)) {
       const bool areFirst = coder_.flag(added == lowestOf(open, countSlots(added)), chance::even);
-      added_ = areFirst ? lowestOf(open, codeGolomb(coder_, countSlots(added) - 1) + 1) : codeSome(coder_, added, open);
+      added_ = areFirst ? lowestOf(open, codeGolomb(coder_, countSlots(added) - 1) + 1)
+                        : codeSome(coder_, added, open);
     }
     // A slot that has just been emptied says why. Any other seldom changes its story.
     const Slots empty = open & ~added_;
     const Slots toggled = frame_.left ^ newer_.left;
     Slots left = 0;
-    if ((before & empty) != 0) left = coder_.flag((frame_.left & before & empty) == (before & empty), chance::even) ? before & empty : codeSubset(coder_, frame_.left, before & empty, chance::seldom);
+    if (const Slots emptied = before & empty; emptied != 0) {
+      // An entity that everyone sees does not leave view.
+      const bool isMasked = newer_.ids[*EachSlot{emptied}] >= firstMaskedId;
+      left = coder_.flag((frame_.left & emptied) == emptied, isMasked ? chance::likely : chance::rare)
+                 ? emptied
+                 : codeSubset(coder_, frame_.left, emptied, isMasked ? chance::even : chance::rare);
+    }
     left |= (newer_.left ^ codeSubset(coder_, toggled, empty & ~before, chance::rare)) & empty & ~before;
     if constexpr (!Coder::writes) {
       frame_.present = kept_ | added_;
@@ -109,14 +123,18 @@ class LayerCoder {
       if ((block.slots & kept_) != 0) numbers.push_back(block.component);
     }
     const std::size_t known = numbers.size();
-    const auto isNew = [&](const Block& block) { return (block.slots & part_) != 0 && (newer_.block(block.component).slots & kept_) == 0; };
+    const auto isNew = [&](const Block& block) {
+      return (block.slots & part_) != 0 && (newer_.block(block.component).slots & kept_) == 0;
+    };
     auto block = frame_.blocks.begin();
     for (std::uint64_t next = 0; !coder_.failed();) {
       block = std::find_if(block, frame_.blocks.end(), isNew);
       const bool isAnother = block != frame_.blocks.end();
       if (!coder_.flag(isAnother, kept_ == 0 || next > 0 ? chance::even : chance::rare)) break;
-      next += std::uint64_t{codeGolomb(coder_, isAnother ? static_cast<Word>(block++->component - next) : 0)} + 1;
-      if (!layout_.has(next - 1) || (newer_.block(static_cast<Word>(next - 1)).slots & kept_) != 0) return coder_.fail();
+      next +=
+          std::uint64_t{codeGolomb(coder_, isAnother ? static_cast<Word>(block++->component - next) : 0)} + 1;
+      if (!layout_.has(next - 1) || (newer_.block(static_cast<Word>(next - 1)).slots & kept_) != 0)
+        return coder_.fail();
       numbers.push_back(static_cast<Word>(next - 1));
     }
     if (numbers.size() > known) std::ranges::sort(numbers);
@@ -134,7 +152,8 @@ class LayerCoder {
     // New entities are mostly like those that are there.
     if (added_ != 0) {
       const bool isUsual = had == 0 || 2 * countSlots(had) > countSlots(kept_);
-      const Slots odd = codeSubset(coder_, isUsual ? ~has : has, added_, had == kept_ && had != 0 ? chance::rare : chance::quarter);
+      const Slots odd = codeSubset(coder_, isUsual ? ~has : has, added_,
+                                   had == kept_ && had != 0 ? chance::rare : chance::quarter);
       gained |= isUsual ? added_ & ~odd : odd;
     }
     if ((held | gained) == 0 || coder_.failed()) return;
@@ -170,8 +189,11 @@ template <class Coder>
 void codeAges(Coder& coder, BaselineAges& ages) {
   const Word interval = ages.older / 2;
   if (coder.flag(interval != 0 && ages.older % 2 == 0 && ages.newer % interval == 0, chance::usual)) {
-    const std::uint64_t ticks = std::uint64_t{codeGolomb(coder, interval - 1)} + 1;
-    const std::uint64_t snapshots = std::uint64_t{codeGolomb(coder, interval != 0 ? ages.newer / interval - 1 : 0, 2)} + 1;
+    const std::uint64_t ticks = coder.flag(interval <= 2, chance::usual)
+                                    ? coder.oneOf(interval - 1, 2) + 1
+                                    : std::uint64_t{codeGolomb(coder, interval - 3)} + 3;
+    const std::uint64_t snapshots =
+        std::uint64_t{codeGolomb(coder, interval != 0 ? ages.newer / interval - 1 : 0, 2)} + 1;
     if (std::max(ticks, snapshots) > INT32_MAX || ticks * snapshots > INT32_MAX) return coder.fail();
     ages = {static_cast<Word>(ticks * snapshots), static_cast<Word>(2 * ticks)};
   } else {
@@ -195,7 +217,8 @@ void codeSectionHeader(Coder& coder, SectionHeader& header) {
   constexpr Word parts = 2 * pageSlots;
   if (header.kind == SectionKind::Secret) return;
   header.page = codeGolomb(coder, header.page);
-  if (coder.flag(header.part != wholePage, chance::rare)) header.part = static_cast<PartNumber>(2 + coder.oneOf(header.part - 2, parts - 2));
+  if (coder.flag(header.part != wholePage, chance::rare))
+    header.part = static_cast<PartNumber>(2 + coder.oneOf(header.part - 2, parts - 2));
   codeAges(coder, header.ages);
   header.hasChecksum = coder.flag(header.hasChecksum, header.ages.newer == 0 ? chance::usual : chance::rare);
   if (header.page >= maxPages) coder.fail();
@@ -203,14 +226,15 @@ void codeSectionHeader(Coder& coder, SectionHeader& header) {
 template void codeSectionHeader(RangeEncoder&, SectionHeader&);
 template void codeSectionHeader(RangeDecoder&, SectionHeader&);
 
-void encodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines, std::uint32_t tick,
-                 const PageFrame& frame, RangeEncoder& out, std::vector<ComponentBits>& costs) {
+void encodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines,
+                 std::uint32_t tick, const PageFrame& frame, RangeEncoder& out,
+                 std::vector<ComponentBits>& costs) {
   LayerCoder{out, layout, baselines, slotsOf(header.part), frame}.code(tick, &costs);
   if (header.hasChecksum) codeBits(out, checksum(frame, slotsOf(header.part)), 32);
 }
 
-bool decodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines, std::uint32_t tick,
-                 RangeDecoder& in, PageFrame& frame) {
+bool decodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines,
+                 std::uint32_t tick, RangeDecoder& in, PageFrame& frame) {
   frame.clear();
   LayerCoder{in, layout, baselines, slotsOf(header.part), frame}.code(tick, nullptr);
   return !header.hasChecksum || in.failed() || codeBits(in, 0, 32) == checksum(frame, slotsOf(header.part));

@@ -62,10 +62,13 @@ template <class Coder>
 void codeSectionHeader(Coder& coder, SectionHeader& header);
 
 /// Writes a layer, and its checksum if the header has one. Appends what each component took to `costs`.
-void encodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines, std::uint32_t tick,
-                 const PageFrame& frame, RangeEncoder& out, std::vector<ComponentBits>& costs);
-/// Builds `frame`, which then holds the header's part alone. Bad bits make `in` fail, and a wrong checksum gives false.
-[[nodiscard]] bool decodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines, std::uint32_t tick,
-                               RangeDecoder& in, PageFrame& frame);
+void encodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines,
+                 std::uint32_t tick, const PageFrame& frame, RangeEncoder& out,
+                 std::vector<ComponentBits>& costs);
+/// Builds `frame`, which then holds the header's part alone. Bad bits make `in` fail, and a wrong checksum
+/// gives false.
+[[nodiscard]] bool decodeLayer(const PageLayout& layout, const SectionHeader& header,
+                               const Baselines& baselines, std::uint32_t tick, RangeDecoder& in,
+                               PageFrame& frame);
 
 }  // namespace matchwood::replication

@@ -1,8 +1,8 @@
 // How a page holds each component: its words as columns, in groups that move together, and then its courses.
 //
-// A *course* says where a group will be at any tick, more finely than a step, for as long as it moves or spins
-// steadily. The server works it out, and it travels and is acknowledged as part of the frame. It only makes the
-// words cheaper to send: a client shows those words, and never the course.
+// A *course* says where a group will be at any tick, more finely than a step, for as long as it moves or
+// spins steadily. The server works it out, and it travels and is acknowledged as part of the frame. It only
+// makes the words cheaper to send: a client shows those words, and never the course.
 #pragma once
 
 #include "matchwood/protocol/by_component.hpp"
@@ -28,8 +28,8 @@ struct ColumnGroup {
   }
 };
 
-/// A course has a word for each axis: its speed, in 4,096ths of a step for each tick, times 256, plus its place at
-/// tick 0, in sixteenths of a step, modulo 16 steps.
+/// A course has a word for each axis: its speed, in 4,096ths of a step for each tick, times 256, plus its
+/// place at tick 0, in sixteenths of a step, modulo 16 steps.
 struct AxisCourse {
   static constexpr unsigned fineBits = 12;
   static constexpr std::int32_t maxSpeed = (1 << 23) - 1;
@@ -37,10 +37,14 @@ struct AxisCourse {
   std::int32_t speed = 0;
   std::uint8_t start = 0;
 
-  static AxisCourse in(Word word) { return {static_cast<std::int32_t>(word) >> 8, static_cast<std::uint8_t>(word)}; }
+  static AxisCourse in(Word word) {
+    return {static_cast<std::int32_t>(word) >> 8, static_cast<std::uint8_t>(word)};
+  }
   [[nodiscard]] Word word() const { return static_cast<Word>(speed) << 8 | start; }
   /// Where it is at that tick, in 4,096ths of a step, modulo 16 steps.
-  [[nodiscard]] Word placeAt(std::uint32_t tick) const { return (Word{start} << 8) + static_cast<Word>(speed) * tick; }
+  [[nodiscard]] Word placeAt(std::uint32_t tick) const {
+    return (Word{start} << 8) + static_cast<Word>(speed) * tick;
+  }
 };
 
 /// A rotation's course is its rotation at tick 0, in the grid's grains, and then its spin.
@@ -74,7 +78,9 @@ class PageLayout {
   explicit PageLayout(std::span<const ComponentInfo> components) : components_(components) {}
 
   /// Whether that is a component's number, or the number of its mark.
-  [[nodiscard]] bool has(std::uint64_t number) const { return number < 2 * streamedMark && number % streamedMark < components_.size(); }
+  [[nodiscard]] bool has(std::uint64_t number) const {
+    return number < 2 * streamedMark && number % streamedMark < components_.size();
+  }
   [[nodiscard]] const ComponentLayout& of(std::uint32_t number) const;
 
  private:

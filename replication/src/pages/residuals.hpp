@@ -1,7 +1,8 @@
 // How far some words are from what was expected of them, coded by a bell curve of a stated width.
 //
-// A forecast is finer than a step, and the curve is centred on it, so a word that is forecast well costs a small
-// part of a bit. The curve is Student's t with four degrees of freedom, whose long tails forgive a surprise.
+// A forecast is finer than a step, and the curve is centred on it, so a word that is forecast well costs a
+// small part of a bit. The curve is Student's t with six degrees of freedom. A *wary* curve mixes in a much
+// wider one, for a list in which some words are as forecast and others have turned.
 #pragma once
 
 #include "pages/fixed_point.hpp"
@@ -17,15 +18,19 @@ struct Samples {
   Slots slots = 0;
   unsigned bits = 0;
   bool hasForecasts = false;
-  std::array<Word, pageSlots> words;  ///< The decoder fills them.
-  std::array<Word, pageSlots> plain;  ///< What each would be without a forecast.
+  std::array<Word, pageSlots> words;          ///< The decoder fills them.
+  std::array<Word, pageSlots> plain;          ///< What each would be without a forecast.
   std::array<std::int64_t, pageSlots> ahead;  ///< How far past that it is forecast.
+  /// An entity that has turned is off on each axis. So after one, these are the least scales for the next.
+  Slots hinted = 0;
+  std::array<std::uint8_t, pageSlots> hints;
 };
 
 /// How a list of samples is coded.
 struct Spread {
   /// The curve's width is 2^(scale / 2) / 32 steps.
   unsigned scale = 10;
+  bool isWary = false;
   bool usesForecasts = true;
 
   bool operator==(const Spread&) const = default;
@@ -40,29 +45,42 @@ inline constexpr unsigned escapeOrder = 4;
 /// Wider curves use the last two of these, for all but a residual's low bits.
 inline constexpr unsigned tabledScales = 14;
 
+inline constexpr unsigned widestHint = 64;
+
 struct Curve {
   std::array<std::uint16_t, symbols + 1> starts;
 };
 /// `fraction` is how far the forecast is past half a step below its nearest word.
-const Curve& curveOf(unsigned tabledScale, unsigned fraction);
+const Curve& curveOf(unsigned tabledScale, bool isWary, unsigned fraction);
 
 /// From this scale on, a word goes as its plain bits.
 constexpr unsigned rawScale(unsigned bits) { return 2 * bits + 7; }
 
 /// One sample, as a spread sees it.
 struct Residual {
-  Residual(const Samples& samples, unsigned slot, Spread spread) : shift(spread.scale < tabledScales ? 0 : (spread.scale - tabledScales) / 2 + 1) {
-    const std::int64_t ahead = (spread.usesForecasts && samples.hasForecasts ? samples.ahead[slot] : 0) + 8;
-    const Word half = (1U << shift) / 2;
-    base = samples.plain[slot] + static_cast<Word>(ahead >> forecastBits) - half;
-    scale = spread.scale - 2 * shift;
-    fraction = shift == 0 ? ahead & 15 : 8;
+  Residual(const Samples& samples, unsigned slot, Spread spread)
+      : scale(spread.scale), isWary(spread.isWary) {
+    const bool isForecast = spread.usesForecasts && samples.hasForecasts;
+    if (isWary && isForecast && hasSlot(samples.hinted, slot)) {
+      scale = std::max<unsigned>(scale, samples.hints[slot]);
+      isWary = false;
+    }
+    shift = scale < tabledScales ? 0 : (scale - tabledScales) / 2 + 1;
+    const std::int64_t ahead = (isForecast ? samples.ahead[slot] : 0) + 8;
+    base = samples.plain[slot] + static_cast<Word>(ahead >> forecastBits) - (1U << shift) / 2;
+    scale -= 2 * shift;
+    curve = &curveOf(scale, isWary, shift == 0 ? ahead & 15 : 8);
   }
 
   unsigned shift;
   Word base;  ///< The lowest word whose symbol is 0.
-  unsigned scale, fraction;
+  unsigned scale;
+  bool isWary;
+  const Curve* curve;
 };
+
+/// A short list gains little from an exact scale, so its scale changes by twos.
+inline int strideFor(Slots coded) { return countSlots(coded) < 24 ? 2 : 1; }
 
 /// What the encoder thinks best for some samples, given the spread that costs nothing to name.
 struct Choice {
@@ -78,10 +96,11 @@ Word codeWord(Coder& coder, const Samples& samples, unsigned slot, Spread spread
   const Residual at{samples, slot, spread};
   const std::int32_t residual = wrapped(samples.words[slot] - at.base, samples.bits);
   const Word number = zigzag(residual >> at.shift);
-  Word symbol = coder.symbol(std::min(number, escape), curveOf(at.scale, at.fraction).starts.data());
+  Word symbol = coder.symbol(std::min(number, escape), at.curve->starts.data());
   if (symbol == escape) symbol += codeGolomb(coder, number - escape, escapeOrder);
   const Word low = codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
-  return static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) & lowBits(samples.bits));
+  return static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) &
+                           lowBits(samples.bits));
 }
 
 }  // namespace residuals
@@ -94,16 +113,25 @@ void codeSamples(Coder& coder, Samples& samples, Spread& spread) {
   Slots coded = samples.slots;
   if (!coder.flag(choice.spread == spread && !choice.isSparse, chance::even)) {
     if (samples.hasForecasts) spread.usesForecasts = coder.flag(choice.spread.usesForecasts, chance::usual);
-    if (coder.flag(choice.isSparse, chance::seldom)) coded = codeSubset(coder, choice.missed, coded, chance::likely);
-    if (coded != 0) spread.scale += codeSigned(coder, static_cast<std::int32_t>(choice.spread.scale - spread.scale), 1);
-    if (spread.scale > residuals::rawScale(32)) {
+    if (coder.flag(choice.isSparse, chance::seldom))
+      coded = codeSubset(coder, choice.missed, coded, chance::likely);
+    if (coded != 0) {
+      spread.isWary = coder.flag(choice.spread.isWary, chance::quarter);
+      const int stride = residuals::strideFor(coded);
+      spread.scale +=
+          stride *
+          codeSigned(coder, static_cast<std::int32_t>(choice.spread.scale - spread.scale) / stride, 0);
+    }
+    if (spread.scale > residuals::rawScale(32) + 1) {
       spread = {};
       return coder.fail();
     }
   }
-  for (const unsigned slot : EachSlot{coded}) samples.words[slot] = residuals::codeWord(coder, samples, slot, spread);
+  for (const unsigned slot : EachSlot{coded})
+    samples.words[slot] = residuals::codeWord(coder, samples, slot, spread);
   for (const unsigned slot : EachSlot{samples.slots & ~coded})
-    samples.words[slot] = static_cast<Word>(residuals::Residual{samples, slot, {0, spread.usesForecasts}}.base & lowBits(samples.bits));
+    samples.words[slot] = static_cast<Word>(
+        residuals::Residual{samples, slot, {0, false, spread.usesForecasts}}.base & lowBits(samples.bits));
 }
 
 }  // namespace matchwood::replication

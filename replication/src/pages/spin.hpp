@@ -1,5 +1,5 @@
-// Rotations that turn at a steady rate, in whole numbers. Straight lines through a rotation's words would miss
-// the curve, and jump whenever another component becomes the largest.
+// Rotations that turn at a steady rate, in whole numbers. Straight lines through a rotation's words would
+// miss the curve, and jump whenever another component becomes the largest.
 #pragma once
 
 #include <array>
@@ -29,11 +29,15 @@ class RotationGrid {
   RotationGrid() = default;
   explicit RotationGrid(const FieldInfo& field);
   /// A much finer or coarser step is past what these numbers hold.
-  static bool serves(const FieldInfo& field) { return field.kind == FieldKind::Quaternion && field.step >= 1e-5 && field.step <= 0.25; }
+  static bool serves(const FieldInfo& field) {
+    return field.kind == FieldKind::Quaternion && field.step >= 1e-5 && field.step <= 0.25;
+  }
 
   [[nodiscard]] FixedRotation rotationIn(const Word* words) const;
-  /// How far, in sixteenths of a step, the `rank`th word that is sent is past `word`, when `largest` is left out.
-  [[nodiscard]] std::int64_t ahead(const FixedRotation& rotation, Word largest, unsigned rank, Word word) const;
+  /// How far, in sixteenths of a step, the `rank`th word that is sent is past `word`, when `largest` is left
+  /// out.
+  [[nodiscard]] std::int64_t ahead(const FixedRotation& rotation, Word largest, unsigned rank,
+                                   Word word) const;
   /// A quarter of a step, in parts of `quaternionOne`.
   [[nodiscard]] std::int64_t grain() const { return unit_ >> 18; }
 

@@ -1,5 +1,5 @@
-// Numbers and sets of slots, through a `RangeEncoder` or a `RangeDecoder`. As with those, each call takes the value
-// to write and gives the value that was written or read.
+// Numbers and sets of slots, through a `RangeEncoder` or a `RangeDecoder`. As with those, each call takes the
+// value to write and gives the value that was written or read.
 #pragma once
 
 #include "matchwood/protocol/bits.hpp"
@@ -10,8 +10,8 @@ namespace matchwood::replication {
 
 /// Chances that a flag is true.
 namespace chance {
-inline constexpr std::uint32_t rare = certain / 32, seldom = certain / 8, quarter = certain / 4, even = certain / 2,
-                               likely = certain - quarter, usual = certain - seldom;
+inline constexpr std::uint32_t rare = certain / 32, seldom = certain / 8, quarter = certain / 4,
+                               even = certain / 2, likely = certain - quarter, usual = certain - seldom;
 }
 
 /// Up to 32 bits.
@@ -41,7 +41,8 @@ std::int32_t codeSigned(Coder& coder, std::int32_t value, unsigned order) {
 template <class Coder>
 Slots codeSome(Coder& coder, Slots chosen, Slots candidates) {
   unsigned left = countSlots(candidates);
-  if (left == 1 || coder.flag(chosen == candidates, left > 4 ? chance::seldom : chance::quarter)) return candidates;
+  if (left == 1 || coder.flag(chosen == candidates, left > 4 ? chance::rare : chance::seldom))
+    return candidates;
   Word wanted = left == 2 ? 1 : codeGolomb(coder, countSlots(chosen) - 1) + 1;
   if (wanted == 0 || wanted >= left) {
     coder.fail();

@@ -1,5 +1,5 @@
-// The values of one component in one layer, for writing and for reading: what each word is expected to be, and
-// which words are alike enough to be coded together.
+// The values of one component in one layer, for writing and for reading: what each word is expected to be,
+// and which words are alike enough to be coded together.
 #pragma once
 
 #include "matchwood/protocol/edits.hpp"
@@ -16,8 +16,14 @@ struct LayerModel {
   static constexpr std::size_t mostKinds = 3;
 
   LayerModel(const Baselines& from, std::uint32_t snapshotTick, Slots kept, Slots sameInBoth)
-      : baselines(from), tick(snapshotTick), age(std::clamp<std::uint32_t>(from.ages.newer, 1, 65'535)),
-        gap(std::clamp<std::uint32_t>(from.ages.older, 1, 65'535)), reach(std::min<std::int64_t>(256 * age / gap, 256 * maxReach)), tracked(sameInBoth), kinds{kept} {
+      : baselines(from),
+        tick(snapshotTick),
+        age(std::clamp<std::uint32_t>(from.ages.newer, 1, 65'535)),
+        gap(std::clamp<std::uint32_t>(from.ages.older, 1, 65'535)),
+        reach(std::min<std::int64_t>(256 * age / gap, 256 * maxReach)),
+        tracked(sameInBoth),
+        kinds{kept} {
+    moving.fill({std::max<unsigned>(2 * bitsFor(reach), 14) - 7});
     std::size_t count = 1;
     for (const Block& block : from.newer->blocks) {
       for (std::size_t index = 0, known = count; index < known && count < mostKinds; ++index) {
@@ -35,11 +41,9 @@ struct LayerModel {
   Slots tracked;       ///< The same entity in both baselines.
   std::array<Slots, mostKinds> kinds;
 
-  /// The last spread of each sort of list. One that has had none takes the last of any.
-  Spread onCourse{2};
-  std::optional<Spread> offCourse, still, gained;
-  std::array<std::optional<Spread>, mostKinds> moving;
-  Spread last;
+  /// The last spread of each sort of list.
+  Spread onCourse{3}, offCourse{10, true}, still{11, true}, gained{20, true};
+  std::array<Spread, mostKinds> moving;
   LearningFlag anyMovingChanged{chance::usual}, anyStillChanged{chance::even};
 };
 
@@ -49,9 +53,18 @@ class ValueCoder {
   using Frame = std::conditional_t<Coder::writes, const PageFrame, PageFrame>;
 
   /// When reading, the slots of `held` start with the newer baseline's values, and the others with zeros.
-  ValueCoder(Coder& coder, LayerModel& model, const ComponentLayout& layout, Frame& frame, const Block& now, Slots held)
-      : coder_(coder), model_(model), layout_(layout), frame_(frame), newer_(*model.baselines.newer), older_(*model.baselines.older),
-        now_(now), before_(newer_.block(now.component)), oldest_(older_.block(now.component)), held_(held) {}
+  ValueCoder(Coder& coder, LayerModel& model, const ComponentLayout& layout, Frame& frame, const Block& now,
+             Slots held)
+      : coder_(coder),
+        model_(model),
+        layout_(layout),
+        frame_(frame),
+        newer_(*model.baselines.newer),
+        older_(*model.baselines.older),
+        now_(now),
+        before_(newer_.block(now.component)),
+        oldest_(older_.block(now.component)),
+        held_(held) {}
 
   /// Gives the slots whose values may have changed.
   Slots codeHeld() {
@@ -65,13 +78,16 @@ class ValueCoder {
       codeWhole(gained);
     } else if (now_.width > 0 && !codeAsNeighbours(gained)) {
       for (const unsigned slot : EachSlot{gained}) {
-        for (std::size_t column = 0; column < layout_.bits.size(); ++column) store(slot, column, codeBits(coder_, wordsOf(slot)[column], layout_.bits[column]));
+        for (std::size_t column = 0; column < layout_.bits.size(); ++column)
+          store(slot, column, codeBits(coder_, wordsOf(slot)[column], layout_.bits[column]));
       }
     }
     for (const ColumnGroup& group : layout_.groups) {
       if (group.courseWords == 0 || coder_.failed()) continue;
-      const Slots onCourse = ifWriting(gained, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
-      for (const unsigned slot : EachSlot{codeSubset(coder_, onCourse, gained, chance::quarter)}) codeNewCourse(group, slot, nullptr);
+      const Slots onCourse =
+          ifWriting(gained, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
+      for (const unsigned slot : EachSlot{codeSubset(coder_, onCourse, gained, chance::quarter)})
+        codeNewCourse(group, slot, nullptr);
     }
   }
 
@@ -88,9 +104,12 @@ class ValueCoder {
   }
   /// For what the decoder is about to be told.
   template <class Test>
-  static Slots ifWriting(Slots among, Test test) { return Coder::writes ? where(among, test) : 0; }
+  static Slots ifWriting(Slots among, Test test) {
+    return Coder::writes ? where(among, test) : 0;
+  }
   static bool differ(const ColumnGroup& group, const Word* one, const Word* other) {
-    return std::ranges::any_of(group.columns, [=](std::uint32_t column) { return one[column] != other[column]; });
+    return std::ranges::any_of(group.columns,
+                               [=](std::uint32_t column) { return one[column] != other[column]; });
   }
 
   /// The slots of a group, by what is expected of them.
@@ -103,28 +122,42 @@ class ValueCoder {
 
   Slots codeGroup(const ColumnGroup& group) {
     Expectations slots;
+    samples_.hinted = 0;
     Slots recoursed = 0;
     if (group.courseWords > 0) {
-      const Slots had = where(held_, [&](unsigned slot) { return group.isOnCourse(newer_.at(before_, slot)); });
+      const Slots had =
+          where(held_, [&](unsigned slot) { return group.isOnCourse(newer_.at(before_, slot)); });
       recoursed = ifWriting(held_, [&](unsigned slot) {
-        return !std::equal(wordsOf(slot) + group.course, wordsOf(slot) + group.course + group.courseWords, newer_.at(before_, slot) + group.course);
+        return !std::equal(wordsOf(slot) + group.course, wordsOf(slot) + group.course + group.courseWords,
+                           newer_.at(before_, slot) + group.course);
       });
       slots.offCourse = codeSubset(coder_, recoursed, had, chanceAmong(had));
       slots.onCourse = had & ~slots.offCourse;
     }
     const Slots others = held_ & ~(slots.onCourse | slots.offCourse);
-    slots.moving = where(others & model_.tracked & oldest_.slots, [&](unsigned slot) { return differ(group, newer_.at(before_, slot), older_.at(oldest_, slot)); });
-    const Slots changed = ifWriting(others & ~slots.moving, [&](unsigned slot) { return differ(group, wordsOf(slot), newer_.at(before_, slot)); });
-    // One that has only just appeared is as likely to move as not.
-    slots.woken = codeSubset(coder_, changed, others & ~model_.tracked, chance::even);
+    slots.moving = where(others & model_.tracked & oldest_.slots, [&](unsigned slot) {
+      return differ(group, newer_.at(before_, slot), older_.at(oldest_, slot));
+    });
+    const Slots changed = ifWriting(others & ~slots.moving, [&](unsigned slot) {
+      return differ(group, wordsOf(slot), newer_.at(before_, slot));
+    });
+    // One that has only just appeared is likely to move.
+    if (const Slots fresh = others & ~model_.tracked;
+        fresh != 0 && coder_.flag((changed & fresh) != 0, chance::likely))
+      slots.woken = coder_.flag((changed & fresh) == fresh, chance::likely)
+                        ? fresh
+                        : codeSome(coder_, changed & fresh, fresh);
     slots.woken |= codeSubset(coder_, changed, others & model_.tracked & ~slots.moving, chance::seldom);
     const Slots active = slots.onCourse | slots.offCourse | slots.moving | slots.woken;
     if (active == 0 && group.courseWords == 0) return 0;
 
-    if (active != 0) group.kind == ColumnGroup::Kind::Rotation ? codeRotations(group, slots) : codeColumns(group, slots);
+    if (active != 0)
+      group.kind == ColumnGroup::Kind::Rotation ? codeRotations(group, slots) : codeColumns(group, slots);
     if (group.courseWords == 0 || coder_.failed()) return active;
-    const Slots anew = codeSubset(coder_, ifWriting(recoursed, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); }), others | slots.offCourse,
-                                  (slots.onCourse | slots.offCourse) != 0 ? chance::even : chance::rare);
+    const Slots wanted = ifWriting(recoursed, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
+    Slots anew = codeSubset(coder_, wanted, active & ~slots.onCourse,
+                            (slots.onCourse | slots.offCourse) != 0 ? chance::even : chance::rare);
+    anew |= codeSubset(coder_, wanted, held_ & ~active, chance::rare / 4);
     for (const unsigned slot : EachSlot{slots.offCourse & ~anew}) {
       for (std::uint32_t word = 0; word < group.courseWords; ++word) store(slot, group.course + word, 0);
     }
@@ -132,13 +165,17 @@ class ValueCoder {
     return active;
   }
 
-  static std::uint32_t chanceAmong(Slots slots) { return countSlots(slots) > 16 ? chance::even : chance::seldom; }
+  static std::uint32_t chanceAmong(Slots slots) {
+    return countSlots(slots) > 16 ? chance::even : chance::seldom;
+  }
 
   void codeNewCourse(const ColumnGroup& group, unsigned slot, const Word* before) {
     std::array<Word, RotationCourse::words> course{};
     if constexpr (Coder::writes) std::copy_n(wordsOf(slot) + group.course, group.courseWords, course.begin());
-    codeCourse(coder_, {group, layout_.bits.data(), before, model_.tick, model_.age}, wordsOf(slot), course.data());
-    for (std::uint32_t word = 0; word < group.courseWords; ++word) store(slot, group.course + word, course[word]);
+    codeCourse(coder_, {group, layout_.bits.data(), before, model_.tick, model_.age}, wordsOf(slot),
+               course.data());
+    for (std::uint32_t word = 0; word < group.courseWords; ++word)
+      store(slot, group.course + word, course[word]);
   }
 
   void codeColumns(const ColumnGroup& group, const Expectations& slots) {
@@ -148,12 +185,18 @@ class ValueCoder {
       for (const unsigned slot : EachSlot{slots.onCourse | slots.offCourse}) {
         const Word* before = newer_.at(before_, slot);
         const AxisCourse course = AxisCourse::in(before[group.course + axis]);
-        const std::int64_t past = wrapped(course.placeAt(model_.tick - model_.age) - (before[column] << AxisCourse::fineBits), 16);
-        samples_.ahead[slot] = course.speed == 0 ? 0 : (past + std::int64_t{course.speed} * model_.age) >> (AxisCourse::fineBits - forecastBits);
+        const std::int64_t past =
+            wrapped(course.placeAt(model_.tick - model_.age) - (before[column] << AxisCourse::fineBits), 16);
+        samples_.ahead[slot] = course.speed == 0 ? 0
+                                                 : (past + std::int64_t{course.speed} * model_.age) >>
+                                                       (AxisCourse::fineBits - forecastBits);
       }
       for (const unsigned slot : EachSlot{slots.moving}) {
-        const std::int64_t moved = wrapped(newer_.at(before_, slot)[column] - older_.at(oldest_, slot)[column], layout_.bits[column]);
-        samples_.ahead[slot] = moved * model_.reach >> (8 - forecastBits);
+        const std::int64_t moved = wrapped(
+            newer_.at(before_, slot)[column] - older_.at(oldest_, slot)[column], layout_.bits[column]);
+        // A slope of a few steps is partly rounding and sway, which do not go on.
+        const std::int64_t trust = std::abs(moved) <= 3 ? 13 : 16;
+        samples_.ahead[slot] = moved * trust * model_.reach >> (12 - forecastBits);
         still |= Slots{moved == 0} << slot;
       }
       codeColumn(column, slots, still);
@@ -168,18 +211,26 @@ class ValueCoder {
       const Word* before = newer_.at(before_, slot);
       if (hasSlot(slots.moving, slot)) {
         const FixedRotation from = group.grid.rotationIn(before + first);
-        expected[slot] = turned(from, spinBetween(group.grid.rotationIn(older_.at(oldest_, slot) + first), from, model_.gap), model_.age);
+        expected[slot] = turned(
+            from, spinBetween(group.grid.rotationIn(older_.at(oldest_, slot) + first), from, model_.gap),
+            model_.age);
       } else {
         expected[slot] = RotationCourse::in(before + group.course).at(group.grid, model_.tick);
       }
     }
-    const auto likeliest = [&](unsigned slot) { return hasSlot(forecast, slot) ? largestOf(expected[slot]) : newer_.at(before_, slot)[first]; };
+    const auto likeliest = [&](unsigned slot) {
+      return hasSlot(forecast, slot) ? largestOf(expected[slot]) : newer_.at(before_, slot)[first];
+    };
     const Slots all = forecast | slots.woken;
-    const Slots surprises = codeSubset(coder_, ifWriting(all, [&](unsigned slot) { return wordsOf(slot)[first] != likeliest(slot); }), all, chance::seldom);
-    for (const unsigned slot : EachSlot{all}) store(slot, first, hasSlot(surprises, slot) ? coder_.oneOf(wordsOf(slot)[first], 4) : likeliest(slot));
+    const Slots surprises = codeSubset(
+        coder_, ifWriting(all, [&](unsigned slot) { return wordsOf(slot)[first] != likeliest(slot); }), all,
+        chance::seldom);
+    for (const unsigned slot : EachSlot{all})
+      store(slot, first, hasSlot(surprises, slot) ? coder_.oneOf(wordsOf(slot)[first], 4) : likeliest(slot));
     for (unsigned rank = 0; rank < 3; ++rank) {
       for (const unsigned slot : EachSlot{forecast})
-        samples_.ahead[slot] = group.grid.ahead(expected[slot], wordsOf(slot)[first], rank, newer_.at(before_, slot)[first + 1 + rank]);
+        samples_.ahead[slot] = group.grid.ahead(expected[slot], wordsOf(slot)[first], rank,
+                                                newer_.at(before_, slot)[first + 1 + rank]);
       codeColumn(first + 1 + rank, slots, slots.woken);
     }
   }
@@ -193,15 +244,32 @@ class ValueCoder {
       changed |= Slots{samples_.words[slot] != samples_.plain[slot]} << slot;
     }
     if (slots.onCourse != 0) codeList(column, slots.onCourse, true, model_.onCourse);
-    const auto codeIfChanged = [&](Slots list, bool hasForecasts, std::optional<Spread>& spread) {
-      if (list == 0 || !(hasForecasts ? model_.anyMovingChanged : model_.anyStillChanged).code(coder_, (changed & list) != 0)) return;
-      if (!spread) spread = model_.last;
-      codeList(column, list, hasForecasts, *spread);
-      model_.last = *spread;
+    const auto codeIfChanged = [&](Slots list, bool hasForecasts, Spread& spread) {
+      if (list != 0 && (hasForecasts ? model_.anyMovingChanged : model_.anyStillChanged)
+                           .code(coder_, (changed & list) != 0))
+        codeList(column, list, hasForecasts, spread);
     };
-    for (std::size_t kind = 0; kind < LayerModel::mostKinds; ++kind) codeIfChanged(slots.moving & ~still & model_.kinds[kind], true, model_.moving[kind]);
+    // A mover that has kept to one step on this axis may be held there, as on the ground, or be like the
+    // others.
+    const Slots level = still & slots.moving;
+    if (level != 0 && level != slots.moving &&
+        coder_.flag(3 * countSlots(changed & level) > countSlots(level), chance::likely))
+      still &= ~level;
+    for (std::size_t kind = 0; kind < LayerModel::mostKinds; ++kind)
+      codeIfChanged(slots.moving & ~still & model_.kinds[kind], true, model_.moving[kind]);
     codeIfChanged(still, false, model_.still);
     codeIfChanged(slots.offCourse, true, model_.offCourse);
+
+    for (const unsigned slot : EachSlot{(slots.moving & ~still) | slots.offCourse}) {
+      const std::int64_t off =
+          std::abs(std::int64_t{wrapped(wordsOf(slot)[column] - newer_.at(before_, slot)[column],
+                                        layout_.bits[column])} *
+                       16 -
+                   samples_.ahead[slot]);
+      const auto hint = static_cast<std::uint8_t>(std::min(2 * bitsFor(off), residuals::widestHint));
+      samples_.hints[slot] = hasSlot(samples_.hinted, slot) ? std::max(samples_.hints[slot], hint) : hint;
+      samples_.hinted |= slotBit(slot);
+    }
   }
 
   void codeList(std::uint32_t column, Slots list, bool hasForecasts, Spread& spread) {
@@ -218,21 +286,23 @@ class ValueCoder {
     if (held_ == 0 || countSlots(gained) > mostGained || layout_.bits.size() > 64) return false;
     std::array<unsigned, pageSlots> neighbours{};
     std::size_t bits = 4 * layout_.bits.size();
-    for (const unsigned slot : EachSlot{Coder::writes ? gained : 0}) bits += findNeighbour(slot, neighbours[slot]) + bitsFor(countSlots(held_)) + layout_.bits.size();
+    for (const unsigned slot : EachSlot{Coder::writes ? gained : 0})
+      bits += findNeighbour(slot, neighbours[slot]) + bitsFor(countSlots(held_)) + layout_.bits.size();
     if (!coder_.flag(bits < countSlots(gained) * layout_.fields->maxBits, chance::even)) return false;
 
     for (const unsigned slot : EachSlot{gained}) {
       EachSlot neighbour{held_};
-      for (Word rank = coder_.oneOf(countSlots(held_ & lowBits(neighbours[slot])), countSlots(held_)); rank > 0; --rank) ++neighbour;
+      for (Word rank = coder_.oneOf(countSlots(held_ & lowBits(neighbours[slot])), countSlots(held_));
+           rank > 0; --rank)
+        ++neighbour;
       neighbours[slot] = *neighbour;
     }
-    if (!model_.gained) model_.gained = Spread{20};
     for (std::uint32_t column = 0; column < layout_.bits.size(); ++column) {
       for (const unsigned slot : EachSlot{gained}) {
         samples_.words[slot] = wordsOf(slot)[column];
         samples_.plain[slot] = wordsOf(neighbours[slot])[column];
       }
-      codeList(column, gained, false, *model_.gained);
+      codeList(column, gained, false, model_.gained);
     }
     return true;
   }
@@ -243,7 +313,8 @@ class ValueCoder {
     for (const unsigned other : EachSlot{held_}) {
       std::size_t bits = 0;
       for (std::size_t column = 0; column < layout_.bits.size(); ++column)
-        bits += bitsFor(zigzag(wrapped(wordsOf(slot)[column] - wordsOf(other)[column], layout_.bits[column])));
+        bits +=
+            bitsFor(zigzag(wrapped(wordsOf(slot)[column] - wordsOf(other)[column], layout_.bits[column])));
       if (bits < least) nearest = other;
       least = std::min(least, bits);
     }
@@ -265,7 +336,9 @@ class ValueCoder {
     if constexpr (!Coder::writes) {
       BitReader in{bytes};
       for (const unsigned slot : EachSlot{slots}) {
-        if (coder_.failed() || !each(slot, in) || in.failed() || wholeBitsAtMost(*layout_.fields, frame_.value(now_, slot)) > maxBitsInPage) return coder_.fail();
+        if (coder_.failed() || !each(slot, in) || in.failed() ||
+            wholeBitsAtMost(*layout_.fields, frame_.value(now_, slot)) > maxBitsInPage)
+          return coder_.fail();
       }
     }
   }
@@ -281,16 +354,21 @@ class ValueCoder {
   }
 
   Slots codeBoxes() {
-    const Slots edited = codeSubset(coder_, ifWriting(held_, [&](unsigned slot) {
-      const BoxRef* boxes = frame_.value(now_, slot).boxes;
-      return !std::equal(boxes, boxes + now_.boxes, newer_.value(before_, slot).boxes, sameBox);
-    }), held_, chance::seldom);
+    const Slots edited = codeSubset(
+        coder_,
+        ifWriting(held_,
+                  [&](unsigned slot) {
+                    const BoxRef* boxes = frame_.value(now_, slot).boxes;
+                    return !std::equal(boxes, boxes + now_.boxes, newer_.value(before_, slot).boxes, sameBox);
+                  }),
+        held_, chance::seldom);
     if (edited == 0) return 0;
     codeAsBits(edited, [&](unsigned slot, auto& bits) {
       if constexpr (Coder::writes) {
         writeBoxEdits(layout_.boxes, newer_.value(before_, slot).boxes, frame_.value(now_, slot).boxes, bits);
       } else {
-        return isValid(*layout_.fields, frame_.value(now_, slot)) && readBoxEdits(layout_.boxes, maxBitsInPage, bits, frame_.value(now_, slot).boxes);
+        return isValid(*layout_.fields, frame_.value(now_, slot)) &&
+               readBoxEdits(layout_.boxes, maxBitsInPage, bits, frame_.value(now_, slot).boxes);
       }
     });
     return edited;

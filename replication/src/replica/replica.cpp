@@ -195,8 +195,11 @@ struct Replica::State {
       return version != nullptr;
     };
     if (header.ages.newer != 0 && !name(header.ages.newer, baselines.newer)) return ApplyResult::NoBaseline;
-    if (header.ages.older != 0 && !name(std::uint64_t{header.ages.newer} + header.ages.older, baselines.older)) return ApplyResult::NoBaseline;
-    const bool agrees = decodeLayer(*layout, header, baselines, static_cast<std::uint32_t>(at), in, isSecret ? section.secret : section.common);
+    if (header.ages.older != 0 &&
+        !name(std::uint64_t{header.ages.newer} + header.ages.older, baselines.older))
+      return ApplyResult::NoBaseline;
+    const bool agrees = decodeLayer(*layout, header, baselines, static_cast<std::uint32_t>(at), in,
+                                    isSecret ? section.secret : section.common);
     return agrees ? ApplyResult::Stored : ApplyResult::Desync;
   }
 

@@ -174,9 +174,9 @@ void Capture::publish(std::span<const Place> places) {
 
 void Capture::applyDespawns() {
   for (const Place place : pendingDespawns_) {
- departed_[place] = {};
- captured_[place].kind = &noKind;
-}
+    departed_[place] = {};
+    captured_[place].kind = &noKind;
+  }
   staleIssued_ += pendingDespawns_.size();
   pendingDespawns_.clear();
   if (2 * staleIssued_ > issued_.size()) forgetStaleSerials();

@@ -43,7 +43,7 @@ struct CapturedEntity {
   bool alsoTeam = false;    ///< With `onlyChosen`: and its team.
   /// It has nothing to send, so no rule is asked about it. Its audience still limits its children.
   bool bare = true;
-  bool isRead = false;  ///< Only while a capture is being made.
+  bool isRead = false;    ///< Only while a capture is being made.
   bool isPublic = false;  ///< Every client sees it.
 
   [[nodiscard]] bool isSent() const { return !bare && audience != Audience::Nobody; }

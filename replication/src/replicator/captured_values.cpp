@@ -27,12 +27,15 @@ void CapturedValues::addRow(CapturedEntity& entity, const Kind& kind) {
   const Kind& last = *std::exchange(entity.kind, &kind)->withoutParent;
   const std::uint32_t lastWord = std::exchange(entity.firstWord, static_cast<std::uint32_t>(words_.size()));
   if (&last == &kind) {
-    words_.insert(words_.end(), lastWords_.begin() + lastWord, lastWords_.begin() + lastWord + kind.words + 1);
+    words_.insert(words_.end(), lastWords_.begin() + lastWord,
+                  lastWords_.begin() + lastWord + kind.words + 1);
   } else {
     words_.resize(words_.size() + kind.words + 1);
     for (const Kind::Entry& entry : kind.entries) {
       const Kind::Entry* known = entry.fitter ? last.find(entry.component) : nullptr;
-      if (known) std::copy_n(lastWords_.data() + lastWord + known->courses, entry.fitter->words(), words_.data() + entity.firstWord + entry.courses);
+      if (known)
+        std::copy_n(lastWords_.data() + lastWord + known->courses, entry.fitter->words(),
+                    words_.data() + entity.firstWord + entry.courses);
     }
   }
   if (kind.keptCount == 0) return;

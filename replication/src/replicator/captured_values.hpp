@@ -32,12 +32,14 @@ class CapturedValues {
   /// Between the two calls, each entity is given `addRow` and then `read` for each of its entries.
   void begin(std::uint64_t tick);
   void end();
-  /// Gives it that kind, and the notes on its motion from the last capture. There is a word to spare for a parent.
+  /// Gives it that kind, and the notes on its motion from the last capture. There is a word to spare for a
+  /// parent.
   void addRow(CapturedEntity& entity, const Kind& kind);
   /// The context may move the entity, so it is given by what `addRow` set.
   void read(std::uint32_t firstWord, KeptValues* kept, const Kind::Entry& entry, const void* value,
             const CodecContext& context) {
-    if (entry.fitter) entry.fitter->follow(value, tick_, ticksSinceLast_, words_.data() + firstWord + entry.courses);
+    if (entry.fitter)
+      entry.fitter->follow(value, tick_, ticksSinceLast_, words_.data() + firstWord + entry.courses);
     entry.isKept ? readKept(kept->values[entry.position], entry, value, context)
                  : static_cast<void>(
                        entry.codec->refreshWords(value, words_.data() + firstWord + entry.position, context));
@@ -56,7 +58,9 @@ class CapturedValues {
   [[nodiscard]] static const KeptValue& keptOf(const CapturedEntity& entity, const Kind::Entry& entry) {
     return entity.kept->values[entry.position];
   }
-  [[nodiscard]] const Word* coursesOf(const CapturedEntity& entity, const Kind::Entry& entry) const { return words_.data() + entity.firstWord + entry.courses; }
+  [[nodiscard]] const Word* coursesOf(const CapturedEntity& entity, const Kind::Entry& entry) const {
+    return words_.data() + entity.firstWord + entry.courses;
+  }
   /// Its `Viewers`, in order.
   [[nodiscard]] std::span<const Word> viewersOf(const CapturedEntity& entity) const {
     return entity.viewers == 0 ? std::span<const Word>{}

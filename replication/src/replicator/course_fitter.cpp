@@ -15,8 +15,8 @@ constexpr double tolerance = 0.25;
 
 /// How long one group has been steady, in captures, and what to do about it.
 struct Run {
-  static constexpr std::uint8_t paidFor = 20;
-  static constexpr std::uint8_t firstPatience = 16, leastPatience = 2, mostPatience = 200;
+  static constexpr std::uint8_t paidFor = 30;
+  static constexpr std::uint8_t firstPatience = 32, waryPatience = 16, leastPatience = 2, mostPatience = 200;
 
   std::uint8_t patience;  // zero until the group has been seen once
   std::uint8_t sinceFit;
@@ -37,11 +37,11 @@ struct Run {
       return drifted ? Next::Refine : Next::Fit;
     }
     if (drifted) {
-      patience = static_cast<std::uint8_t>(std::clamp(4 * patience, int{firstPatience}, int{mostPatience}));
+      patience = static_cast<std::uint8_t>(std::clamp(4 * patience, int{waryPatience}, int{mostPatience}));
     } else if (length >= paidFor + (hasCourse ? patience / 2 : 0)) {
       patience = leastPatience;
     } else if (hasCourse) {
-      patience = static_cast<std::uint8_t>(std::clamp(2 * patience, int{firstPatience}, int{mostPatience}));
+      patience = static_cast<std::uint8_t>(std::clamp(2 * patience, int{waryPatience}, int{mostPatience}));
     }
     length = 1;
     return Next::Drop;
@@ -62,16 +62,19 @@ std::int64_t rounded(Word mean, Run::Next next) {
 
 }  // namespace
 
-CourseFitter::CourseFitter(const ComponentLayout& layout, const Codec& codec) : words_(layout.width - layout.fields->words) {
+CourseFitter::CourseFitter(const ComponentLayout& layout, const Codec& codec)
+    : words_(layout.width - layout.fields->words) {
   for (const ColumnGroup& columns : layout.groups) {
     if (columns.courseWords == 0) continue;
     const bool isRotation = columns.kind == ColumnGroup::Kind::Rotation;
     Group group{&columns, columns.course - layout.fields->words, words_};
-    for (const std::uint32_t column : std::span{columns.columns}.first(isRotation ? 1 : columns.columns.size())) {
+    for (const std::uint32_t column :
+         std::span{columns.columns}.first(isRotation ? 1 : columns.columns.size())) {
       for (const auto& [field, native, offset] : codec.sourcesOf(column)) {
         const bool isAngle = field->kind == FieldKind::Angle;
         const double step = isAngle ? 2 * std::numbers::pi / field->count : field->step;
-        group.axes.push_back({native, offset, fineStep / step, fineStep * static_cast<double>(field->lowest), field->min, field->max, isAngle});
+        group.axes.push_back({native, offset, fineStep / step, fineStep * static_cast<double>(field->lowest),
+                              field->min, field->max, isAngle});
         if (isAngle) group.axes.back().max = 2 * std::numbers::pi;
       }
     }
@@ -84,11 +87,13 @@ CourseFitter::CourseFitter(const ComponentLayout& layout, const Codec& codec) : 
 
 void CourseFitter::follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const {
   for (const Group& group : groups_) {
-    (group.columns->kind == ColumnGroup::Kind::Rotation ? followRotation : followAxes)(group, static_cast<const char*>(object), tick, ticks, kept);
+    (group.columns->kind == ColumnGroup::Kind::Rotation ? followRotation : followAxes)(
+        group, static_cast<const char*>(object), tick, ticks, kept);
   }
 }
 
-void CourseFitter::followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) {
+void CourseFitter::followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
+                              Word* kept) {
   const std::size_t count = group.axes.size();
   Word* const course = kept + group.course;
   Word* const places = kept + group.notes + 1;
@@ -104,8 +109,9 @@ void CourseFitter::followAxes(const Group& group, const char* object, std::uint3
     const auto place = static_cast<Word>(static_cast<std::int64_t>(number * axis.scale - axis.origin));
     moves[index] = static_cast<std::int32_t>(place - std::exchange(places[index], place));
     if (axis.isAngle) moves[index] = std::remainder(moves[index], axis.max * axis.scale);
-    isSteady &= std::abs(moves[index] - double{std::bit_cast<float>(means[index])} * ticks) <= steadiness * fineStep;
-    isSteady &= std::abs(moves[index]) < double{AxisCourse::maxSpeed - coarseSpeed} * ticks;
+    isSteady &=
+        std::abs(moves[index] - double{std::bit_cast<float>(means[index])} * ticks) <= steadiness * fineStep;
+    isSteady &= std::abs(moves[index]) < static_cast<double>(AxisCourse::maxSpeed - coarseSpeed) * ticks;
     // One that seldom reaches another step is cheap already.
     isMoving |= std::abs(moves[index]) > fineStep / 8;
     hasCourse |= course[index] != 0;
@@ -117,7 +123,8 @@ void CourseFitter::followAxes(const Group& group, const char* object, std::uint3
   const auto hasDrifted = [&] {
     for (std::size_t index = 0; index < count; ++index) {
       const AxisCourse axis = AxisCourse::in(course[index]);
-      if (axis.speed != 0 && std::abs(wrapped(axis.placeAt(tick) - places[index], 16)) > tolerance * fineStep) return true;
+      if (axis.speed != 0 && std::abs(wrapped(axis.placeAt(tick) - places[index], 16)) > tolerance * fineStep)
+        return true;
     }
     return false;
   };
@@ -126,25 +133,33 @@ void CourseFitter::followAxes(const Group& group, const char* object, std::uint3
   for (std::size_t index = 0; index < count; ++index) {
     run.average(means[index], moves[index] / ticks);
     if (next == Run::Next::Keep) continue;
-    AxisCourse axis{next == Run::Next::Drop ? 0 : static_cast<std::int32_t>(std::clamp<std::int64_t>(rounded(means[index], next), -AxisCourse::maxSpeed, AxisCourse::maxSpeed))};
-    if (axis.speed != 0) axis.start = static_cast<std::uint8_t>(2 * ((places[index] - axis.placeAt(tick) + 256) >> 9));
+    AxisCourse axis{next == Run::Next::Drop
+                        ? 0
+                        : static_cast<std::int32_t>(std::clamp<std::int64_t>(
+                              rounded(means[index], next), -AxisCourse::maxSpeed, AxisCourse::maxSpeed))};
+    if (axis.speed != 0)
+      axis.start = static_cast<std::uint8_t>(2 * ((places[index] - axis.placeAt(tick) + 256) >> 9));
     course[index] = axis.word();
   }
 }
 
-void CourseFitter::followRotation(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) {
+void CourseFitter::followRotation(const Group& group, const char* object, std::uint32_t tick,
+                                  std::uint32_t ticks, Word* kept) {
   using Quaternion = std::array<double, 4>;
   Word* const course = kept + group.course;
   Word* const last = kept + group.notes + 1;
   Word* const means = last + 4;
   Run run = std::bit_cast<Run>(kept[group.notes]);
   Quaternion now, before;
-  for (std::size_t axis = 0; axis < 4; ++axis) now[axis] = loadFloat(group.axes[axis].native, object + group.axes[axis].offset);
+  for (std::size_t axis = 0; axis < 4; ++axis)
+    now[axis] = loadFloat(group.axes[axis].native, object + group.axes[axis].offset);
   const double size = std::sqrt(now[0] * now[0] + now[1] * now[1] + now[2] * now[2] + now[3] * now[3]);
   FixedRotation fixed;
   for (std::size_t axis = 0; axis < 4; ++axis) {
     now[axis] = std::isnormal(size) ? now[axis] / size : axis == 3 ? 1 : 0;
-    before[axis] = static_cast<std::int32_t>(std::exchange(last[axis], static_cast<Word>(std::llround(now[axis] * 0x1p30)))) / 0x1p30;
+    before[axis] = static_cast<std::int32_t>(
+                       std::exchange(last[axis], static_cast<Word>(std::llround(now[axis] * 0x1p30)))) /
+                   0x1p30;
     fixed[axis] = static_cast<std::int32_t>(last[axis]) >> 6;
   }
   if (run.patience == 0) {
@@ -164,8 +179,10 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
   const double step = fineStep / group.axes.front().scale;
   bool isSteady = std::abs(cosine) > 0.5;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    moves[axis] *= sine > 0 ? std::copysign(std::atan2(sine, std::abs(cosine)) / sine * perRadian, cosine) : 0;
-    isSteady &= std::abs(moves[axis] - double{std::bit_cast<float>(means[axis])} * ticks) <= steadiness * step * perRadian;
+    moves[axis] *=
+        sine > 0 ? std::copysign(std::atan2(sine, std::abs(cosine)) / sine * perRadian, cosine) : 0;
+    isSteady &= std::abs(moves[axis] - double{std::bit_cast<float>(means[axis])} * ticks) <=
+                steadiness * step * perRadian;
   }
   const RotationGrid& grid = group.columns->grid;
   const auto hasDrifted = [&] {
@@ -173,11 +190,14 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
     const Word largest = largestOf(fixed);
     const std::int64_t sign = (expected[largest] < 0) == (fixed[largest] < 0) ? 1 : -1;
     for (std::size_t axis = 0; axis < 4; ++axis) {
-      if (static_cast<double>(std::abs(sign * expected[axis] - fixed[axis])) > 1.5 * tolerance * step * quaternionOne) return true;
+      if (static_cast<double>(std::abs(sign * expected[axis] - fixed[axis])) >
+          1.5 * tolerance * step * quaternionOne)
+        return true;
     }
     return false;
   };
-  const bool hasCourse = std::any_of(course, course + RotationCourse::words, [](Word word) { return word != 0; });
+  const bool hasCourse =
+      std::any_of(course, course + RotationCourse::words, [](Word word) { return word != 0; });
   const Run::Next next = run.after(isSteady, sine > step / 8, hasCourse, hasDrifted);
   kept[group.notes] = std::bit_cast<Word>(run);
   for (std::size_t axis = 0; axis < 3; ++axis) run.average(means[axis], moves[axis] / ticks);

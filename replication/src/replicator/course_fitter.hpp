@@ -1,7 +1,7 @@
 // Watches a component's unrounded numbers, and gives a course to each group that moves or spins steadily.
 //
-// A course costs about as much as it saves in twenty snapshots. So an entity must be steady for a while to get one,
-// and for less or for longer according to how its earlier courses paid.
+// A course costs about as much as it saves in thirty snapshots. So an entity must be steady for a while to
+// get one, and for less or for longer according to how its earlier courses paid.
 #pragma once
 
 #include "matchwood/protocol/codec.hpp"
@@ -13,7 +13,8 @@ class CourseFitter {
  public:
   CourseFitter(const ComponentLayout& layout, const Codec& codec);
 
-  /// What it keeps for one entity: the courses as a page holds them, and then its own notes. They start as zeros.
+  /// What it keeps for one entity: the courses as a page holds them, and then its own notes. They start as
+  /// zeros.
   [[nodiscard]] std::uint32_t words() const { return words_; }
   /// `ticks` is the time since the last call for that entity.
   void follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const;
@@ -32,8 +33,10 @@ class CourseFitter {
     std::vector<Axis> axes;
   };
 
-  static void followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept);
-  static void followRotation(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept);
+  static void followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
+                         Word* kept);
+  static void followRotation(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
+                             Word* kept);
 
   std::vector<Group> groups_;
   std::uint32_t words_;

@@ -38,8 +38,8 @@ void listStreamed(const CapturedValues& values, const CapturedEntity& entity, Re
     const std::size_t bits = entry.root->words > maxWordsInPage ? maxBitsInPage
                              : entry.isKept                     ? values.keptOf(entity, entry).bits
                                             : wholeBitsAtMost(*entry.root, values.of(entity, entry));
-    candidates.push_back(
-        {entry.readers != forEveryone, entry.readers != forPredictor, bits + entry.framingBits, entry.component});
+    candidates.push_back({entry.readers != forEveryone, entry.readers != forPredictor,
+                          bits + entry.framingBits, entry.component});
   }
   std::ranges::sort(candidates);
   std::size_t room = roomForValues(std::ranges::count(candidates, false, &Candidate::isSecret), secretTypes);

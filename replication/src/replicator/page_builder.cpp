@@ -62,7 +62,8 @@ class FramePlan {
     }
     std::ranges::sort(numbers_);
     for (const auto& [number, entry] : numbers_) {
-      if (having_[number] != 0) frame.addBlock(number, having_[number], entry ? entry->width : 0, entry ? entry->root->boxes : 0);
+      if (having_[number] != 0)
+        frame.addBlock(number, having_[number], entry ? entry->width : 0, entry ? entry->root->boxes : 0);
     }
   }
   [[nodiscard]] std::span<const Group> groups() const { return groups_; }
@@ -205,7 +206,8 @@ void PageBuilder::noteSecrets(Page& page) {
       if (entry.readers == forEveryone && entity.kind->withoutParent->alwaysFits) continue;
       const ValueAt value = values.of(entity, entry);
       now.words.insert(now.words.end(), value.words, value.words + entry.root->words);
-      now.words.insert(now.words.end(), values.coursesOf(entity, entry), values.coursesOf(entity, entry) + entry.width - entry.root->words);
+      now.words.insert(now.words.end(), values.coursesOf(entity, entry),
+                       values.coursesOf(entity, entry) + entry.width - entry.root->words);
       now.boxes.insert(now.boxes.end(), value.boxes, value.boxes + entry.root->boxes);
       dependsOnSight |= entry.readers != forEveryone && entry.root->hasReferences &&
                         (!entry.isKept || !CapturedValues::keptOf(entity, entry).references.empty());

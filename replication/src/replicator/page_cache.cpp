@@ -38,14 +38,13 @@ PageCache::Handle PageCache::encode(SectionHeader header, const FrameRef& frame,
   const std::span<const std::uint8_t> encoded = out.finish();
 
   const auto handle = static_cast<Handle>(encodings_.size());
-  encodings_.push_back(
-      {.baselines = baselines,
-       .header = header,
-       .next = first,
-       .start = static_cast<std::uint32_t>(bytes_.size()),
-       .size = static_cast<std::uint32_t>(out.failed() ? maxPageBytes + 1 : encoded.size()),
-       .firstCost = firstCost,
-       .endCost = static_cast<std::uint32_t>(costs_.size())});
+  encodings_.push_back({.baselines = baselines,
+                        .header = header,
+                        .next = first,
+                        .start = static_cast<std::uint32_t>(bytes_.size()),
+                        .size = static_cast<std::uint32_t>(out.failed() ? maxPageBytes + 1 : encoded.size()),
+                        .firstCost = firstCost,
+                        .endCost = static_cast<std::uint32_t>(costs_.size())});
   bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
   if (pooled) {
     pooled->encodedIn = capture_;

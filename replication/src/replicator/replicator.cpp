@@ -63,7 +63,7 @@ class ClientView final : public Viewer, Sight {
         match_.views.grid() ? match_.views.focusOf(recipient_.player, chosenFocus_) : std::nullopt;
     if (!private_ && match_.views.needsPrivateViews())
       private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
-    if (private_) private_->update(*this, focus, match_.views);
+    if (private_) private_->update(*this, focus, match_.views, writer_.budget().isTight());
     named_.afterCapture(focus);
     if (away_) return;
     writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);

@@ -42,6 +42,7 @@ void SendBudget::restart() {
 }
 
 void SendBudget::earn(double seconds, const LinkReport& link) {
+  secondsAtEase_ = hasBytes() ? secondsAtEase_ + seconds : 0;
   // Bytes that were not needed are not saved up, so a join or a quiet spell is never followed by a burst.
   // Debt is bounded too, so that snapshots go on within a second of a large message.
   tokens_ = std::clamp(tokens_, -rate_ - maxEnvelopeBytes, 0.0) + rate_ * seconds;

@@ -25,6 +25,8 @@ class SendBudget {
 
   /// The last section may overdraw it; the debt comes out of the next snapshots.
   [[nodiscard]] bool hasBytes() const { return tokens_ > 0; }
+  /// Whether it has run out lately, or is too new to tell.
+  [[nodiscard]] bool isTight() const { return secondsAtEase_ < 2; }
   [[nodiscard]] double rate() const { return rate_; }
 
  private:
@@ -37,6 +39,7 @@ class SendBudget {
   double limit_ = defaultBudget;
   double rate_ = defaultBudget;
   double tokens_ = 0;
+  double secondsAtEase_ = 0;
   double periodSeconds_ = 0;  // since the rate was last reviewed
   double periodBytes_ = 0;
   int periodDatagrams_ = 0;

@@ -323,7 +323,9 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   const Part& part = history.part(due.part);
   const Slots slots = slotsOf(part.number);
   // On the same ticks for all clients, so that they go on sharing bytes.
-  const auto periodOf = [this](std::uint64_t tick) { return std::floor(static_cast<double>(tick) * now_.secondsPerTick / secondsBetweenChecksums); };
+  const auto periodOf = [this](std::uint64_t tick) {
+    return std::floor(static_cast<double>(tick) * now_.secondsPerTick / secondsBetweenChecksums);
+  };
   const bool hasChecksum = part.ackedCount == 0 || periodOf(now_.tick) != periodOf(part.checkedAt);
   const bool hasSecret = (history.secret()->present & slots) != 0;
 

@@ -198,14 +198,16 @@ void PrivateView::want(Place place, std::size_t ring, Holding holding) {
   for (const unsigned each : EachSlot{keep}) wanted_[each].push_back(place);
 }
 
-void PrivateView::wantAt(Place place, double distance, Holding holding) {
-  const unsigned tolerable = (1U << ringAt(distance - ringSlack)) | (1U << ringAt(distance + ringSlack));
+void PrivateView::wantAt(Place place, double distance, Holding holding, bool isTight) {
+  const unsigned tolerable =
+      isTight ? (1U << ringAt(distance - ringSlack)) | (1U << ringAt(distance + ringSlack)) : ~0U;
   const unsigned stay =
       (holding.confirmed & tolerable) != 0 ? holding.confirmed & tolerable : holding.held & tolerable;
-  want(place, stay != 0 ? *EachSlot{stay} : ringAt(distance), holding);
+  want(place, stay != 0 ? *EachSlot{stay} : isTight ? ringAt(distance) : rings - 1, holding);
 }
 
-void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared) {
+void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared,
+                         bool isTight) {
   const PlayerId player = viewer.player();
   const Hierarchy& hierarchy = capture_.hierarchy();
   const std::optional<InterestGrid>& grid = shared.grid();
@@ -224,7 +226,7 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
   const auto considerAt = [&](Place place, double distance) {
     const Holding holding = holdingOf(place);
     if ((distance > 1 && holding.held == 0) || !admits(place)) return false;
-    wantAt(place, distance, holding);
+    wantAt(place, distance, holding, isTight);
     return true;
   };
   const auto consider = [&](Place place) {

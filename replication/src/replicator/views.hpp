@@ -95,7 +95,7 @@ class SharedViews {
 
 /// The entities that one client sees and no shared set has: those near it, those that a rule lets it see, and
 /// its own. There is a set for each ring of distance, so that a tight budget can send the near ones more
-/// often.
+/// often. Changing ring costs as much as coming into view, so entities are sorted only while it is tight.
 class PrivateView {
  public:
   static constexpr std::size_t rings = 3;
@@ -108,7 +108,7 @@ class PrivateView {
         wanted_(scratch),
         sets_{PageSet{builder, true}, PageSet{builder, true}, PageSet{builder, true}} {}
 
-  void update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared);
+  void update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared, bool isTight);
 
   void trim(std::span<const Place> newPlaces) {
     for (PageSet& set : sets_) set.trim(newPlaces);
@@ -128,7 +128,7 @@ class PrivateView {
   [[nodiscard]] Holding holdingOf(Place place) const;
   void want(Place place, std::size_t ring, Holding holding);
   /// `distance` is in radii.
-  void wantAt(Place place, double distance, Holding holding);
+  void wantAt(Place place, double distance, Holding holding, bool isTight);
 
   const Capture& capture_;
   PlaceMarks& marks_;

@@ -28,8 +28,10 @@ void writeEdit(const FieldInfo& field, ValueAt before, ValueAt after, BitWriter&
 /// The field of each of a value's own boxes, in order.
 std::vector<const FieldInfo*> boxedFields(const FieldInfo& field);
 /// The edits to those boxes alone, for a value whose words travel in another way.
-void writeBoxEdits(std::span<const FieldInfo* const> fields, const BoxRef* before, const BoxRef* after, BitWriter& out);
+void writeBoxEdits(std::span<const FieldInfo* const> fields, const BoxRef* before, const BoxRef* after,
+                   BitWriter& out);
 /// It also refuses a box that would take more than `maxBits` whole.
-[[nodiscard]] bool readBoxEdits(std::span<const FieldInfo* const> fields, std::size_t maxBits, BitReader& in, BoxRef* boxes);
+[[nodiscard]] bool readBoxEdits(std::span<const FieldInfo* const> fields, std::size_t maxBits, BitReader& in,
+                                BoxRef* boxes);
 
 }  // namespace matchwood

@@ -1,7 +1,7 @@
 // The FlatBuffer that fills every payload, in both directions. From the server it is a snapshot.
 //
-// Most of its bytes are the same in every packet. The writer leaves those off the wire, and the reader puts them
-// back before it verifies the buffer.
+// Most of its bytes are the same in every packet. The writer leaves those off the wire, and the reader puts
+// them back before it verifies the buffer.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,8 @@
 // A range coder: each choice costs as many bits as it was unlikely, and often far less than one.
 //
-// The encoder and the decoder have the same calls, so that one template describes a structure for both. Each call
-// takes the value to write, which the decoder ignores, and gives the value that was written or read. Neither
-// throws: a fault sets a flag that stays set.
+// The encoder and the decoder have the same calls, so that one template describes a structure for both. Each
+// call takes the value to write, which the decoder ignores, and gives the value that was written or read.
+// Neither throws: a fault sets a flag that stays set.
 #pragma once
 
 #include <algorithm>
