@@ -6,6 +6,7 @@ matchwood_module(replica PREFETCHED
   src/pages/pieces.cpp
   src/pages/residuals.cpp
   src/pages/spin.cpp
+  src/pages/spread_choice.cpp
   src/replica/item_watchers.cpp
   src/replica/received_streams.cpp
   src/replica/replica.cpp

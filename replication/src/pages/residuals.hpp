@@ -45,37 +45,32 @@ inline constexpr unsigned escapeOrder = 4;
 /// Wider curves use the last two of these, for all but a residual's low bits.
 inline constexpr unsigned tabledScales = 14;
 
+inline constexpr unsigned fractions = 1U << forecastBits;
 inline constexpr unsigned widestHint = 64;
 
 struct Curve {
   std::array<std::uint16_t, symbols + 1> starts;
 };
-/// `fraction` is how far the forecast is past half a step below its nearest word.
-const Curve& curveOf(unsigned tabledScale, bool isWary, unsigned fraction);
+/// By scale, then wariness, then how far the forecast is past half a step below its nearest word.
+const Curve* allCurves();
 
 /// From this scale on, a word goes as its plain bits.
 constexpr unsigned rawScale(unsigned bits) { return 2 * bits + 7; }
 
-/// One sample, as a spread sees it.
-struct Residual {
-  Residual(const Samples& samples, unsigned slot, Spread spread)
-      : scale(spread.scale), isWary(spread.isWary) {
-    const bool isForecast = spread.usesForecasts && samples.hasForecasts;
-    if (isWary && isForecast && hasSlot(samples.hinted, slot)) {
-      scale = std::max<unsigned>(scale, samples.hints[slot]);
-      isWary = false;
-    }
-    shift = scale < tabledScales ? 0 : (scale - tabledScales) / 2 + 1;
-    const std::int64_t ahead = (isForecast ? samples.ahead[slot] : 0) + 8;
-    base = samples.plain[slot] + static_cast<Word>(ahead >> forecastBits) - (1U << shift) / 2;
-    scale -= 2 * shift;
-    curve = &curveOf(scale, isWary, shift == 0 ? ahead & 15 : 8);
+/// The curve of one word, and where it lies.
+struct Placing {
+  Placing(const Curve* curves, unsigned scale, bool isWary, Word plain, std::int64_t ahead)
+      : shift(scale < tabledScales ? 0 : (scale - tabledScales) / 2 + 1),
+        base(nearest(plain, ahead) - (1U << shift) / 2),
+        curve(curves + (2 * (scale - 2 * shift) + (isWary ? 1 : 0)) * fractions +
+              (shift == 0 ? (ahead + 8) & 15 : 8)) {}
+
+  static Word nearest(Word plain, std::int64_t ahead) {
+    return plain + static_cast<Word>((ahead + 8) >> forecastBits);
   }
 
-  unsigned shift;
-  Word base;  ///< The lowest word whose symbol is 0.
-  unsigned scale;
-  bool isWary;
+  unsigned shift;  ///< Low bits that go as they are.
+  Word base;       ///< The lowest word whose symbol is 0.
   const Curve* curve;
 };
 
@@ -91,16 +86,30 @@ struct Choice {
 Choice choose(const Samples& samples, Spread usual);
 
 template <class Coder>
-Word codeWord(Coder& coder, const Samples& samples, unsigned slot, Spread spread) {
-  if (spread.scale >= rawScale(samples.bits)) return codeBits(coder, samples.words[slot], samples.bits);
-  const Residual at{samples, slot, spread};
-  const std::int32_t residual = wrapped(samples.words[slot] - at.base, samples.bits);
-  const Word number = zigzag(residual >> at.shift);
-  Word symbol = coder.symbol(std::min(number, escape), at.curve->starts.data());
-  if (symbol == escape) symbol += codeGolomb(coder, number - escape, escapeOrder);
-  const Word low = codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
-  return static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) &
-                           lowBits(samples.bits));
+void codeWords(Coder& coder, Samples& samples, Slots slots, Spread spread) {
+  const unsigned bits = samples.bits;
+  if (spread.scale >= rawScale(bits)) {
+    for (const unsigned slot : EachSlot{slots})
+      samples.words[slot] = codeBits(coder, samples.words[slot], bits);
+    return;
+  }
+  const Curve* curves = allCurves();
+  const bool isForecast = spread.usesForecasts && samples.hasForecasts;
+  const Slots hinted = spread.isWary && isForecast ? samples.hinted : 0;
+  for (const unsigned slot : EachSlot{slots}) {
+    const bool isHinted = hasSlot(hinted, slot);
+    const Placing at{curves, isHinted ? std::max<unsigned>(spread.scale, samples.hints[slot]) : spread.scale,
+                     spread.isWary && !isHinted, samples.plain[slot], isForecast ? samples.ahead[slot] : 0};
+    const std::int32_t residual = wrapped(samples.words[slot] - at.base, bits);
+    const Word number = zigzag(residual >> at.shift);
+    Word symbol = coder.symbol(std::min(number, escape), at.curve->starts.data());
+    if (symbol == escape) symbol += codeGolomb(coder, number - escape, escapeOrder);
+    const Word low =
+        at.shift == 0 ? 0 : codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
+    if constexpr (!Coder::writes)
+      samples.words[slot] = static_cast<Word>(
+          (at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) & lowBits(bits));
+  }
 }
 
 }  // namespace residuals
@@ -127,11 +136,12 @@ void codeSamples(Coder& coder, Samples& samples, Spread& spread) {
       return coder.fail();
     }
   }
-  for (const unsigned slot : EachSlot{coded})
-    samples.words[slot] = residuals::codeWord(coder, samples, slot, spread);
-  for (const unsigned slot : EachSlot{samples.slots & ~coded})
+  residuals::codeWords(coder, samples, coded, spread);
+  const bool isForecast = spread.usesForecasts && samples.hasForecasts;
+  for (const unsigned slot : EachSlot{Coder::writes ? 0 : samples.slots & ~coded})
     samples.words[slot] = static_cast<Word>(
-        residuals::Residual{samples, slot, {0, false, spread.usesForecasts}}.base & lowBits(samples.bits));
+        residuals::Placing::nearest(samples.plain[slot], isForecast ? samples.ahead[slot] : 0) &
+        lowBits(samples.bits));
 }
 
 }  // namespace matchwood::replication

@@ -92,7 +92,14 @@ class ValueCoder {
   }
 
  private:
-  [[nodiscard]] const Word* wordsOf(unsigned slot) const { return std::as_const(frame_).at(now_, slot); }
+  struct Rows {
+    Rows(const PageFrame& frame, const Block& block) : first(frame.at(block, 0)), width(block.width) {}
+    const Word* operator[](unsigned slot) const { return first + slot * width; }
+    const Word* first;
+    std::size_t width;
+  };
+
+  [[nodiscard]] const Word* wordsOf(unsigned slot) const { return words_[slot]; }
   void store(unsigned slot, std::size_t column, Word word) {
     if constexpr (!Coder::writes) frame_.at(now_, slot)[column] = word;
   }
@@ -108,8 +115,9 @@ class ValueCoder {
     return Coder::writes ? where(among, test) : 0;
   }
   static bool differ(const ColumnGroup& group, const Word* one, const Word* other) {
-    return std::ranges::any_of(group.columns,
-                               [=](std::uint32_t column) { return one[column] != other[column]; });
+    Word difference = 0;
+    for (const std::uint32_t column : group.columns) difference |= one[column] ^ other[column];
+    return difference != 0;
   }
 
   /// The slots of a group, by what is expected of them.
@@ -125,21 +133,25 @@ class ValueCoder {
     samples_.hinted = 0;
     Slots recoursed = 0;
     if (group.courseWords > 0) {
-      const Slots had =
-          where(held_, [&](unsigned slot) { return group.isOnCourse(newer_.at(before_, slot)); });
-      recoursed = ifWriting(held_, [&](unsigned slot) {
-        return !std::equal(wordsOf(slot) + group.course, wordsOf(slot) + group.course + group.courseWords,
-                           newer_.at(before_, slot) + group.course);
-      });
+      Slots had = 0;
+      for (const unsigned slot : EachSlot{held_}) {
+        const Word *before = newerWords_[slot] + group.course, *now = wordsOf(slot) + group.course;
+        Word any = 0, difference = 0;
+        for (std::uint32_t word = 0; word < group.courseWords; ++word) {
+          any |= before[word];
+          difference |= before[word] ^ now[word];
+        }
+        had |= Slots{any != 0} << slot;
+        recoursed |= Slots{difference != 0} << slot;
+      }
       slots.offCourse = codeSubset(coder_, recoursed, had, chanceAmong(had));
       slots.onCourse = had & ~slots.offCourse;
     }
     const Slots others = held_ & ~(slots.onCourse | slots.offCourse);
-    slots.moving = where(others & model_.tracked & oldest_.slots, [&](unsigned slot) {
-      return differ(group, newer_.at(before_, slot), older_.at(oldest_, slot));
-    });
+    slots.moving = where(others & model_.tracked & oldest_.slots,
+                         [&](unsigned slot) { return differ(group, newerWords_[slot], olderWords_[slot]); });
     const Slots changed = ifWriting(others & ~slots.moving, [&](unsigned slot) {
-      return differ(group, wordsOf(slot), newer_.at(before_, slot));
+      return differ(group, wordsOf(slot), newerWords_[slot]);
     });
     // One that has only just appeared is likely to move.
     if (const Slots fresh = others & ~model_.tracked;
@@ -161,7 +173,7 @@ class ValueCoder {
     for (const unsigned slot : EachSlot{slots.offCourse & ~anew}) {
       for (std::uint32_t word = 0; word < group.courseWords; ++word) store(slot, group.course + word, 0);
     }
-    for (const unsigned slot : EachSlot{anew}) codeNewCourse(group, slot, newer_.at(before_, slot));
+    for (const unsigned slot : EachSlot{anew}) codeNewCourse(group, slot, newerWords_[slot]);
     return active;
   }
 
@@ -183,7 +195,7 @@ class ValueCoder {
       const std::uint32_t column = group.columns[axis];
       Slots still = slots.woken;
       for (const unsigned slot : EachSlot{slots.onCourse | slots.offCourse}) {
-        const Word* before = newer_.at(before_, slot);
+        const Word* before = newerWords_[slot];
         const AxisCourse course = AxisCourse::in(before[group.course + axis]);
         const std::int64_t past =
             wrapped(course.placeAt(model_.tick - model_.age) - (before[column] << AxisCourse::fineBits), 16);
@@ -192,14 +204,15 @@ class ValueCoder {
                                                        (AxisCourse::fineBits - forecastBits);
       }
       for (const unsigned slot : EachSlot{slots.moving}) {
-        const std::int64_t moved = wrapped(
-            newer_.at(before_, slot)[column] - older_.at(oldest_, slot)[column], layout_.bits[column]);
+        const std::int64_t moved =
+            wrapped(newerWords_[slot][column] - olderWords_[slot][column], layout_.bits[column]);
         // A slope of a few steps is partly rounding and sway, which do not go on.
         const std::int64_t trust = std::abs(moved) <= 3 ? 13 : 16;
         samples_.ahead[slot] = moved * trust * model_.reach >> (12 - forecastBits);
         still |= Slots{moved == 0} << slot;
       }
-      codeColumn(column, slots, still);
+      still = codeColumn(column, slots, still);
+      if (column != group.columns.back()) takeHints(column, (slots.moving & ~still) | slots.offCourse);
     }
   }
 
@@ -208,18 +221,18 @@ class ValueCoder {
     const Slots forecast = slots.onCourse | slots.offCourse | slots.moving;
     std::array<FixedRotation, pageSlots> expected;
     for (const unsigned slot : EachSlot{forecast}) {
-      const Word* before = newer_.at(before_, slot);
+      const Word* before = newerWords_[slot];
       if (hasSlot(slots.moving, slot)) {
         const FixedRotation from = group.grid.rotationIn(before + first);
-        expected[slot] = turned(
-            from, spinBetween(group.grid.rotationIn(older_.at(oldest_, slot) + first), from, model_.gap),
-            model_.age);
+        expected[slot] =
+            turned(from, spinBetween(group.grid.rotationIn(olderWords_[slot] + first), from, model_.gap),
+                   model_.age);
       } else {
         expected[slot] = RotationCourse::in(before + group.course).at(group.grid, model_.tick);
       }
     }
     const auto likeliest = [&](unsigned slot) {
-      return hasSlot(forecast, slot) ? largestOf(expected[slot]) : newer_.at(before_, slot)[first];
+      return hasSlot(forecast, slot) ? largestOf(expected[slot]) : newerWords_[slot][first];
     };
     const Slots all = forecast | slots.woken;
     const Slots surprises = codeSubset(
@@ -229,18 +242,19 @@ class ValueCoder {
       store(slot, first, hasSlot(surprises, slot) ? coder_.oneOf(wordsOf(slot)[first], 4) : likeliest(slot));
     for (unsigned rank = 0; rank < 3; ++rank) {
       for (const unsigned slot : EachSlot{forecast})
-        samples_.ahead[slot] = group.grid.ahead(expected[slot], wordsOf(slot)[first], rank,
-                                                newer_.at(before_, slot)[first + 1 + rank]);
+        samples_.ahead[slot] =
+            group.grid.ahead(expected[slot], wordsOf(slot)[first], rank, newerWords_[slot][first + 1 + rank]);
       codeColumn(first + 1 + rank, slots, slots.woken);
+      if (rank < 2) takeHints(first + 1 + rank, slots.moving | slots.offCourse);
     }
   }
 
-  /// `still` are those with no forecast for this column.
-  void codeColumn(std::uint32_t column, const Expectations& slots, Slots still) {
+  /// `still` are those with no forecast for this column. Gives those that were coded as such.
+  Slots codeColumn(std::uint32_t column, const Expectations& slots, Slots still) {
     Slots changed = 0;
     for (const unsigned slot : EachSlot{slots.onCourse | slots.offCourse | slots.moving | slots.woken}) {
       samples_.words[slot] = wordsOf(slot)[column];
-      samples_.plain[slot] = newer_.at(before_, slot)[column];
+      samples_.plain[slot] = newerWords_[slot][column];
       changed |= Slots{samples_.words[slot] != samples_.plain[slot]} << slot;
     }
     if (slots.onCourse != 0) codeList(column, slots.onCourse, true, model_.onCourse);
@@ -259,17 +273,18 @@ class ValueCoder {
       codeIfChanged(slots.moving & ~still & model_.kinds[kind], true, model_.moving[kind]);
     codeIfChanged(still, false, model_.still);
     codeIfChanged(slots.offCourse, true, model_.offCourse);
+    return still;
+  }
 
-    for (const unsigned slot : EachSlot{(slots.moving & ~still) | slots.offCourse}) {
-      const std::int64_t off =
-          std::abs(std::int64_t{wrapped(wordsOf(slot)[column] - newer_.at(before_, slot)[column],
-                                        layout_.bits[column])} *
-                       16 -
-                   samples_.ahead[slot]);
+  void takeHints(std::uint32_t column, Slots slots) {
+    for (const unsigned slot : EachSlot{slots}) {
+      const std::int64_t moved =
+          wrapped(wordsOf(slot)[column] - newerWords_[slot][column], layout_.bits[column]);
+      const std::int64_t off = std::abs(16 * moved - samples_.ahead[slot]);
       const auto hint = static_cast<std::uint8_t>(std::min(2 * bitsFor(off), residuals::widestHint));
       samples_.hints[slot] = hasSlot(samples_.hinted, slot) ? std::max(samples_.hints[slot], hint) : hint;
-      samples_.hinted |= slotBit(slot);
     }
+    samples_.hinted |= slots;
   }
 
   void codeList(std::uint32_t column, Slots list, bool hasForecasts, Spread& spread) {
@@ -384,6 +399,7 @@ class ValueCoder {
   const Block& before_;
   const Block& oldest_;
   Slots held_;  // the slots that have it now, and had it in the newer baseline
+  Rows words_{frame_, now_}, newerWords_{newer_, before_}, olderWords_{older_, oldest_};
   Samples samples_;
 };
 

@@ -48,9 +48,9 @@ struct Run {
   }
 
   /// Takes the latest speed into the mean of this run's.
-  void average(Word& mean, double speed) const {
+  void average(Word& mean, float speed) const {
     const float before = std::bit_cast<float>(mean);
-    mean = std::bit_cast<Word>(static_cast<float>(length <= 1 ? speed : before + (speed - before) / length));
+    mean = std::bit_cast<Word>(length <= 1 ? speed : before + (speed - before) / static_cast<float>(length));
   }
 };
 
@@ -79,64 +79,64 @@ CourseFitter::CourseFitter(const ComponentLayout& layout, const Codec& codec)
       }
     }
     if (group.axes.size() != columns.columns.size()) continue;
+    constexpr std::array forAxes{followAxes<1>, followAxes<2>, followAxes<3>};
+    group.follow = isRotation ? followRotation : forAxes.at(group.axes.size() - 1);
     // The run, then the last numbers, then the mean speeds.
     words_ += static_cast<std::uint32_t>(1 + group.axes.size() + (isRotation ? 3 : group.axes.size()));
     groups_.push_back(std::move(group));
   }
 }
 
-void CourseFitter::follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const {
-  for (const Group& group : groups_) {
-    (group.columns->kind == ColumnGroup::Kind::Rotation ? followRotation : followAxes)(
-        group, static_cast<const char*>(object), tick, ticks, kept);
-  }
-}
-
+template <std::size_t Count>
 void CourseFitter::followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
                               Word* kept) {
-  const std::size_t count = group.axes.size();
   Word* const course = kept + group.course;
-  Word* const places = kept + group.notes + 1;
-  Word* const means = places + count;
+  Word* const means = kept + group.notes + 1 + Count;
   Run run = std::bit_cast<Run>(kept[group.notes]);
-  std::array<double, 3> moves{};
-  bool isSteady = true, isMoving = false, hasCourse = false;
-  for (std::size_t index = 0; index < count; ++index) {
+  const auto time = static_cast<float>(ticks);
+  std::array<Word, Count> places;
+  std::array<float, Count> moves;
+  float farthest = 0, surprise = 0;
+  Word anyCourse = 0;
+  for (std::size_t index = 0; index < Count; ++index) {
     const Axis& axis = group.axes[index];
     double number = loadFloat(axis.native, object + axis.offset);
-    if (axis.isAngle) number -= axis.max * std::floor(number / axis.max);
+    const bool isAngle = Count == 1 && axis.isAngle;
+    if (isAngle) number -= axis.max * std::floor(number / axis.max);
     number = number > axis.min ? std::min(number, axis.max) : axis.min;
-    const auto place = static_cast<Word>(static_cast<std::int64_t>(number * axis.scale - axis.origin));
-    moves[index] = static_cast<std::int32_t>(place - std::exchange(places[index], place));
-    if (axis.isAngle) moves[index] = std::remainder(moves[index], axis.max * axis.scale);
-    isSteady &=
-        std::abs(moves[index] - double{std::bit_cast<float>(means[index])} * ticks) <= steadiness * fineStep;
-    isSteady &= std::abs(moves[index]) < static_cast<double>(AxisCourse::maxSpeed - coarseSpeed) * ticks;
-    // One that seldom reaches another step is cheap already.
-    isMoving |= std::abs(moves[index]) > fineStep / 8;
-    hasCourse |= course[index] != 0;
+    places[index] = static_cast<Word>(static_cast<std::int64_t>(number * axis.scale - axis.origin));
+    double move = static_cast<std::int32_t>(places[index] -
+                                            std::exchange(kept[group.notes + 1 + index], places[index]));
+    if (const double circle = axis.max * axis.scale; isAngle && 2 * std::abs(move) > circle)
+      move -= std::copysign(circle, move);
+    moves[index] = static_cast<float>(move);
+    farthest = std::max(farthest, std::abs(moves[index]));
+    surprise = std::max(surprise, std::abs(moves[index] - std::bit_cast<float>(means[index]) * time));
+    anyCourse |= course[index];
   }
   if (run.patience == 0) {
     kept[group.notes] = std::bit_cast<Word>(Run{Run::firstPatience});
     return;
   }
   const auto hasDrifted = [&] {
-    for (std::size_t index = 0; index < count; ++index) {
+    constexpr auto allowed = static_cast<std::int32_t>(tolerance * fineStep);
+    for (std::size_t index = 0; index < Count; ++index) {
       const AxisCourse axis = AxisCourse::in(course[index]);
-      if (axis.speed != 0 && std::abs(wrapped(axis.placeAt(tick) - places[index], 16)) > tolerance * fineStep)
-        return true;
+      if (axis.speed != 0 && std::abs(wrapped(axis.placeAt(tick) - places[index], 16)) > allowed) return true;
     }
     return false;
   };
-  const Run::Next next = run.after(isSteady, isMoving, hasCourse, hasDrifted);
+  const bool isSteady =
+      surprise <= float{steadiness * fineStep} && farthest < float{AxisCourse::maxSpeed - coarseSpeed} * time;
+  // One that seldom reaches another step is cheap already.
+  const Run::Next next = run.after(isSteady, farthest > float{fineStep / 8}, anyCourse != 0, hasDrifted);
   kept[group.notes] = std::bit_cast<Word>(run);
-  for (std::size_t index = 0; index < count; ++index) {
-    run.average(means[index], moves[index] / ticks);
-    if (next == Run::Next::Keep) continue;
-    AxisCourse axis{next == Run::Next::Drop
-                        ? 0
-                        : static_cast<std::int32_t>(std::clamp<std::int64_t>(
-                              rounded(means[index], next), -AxisCourse::maxSpeed, AxisCourse::maxSpeed))};
+  for (std::size_t index = 0; index < Count; ++index) run.average(means[index], moves[index] / time);
+  if (next == Run::Next::Keep) return;
+  for (std::size_t index = 0; index < Count; ++index) {
+    const std::int64_t speed = next == Run::Next::Drop ? 0 : rounded(means[index], next);
+    AxisCourse axis{static_cast<std::int32_t>(
+        std::clamp<std::int64_t>(speed, -AxisCourse::maxSpeed, AxisCourse::maxSpeed))};
     if (axis.speed != 0)
       axis.start = static_cast<std::uint8_t>(2 * ((places[index] - axis.placeAt(tick) + 256) >> 9));
     course[index] = axis.word();
@@ -200,7 +200,8 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
       std::any_of(course, course + RotationCourse::words, [](Word word) { return word != 0; });
   const Run::Next next = run.after(isSteady, sine > step / 8, hasCourse, hasDrifted);
   kept[group.notes] = std::bit_cast<Word>(run);
-  for (std::size_t axis = 0; axis < 3; ++axis) run.average(means[axis], moves[axis] / ticks);
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    run.average(means[axis], static_cast<float>(moves[axis] / ticks));
   if (next == Run::Next::Keep) return;
   RotationCourse made{};
   if (next != Run::Next::Drop) {

@@ -17,7 +17,10 @@ class CourseFitter {
   /// zeros.
   [[nodiscard]] std::uint32_t words() const { return words_; }
   /// `ticks` is the time since the last call for that entity.
-  void follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const;
+  void follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const {
+    for (const Group& group : groups_)
+      group.follow(group, static_cast<const char*>(object), tick, ticks, kept);
+  }
 
  private:
   /// An axis in 4,096ths of a step is its number times `scale`, less `origin`.
@@ -31,8 +34,10 @@ class CourseFitter {
     const ColumnGroup* columns;
     std::uint32_t course, notes;  // among the kept words
     std::vector<Axis> axes;
+    void (*follow)(const Group&, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept);
   };
 
+  template <std::size_t Count>
   static void followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
                          Word* kept);
   static void followRotation(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
