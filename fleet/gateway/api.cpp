@@ -66,7 +66,7 @@ void GatewayApi::whenReady(const HttpReply& reply, Caller::Task work) {
       if (!directory_.ready()) throw HttpError{noAnswerFrom("Kubernetes or the game servers")};
       work();
     } catch (const HttpError& error) {
-      reply([error] { return error.response(); });
+      reply([response = error.response()] { return response; });
     }
   });
 }

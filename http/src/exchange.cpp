@@ -130,7 +130,7 @@ void Exchange::answer(Render render) {
 }
 
 void Exchange::answer(const HttpError& error) {
-  answer([error] { return error.response(); });
+  answer([response = error.response()] { return response; });
 }
 
 }  // namespace matchwood::serving

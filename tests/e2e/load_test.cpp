@@ -66,13 +66,13 @@ TEST(Load, AServerThatWasStoppedFailsTheRunAndShowsHowLateItWasAndWhatItSkipped)
 
 TEST(Load, AnArenaClientStaysWithinItsBandwidth) {
   const Server server;
-  LoadRun near{server, {"--clients=16", "--duration=3s", "--threshold=down_bytes_per_client_second<=5200"}};
+  LoadRun near{server, {"--clients=16", "--duration=3s", "--threshold=down_bytes_per_client_second<=3400"}};
   EXPECT_EQ(near.wait(), 0) << near.output();
-  EXPECT_GT(near.report()["down_bytes_per_client_second"], 2000);
+  EXPECT_GT(near.report()["down_bytes_per_client_second"], 1500);
   EXPECT_TRUE(server.reaches("matchwood_matches", 0)) << "the bots left their seats held";
   LoadRun far{
       server,
-      {"--clients=16", "--duration=3s", "--rtt=100ms", "--threshold=down_bytes_per_client_second<=6700"}};
+      {"--clients=16", "--duration=3s", "--rtt=100ms", "--threshold=down_bytes_per_client_second<=4800"}};
   EXPECT_EQ(far.wait(), 0) << far.output();
 }
 

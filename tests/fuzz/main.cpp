@@ -83,8 +83,8 @@ void rewindRandom() { secretSource = Random{1}; }
 int main(int argc, char** argv) {
   using namespace matchwood::fuzz;
   std::string names;
-  for (const Target* target :
-       {&datagramsTarget, &channelTarget, &hostTarget, &clientTarget, &scenesTarget, &recordingsTarget}) {
+  for (const Target* target : {&datagramsTarget, &channelTarget, &hostTarget, &clientTarget, &pagesTarget,
+                               &scenesTarget, &recordingsTarget}) {
     if (argc > 1 && target->name == argv[1]) chosen = target;
     names.append(target->name).append("\n");
   }

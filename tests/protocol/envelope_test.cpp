@@ -26,11 +26,44 @@ TEST(Envelopes, KeepTheirPartsWithinTheStatedOverhead) {
   }
 }
 
-TEST(Envelopes, ATruncatedOneIsRefused) {
+TEST(Envelopes, AnyHeaderSurvivesAndAUsualOneTakesEightBytes) {
   EnvelopeWriter writer;
   EnvelopeReader reader;
-  const std::vector<std::uint8_t> body(40, 7);
-  const auto bytes = writer.write({.body = body});
+  std::mt19937 random{1};
+  const auto some = [&] { return static_cast<std::uint32_t>(random() >> random() % 32) - random() % 2; };
+  const auto fields = [](const EnvelopeHeader& h) {
+    return std::tuple{h.sequence, h.ack, h.ackBits, h.epoch, h.tick, h.input, h.inputLead, h.flags};
+  };
+  for (int round = 0; round < 5000; ++round) {
+    const auto word = [&] { return static_cast<std::uint16_t>(some()); };
+    const EnvelopeHeader header{word(),
+                                word(),
+                                word(),
+                                word(),
+                                static_cast<std::uint32_t>(some()),
+                                word(),
+                                static_cast<std::int8_t>(some()),
+                                static_cast<std::uint8_t>(some())};
+    ASSERT_EQ(fields(reader.read(writer.write({header})).value().header), fields(header));
+  }
+  EXPECT_EQ(writer
+                .write({{.sequence = 65'530,
+                         .ack = 3,
+                         .ackBits = 0xffff,
+                         .epoch = 1,
+                         .tick = 9000,
+                         .input = 8000,
+                         .flags = 15}})
+                .size(),
+            8U);
+}
+
+// The body is all that follows the other parts, and the connection's seal proves its length.
+TEST(Envelopes, OneThatIsCutBeforeItsBodyIsRefused) {
+  EnvelopeWriter writer;
+  EnvelopeReader reader;
+  const std::vector<std::uint8_t> part(40, 7);
+  const auto bytes = writer.write({.reliable = part, .unreliable = part});
   for (std::size_t size = 0; size < bytes.size(); ++size)
     EXPECT_FALSE(reader.read(bytes.first(size))) << size;
 }
