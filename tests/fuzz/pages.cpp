@@ -58,10 +58,14 @@ std::size_t runPages(Bytes input) {
     if (const auto value = entity.find(component.name()))
       expect(isValid(value->info(), value->at()), "a value fits its schema");
   });
+  std::size_t shown = 0;
+  replica.onSpawn([&](const ReplicaEntity&) { ++shown; });
+  replica.onDespawn([&](const ReplicaEntity&, DespawnReason) { --shown; });
   EnvelopeHeader header{.epoch = 1, .flags = EnvelopeFlags::snapshot | EnvelopeFlags::first};
   eachStep<PageStep>(input, [&](PageStep /*step*/, Bytes data) {
     header.tick += take<std::uint16_t>(data);
     (void)replica.apply(header, data);
+    expect(shown == replica.entities().size(), "each entity spawns and despawns once");
   });
   return replica.stats().stored;
 }

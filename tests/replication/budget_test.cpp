@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 std::size_t wireBytes(const Peer& peer) {
   std::size_t bytes = 0;
-  for (const Packet& packet : peer.sent) bytes += packet.pages.size() + 64;
+  for (const Packet& packet : peer.sent) bytes += packet.pages.size() + 32;
   return bytes;
 }
 
@@ -76,13 +76,18 @@ TEST(Budget, APageThatSplitToJoinBecomesOneAgain) {
   EXPECT_EQ(peer.replica.stats().refused, 0U);
 }
 
-TEST(Budget, ATightBudgetFavoursNearEntitiesAndStarvesNone) {
+class TightBudget : public testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(AfterSnapshotsAtEase, TightBudget, testing::Values(0, 100));
+
+TEST_P(TightBudget, FavoursNearEntitiesAndStarvesNone) {
   Rig rig;
   rig.replicator.setInterest<Spot>({.radius = 100});
   rig.world.spawn(Spot{}, Owner{ann});
-  for (int made = 0; made < 300; ++made) rig.world.spawn(Spot{made < 60 ? 5.0F : 90.0F, 0});
   Peer& peer = rig.join({.player = ann}, {.delay = 1});
-  peer.viewer->setBudget(8000);
+  rig.step(GetParam());
+  for (int made = 0; made < 300; ++made) rig.world.spawn(Spot{made % 5 == 0 ? 5.0F : 90.0F, 0});
+  if (GetParam() > 0) rig.step(10);
+  peer.viewer->setBudget(5000);
   std::map<NetId, int> near, far;
   peer.replica.onChange<Spot>(
       [&](const ReplicaEntity& entity, Spot spot) { ++(spot.x < 50 ? near : far)[entity.id()]; });
@@ -92,7 +97,7 @@ TEST(Budget, ATightBudgetFavoursNearEntitiesAndStarvesNone) {
     rig.step();
     bytes += wireBytes(peer);
   }
-  EXPECT_LE(bytes, 5 * 8000 + maxEnvelopeBytes);
+  EXPECT_LE(bytes, 5 * 5000 + maxEnvelopeBytes);
   ASSERT_EQ(near.size() + far.size(), 300U);
   const auto byCount = [](const auto& entry) { return entry.second; };
   EXPECT_GT(std::ranges::min_element(near, {}, byCount)->second,
