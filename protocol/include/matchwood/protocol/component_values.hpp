@@ -1,7 +1,7 @@
 // The components of one entity, in as little memory as they need.
 #pragma once
 
-#include "matchwood/protocol/schema.hpp"
+#include "matchwood/protocol/items.hpp"
 
 namespace matchwood {
 
@@ -42,6 +42,11 @@ class ComponentValues {
   void clear() {
     all_.words.clear();
     all_.boxes.clear();
+  }
+  /// As `clear`, for values that are made again for each frame.
+  void recycle() {
+    if (!all_.boxes.empty()) matchwood::recycle(all_.boxes);
+    clear();
   }
 
   [[nodiscard]] Iterator begin() const { return Iterator{all_.at()}; }
