@@ -10,7 +10,7 @@ import { pack, unpack } from "../../client/ts/src/protocol/packing.ts";
 import { protocolVersion } from "../../client/ts/src/protocol/schema.ts";
 import { ReliableSender } from "../../client/ts/src/transport/reliable.ts";
 import { damaged, seeded } from "./random.js";
-import { record, writeGolomb } from "./streams.js";
+import { record } from "./streams.js";
 
 const rounds = Number(process.env.ROUNDS ?? 40);
 const { schemaBytes, schema, lines } = record(6);
@@ -48,11 +48,10 @@ function message(type, packed) {
   if (root.boxes > 0) return out.finish();
   // The copy of an entity with the same value. Its numbers are Exp-Golomb codes: 2 of order 10, `type + 1`, and 0.
   const copy = new BitWriter();
-  const golomb = (value, order) => writeGolomb(copy, value, order);
-  golomb(2, 10);
-  golomb(type + 1, 0);
+  copy.golomb(2, 10);
+  copy.golomb(type + 1);
   pack(root, value, copy);
-  golomb(0, 0);
+  copy.golomb(0);
   return concat([out.finish(), copy.finish()]);
 }
 
@@ -103,7 +102,7 @@ function payloads(harm) {
       unreliable: none,
     });
     // An envelope's own fields come first, and would seldom be hit among the rest.
-    return concat([harm("envelope", envelope.subarray(0, 56)), envelope.subarray(56)]);
+    return concat([harm("envelope", envelope.subarray(0, 16)), envelope.subarray(16)]);
   });
 }
 

@@ -1,16 +1,20 @@
 // The TypeScript decoder against the C++ encoder and replica, on seeded random worlds.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { BitReader, BitWriter, Malformed } from "../../client/ts/src/protocol/bits.ts";
+import { BitReader, BitWriter, Malformed, concat } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope, writeEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { pack, unpack } from "../../client/ts/src/protocol/packing.ts";
 import { decodeSchema } from "../../client/ts/src/protocol/schema.ts";
 import { fromWords, toWords } from "../../client/ts/src/protocol/values.ts";
+import { ComponentDecoder } from "../../client/ts/src/replica/decoding/component.ts";
+import { Courses } from "../../client/ts/src/replica/decoding/courses.ts";
+import { GroupDecoder } from "../../client/ts/src/replica/decoding/group.ts";
 import { Replica } from "../../client/ts/src/replica/replica.ts";
 import { Declarations } from "../../client/ts/src/session/declarations.ts";
 import { InputClock } from "../../client/ts/src/session/input_clock.ts";
 import { damaged, seeded } from "./random.js";
-import { record, writeGolomb } from "./streams.js";
+import { emptyPage, emptySecret } from "./range_encoder.js";
+import { record } from "./streams.js";
 
 const sample = record(1);
 const typeOf = (name) => sample.schema.components.find((type) => type.name === name);
@@ -57,6 +61,37 @@ function assertSame(given, expected, tolerance = 0) {
 const seen = new Set();
 const noteKinds = (field) => (seen.add(field.kind), field.children.forEach(noteKinds));
 
+/** What the packet that is being applied has used. It counts as seen if the packet is stored on an undamaging link. */
+const used = new Set();
+
+function watch(type, method, note) {
+  const original = type.prototype[method];
+  type.prototype[method] = function (...args) {
+    const result = original.apply(this, args);
+    note.call(this, ...args);
+    return result;
+  };
+}
+
+const sortOf = ({ grid, columns }) => (grid ? "spin" : columns.length === 1 ? "angle" : "movement");
+watch(ComponentDecoder, "readAsNeighbours", () => used.add("neighbours"));
+watch(Courses, "read", function (group, words, before) {
+  const speeds = [...words.subarray(group.course, group.course + group.courseWords)].slice(-3);
+  const isFine = speeds.some((word) => (group.grid ? word : word >> 8) % 16 !== 0);
+  if (!before) used.add(`gained_${sortOf(group)}`);
+  else if (!group.isOnCourse(before)) used.add(`new_${sortOf(group)}`);
+  else if (isFine) used.add(`refined_${sortOf(group)}`);
+  if (Math.abs(this.tick) > 2 ** 26) used.add(`large_tick_${sortOf(group)}`);
+});
+watch(GroupDecoder, "read", function () {
+  const { group, onCourse, offCourse, active } = this;
+  if (onCourse.length > 0) used.add(`steady_${sortOf(group)}`);
+  if (onCourse.length > 16) used.add("many_steady");
+  if (offCourse.some(({ words }) => !group.isOnCourse(words))) used.add(`dropped_${sortOf(group)}`);
+  for (const { motion, kind } of active)
+    if (motion === "moving") used.add(`moving_${sortOf(group)}`).add(`kind_${kind}`);
+});
+
 for (let seed = 1; seed <= Number(process.env.SEEDS ?? 4); seed++) {
   test(`the replica agrees with the C++ one at every packet, seed ${seed}`, () => {
     const { schema, lines } = seed === 1 ? sample : record(seed);
@@ -67,7 +102,9 @@ for (let seed = 1; seed <= Number(process.env.SEEDS ?? 4); seed++) {
         replica.reconcileNextEpoch();
         continue;
       }
+      used.clear();
       assert.equal(replica.apply(line, Uint8Array.from(line.body)), line.result);
+      if (line.peer < 3 && line.result === "stored") for (const what of used) seen.add(what);
       assert.deepEqual(replica.events.splice(0).sort(), line.events.sort());
       assert.equal(replica.entities.size, line.ticks.length);
       for (const [id, ...expected] of line.ticks) {
@@ -102,6 +139,27 @@ test("those streams hold every kind of field, result and event", () => {
   );
 });
 
+test("those streams hold every way to forecast a word", () => {
+  const wanted = "moving new steady refined dropped gained large_tick"
+    .split(" ")
+    .flatMap((use) => ["movement", "angle", "spin"].map((sort) => `${use}_${sort}`));
+  assert.deepEqual(
+    [...wanted, "neighbours", "many_steady", "kind_0", "kind_1", "kind_2"].filter((what) => !seen.has(what)),
+    [],
+  );
+});
+
+test("a secret section comes once, and only after a common one", () => {
+  const resultOf = (sections) =>
+    watchedReplica(sample.schema).apply({ epoch: 1, tick: 9, flags: 0 }, concat(sections));
+  const [common, secret] = [emptyPage(0, 0), emptySecret()];
+  assert.deepEqual([[common, secret], [secret], [common, secret, secret]].map(resultOf), [
+    "stored",
+    "malformed",
+    "malformed",
+  ]);
+});
+
 test("a value quantizes to the words that the server gave it", () => {
   const values = sample.lines.filter((line) => line.peer === 1).flatMap((line) => line.values ?? []);
   for (const [, index, , packed] of values.filter((entry) => entry.length > 2)) {
@@ -110,7 +168,7 @@ test("a value quantizes to the words that the server gave it", () => {
     const again = toWords(type, value);
     // Rounding can change which of a rotation's components is the largest.
     const turns = (body) =>
-      body.joints ?? (body.wheels ? [body.turn, ...body.wheels] : body.aim ? [body.aim] : []);
+      body.joints ?? [body.turn, body.aim, body.fine, ...(body.wheels ?? [])].filter(Boolean);
     if (turns(value).length === 0 && type.name !== "pose") assert.deepEqual(packedBytes(type, again), packed);
     else turns(fromWords(type.root, again)).forEach((turn, rank) => assertSameTurn(turn, turns(value)[rank]));
   }
@@ -191,8 +249,8 @@ test("a message's copy of an entity borrows the streamed components that the rep
     if (line.peer === 1 && line.body && !streamed()) replica.apply(line, Uint8Array.from(line.body));
   const [{ id }, value] = streamed();
   const out = new BitWriter();
-  writeGolomb(out, id, 10);
-  writeGolomb(out, 0, 0);
+  out.golomb(id, 10);
+  out.golomb(0);
   const copy = replica.readCopies(out.finish(), replica.tick).get(id);
   assert.deepEqual([copy.get("hoard"), copy.has("spot")], [value, false]);
 });
@@ -239,19 +297,6 @@ test("pages that a peak left empty are forgotten, and the others are kept", () =
   replica.setSchema(sample.schema);
   const apply = (ticksLater, body) =>
     replica.apply({ epoch: first.epoch, tick: (first.tick + ticksLater) % 2 ** 32, flags: 0 }, body);
-  const emptyPage = (number, age) => {
-    const out = new BitWriter();
-    const golomb = (value, order) => writeGolomb(out, value, order);
-    const align = () => out.write(0, -out.bitsWritten & 7);
-    golomb(number, 2);
-    out.write(0, 3);
-    align();
-    golomb(age, 2);
-    if (age) golomb(0, 2);
-    out.bit(false);
-    golomb(0, 0);
-    return out.finish();
-  };
   assert.equal(apply(0, Uint8Array.from(first.body)), "stored");
   const shown = replica.entities.size;
   for (let number = 100; number < 120; number++) assert.equal(apply(2, emptyPage(number, 0)), "stored");

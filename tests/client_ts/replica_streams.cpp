@@ -69,6 +69,20 @@ struct Chest {
   std::vector<int> loot;
 };
 
+/// It has more groups than can have a course.
+struct Glider {
+  Vec3 at;
+  Quat turn;
+  float heading = 0;
+  Quat fine, coarse, finest;
+};
+/// It has a course, and words that are not always in use.
+struct Banner {
+  double x = 0;
+  Quat fine;
+  std::string text;
+};
+
 GameTypes everyKind() {
   GameTypes types;
   types.replicate<Spot>(
@@ -98,6 +112,12 @@ GameTypes everyKind() {
       "kit", {field("cooldowns", &Kit::cooldowns).maxItems(4), field("aim", &Kit::aim).step(0.01),
               field("stance", &Kit::stance).oneOf(as<float>("lean"), as<std::string>("named").maxBytes(70))});
   types.replicate<Chest>("chest", {field("loot", &Chest::loot).maxItems(600)}, Audience::Chosen);
+  types.replicate<Glider>(
+      "glider", {field("at", &Glider::at).range(-500, 500).step(0.05), field("turn", &Glider::turn).step(0.002),
+                 field("heading", &Glider::heading).angle(1000), field("fine", &Glider::fine).step(1e-5),
+                 field("coarse", &Glider::coarse).step(0.25), field("finest", &Glider::finest).step(1e-6)});
+  types.replicate<Banner>("banner", {field("x", &Banner::x).range(-2e6, 2e6).step(0.001),
+                                     field("fine", &Banner::fine).step(1e-5), field("text", &Banner::text).maxBytes(9)});
   types.predict<Kit>();
   types.predict<Spot>();
   return types;
@@ -210,6 +230,29 @@ struct Peer {
   std::multimap<std::uint64_t, std::uint64_t> up;
 };
 
+/// About an axis that `number` picks.
+Quat turnedBy(double half, unsigned number) {
+  const auto part = [&](double share) { return static_cast<float>(share * std::sin(half)); };
+  const double tilt = number % 5;
+  return {part(0.6 * std::cos(tilt)), part(0.6 * std::sin(tilt)), part(0.8), static_cast<float>(std::cos(half))};
+}
+
+/// Steady movement and spin. Some gain speed, too slowly to lose their course, so that it is refined.
+struct Flight {
+  Entity entity;
+  unsigned number = 0;
+  double speed = 0, along = 0;
+
+  void step(World& world) {
+    along += speed += number % 2 == 0 ? 6e-5 : 0;
+    const auto by = [this](double share) { return static_cast<float>(along * share); };
+    const Quat turn = turnedBy(along * 0.03, number);
+    const Quat loose = number % 8 == 0 ? turn : Quat{};
+    world.get<Glider>(entity) = {{by(1), by(number % 3 == 0 ? 0 : -0.37), 2}, turn, by(0.1), loose, loose, loose};
+    if (Banner* banner = world.tryGet<Banner>(entity)) *banner = {along * 3, turnedBy(along * 0.001, number), banner->text};
+  }
+};
+
 class Play {
  public:
   explicit Play(unsigned seed) : random_(seed), seed_(seed) {
@@ -248,7 +291,7 @@ class Play {
 
   void join(unsigned player) {
     Peer& peer = peers_.emplace_back();
-    // The epoch and the tick both start near where their bits on the wire wrap.
+    // The epoch, and for most seeds the tick, start near where their bits on the wire wrap.
     peer.viewer = &replicator_.addViewer({PlayerId{player}, static_cast<TeamId>(player % 2 + 1), 65'535});
     peer.viewer->setPredicting(player == 1);
     peer.viewer->setBudget(player == 2 ? 20'000 : 200'000);
@@ -286,11 +329,7 @@ class Play {
 
   /// Turns at a steady rate, about an axis of its own.
   [[nodiscard]] Quat spin(unsigned seed) const {
-    const double half = 0.01 * (seed % 23) * static_cast<double>(tick_ % 1000);
-    const auto part = [&](double share) { return static_cast<float>(share * std::sin(half)); };
-    const double tilt = seed % 5;
-    return {part(0.6 * std::cos(tilt)), part(0.6 * std::sin(tilt)), part(0.8),
-            static_cast<float>(std::cos(half))};
+    return turnedBy(0.01 * (seed % 23) * static_cast<double>(tick_ % 1000), seed);
   }
 
   std::string text(unsigned most) {
@@ -341,6 +380,24 @@ class Play {
     }
   }
 
+  /// Now and then one turns back, and one starts anew where another is.
+  void changeFlights() {
+    constexpr unsigned flights = 20;
+    const auto launch = [this](unsigned number, double along) {
+      const Entity entity = world_.spawn(Glider{});
+      if (number % 5 == 0) world_.addComponent(entity, Banner{.text = text(3)});
+      return Flight{entity, number, real(2) - 1, along};
+    };
+    while (flights_.size() < flights) flights_.push_back(launch(static_cast<unsigned>(flights_.size()), real(50)));
+    if (pick(8) == 0) flights_[pick(flights)].speed *= -1;
+    if (pick(8) == 0) {
+      Flight& flight = flights_[pick(flights)];
+      world_.despawn(flight.entity);
+      flight = launch(flight.number, flights_[pick(flights)].along);
+    }
+    for (Flight& flight : flights_) flight.step(world_);
+  }
+
   void change(Entity entity) {
     const std::uint64_t wide = std::uint64_t{random_()} * 0x9e3779b97f4a7c15;
     switch (pick(14)) {
@@ -382,6 +439,7 @@ class Play {
       world_.unmount().check();
       world_.mount().check();
       live_.clear();
+      flights_.clear();
     }
     if (!world_.tryGet<Round>()) world_.bindResource(Round{});
     world_.get<Round>().number += static_cast<int>(pick(5) == 0);
@@ -398,6 +456,7 @@ class Play {
     for (unsigned count = pick(8); count > 0; --count) change(live_[pick(live_.size())]);
     for (const Entity entity : live_) move(entity, entity.index());
     changeHoards();
+    changeFlights();
   }
 
   void move(Entity entity, unsigned seed) {
@@ -479,7 +538,8 @@ class Play {
   Replicator replicator_{world_, types_};
   std::deque<Peer> peers_;
   std::vector<Entity> live_;
-  std::uint64_t tick_ = 0xffffffff - 101;
+  std::vector<Flight> flights_;
+  std::uint64_t tick_ = seed_ % 4 == 3 ? seed_ * 0x9e3779b9U : 0xffffffff - 101;
 };
 
 }  // namespace

@@ -9,6 +9,3 @@ export function record(seed) {
   const schemaBytes = Uint8Array.from(first.schema);
   return { schemaBytes, schema: decodeSchema(schemaBytes), lines };
 }
-
-export const writeGolomb = (out, value, order) =>
-  out.signed(value % 2 === 0 ? value / 2 : -(value + 1) / 2, order);

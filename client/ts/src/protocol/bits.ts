@@ -16,6 +16,9 @@ export const lowBits = (value: number, bits: number): number => (value << (32 - 
 /** The low `bits` of a difference as a signed number, so that it goes the short way round. */
 export const wrapped = (value: number, bits: number): number => (value << (32 - bits)) >> (32 - bits);
 
+/** 0, 1, 2, 3, 4 stand for 0, -1, 1, -2, 2. */
+export const unzigzag = (value: number): number => (value >>> 1) ^ -(value & 1);
+
 /** The counter nearest to `near`, and not below zero, whose low `bits` are `truncated`. */
 export function widen(truncated: number, bits: number, near: number): number {
   const nearest = near + wrapped(truncated - near, bits);
@@ -63,21 +66,11 @@ export class BitReader {
   }
 
   signed(order: number): number {
-    const value = this.golomb(order);
-    return (value >>> 1) ^ -(value & 1);
+    return unzigzag(this.golomb(order));
   }
 
   align(): void {
     this.position = (this.position + 7) & ~7;
-  }
-
-  /** A copy of `count` bytes, from the next whole one on. */
-  take(count: number): Uint8Array {
-    this.align();
-    this.expect(8 * count);
-    const bytes = new Uint8Array(this.rest().subarray(0, count));
-    this.position += 8 * count;
-    return bytes;
   }
 
   /** The bytes from the next whole one on. */
@@ -110,13 +103,16 @@ export class BitWriter {
     }
   }
 
-  /** For a value within ±2³⁰. */
-  signed(value: number, order: number): void {
-    const shifted = (value < 0 ? -2 * value - 1 : 2 * value) + 2 ** order;
-    const bits = width(shifted) - 1;
+  golomb(value: number, order = 0): void {
+    const shifted = value + 2 ** order;
+    const bits = shifted < 2 ** 32 ? width(shifted) - 1 : 32;
     this.write(0, bits - order);
     this.bit(true);
     this.write(shifted, bits);
+  }
+
+  signed(value: number, order: number): void {
+    this.golomb(value < 0 ? -2 * value - 1 : 2 * value, order);
   }
 
   finish(): Uint8Array {

@@ -1,13 +1,17 @@
-// The FlatBuffer that fills every payload, in both directions.
-import { Builder } from "flatbuffers";
-import { check } from "./bits.js";
-import { Table } from "./table.js";
+// What fills every payload, in both directions: a header in bits, and then three parts.
+import { BitReader, BitWriter, check, concat, lowBits, wrapped } from "./bits.js";
 
 export const maxEnvelopeBytes = 1200;
 /** The room for an envelope's three parts together. */
 export const envelopeRoom = maxEnvelopeBytes - 72;
 
 export const flags = { snapshot: 1, first: 2, whole: 4, synced: 8, resync: 16 } as const;
+
+const usualFlags = flags.snapshot | flags.first | flags.whole | flags.synced;
+const allAcknowledged = 0xffff;
+// The orders of Golomb codes.
+const tickOrder = 14;
+const partOrder = 6;
 
 export interface Header {
   sequence: number;
@@ -29,38 +33,44 @@ export interface Envelope {
 
 export function readEnvelope(bytes: Uint8Array): Envelope {
   check(bytes.length <= maxEnvelopeBytes, "a payload is too large");
-  const table = Table.root(bytes);
-  const view = table.struct(0, 16);
-  check(view !== undefined, "an envelope lacks its header");
+  const bits = new BitReader(bytes);
   const header = {
-    sequence: view.getUint16(0, true),
-    ack: view.getUint16(2, true),
-    ackBits: view.getUint16(4, true),
-    epoch: view.getUint16(6, true),
-    tick: view.getUint32(8, true),
-    input: view.getUint16(12, true),
-    inputLead: view.getInt8(14),
-    flags: view.getUint8(15),
+    sequence: bits.read(16),
+    ack: bits.read(16),
+    input: bits.read(16),
+    tick: bits.golomb(tickOrder),
+    epoch: lowBits(bits.golomb(1), 16),
+    inputLead: wrapped(bits.signed(1), 8),
+    flags: bits.bit() ? usualFlags : bits.bit() ? 0 : bits.read(8),
+    ackBits: bits.bit() ? allAcknowledged : bits.read(16),
   };
-  return { header, body: table.bytes(1), reliable: table.bytes(2), unreliable: table.bytes(3) };
+  const hasOnlyBody = bits.bit();
+  const reliableEnd = hasOnlyBody ? 0 : bits.golomb(partOrder);
+  const unreliableEnd = hasOnlyBody ? 0 : reliableEnd + bits.golomb(partOrder);
+  const parts = bits.rest();
+  check(unreliableEnd <= parts.length, "an envelope ends too soon");
+  return {
+    header,
+    body: parts.subarray(unreliableEnd),
+    reliable: parts.subarray(0, reliableEnd),
+    unreliable: parts.subarray(reliableEnd, unreliableEnd),
+  };
 }
 
 /** Counters are cut to their widths on the wire. */
 export function writeEnvelope({ header, body, reliable, unreliable }: Envelope): Uint8Array {
-  const builder = new Builder(128);
-  const parts = [body, reliable, unreliable].map((part) =>
-    part.length ? builder.createByteVector(part) : 0,
-  );
-  builder.startObject(4);
-  // A builder writes backwards.
-  builder.prep(4, 16);
-  builder.writeInt8(header.flags);
-  builder.writeInt8(header.inputLead);
-  builder.writeInt16(header.input);
-  builder.writeInt32(header.tick);
-  for (const half of [header.epoch, header.ackBits, header.ack, header.sequence]) builder.writeInt16(half);
-  builder.addFieldStruct(0, builder.offset(), 0);
-  parts.forEach((part, index) => builder.addFieldOffset(1 + index, part, 0));
-  builder.finish(builder.endObject());
-  return builder.asUint8Array();
+  const out = new BitWriter();
+  const is = (holds: boolean): boolean => {
+    out.bit(holds);
+    return holds;
+  };
+  for (const counter of [header.sequence, header.ack, header.input]) out.write(counter, 16);
+  out.golomb(lowBits(header.tick, 32), tickOrder);
+  out.golomb(lowBits(header.epoch, 16), 1);
+  out.signed(wrapped(header.inputLead, 8), 1);
+  if (!is(header.flags === usualFlags) && !is(header.flags === 0)) out.write(header.flags, 8);
+  if (!is(lowBits(header.ackBits, 16) === allAcknowledged)) out.write(header.ackBits, 16);
+  if (!is(reliable.length + unreliable.length === 0))
+    for (const part of [reliable, unreliable]) out.golomb(part.length, partOrder);
+  return concat([out.finish(), reliable, unreliable, body]);
 }

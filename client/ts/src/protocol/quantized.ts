@@ -17,7 +17,7 @@ export class Quantized {
   ) {}
 
   /** Zeros for `count` values. */
-  static blank(field: Field, count = 1): Quantized {
+  static blank(field: Pick<Field, "words" | "boxes">, count = 1): Quantized {
     const boxes = field.boxes > 0 ? new Array<undefined>(count * field.boxes).fill(undefined) : noBoxes;
     return new Quantized(new Uint32Array(count * field.words), boxes);
   }

@@ -41,7 +41,7 @@ export class Table {
     return value < 0 ? undefined : value;
   }
 
-  struct(field: number, size: number): DataView | undefined {
+  private struct(field: number, size: number): DataView | undefined {
     const at = this.locate(field);
     if (at === undefined) return undefined;
     return new DataView(this.view.buffer, this.view.byteOffset + this.within(at, size), size);

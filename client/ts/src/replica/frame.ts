@@ -1,5 +1,5 @@
 // One layer of a page at one tick. Frames share whatever did not change, so nothing in a decoded one is written.
-import type { Checksum, Quantized } from "../protocol/quantized.js";
+import { Checksum, type Quantized } from "../protocol/quantized.js";
 import { maxComponents } from "../protocol/schema.js";
 
 export const pageSlots = 64;
@@ -7,7 +7,7 @@ export const pageSlots = 64;
 /** Added to a component's number, it makes a tag which says that the value comes in a stream. */
 export const streamedMark = maxComponents;
 
-/** What an entity holds, by the index in the schema or by a mark. In no order. */
+/** What an entity holds, by the index in the schema or by a mark. In no order. A value's courses follow its words. */
 export type Components = ReadonlyMap<number, Quantized>;
 
 export const noComponents: Components = new Map();
@@ -31,13 +31,14 @@ export class Frame {
   }
 
   /** Those that any of the slots has. */
-  componentsIn(slots: readonly number[]): Set<number> {
+  private componentsIn(slots: readonly number[]): Set<number> {
     const all = new Set<number>();
     for (const slot of slots) for (const number of this.slots[slot]?.components.keys() ?? []) all.add(number);
     return all;
   }
 
-  mixInto(checksum: Checksum, part: readonly number[]): void {
+  checksum(part: readonly number[]): number {
+    const checksum = new Checksum();
     for (const slot of part) {
       const occupant = this.slots[slot];
       if (occupant) for (const word of [slot, occupant.id]) checksum.word(word);
@@ -50,12 +51,15 @@ export class Frame {
         checksum.value(value);
       }
     }
+    return checksum.result;
   }
 }
 
+const parts = new Array<readonly number[] | undefined>(2 * pageSlots);
+
 /** The slots of a part. Parts are numbered as a binary heap, from 1 for the whole page. */
-export function slotsOf(part: number): number[] {
+export function slotsOf(part: number): readonly number[] {
   const depth = 31 - Math.clz32(part);
   const length = pageSlots >> depth;
-  return Array.from({ length }, (_, index) => (part - (1 << depth)) * length + index);
+  return (parts[part] ??= Array.from({ length }, (_, index) => (part - (1 << depth)) * length + index));
 }

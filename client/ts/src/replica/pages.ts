@@ -1,19 +1,20 @@
 // What a client has received of each page, and the sections of a snapshot that build on it.
-import { BitReader, check } from "../protocol/bits.js";
-import { Checksum } from "../protocol/quantized.js";
+import { check } from "../protocol/bits.js";
 import type { Schema } from "../protocol/schema.js";
-import { Frame, pageSlots, slotsOf } from "./frame.js";
-import { Layouts, decodeLayer } from "./layer.js";
+import { LayerDecoder } from "./decoding/layer.js";
+import { PageLayout } from "./decoding/page_layout.js";
+import { type SectionHeader, readSectionHeader, readSectionKind } from "./decoding/section_header.js";
+import { SymbolDecoder } from "./decoding/symbols.js";
+import { Frame, pageSlots } from "./frame.js";
 import { type Piece, readPiece } from "./streams.js";
 
 const keptVersions = 32;
-const maxPages = 1 << 16;
 const ticksBetweenTrims = 256;
 const untrimmedPages = 16;
 
 /** The slots of `part` in both layers of a page, at one tick. */
 interface Version {
-  part: number[];
+  part: readonly number[];
   common: Frame;
   secret: Frame;
 }
@@ -81,11 +82,11 @@ export class Pages {
   oldestSafeTick = 0;
 
   private trimmedAt = 0;
-  private readonly layouts: Layouts;
+  private readonly layout: PageLayout;
   private readonly pages = new Map<number, Page>();
 
   constructor(schema: Schema) {
-    this.layouts = new Layouts(schema.components);
+    this.layout = new PageLayout(schema.components);
   }
 
   clear(): void {
@@ -111,53 +112,56 @@ export class Pages {
   ): { sections: Section[]; pieces: Piece[] } | "no_baseline" | "desync" {
     const sections: Section[] = [];
     const pieces: Piece[] = [];
-    for (const bits = new BitReader(body); !bits.atEnd;) {
-      const number = bits.golomb(2);
-      const part = bits.bit() ? bits.read(7) : 1;
-      if (part === 0) {
-        pieces.push(readPiece(number, bits));
-        continue;
+    // That of the section before, if it was a common one.
+    let header: SectionHeader | undefined;
+    for (let rest = body; rest.length > 0;) {
+      const from = new SymbolDecoder(rest);
+      const kind = readSectionKind(from);
+      if (kind === "piece") {
+        const read = readPiece(from);
+        pieces.push(read.piece);
+        rest = read.rest;
+      } else {
+        if (kind === "common") sections.push(this.startSection((header = readSectionHeader(from))));
+        check(header !== undefined, "a secret section follows no common one");
+        const section = sections[sections.length - 1];
+        const frame = this.readLayer(from, header, section.page, kind, tick);
+        if (!frame) return "no_baseline";
+        const agrees = !header.hasChecksum || from.bits(32) === frame.checksum(header.part);
+        rest = from.finish();
+        if (!agrees) return "desync";
+        section[kind] = frame;
+        this.pages.set(header.page, section.page);
       }
-      const section = this.section(bits, tick, number, part);
-      if (typeof section === "string") return section;
-      sections.push(section);
+      if (kind !== "common") header = undefined;
     }
     return { sections, pieces };
   }
 
-  private section(
-    bits: BitReader,
-    tick: number,
-    number: number,
-    partNumber: number,
-  ): Section | "no_baseline" | "desync" {
-    check(number < maxPages, "a section names no page");
-    const hasSecret = bits.bit();
-    const verified = bits.bit();
-    bits.align();
-    const age = bits.golomb(2);
-    const gap = age && bits.golomb(2);
-
-    const part = slotsOf(partNumber);
-    const page = this.pages.get(number) ?? new Page();
-    const newer = age ? page.find(tick - age, part) : nothing;
-    const older = gap ? page.find(tick - age - gap, part) : nothing;
-    if (!newer || !older) return "no_baseline";
-
-    const reach = gap && Math.min(Math.floor((256 * age) / gap), 4096);
-    const layer = (name: "common" | "secret"): Frame => {
-      const frame = decodeLayer(bits, this.layouts, { newer: newer[name], older: older[name], reach }, part);
-      bits.align();
-      return frame;
+  private startSection({ page, part, ages, hasChecksum }: SectionHeader): Section {
+    return {
+      page: this.pages.get(page) ?? new Page(),
+      part,
+      common: nothing.common,
+      secret: new Frame(),
+      verified: hasChecksum,
+      olderAge: ages.older && ages.newer + ages.older,
     };
-    const common = layer("common");
-    const secret = hasSecret ? layer("secret") : new Frame();
-    if (verified) {
-      const checksum = new Checksum();
-      for (const frame of [common, secret]) frame.mixInto(checksum, part);
-      if (bits.read(32) !== checksum.result) return "desync";
-    }
-    this.pages.set(number, page);
-    return { page, part, common, secret, verified, olderAge: gap && age + gap };
+  }
+
+  /** Nothing if a baseline is missing. */
+  private readLayer(
+    from: SymbolDecoder,
+    { part, ages }: SectionHeader,
+    page: Page,
+    layer: "common" | "secret",
+    tick: number,
+  ): Frame | undefined {
+    const newer = ages.newer ? page.find(tick - ages.newer, part) : nothing;
+    const older = ages.older ? page.find(tick - ages.newer - ages.older, part) : nothing;
+    if (!newer || !older) return undefined;
+    return new LayerDecoder(from, this.layout, { newer: newer[layer], older: older[layer], ages }, tick).read(
+      part,
+    );
   }
 }

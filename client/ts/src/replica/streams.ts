@@ -4,6 +4,7 @@ import { BitReader, check, concat } from "../protocol/bits.js";
 import { readEdit, readWhole, wholeBitsPerBox } from "../protocol/edits.js";
 import { Checksum, type Quantized } from "../protocol/quantized.js";
 import type { ComponentInfo, Field } from "../protocol/schema.js";
+import { type SymbolDecoder, chance } from "./decoding/symbols.js";
 
 /** In the place of an index: the stream has ended. */
 const closing = -1;
@@ -22,12 +23,17 @@ export interface Piece {
   bytes: Uint8Array;
 }
 
-/** After its section's header. Throws `Malformed`. */
-export function readPiece(stream: number, bits: BitReader): Piece {
-  const index = bits.golomb(4) - 1;
-  const opens = index === 0 ? { entity: bits.golomb(10), component: bits.golomb(4) } : undefined;
-  const endsUpdate = index !== closing && bits.bit();
-  return { stream, index, opens, endsUpdate, bytes: bits.take(index === closing ? 0 : bits.golomb(4)) };
+/** After its section's kind. It also gives the bytes that follow. Throws `Malformed`. */
+export function readPiece(from: SymbolDecoder): { piece: Piece; rest: Uint8Array } {
+  const stream = from.number(2);
+  const index = from.number(4) - 1;
+  const opens = index === 0 ? { entity: from.number(10), component: from.number(4) } : undefined;
+  const endsUpdate = index !== closing && from.flag(chance.even);
+  const size = index === closing ? 0 : from.number(4);
+  const rest = from.finish();
+  check(size <= rest.length, "a piece ends too soon");
+  const bytes = new Uint8Array(rest.subarray(0, size));
+  return { piece: { stream, index, opens, endsUpdate, bytes }, rest: rest.subarray(size) };
 }
 
 class Stream {

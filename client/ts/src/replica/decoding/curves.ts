@@ -1,0 +1,36 @@
+// The chances of a word's distance from its forecast: a bell curve for each width and each fraction of a step.
+import { unzigzag } from "../../protocol/bits.js";
+import { dividedDown, squareRoot } from "./fixed_point.js";
+import { certain } from "./range_decoder.js";
+
+/** Symbols are zigzagged residuals, and this last one says that a larger one follows. */
+export const escape = 33;
+export const tabledScales = 14;
+const fractions = 16;
+/** The rest is for the escape, and for symbols that would have no chance at all. */
+const shared = certain - 64;
+
+/** How much of the curve lies between its centre and `distance`, which is in 32nds of a step. */
+function shareBelow(distance: number, scale: number): number {
+  const square = distance * distance;
+  const sine = squareRoot(dividedDown(square * 2 ** 30, (4 << scale) + square));
+  return Math.sign(distance) * dividedDown(3 * sine - dividedDown(sine * sine * sine, 2 ** 30), 4);
+}
+
+function makeCurve(scale: number, fraction: number): Uint16Array {
+  const starts = new Uint16Array(escape + 2);
+  for (let symbol = 0; symbol < escape; symbol++) {
+    const centre = 32 * unzigzag(symbol) + 15 - 2 * fraction;
+    const share = shareBelow(centre + 16, scale) - shareBelow(centre - 16, scale);
+    starts[symbol + 1] = starts[symbol] + Math.max(dividedDown(share * shared, certain), 1);
+  }
+  starts[escape + 1] = certain;
+  return starts;
+}
+
+const curves = new Array<Uint16Array | undefined>(tabledScales * fractions).fill(undefined);
+
+/** Where each symbol's chances start. `fraction` is how far the forecast is past half a step below its nearest word. */
+export function curveOf(scale: number, fraction: number): Uint16Array {
+  return (curves[scale * fractions + fraction] ??= makeCurve(scale, fraction));
+}
