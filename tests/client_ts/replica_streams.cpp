@@ -113,11 +113,13 @@ GameTypes everyKind() {
               field("stance", &Kit::stance).oneOf(as<float>("lean"), as<std::string>("named").maxBytes(70))});
   types.replicate<Chest>("chest", {field("loot", &Chest::loot).maxItems(600)}, Audience::Chosen);
   types.replicate<Glider>(
-      "glider", {field("at", &Glider::at).range(-500, 500).step(0.05), field("turn", &Glider::turn).step(0.002),
-                 field("heading", &Glider::heading).angle(1000), field("fine", &Glider::fine).step(1e-5),
-                 field("coarse", &Glider::coarse).step(0.25), field("finest", &Glider::finest).step(1e-6)});
-  types.replicate<Banner>("banner", {field("x", &Banner::x).range(-2e6, 2e6).step(0.001),
-                                     field("fine", &Banner::fine).step(1e-5), field("text", &Banner::text).maxBytes(9)});
+      "glider",
+      {field("at", &Glider::at).range(-500, 500).step(0.05), field("turn", &Glider::turn).step(0.002),
+       field("heading", &Glider::heading).angle(1000), field("fine", &Glider::fine).step(1e-5),
+       field("coarse", &Glider::coarse).step(0.25), field("finest", &Glider::finest).step(1e-6)});
+  types.replicate<Banner>(
+      "banner", {field("x", &Banner::x).range(-2e6, 2e6).step(0.001), field("fine", &Banner::fine).step(1e-5),
+                 field("text", &Banner::text).maxBytes(9)});
   types.predict<Kit>();
   types.predict<Spot>();
   return types;
@@ -234,7 +236,8 @@ struct Peer {
 Quat turnedBy(double half, unsigned number) {
   const auto part = [&](double share) { return static_cast<float>(share * std::sin(half)); };
   const double tilt = number % 5;
-  return {part(0.6 * std::cos(tilt)), part(0.6 * std::sin(tilt)), part(0.8), static_cast<float>(std::cos(half))};
+  return {part(0.6 * std::cos(tilt)), part(0.6 * std::sin(tilt)), part(0.8),
+          static_cast<float>(std::cos(half))};
 }
 
 /// Steady movement and spin. Some gain speed, too slowly to lose their course, so that it is refined.
@@ -248,8 +251,10 @@ struct Flight {
     const auto by = [this](double share) { return static_cast<float>(along * share); };
     const Quat turn = turnedBy(along * 0.03, number);
     const Quat loose = number % 8 == 0 ? turn : Quat{};
-    world.get<Glider>(entity) = {{by(1), by(number % 3 == 0 ? 0 : -0.37), 2}, turn, by(0.1), loose, loose, loose};
-    if (Banner* banner = world.tryGet<Banner>(entity)) *banner = {along * 3, turnedBy(along * 0.001, number), banner->text};
+    world.get<Glider>(entity) = {
+        {by(1), by(number % 3 == 0 ? 0 : -0.37), 2}, turn, by(0.1), loose, loose, loose};
+    if (Banner* banner = world.tryGet<Banner>(entity))
+      *banner = {along * 3, turnedBy(along * 0.001, number), banner->text};
   }
 };
 
@@ -388,7 +393,8 @@ class Play {
       if (number % 5 == 0) world_.addComponent(entity, Banner{.text = text(3)});
       return Flight{entity, number, real(2) - 1, along};
     };
-    while (flights_.size() < flights) flights_.push_back(launch(static_cast<unsigned>(flights_.size()), real(50)));
+    while (flights_.size() < flights)
+      flights_.push_back(launch(static_cast<unsigned>(flights_.size()), real(50)));
     if (pick(8) == 0) flights_[pick(flights)].speed *= -1;
     if (pick(8) == 0) {
       Flight& flight = flights_[pick(flights)];
