@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Malformed, concat } from "../../client/ts/src/protocol/bits.ts";
+import { curveOf, tabledScales } from "../../client/ts/src/replica/decoding/curves.ts";
 import { SymbolDecoder } from "../../client/ts/src/replica/decoding/symbols.ts";
 import { seeded } from "./random.js";
 import { RangeEncoder } from "./range_encoder.js";
@@ -29,4 +30,14 @@ test("a code reads the same whatever follows it, ends where it was ended, and is
 test("bytes outside the range are malformed", () => {
   assert.throws(() => new SymbolDecoder(Uint8Array.of(255, 255, 255, 255, 0)), Malformed);
   assert.throws(() => new SymbolDecoder(Uint8Array.of(255, 255, 255, 254, 0)).oneOf(65_536), Malformed);
+});
+
+test("every curve gives every symbol a chance", () => {
+  for (let index = 0; index < tabledScales * 32; index++) {
+    const starts = curveOf(index >> 5, (index & 16) !== 0, index & 15);
+    assert.ok(
+      starts.subarray(1).every((end, symbol) => end > starts[symbol]),
+      `curve ${index}`,
+    );
+  }
 });

@@ -75,6 +75,7 @@ function watch(type, method, note) {
 
 const sortOf = ({ grid, columns }) => (grid ? "spin" : columns.length === 1 ? "angle" : "movement");
 watch(ComponentDecoder, "readAsNeighbours", () => used.add("neighbours"));
+watch(Courses, "readNearSpeeds", () => used.add("near_speeds"));
 watch(Courses, "read", function (group, words, before) {
   const speeds = [...words.subarray(group.course, group.course + group.courseWords)].slice(-3);
   const isFine = speeds.some((word) => (group.grid ? word : word >> 8) % 16 !== 0);
@@ -144,7 +145,9 @@ test("those streams hold every way to forecast a word", () => {
     .split(" ")
     .flatMap((use) => ["movement", "angle", "spin"].map((sort) => `${use}_${sort}`));
   assert.deepEqual(
-    [...wanted, "neighbours", "many_steady", "kind_0", "kind_1", "kind_2"].filter((what) => !seen.has(what)),
+    [...wanted, "neighbours", "near_speeds", "many_steady", "kind_0", "kind_1", "kind_2"].filter(
+      (what) => !seen.has(what),
+    ),
     [],
   );
 });
@@ -387,7 +390,10 @@ test("a damaged schema or envelope is read, or refused as malformed", () => {
     reliable: new Uint8Array(),
     unreliable: Uint8Array.of(2, 3),
   };
-  assert.deepEqual(readEnvelope(writeEnvelope(envelope)), envelope);
+  for (const ack of [65_470, 65_471, 62, 63]) {
+    const acking = { ...envelope, header: { ...header, ack } };
+    assert.deepEqual(readEnvelope(writeEnvelope(acking)), acking);
+  }
   const useSchema = (bytes) => new Replica().setSchema(decodeSchema(bytes));
   for (const [read, bytes] of [
     [useSchema, sample.schemaBytes],

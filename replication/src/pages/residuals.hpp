@@ -127,9 +127,8 @@ void codeSamples(Coder& coder, Samples& samples, Spread& spread) {
     if (coded != 0) {
       spread.isWary = coder.flag(choice.spread.isWary, chance::quarter);
       const int stride = residuals::strideFor(coded);
-      spread.scale +=
-          stride *
-          codeSigned(coder, static_cast<std::int32_t>(choice.spread.scale - spread.scale) / stride, 0);
+      const auto change = static_cast<std::int32_t>(choice.spread.scale - spread.scale);
+      spread.scale += static_cast<unsigned>(std::int64_t{stride} * codeSigned(coder, change / stride, 0));
     }
     if (spread.scale > residuals::rawScale(32) + 1) {
       spread = {};

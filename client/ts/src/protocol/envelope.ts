@@ -9,6 +9,8 @@ export const flags = { snapshot: 1, first: 2, whole: 4, synced: 8, resync: 16 } 
 
 const usualFlags = flags.snapshot | flags.first | flags.whole | flags.synced;
 const allAcknowledged = 0xffff;
+/** Where both ends send at one rate, `ack` is within this of `sequence`. */
+const closeSequences = 64;
 // The orders of Golomb codes.
 const tickOrder = 14;
 const partOrder = 6;
@@ -34,10 +36,11 @@ export interface Envelope {
 export function readEnvelope(bytes: Uint8Array): Envelope {
   check(bytes.length <= maxEnvelopeBytes, "a payload is too large");
   const bits = new BitReader(bytes);
+  const sequence = bits.read(16);
   const header = {
-    sequence: bits.read(16),
-    ack: bits.read(16),
+    sequence,
     input: bits.read(16),
+    ack: lowBits(sequence - closeSequences + bits.read(bits.bit() ? 7 : 16), 16),
     tick: bits.golomb(tickOrder),
     epoch: lowBits(bits.golomb(1), 16),
     inputLead: wrapped(bits.signed(1), 8),
@@ -64,7 +67,9 @@ export function writeEnvelope({ header, body, reliable, unreliable }: Envelope):
     out.bit(holds);
     return holds;
   };
-  for (const counter of [header.sequence, header.ack, header.input]) out.write(counter, 16);
+  for (const counter of [header.sequence, header.input]) out.write(counter, 16);
+  const apart = lowBits(header.ack - header.sequence + closeSequences, 16);
+  out.write(apart, is(apart < 2 * closeSequences) ? 7 : 16);
   out.golomb(lowBits(header.tick, 32), tickOrder);
   out.golomb(lowBits(header.epoch, 16), 1);
   out.signed(wrapped(header.inputLead, 8), 1);

@@ -7,6 +7,7 @@ import type { Field } from "../../protocol/schema.js";
 import { GroupDecoder } from "./group.js";
 import type { LayerModel } from "./layer_model.js";
 import type { ComponentLayout } from "./page_layout.js";
+import { noHint } from "./residuals.js";
 import type { Row } from "./row.js";
 import { chance } from "./symbols.js";
 
@@ -70,7 +71,7 @@ export class ComponentDecoder {
     const { from, gained } = this.model;
     const samples = values.map((value) => {
       value.assign(layout.root, held[from.oneOf(held.length)].value);
-      return { words: value.words, ahead: 0 };
+      return { words: value.words, ahead: 0, hint: noHint };
     });
     for (const column of layout.columns) gained.read(from, samples, column, false);
   }

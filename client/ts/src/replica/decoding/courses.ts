@@ -31,6 +31,10 @@ const speedIn = (course: number): number => course >> 8;
 const placeAt = (course: number, tick: number): number =>
   ((course & 255) << 8) + Math.imul(speedIn(course), tick);
 
+function checkSpeeds(speeds: Speeds, limit: number): void {
+  for (const speed of speeds) check(Math.abs(speed) <= limit, "a course is too fast");
+}
+
 function spinIn({ course }: Group, words: Uint32Array): Spin {
   return [words[course + 4] | 0, words[course + 5] | 0, words[course + 6] | 0];
 }
@@ -73,10 +77,31 @@ export class Courses {
       before && group.isOnCourse(before)
         ? columns.map((_, axis) => speedIn(before[course + axis]))
         : undefined;
-    this.readSpeeds(slope, last, maxSpeed).forEach((speed, axis) => {
-      // It starts on an eighth of a step, near to where its word puts it.
+    // Rounding alone can put the slope off by this much.
+    const doubt = before ? dividedDown(1 << fineBits, this.age) : 0;
+    const isNear = doubt > 0 && this.from.flag(last ? chance.quarter : chance.likely);
+    const speeds = isNear ? this.readNearSpeeds(slope, doubt) : this.readSpeeds(slope, last);
+    checkSpeeds(speeds, maxSpeed);
+    speeds.forEach((speed, axis) => {
       const near = ((words[columns[axis].index] << fineBits) - Math.imul(speed, this.tick) + 256) >>> 9;
-      words[course + axis] = speed === 0 ? 0 : (speed << 8) | ((2 * (near + this.from.integer(3))) & 255);
+      words[course + axis] = speed === 0 ? 0 : (speed << 8) | ((2 * (near + this.readStart())) & 255);
+    });
+  }
+
+  /** In eighths of a step, from where its word puts it. */
+  private readStart(): number {
+    return this.from.flag(chance.rare) ? this.from.integer(3) : this.from.oneOf(9) - 4;
+  }
+
+  /** Of an entity that has been steady for as long as its words tell. */
+  private readNearSpeeds(slope: Speeds, doubt: number): Speeds {
+    const reach = dividedDown(doubt, coarseSpeed) + 1;
+    return slope.map((near) => {
+      if (near === 0 && this.from.flag(chance.usual)) return 0;
+      return (
+        (dividedDown(near + coarseSpeed / 2, coarseSpeed) + this.from.oneOf(2 * reach + 1) - reach) *
+        coarseSpeed
+      );
     });
   }
 
@@ -85,7 +110,8 @@ export class Courses {
     const now = grid.rotationIn(words);
     const slope = before ? spinBetween(grid.rotationIn(before), now, this.age) : noSpin;
     const last = before && group.isOnCourse(before) ? spinIn(group, before) : undefined;
-    const spin = this.readSpeeds(slope, last, maxSpin);
+    const spin = this.readSpeeds(slope, last);
+    checkSpeeds(spin, maxSpin);
     // A rotation and its negative are the same.
     const sign = this.from.flag(chance.even) ? -1 : 1;
     turned(now, spin, -this.tick).forEach((near, axis) => {
@@ -97,16 +123,14 @@ export class Courses {
   }
 
   /** `slope` is what the words suggest, and `last` is from the course that this one replaces. */
-  private readSpeeds(slope: Speeds, last: Speeds | undefined, limit: number): Speeds {
+  private readSpeeds(slope: Speeds, last?: Speeds): Speeds {
     const { from } = this;
     const guess = last && from.flag(chance.quarter) ? last : slope;
     const unit = from.flag(guess === last ? chance.seldom : chance.usual) ? coarseSpeed : 1;
     const order = 2 * from.oneOf(12);
     return guess.map((near) => {
       if (guess.length > 1 && from.flag(chance.seldom)) return 0;
-      const speed = (dividedDown(near, unit) + from.integer(order)) * unit;
-      check(Math.abs(speed) <= limit, "a course is too fast");
-      return speed;
+      return (dividedDown(near, unit) + from.integer(order)) * unit;
     });
   }
 }

@@ -1,10 +1,10 @@
 // Reads one group of columns for the entities that had the component: what each word is expected to be, and which
 // words are alike enough to come together.
-import { wrapped } from "../../protocol/bits.js";
+import { width, wrapped } from "../../protocol/bits.js";
 import { dividedDown } from "./fixed_point.js";
-import { type LayerModel, mostKinds, offCourseSort, stillSort } from "./layer_model.js";
+import { type LayerModel, mostKinds } from "./layer_model.js";
 import type { Group } from "./page_layout.js";
-import type { Column } from "./residuals.js";
+import { type Column, noHint } from "./residuals.js";
 import type { Motion, Row } from "./row.js";
 import { type RotationGrid, largestOf, spinBetween, turned } from "./spin.js";
 import { chance, without } from "./symbols.js";
@@ -13,10 +13,18 @@ function expect(rows: readonly Row[], motion: Motion): void {
   for (const row of rows) row.motion = motion;
 }
 
+/** An entity that has turned is off on each axis, so a miss widens the curves of its next columns. */
+function noteMiss(row: Row, { index, bits }: Column): void {
+  const off = Math.abs(wrapped(row.words[index] - row.before.words[index], bits) * 16 - row.ahead);
+  row.hint = Math.max(row.hint, 2 * width(Math.min(off, 0xffffffff)));
+}
+
 export class GroupDecoder {
   private onCourse: readonly Row[] = [];
   private offCourse: readonly Row[] = [];
-  /** All that are not idle. */
+  private readonly moving: Row[] = [];
+  private readonly woken: Row[] = [];
+  /** All of those. */
   private readonly active: Row[] = [];
 
   constructor(
@@ -52,19 +60,23 @@ export class GroupDecoder {
     this.onCourse = without(had, this.offCourse);
     expect(this.onCourse, "on_course");
     expect(this.offCourse, "off_course");
-    // One that has only just appeared is as likely to move as not.
-    expect(from.subset(untracked, chance.even), "woken");
+    // One that has only just appeared is likely to move.
+    if (untracked.length > 0 && from.flag(chance.likely))
+      expect(from.flag(chance.likely) ? untracked : from.some(untracked), "woken");
     expect(from.subset(resting, chance.seldom), "woken");
     for (const row of held) {
       if (row.motion === "idle") continue;
       row.change();
+      row.hint = noHint;
       this.active.push(row);
+      if (row.motion === "moving") this.moving.push(row);
+      if (row.motion === "woken") this.woken.push(row);
     }
   }
 
   private readAxis(axis: number): void {
     const { group } = this;
-    const { courses, reach } = this.model;
+    const { from, courses, reach } = this.model;
     const column = group.columns[axis];
     const { index, bits } = column;
     const moving: Row[] = [];
@@ -75,10 +87,14 @@ export class GroupDecoder {
         continue;
       }
       const moved = row.motion === "moving" ? wrapped(row.words[index] - row.older[index], bits) : 0;
-      row.ahead = dividedDown(moved * reach, 16);
+      // A slope of a few steps is partly rounding and sway, which do not go on.
+      row.ahead = dividedDown(moved * (Math.abs(moved) <= 3 ? 13 : 16) * reach, 256);
       (moved === 0 ? still : moving).push(row);
     }
-    this.readColumn(column, moving, still);
+    // A mover that has kept to one step on this axis may be held there, as on the ground, or be like the others.
+    if (moving.length > 0 && moving.length < this.moving.length && from.flag(chance.likely))
+      this.readColumn(column, this.moving, this.woken);
+    else this.readColumn(column, moving, still);
   }
 
   private readRotations(grid: RotationGrid): void {
@@ -95,31 +111,34 @@ export class GroupDecoder {
       if (row.expected) row.words[grid.first] = largestOf(row.expected);
     }
     for (const row of surprises) row.words[grid.first] = from.oneOf(4);
-    const moving = active.filter((row) => row.motion === "moving");
-    const woken = active.filter((row) => row.motion === "woken");
     for (let rank = 0; rank < 3; rank++) {
       for (const row of active) if (row.expected) row.ahead = grid.ahead(row.expected, row.words, rank);
-      this.readColumn(group.columns[1 + rank], moving, woken);
+      this.readColumn(group.columns[1 + rank], this.moving, this.woken);
     }
   }
 
   private readColumn(column: Column, moving: readonly Row[], still: readonly Row[]): void {
-    const { model, onCourse } = this;
+    const { model, onCourse, offCourse } = this;
     if (onCourse.length > 0) model.onCourse.read(model.from, onCourse, column, true);
     for (let kind = 0; kind < mostKinds && moving.length > 0; kind++) {
       const alike = moving.filter((row) => row.kind === kind);
-      model.readIfChanged(kind, alike, column);
+      model.readIfChanged(model.moving[kind], alike, column);
     }
-    model.readIfChanged(stillSort, still, column);
-    model.readIfChanged(offCourseSort, this.offCourse, column);
+    model.readIfChanged(model.still, still, column);
+    model.readIfChanged(model.offCourse, offCourse, column);
+    for (const row of moving) noteMiss(row, column);
+    for (const row of offCourse) noteMiss(row, column);
   }
 
   private readCourses(): void {
-    const { group, onCourse, offCourse } = this;
+    const { group, held, active, onCourse, offCourse } = this;
     const { from, courses } = this.model;
     const hadAny = onCourse.length + offCourse.length > 0;
     for (const row of offCourse) row.words.fill(0, group.course, group.course + group.courseWords);
-    for (const row of from.subset(without(this.held, onCourse), hadAny ? chance.even : chance.rare))
-      courses.read(group, row.change().words, row.before.words);
+    const ofActive = from.subset(without(active, onCourse), hadAny ? chance.even : chance.rare);
+    const ofIdle = from.subset(without(held, active), chance.rare / 4);
+    const anew =
+      ofIdle.length === 0 ? ofActive : held.filter((row) => ofActive.includes(row) || ofIdle.includes(row));
+    for (const row of anew) courses.read(group, row.change().words, row.before.words);
   }
 }

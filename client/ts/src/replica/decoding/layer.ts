@@ -104,9 +104,12 @@ export class LayerDecoder {
     const { left } = this.frame;
     const { newer } = this.baselines;
     const emptied = empty.filter((slot) => newer.slots[slot]);
-    if (emptied.length > 0)
-      for (const slot of from.flag(chance.even) ? emptied : from.subset(emptied, chance.seldom))
-        left.add(slot);
+    if (emptied.length > 0) {
+      // An entity that everyone sees does not leave view.
+      const isMasked = (newer.slots[emptied[0]] as Occupant).id >= firstMaskedId;
+      const [ofAll, ofAny] = isMasked ? [chance.likely, chance.even] : [chance.rare, chance.rare];
+      for (const slot of from.flag(ofAll) ? emptied : from.subset(emptied, ofAny)) left.add(slot);
+    }
     const others = without(empty, emptied);
     if (newer.left.size > 0) for (const slot of others) if (newer.left.has(slot)) left.add(slot);
     for (const slot of from.subset(others, chance.rare)) if (!left.delete(slot)) left.add(slot);

@@ -1,4 +1,5 @@
 // What holds for all of a layer's components, and what its lists learn from one another.
+import { width } from "../../protocol/bits.js";
 import { clamp } from "../../protocol/values.js";
 import { Courses } from "./courses.js";
 import { dividedDown } from "./fixed_point.js";
@@ -9,10 +10,6 @@ import { LearningFlag, type SymbolDecoder, chance } from "./symbols.js";
 export const mostKinds = 3;
 /** Beyond this many times the gap between two baselines, their slope says nothing. */
 const maxReach = 16;
-
-/** The sorts of list that may be left out. Those that move have one for each kind, from 0. */
-export const stillSort = mostKinds;
-export const offCourseSort = mostKinds + 1;
 
 /** In ticks. Zero means that there is no such baseline. */
 export interface Ages {
@@ -28,12 +25,15 @@ export class LayerModel {
   /** `age` over `gap`, in 256ths. */
   readonly reach: number;
   readonly courses: Courses;
-  readonly onCourse = new Spread(2);
-  readonly gained = new Spread(20);
 
-  /** By sort. One that has had no list starts from the last of any. */
-  private readonly spreads = new Array<Spread | undefined>(offCourseSort + 1);
-  private last = new Spread(10);
+  // The last spread of each sort of list.
+  readonly onCourse = new Spread(3);
+  readonly offCourse = new Spread(10, true);
+  readonly still = new Spread(11, true);
+  readonly gained = new Spread(20, true);
+  /** By kind. */
+  readonly moving: Spread[] = [];
+
   private readonly anyMovingChanged = new LearningFlag(chance.usual);
   private readonly anyStillChanged = new LearningFlag(chance.even);
 
@@ -46,13 +46,14 @@ export class LayerModel {
     this.gap = clamp(ages.older, 1, 65_535);
     this.reach = Math.min(dividedDown(256 * this.age, this.gap), 256 * maxReach);
     this.courses = new Courses(from, tick | 0, this.age);
+    while (this.moving.length < mostKinds)
+      this.moving.push(new Spread(Math.max(2 * width(this.reach), 14) - 7));
   }
 
-  readIfChanged(sort: number, samples: readonly Sample[], column: Column): void {
-    const hasForecasts = sort !== stillSort;
+  readIfChanged(spread: Spread, samples: readonly Sample[], column: Column): void {
+    const hasForecasts = spread !== this.still;
     const anyChanged = hasForecasts ? this.anyMovingChanged : this.anyStillChanged;
-    if (samples.length === 0 || !anyChanged.read(this.from)) return;
-    this.last = this.spreads[sort] ??= this.last.clone();
-    this.last.read(this.from, samples, column, hasForecasts);
+    if (samples.length > 0 && anyChanged.read(this.from))
+      spread.read(this.from, samples, column, hasForecasts);
   }
 }

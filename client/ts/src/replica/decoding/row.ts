@@ -1,5 +1,6 @@
+// What the decoder knows of one entity's value, and expects of it.
 import type { Quantized } from "../../protocol/quantized.js";
-import type { Sample } from "./residuals.js";
+import { type Sample, noHint } from "./residuals.js";
 import type { Rotation } from "./spin.js";
 
 /** What is expected of the group that is being read. */
@@ -11,6 +12,7 @@ export class Row implements Sample {
   value: Quantized;
   words: Uint32Array;
   ahead = 0;
+  hint = noHint;
   motion: Motion = "idle";
   expected: Rotation | undefined = undefined;
 

@@ -26,7 +26,7 @@ function readAges(from: SymbolDecoder): Ages {
     const newer = from.number(2);
     return { newer, older: newer && from.number(2) };
   }
-  const interval = from.number() + 1;
+  const interval = from.flag(chance.usual) ? from.oneOf(2) + 1 : from.number() + 3;
   const newer = interval * (from.number(2) + 1);
   check(newer <= maxAge, "a baseline is too old");
   return { newer, older: 2 * interval };

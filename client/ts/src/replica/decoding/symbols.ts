@@ -46,7 +46,7 @@ export class SymbolDecoder extends RangeDecoder {
   /** At least one of them. */
   some<T>(candidates: readonly T[]): readonly T[] {
     const { length } = candidates;
-    if (length === 1 || this.flag(length > 4 ? chance.seldom : chance.quarter)) return candidates;
+    if (length === 1 || this.flag(length > 4 ? chance.rare : chance.seldom)) return candidates;
     let wanted = length === 2 ? 1 : this.number() + 1;
     check(wanted < length, "a subset is larger than its set");
     const found: T[] = [];
