@@ -247,7 +247,7 @@ struct Flight {
   double speed = 0, along = 0;
 
   void step(World& world) {
-    along += speed += number % 2 == 0 ? 6e-5 : 0;
+    along += speed += number % 2 == 0 ? 5e-6 * number : 0;
     const auto by = [this](double share) { return static_cast<float>(along * share); };
     const Quat turn = turnedBy(along * 0.03, number);
     const Quat loose = number % 8 == 0 ? turn : Quat{};

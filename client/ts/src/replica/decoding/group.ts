@@ -76,11 +76,11 @@ export class GroupDecoder {
 
   private readAxis(axis: number): void {
     const { group } = this;
-    const { from, courses, reach } = this.model;
+    const { courses, reach } = this.model;
     const column = group.columns[axis];
     const { index, bits } = column;
-    const moving: Row[] = [];
-    const still: Row[] = [];
+    const sloped: Row[] = [];
+    const flat: Row[] = [];
     for (const row of this.active) {
       if (row.motion === "on_course" || row.motion === "off_course") {
         row.ahead = courses.ahead(group, axis, row.words);
@@ -89,12 +89,9 @@ export class GroupDecoder {
       const moved = row.motion === "moving" ? wrapped(row.words[index] - row.older[index], bits) : 0;
       // A slope of a few steps is partly rounding and sway, which do not go on.
       row.ahead = dividedDown(moved * (Math.abs(moved) <= 3 ? 13 : 16) * reach, 256);
-      (moved === 0 ? still : moving).push(row);
+      (moved === 0 ? flat : sloped).push(row);
     }
-    // A mover that has kept to one step on this axis may be held there, as on the ground, or be like the others.
-    if (moving.length > 0 && moving.length < this.moving.length && from.flag(chance.likely))
-      this.readColumn(column, this.moving, this.woken);
-    else this.readColumn(column, moving, still);
+    this.readColumn(column, sloped, flat);
   }
 
   private readRotations(grid: RotationGrid): void {
@@ -117,14 +114,19 @@ export class GroupDecoder {
     }
   }
 
-  private readColumn(column: Column, moving: readonly Row[], still: readonly Row[]): void {
+  /** `sloped` are those of `this.moving` that moved in this column, and `flat` are the others and the woken. */
+  private readColumn(column: Column, sloped: readonly Row[], flat: readonly Row[]): void {
     const { model, onCourse, offCourse } = this;
     if (onCourse.length > 0) model.onCourse.read(model.from, onCourse, column, true);
+    // A mover that has kept to one step on this axis may be held there, as on the ground, or be like the others.
+    const areAlike =
+      sloped.length > 0 && sloped.length < this.moving.length && model.from.flag(chance.likely);
+    const moving = areAlike ? this.moving : sloped;
     for (let kind = 0; kind < mostKinds && moving.length > 0; kind++) {
       const alike = moving.filter((row) => row.kind === kind);
       model.readIfChanged(model.moving[kind], alike, column);
     }
-    model.readIfChanged(model.still, still, column);
+    model.readIfChanged(model.still, areAlike ? this.woken : flat, column);
     model.readIfChanged(model.offCourse, offCourse, column);
     for (const row of moving) noteMiss(row, column);
     for (const row of offCourse) noteMiss(row, column);
