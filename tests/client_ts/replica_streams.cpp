@@ -240,14 +240,16 @@ Quat turnedBy(double half, unsigned number) {
           static_cast<float>(std::cos(half))};
 }
 
-/// Steady movement and spin. Some gain speed, too slowly to lose their course, so that it is refined.
+/// Steady movement and spin. It once gains speed, too little to lose its course, which is then refined.
 struct Flight {
   Entity entity;
   unsigned number = 0;
   double speed = 0, along = 0;
+  unsigned steps = 0;
 
   void step(World& world) {
-    along += speed += number % 2 == 0 ? 5e-6 * number : 0;
+    if (++steps == 66) speed += 0.001;
+    along += speed;
     const auto by = [this](double share) { return static_cast<float>(along * share); };
     const Quat turn = turnedBy(along * 0.03, number);
     const Quat loose = number % 8 == 0 ? turn : Quat{};
@@ -387,7 +389,7 @@ class Play {
 
   /// Now and then one turns back, and one starts anew where another is.
   void changeFlights() {
-    constexpr unsigned flights = 20;
+    constexpr unsigned flights = 34, restless = 8;
     const auto launch = [this](unsigned number, double along) {
       const Entity entity = world_.spawn(Glider{});
       if (number % 5 == 0) world_.addComponent(entity, Banner{.text = text(3)});
@@ -395,9 +397,9 @@ class Play {
     };
     while (flights_.size() < flights)
       flights_.push_back(launch(static_cast<unsigned>(flights_.size()), real(50)));
-    if (pick(8) == 0) flights_[pick(flights)].speed *= -1;
+    if (pick(12) == 0) flights_[pick(restless)].speed *= -1;
     if (pick(8) == 0) {
-      Flight& flight = flights_[pick(flights)];
+      Flight& flight = flights_[pick(restless)];
       world_.despawn(flight.entity);
       flight = launch(flight.number, flights_[pick(flights)].along);
     }
@@ -441,7 +443,8 @@ class Play {
   }
 
   void changeWorld() {
-    if (pick(100) == 0) {
+    // Some scenes last, since a course takes long to be refined.
+    if (pick(100) == 0 && seed_ % 4 != 0) {
       world_.unmount().check();
       world_.mount().check();
       live_.clear();
