@@ -14,7 +14,7 @@ import { record } from "./streams.js";
 
 const rounds = Number(process.env.ROUNDS ?? 40);
 const { schemaBytes, schema, lines } = record(6);
-const snapshots = lines.filter((line) => line.peer === 1 && line.body).slice(0, 12);
+const snapshots = lines.filter((line) => line.peer === 1 && line.body).slice(0, 20);
 const bodyInput = schema.inputs.findIndex(({ name }) => name === "body");
 const none = new Uint8Array();
 
