@@ -14,7 +14,9 @@ import { record } from "./streams.js";
 
 const rounds = Number(process.env.ROUNDS ?? 40);
 const { schemaBytes, schema, lines } = record(6);
-const snapshots = lines.filter((line) => line.peer === 1 && line.body).slice(0, 20);
+const received = lines.filter((line) => line.peer === 1 && line.body);
+// Until a few ticks have come whole, so that the prediction has something to compare.
+const snapshots = received.slice(0, received.indexOf(received.filter((line) => line.flags & flags.whole)[4]));
 const bodyInput = schema.inputs.findIndex(({ name }) => name === "body");
 const none = new Uint8Array();
 
