@@ -12,6 +12,7 @@ matchwood_module(client PREFETCHED
   src/netcode/interpolator.cpp
   src/netcode/predictor.cpp
   src/netcode/reconciler.cpp
+  src/netcode/spare_boxes.cpp
   src/netcode/timeline.cpp
   src/network.cpp
   src/presses.cpp

@@ -2,42 +2,19 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 namespace matchwood {
 namespace {
 
 std::size_t lengthWords(const FieldInfo& field) { return field.kind == FieldKind::Array ? 0 : 1; }
 
-thread_local std::vector<BoxRef> spareBoxes;
-
 /// The box itself if nothing else has it, or else a copy in its place.
 ItemBox& ownBox(BoxRef& box) {
-  if (box.use_count() == 1) return const_cast<ItemBox&>(*box);
-  const BoxRef shared =
-      std::exchange(box, spareBoxes.empty() ? std::make_shared<ItemBox>() : std::move(spareBoxes.back()));
-  if (!spareBoxes.empty()) spareBoxes.pop_back();
-  auto& own = const_cast<ItemBox&>(*box);
-  if (shared) own = *shared;
-  return own;
+  if (box.use_count() != 1) box = box ? std::make_shared<ItemBox>(*box) : std::make_shared<ItemBox>();
+  return const_cast<ItemBox&>(*box);
 }
 
 }  // namespace
-
-void recycle(std::span<BoxRef> boxes) {
-  constexpr std::size_t mostSpares = 1024, mostWords = 256;
-  for (BoxRef& box : boxes) {
-    if (box.use_count() != 1 || box->words.capacity() + box->boxes.capacity() > mostWords ||
-        spareBoxes.size() >= mostSpares)
-      continue;
-    auto& own = const_cast<ItemBox&>(*box);
-    recycle(own.boxes);
-    own.count = 0;
-    own.words.clear();
-    own.boxes.clear();
-    spareBoxes.push_back(std::move(box));
-  }
-}
 
 Items itemsOf(const FieldInfo& field, ValueAt value) {
   const FieldInfo* item = &field.children.front();

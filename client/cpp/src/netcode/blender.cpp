@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "matchwood/protocol/keys.hpp"
+#include "netcode/spare_boxes.hpp"
 
 namespace matchwood::client_detail {
 namespace {
@@ -104,6 +105,7 @@ void Blender::Channel::eachItem(MutableAt parent, const Visit& visit) const {
   if (held->kind == FieldKind::Variant)
     return visit(inner[value.words[0]], value.words[0], value.member(alternativeOf(*held, value)));
   const std::size_t count = itemsOf(*held, value).count;
+  if (held->isBoxed) unshare(value.boxes[0]);
   const MutableAt first = resizeItems(*held, value, count);
   for (std::size_t index = 0; index < count; ++index)
     visit(inner.front(), index, first.item(held->children.front(), index));

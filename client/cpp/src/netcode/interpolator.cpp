@@ -2,6 +2,7 @@
 
 #include "matchwood/protocol/items.hpp"
 #include "matchwood/support/trim.hpp"
+#include "netcode/spare_boxes.hpp"
 
 namespace matchwood::client_detail {
 namespace {
@@ -151,7 +152,7 @@ void Interpolator::sample(Track& track, const ReplicaEntity& entity, double tick
       last && track.passed == track.samples.size() && last->tick < timeline.tick() && timeline.tick() < tick;
 
   ComponentValues& values = sampled_;
-  values.recycle();
+  recycle(values);
   for (const auto [index, value] : entity.values()) {
     if (index >= schema->components.size() || schema->components[index].exactOf) continue;
     const Component& held = component(index);
@@ -238,7 +239,7 @@ void Interpolator::pass(Track& track) {
 void Interpolator::dropOldest(Track& track, std::size_t count) {
   for (std::size_t index = 0; index < count && spareValues_.size() <= 2 * tracks_.size(); ++index) {
     spareValues_.push_back(std::move(track.samples[index].values));
-    spareValues_.back().recycle();
+    recycle(spareValues_.back());
   }
   track.samples.erase(track.samples.begin(), track.samples.begin() + static_cast<std::ptrdiff_t>(count));
   track.passed -= count;
@@ -262,7 +263,7 @@ void Interpolator::show(Track& track) {
   const std::size_t current = track.passed - 1;
   ComponentValues& out = track.entity.values_;
   families.move(track.entity.id_, replication::parentIn(out), replication::parentIn(*stateAt(current)));
-  out.recycle();
+  recycle(out);
   out = *stateAt(current);
 
   // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.

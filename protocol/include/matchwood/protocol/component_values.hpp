@@ -1,7 +1,7 @@
 // The components of one entity, in as little memory as they need.
 #pragma once
 
-#include "matchwood/protocol/items.hpp"
+#include "matchwood/protocol/schema.hpp"
 
 namespace matchwood {
 
@@ -43,11 +43,7 @@ class ComponentValues {
     all_.words.clear();
     all_.boxes.clear();
   }
-  /// As `clear`, for values that are made again for each frame.
-  void recycle() {
-    if (!all_.boxes.empty()) matchwood::recycle(all_.boxes);
-    clear();
-  }
+  std::span<BoxRef> boxes() { return all_.boxes; }
 
   [[nodiscard]] Iterator begin() const { return Iterator{all_.at()}; }
   [[nodiscard]] Iterator end() const { return Iterator{all_.words.data() + all_.words.size()}; }

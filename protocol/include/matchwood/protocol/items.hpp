@@ -33,9 +33,6 @@ inline const FieldInfo& alternativeOf(const FieldInfo& variant, ValueAt value) {
 /// Makes a variant hold that child, with zeros unless it did already, and gives the child's place.
 MutableAt chooseAlternative(const FieldInfo& variant, MutableAt value, std::size_t index);
 
-/// Takes the small ones that nothing else has, so that this thread's next boxes need no allocation.
-void recycle(std::span<BoxRef> boxes);
-
 void copyValue(const FieldInfo& field, ValueAt from, MutableAt to);
 void clearValue(const FieldInfo& field, MutableAt value);
 [[nodiscard]] bool sameBox(const BoxRef& one, const BoxRef& other);
