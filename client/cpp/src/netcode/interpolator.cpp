@@ -9,6 +9,7 @@ namespace {
 
 /// Past this many states waiting for one entity, each new one replaces the last.
 constexpr std::size_t mostSamples = 256;
+constexpr std::size_t untrimmedTracks = 256;
 
 }  // namespace
 
@@ -237,7 +238,8 @@ void Interpolator::pass(Track& track) {
 }
 
 void Interpolator::dropOldest(Track& track, std::size_t count) {
-  for (std::size_t index = 0; index < count && spareValues_.size() <= 2 * tracks_.size(); ++index) {
+  for (std::size_t index = 0; index < count && spareValues_.size() <= untrimmedTracks + 2 * tracks_.size();
+       ++index) {
     spareValues_.push_back(std::move(track.samples[index].values));
     recycle(spareValues_.back());
   }
@@ -290,13 +292,13 @@ void Interpolator::sweep() {
     track.listed = track.shown;
     return !track.listed;
   });
-  std::erase_if(order_, [this](const Track* track) {
+  std::erase_if(order_, [this](Track* track) {
     if (!track->ended) return false;
+    dropOldest(*track, track->samples.size());
     families.move(track->entity.id(), replication::parentIn(track->entity.values_), NetId::None);
     start(spare_.emplace_back(tracks_.extract(track->entity.id())).mapped(), NetId::None);
     return true;
   });
-  constexpr std::size_t untrimmedTracks = 256;
   if (spare_.size() <= untrimmedTracks + 4 * tracks_.size()) return;
   spare_.resize(tracks_.size());
   spareValues_.clear();
