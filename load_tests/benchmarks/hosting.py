@@ -76,7 +76,7 @@ def load(programs: Path, flags: str, meanwhile: Callable[[int], None] | None = N
 def main(programs: Path) -> None:
     bad = load(programs, "--clients=256 --duration=30s --rtt=100ms --jitter=20ms --loss=5%")
     print(f"Bad network: {bad['clients']['joined']} of 256 joined, {bad['desyncs']} desyncs (target: all, 0)")
-    for rtt, target in (("0ms", 5200), ("100ms", 6700)):
+    for rtt, target in (("0ms", 2600), ("100ms", 3600)):
         down = load(programs, f"--clients=64 --duration=15s --rtt={rtt}")["down_bytes_per_client_second"]
         print(f"Down per client at {rtt}: {down:.0f} B/s (target: at most {target})")
     late = load(programs, "--clients=64 --duration=13s", rush)["tick_lateness_ms"]
