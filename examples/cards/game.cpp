@@ -116,8 +116,9 @@ void setUp(mw::Match& match) {
   match.onJoin([&dealer](mw::Player& player) { dealer.seat(player); });
   // A chair without an owner stays in the game, and a bot plays it.
   match.onLeave([&world](mw::Player& player) { world.removeComponent<mw::Owner>(player.entity()); });
-  match.onRequest<Start>([&dealer](mw::Player&, const Start&, mw::Reply reply) { dealer.start(reply); });
-  match.onRequest<Play>([&dealer](mw::Player& player, const Play& play, mw::Reply reply) {
+  match.onRequest<Start>(
+      [&dealer](mw::Player&, const Start&, const mw::Reply& reply) { dealer.start(reply); });
+  match.onRequest<Play>([&dealer](mw::Player& player, const Play& play, const mw::Reply& reply) {
     dealer.play(player, play.card, reply);
   });
   world.registerSystem("move on", [&dealer] { dealer.tick(); });

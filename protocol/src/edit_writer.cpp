@@ -49,8 +49,8 @@ std::vector<Run> runsIn(const Elements& elements, std::size_t first, std::size_t
   std::vector<Run> runs;
   std::size_t saved = 0;
   for (std::size_t at = first, next = first; at < end; at = next) {
-    while (++next < end && elements.same(at, next)) {
-    }
+    next = at + 1;
+    while (next < end && elements.same(at, next)) ++next;
     if (next - at < 2) continue;
     const std::size_t cost = golombBits(at - first, 0) + golombBits(next - at - 2, runOrder) + 1;
     const std::size_t gain = (next - at - 1) * elements.bits(at);

@@ -37,7 +37,7 @@ void Ownership::makeNeutral(Entity entity) {
 }
 
 void Ownership::give(Participant& player, Entity entity, SteeredList::Way way) {
-  const void* kind = world_.componentsOf(entity).data();
+  const auto* kind = static_cast<const void*>(world_.componentsOf(entity).data());
   const PlayerId before = ownerOf(world_, entity);
   const auto* borrowed = world_.tryGet<Borrowed>(entity);
   const bool hadInput = input_ && input_->find(world_, entity);

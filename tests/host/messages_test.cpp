@@ -197,7 +197,7 @@ TEST_F(Messages, ARequestIsAnsweredAtOnceOrLaterOrRefusedOrTimesOut) {
     match.onRequest<Buy>([](mw::Player&, const Buy& order) { return Receipt{100 - order.price}; });
   });
   addType("bank", {}, [](mw::Match& match) {
-    match.onRequest<Buy>([&match](mw::Player&, const Buy& order, mw::Reply reply) {
+    match.onRequest<Buy>([&match](mw::Player&, const Buy& order, const mw::Reply& reply) {
       if (order.price == 0) return;
       if (order.price > 50) return reply.refuse("too dear");
       match.startJob([] { return std::string{"42"}; },

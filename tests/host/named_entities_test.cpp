@@ -87,7 +87,8 @@ TEST_F(Named, AHandlerSeesAChangeThatTheBudgetHoldsBack) {
   for (int count = 0; count < 1000; ++count) match.world().spawn(Position{});
   server().run(5s);
   match.world().registerSystem([door, ticks = 0](mw::Match& self) mutable {
-    if (++ticks % 11 != 0 || ticks > 20 * 11) return;
+    ++ticks;
+    if (ticks % 11 != 0 || ticks > 20 * 11) return;
     const int number = ticks / 11 - 1;
     self.world().get<Position>(door).x = static_cast<float>(number);
     self.sendToAll(Boom{door});

@@ -7,7 +7,7 @@ namespace {
 struct Family : testing::Test, Rig {
   template <class... Ts>
   Entity child(Entity parent, Ts... components) {
-    const Entity made = world.spawn(components...);
+    const Entity made = world.spawn(std::move(components)...);
     world.setParent(made, parent);
     return made;
   }

@@ -54,6 +54,7 @@ GameTypes largeTypes() {
 
 std::vector<Stack> stacks(int count, int first = 0) {
   std::vector<Stack> made;
+  made.reserve(count);
   for (int index = 0; index < count; ++index)
     made.push_back({static_cast<std::uint16_t>((first + index) * 7), index % 99});
   return made;
@@ -260,6 +261,7 @@ TEST(ChosenViewers, AnOutsidersBytesDoNotDependOnTheContents) {
     rig.join({.player = ann});
     const Peer& outsider = rig.join({.player = bob});
     std::vector<Entity> chests;
+    chests.reserve(80);
     for (int count = 0; count < 80; ++count)
       chests.push_back(rig.world.spawn(Spot{}, Backpack{stacks(3 * count)}, Chest{}, Viewers{{ann}}));
     std::vector<std::vector<std::uint8_t>> sent;

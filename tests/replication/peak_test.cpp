@@ -27,7 +27,8 @@ class Peak : public ::testing::TestWithParam<Seen> {
     return peer;
   }
   Entity spawn() {
-    const Entity entity = rig.world.spawn(Serial{++serial}, Spot{static_cast<float>(serial % 100), 0});
+    ++serial;
+    const Entity entity = rig.world.spawn(Serial{serial}, Spot{static_cast<float>(serial % 100), 0});
     if (GetParam() == Seen::ByTeam) {
       rig.world.addComponent(entity, Team{red});
       rig.world.addComponent(entity, Visibility{Audience::Team});

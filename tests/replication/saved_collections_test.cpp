@@ -18,7 +18,7 @@ struct Holder {
 template <class T>
 struct Saved {
   explicit Saved(Field<Holder<T>, T> declared = field("value", &Holder<T>::value)) {
-    serializer.resource<Holder<T>>("holder", {declared});
+    serializer.resource<Holder<T>>("holder", {std::move(declared)});
   }
   Bytes of(T value) {
     world.bindResource(Holder<T>{std::move(value)});

@@ -188,7 +188,8 @@ class PaddedGame : public mw::Game {
       mw::Vec2 at;
     };
     static constexpr auto types = []<std::size_t... Number>(std::index_sequence<Number...>) {
-      return std::array{&typeid(std::integral_constant<std::size_t, Number>)...};
+      return std::array<const std::type_info*, sizeof...(Number)>{
+          &typeid(std::integral_constant<std::size_t, Number>)...};
     }(std::make_index_sequence<500>{});
     for (std::size_t number = 0; number < unused; ++number) {
       mw::RegisteredType type =

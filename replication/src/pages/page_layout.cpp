@@ -44,10 +44,8 @@ void findGroups(const FieldInfo& field, std::uint32_t at, bool inArray, std::vec
 
 }  // namespace
 
-RotationCourse RotationCourse::in(const Word* words) {
-  const auto at = [words](std::size_t index) {
-    return std::int64_t{static_cast<std::int32_t>(words[index])};
-  };
+RotationCourse RotationCourse::in(const Word* from) {
+  const auto at = [from](std::size_t index) { return std::int64_t{static_cast<std::int32_t>(from[index])}; };
   return {{at(0), at(1), at(2), at(3)}, {at(4), at(5), at(6)}};
 }
 

@@ -54,7 +54,7 @@ struct RotationCourse {
   FixedRotation start;
   Spin spin;
 
-  static RotationCourse in(const Word* words);
+  static RotationCourse in(const Word* from);
   void store(Word* to) const;
   [[nodiscard]] FixedRotation at(const RotationGrid& grid, std::uint32_t tick) const;
 };

@@ -64,7 +64,7 @@ std::vector<std::uint8_t> writeUpdate(const FieldInfo& root, const Quantized* ea
     return std::vector<std::uint8_t>(written.begin(), written.end());
   };
   const std::size_t room = wholeBitsAtMost(root, value.at()) / 8 + updateFraming;
-  const std::vector<std::uint8_t> edit = earlier ? write(true, room) : std::vector<std::uint8_t>{};
+  std::vector<std::uint8_t> edit = earlier ? write(true, room) : std::vector<std::uint8_t>{};
   if (!edit.empty() && edit.size() <= maxPieceBytes) return edit;
   const std::vector<std::uint8_t> whole = write(false, edit.empty() ? room : edit.size());
   return whole.empty() ? edit : whole;

@@ -35,7 +35,8 @@ const Kind noKind;
 const Kind& Kinds::ofTable(std::span<const ComponentType* const> table) {
   const auto known = std::ranges::lower_bound(byTable_, static_cast<const void*>(table.data()), {},
                                               &decltype(byTable_)::value_type::first);
-  if (known != byTable_.end() && known->first == table.data()) return *known->second;
+  if (known != byTable_.end() && known->first == static_cast<const void*>(table.data()))
+    return *known->second;
   std::vector<std::uint32_t> components;
   for (const ComponentType* type : table)
     std::ranges::copy(types_.componentsWithKey(type), std::back_inserter(components));

@@ -211,6 +211,7 @@ void SnapshotWriter::trim() {
   if (std::ranges::any_of(histories_, isRetired) || isOversized(histories_.size(), needed, sizeof(Part))) {
     constexpr std::uint32_t gone = ~std::uint32_t{0};
     std::vector<std::uint32_t> positions;
+    positions.reserve(histories_.size());
     std::uint32_t kept = 0;
     for (const PageHistory& history : histories_) positions.push_back(isNeedless(history) ? gone : kept++);
     std::erase_if(histories_, isNeedless);

@@ -81,7 +81,7 @@ bool ValueStreams::isOwed(PieceName name) {
 }
 
 void ValueStreams::prepare(double resendAfterTicks, std::size_t pieceBytes) {
-  constexpr std::uint64_t packetsRemembered = 1024;
+  constexpr std::uint64_t packetsAwaited = 1024;
   pieceBytes_ = pieceBytes;
   for (; expired_ < inFlight_.size() &&
          static_cast<double>(capture_.time().tick - inFlight_[expired_].tick) >= resendAfterTicks;
@@ -91,7 +91,7 @@ void ValueStreams::prepare(double resendAfterTicks, std::size_t pieceBytes) {
   // One that counts as lost may yet be acknowledged, where the round trip has grown.
   for (; expired_ > 0; --expired_) {
     const InFlight& oldest = inFlight_.front();
-    if (isOwed(oldest.piece) && oldest.sequence + packetsRemembered > inFlight_.back().sequence) break;
+    if (isOwed(oldest.piece) && oldest.sequence + packetsAwaited > inFlight_.back().sequence) break;
     inFlight_.pop_front();
   }
   for (auto& [number, stream] : streams_) {

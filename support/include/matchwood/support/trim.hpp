@@ -4,6 +4,7 @@
 // their owners trim them, so that a match costs what it holds now.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -21,7 +22,9 @@ constexpr bool isOversized(std::size_t capacity, std::size_t size, std::size_t i
 
 template <class... Items>
 void trimLists(std::vector<Items>&... lists) {
-  ((isOversized(lists.capacity(), lists.size(), sizeof(Items)) ? lists.shrink_to_fit() : void()), ...);
+  ((isOversized(lists.capacity(), lists.size(), sizeof(std::array<Items, 1>)) ? lists.shrink_to_fit()
+                                                                              : void()),
+   ...);
 }
 
 /// A hash table never gives up buckets by itself.
