@@ -102,6 +102,15 @@ struct Encoder {
 };
 
 /// From words to an object.
+/// A grid keeps the whole rows that it has cells for. Gives the number of those cells.
+std::size_t fitGrid(const Step& step, std::size_t cells, char* at) {
+  auto& width = *reinterpret_cast<std::uint32_t*>(at - step.toWidth);
+  auto& height = *reinterpret_cast<std::uint32_t*>(at - step.toHeight);
+  if (std::uint64_t{width} * height > cells) height = static_cast<std::uint32_t>(cells / width);
+  if (width == 0 || height == 0) width = height = 0;
+  return std::size_t{width} * height;
+}
+
 struct Decoder {
   const EntityRefs* refs;
 
@@ -115,7 +124,8 @@ struct Decoder {
       std::ranges::copy(bytes, static_cast<std::uint8_t*>(step.list->resize(at, bytes.size())));
       return;
     }
-    const Items items = itemsOf(*step.field, value);
+    Items items = itemsOf(*step.field, value);
+    if (step.toWidth != 0) items.count = fitGrid(step, items.count, at);
     const std::shared_ptr<void> staged = step.keyed ? step.keyed->makeItems(items.count) : nullptr;
     void* const first = step.keyed ? staged.get() : step.list ? step.list->resize(at, items.count) : at;
     for (std::size_t item = 0; item < items.count; ++item)

@@ -100,6 +100,10 @@ void match(const Member& member, const FieldInfo& field, const Step& at, std::ve
             .variant = member.variant};
   if (field.kind == FieldKind::Struct || field.kind == FieldKind::Vector) {
     for (const Member& child : member.children) match(child, counterpartOf(child, field), step, steps);
+    if (member.native == Native::Grid) {
+      steps.back().toWidth = member.children[2].offset - member.children[0].offset;
+      steps.back().toHeight = member.children[2].offset - member.children[1].offset;
+    }
     return;
   }
   if (member.native == Native::Quaternion) {

@@ -21,6 +21,8 @@ struct Step {
   /// The steps of one item, or a quaternion's components. A variant has one for each alternative, with that
   /// alternative's steps inside, and its position on the wire as `word`.
   std::vector<Step> inner;
+  /// For a grid's cells: how many bytes before them its width and its height lie.
+  std::size_t toWidth = 0, toHeight = 0;
   bool isPlain = true;  ///< All that it declares lies in its own `size` bytes.
 
   template <class Pointer>

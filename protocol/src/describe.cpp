@@ -150,6 +150,8 @@ void describeItems(FieldInfo& field, const Member& member, FieldOptions& options
                                                    : FieldKind::List;
   field.count = member.native == Native::Array ? static_cast<std::uint32_t>(member.arrayLength) : 1;
   if (isCollection(member)) {
+    if (!options.maxItems && member.native == Native::List && member.children.front().native == Native::U8)
+      reject(field.path, "holds bytes, so it needs maxBytes() as a blob, or maxItems() as a list");
     if (!options.maxItems)
       reject(field.path, "is " + std::string{kindName(field.kind)} + ", so it needs maxItems()");
     field.count =

@@ -178,10 +178,28 @@ TEST(Collections, DeclarationsPastALimitAreRefusedByName) {
   EXPECT_THAT([] { codecOf(heldAs<std::vector<std::vector<int>>>().maxItems(UINT32_MAX)); },
               refusal("at most 1 MiB"));
   EXPECT_THAT([] { codecOf(heldAs<std::set<int>>()); }, refusal("needs maxItems()"));
+  EXPECT_THAT([] { codecOf(heldAs<Bytes>()); }, refusal("needs maxBytes() as a blob"));
   EXPECT_THAT([] { codecOf(heldAs<Grid<int>>()); }, refusal("is a grid, so it needs maxItems()"));
   EXPECT_THAT([] { codecOf(heldAs<std::set<float>>().maxItems(2)); }, refusal("a key is made of integers"));
   using Either = std::variant<int, every_type::Burn>;
   EXPECT_THAT([] { codecOf(heldAs<Either>()); }, refusal("\"holder.held.1\" is a struct"));
+}
+
+TEST(Grids, ArriveAsTheWholeRowsThatTheyHaveCellsFor) {
+  const Codec codec = codecOf(heldAs<Grid<int>>().maxItems(16));
+  const auto arrived = [&](std::uint32_t width, std::uint32_t height, std::size_t cells) {
+    Holder<Grid<int>> sent{{width, 0}}, read;
+    sent.held.height = height;
+    sent.held.cells.resize(cells, 7);
+    codec.fromWords(codec.quantize(&sent, {}).at(), &read, nullptr);
+    return read.held;
+  };
+  EXPECT_EQ(arrived(4, 4, 16), Grid<int>(4, 4, 7));
+  EXPECT_EQ(arrived(5, 5, 25), Grid<int>(5, 3, 7));
+  EXPECT_EQ(arrived(2, 2, 16), Grid<int>(2, 2, 7));
+  EXPECT_EQ(arrived(4, 4, 0), Grid<int>{});
+  EXPECT_EQ(arrived(0, 4'000'000'000, 16), Grid<int>{});
+  EXPECT_EQ(arrived(4'000'000'000, 100'000, 16), Grid<int>{});
 }
 
 }  // namespace

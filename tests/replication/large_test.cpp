@@ -226,6 +226,50 @@ TEST(ItemCallbacks, TellOfEachItemThatIsAddedRemovedOrChanged) {
   EXPECT_THROW(peer.replica.onItem("backpack.item", tell), std::invalid_argument);
 }
 
+TEST(ItemCallbacks, NameAnEntityThatIsStillOnItsWayOrHasGone) {
+  LargeRig rig;
+  Peer& peer = rig.join();
+  std::set<NetId> copy;
+  int early = 0;
+  peer.replica.onItem("grudges.against", [&](const ReplicaEntity&, const ItemChange& change) {
+    const NetId id = change.key->entity();
+    if (change.event == ItemEvent::Added) early += peer.replica.find(id) ? 0 : 1;
+    EXPECT_TRUE(change.event == ItemEvent::Added ? copy.insert(id).second : copy.erase(id) == 1);
+  });
+  const Entity boss = rig.world.spawn(Grudges{});
+  rig.step(2);
+  peer.viewer->setBudget(2000);
+  std::vector<Entity> foes(500);
+  for (Entity& foe : foes) foe = rig.world.spawn(Serial{static_cast<std::uint32_t>(rig.random())});
+  rig.world.get<Grudges>(boss).against = {{foes[100], 1}, {foes[300], 1}, {foes[499], 1}};
+  rig.step(150);
+  rig.world.get<Grudges>(boss).against.erase(foes[100]);
+  rig.world.despawn(foes[100]);
+  rig.step(30);
+  EXPECT_GT(early, 0);
+  EXPECT_EQ(copy, (std::set{rig.replicator.netId(foes[300]), rig.replicator.netId(foes[499])}));
+}
+
+TEST(ItemCallbacks, KeepACopyOfTheMatchsStateThroughAReset) {
+  GameTypes types;
+  types.replicateState<Ledger>("ledger", {field("counts", &Ledger::counts).maxItems(9).maxBytes(16)});
+  Rig rig{std::move(types), nullptr};
+  Peer& peer = rig.join();
+  rig.world.bindResource(Ledger{});
+  int items = 0;
+  peer.replica.onItem("ledger.counts", [&](const ReplicaEntity&, const ItemChange& change) {
+    items += change.event == ItemEvent::Added ? 1 : change.event == ItemEvent::Removed ? -1 : 0;
+  });
+  for (const Ledger& ledger : {Ledger{{{"ore", 1}, {"gem", 2}}}, Ledger{{{"ore", 1}}}}) {
+    rig.reset();
+    rig.world.get<Ledger>() = ledger;
+    rig.step(3);
+    EXPECT_EQ(items, static_cast<int>(ledger.counts.size()));
+  }
+  peer.replica.clear();
+  EXPECT_EQ(items, 0);
+}
+
 TEST(ChosenViewers, GetAComponentOrAnEntityWhileTheyAreListed) {
   LargeRig rig;
   Peer& opener = rig.join({.player = ann});

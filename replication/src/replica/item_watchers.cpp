@@ -19,11 +19,12 @@ FieldPlace collectionAt(const Schema* schema, const std::string& path) {
 /// Calls `tell(const ItemChange&)` for each difference. A missing value has no items.
 template <class Tell>
 void compareItems(const FieldInfo& field, std::optional<ValueAt> before, std::optional<ValueAt> after,
-                  const EntityRefs& refs, const Tell& tell) {
+                  const Tell& tell) {
   const Items from = before ? itemsOf(field, *before) : Items{};
   const Items to = after ? itemsOf(field, *after) : Items{};
   const auto part = [&](ValueAt item, std::size_t which) {
-    const FieldView whole{field.children.front(), item, &refs};
+    // A reference keeps its id while its entity is absent, since no event would tell of its arrival.
+    const FieldView whole{field.children.front(), item};
     return field.kind == FieldKind::Map ? whole[which] : whole;
   };
   const auto changeOf = [&](ItemEvent event, std::size_t index, ValueAt item) {
@@ -64,7 +65,7 @@ bool ItemWatchers::watches(std::size_t component) const {
 }
 
 void ItemWatchers::tell(const ReplicaEntity& entity, std::size_t component, const Quantized* before,
-                        const EntityRefs& refs, std::exception_ptr& error) const {
+                        std::exception_ptr& error) const {
   const std::optional<ValueAt> after = entity.values().find(component);
   // By index, since a callback may subscribe another.
   for (std::size_t index = 0, count = all_.size(); index < count; ++index) {
@@ -79,7 +80,7 @@ void ItemWatchers::tell(const ReplicaEntity& entity, std::size_t component, cons
       }
     };
     compareItems(*place.field, before ? std::optional{before->at().member(place)} : std::nullopt,
-                 after ? std::optional{after->member(place)} : std::nullopt, refs, call);
+                 after ? std::optional{after->member(place)} : std::nullopt, call);
   }
 }
 

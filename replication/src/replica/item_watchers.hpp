@@ -21,7 +21,7 @@ class ItemWatchers {
   [[nodiscard]] bool watches(std::size_t component) const;
   /// `before` is null if the entity lacked the component. It keeps the first error that a callback throws.
   void tell(const ReplicaEntity& entity, std::size_t component, const Quantized* before,
-            const EntityRefs& refs, std::exception_ptr& error) const;
+            std::exception_ptr& error) const;
 
  private:
   struct Watcher {

@@ -312,6 +312,12 @@ void ReplicaEntities::drop(NetId id, DespawnReason reason) {
 void ReplicaEntities::dropAll(DespawnReason reason) {
   while (!list_.empty()) drop(list_.back()->id_, reason);
   while (!entities_.empty()) drop(entities_.begin()->first, reason);
+  // The match's state has no despawn, so its items are told of as removed.
+  for (const auto [component, value] : state_.values_) {
+    if (watchers_.watches(component))
+      changes_.push_back(
+          {state_.id_, component, true, Quantized::copyOf(schema_->components[component].root, value)});
+  }
   reset(state_, NetId::MatchState);
   confirmedTick_ = 0;
 }
@@ -350,7 +356,7 @@ void ReplicaEntities::notify(bool nowSynced, std::exception_ptr& error) {
     if (!entity) continue;
     if (!change.isOfSpawn) callEach(error, changeCallbacks_, *entity, schema_->components[change.component]);
     if (watchers_.watches(change.component) && compared.emplace(change.id, change.component).second)
-      watchers_.tell(*entity, change.component, change.before ? &*change.before : nullptr, *this, error);
+      watchers_.tell(*entity, change.component, change.before ? &*change.before : nullptr, error);
   }
   changes_.clear();
   if (nowSynced) callEach(error, syncedCallbacks_);

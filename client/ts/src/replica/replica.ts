@@ -232,7 +232,7 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     for (const change of changes) {
       const { entity, component, isOfSpawn } = change;
       if (!isShown(entity)) continue;
-      if (entity === state) this.emit("state", types[component].name as Name<G["state"]>);
+      if (!isOfSpawn && entity === state) this.emit("state", types[component].name as Name<G["state"]>);
       else if (!isOfSpawn)
         this.emit("change", entity as EntityOf<G>, types[component].name as Name<G["components"]>);
       if (!this.watchers.some(({ place }) => place?.component === component)) continue;
@@ -244,8 +244,9 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
   }
 
   private tellItems({ entity, component, before }: Change): void {
-    const { knows, shared } = this.shown;
-    const read = (field: Field, value: Quantized): Value => readField(field, value, knows, shared);
+    // A reference keeps its id while its entity is absent, since no event would tell of its arrival.
+    const read = (field: Field, value: Quantized): Value =>
+      readField(field, value, () => true, this.shown.shared);
     const after = entity.components.get(component);
     for (const { place, listener } of this.watchers) {
       if (place?.component !== component) continue;

@@ -111,7 +111,7 @@ export interface Change {
   entity: ShownEntity;
   component: number;
   before?: Quantized;
-  /** The entity came with it. */
+  /** It came or went with its entity, so only its items are told of. */
   isOfSpawn?: boolean;
 }
 
@@ -228,6 +228,11 @@ export class Shown {
 
   dropAll(): void {
     for (const entity of [...this.entities.values(), ...this.incomplete.values()]) this.drop(entity, "reset");
+    // The match's state has no despawn, so its items are told of as removed.
+    for (const component of rising(this.state.components.keys())) {
+      const before = this.state.components.get(component);
+      this.news.changes.push({ entity: this.state, component, before, isOfSpawn: true });
+    }
     this.replace(this.state, noComponents);
     this.state.updatedAt = this.wholeTick = 0;
   }
