@@ -81,6 +81,8 @@ TEST(Pattern, FillsEveryKindOfCollectionByPath) {
   set("camp.y", 1.5);
   set("effect", std::string{"curse"});
   set("blob", 300.0);
+  set("tiles.width", 2.0);
+  set("tiles.height", 1.0);
   set("tiles.cells.1", 2.0);
   every_type::Hoard got;
   codec.fromWords(message.root().at(), &got);
