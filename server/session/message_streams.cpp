@@ -31,7 +31,9 @@ void MessageStreams::send(const control::Message& message) {
 }
 
 void MessageStreams::greet(control::Joined joined, bool first) {
-  if (first && std::exchange(transferIsStale_, false)) missed_ |= out_.dropTransfers();
+  // An earlier greeting that still waits has already said whether anything before it was dropped.
+  if (first && std::exchange(transferIsStale_, false) && !out_.isWaiting(greetingTopic))
+    missed_ |= out_.dropTransfers();
   // It stays set until a client is known to have had such a greeting.
   joined.missedMessages = missed_;
   if (!first) return out_.replaceOrLead({control::encode(joined), greetingTopic});

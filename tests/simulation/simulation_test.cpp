@@ -228,6 +228,10 @@ class Play {
   std::vector<Rocket> rockets_;
 };
 
+TEST(Simulation, ASecondMoveDropsNoTransferUnannounced) {
+  for (const std::uint64_t seed : {6984, 9426, 30'295, 85'340}) EXPECT_NO_THROW(Play{seed}.play()) << seed;
+}
+
 TEST(Simulation, KeepsEveryPromise) {
   std::uint64_t first = 1, last = 400;
   if (const char* range = std::getenv("MATCHWOOD_SEEDS")) {
