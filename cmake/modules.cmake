@@ -26,14 +26,18 @@ function(matchwood_module name)
   endif()
 endfunction()
 
-# matchwood_flatbuffers(TARGET SCHEMAS...): lets TARGET's sources include <name>_generated.h.
+# matchwood_flatbuffers(TARGET [OBJECTS] SCHEMAS...): lets TARGET's sources include <name>_generated.h.
 function(matchwood_flatbuffers target)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
-  foreach(schema IN LISTS ARGN)
+  cmake_parse_arguments(PARSE_ARGV 1 arg OBJECTS "" "")
+  if(arg_OBJECTS) # plain structs beside the tables
+    set(flags --gen-object-api)
+  endif()
+  foreach(schema IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH schema)
     cmake_path(GET schema STEM stem)
     add_custom_command(OUTPUT ${folder}/${stem}_generated.h
-      COMMAND flatbuffers::flatc --cpp --scoped-enums -o ${folder} ${schema}
+      COMMAND flatbuffers::flatc --cpp --scoped-enums ${flags} -o ${folder} ${schema}
       DEPENDS ${schema} VERBATIM)
     list(APPEND headers ${folder}/${stem}_generated.h)
   endforeach()

@@ -21,6 +21,7 @@ endif()
 matchwood_module(replication PREFETCHED
   src/game_types.cpp
   src/replicator/capture.cpp
+  src/replicator/capture_ids.cpp
   src/replicator/capture_trim.cpp
   src/replicator/captured_values.cpp
   src/replicator/course_fitter.cpp

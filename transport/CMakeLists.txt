@@ -15,6 +15,7 @@ matchwood_module(transport PREFETCHED
   src/channel/channel.cpp
   src/channel/link_estimator.cpp
   src/channel/message_stream.cpp
+  src/channel/stream_steps.cpp
   src/channel/path_mtu.cpp
   src/channel/reliable_receiver.cpp
   src/channel/reliable_sender.cpp

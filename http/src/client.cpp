@@ -52,7 +52,11 @@ class Transfer {
     body_.erase(0, start);
   }
 
-  void fail(std::string why) const { done_({.body = std::move(why)}); }
+  void fail(std::string why) const {
+    long sent = 0;
+    curl_easy_getinfo(easy_.get(), CURLINFO_REQUEST_SIZE, &sent);
+    done_({.body = std::move(why), .unsent = sent == 0});
+  }
 
   void finish(CURLcode code) {
     if (code == CURLE_OK) return done_({status(), std::move(body_), answerHeaders()});
@@ -69,8 +73,12 @@ class Transfer {
     if (call_.method == "POST" || !call_.body.empty()) {
       easy_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call_.body.size()));
       easy_.set(CURLOPT_POSTFIELDS, call_.body.c_str());
-      call_.headers.insert(call_.headers.end(), {"Content-Type: application/json", "Expect:"});
+      const auto isType = [](const std::string& header) { return header.starts_with("Content-Type:"); };
+      if (std::ranges::none_of(call_.headers, isType))
+        call_.headers.emplace_back("Content-Type: application/json");
+      call_.headers.emplace_back("Expect:");
     }
+    if (call_.once) easy_.set(CURLOPT_FRESH_CONNECT, 1L);
     for (const std::string& header : call_.headers)
       headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
     easy_.set(CURLOPT_HTTPHEADER, headers_.get());

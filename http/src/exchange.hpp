@@ -23,6 +23,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   void answer(const HttpError& error);
 
   HttpRequest request;
+  std::size_t maxBodyBytes = 0;
   bool bodyTooLarge = false;
 
  private:

@@ -33,12 +33,14 @@ bool HttpRequest::bears(std::string_view secret) const {
 HttpError::HttpError(const ApiError& error)
     : HttpError{static_cast<unsigned>(httpStatus(error.code)), std::string{name(error.code)}, error.message} {
   if (error.retryAfter.count() > 0) headers["Retry-After"] = std::to_string(error.retryAfter.count());
+  url = error.url;
 }
 
 HttpResponse HttpError::response() const {
   Json body{{"error", code}, {"message", what()}};
   if (const auto wait = headers.find("Retry-After"); wait != headers.end())
     body["retry_after"] = std::stoll(wait->second);
+  if (!url.empty()) body["url"] = url;
   HttpResponse response = jsonResponse(body, status);
   response.headers = headers;
   return response;

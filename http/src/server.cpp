@@ -164,19 +164,23 @@ class HttpServer::Daemon {
       *context = exchanges_.emplace(exchange.get(), exchange).first->first;
     }
     const std::string length{exchange->request.header("content-length").value_or("")};
-    exchange->bodyTooLarge = std::strtoull(length.c_str(), nullptr, 10) > options_.maxBodyBytes;
+    const std::uint64_t size = std::strtoull(length.c_str(), nullptr, 10);
+    exchange->maxBodyBytes = options_.maxBodyBytes;
+    if (size > options_.maxBodyBytes && options_.allowLongerBody)
+      exchange->maxBodyBytes = std::max(options_.maxBodyBytes, options_.allowLongerBody(exchange->request));
+    exchange->bodyTooLarge = size > exchange->maxBodyBytes;
     return exchange->bodyTooLarge ? finish(*exchange) : MHD_YES;
   }
 
-  void receive(Exchange& exchange, std::string_view piece) const {
-    exchange.bodyTooLarge |= exchange.request.body.size() + piece.size() > options_.maxBodyBytes;
+  static void receive(Exchange& exchange, std::string_view piece) {
+    exchange.bodyTooLarge |= exchange.request.body.size() + piece.size() > exchange.maxBodyBytes;
     if (!exchange.bodyTooLarge) exchange.request.body += piece;
   }
 
   MHD_Result finish(Exchange& exchange) const {
     if (exchange.bodyTooLarge) {
       exchange.answer(
-          HttpError{413, "too_large", fmt::format("The body is over {} bytes.", options_.maxBodyBytes)});
+          HttpError{413, "too_large", fmt::format("The body is over {} bytes.", exchange.maxBodyBytes)});
     } else {
       exchange.start(handler_);
     }

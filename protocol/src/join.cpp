@@ -17,7 +17,7 @@ struct ErrorKind {
   std::string_view name;
   int status;
 };
-constexpr std::array<ErrorKind, 16> errorKinds{{{"bad_request", 400},
+constexpr std::array<ErrorKind, 17> errorKinds{{{"bad_request", 400},
                                                 {"wrong_version", 400},
                                                 {"unauthorized", 401},
                                                 {"refused", 403},
@@ -32,7 +32,8 @@ constexpr std::array<ErrorKind, 16> errorKinds{{{"bad_request", 400},
                                                 {"server_full", 503},
                                                 {"overloaded", 503},
                                                 {"draining", 503},
-                                                {"unavailable", 503}}};
+                                                {"unavailable", 503},
+                                                {"moved", 410}}};
 constexpr std::array<std::string_view, 3> modeNames{"join_or_create", "join", "create"};
 constexpr std::size_t maxLocatorBytes = 128;
 constexpr std::size_t minClaimBytes = 16, maxClaimBytes = 64, ticketClaimBytes = 24;
@@ -203,6 +204,7 @@ ApiError readApiError(int status, const Json& body) {
   readIfThere(body, "error", code);
   readIfThere(body, "message", error.message);
   readIfThere(body, "retry_after", retryAfter);
+  readIfThere(body, "url", error.url);
   const auto* kind = std::ranges::find(errorKinds, code, &ErrorKind::name);
   if (kind != errorKinds.end()) error.code = static_cast<ErrorCode>(kind - errorKinds.begin());
   error.retryAfter = std::chrono::seconds{retryAfter};
@@ -332,6 +334,7 @@ std::string toJson(const JoinReply& reply) {
 std::string toJson(const ApiError& error) {
   Json json{{"error", name(error.code)}, {"message", error.message}};
   if (error.retryAfter.count() > 0) json["retry_after"] = error.retryAfter.count();
+  if (!error.url.empty()) json["url"] = error.url;
   return dumpJson(json);
 }
 

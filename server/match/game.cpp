@@ -95,6 +95,7 @@ void Game::match(std::string name, const MatchRules& rules, std::function<void(M
            "needs a grace of 0 to 7 days");
   expectOf(rules.keepWhenEmpty.count() >= 0 && rules.keepWhenEmpty <= std::chrono::years{100}, name,
            "needs a keepWhenEmpty of 0 to 100 years");
+  expectOf(rules.checkpoints || !rules.persistent, name, "is persistent, so it needs checkpoints");
   matchTypes_.push_back({std::move(name), rules, std::move(setUp)});
 }
 

@@ -63,6 +63,7 @@ const Game& Match::game() const { return simulation_->game(); }
 const MatchSetup& Match::setup() const { return simulation_->setup(); }
 std::uint64_t Match::tick() const { return simulation_->reach().tick(); }
 MatchState Match::state() const { return simulation_->reach().state(); }
+bool Match::replaying() const { return simulation_->reach().replaying(); }
 std::span<Player* const> Match::players() const { return simulation_->reach().roster().players(); }
 std::span<Player* const> Match::spectators() const { return simulation_->reach().roster().spectators(); }
 Player* Match::player(PlayerId id) const { return simulation_->reach().roster().find(id); }
@@ -111,7 +112,7 @@ void Match::moveTogether(std::span<Player* const> players, JoinOptions where, Pr
   askHost(simulation_, std::move(move));
 }
 
-void Match::addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+void Match::addJob(Callback<std::string(const JobId&)> work, Callback<void(const JobResult&)> done,
                    std::source_location where) {
   simulation_->reach().startJob(std::move(work), std::move(done), where);
 }
@@ -134,7 +135,7 @@ void Match::setHandler(const std::type_info& type, bool request, MessageHandler 
 void Match::send(const std::type_info& type, const void* message, std::optional<TeamId> team,
                  std::optional<Entity> about) {
   hosting::Outgoing outgoing{.type = messageIndex(game(), type, Sender::Server), .team = team};
-  hosting::ViewControl* views = simulation_->reach().views();
+  hosting::ViewControl* views = simulation_->reach().listeningViews();
   if (about && views)
     outgoing.about = EntitySerial{static_cast<Word>(views->codecContext().refs->idOf(&*about))};
   if (outgoing.about != EntitySerial::None) simulation_->post(std::move(outgoing), message);

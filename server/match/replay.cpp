@@ -33,6 +33,7 @@ struct Replay::State {
 };
 
 Replay::Replay(const Game& game, const MatchSetup& setup) : state_(std::make_unique<State>(game, setup)) {
+  state_->simulation.setRun(hosting::Simulation::Run::Again);
   state_->inTurn("(set-up)", [&] { state_->simulation.start(nullptr); });
 }
 

@@ -167,7 +167,7 @@ void Simulation::useInput(const std::type_info& type) {
 }
 
 void Simulation::post(Outgoing message, const void* value) {
-  if (!views_) return;
+  if (!listeningViews()) return;
   message.tick = tick_;
   thread_local std::vector<std::uint8_t> buffer;
   const MessageHeader header{message.kind, message.type, 0, static_cast<std::uint32_t>(tick_),
@@ -184,14 +184,17 @@ void Simulation::post(Outgoing message, const void* value) {
   outbox_.add(std::move(message), bytes);
 }
 
-void Simulation::startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+void Simulation::startJob(Callback<std::string(const JobId&)> work, Callback<void(const JobResult&)> done,
                           std::source_location where) {
   const std::uint64_t number = ++jobsStarted_;
   const bool awaited = static_cast<bool>(done);
   if (awaited) hooks_.jobs.emplace(number, std::move(done));
-  auto inRole = [body = std::move(work)] {
+  // A match that starts again keeps its id, but not its seed.
+  JobId id{setup_.id + '-' + std::to_string(setup_.secret.derive("jobs").number() % 1'000'000'000) + '-' +
+           std::to_string(number)};
+  auto inRole = [body = std::move(work), own = std::move(id)] {
     const InRole role{&ThreadRole::inJob, true};
-    return body();
+    return body(own);
   };
   outbox_.requests.emplace_back(request::Job{number, std::move(inRole), where, jobOrigin_, awaited});
 }
@@ -334,7 +337,7 @@ void Simulation::apply(const record::Close& event) {
   closing_ = true;
   fire(hooks_.close, event.reason);
   // After an error, a tick may have been left half done.
-  if (views_ && event.reason != EndReason::Error) attempt([this] { views_->showLastState(); });
+  if (listeningViews() && event.reason != EndReason::Error) attempt([this] { views_->showLastState(); });
   while (!roster_.players().empty()) apply(record::Leave{roster_.players().front()->id(), event.reason});
 }
 

@@ -82,6 +82,17 @@ class Simulation {
   [[nodiscard]] std::uint16_t inputIndex() const { return input_; }
   [[nodiscard]] const InputType* inputType() const;
   [[nodiscard]] Outbox& outbox() { return outbox_; }
+  /// Whether the game waits for a job's result.
+  [[nodiscard]] bool awaitsJobs() const { return !hooks_.jobs.empty(); }
+
+  /// How the steps from now on relate to an earlier run of the match.
+  enum class Run : std::uint8_t {
+    First,
+    Again,          ///< What they send has been sent already, and is dropped.
+    AgainButUnsent  ///< What they send never left.
+  };
+  void setRun(Run run) { run_ = run; }
+  [[nodiscard]] bool replaying() const { return run_ != Run::First; }
 
   // For the author's calls.
 
@@ -96,10 +107,12 @@ class Simulation {
   [[nodiscard]] Timers& timers() { return timers_; }
   [[nodiscard]] RuleId nextRule() { return RuleId{++rulesAdded_}; }
   [[nodiscard]] ViewControl* views() const { return views_; }
+  /// Null while messages go nowhere.
+  [[nodiscard]] ViewControl* listeningViews() const { return run_ == Run::Again ? nullptr : views_; }
   void useInput(const std::type_info& type);
   /// For a refusal, `value` is its reason, as a `std::string_view`.
   void post(Outgoing message, const void* value);
-  void startJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+  void startJob(Callback<std::string(const JobId&)> work, Callback<void(const JobResult&)> done,
                 std::source_location where);
 
  private:
@@ -143,6 +156,7 @@ class Simulation {
   std::uint32_t rulesAdded_ = 0;
   request::JobOrigin jobOrigin_;
   std::uint16_t input_ = 0;
+  Run run_ = Run::First;
   bool settingUp_ = true;
   bool started_ = false;
   bool paused_ = false;  // by an operator; the game pauses its world

@@ -13,6 +13,14 @@ struct CountedMetric {
 constexpr CountedMetric countedMetrics[] = {
     {Count::MatchesCreated, "Matches created."},
     {Count::MatchesReclaimed, "Matches closed because their source held too much of a full server."},
+    {Count::MatchesRestored, "Matches that went on from the state folder, and worlds that woke."},
+    {Count::MatchesNotRestored, "Matches of the state folder that had to end instead."},
+    {Count::MatchesSlowToRestore, "Matches that grew so old that restoring them would take over 10 s."},
+    {Count::MatchesMovedIn, "Matches taken over from another server."},
+    {Count::MatchesMovedOut, "Matches handed to another server."},
+    {Count::Checkpoints, "Checkpoints taken."},
+    {Count::CheckpointsRefused, "Matches that held state which their game has not declared."},
+    {Count::JournalsStopped, "Journals that stopped, because the disk was full or slow."},
     {Count::Joins, "Tickets issued."},
     {Count::Connects, "Connections made."},
     {Count::Drops, "Players whose connection was lost."},
@@ -63,6 +71,8 @@ void addMatches(MetricList& list, const HostStats& host) {
   list.gauge("matches", "Matches now.").sample(host.matches);
   list.gauge("matches_degraded", "Matches that send fewer snapshots or run slower now.")
       .sample(host.degradedMatches);
+  list.gauge("matches_restoring", "Matches that are being restored now.").sample(host.restoringMatches);
+  list.gauge("worlds_sleeping", "Persistent worlds that are on disk now.").sample(host.sleepingWorlds);
   list.gauge("matches_slowed", "Matches that run slower now.").sample(host.slowedMatches);
   list.counter("matches_hung", "Matches ended because a tick of theirs never returned.")
       .sample(host.hungMatches);

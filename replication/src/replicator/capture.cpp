@@ -130,7 +130,13 @@ NetId Capture::netId(Entity entity) {
   if (place < departed_.size() && departed_[place].entity == entity) return departed_[place].id;
   if (!world_.alive(entity)) return NetId::None;
   CapturedEntity& captured = captured_[track(entity)];
-  return captured.id = idOrMasked(captured);
+  if (captured.id == NetId::None) giveId(captured, ids_.masked(captured.serial));
+  return captured.id;
+}
+
+void Capture::giveId(CapturedEntity& captured, NetId id) {
+  captured.id = id;
+  if (newIds_) newIds_->push_back({captured.entity.id(), id});
 }
 
 std::optional<Place> Capture::placeOf(EntitySerial serial) const {
@@ -166,9 +172,9 @@ void Capture::publish(std::span<const Place> places) {
   }
   if (!needsIds_) return;
   std::ranges::sort(newcomers_, {}, [this](Place place) { return std::pair{birthOf(place), place}; });
-  for (const Place place : newcomers_) captured_[place].id = ids_.issueInOrder(captured_[place].serial);
+  for (const Place place : newcomers_) giveId(captured_[place], ids_.issueInOrder(captured_[place].serial));
   for (CapturedEntity& captured : captured_) {
-    if (captured.isSent()) captured.id = idOrMasked(captured);
+    if (captured.id == NetId::None && captured.isSent()) giveId(captured, ids_.masked(captured.serial));
   }
 }
 

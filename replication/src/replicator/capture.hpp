@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matchwood/replication/components.hpp"
+#include "matchwood/replication/replicator.hpp"
 #include "matchwood/replication/type_access.hpp"
 #include "matchwood/support/sparse_array.hpp"
 #include "replicator/captured_values.hpp"
@@ -70,6 +71,9 @@ class Capture final : public EntityRefs {
   /// Gives it an id now, if it has none.
   [[nodiscard]] NetId netId(Entity entity);
   [[nodiscard]] const CapturedEntity* find(NetId id) const;
+  /// As `Replicator` has them.
+  void takeIds(GivenIds& given, bool all);
+  void restoreIds(const GivenIds& given);
 
   /// Given out on first need. A despawned entity keeps its own until the next capture.
   [[nodiscard]] EntitySerial serialOf(Entity entity);
@@ -108,6 +112,7 @@ class Capture final : public EntityRefs {
   };
 
   Place track(Entity entity);
+  void giveId(CapturedEntity& captured, NetId id);
   Place addPlace(std::uint32_t entityIndex);
   void despawned(Place place);
   void forgetStaleSerials();
@@ -143,6 +148,7 @@ class Capture final : public EntityRefs {
   Word serialsAtCapture_ = 0;
   bool needsIds_ = false;  // whether an entity that is sent has none
   NetIds ids_;
+  std::optional<std::vector<GivenIds::Entry>> newIds_;  // once somebody has asked for them
   Hierarchy hierarchy_;
   SparseArray<std::uint64_t> births_;  // by ECS index
   std::uint64_t spawns_ = 0;

@@ -2,6 +2,7 @@
 // entities too, in an order that hidden components and private messages affect.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -28,6 +29,9 @@ class NetIds {
     std::erase_if(inOrder_, [&](const Issued& issued) { return isGone(issued.serial); });
   }
   void trim() { trimLists(inOrder_); }
+  /// The next in order.
+  [[nodiscard]] Word next() const { return next_; }
+  void skipTo(Word next) { next_ = std::max(next_, next); }
   /// Counting goes on, unless `restart`.
   void clear(bool restart);
 

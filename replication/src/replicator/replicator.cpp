@@ -377,6 +377,10 @@ void MemoryList::addAcks(const Viewer& viewer) {
   static_cast<const replication::ClientView&>(viewer).listAckMemory(*this);
 }
 
+void Replicator::forgetNamed() { state_->named.afterCapture(); }
+void Replicator::takeIds(GivenIds& given, bool all) { state_->capture.takeIds(given, all); }
+void Replicator::restoreIds(const GivenIds& given) { state_->capture.restoreIds(given); }
+
 NetId Replicator::netId(Entity entity) { return state_->capture.netId(entity); }
 EntityRefs& Replicator::messageRefs(bool alsoAfterDeath) {
   if (alsoAfterDeath) state_->named.keepUncaptured();

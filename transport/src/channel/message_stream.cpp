@@ -63,15 +63,18 @@ void OutgoingMessages::push(StreamMessage message) {
     }
     transferBytes_.erase(held);
   }
+  tell(StreamStep::Kind::Push, message);
   append(waiting_, std::move(message));
 }
 
 void OutgoingMessages::pushTransfer(StreamMessage message) {
+  tell(StreamStep::Kind::PushTransfer, message);
   transferBytes_[message.topic] += message.bytes.size();
   append(transfers_, std::move(message)).inTransfer = true;
 }
 
 void OutgoingMessages::pushBarrier(StreamMessage message) {
+  tell(StreamStep::Kind::PushBarrier, message);
   waiting_.splice(waiting_.end(), transfers_);
   transferBytes_.clear();
   append(waiting_, std::move(message)).isBarrier = true;
@@ -90,6 +93,7 @@ bool OutgoingMessages::isWaiting(std::uint32_t topic) const {
 }
 
 void OutgoingMessages::replaceOrLead(StreamMessage message) {
+  tell(StreamStep::Kind::ReplaceOrLead, message);
   const auto old = lastBarrier(message.topic);
   Entries made;
   append(made, std::move(message)).isBarrier = true;
@@ -99,6 +103,11 @@ void OutgoingMessages::replaceOrLead(StreamMessage message) {
 }
 
 bool OutgoingMessages::dropTransfers() {
+  tell(StreamStep::Kind::DropTransfers);
+  return eraseTransfers();
+}
+
+bool OutgoingMessages::eraseTransfers() {
   const std::size_t before = queuedBytes_;
   erase(transfers_, transfers_.begin(), transfers_.end());
   transferBytes_.clear();
@@ -110,11 +119,13 @@ bool OutgoingMessages::dropTransfers() {
 }
 
 void OutgoingMessages::dropBefore(std::uint32_t topic) {
+  tell(StreamStep::Kind::DropBefore, {.topic = topic});
   if (const auto barrier = lastBarrier(topic); barrier != waiting_.end())
     erase(waiting_, waiting_.begin(), barrier);
 }
 
 bool OutgoingMessages::dropAllButLast() {
+  tell(StreamStep::Kind::DropAllButLast);
   waiting_.splice(waiting_.end(), transfers_);
   transferBytes_.clear();
   if (waiting_.size() < 2) return false;
@@ -165,6 +176,7 @@ void OutgoingMessages::confirm(const Channel& channel) {
 
 bool OutgoingMessages::rewind(StreamPosition peer) {
   if (peer.messages < confirmed_ || peer.messages - confirmed_ > sent_.size()) return false;
+  tell(StreamStep::Kind::Rewind, {}, peer.messages);
   erase(sent_, sent_.begin(),
         std::next(sent_.begin(), static_cast<std::ptrdiff_t>(peer.messages - confirmed_)));
   confirmed_ = peer.messages;
@@ -185,8 +197,9 @@ bool OutgoingMessages::rewind(StreamPosition peer) {
 }
 
 void OutgoingMessages::restart(std::uint64_t peersCount) {
+  tell(StreamStep::Kind::Restart, {}, peersCount);
   erase(sent_, sent_.begin(), sent_.end());
-  dropTransfers();
+  eraseTransfers();
   confirmed_ = peersCount;
   channelBytes_ = 0;
 }

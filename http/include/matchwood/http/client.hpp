@@ -24,13 +24,15 @@ struct TlsFiles {
 struct Call {
   std::string method = "GET";
   std::string url;
-  std::string body;                  ///< JSON.
+  std::string body;                  ///< JSON, unless a header gives its type.
   std::vector<std::string> headers;  ///< Each as "Name: value".
   TlsFiles tls;
   transport::Duration timeout = std::chrono::seconds{5};  ///< Zero for none.
   std::size_t maxAnswerBytes = std::size_t{1} << 20U;
   /// For a server on this network: no proxy, and one that has vanished is noticed in seconds.
   bool nearby = false;
+  /// On a connection of its own, so that it is never sent twice, and `CallResult::unsent` can be trusted.
+  bool once = false;
   /// Gets each line of a 200 answer as it comes, which then leaves the body. It must cancel no call.
   std::function<void(std::string_view)> onLine;
   /// Asked on each `Client::advance`. True ends the call.
@@ -41,6 +43,7 @@ struct CallResult {
   unsigned status = 0;  ///< Zero when no answer came, and then the body says why.
   std::string body;
   std::map<std::string, std::string> headers;  ///< By lower-case name.
+  bool unsent = false;                         ///< It failed before any of the request had left.
 
   [[nodiscard]] bool ok() const { return status / 100 == 2; }
   /// One short line, for a log.

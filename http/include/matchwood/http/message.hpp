@@ -57,6 +57,7 @@ struct HttpError : std::runtime_error {
   unsigned status;
   std::string code;
   std::map<std::string, std::string> headers;
+  std::string url;  ///< See `ApiError::url`.
 };
 
 /// The value, or else throws its error as an HttpError.

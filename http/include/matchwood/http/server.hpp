@@ -21,6 +21,8 @@ struct HttpOptions {
   int spareDescriptors = 64;          ///< It takes no connection that would leave the process fewer.
   std::vector<Network> proxies;
   std::size_t maxBodyBytes = 65'536;
+  /// Asked about a longer body, with the request's headers. It gives the limit for that one.
+  std::function<std::size_t(const HttpRequest&)> allowLongerBody;
   Duration idleTimeout = std::chrono::seconds{10};
 };
 

@@ -38,6 +38,7 @@ enum class ErrorCode : std::uint8_t {
   Overloaded,
   Draining,
   Unavailable,  ///< Something that the request waited for gave no answer.
+  Moved,        ///< The match is on another server now: see `ApiError::url`.
 };
 
 /// A name in snake_case: the JSON's `error`, and fit for a metric label.
@@ -48,6 +49,7 @@ struct ApiError {
   ErrorCode code = ErrorCode::Internal;
   std::string message;
   std::chrono::seconds retryAfter{0};  ///< Zero when asking again will not help.
+  std::string url;                     ///< With `Moved`: the server to ask from now on.
 };
 
 /// A value, or why there is none.

@@ -19,6 +19,16 @@ struct ReplicationStats {
   std::uint64_t pageBytes = 0;
 };
 
+/// Ids by which clients know entities, for a replicator that takes the place of the one that gave them.
+struct GivenIds {
+  struct Entry {
+    std::uint64_t entity;  ///< `Entity::id()`.
+    NetId id;
+  };
+  std::vector<Entry> entries;
+  std::uint32_t nextSerial = 0, nextInOrder = 0;  ///< From which no id has been used.
+};
+
 class Replicator {
  public:
   /// The world and the types must outlive it; the world may be disposed first.
@@ -61,6 +71,14 @@ class Replicator {
   /// `alsoAfterDeath`, from now on that includes one that is named only after it has died, and that no
   /// capture had.
   [[nodiscard]] EntityRefs& messageRefs(bool alsoAfterDeath);
+
+  /// In place of a capture, after steps whose messages go nowhere: drops what was kept for them.
+  void forgetNamed();
+
+  /// Gives the ids since the last call. The first call gives them all, as does one with `all`.
+  void takeIds(GivenIds& given, bool all = false);
+  /// Before the first capture. Entities that are gone are passed over, and the last entry for one counts.
+  void restoreIds(const GivenIds& given);
 
   /// How often the scene has been reset. Until it rises, a replica can be reconciled with a new viewer.
   [[nodiscard]] std::uint64_t resets() const;

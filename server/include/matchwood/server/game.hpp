@@ -44,6 +44,10 @@ struct MatchRules {
   std::size_t budget = defaultBudget;          ///< Bytes a second to each client.
   bool clientsMayCreate = true;                ///< If not, only the backend and `Player::moveTo` do.
   MergeRule merge = MergeRule::WhenShort;
+  /// The game declares all of such a match's state, so that it can be restored at any age, into any build.
+  bool checkpoints = false;
+  /// One that has a key sleeps on disk when it is empty, and wakes at the next join. It needs `checkpoints`.
+  bool persistent = false;
 };
 
 struct MatchType {

@@ -16,7 +16,15 @@ namespace matchwood {
 enum class Count : std::uint8_t {
   MatchesCreated,
   MatchesReclaimed,  ///< Closed because their source held too much of a server that was full.
-  Joins,             ///< Tickets issued.
+  MatchesRestored,
+  MatchesNotRestored,    ///< Found in the state folder, and ended with a reason.
+  MatchesSlowToRestore,  ///< Would take over ten seconds.
+  MatchesMovedIn,
+  MatchesMovedOut,
+  Checkpoints,
+  CheckpointsRefused,  ///< Matches that hold state which their game has not declared.
+  JournalsStopped,     ///< By a disk that was full or slow.
+  Joins,               ///< Tickets issued.
   Connects,
   Drops,
   Resumes,
@@ -61,7 +69,7 @@ struct Tally {
 
 struct HostStats {
   Tally<Count::JobsFailed> counts;
-  Tally<ErrorCode::Unavailable> joinsRefused;
+  Tally<ErrorCode::Moved> joinsRefused;
   Tally<EndReason::JoinFailed> matchesClosed;
   std::uint64_t ticks = 0;
   std::uint64_t overruns = 0;
@@ -70,6 +78,8 @@ struct HostStats {
 
   // As of now.
   std::size_t matches = 0;
+  std::size_t restoringMatches = 0;
+  std::size_t sleepingWorlds = 0;
   std::size_t degradedMatches = 0;  ///< Sending fewer snapshots, or running slower.
   std::size_t slowedMatches = 0;    ///< Running slower.
   std::size_t players = 0;          ///< Connected.

@@ -38,6 +38,11 @@ class JoinRefused : public std::runtime_error {
 /// One of a match's timers.
 enum class TimerId : std::uint64_t { None };
 
+/// Names one job among all of any server. A job that runs again after a restart has the same.
+struct JobId {
+  std::string text;
+};
+
 /// What came of a job: the text that it returned, or else what it threw or why it was given up.
 struct JobResult {
   bool ok = false;
@@ -80,6 +85,8 @@ class Match {
   /// The tick that snapshots and messages carry. Unlike the world's, it also counts while waiting or paused.
   [[nodiscard]] std::uint64_t tick() const;
   [[nodiscard]] MatchState state() const;
+  /// Whether this tick has run before, and now runs again to restore the match or in a replay.
+  [[nodiscard]] bool replaying() const;
 
   // Players.
 
@@ -207,15 +214,19 @@ class Match {
   /// Runs `work` off the tick, after this match's earlier jobs and even if the match ends, so it must own
   /// all that it uses. It returns a `std::string` or nothing. `done` runs in a later tick, if there is one.
   /// What a player's leave starts is finished before what the same user's next join starts. The log names a
-  /// job by `where`.
-  template <std::invocable Work>
+  /// job by `where`. One that a restart cuts short runs again, so `work` may take its `const JobId&`.
+  template <class Work>
+    requires std::invocable<Work&> || std::invocable<Work&, const JobId&>
   void startJob(Work work, Callback<void(const JobResult&)> done = {},
                 std::source_location where = std::source_location::current()) {
-    if constexpr (std::is_void_v<std::invoke_result_t<Work&>>) {
-      addJob([body = std::move(work)]() mutable { return body(), std::string{}; }, std::move(done), where);
-    } else {
-      addJob(std::move(work), std::move(done), where);
-    }
+    auto toText = [body = std::move(work)](const JobId& id) mutable -> std::string {
+      if constexpr (std::is_void_v<decltype(callWithOptional(body, id))>) {
+        return callWithOptional(body, id), std::string{};
+      } else {
+        return callWithOptional(body, id);
+      }
+    };
+    addJob(std::move(toText), std::move(done), where);
   }
 
  private:
@@ -225,11 +236,11 @@ class Match {
   explicit Match(hosting::Simulation& simulation) : simulation_(&simulation) {}
 
   template <class Function, class Last, class... Args>
-  static void callWithOptional(Function& function, Last last, Args&... args) {
+  static auto callWithOptional(Function& function, const Last& last, Args&... args) {
     if constexpr (std::is_invocable_v<Function&, Args&...>) {
-      function(args...);
+      return function(args...);
     } else {
-      function(args..., last);
+      return function(args..., last);
     }
   }
 
@@ -239,7 +250,7 @@ class Match {
   void setHandler(const std::type_info& type, bool request, MessageHandler handler);
   void send(const std::type_info& type, const void* message, std::optional<TeamId> team,
             std::optional<Entity> about);
-  void addJob(Callback<std::string()> work, Callback<void(const JobResult&)> done,
+  void addJob(Callback<std::string(const JobId&)> work, Callback<void(const JobResult&)> done,
               std::source_location where);
 
   hosting::Simulation* simulation_;

@@ -8,6 +8,7 @@
 //   out.rewind(positionOfThePeer);  // before feeding a new channel
 #pragma once
 
+#include <functional>
 #include <list>
 #include <map>
 
@@ -27,6 +28,33 @@ struct StreamMessage {
   /// What keeps the bytes, for a large message that goes to many. Without it they are copied.
   std::shared_ptr<const void> owner;
 };
+
+/// One change to an `OutgoingMessages`. Between two of them its messages leave in a fixed order, so the steps
+/// are all that is needed to build it again.
+struct StreamStep {
+  /// Files store these numbers.
+  enum class Kind : std::uint8_t {
+    Clear,  ///< Empties it, with `number` messages confirmed.
+    Push,
+    PushTransfer,
+    PushBarrier,
+    ReplaceOrLead,
+    DropTransfers,
+    DropBefore,
+    DropAllButLast,
+    Rewind,
+    Restart,
+    Keep,          ///< Adds a message that waits, as a transfer if `number` has bit 0 and a barrier if bit 1.
+    KeepInFlight,  ///< The same for one that has been fed.
+    AssumeFed,
+    Renumber,
+  };
+  Kind kind;
+  StreamMessage message;
+  std::uint64_t number = 0;
+  std::uint64_t fed = 0, confirmed = 0;  ///< How many messages were, just before it.
+};
+using StreamWatcher = std::function<void(const StreamStep&)>;
 
 /// Messages leave in the order they were pushed, except that they may pass a transfer: messages that take so
 /// long that they are sent in pieces, whenever nothing else waits.
@@ -64,6 +92,16 @@ class OutgoingMessages {
   /// The same for a peer that has had none of this stream. What an earlier one may have had is not repeated.
   void restart(std::uint64_t peersCount);
 
+  // For a stream that outlives its process.
+  /// Tells `watcher` the steps that build it as it is now, and then each further one. It may be empty.
+  void watch(StreamWatcher watcher);
+  void apply(const StreamStep& step);
+  /// After the last step: the peer may have had any of it, and `rewind` will tell.
+  void assumeFed();
+  /// Just after a `rewind`: counts on from that number, whatever the peer has really had.
+  void renumber(std::uint64_t peersCount);
+  [[nodiscard]] std::uint64_t fed() const { return confirmed_ + sent_.size(); }
+
   [[nodiscard]] bool isWaiting() const { return !waiting_.empty() || !transfers_.empty(); }
   /// Whether a barrier of that topic has yet to be fed.
   [[nodiscard]] bool isWaiting(std::uint32_t topic) const;
@@ -86,6 +124,10 @@ class OutgoingMessages {
   };
   using Entries = std::list<Entry>;
 
+  void tell(StreamStep::Kind kind, const StreamMessage& message = {}, std::uint64_t number = 0) const;
+  /// As if the next had been fed whole. False if none waits.
+  bool passNext();
+  bool eraseTransfers();
   Entry& append(Entries& to, StreamMessage message);
   void erase(Entries& from, Entries::iterator first, Entries::iterator last);
   [[nodiscard]] Entries::iterator lastBarrier(std::uint32_t topic);
@@ -98,12 +140,14 @@ class OutgoingMessages {
   std::uint64_t confirmed_ = 0;                                      // the count before the first of `sent_`
   std::uint64_t channelBytes_ = 0;                                   // fed to the present channel
   std::size_t queuedBytes_ = 0;
+  StreamWatcher watcher_;
 };
 
 class IncomingMessages {
  public:
   /// Pieces are malformed once they come to more than `maxTransferBytes` for one message.
-  explicit IncomingMessages(std::size_t maxTransferBytes) : maxTransferBytes_(maxTransferBytes) {}
+  explicit IncomingMessages(std::size_t maxTransferBytes, std::uint64_t received = 0)
+      : messages_(received), maxTransferBytes_(maxTransferBytes) {}
 
   /// Takes a message of the channel's, and gives the stream's message that it completes. That is valid until
   /// the next call.
