@@ -20,6 +20,7 @@ matchwood_module(transport PREFETCHED
   src/channel/reliable_receiver.cpp
   src/channel/reliable_sender.cpp
   src/netcode/client.cpp
+  src/netcode/hints.cpp
   src/netcode/packets.cpp
   src/netcode/paths.cpp
   src/netcode/pieces.cpp

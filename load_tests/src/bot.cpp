@@ -187,6 +187,7 @@ void Bot::followClient() {
 }
 
 void Bot::ended() {
+  meter_.endOutage(now_);
   const EndReason reason = client_.ending().reason;
   if (reason == EndReason::Finished || (reason == EndReason::Left && behavior_)) return join(now_);
   if (reason == EndReason::Shutdown && step_ != Step::Joining) {
@@ -246,6 +247,7 @@ void Bot::abandon() {
 
 void Bot::depart() {
   meter_.endStay(now_);
+  meter_.endOutage(now_);
   meter_.collect(now_);
   const std::int64_t inView = std::ssize(client_.replica().entities());
   totals_[Count::Viewers] += inView > 0 ? 1 : 0;

@@ -41,12 +41,24 @@ void Meter::endStay(transport::Time now, bool connectionLost) {
   collect(now);
   playing_ = false;
   --totals_[Count::Playing];
-  if (!connectionLost) judgeWait(now - lastArrival_);
-  if (timed_ && now - lastArrival_ > notableWait) totals_.add(Timing::SnapshotGap, now - lastArrival_);
+  if (connectionLost) {
+    outageBegan_ = outageBegan_.value_or(lastArrival_);
+  } else {
+    judgeWait(now - lastArrival_);
+    if (timed_ && !outageBegan_ && now - lastArrival_ > notableWait)
+      totals_.add(Timing::SnapshotGap, now - lastArrival_);
+    endOutage(now);
+  }
   for (const SentInput& input : unacknowledged_) {
     if (now - input.due > notableWait) totals_.add(Timing::InputAck, now - input.due);
   }
   unacknowledged_.clear();
+}
+
+void Meter::endOutage(transport::Time now) {
+  // Even coarse arrival times tell how long an outage was.
+  if (outageBegan_) totals_.add(Timing::SnapshotGap, now - *outageBegan_);
+  outageBegan_.reset();
 }
 
 void Meter::inputSent(std::uint64_t number, transport::Time due) {
@@ -65,6 +77,7 @@ void Meter::snapshotCame(const SnapshotInfo& snapshot) {
     totals_[Count::SnapshotsMissed] += due - 1;
     if (timed_) totals_.add(Timing::SnapshotGap, snapshot.arrived - lastArrival_);
   }
+  endOutage(snapshot.arrived);
   judgeWait(snapshot.arrived - lastArrival_);
   lastTick_ = snapshot.tick;
   lastArrival_ = snapshot.arrived;

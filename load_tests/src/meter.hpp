@@ -16,8 +16,10 @@ class Meter {
   Meter(const Client& client, Totals& totals, bool timed, const transport::LinkConditions& link);
 
   void beginStay(transport::Time now);
-  /// The wait that ends in a lost connection counts as that, and not as a stall too.
+  /// The wait that ends in a lost connection counts as that, and not as a stall too. Its gap lasts until the
+  /// next snapshot, or `endOutage`.
   void endStay(transport::Time now, bool connectionLost = false);
+  void endOutage(transport::Time now);
   void inputSent(std::uint64_t number, transport::Time due);
   void snapshotCame(const SnapshotInfo& snapshot);
   /// Adds what the client has counted since the last time.
@@ -41,6 +43,7 @@ class Meter {
   bool playing_ = false;
   std::optional<std::uint64_t> lastTick_;
   transport::Time lastArrival_, collected_;
+  std::optional<transport::Time> outageBegan_;  // the last arrival before a connection was lost
   std::deque<SentInput> unacknowledged_;
   decltype(Totals::counts) seen_{};
 };

@@ -94,6 +94,7 @@ class Runner {
     collect();
     if (nextStatus_.valid()) awaitStatus(nextStatus_);
     if (const auto last = awaitStatus(lastStatus)) takeStatus(*last);
+    countOutage();
     if (spans_) addUntoldRefusals(groups_, spans_->refusedMessages);
     seen.atEnd = groups_;
     seen.server = spans_;
@@ -109,13 +110,20 @@ class Runner {
   std::optional<ServerStatus> awaitStatus(std::future<StatusAnswer>& request) {
     StatusAnswer answer = request.get();
     const bool failed = !answer.fault.empty() && (status_ || !answer.reached);
-    if (failed && !interrupted()) countCause(unanswered_, answer.fault);
+    if (failed && !interrupted()) countCause(outage_, answer.fault);
     return std::move(answer.status);
+  }
+
+  void countOutage() {
+    for (const auto& [cause, count] : std::exchange(outage_, {})) countCause(unanswered_, cause, count);
   }
 
   /// Gives what has happened since the status before, if there was one.
   std::optional<ServerStatus> takeStatus(const ServerStatus& status) {
     const std::optional<ServerStatus> before = std::exchange(status_, status);
+    // A restart is judged by what it cost the bots.
+    if (before && status.hasRestartedSince(*before)) outage_.clear();
+    countOutage();
     if (!before) return std::nullopt;
     ServerStatus span = status.since(*before);
     (spans_ ? *spans_ : spans_.emplace()).add(span);
@@ -154,6 +162,7 @@ class Runner {
   std::optional<ServerStatus> spans_;   // all that happened between the first and that
   std::future<StatusAnswer> nextStatus_;
   Causes unanswered_;
+  Causes outage_;  // since the newest status
   std::vector<Totals> groups_;
   transport::Time began_ = RunClock::now();
   transport::Time now_ = began_;

@@ -46,6 +46,12 @@ void ServerStatus::add(const ServerStatus& span) {
   tickTimeMs.add(span.tickTimeMs);
 }
 
+bool ServerStatus::hasRestartedSince(const ServerStatus& earlier) const {
+  return skippedTicks < earlier.skippedTicks || hungMatches < earlier.hungMatches ||
+         refusedMessages < earlier.refusedMessages || earlier.latenessMs.since(latenessMs).count() > 0 ||
+         earlier.tickTimeMs.since(tickTimeMs).count() > 0;
+}
+
 ServerStatus ServerStatus::since(const ServerStatus& earlier) const {
   ServerStatus later = *this;
   // A server that has restarted counts anew.

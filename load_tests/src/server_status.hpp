@@ -25,6 +25,8 @@ struct ServerStatus {
 
   /// Adds the counts of a later span of time, and keeps the most degraded and slowed matches of the two.
   void add(const ServerStatus& span);
+  /// Whether any count has gone back, so that this is from a new process.
+  [[nodiscard]] bool hasRestartedSince(const ServerStatus& earlier) const;
   /// This status, with only what was counted after `earlier`.
   [[nodiscard]] ServerStatus since(const ServerStatus& earlier) const;
 };

@@ -25,12 +25,14 @@ namespace {
 using Builder = flatbuffers::FlatBufferBuilder;
 
 auto build(Builder& out, const Hello& hello) {
-  return wire::CreateHello(out, hello.protocol, hello.predicts, hello.stream, hello.received, hello.partial);
+  return wire::CreateHello(out, hello.protocol, hello.predicts, hello.stream, hello.received, hello.partial,
+                           hello.schemaDigest);
 }
 
 auto build(Builder& out, const Welcome& welcome) {
   return wire::CreateWelcomeDirect(out, welcome.protocol, welcome.ticksPerSecond, &welcome.schema,
-                                   welcome.timeoutMs, welcome.received, welcome.lastRequest);
+                                   welcome.timeoutMs, welcome.received, welcome.lastRequest,
+                                   welcome.schemaDigest);
 }
 
 auto build(Builder& out, const Joined& joined) {
@@ -104,11 +106,13 @@ std::optional<Message> readStatus(const wire::Status& from) {
 
 std::optional<Message> readBody(const wire::Control& root) {
   using flatbuffers::GetString;
-  if (const auto* from = root.body_as_Hello())
-    return Hello{from->protocol(), from->predicts(), from->stream(), from->received(), from->partial()};
+  if (const auto* from = root.body_as_Hello()) {
+    return Hello{from->protocol(), from->predicts(), from->stream(),
+                 from->received(), from->partial(),  from->schema_digest()};
+  }
   if (const auto* from = root.body_as_Welcome()) {
-    return Welcome{from->protocol(),   from->ticks_per_second(), bytesOf(from->schema()),
-                   from->timeout_ms(), from->received(),         from->last_request()};
+    return Welcome{from->protocol(), from->ticks_per_second(), bytesOf(from->schema()), from->timeout_ms(),
+                   from->received(), from->last_request(),     from->schema_digest()};
   }
   if (const auto* from = root.body_as_LastState()) {
     return LastState{from->epoch(),          from->tick(),      from->flags(),

@@ -14,11 +14,19 @@ constexpr std::size_t maxBytesInWelcome = 8192;
 /// Queued at a time: twice what a channel has in flight.
 constexpr std::size_t schemaWindow = 65'536;
 
+/// FNV-1a, which every build works out alike, cut to what a JavaScript number holds.
+std::uint64_t digestOf(const std::vector<std::uint8_t>& schema) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const std::uint8_t byte : schema) hash = (hash ^ byte) * 0x100000001b3;
+  return ((hash ^ hash >> 32U) & ((std::uint64_t{1} << 53U) - 1)) | 1U;
+}
+
 }  // namespace
 
 Welcome::Welcome(control::Welcome whole) : message(std::move(whole)) {
   if (message.schema.size() > maxSchemaBytes)
     throw std::invalid_argument("the game's schema takes more than 32 MB: declare fewer types or labels");
+  message.schemaDigest = digestOf(message.schema);
   if (message.schema.size() > maxBytesInWelcome)
     largeSchema = std::make_shared<const std::vector<std::uint8_t>>(std::exchange(message.schema, {}));
 }
@@ -29,8 +37,7 @@ SlowWelcome::SlowWelcome(Welcome welcome, bool isFirst)
 }
 
 void SlowWelcome::take(const control::Hello& hello) {
-  // A client that has had a message of the stream had a welcome before it.
-  if (std::exchange(awaitsHello_, false) && hello.received == 0) sendSchema();
+  if (std::exchange(awaitsHello_, false) && hello.schemaDigest != welcome_.message.schemaDigest) sendSchema();
 }
 
 bool SlowWelcome::feed(transport::Channel& channel) {

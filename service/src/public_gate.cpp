@@ -14,6 +14,15 @@ HttpResponse preflight() {
                       {"Access-Control-Max-Age", "7200"}}};
 }
 
+/// Whether it can do nothing without a seat's secret, ticket or claim.
+bool isOfASeat(const HttpRequest& request) {
+  if (request.path == "/v1/socket" || request.path == "/v1/leave") return true;
+  if (request.path != "/v1/join") return false;
+  if (request.method == "OPTIONS") return true;
+  const Outcome<JoinOptions> join = parseJoinOptions(request.body);
+  return join && !join->resume.empty();
+}
+
 }  // namespace
 
 PublicGate::PublicGate(const ServiceConfig& config, bool behindGateways)
@@ -48,7 +57,11 @@ void PublicGate::checkOrigin(HttpRequest& request) const {
   const std::string host{request.header("host").value_or("")};
   const bool own = *origin == "https://" + host || (*origin == "http://" + host && port_.certificate.empty());
   const auto allows = [&](const std::string& allowed) { return allowed == "*" || allowed == *origin; };
-  if (!own && std::ranges::none_of(config_.origins, allows)) {
+  // A server with an API key can be handed a match, whose players' pages came from the server before.
+  const auto followsMove = [&] {
+    return config_.origins.empty() && !apiKeys_.current().empty() && isOfASeat(request);
+  };
+  if (!own && std::ranges::none_of(config_.origins, allows) && !followsMove()) {
     throw HttpError{403, "origin_not_allowed",
                     "Pages from this origin may not call the server; its --origins can allow them."};
   }

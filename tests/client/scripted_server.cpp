@@ -31,39 +31,48 @@ struct Tiles {
 constexpr std::uint32_t levelBytes = 2400;
 constexpr std::uint32_t controlTopic = 1U << 16;
 
-const mw::GameTypes& gameTypes() {
-  static const mw::GameTypes types = [] {
-    mw::GameTypes made;
-    made.replicate<Cart>(
-        "cart", {mw::field("x", &Cart::x).range(-9999, 9999).step(0.25), mw::field("shots", &Cart::shots)});
-    made.replicate<Pellet>("pellet", {mw::field("serial", &Pellet::serial)});
-    made.predict<Cart>();
-    return made;
-  }();
-  return types;
+const std::string home = "http://scripted";
+
+mw::GameTypes gameTypesOf(bool rebuilt) {
+  mw::GameTypes made;
+  const auto addPellet = [&] { made.replicate<Pellet>("pellet", {mw::field("serial", &Pellet::serial)}); };
+  if (rebuilt) addPellet();
+  made.replicate<Cart>("cart", {mw::field("x", &Cart::x).range(-9999, 9999).step(rebuilt ? 0.125 : 0.25),
+                                mw::field("shots", &Cart::shots)});
+  if (!rebuilt) addPellet();
+  made.predict<Cart>();
+  return made;
 }
 
-const mw::Schema& schema() {
-  static const mw::Schema made = [] {
-    const auto note = [](const char* name) {
-      return mw::describe(mw::declare<Note>(name, {mw::field("n", &Note::n)}));
-    };
-    const mw::Fields<Push> push{mw::field("dx", &Push::dx).range(-1, 1), mw::field("fire", &Push::fire)};
-    mw::Schema result{.game = "carts", .components = gameTypes().components()};
-    result.inputs.push_back(mw::describe(mw::declare<Push>("push", push)));
-    result.messages.push_back({note("say"), true, false});
-    result.messages.push_back({note("news"), false, true});
-    result.messages.push_back({note("blip"), false, true, false});
-    result.messages.push_back({note("buy"), true, false, true, BuyReply});
-    result.messages.push_back({note("buy_reply"), false, true});
-    const mw::Fields<Tiles> level{mw::field("n", &Tiles::n),
-                                  mw::field("tiles", &Tiles::tiles).maxBytes(levelBytes)};
-    result.messages.push_back(
-        {mw::describe(mw::declare<Naming>("boom", {mw::field("n", &Naming::n)})), false, true});
-    result.messages.push_back({mw::describe(mw::declare<Tiles>("level", level)), false, true});
-    return result;
-  }();
-  return made;
+/// The next build has a message ahead of all the others, and a wider request.
+mw::Schema schemaOf(const mw::GameTypes& types, bool rebuilt, bool breaking) {
+  const auto note = [](const char* name) {
+    return mw::describe(mw::declare<Note>(name, {mw::field("n", &Note::n)}));
+  };
+  const mw::Fields<Push> push{mw::field("dx", &Push::dx).range(-1, 1),
+                              mw::field(breaking ? "brake" : "fire", &Push::fire)};
+  mw::Schema result{.game = "carts", .components = types.components()};
+  result.inputs.push_back(mw::describe(mw::declare<Push>("push", push)));
+  if (rebuilt) result.messages.push_back({note("wave"), true, false});
+  result.messages.push_back({note("say"), true, false});
+  result.messages.push_back({note("news"), false, true});
+  result.messages.push_back({note("blip"), false, true, false});
+  const mw::Fields<Tiles> order{mw::field("n", &Tiles::n), mw::field("wish", &Tiles::tiles).maxBytes(8)};
+  result.messages.push_back({rebuilt ? mw::describe(mw::declare<Tiles>("buy", order)) : note("buy"), true,
+                             false, true, static_cast<std::uint16_t>(result.messages.size() + 1)});
+  result.messages.push_back({note("buy_reply"), false, true});
+  const mw::Fields<Tiles> level{mw::field("n", &Tiles::n),
+                                mw::field("tiles", &Tiles::tiles).maxBytes(levelBytes)};
+  result.messages.push_back(
+      {mw::describe(mw::declare<Naming>("boom", {mw::field("n", &Naming::n)})), false, true});
+  result.messages.push_back({mw::describe(mw::declare<Tiles>("level", level)), false, true});
+  return result;
+}
+
+/// Nothing for the server of the client's options.
+std::string describePlace(const std::string& url) {
+  const std::string server = url.substr(0, url.find("/v1/"));
+  return server == home ? "" : " at " + server;
 }
 
 /// One end of a stream, which has ended once the other end is gone and all is read.
@@ -102,8 +111,20 @@ std::string describeJoin(const std::string& json) {
 
 }  // namespace
 
+struct ScriptedServer::Build {
+  explicit Build(bool rebuilt = false, bool breaking = false)
+      : types(gameTypesOf(rebuilt)), schema(schemaOf(types, rebuilt, breaking)), firstType(rebuilt ? 1 : 0) {}
+
+  [[nodiscard]] std::uint16_t numberOf(MessageType type) const { return firstType + type; }
+
+  mw::GameTypes types;
+  mw::Schema schema;
+  std::uint16_t firstType;
+  std::uint64_t digest = (std::uint64_t{1} << 53U) - 1;
+};
+
 struct ScriptedServer::Match {
-  Match() {
+  explicit Match(const mw::GameTypes& types) : replicator(*world, types) {
     root.mount().check();
     world->mount().check();
     cart = world->spawn(Cart{}, mw::Owner{player});
@@ -111,7 +132,7 @@ struct ScriptedServer::Match {
 
   mw::World root;
   std::shared_ptr<mw::World> world = root.createScene("match");
-  mw::Replicator replicator{*world, gameTypes()};
+  mw::Replicator replicator;
   mw::Entity cart, pellet;
   mw::control::Status status;
   std::uint64_t tick = 100;
@@ -133,8 +154,25 @@ struct ScriptedServer::Peer {
   bool resumes = false, welcomed = false, heardHello = false;
 };
 
-ScriptedServer::ScriptedServer() = default;
+ScriptedServer::ScriptedServer() : build_(std::make_unique<Build>()) {}
 ScriptedServer::~ScriptedServer() = default;
+
+const mw::Schema& ScriptedServer::schema() const { return build_->schema; }
+
+void ScriptedServer::rebuild(bool breaking) {
+  const std::uint64_t tick = std::exchange(match_, nullptr)->tick;
+  const std::uint64_t digest = build_->digest - 1;
+  build_ = std::make_unique<Build>(true, breaking);
+  build_->digest = digest;
+  match_ = std::make_unique<Match>(build_->types);
+  match_->tick = tick;
+  epoch_ += 300;
+}
+
+void ScriptedServer::startAgain() {
+  match_.reset();
+  epoch_ = 0;
+}
 
 std::unique_ptr<mw::HttpCall> ScriptedServer::post(const std::string& url, std::string json) {
   struct Call final : mw::HttpCall {
@@ -145,19 +183,19 @@ std::unique_ptr<mw::HttpCall> ScriptedServer::post(const std::string& url, std::
   read();
   auto call = std::make_unique<Call>();
   if (url.ends_with("/v1/leave")) {
-    heard_.push_back("leave of " + std::to_string(mw::parseLeaves(json)->size()));
+    heard_.push_back("leave of " + std::to_string(mw::parseLeaves(json)->size()) + describePlace(url));
     *call->response = {200, "{}"};
     return call;
   }
-  heard_.push_back("join " + describeJoin(json));
+  heard_.push_back("join " + describeJoin(json) + describePlace(url));
   resuming_ = !mw::parseJoinOptions(json)->resume.empty();
   response_ = call->response;
   return call;
 }
 
-std::unique_ptr<transport::ByteStream> ScriptedServer::connect(const std::string& /*url*/) {
+std::unique_ptr<transport::ByteStream> ScriptedServer::connect(const std::string& url) {
   read();
-  heard_.emplace_back("connect");
+  heard_.push_back("connect" + describePlace(url));
   const ByteQueue up = std::make_shared<ByteQueue::element_type>();
   const ByteQueue down = std::make_shared<ByteQueue::element_type>();
   peer_ = std::make_unique<Peer>();
@@ -172,11 +210,11 @@ void ScriptedServer::record(std::chrono::milliseconds time, const std::string& t
   recording_ += std::to_string(time.count()) + ' ' + text + '\n';
 }
 
-void ScriptedServer::reply(std::optional<mw::ErrorCode> error) {
+void ScriptedServer::reply(std::optional<mw::ErrorCode> error, const std::string& url) {
   mw::HttpResponse& response = response_->emplace();
   response.status = error ? httpStatus(*error) : 200;
   response.body =
-      error ? toJson(mw::ApiError{*error, "no"})
+      error ? toJson(mw::ApiError{*error, "no", {}, url})
             : toJson(mw::JoinReply{
                   .matchId = "m", .ticket = "AAAA", .resume = "secret" + std::to_string(++secrets_)});
   record(elapsed_ + frame, "reply " + std::to_string(response.status) + ' ' + response.body);
@@ -186,25 +224,29 @@ void ScriptedServer::welcome() {
   const mw::control::Welcome welcome{.ticksPerSecond = ticksPerSecond,
                                      .schema = encodeSchema(schema()),
                                      .received = seat_.in.position().messages,
-                                     .lastRequest = seat_.lastRequest};
+                                     .lastRequest = seat_.lastRequest,
+                                     .schemaDigest = build_->digest};
   if (std::exchange(peer_->welcomed, true)) return send(welcome);
   std::ignore = peer_->channel.sendMessage(mw::control::encode(welcome));
 }
 
 void ScriptedServer::greet(mw::control::Joined joined) {
-  if (!joined.resumed) match_ = std::make_unique<Match>();
+  joined.reconcile = joined.resumed && match_;
+  if (!joined.reconcile) match_ = std::make_unique<Match>(build_->types);
   match_->status = {joined.state};
   peer_->viewer = &match_->replicator.addViewer({.player = player, .epoch = ++epoch_});
   peer_->inputs = mw::InputRing{schema().inputs[0]};
   peer_->applied = 0;
   joined.matchId = joined.match;
-  joined.resume = "secret" + std::to_string(++secrets_);
+  if (!blanksSecrets_) {
+    joined.resume = "secret" + std::to_string(++secrets_);
+    joined.code = "code of " + joined.match;
+  }
   joined.player = player;
   joined.epoch = epoch_;
   joined.tick = match_->tick;
   joined.snapshotInterval = usualInterval;
   joined.input = joined.input.value_or(0);
-  joined.reconcile = joined.resumed;
   if (!peer_->resumes || peer_->heardHello) return send(joined);
   peer_->greeting = joined;
 }
@@ -215,12 +257,12 @@ void ScriptedServer::send(const mw::control::Message& message) {
 
 mw::MessageHeader ScriptedServer::headerOf(mw::MessageKind kind, MessageType type,
                                            std::uint16_t request) const {
-  return {kind, type, static_cast<std::uint16_t>(epoch_),
+  return {kind, build_->numberOf(type), static_cast<std::uint16_t>(epoch_),
           static_cast<std::uint32_t>(match_ ? match_->tick : 0), request};
 }
 
 void ScriptedServer::send(mw::MessageKind kind, MessageType type, std::uint16_t request, std::uint8_t n) {
-  const mw::MessageInfo& info = schema().messages[type];
+  const mw::MessageInfo& info = schema().messages[build_->numberOf(type)];
   mw::Record value{info};
   value.words()[0] = n;
   if (type == Level) value["tiles"].setText(std::string(levelBytes, '.'));
@@ -247,8 +289,9 @@ void ScriptedServer::sendBoom(std::uint8_t serial) {
   copy.writeGolomb(0);
 
   std::vector<std::uint8_t> bytes;
-  bytes.resize(
-      writeMessage(headerOf(mw::MessageKind::Plain, Boom, 0), schema().messages[Boom], &id, bytes).size());
+  bytes.resize(writeMessage(headerOf(mw::MessageKind::Plain, Boom, 0),
+                            schema().messages[build_->numberOf(Boom)], &id, bytes)
+                   .size());
   std::ranges::copy(copy.finish(), std::back_inserter(bytes));
   seat_.out.push({bytes, Boom});
 }
@@ -415,6 +458,7 @@ void ScriptedServer::hear(const mw::control::Hello& hello) {
   if (hello.received > 0)
     words += ", having " + std::to_string(hello.received) + " messages and " + std::to_string(hello.partial) +
              " bytes";
+  if (hello.schemaDigest != 0) words += ", and schema " + std::to_string(hello.schemaDigest);
   heard_.push_back(words);
 
   const bool same = std::exchange(seat_.clientsStream, hello.stream).value_or(hello.stream) == hello.stream;
@@ -441,7 +485,7 @@ void ScriptedServer::hear(transport::Bytes message) {
 }
 
 mw::ClientOptions optionsFor(const std::shared_ptr<ScriptedServer>& server) {
-  return {.url = "http://scripted", .http = server, .transport = mw::TransportKind::WebSocket};
+  return {.url = home, .http = server, .transport = mw::TransportKind::WebSocket};
 }
 
 }  // namespace carts

@@ -28,8 +28,8 @@ struct Push {
   bool fire = false;
 };
 
-/// In the schema's order. Each starts with "n": an entity in `Boom`, and a byte in the others. A `Level` is
-/// so large that it comes in three pieces, one in each frame.
+/// In the first build's order. Each starts with "n": an entity in `Boom`, and a byte in the others. A `Level`
+/// is so large that it comes in three pieces, one in each frame.
 enum MessageType : std::uint16_t { Say, News, Blip, Buy, BuyReply, Boom, Level };
 
 class ScriptedServer final : public mw::Http {
@@ -41,7 +41,14 @@ class ScriptedServer final : public mw::Http {
   std::unique_ptr<mw::transport::ByteStream> connect(const std::string& url) override;
 
   /// Answers the join that waits: with a seat, or with that error.
-  void reply(std::optional<mw::ErrorCode> error = {});
+  void reply(std::optional<mw::ErrorCode> error = {}, const std::string& url = {});
+  /// Becomes the next build, whose schema has more in it and other numbers. In a `breaking` one, the input
+  /// has lost a field.
+  void rebuild(bool breaking = false);
+  /// Starts the match again, with its first tick and epoch.
+  void startAgain();
+  /// Greetings from here on are as a restored server repeats them.
+  void blankSecrets() { blanksSecrets_ = true; }
   void welcome();
   /// Starts a match, or a new epoch of the same one if the greeting says `resumed`. It fills in the numbers.
   void greet(mw::control::Joined joined);
@@ -78,6 +85,7 @@ class ScriptedServer final : public mw::Http {
   [[nodiscard]] const std::string& recording() const { return recording_; }
 
  private:
+  struct Build;
   struct Match;
   struct Peer;
   /// The reliable messages, which last from a join through all of its resumes.
@@ -89,6 +97,7 @@ class ScriptedServer final : public mw::Http {
   };
 
   [[nodiscard]] mw::transport::Time now() const { return mw::transport::Time{} + elapsed_; }
+  [[nodiscard]] const mw::Schema& schema() const;
   void record(std::chrono::milliseconds time, const std::string& text);
   [[nodiscard]] mw::MessageHeader headerOf(mw::MessageKind kind, MessageType type,
                                            std::uint16_t request) const;
@@ -101,10 +110,12 @@ class ScriptedServer final : public mw::Http {
 
   std::chrono::milliseconds elapsed_{0};
   std::shared_ptr<std::optional<mw::HttpResponse>> response_;
+  std::unique_ptr<Build> build_;
   std::unique_ptr<Match> match_;
   std::unique_ptr<Peer> peer_;
   Seat seat_;
   bool resuming_ = false;  // by the last join
+  bool blanksSecrets_ = false;
   std::uint64_t epoch_ = 0;
   std::uint64_t missed_ = 0;
   int secrets_ = 0;

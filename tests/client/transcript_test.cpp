@@ -165,6 +165,7 @@ class Replay {
     if (verb == "disconnect") return client_.disconnect();
     if (verb == "predict") return predict({words.begin() + 1, words.end()});
     if (verb == "look") return look();
+    if (verb == "recall") return log("knows", client_.session().resume, "and", client_.session().code);
     if (verb == "move") {
       client_.move({.match = words.at(1)}, [this](const mw::Outcome<mw::JoinReply>& moved) {
         outcomes_.push_back("of move: " + (moved ? "done" : moved.error().message));
@@ -240,6 +241,10 @@ class Replay {
     const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
     if (verb == "grant") return server.reply();
     if (verb == "deny") return server.reply(named<mw::ErrorCode>(words.at(1)));
+    if (verb == "moved") return server.reply(mw::ErrorCode::Moved, words.at(1));
+    if (verb == "rebuild") return server.rebuild();
+    if (verb == "start-again") return server.startAgain();
+    if (verb == "blank-secrets") return server.blankSecrets();
     if (verb == "welcome") return server.welcome();
     if (verb == "greet") {
       return server.greet({.match = words.at(1),

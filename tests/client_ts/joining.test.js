@@ -62,6 +62,26 @@ test("a greeting is heard after a join, a move and a rejoin, however deep the aw
   await hearsGreeting(reloaded);
 });
 
+test("after a move, a reloaded page finds its seat though the first server is gone", async (t) => {
+  let kept = null;
+  const storage = { getItem: () => kept, setItem: (_, value) => (kept = value), removeItem() {} };
+  const moved = () => new Response(JSON.stringify({ error: "moved", url: server.url }), { status: 410 });
+  const through = (first) => ({
+    url: "http://first",
+    storage,
+    fetch: async (url, init) => (url.startsWith("http://first/") ? first() : fetch(url, init)),
+  });
+  const client = newClient(t, through(moved));
+  const { player, matchId } = await client.join(greeter);
+  client.disconnect();
+  const gone = () => Promise.reject(new Error("it is gone"));
+  const reloaded = newClient(t, through(gone));
+  const session = await reloaded.rejoin();
+  assert.deepEqual([session?.player, session?.matchId], [player, matchId]);
+  await assert.rejects(reloaded.join(greeter), /no answer from http:\/\/first/);
+  await seatsBecome(0);
+});
+
 test("a greeting is heard when the game does all the polling", async (t) => {
   const client = newClient(t, { clock: () => performance.now() });
   const timer = setInterval(() => (client.poll(), client.poll()), 50);

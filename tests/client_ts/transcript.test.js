@@ -23,24 +23,33 @@ function describeJoin(json) {
   return (resume ? `with ${resume}` : match) + (leaves.length > 0 ? `, leaving ${leaves.length}` : "");
 }
 
-function describeMessage(bytes) {
+/** Nothing for the server of the client's options. */
+function describePlace(url) {
+  const server = url.replace(/^ws/, "http").replace(/\/v1\/.*/, "");
+  return server === "http://scripted" ? "" : ` at ${server}`;
+}
+
+function describeMessage(bytes, messages) {
   if (bytes[0] === 0) {
     const root = Table.root(bytes.subarray(1));
     const body = root.table(1);
     if (root.u8(0) !== 1) return `move ${describeJoin(body.text(0))}`;
     const having = body.u64(3) > 0 ? `, having ${body.u64(3)} messages and ${body.u32(4)} bytes` : "";
-    return `hello${body.bool(1) ? ", predicting" : ""}${having}`;
+    const schema = body.u64(5) > 0 ? `, and schema ${body.u64(5)}` : "";
+    return `hello${body.bool(1) ? ", predicting" : ""}${having}${schema}`;
   }
   const bits = new BitReader(bytes);
   const [kind, type, , tick] = [8, 16, 16, 32].map((size) => bits.read(size));
   const request = kind === 0x41 ? "" : ` as request ${bits.read(16)}`;
   const sentMs = bits.read(32);
-  return `${{ 0: "say", 3: "buy" }[type]} ${bits.read(8)} at tick ${tick} and ${sentMs} ms${request}`;
+  return `${messages[type]} ${bits.read(8)} at tick ${tick} and ${sentMs} ms${request}`;
 }
 
 /** Delivers a recording on time, and puts into words what the client sends. */
 class RecordedServer {
   heard = [];
+  /** The names of its first messages, by number. */
+  messages = ["say", "news", "blip", "buy"];
 
   constructor(recording) {
     this.recording = recording.map((line) => /^(\d+) (\w+) ?(\S*) ?(.*)$/.exec(line).slice(1));
@@ -49,9 +58,9 @@ class RecordedServer {
       readyState = (this.OPEN = 1);
       bufferedAmount = 0;
       reliable = new ReliableReceiver();
-      constructor() {
+      constructor(url) {
         server.socket = this;
-        server.heard.push("connect");
+        server.heard.push(`connect${describePlace(url)}`);
       }
       send = (bytes) => bytes.length > 0 && !this.deaf && server.hear(readEnvelope(bytes), this.reliable);
       close = (code) => server.heard.push(code === 1000 ? "goodbye" : "hang up");
@@ -60,17 +69,17 @@ class RecordedServer {
 
   fetch = (url, { body }) => {
     if (url.endsWith("/v1/leave")) {
-      this.heard.push(`leave of ${JSON.parse(body).leaves.length}`);
+      this.heard.push(`leave of ${JSON.parse(body).leaves.length}${describePlace(url)}`);
       return Promise.resolve(new Response("{}"));
     }
-    this.heard.push(`join ${describeJoin(body)}`);
+    this.heard.push(`join ${describeJoin(body)}${describePlace(url)}`);
     return new Promise((resolve) => (this.reply = resolve));
   };
 
   hear({ header, body, reliable }, receiver) {
     const inputs = body.length > 0 ? `, inputs up to ${header.input}` : "";
     this.heard.push(`packet ${header.sequence}: ack ${header.ack}, showing tick ${header.tick}${inputs}`);
-    this.heard.push(...receiver.read(reliable).map(describeMessage));
+    this.heard.push(...receiver.read(reliable).map((bytes) => describeMessage(bytes, this.messages)));
   }
 
   deliver(now) {
@@ -144,6 +153,7 @@ class Replay {
       const [subject, ...words] = line.split(" ");
       if (subject === "hide") this.hidden = new Set(words);
       if (subject === "game") this.actAsGame(...words);
+      if (line === "server rebuild") this.server.messages.unshift("wave");
       if (line === "server go-deaf") this.server.socket.deaf = true;
       for (let left = subject === "run" ? words[0] / frameMs : 0; left > 0; left--) {
         this.server.deliver((this.now += frameMs));
@@ -189,6 +199,7 @@ class Replay {
       disconnect: () => client.disconnect(),
       predict: () => this.predict(first ? [first, ...rest] : []),
       look: () => this.look(),
+      recall: () => log("knows", client.session.resume, "and", client.session.code),
       move: () => watch("move", client.move({ match: first }), () => "done"),
       ask: () => watch(`buy ${first}`, client.ask("buy", { n: Number(first) }), ({ n }) => n),
       say: () => client.send("say", { n: Number(first) }) || log("unsent"),

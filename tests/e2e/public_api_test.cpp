@@ -235,5 +235,17 @@ TEST_F(PublicApi, OnlyItsOwnAndTheListedOriginsMayCallIt) {
   EXPECT_EQ(page.post("/v1/join", "{").headers["access-control-allow-origin"], "https://play.test");
 }
 
+TEST_F(PublicApi, ByDefaultAPageFromElsewhereCanTakeBackItsSeatAndGetNoOther) {
+  start({});
+  const Json seat = server->api.post("/v1/join", joinArena).json();
+  const Http page = server->api.with("Origin: https://before.test");
+  EXPECT_EQ(page.call("OPTIONS", "/v1/join").status, 204);
+  auto resumed = page.post("/v1/join", Json{{"protocol", 2}, {"resume", seat["resume"]}}.dump());
+  EXPECT_EQ(resumed.status, 200);
+  EXPECT_EQ(resumed.headers["access-control-allow-origin"], "https://before.test");
+  EXPECT_EQ(page.post("/v1/join", joinArena).status, 403);
+  EXPECT_EQ(page.call("GET", "/v1/matches").status, 403);
+}
+
 }  // namespace
 }  // namespace e2e

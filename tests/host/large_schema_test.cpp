@@ -47,6 +47,14 @@ TEST_F(LargeSchema, GoesToANewClientThatTakesOverTheSeat) {
   EXPECT_EQ(second.schema()->components.size(), game.components().size());
 }
 
+TEST_F(LargeSchema, ComesAgainToAClientThatHasHadMessagesButNoLongerHasIt) {
+  mw::Client& client = playing(server().addClient(), {.match = "dots"});
+  client.disconnect();
+  client.join({.resume = client.session().resume});
+  EXPECT_TRUE(server().runUntil([&] { return client.stats().resumes == 1; }, 20s));
+  EXPECT_FALSE(client.session().missedMessages);
+}
+
 TEST_F(LargeSchema, StartsAgainWhenTheConnectionIsLostHalfWay) {
   mw::Client& client = server().addClient();
   server().setLink(client, {.delay = 50ms});

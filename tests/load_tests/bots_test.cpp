@@ -4,6 +4,7 @@
 #include <matchwood/protocol/field.hpp>
 #include <numbers>
 
+#include "meter.hpp"
 #include "schedule.hpp"
 #include "script.hpp"
 #include "support/every_type.hpp"
@@ -39,6 +40,28 @@ TEST(InputWalk, MovesEachNumberByUpToASixtyFourthOfItsRangeAndLeavesBooleansFals
   }
   EXPECT_NEAR(widestMove, 1, 0.01);
   EXPECT_NEAR(widestTurn, fullTurn / 64, 0.001);
+}
+
+TEST(Meter, TheGapOfAnOutageRunsFromTheLastSnapshotToTheNextOrToTheEnd) {
+  const Client client{{}};
+  for (const bool comesBack : {true, false}) {
+    Totals totals;
+    Meter meter{client, totals, true, {}};
+    const transport::Time start{1h};
+    meter.beginStay(start);
+    meter.snapshotCame({.tick = 100, .arrived = start + 100ms});
+    meter.endStay(start + 700ms, /*connectionLost=*/true);
+    meter.beginStay(start + 1s);
+    meter.endStay(start + 1600ms, /*connectionLost=*/true);
+    if (comesBack) {
+      meter.beginStay(start + 4s);
+      meter.snapshotCame({.tick = 2, .arrived = start + 4100ms});
+    }
+    meter.endOutage(start + 9100ms);
+    EXPECT_EQ(totals[Timing::SnapshotGap].count(), 1U);
+    EXPECT_NEAR(totals[Timing::SnapshotGap].sum(), comesBack ? 4000 : 9000, 0.01);
+    EXPECT_EQ(totals[Count::Stalls] + totals[Count::SnapshotsMissed], 0);
+  }
 }
 
 TEST(Pattern, SweepsPulsesAndJumpsWithinAFieldsRange) {

@@ -12,7 +12,7 @@ namespace {
 using serving::Json;
 
 struct StandIn : testing::Test {
-  /// `changes(n)` gives what the nth answer has in place of a healthy server's values.
+  /// `changes(n)` gives what the nth answer has in place of a healthy server's values, or null for none.
   Plan serve(const std::function<Json(int)>& changes) {
     const auto answer = [this, changes](serving::HttpRequest& request, const serving::HttpReply& reply) {
       if (request.path != "/v1/status") throw serving::HttpError{404, "not_found", "No match."};
@@ -20,7 +20,9 @@ struct StandIn : testing::Test {
           Json::parse(R"({"match_types": ["arena"], "ticks_per_second": 60, "matches": 9, "players": 0,
           "skipped_ticks": 0, "degraded_matches": 0, "slowed_matches": 0, "hung_matches": 0,
           "tick_lateness_ms": [], "tick_time_ms": []})");
-      status.update(changes(asked++));
+      const Json changed = changes(asked++);
+      if (changed.is_null()) throw serving::HttpError{502, "unavailable", "The server is down."};
+      status.update(changed);
       reply([status] { return serving::jsonResponse(status); });
     };
     server.emplace(serving::HttpOptions{.address = *transport::Address::parseHost("127.0.0.1")}, answer);
@@ -59,6 +61,20 @@ TEST_F(StandIn, TheReportHasWhatWentWrongDuringTheRun) {
 TEST_F(StandIn, AServerThatRestartedCountsAnew) {
   const Report report = run(serve([](int answer) { return Json{{"skipped_ticks", answer == 0 ? 50 : 7}}; }));
   EXPECT_EQ(report.measures.at("skipped_ticks"), 7);
+}
+
+TEST_F(StandIn, AStatusThatGoesUnansweredCountsUnlessTheServerWasRestarting) {
+  for (const int ticksAfter : {20, 700}) {
+    asked = 0;
+    Plan plan = serve([ticksAfter](int answer) {
+      if (answer == 1) return Json{};
+      return Json{{"tick_time_ms", Json::array({Json::array({1, answer == 0 ? 600 : ticksAfter})})}};
+    });
+    // The second bot keeps it going past the first second's sample.
+    plan.clients = 2;
+    plan.joinsPerSecond = 0.8;
+    EXPECT_EQ(run(plan).measures.at("server.unanswered"), ticksAfter < 600 ? 0 : 1);
+  }
 }
 
 TEST_F(StandIn, NoSizeHoldsWhileAMatchIsDegraded) {

@@ -3,7 +3,7 @@ set(transport_src ${PROJECT_SOURCE_DIR}/transport/src)
 
 matchwood_test(transport
   SOURCES address_test.cpp acks_test.cpp connection_test.cpp handshake_test.cpp link_simulator_test.cpp
-    message_stream_test.cpp paths_test.cpp reliable_test.cpp
+    message_stream_test.cpp paths_test.cpp reliable_test.cpp restart_test.cpp
     secrets_test.cpp udp_socket_test.cpp units_test.cpp vectors_test.cpp websocket_test.cpp
   LIBRARIES matchwood::transport PkgConfig::sodium nlohmann_json::nlohmann_json)
 target_include_directories(transport-tests PRIVATE ${transport_src})

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "netcode/hints.hpp"
 #include "transport/fixtures.hpp"
 
 namespace matchwood::transport::test {
@@ -109,7 +110,8 @@ TEST(Handshake, ABadRequestIsCountedByCauseAndNotAnswered) {
     EXPECT_EQ(network.server.drops()[cause], before + 1) << name(cause) << " at " << bytes.size() << " bytes";
   }
   EXPECT_EQ(network.server.drops().total(), cases.size());
-  EXPECT_TRUE(handshake.down.sent.empty());
+  EXPECT_EQ(handshake.down.sent,
+            Buffers(network.server.drops()[Drop::Forged], copyOf(netcode::hintFor(request))));
 }
 
 TEST(Handshake, ATicketIsGoodOnlyAtTheServerThatIssuedIt) {
@@ -120,7 +122,8 @@ TEST(Handshake, ATicketIsGoodOnlyAtTheServerThatIssuedIt) {
   for (const Network* issuer : {&restarted, &elsewhere}) {
     Handshake handshake{network, issuer->server.issueTicket({}, network.now).bytes, 0};
     handshake.toServer(handshake.up.sent[0]);
-    EXPECT_TRUE(handshake.down.sent.empty());
+    const Buffers hint{copyOf(netcode::hintFor(handshake.up.sent[0]))};
+    EXPECT_EQ(handshake.down.sent, issuer == &restarted ? hint : Buffers{});
   }
   EXPECT_EQ(network.server.drops()[Drop::Forged], 1U);
   EXPECT_EQ(network.server.drops()[Drop::WrongServer], 1U);

@@ -3,6 +3,7 @@
 
 #include <matchwood/transport/path_mtu.hpp>
 
+#include "netcode/hints.hpp"
 #include "netcode/pieces.hpp"
 #include "transport/fixtures.hpp"
 
@@ -126,7 +127,7 @@ TEST_F(Paths, ARecordedMoveCannotBePlayedAgain) {
   EXPECT_TRUE(replies.sent.empty());
 }
 
-TEST_F(Paths, NoMutationOfAProbeIsAnsweredAndOneWithoutAKnownIdIsNotEvenOpened) {
+TEST_F(Paths, NoMutationOfAProbeGetsMoreThanAHintAndOneWithoutAKnownIdIsNotEvenOpened) {
   const Buffer real = probe();
   Capture replies;
   for (std::size_t bit = 0; bit < 8 * real.size(); ++bit) {
@@ -136,6 +137,7 @@ TEST_F(Paths, NoMutationOfAProbeIsAnsweredAndOneWithoutAKnownIdIsNotEvenOpened) 
     network.toServer(stranger, changed, replies);
     if (bit / 8 >= 2 && bit / 8 < 10) {
       EXPECT_EQ(drops[Drop::UnknownSender], unknown + 1);
+      EXPECT_EQ(std::exchange(replies.sent, {}), Buffers{copyOf(netcode::hintFor(changed))});
     }
   }
   EXPECT_TRUE(replies.sent.empty());

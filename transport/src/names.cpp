@@ -29,6 +29,8 @@ StateWords wordsFor(ConnectionState state) {
       return {"ticket_expired", "the ticket expired before the server answered"};
     case ConnectionState::BadTicket:
       return {"bad_ticket", "the ticket is not a NETCODE 1.03 connect token"};
+    case ConnectionState::Forgotten:
+      return {"forgotten", "the server does not know the connection or its ticket"};
   }
   return {};
 }

@@ -16,12 +16,6 @@ void requireNotJoined(const Lifecycle& lifecycle, const Declaration& declaration
   throw std::logic_error("declare \"" + declaration.name() + "\" before joining");
 }
 
-/// Whether a value of one is laid out as the other, which may be from the schema of a later session.
-bool fits(const FieldInfo& one, const FieldInfo& other) {
-  return &one == &other || (one.kind == other.kind && one.count == other.count &&
-                            std::ranges::equal(one.children, other.children, fits));
-}
-
 std::uint16_t messageNamed(const Schema* schema, std::string_view name) {
   const std::optional<std::size_t> index = schema ? findType(schema->messages, name) : std::nullopt;
   if (!index) throw std::invalid_argument("the server has declared no message \"" + std::string{name} + '"');
@@ -143,6 +137,9 @@ const Declaration& Client::inputDeclaration(const std::type_info& type) const {
 void Client::onInput(std::function<void(std::uint64_t, std::span<const Word>)> callback) {
   state_->events.input.add(std::move(callback));
 }
+void Client::beforeNewSchema(std::function<void()> callback) {
+  state_->events.beforeNewSchema.add(std::move(callback));
+}
 void Client::onPolled(std::function<void(transport::Time)> callback) {
   state_->events.polled.add(std::move(callback));
 }
@@ -167,9 +164,11 @@ Record Client::newMessage(std::string_view name) const {
 
 bool Client::sendRecord(const Record& message, RecordAnswer done) {
   if (!state_->lifecycle.isSeated()) return state_->messenger.fail(std::move(done), notInMatch);
+  if (state_->declarations.isOutdated(message.type()))
+    return state_->messenger.refuseOutdated(message.type().name(), std::move(done));
   const std::uint16_t index = messageNamed(schema(), message.type().name());
   const MessageInfo& info = schema()->messages[index];
-  if (!fits(message.type().root, info.root) || !isValid(info.root, message.root().at())) {
+  if (!client_detail::isAlike(message.type().root, info.root) || !isValid(info.root, message.root().at())) {
     throw std::invalid_argument("the record is not a valid \"" + info.name() + "\": make it with newMessage");
   }
   return state_->messenger.send(state_->playingConnection(), index, message.root().at(), std::move(done),

@@ -1,5 +1,6 @@
 #include "connector.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -28,17 +29,34 @@ std::shared_ptr<Http> threadHttp() {
   return http;
 }
 
+std::string withoutLastSlashes(const std::string& url) {
+  return url.substr(0, url.find_last_not_of('/') + 1);
+}
+
+bool hasScheme(std::string_view url, std::string_view scheme) {
+  // Setting that bit makes a letter lower case, and ':' and '/' have it.
+  return url.size() > scheme.size() &&
+         std::ranges::equal(url.substr(0, scheme.size()), scheme, {}, [](char each) { return each | 0x20; });
+}
+
+/// It becomes the start of other URLs, and part of a WebSocket's handshake.
+bool isPlain(std::string_view url) {
+  return std::ranges::all_of(url, [](char each) {
+    return each > ' ' && each <= '~' && std::string_view{"?#@\\"}.find(each) == std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 Connector::Connector(const ClientOptions& options, ClientStats& stats)
-    : url_(options.url),
+    : home_(withoutLastSlashes(options.url)),
+      url_(home_),
       http_(options.http),
       choice_(options.transport, options.webSocketFallback),
       transport_(options.transport),
       network_(options.io ? options.io : makeUdpIo(), options.linkSeed),
       stats_(stats) {
   if (options.link) network_.setConditions(*options.link, *options.link);
-  while (url_.ends_with('/')) url_.pop_back();
 }
 
 Http& Connector::http() {
@@ -51,8 +69,9 @@ std::unique_ptr<HttpCall> Connector::post(JoinOptions request) {
   return http().post(url_ + "/v1/join", toJson(request));
 }
 
-std::unique_ptr<HttpCall> Connector::postLeaves(const std::vector<JoinClaim>& leaves) {
-  return http().post(url_ + "/v1/leave", toJson(leaves));
+std::unique_ptr<HttpCall> Connector::postLeaves(const std::string& url,
+                                                const std::vector<JoinClaim>& leaves) {
+  return http().post(url + "/v1/leave", toJson(leaves));
 }
 
 Outcome<JoinReply> Connector::read(const HttpResponse& response) {
@@ -81,7 +100,18 @@ Outcome<std::shared_ptr<ServerConnection>> Connector::open(const std::string& ti
   return opened;
 }
 
-void Connector::beginJoin() {
+bool Connector::follow(const std::string& url) {
+  std::string next = withoutLastSlashes(url);
+  const bool isSafe =
+      hasScheme(next, "https://") || (hasScheme(next, "http://") && !hasScheme(url_, "https://"));
+  if (!isSafe || !isPlain(next)) return false;
+  url_ = std::move(next);
+  choice_.reset();
+  return true;
+}
+
+void Connector::beginJoin(bool sameSeat) {
+  if (!sameSeat) url_ = home_;
   choice_.reset();
   transport_ = choice_.next();
 }
@@ -93,7 +123,8 @@ void Connector::noteLoss(const ServerConnection& connection, transport::Duration
   connection.addTraffic(traffic);
   if (transport_ == TransportKind::Udp && traffic.datagramsReceived >= datagramsThatProveUdp)
     return choice_.reset();
-  if (gap > addressPatience || state == ConnectionState::Denied) return;
+  if (gap > addressPatience || state == ConnectionState::Denied || state == ConnectionState::Forgotten)
+    return;
   if (transport_ == TransportKind::Udp) {
     choice_.udpFailed(state == ConnectionState::Unreachable && traffic.datagramsReceived == 0);
   } else if (state == ConnectionState::Unreachable) {

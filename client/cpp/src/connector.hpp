@@ -14,7 +14,8 @@ class Connector {
   /// False for a client that knows only tickets, and so cannot resume.
   [[nodiscard]] bool canPost() const { return http_ || !url_.empty(); }
   [[nodiscard]] std::unique_ptr<HttpCall> post(JoinOptions request);
-  [[nodiscard]] std::unique_ptr<HttpCall> postLeaves(const std::vector<JoinClaim>& leaves);
+  [[nodiscard]] std::unique_ptr<HttpCall> postLeaves(const std::string& url,
+                                                     const std::vector<JoinClaim>& leaves);
   [[nodiscard]] Outcome<JoinReply> read(const HttpResponse& response);
 
   /// Connections use the one socket in turn, so none can be opened while this is true.
@@ -32,8 +33,11 @@ class Connector {
   /// Says that goodbye at once.
   void finishClosing(Instant now);
 
-  /// Goes back to the transport of the options.
-  void beginJoin();
+  /// Goes back to the transport of the options, and to their URL unless the join is for the same seat.
+  void beginJoin(bool sameSeat = false);
+  /// Asks the server to which a match has moved from now on. False if that is no URL to go to.
+  [[nodiscard]] bool follow(const std::string& url);
+  [[nodiscard]] const std::string& url() const { return url_; }
   /// Learns from a connection that ended without a word, `gap` after the poll before.
   void noteLoss(const ServerConnection& connection, transport::Duration gap);
   [[nodiscard]] bool hasFallenBack() const { return choice_.hasFallenBack(); }
@@ -51,6 +55,7 @@ class Connector {
 
   Http& http();
 
+  std::string home_;  // of the options
   std::string url_;
   std::shared_ptr<Http> http_;
   TransportChoice choice_;

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <stdexcept>
+#include <tuple>
 
 namespace matchwood::client_detail {
 namespace {
@@ -45,6 +46,24 @@ std::shared_ptr<const Schema> shareSchema(const std::vector<std::uint8_t>& bytes
 
 }  // namespace
 
+bool isAlike(const FieldInfo& one, const FieldInfo& other) {
+  const auto traits = [](const FieldInfo& field) {
+    return std::tie(field.name, field.kind, field.min, field.max, field.step, field.count, field.labels);
+  };
+  return &one == &other ||
+         (traits(one) == traits(other) && std::ranges::equal(one.children, other.children, isAlike));
+}
+
+std::optional<std::uint16_t> findAlike(const Schema& schema, const MessageInfo& message) {
+  const std::optional<std::size_t> index = findType(schema.messages, message.name());
+  if (!index) return std::nullopt;
+  const MessageInfo& found = schema.messages[*index];
+  const bool travelsAlike = found.fromClient && found.reliable == message.reliable &&
+                            found.reply.has_value() == message.reply.has_value();
+  if (!travelsAlike || !isAlike(found.root, message.root)) return std::nullopt;
+  return static_cast<std::uint16_t>(*index);
+}
+
 std::optional<Ending> Declarations::accept(const control::Welcome& welcome,
                                            const std::vector<std::uint8_t>& ahead) {
   if (welcome.protocol != protocolVersion)
@@ -52,8 +71,7 @@ std::optional<Ending> Declarations::accept(const control::Welcome& welcome,
   if (welcome.ticksPerSecond == 0 || welcome.ticksPerSecond > maxTicksPerSecond)
     return Ending{EndReason::BadData, "the server's welcome is not valid"};
   ticksPerSecond_ = welcome.ticksPerSecond;
-  // A seat is resumed on the server that has it, so the schema is the same and the replica can be kept.
-  if (schema_) return std::nullopt;
+  if (schema_ && !isReplacedBy(welcome)) return std::nullopt;
   std::string error;
   std::shared_ptr<const Schema> given = shareSchema(ahead.empty() ? welcome.schema : ahead, error);
   if (!given) return Ending{EndReason::BadData, "the server's schema is not valid: " + error};
@@ -66,8 +84,29 @@ std::optional<Ending> Declarations::accept(const control::Welcome& welcome,
   }
   if (auto difference = replica_ ? replica_->setSchema(given) : std::nullopt)
     return Ending{EndReason::Incompatible, std::move(*difference)};
+  if (schema_) replaced_.push_back(std::move(schema_));
   schema_ = std::move(given);
+  digest_ = welcome.schemaDigest;
   return std::nullopt;
+}
+
+void Declarations::forgetSchema() {
+  schema_.reset();
+  replaced_.clear();
+  digest_ = 0;
+}
+
+void Declarations::restartReplica() {
+  if (replica_ && schema_) std::ignore = replica_->setSchema(schema_);  // it has fitted before
+}
+
+bool Declarations::isOutdated(const TypeInfo& message) const {
+  for (const std::shared_ptr<const Schema>& old : replaced_) {
+    for (const MessageInfo& each : old->messages) {
+      if (&each == &message) return !findAlike(*schema_, each);
+    }
+  }
+  return false;
 }
 
 const Binding& Declarations::input(const std::type_info& type) const {

@@ -13,6 +13,11 @@ struct Binding {
   std::uint16_t index = 0;  ///< In the schema's list.
 };
 
+/// Whether a value of one means the same as a value of the other, which may be from another schema.
+[[nodiscard]] bool isAlike(const FieldInfo& one, const FieldInfo& other);
+/// Where `schema` has a client's message of another schema, unless that has changed or gone.
+[[nodiscard]] std::optional<std::uint16_t> findAlike(const Schema& schema, const MessageInfo& message);
+
 class Declarations {
  public:
   /// `replica` is given each schema too, unless it is null.
@@ -28,7 +33,16 @@ class Declarations {
   [[nodiscard]] std::optional<Ending> accept(const control::Welcome& welcome,
                                              const std::vector<std::uint8_t>& ahead);
   /// Before a join, which may lead to another server.
-  void forgetSchema() { schema_.reset(); }
+  void forgetSchema();
+  /// Empties the replica, for a server whose epochs need not follow those that it has seen.
+  void restartReplica();
+  /// Whether the client has a schema, and that welcome is for another.
+  [[nodiscard]] bool isReplacedBy(const control::Welcome& welcome) const {
+    return schema_ && welcome.schemaDigest != digest_;
+  }
+  /// Whether that is a message of a schema which a resume replaced, and the present one has none like it.
+  [[nodiscard]] bool isOutdated(const TypeInfo& message) const;
+  [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] const std::shared_ptr<const Schema>& schema() const { return schema_; }
   [[nodiscard]] std::uint32_t ticksPerSecond() const { return ticksPerSecond_; }
 
@@ -43,6 +57,8 @@ class Declarations {
   Replica* replica_;
   std::vector<Binding> inputs_, messages_;
   std::shared_ptr<const Schema> schema_;
+  std::vector<std::shared_ptr<const Schema>> replaced_;  // the game may hold records of their types
+  std::uint64_t digest_ = 0;
   std::uint32_t ticksPerSecond_ = 0;
 };
 

@@ -76,6 +76,7 @@ struct Events {
   Listeners<const SnapshotInfo&> snapshot{errors};
   Listeners<std::uint64_t, bool> tick{errors};
   Listeners<std::uint64_t, std::span<const Word>> input{errors};
+  Listeners<> beforeNewSchema{errors};
   Listeners<transport::Time> polled{errors};
   Listeners<const std::shared_ptr<const ReceivedMessage>&> message{errors};
   Listeners<const std::string&, const std::string&> refused{errors};

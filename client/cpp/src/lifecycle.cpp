@@ -8,13 +8,26 @@ using namespace phase;
 using Goal = Attempt::Goal;
 
 constexpr const char* malformedStream = "the server's reliable messages are malformed";
-constexpr auto retryDelay = 500ms;
+constexpr std::uint32_t maxHops = 8;
 constexpr auto resumeCallPatience = 5s;
 constexpr auto joinRetryPatience = 7s;
 /// The server may notice a drop later than the client does: by this much, or by two of its timeouts.
 constexpr transport::Duration graceMargin = 10s;
 /// Decades of ticks, and small enough that view times are exact in a double.
 constexpr std::uint64_t counterLimit = std::uint64_t{1} << 40;
+
+/// From 100 to 250 ms at first, and up to a second later on. The clock's last digits put clients out of step,
+/// and a run on a virtual clock still repeats exactly.
+std::chrono::milliseconds retryDelay(std::uint32_t failures, Instant now, PlayerId player) {
+  const auto scatter =
+      static_cast<std::uint64_t>(now.time_since_epoch() / 1us) + 97 * static_cast<std::uint64_t>(player);
+  return std::chrono::milliseconds{(400 + scatter % 601) * 50 * std::clamp(failures, 5U, 20U) / 1000};
+}
+
+/// A restored server says again what it had said, but it has kept no secrets.
+void keepIfBlank(std::string& told, const std::string& known) {
+  if (told.empty()) told = known;
+}
 
 bool isValid(const control::Joined& joined, const Schema& schema) {
   return joined.tick < counterLimit && joined.epoch < counterLimit &&
@@ -72,6 +85,7 @@ void Lifecycle::begin(Phase first, bool sameStreams) {
   reply_ = {};
   credentials_.clear();
   asked_.reset();
+  hasNewSchema_ = false;
   pauses_.beginJoin();
   parts_.declarations.forgetSchema();
   enter(std::move(first));
@@ -104,7 +118,7 @@ void Lifecycle::join(const JoinOptions& request) {
   const Outcome<> checked = check(asked);
   // The server is the one to say that versions differ.
   const bool valid = checked || checked.error().code == ErrorCode::WrongVersion;
-  parts_.connector.beginJoin();
+  parts_.connector.beginJoin(sameSeat);
   Requesting first;
   if (valid) first.call = parts_.requests.join(asked);
   begin(std::move(first), keptSeat_ && !asked.resume.empty() && asked.resume == session_.resume);
@@ -169,6 +183,8 @@ void Lifecycle::poll(Instant now) {
     if (!current->isOpen() && !showsLastState_)
       std::visit([this](const auto& held) { connectionLost(held); }, phase_);
   }
+  // What has come due in this poll does not wait for the next.
+  if (auto* waiting = std::get_if<WaitingToRetry>(&phase_)) pollPhase(*waiting);
   parts_.connector.network().flush(now_);
   parts_.events.queue.run();
   parts_.events.polled(now_);
@@ -196,9 +212,18 @@ void Lifecycle::pollPhase(Requesting& requesting) {
   }
   Outcome<JoinReply> reply = parts_.connector.read(*response);
   if (!reply) return attemptFailed(requesting, reply.error());
-  reply_ = std::move(*reply);
+  adopt(std::move(*reply));
   session_.resume = reply_.resume;
   go(requesting, HasTicket{requesting.attempt, std::exchange(reply_.ticket, {}), pauses_.ticketCame()});
+}
+
+void Lifecycle::adopt(JoinReply reply) {
+  keepIfBlank(reply.resume, session_.resume);
+  if (reply.matchId == reply_.matchId) {
+    keepIfBlank(reply.code, reply_.code);
+    keepIfBlank(reply.party, reply_.party);
+  }
+  reply_ = std::move(reply);
 }
 
 void Lifecycle::pollPhase(HasTicket& holder) {
@@ -209,18 +234,22 @@ void Lifecycle::pollPhase(HasTicket& holder) {
   if (!opened && canAskAgain && holder.attempt.goal == Goal::Join && parts_.connector.hasFallenBack())
     holder.attempt = {Goal::RetryJoin, pauses_.awake() + joinRetryPatience, opened.error().message};
   if (!opened) return attemptFailed(holder, opened.error());
-  (*opened)->greet({.predicts = clockOptions_.predicts}, parts_.messenger.streams());
+  (*opened)->greet({.predicts = clockOptions_.predicts, .schemaDigest = parts_.declarations.digest()},
+                   parts_.messenger.streams());
   go(holder, AwaitingWelcome{holder.attempt, *opened});
 }
 
 template <class From>
 void Lifecycle::attemptFailed(const From& current, ApiError error) {
-  const Attempt& attempt = current.attempt;
+  Attempt attempt = current.attempt;
+  if (error.code == ErrorCode::Moved && ++attempt.hops <= maxHops && parts_.connector.follow(error.url))
+    return go(current, WaitingToRetry{std::move(attempt), now_});
   const bool passing = httpStatus(error.code) >= 500 || error.code == ErrorCode::RateLimited;
   if (passing && pauses_.awake() < attempt.retryUntil) {
     releaseConnection(Goodbye::No);
-    return go(current,
-              WaitingToRetry{attempt, now_ + std::max<transport::Duration>(retryDelay, error.retryAfter)});
+    const auto delay = std::max<transport::Duration>(retryDelay(++attempt.failures, now_, session_.player),
+                                                     error.retryAfter);
+    return go(current, WaitingToRetry{std::move(attempt), now_ + delay});
   }
   // The call, the ticket or the reserved seat may have lapsed in a pause.
   if (asked_ && pauses_.interruptedJoin() &&
@@ -330,6 +359,14 @@ bool Lifecycle::takeReliable(transport::Bytes bytes) {
 }
 
 bool Lifecycle::take(const control::Welcome& welcome) {
+  const std::shared_ptr<const Schema> before = parts_.declarations.schema();
+  if (std::holds_alternative<AwaitingWelcome>(phase_) && parts_.declarations.isReplacedBy(welcome)) {
+    const std::shared_ptr<ServerConnection> welcomed = connection();
+    hasNewSchema_ = true;
+    parts_.events.errors.shield([this] { parts_.replica.clear(); });
+    parts_.events.beforeNewSchema();
+    if (connection() != welcomed) return true;
+  }
   std::optional<Ending> refusal = Ending{EndReason::BadData, "the server's welcome is not valid"};
   if (const auto* current = std::get_if<AwaitingWelcome>(&phase_))
     refusal = parts_.declarations.accept(welcome, current->connection->takeSchema());
@@ -338,22 +375,29 @@ bool Lifecycle::take(const control::Welcome& welcome) {
   } else if (const auto* current = std::get_if<AwaitingWelcome>(&phase_)) {
     serverTimeout_ = std::chrono::milliseconds{welcome.timeoutMs};
     if (welcome.timeoutMs != 0) current->connection->setTimeout(serverTimeout_);
-    parts_.messenger.take(welcome, now_);
+    parts_.messenger.take(welcome, before.get(), now_);
     current->connection->startSending();
     go(*current, AwaitingMatch{current->attempt, current->connection});
   }
   return true;
 }
 
-bool Lifecycle::take(const control::Joined& joined) {
+bool Lifecycle::take(control::Joined joined) {
   const Schema* schema = parts_.declarations.schema().get();
   if (std::holds_alternative<AwaitingWelcome>(phase_) || !isValid(joined, *schema)) {
     end({EndReason::BadData, "the server's greeting is not valid"}, Goodbye::Yes);
     return true;
   }
   CallbackQueue& queue = parts_.events.queue;
+  if (std::exchange(hasNewSchema_, false)) joined.reconcile = false;
   const bool reconcile = joined.reconcile && joined.matchId == session_.matchId;
   if (!reconcile) queue.add([this] { parts_.replica.clear(); });
+  // A match that starts again in a new process may count its epochs anew.
+  if (!reconcile && joined.epoch <= parts_.replica.epoch())
+    queue.add([this] { parts_.declarations.restartReplica(); });
+  keepIfBlank(joined.resume, session_.resume);
+  if (joined.matchId == session_.matchId) keepIfBlank(joined.code, session_.code);
+  if (joined.matchId == reply_.matchId) keepIfBlank(joined.code, reply_.code);
   if (joined.matchId != session_.matchId || joined.player != session_.player)
     parts_.messenger.failAll("the player moved before the answer came");
   if (joined.missedMessages) {
@@ -379,7 +423,7 @@ bool Lifecycle::take(const control::Joined& joined) {
   for (const Binding& input : parts_.declarations.inputs()) holdInput(input);
   queue.add([this, joined] { parts_.events.joined(joined); });
   if (move_ && move_->granted) {
-    reply_ = *move_->granted;
+    adopt(*move_->granted);
     queue.add([done = std::move(move_->done), reply = reply_] { done(reply); });
     move_.reset();
   }

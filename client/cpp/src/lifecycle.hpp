@@ -97,11 +97,12 @@ class Lifecycle {
   bool takeSnapshot(const ServerConnection::Packet& packet);
   bool takeReliable(transport::Bytes bytes);
   bool take(const control::Welcome& welcome);
-  bool take(const control::Joined& joined);
+  bool take(control::Joined joined);
   bool take(const control::Status& status);
   bool take(const control::Ended& ended);
   bool take(const control::MoveResult& result);
   bool take(const control::LastState& state);
+  void adopt(JoinReply reply);
   void failMove(const char* why);
   static bool take(const control::Hello& /*fromClientsOnly*/) { return false; }
   static bool take(const control::Move& /*fromClientsOnly*/) { return false; }
@@ -119,6 +120,7 @@ class Lifecycle {
   std::optional<PendingMove> move_;
   bool keptSeat_ = false;  // it ended without giving the seat up
   bool showsLastState_ = false;
+  bool hasNewSchema_ = false;  // since the last greeting
   JoinReply reply_;
   std::string credentials_;
   std::optional<JoinOptions> asked_;  // for a join that has to start over

@@ -1,5 +1,7 @@
 #include "messenger.hpp"
 
+#include <cstring>
+
 #include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/packing.hpp"
 #include "matchwood/transport/secrets.hpp"
@@ -15,6 +17,7 @@ constexpr std::size_t uploadBytes = 32'768;
 constexpr std::uint32_t untoldTopic = 1U << 16;
 /// A longer gap between packets is an outage or a pause.
 constexpr std::chrono::seconds longestGap{1};
+constexpr const char* outdated = "the server has changed, and no longer takes this message";
 
 }  // namespace
 
@@ -23,25 +26,64 @@ void Messenger::startAfresh() {
   streams_->id = std::bit_cast<std::uint32_t>(transport::randomBytes<sizeof(std::uint32_t)>());
 }
 
-void Messenger::take(const control::Welcome& welcome, Instant now) {
+void Messenger::take(const control::Welcome& welcome, const Schema* written, Instant now) {
   if (!streams_->began) streams_->began = now;
   lastHeard_ = now;  // so that not even a short outage counts against a request
   if (!streams_->out.rewind({welcome.received})) {
-    reportOfUnconfirmed()();
+    giveUp(*streams_, written);
     streams_->out.restart(welcome.received);
   }
+  if (written && written != declarations_.schema().get()) readdress(*written, welcome.received);
   if (requests_.empty() && streams_->out.queuedBytes() == 0) lastRequest_ = welcome.lastRequest;
 }
 
-std::function<void()> Messenger::reportOfUnconfirmed() {
-  return [this, streams = streams_, schema = declarations_.schema()] {
-    for (const std::uint32_t type : std::exchange(streams->out, {}).queuedTopics()) {
-      if (type == untoldTopic) continue;
-      events_.queue.add([this, name = schema->messages[type].name()] {
-        events_.refused(name, "the session ended before the server confirmed it");
-      });
+void Messenger::readdress(const Schema& written, std::uint64_t serversCount) {
+  const Schema& schema = *declarations_.schema();
+  const transport::OutgoingMessages before = std::exchange(streams_->out, {});
+  streams_->out.restart(serversCount);
+  for (const transport::StreamMessage& message : before.queued()) {
+    const std::optional<GameMessage> game = readMessage(message.bytes);
+    if (!game) {
+      streams_->out.push(message);
+    } else if (const std::optional<std::uint16_t> type =
+                   findAlike(schema, written.messages[game->header.type])) {
+      bytes_.assign(message.bytes.begin(), message.bytes.end());
+      std::memcpy(&bytes_[sizeof(MessageKind)], &*type, sizeof *type);
+      streams_->out.push({bytes_, message.topic == untoldTopic ? untoldTopic : *type, nullptr});
+    } else if (message.topic != untoldTopic) {
+      refuseOutdated(written.messages[game->header.type].name(), {});
+    } else if (auto asked = requests_.extract(game->header.request)) {
+      fail(std::move(asked.mapped().done), outdated);
     }
-  };
+  }
+  // The server has had the other requests, and may answer them even if their fields have changed.
+  for (auto& [number, request] : std::exchange(requests_, {})) {
+    const std::optional<std::size_t> type = findType(schema.messages, written.messages[request.type].name());
+    if (type && schema.messages[*type].reply) {
+      requests_[number] = {std::move(request.done), request.expires, static_cast<std::uint16_t>(*type)};
+    } else {
+      fail(std::move(request.done), outdated);
+    }
+  }
+}
+
+bool Messenger::refuseOutdated(std::string name, Client::RecordAnswer done) {
+  if (!done) events_.queue.add([this, type = std::move(name)] { events_.refused(type, outdated); });
+  return fail(std::move(done), outdated);
+}
+
+std::function<void()> Messenger::reportOfUnconfirmed() {
+  return [this, streams = streams_, schema = declarations_.schema()] { giveUp(*streams, schema.get()); };
+}
+
+void Messenger::giveUp(MessageStreams& streams, const Schema* written) {
+  for (const transport::StreamMessage& message : streams.out.queued()) {
+    if (message.topic == untoldTopic) continue;
+    events_.queue.add([this, name = written->messages[message.topic].name()] {
+      events_.refused(name, "the session ended before the server confirmed it");
+    });
+  }
+  streams.out = {};
 }
 
 bool Messenger::push(transport::Bytes message, std::uint32_t topic) {
@@ -79,7 +121,7 @@ bool Messenger::send(ServerConnection* connection, std::uint16_t type, ValueAt v
   if (!done) return true;
   // The next packet counts the time since the last, of which this much was before the request.
   const transport::Duration before = std::min<transport::Duration>(now - lastHeard_, longestGap);
-  requests_[head.request] = {std::move(done), timeHeard_ + before + requestTimeout_, *info.reply};
+  requests_[head.request] = {std::move(done), timeHeard_ + before + requestTimeout_, type};
   return true;
 }
 
@@ -126,7 +168,7 @@ bool Messenger::receive(transport::Bytes bytes, bool reliable) {
     if (!readable && !reliable && replica_.schema()) return;
     if (head.kind != MessageKind::Answer) return events_.message(received);
     const auto asked = requests_.find(head.request);
-    if (asked == requests_.end() || asked->second.answerType != head.type) return;
+    if (asked == requests_.end() || schema->messages[asked->second.type].reply != head.type) return;
     events_.errors.shield([&] { requests_.extract(asked).mapped().done(&received->value); });
   };
   replica_.withCopies(received->named, std::ref(handOver));

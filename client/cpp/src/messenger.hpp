@@ -22,8 +22,8 @@ class Messenger {
   /// For another seat, or for one whose messages so far went to another client.
   void startAfresh();
   [[nodiscard]] const std::shared_ptr<MessageStreams>& streams() const { return streams_; }
-  /// Goes on from what the server has had.
-  void take(const control::Welcome& welcome, Instant now);
+  /// Goes on from what the server has had. `written` is the schema of all that waits, if there was one.
+  void take(const control::Welcome& welcome, const Schema* written, Instant now);
   /// Gives a function that tells the game which of the messages so far the server has not confirmed by then.
   [[nodiscard]] std::function<void()> reportOfUnconfirmed();
 
@@ -34,6 +34,8 @@ class Messenger {
   [[nodiscard]] bool send(const control::Message& message);
   /// Tells `done`, if there is one, that no answer will come. Gives false.
   bool fail(Client::RecordAnswer done, const char* why);
+  /// The same for a message that the server's new schema has no place for, whose sender is told either way.
+  bool refuseOutdated(std::string name, Client::RecordAnswer done);
   /// Answers a request, or tells the game's listeners. False if the bytes are malformed.
   [[nodiscard]] bool receive(transport::Bytes bytes, bool reliable);
 
@@ -46,10 +48,13 @@ class Messenger {
   struct PendingRequest {
     Client::RecordAnswer done;
     transport::Duration expires;
-    std::uint16_t answerType;
+    std::uint16_t type;
   };
 
   [[nodiscard]] bool push(transport::Bytes message, std::uint32_t topic);
+  void giveUp(MessageStreams& streams, const Schema* written);
+  /// Gives what waits the type numbers of the present schema, and refuses the rest.
+  void readdress(const Schema& written, std::uint64_t serversCount);
   void takeRefusal(const GameMessage& refusal, const MessageInfo& info);
 
   std::map<std::uint16_t, PendingRequest> requests_;

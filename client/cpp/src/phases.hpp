@@ -26,6 +26,8 @@ struct Attempt {
   Goal goal = Goal::Join;
   Instant retryUntil = Instant::min();  ///< Like `giveUpAt`, on the clock of `Pauses::awake`.
   std::string lostBecause;
+  std::uint32_t failures = 0;
+  std::uint32_t hops = 0;  ///< From one server to the next, after a match that has moved.
 };
 
 using MoveCallback = std::function<void(const Outcome<JoinReply>&)>;

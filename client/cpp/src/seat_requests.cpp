@@ -44,7 +44,7 @@ class SeatRequests::JoinCall final : public HttpCall {
   void startIfReady() {
     if (call_ || owner_.connector_.isClosing()) return;
     request_.claim = newClaim();
-    request_.leaves = owner_.nextLeaves();
+    request_.leaves = owner_.nextLeaves(owner_.connector_.url());
     call_ = owner_.connector_.post(request_);
     owner_.current_ = {request_.claim};
   }
@@ -67,7 +67,7 @@ std::unique_ptr<HttpCall> SeatRequests::resume(std::string secret) {
 }
 
 void SeatRequests::giveUp() {
-  if (!current_.claim.empty() && connector_.canPost()) unconfirmed_.push_back({current_});
+  if (!current_.claim.empty() && connector_.canPost()) unconfirmed_.push_back({current_, connector_.url()});
   forget();
 }
 
@@ -80,8 +80,11 @@ void SeatRequests::forget() {
 void SeatRequests::poll(Instant now) {
   if (!leaveCall_) {
     if (unconfirmed_.empty() || joinUnderWay_ || connector_.isClosing() || now < nextTry_) return;
-    leavesSent_ = nextLeaves();
-    leaveCall_ = connector_.postLeaves(leavesSent_);
+    // So that a server which is gone does not hold up the leaves for another.
+    const std::string& url = std::ranges::min_element(unconfirmed_, {}, &Unconfirmed::failures)->url;
+    leavesSent_ = nextLeaves(url);
+    leavesSentTo_ = url;
+    leaveCall_ = connector_.postLeaves(url, leavesSent_);
   }
   if (const std::optional<HttpResponse> response = leaveCall_->poll(now)) leaveAnswered(*response, now);
 }
@@ -100,15 +103,16 @@ void SeatRequests::leaveAnswered(const HttpResponse& response, Instant now) {
   leaveCall_.reset();
   if (isFinal(response)) return confirm(leavesSent_);
   nextTry_ = now + leaveRetryDelay;
-  for (Unconfirmed& each : unconfirmed_) ++each.failures;
+  for (Unconfirmed& each : unconfirmed_) each.failures += each.url == leavesSentTo_ ? 1 : 0;
   std::erase_if(unconfirmed_, [](const Unconfirmed& each) { return each.failures == maxLeaveFailures; });
 }
 
-std::vector<JoinClaim> SeatRequests::nextLeaves() const {
+std::vector<JoinClaim> SeatRequests::nextLeaves(const std::string& url) const {
   std::vector<JoinClaim> leaves;
-  for (const Unconfirmed& each : std::span{unconfirmed_}.last(std::min(unconfirmed_.size(), maxLeaves)))
-    leaves.push_back(each.leave);
-  if (!leaves.empty()) leaves.front() = unconfirmed_.front().leave;
+  for (const Unconfirmed& each : unconfirmed_) {
+    if (each.url == url) leaves.push_back(each.leave);
+  }
+  if (leaves.size() > maxLeaves) leaves.erase(leaves.begin() + 1, leaves.end() - (maxLeaves - 1));
   return leaves;
 }
 

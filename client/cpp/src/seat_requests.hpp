@@ -39,12 +39,13 @@ class SeatRequests {
   class JoinCall;
   struct Unconfirmed {
     JoinClaim leave;
+    std::string url;  ///< Of the server that has the seat.
     int failures = 0;
   };
 
-  /// As many as one request holds: the newest, and the oldest, which is the one that a player may have sat
-  /// in.
-  [[nodiscard]] std::vector<JoinClaim> nextLeaves() const;
+  /// As many as one request to that server holds: the newest, and the oldest, which is the one that a player
+  /// may have sat in.
+  [[nodiscard]] std::vector<JoinClaim> nextLeaves(const std::string& url) const;
   void confirm(const std::vector<JoinClaim>& leaves);
   void leaveAnswered(const HttpResponse& response, Instant now);
 
@@ -55,6 +56,7 @@ class SeatRequests {
   std::vector<Unconfirmed> unconfirmed_;  // oldest first
   std::unique_ptr<HttpCall> leaveCall_;
   std::vector<JoinClaim> leavesSent_;
+  std::string leavesSentTo_;
   Instant nextTry_ = Instant::min();
 };
 

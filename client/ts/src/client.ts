@@ -127,8 +127,11 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents<G>> {
 
   /** Goes back to the seat whose secret is in `storage`. Gives nothing if there is none, or it is gone. */
   async rejoin(): Promise<Session | undefined> {
-    const resume = this.parts.secret.load();
-    return resume ? this.join({ resume }).catch(() => undefined) : undefined;
+    const { resume, movedTo } = this.parts.secret.load();
+    if (!resume) return undefined;
+    return new Promise<Session>((resolve, reject) =>
+      this.lifecycle.join({ resume }, this.timeoutMs, { resolve, reject }, movedTo),
+    ).catch(() => undefined);
   }
 
   /** Takes a seat that the game's backend reserved, with a ticket for the transport "ws". */
@@ -258,7 +261,7 @@ export class Client<G extends Game = AnyGame> extends Emitter<ClientEvents<G>> {
     const sockets = { WebSocket: options.WebSocket ?? platform.WebSocket, now, link: () => this.link, wake };
     const connector = new Connector(api, sockets, stats);
     return {
-      ...{ now, events, stats, replica, declarations, snapshots, connector },
+      ...{ now, api, events, stats, replica, declarations, snapshots, connector },
       requests: new SeatRequests(api, connector, now, wake),
       headStart: new HeadStart(options.clock ? undefined : wake),
       messenger: new Messenger(declarations, replica, snapshots, events, this.timeoutMs),

@@ -209,12 +209,11 @@ std::size_t OutgoingMessages::queuedBytes(std::uint32_t topic) const {
   return found != topicBytes_.end() ? found->second : 0;
 }
 
-std::vector<std::uint32_t> OutgoingMessages::queuedTopics() const {
-  std::vector<std::uint32_t> topics;
-  for (const Entries* entries : {&sent_, &waiting_, &transfers_}) {
-    for (const Entry& entry : *entries) topics.push_back(entry.topic);
-  }
-  return topics;
+std::vector<StreamMessage> OutgoingMessages::queued() const {
+  std::vector<StreamMessage> messages;
+  for (const Entries* entries : {&sent_, &waiting_, &transfers_})
+    messages.insert(messages.end(), entries->begin(), entries->end());
+  return messages;
 }
 
 std::optional<Bytes> IncomingMessages::take(Bytes bytes) {

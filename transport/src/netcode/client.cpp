@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "netcode/hints.hpp"
 #include "netcode/session.hpp"
 #include "pauses.hpp"
 
@@ -44,6 +45,10 @@ class NetcodeClient::Impl {
 
   void deliver(const Datagram& datagram, Time now, DatagramSink& out) {
     if (token_.body.addresses.empty() || datagram.from != server()) return drops->add(Drop::UnknownSender);
+    if (isOfType(datagram.bytes, PacketType::Hint)) {
+      if (const Verdict drop = doubt_.take(datagram.bytes, now)) drops->add(*drop);
+      return;
+    }
     if (session && !isOfType(datagram.bytes, PacketType::ProbeReply))
       return session->deliver(datagram.bytes, now);
     const Verdict drop =
@@ -54,10 +59,18 @@ class NetcodeClient::Impl {
   void update(Time now, DatagramSink& out) {
     const Time before = std::exchange(lastUpdate_, now);
     const Duration pause = now - before - longestUsualGap;
+    if (pause > Duration{}) doubt_.clear();
     if (!session) return updateHandshake(pause, now, out);
     if (pause > Duration{}) session->setLastHeard(std::min(session->lastHeard(), before));
     session->update(now, out);
-    if (session->isOpen() && prober_.isDue(session->lastHeard(), now)) probe(out);
+    if (!session->isOpen()) return;
+    const Time heard = session->lastHeard();
+    if (probedAfter_ && probedAfter_ != heard) {
+      probedAfter_.reset();
+      doubt_.clear();
+    }
+    if (probedAfter_ && doubt_.isConfirmed(now)) return session->endAsForgotten();
+    if (prober_.isDue(heard, now)) probe(out);
   }
 
   void closeHandshake(DatagramSink& out) {
@@ -74,6 +87,7 @@ class NetcodeClient::Impl {
     out.addLists(addresses());
     out.add(&handshakeTraffic);
     out.add(&lastUpdate_);
+    out.add(&probedAfter_);
     out.add(&attempt_.addressIndex);
     out.add(&token_.body.addresses);
     if (session) session->listMemory(out);
@@ -97,8 +111,9 @@ class NetcodeClient::Impl {
     }
     if (hasLapsed(now)) {
       handshakeState_ = ConnectionState::TicketExpired;
-    } else if (now - attempt_.lastProgress >= std::min<Duration>(patience, token_.body.timeout)) {
-      tryNextAddress(ConnectionState::Unreachable, now, out);
+    } else if (doubt_.isConfirmed(now) ||
+               now - attempt_.lastProgress >= std::min<Duration>(patience, token_.body.timeout)) {
+      tryNextAddress(doubt_.isRaised() ? ConnectionState::Forgotten : ConnectionState::Unreachable, now, out);
     } else if (!attempt_.lastSent || now - *attempt_.lastSent >= repeatInterval) {
       sendHandshake(now, out);
     }
@@ -113,7 +128,17 @@ class NetcodeClient::Impl {
   }
 
   void probe(DatagramSink& out) {
-    session->sendProbe(attempt_.challenged->serverNonce, prober_.cookie(), out);
+    struct Noting final : DatagramSink {
+      Noting(Doubt& in, DatagramSink& to) : doubt(&in), next(&to) {}
+      void send(const Datagram& datagram) override {
+        doubt->asked(datagram.bytes);
+        next->send(datagram);
+      }
+      Doubt* doubt;
+      DatagramSink* next;
+    } noting{doubt_, out};
+    probedAfter_ = session->lastHeard();
+    session->sendProbe(attempt_.challenged->serverNonce, prober_.cookie(), noting);
   }
 
   Verdict onProbeReply(Bytes bytes, Time now, DatagramSink& out) {
@@ -123,6 +148,7 @@ class NetcodeClient::Impl {
     if (!prober_.isFresh(packet.head.sequence)) return Drop::Replayed;
     const std::optional<Cookie> cookie = session->openCookie(packet);
     if (!cookie) return Drop::Forged;
+    doubt_.clear();
     if (*cookie == 0) session->setLastHeard(now);
     if (prober_.take(packet.head.sequence, *cookie)) probe(out);
     return std::nullopt;
@@ -144,6 +170,7 @@ class NetcodeClient::Impl {
                              : deriveKeys(token_.body.keys, attempt_.salt, packet.head.serverNonce);
     ChallengeContent content{};
     if (!openPacket(packet, token_.sealed.protocolId, keys.serverToClient, content)) return Drop::Forged;
+    doubt_.clear();
 
     if (packet.head.type == PacketType::KeepAlive) {
       startSession(WireReader{content}.get<KeepAliveContent>(), now);
@@ -177,10 +204,11 @@ class NetcodeClient::Impl {
   }
 
   void tryNextAddress(ConnectionState failure, Time now, DatagramSink& out) {
-    // A server that denied one address ignores the ticket at its others, and the denial is the real cause.
-    wasDenied_ |= failure == ConnectionState::Denied;
+    // A server that denied one address ignores the ticket at its others, so an answer is the real cause.
+    if (failure != ConnectionState::Unreachable && failure_ != ConnectionState::Denied) failure_ = failure;
+    doubt_.clear();
     if (attempt_.addressIndex + 1 == token_.body.addresses.size()) {
-      handshakeState_ = wasDenied_ ? ConnectionState::Denied : failure;
+      handshakeState_ = failure_;
       return;
     }
     attempt_ = ClientAttempt{attempt_.addressIndex + 1, now, now};
@@ -205,6 +233,7 @@ class NetcodeClient::Impl {
   }
 
   void transmit(Bytes packet, DatagramSink& out) {
+    doubt_.asked(packet);
     ++handshakeTraffic.datagramsSent;
     handshakeTraffic.bytesSent += packet.size();
     out.send({local_, server(), packet});
@@ -213,10 +242,12 @@ class NetcodeClient::Impl {
   Address local_;
   Time obtained_, lastUpdate_;
   Prober prober_;
+  std::optional<Time> probedAfter_;  // when it was last heard, as of the newest probe
   ConnectionState handshakeState_ = ConnectionState::Connecting;
-  bool wasDenied_ = false;
+  ConnectionState failure_ = ConnectionState::Unreachable;
   ClientAttempt attempt_;
   ConnectToken token_;
+  Doubt doubt_;
 };
 
 NetcodeClient::NetcodeClient(Bytes ticket, Time obtained, const Address& local)

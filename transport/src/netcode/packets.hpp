@@ -1,4 +1,4 @@
-// NETCODE 1.03's packets: the request, which travels in the clear, and the six that are sealed. Three
+// NETCODE 1.03's packets: the request, which travels in the clear, and the six that are sealed. Four
 // more are Matchwood's own, and other implementations drop them as unknown.
 #pragma once
 
@@ -18,7 +18,8 @@ enum class PacketType : std::uint8_t {
   Disconnect,
   Probe,
   ProbeReply,
-  Piece
+  Piece,
+  Hint  ///< Not sealed: see hints.hpp.
 };
 
 /// The client's salt or the server's nonce, which together make a connection's keys its own.

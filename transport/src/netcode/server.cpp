@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "netcode/hints.hpp"
 #include "netcode/session.hpp"
 #include "netcode/ticket_history.hpp"
 #include "require.hpp"
@@ -174,7 +175,10 @@ class NetcodeServer::Impl {
   Verdict onRequest(const Datagram& datagram, Time now, DatagramSink& out) {
     Request request;
     PrivateToken token;
-    if (const Verdict drop = openRequest(datagram.bytes, now, request, token)) return drop;
+    if (const Verdict drop = openRequest(datagram.bytes, now, request, token)) {
+      if (drop == Drop::Forged) hint(datagram, out);
+      return drop;
+    }
     if (const auto slot = slotAt(datagram.from); slot != slots_.end()) {
       if (!hasEnded(slot->second, out)) return Drop::AlreadyConnected;
       release(slot);
@@ -209,9 +213,12 @@ class NetcodeServer::Impl {
     SealedPacket packet;
     if (const Verdict drop = readPacket(datagram.bytes, Side::Server, packet)) return drop;
     const auto entry = halfOpen_.find(datagram.from);
-    if (entry == halfOpen_.end() || now >= entry->second.deadline) return Drop::UnknownSender;
-    HalfOpen& handshake = entry->second;
     const PacketType type = packet.head.type;
+    if (entry == halfOpen_.end() || now >= entry->second.deadline) {
+      if (type == PacketType::Response) hint(datagram, out);
+      return Drop::UnknownSender;
+    }
+    HalfOpen& handshake = entry->second;
     if (type != PacketType::Response && type != PacketType::Disconnect) return Drop::OutOfTurn;
     ChallengeContent content{};
     if (!openPacket(packet, options_.protocolId, handshake.keys.clientToServer, content)) return Drop::Forged;
@@ -237,7 +244,10 @@ class NetcodeServer::Impl {
     SealedPacket packet;
     if (const Verdict drop = readPacket(datagram.bytes, Side::Server, packet)) return drop;
     const auto slot = slots_.find(std::bit_cast<SlotId>(packet.head.serverNonce));
-    if (slot == slots_.end() || !slot->second.session->isOpen()) return Drop::UnknownSender;
+    if (slot == slots_.end() || !slot->second.session->isOpen()) {
+      hint(datagram, out);
+      return Drop::UnknownSender;
+    }
     Session& session = *slot->second.session;
     PathValidator& paths = slot->second.paths;
     if (!paths.isRecent(packet.head.sequence, now)) return Drop::Replayed;
@@ -250,6 +260,11 @@ class NetcodeServer::Impl {
     PacketBuffer buffer;
     out.send({datagram.to, datagram.from, session.sealProbeReply(nextHandshakeSequence_++, cookie, buffer)});
     return std::nullopt;
+  }
+
+  static void hint(const Datagram& cause, DatagramSink& out) {
+    const Hint bytes = hintFor(cause.bytes);
+    out.send({cause.to, cause.from, bytes});
   }
 
   /// False while the client is still heard where it was, or another is heard at the new address.

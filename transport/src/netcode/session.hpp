@@ -52,6 +52,8 @@ class Session final : public Connection {
   /// The sequence must be from a range that the session's own never reaches.
   Bytes sealProbeReply(std::uint64_t sequence, Cookie cookie, PacketBuffer& buffer) const;
   void sendProbe(const Salt& serverNonce, Cookie cookie, DatagramSink& out);
+  /// For the owner: ends it without a word.
+  void endAsForgotten() { state_ = ConnectionState::Forgotten; }
   /// From now on it is at the addresses of this datagram from the peer.
   void moveTo(const Datagram& datagram, Time now);
 

@@ -40,6 +40,7 @@ Interpolation::Interpolation(Client& client, InterpolationOptions options)
     : core_(std::make_shared<Interpolator>(client, std::move(options))) {
   using client_detail::whileAlive;
   client.onJoined(whileAlive(core_, &Interpolator::joined));
+  client.beforeNewSchema(whileAlive(core_, &Interpolator::schemaEnds));
   client.onState(whileAlive(core_, &Interpolator::stateChanged));
   client.onReceived(whileAlive(core_, &Interpolator::received));
   client.onSnapshot(whileAlive(core_, &Interpolator::snapshotArrived));

@@ -24,18 +24,27 @@ Interpolator::Interpolator(Client& source, InterpolationOptions options)
 void Interpolator::joined(const control::Joined& session) {
   const bool sameSchema = schema == client.replica().schema();
   if (std::exchange(matchId_, session.matchId) == session.matchId && session.reconcile && sameSchema) return;
+  clear();
+  if (!sameSchema) bind();
+  const double rate = client.ticksPerSecond();
+  const auto ticks = [rate](std::chrono::duration<double> time) { return time.count() * rate; };
+  timeline = Timeline{{rate, static_cast<double>(session.snapshotInterval), ticks(options_.extraDelay),
+                       ticks(options_.maxExtrapolation)}};
+}
+
+void Interpolator::clear() {
   messages.deliverAll();
   for (Track* track : order_) {
     if (std::exchange(track->shown, false)) onDespawn(track->entity, DespawnReason::Reset);
     track->ended = true;
   }
   sweep();
-  if (!sameSchema) bind();
   start(state_, NetId::MatchState);
-  const double rate = client.ticksPerSecond();
-  const auto ticks = [rate](std::chrono::duration<double> time) { return time.count() * rate; };
-  timeline = Timeline{{rate, static_cast<double>(session.snapshotInterval), ticks(options_.extraDelay),
-                       ticks(options_.maxExtrapolation)}};
+}
+
+void Interpolator::schemaEnds() {
+  clear();
+  schema.reset();
 }
 
 void Interpolator::stateChanged(ClientState now) {

@@ -32,6 +32,7 @@ class Interpolator final : public RemoteRefs {
 
   // From the client.
   void joined(const control::Joined& session);
+  void schemaEnds();
   void stateChanged(ClientState now);
   void received(const std::shared_ptr<const ReceivedMessage>& message) { messages.add(message); }
   void snapshotArrived(const SnapshotInfo& snapshot);
@@ -73,6 +74,7 @@ class Interpolator final : public RemoteRefs {
   };
   using Tracks = std::unordered_map<NetId, Track>;
 
+  void clear();
   void bind();
   void start(Track& track, NetId id);
   Track& trackOf(NetId id);

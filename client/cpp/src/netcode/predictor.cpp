@@ -15,6 +15,7 @@ Predictor::Predictor(Client& client, std::vector<std::string> components, Predic
   using client_detail::whileAlive;
   client.requestPrediction();
   client.onJoined(whileAlive(core_, &Reconciler::joined));
+  client.beforeNewSchema(whileAlive(core_, &Reconciler::schemaEnds));
   client.onInput(whileAlive(core_, &Reconciler::inputTaken));
   client.onSnapshot(whileAlive(core_, &Reconciler::snapshotArrived));
   client.onPolled(whileAlive(core_, &Reconciler::polled));

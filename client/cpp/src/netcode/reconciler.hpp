@@ -14,6 +14,7 @@ class Reconciler {
 
   // From the client.
   void joined(const control::Joined& session);
+  void schemaEnds() { input_ = nullptr; }
   void inputTaken(std::uint64_t number, std::span<const Word> input);
   void snapshotArrived(const SnapshotInfo& snapshot);
   void spawned(const ReplicaEntity& arrived);

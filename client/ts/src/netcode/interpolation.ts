@@ -161,7 +161,9 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   private sample(): void {
     const { stage } = this;
     const { replica } = this.client;
-    if (!stage || this.stored === replica.stats.stored) return;
+    // A resume can bring another schema, and a last state in it without a greeting.
+    if (!stage || stage.types !== this.client.schema?.components || this.stored === replica.stats.stored)
+      return;
     this.stored = replica.stats.stored;
     if (this.epoch !== replica.epoch && this.tracks.size === 0) this.stateTrack = undefined;
     this.epoch = replica.epoch;

@@ -61,6 +61,8 @@ export interface Welcome {
   /** A client that starts afresh numbers its requests from after this. */
   lastRequest: number;
   timeoutMs: number;
+  /** Tells one schema from another. */
+  schemaDigest: number;
 }
 
 /** A part of the last snapshot of a match, which comes as a message so that it cannot be lost. */
@@ -136,6 +138,7 @@ export function readControl(message: Uint8Array): Control {
         timeoutMs: body.u32(3),
         received: body.u64(4),
         lastRequest: body.u16(5),
+        schemaDigest: body.u64(6),
       };
     case "lastState":
       return {
@@ -175,10 +178,21 @@ function finish(builder: Builder, kind: (typeof bodies)[number]): Uint8Array {
   return concat([Uint8Array.of(0), builder.asUint8Array()]);
 }
 
-/** `received` counts the messages that the client has had, and `partial` the bytes of one that came in part. */
-export function writeHello(predicts: boolean, stream: number, received: number, partial: number): Uint8Array {
+/** The client's first message on each connection. */
+export interface Hello {
+  predicts: boolean;
+  stream: number;
+  /** How many of the server's messages it has had, and how many bytes of one that came in part. */
+  received: number;
+  partial: number;
+  /** From the welcome whose schema it has, or 0. */
+  schemaDigest: number;
+}
+
+export function writeHello({ predicts, stream, received, partial, schemaDigest }: Hello): Uint8Array {
   const builder = new Builder();
-  builder.startObject(5);
+  builder.startObject(6);
+  builder.addFieldInt64(5, BigInt(schemaDigest), 0n);
   builder.addFieldInt64(3, BigInt(received), 0n);
   builder.addFieldInt32(4, partial, 0);
   builder.addFieldInt32(2, stream, 0);

@@ -83,6 +83,8 @@ export class MatchwoodError extends Error {
     message: string,
     /** In seconds. Zero when the server gave no advice. */
     readonly retryAfter = 0,
+    /** With "moved": the server that has the match now. */
+    readonly url?: string,
   ) {
     super(message);
   }
@@ -122,6 +124,7 @@ export function readAnswer(status: number, text: string): Record<string, unknown
     typeof body.error === "string" ? body.error : code,
     typeof body.message === "string" ? body.message : `the server answered with HTTP status ${status}`,
     Number(body.retry_after) || 0,
+    typeof body.url === "string" ? body.url : undefined,
   );
 }
 

@@ -80,6 +80,27 @@ export const parentComponent = 1;
 const maxDepth = 16;
 const maxPredictedBits = 8000;
 
+/** Whether a value of one means the same as a value of the other, which may be from another schema. */
+function isAlike(one: Field, other: Field): boolean {
+  const traits = ({ name, kind, min, max, step, count, labels, children }: Field): string =>
+    JSON.stringify([name, kind, min, max, step, count, labels, children.length]);
+  return (
+    traits(one) === traits(other) &&
+    one.children.every((child, index) => isAlike(child, other.children[index]))
+  );
+}
+
+/** Where `schema` has a client's message of another schema, or -1 if that has changed or gone. */
+export const findAlike = ({ messages }: Schema, { name, reliable, reply, root }: MessageInfo): number =>
+  messages.findIndex(
+    (each) =>
+      each.name === name &&
+      each.fromClient &&
+      each.reliable === reliable &&
+      (each.reply === undefined) === (reply === undefined) &&
+      isAlike(each.root, root),
+  );
+
 /** Whether a value of one is a value of the other, whatever their precision. */
 function sameShape(one: Field, other: Field): boolean {
   if (isFloat(one) || one.kind === "quaternion")

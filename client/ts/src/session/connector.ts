@@ -1,6 +1,6 @@
 // A client's ways to its server: it opens connections, and closes them.
 import { Malformed } from "../protocol/bits.js";
-import { writeHello } from "../protocol/control.js";
+import { type Hello, writeHello } from "../protocol/control.js";
 import { MatchwoodError } from "../protocol/join.js";
 import type { MessageStreams } from "../transport/message_stream.js";
 import { ServerConnection, type SessionHeader } from "../transport/server_connection.js";
@@ -29,8 +29,13 @@ export class Connector {
     return this.closing !== undefined;
   }
 
-  open(ticket: string, streams: MessageStreams, predicts: boolean): ServerConnection | MatchwoodError {
-    const hello = writeHello(predicts, streams.id, streams.incoming.count, streams.incoming.partialBytes);
+  open(
+    ticket: string,
+    streams: MessageStreams,
+    about: Pick<Hello, "predicts" | "schemaDigest">,
+  ): ServerConnection | MatchwoodError {
+    const { count: received, partialBytes: partial } = streams.incoming;
+    const hello = writeHello({ ...about, stream: streams.id, received, partial });
     try {
       const socket = new Socket({ ...this.setup, url: this.api.socketUrl, ticket, traffic: this.stats });
       return new ServerConnection(socket, this.stats, streams, hello);

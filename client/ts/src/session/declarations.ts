@@ -1,6 +1,6 @@
 // The server's schema, and the input that the game has set, which is matched to it by name.
 import { Malformed } from "../protocol/bits.js";
-import type { Control } from "../protocol/control.js";
+import type { Welcome } from "../protocol/control.js";
 import { type Schema, decodeSchema, describeVersions, protocolVersion } from "../protocol/schema.js";
 import { toWords } from "../protocol/values.js";
 import type { Replica } from "../replica/replica.js";
@@ -30,6 +30,7 @@ function merged(before: Fields, changes: Fields): Fields {
 export class Declarations {
   private accepted?: Schema;
   private rate = 0;
+  private acceptedDigest = 0;
   /** All that `setInput` was given, so that it holds through a resume or a move. */
   private input: Fields = {};
 
@@ -43,18 +44,28 @@ export class Declarations {
     return this.rate;
   }
 
+  get digest(): number {
+    return this.acceptedDigest;
+  }
+
+  /** Whether the client has a schema, and that welcome is for another. */
+  isReplacedBy({ schemaDigest }: Welcome): boolean {
+    return this.accepted !== undefined && schemaDigest !== this.acceptedDigest;
+  }
+
   /** Takes up the server's schema, or says why the client cannot play there. */
-  accept({ protocol, ticksPerSecond, schema }: Control & { kind: "welcome" }): Ending | undefined {
+  accept(welcome: Welcome): Ending | undefined {
+    const { protocol, ticksPerSecond, schema } = welcome;
     if (protocol !== protocolVersion) return { reason: "incompatible", message: describeVersions(protocol) };
     if (ticksPerSecond < 1 || ticksPerSecond > maxTicksPerSecond)
       return { reason: "bad_data", message: "the server's welcome is not valid" };
     try {
       this.rate = ticksPerSecond;
-      // A seat is resumed on the server that has it, so the schema is the same and the replica can be kept.
-      if (this.accepted) return undefined;
+      if (this.accepted && !this.isReplacedBy(welcome)) return undefined;
       const given = decodeSchema(schema);
       this.replica.setSchema(given);
       this.accepted = given;
+      this.acceptedDigest = welcome.schemaDigest;
       return undefined;
     } catch (error) {
       if (error instanceof TypeError) return { reason: "incompatible", message: error.message };
@@ -66,6 +77,12 @@ export class Declarations {
   /** Before a join, which may lead to another server. */
   forgetSchema(): void {
     this.accepted = undefined;
+    this.acceptedDigest = 0;
+  }
+
+  /** Empties the replica, for a server whose epochs need not follow those that it has seen. */
+  restartReplica(): void {
+    if (this.accepted) this.replica.setSchema(this.accepted);
   }
 
   /** Throws, and keeps nothing, if the fields do not fit the input that `clock` takes. */

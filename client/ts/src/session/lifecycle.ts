@@ -25,6 +25,7 @@ import type { Schema } from "../protocol/schema.js";
 import { fromWords } from "../protocol/values.js";
 import type { Replica } from "../replica/replica.js";
 import type { Packet, ServerConnection } from "../transport/server_connection.js";
+import type { Api } from "./api.js";
 import type { Connector } from "./connector.js";
 import type { Declarations } from "./declarations.js";
 import type { HeadStart } from "./head_start.js";
@@ -38,7 +39,7 @@ import type { ResumeSecret } from "./resume_secret.js";
 import type { JoinCall, SeatRequests } from "./seat_requests.js";
 import type { SnapshotReceiver } from "./snapshot_receiver.js";
 
-const retryDelayMs = 500;
+const maxHops = 8;
 const resumeCallPatienceMs = 5000;
 const joinRetryPatienceMs = 7000;
 /** The server may notice a drop later than the client does: by this much, or by two of its timeouts. */
@@ -49,9 +50,10 @@ const counterLimit = 2 ** 40;
 /** What a client is made of, beside its state machine. */
 export interface Parts {
   now: () => number;
+  api: Api;
   events: Events;
   stats: ClientStats;
-  replica: Pick<Replica, "clear">;
+  replica: Pick<Replica, "clear" | "epoch">;
   declarations: Declarations;
   connector: Connector;
   requests: SeatRequests;
@@ -74,10 +76,18 @@ const isValid = ({ tick, epoch, snapshotInterval, input }: Session, schema: Sche
   snapshotInterval <= maxSnapshotInterval &&
   (input === undefined || input < schema.inputs.length);
 
+/** From 100 to 250 at first, and up to 1,000 later on. The clock's last digits put clients out of step. */
+function retryDelayMs(failures: number, now: number, player = 0): number {
+  const scatter = Math.abs(Math.round(now * 1000)) + 97 * player;
+  return Math.floor((50 * Math.min(Math.max(failures, 5), 20) * (400 + (scatter % 601))) / 1000);
+}
+
 const firstAttempt = (done: Waiter<Session>): Attempt => ({
   goal: "join",
   retryUntil: -Infinity,
   lostBecause: "",
+  failures: 0,
+  hops: 0,
   done,
 });
 
@@ -98,6 +108,8 @@ export class Lifecycle {
   private keptSeat = false;
   /** A match's last state came in this poll. What follows waits for the next, so that a frame can show it. */
   private showsLastState = false;
+  /** Since the last greeting. */
+  private hasNewSchema = false;
 
   constructor(
     private readonly parts: Parts,
@@ -149,11 +161,14 @@ export class Lifecycle {
     this.predicts = true;
   }
 
-  join(request: JoinOptions, timeoutMs: number, done: Waiter<Session>): void {
-    const { requests, secret } = this.parts;
+  /** `movedTo` is the server to ask in place of that of the options. */
+  join(request: JoinOptions, timeoutMs: number, done: Waiter<Session>, movedTo?: string): void {
+    const { api, requests, secret } = this.parts;
     const { resume } = request;
     const sameSeat = resume && (resume === secret.value || requests.reclaimsWith(resume));
     this.leave(sameSeat ? { keepSecret: true } : { goodbye: true });
+    if (!sameSeat) api.goHome();
+    api.follow(movedTo);
     const call = requests.join(request, timeoutMs);
     const sameStreams = this.keptSeat && !!resume && resume === secret.value;
     this.begin({ name: "requesting", attempt: firstAttempt(done), call }, sameStreams);
@@ -163,6 +178,7 @@ export class Lifecycle {
 
   connect(ticket: string, done: Waiter<Session>): void {
     this.leave({ goodbye: true });
+    this.parts.api.goHome();
     this.parts.requests.adopt(ticket);
     this.begin({ name: "hasTicket", attempt: firstAttempt(done), ticket });
   }
@@ -200,6 +216,8 @@ export class Lifecycle {
       if (connection.failure !== undefined && !this.showsLastState)
         this.connectionLost(this.phase, connection.failure, now);
     }
+    // What has come due in this poll does not wait for the next.
+    if (this.phase.name === "waitingToRetry") this.pollWaiting(this.phase, now);
     events.queue.run();
     events.emit("poll", now);
   }
@@ -214,6 +232,7 @@ export class Lifecycle {
     if (!sameStreams) this.parts.messenger.startAfresh();
     this.parts.snapshots.startSession();
     this.joined = this.reply = this.credentials = this.askAgain = undefined;
+    this.hasNewSchema = false;
     this.pauses.beginJoin(this.parts.now());
     this.parts.declarations.forgetSchema();
     this.parts.secret.forget();
@@ -274,15 +293,25 @@ export class Lifecycle {
     const { outcome } = requesting.call;
     if (!outcome) return;
     if (outcome instanceof Error) return this.attemptFailed(requesting, outcome, now);
-    this.reply = outcome;
+    const { resume } = this.adopt(outcome);
     this.go(requesting, { name: "hasTicket", attempt: requesting.attempt, ticket: outcome.ticket });
-    this.parts.secret.save(outcome.resume);
+    this.parts.secret.save(resume, this.parts.api.movedTo);
+  }
+
+  /** A restored server says again what it had said, but it has kept no secrets. */
+  private adopt(reply: JoinReply): JoinReply {
+    const known = this.reply?.matchId === reply.matchId ? this.reply : undefined;
+    this.reply = { ...reply, resume: reply.resume || this.parts.secret.value };
+    for (const key of ["code", "party"] as const)
+      if (!reply[key] && known?.[key]) this.reply[key] = known[key];
+    return this.reply;
   }
 
   private pollTicket(holder: Phase<"hasTicket">, now: number): void {
-    const { connector, messenger } = this.parts;
+    const { connector, declarations, messenger } = this.parts;
     if (connector.isClosing) return;
-    const connection = connector.open(holder.ticket, messenger.streams, this.predicts);
+    const about = { predicts: this.predicts, schemaDigest: declarations.digest };
+    const connection = connector.open(holder.ticket, messenger.streams, about);
     if (connection instanceof Error) return this.attemptFailed(holder, connection, now);
     this.go(holder, { name: "awaitingWelcome", attempt: holder.attempt, connection });
   }
@@ -293,8 +322,11 @@ export class Lifecycle {
     now: number,
   ): void {
     const { attempt } = current;
+    if (cause.code === "moved" && ++attempt.hops <= maxHops && this.parts.api.follow(cause.url))
+      return this.go(current, { name: "waitingToRetry", attempt, retryAt: now });
     if (cause.passing && this.pauses.awake < attempt.retryUntil) {
-      const retryAt = now + Math.max(retryDelayMs, 1000 * cause.retryAfter);
+      const delayMs = retryDelayMs(++attempt.failures, now, this.joined?.player);
+      const retryAt = now + Math.max(delayMs, 1000 * cause.retryAfter);
       this.releaseConnection(false);
       return this.go(current, { name: "waitingToRetry", attempt, retryAt });
     }
@@ -306,7 +338,7 @@ export class Lifecycle {
       this.releaseConnection(false);
       return this.go(current, {
         name: "waitingToRetry",
-        attempt: { ...attempt, goal: "join", retryUntil: -Infinity },
+        attempt: { ...attempt, goal: "join", retryUntil: -Infinity, failures: 0, hops: 0 },
         retryAt: now,
       });
     }
@@ -333,6 +365,8 @@ export class Lifecycle {
         retryUntil:
           awake + (this.joined?.graceMs ?? 0) + Math.max(graceMarginMs, 2 * current.connection.timeoutMs),
         lostBecause,
+        failures: 0,
+        hops: 0,
       };
     } else if (canResume && current.attempt.goal === "join") {
       attempt = {
@@ -340,6 +374,8 @@ export class Lifecycle {
         goal: "retryJoin",
         retryUntil: awake + joinRetryPatienceMs,
         lostBecause,
+        failures: 0,
+        hops: 0,
       };
     } else {
       return this.attemptFailed(current, unavailable(lostBecause), now);
@@ -442,10 +478,17 @@ export class Lifecycle {
       );
     if (welcome.timeoutMs !== 0) phase.connection.timeoutMs = welcome.timeoutMs;
     const schema = phase.connection.takeSchema() ?? welcome.schema;
-    const refusal = this.parts.declarations.accept({ ...welcome, schema });
+    const { declarations, replica } = this.parts;
+    const before = declarations.schema;
+    if (declarations.isReplacedBy(welcome)) {
+      this.hasNewSchema = true;
+      replica.clear();
+      if (this.phase !== phase) return;
+    }
+    const refusal = declarations.accept({ ...welcome, schema });
     if (refusal) return this.end(refusal, { goodbye: true });
     if (this.phase !== phase) return;
-    this.parts.messenger.takeWelcome(welcome, now);
+    this.parts.messenger.takeWelcome(welcome, before, now);
     phase.connection.startSending();
     this.go(phase, { ...phase, name: "awaitingMatch" });
   }
@@ -459,8 +502,14 @@ export class Lifecycle {
         { reason: "bad_data", message: "the server's greeting is not valid" },
         { goodbye: true },
       );
+    if (this.hasNewSchema) session.reconcile = this.hasNewSchema = false;
     const reconcile = session.reconcile && session.matchId === this.joined?.matchId;
     if (!reconcile) events.queue.add(() => replica.clear());
+    // A match that starts again in a new process may count its epochs anew.
+    if (!reconcile && session.epoch <= replica.epoch) events.queue.add(() => declarations.restartReplica());
+    session.resume ||= secret.value;
+    for (const known of [this.joined, this.reply])
+      if (known?.matchId === session.matchId) session.code ||= known.code ?? "";
     if (session.matchId !== this.joined?.matchId || session.player !== this.joined.player)
       messenger.failAll("the player moved before the answer came");
     if (session.missedMessages) {
@@ -482,14 +531,14 @@ export class Lifecycle {
     const move = this.moving?.granted && this.moving;
     if (move) this.moving = undefined;
     const done = phase.name === "playing" ? move?.done : (phase.attempt.done ?? move?.done);
-    this.reply = move?.granted ?? this.reply;
+    if (move?.granted) this.adopt(move.granted);
     this.go(phase, { name: "playing", connection: phase.connection, clock });
     events.queue.add(() => {
       events.emit("joined", session);
       if (done) this.parts.headStart.begin();
       done?.resolve(session);
     });
-    secret.save(session.resume);
+    secret.save(session.resume, this.parts.api.movedTo);
     // The game hears of the match before it hears anything from it.
     events.queue.run();
   }

@@ -3,6 +3,7 @@ import { BitReader, BitWriter, check, widen } from "../protocol/bits.js";
 import type { Welcome } from "../protocol/control.js";
 import { MatchwoodError, unavailable } from "../protocol/join.js";
 import { pack, unpack } from "../protocol/packing.js";
+import { type Schema, findAlike } from "../protocol/schema.js";
 import { type Struct, fromWords, toWords } from "../protocol/values.js";
 import type { Replica } from "../replica/replica.js";
 import type { Copies } from "../replica/shown.js";
@@ -19,9 +20,13 @@ const hasSentTime = 0x40;
 const maxPendingRequests = 1024;
 /** A longer gap between packets is an outage or a pause. */
 const longestGapMs = 1000;
+// Where a message has its type, and a request its number.
+const typeOffset = 1;
+const numberOffset = 9;
+const outdated = "the server has changed, and no longer takes this message";
 
 /** `expires` is the `timeHeard` at which to stop waiting for the answer. */
-type Request = Waiter<Struct> & { expires: number; answerType?: number };
+type Request = Waiter<Struct> & { expires: number; type: number };
 
 export class Messenger {
   streams = new MessageStreams();
@@ -46,12 +51,14 @@ export class Messenger {
     this.streams = new MessageStreams();
   }
 
-  /** Goes on from what the server has had. */
-  takeWelcome({ received, lastRequest }: Welcome, now: number): void {
+  /** Goes on from what the server has had. `written` is the schema of all that waits, if there was one. */
+  takeWelcome({ received, lastRequest }: Welcome, written: Schema | undefined, now: number): void {
     const { streams } = this;
+    const { schema } = this.declarations;
     streams.began ??= now;
     this.lastHeard = now; // so that not even a short outage counts against a request
     if (!streams.outgoing.rewind(received)) this.giveUp(streams, received);
+    if (written && schema && written !== schema) this.readdress(written, schema);
     if (this.requests.size === 0 && streams.outgoing.isEmpty) this.lastRequest = lastRequest;
   }
 
@@ -100,7 +107,7 @@ export class Messenger {
     if (!done) return true;
     // The next packet counts the time since the last, of which this much was before the request.
     const expires = this.timeHeard + Math.min(now - this.lastHeard, longestGapMs) + this.timeoutMs;
-    this.requests.set(this.lastRequest, { ...done, expires, answerType: info.reply });
+    this.requests.set(this.lastRequest, { ...done, expires, type });
     return true;
   }
 
@@ -144,7 +151,7 @@ export class Messenger {
       replica.copies = copies;
       this.events.emit("message", { name: info.name, value, tick });
       replica.copies = undefined;
-    } else if (asked?.answerType === type) {
+    } else if (asked && this.declarations.schema?.messages[asked.type].reply === type) {
       requests.delete(number);
       this.answer(asked, value, copies);
     }
@@ -167,6 +174,30 @@ export class Messenger {
   failAll(why: string): void {
     for (const request of this.requests.values()) this.fail(request, why);
     this.requests.clear();
+  }
+
+  /** Gives what waits the type numbers of `schema`, and refuses the rest. */
+  private readdress(written: Schema, schema: Schema): void {
+    const { events, requests } = this;
+    const refuse = (number: number): void => {
+      this.fail(requests.get(number), outdated);
+      requests.delete(number);
+    };
+    this.streams.outgoing.filter((bytes, name) => {
+      if (bytes[0] === 0) return true;
+      const header = new DataView(bytes.buffer, bytes.byteOffset);
+      const type = findAlike(schema, written.messages[header.getUint16(typeOffset, true)]);
+      if (type >= 0) header.setUint16(typeOffset, type, true);
+      else if (name === undefined) refuse(header.getUint16(numberOffset, true));
+      else events.queue.add(() => events.emit("refused", name, outdated));
+      return type >= 0;
+    });
+    // The server has had the other requests, and may answer them even if their fields have changed.
+    for (const [number, request] of requests) {
+      const { name } = written.messages[request.type];
+      request.type = schema.messages.findIndex((each) => each.name === name && each.reply !== undefined);
+      if (request.type < 0) refuse(number);
+    }
   }
 
   /** Whatever awaits the promise runs as a microtask, so the copies are lent by one on each side of it. */

@@ -27,6 +27,9 @@ export interface Attempt {
   /** On the clock of `Pauses.awake`. */
   retryUntil: number;
   lostBecause: string;
+  failures: number;
+  /** From one server to the next, after a match that has moved. */
+  hops: number;
   /** None for a resume. */
   done?: Waiter<Session>;
 }

@@ -1,4 +1,5 @@
-// The secret that reclaims a seat, and its copy in the game's storage.
+// The secret that reclaims a seat, and its copy in the game's storage. There the URL of the server to which the
+// match has moved, if it has, follows it after a space.
 import type { ClientOptions } from "./options.js";
 
 export class ResumeSecret {
@@ -16,18 +17,21 @@ export class ResumeSecret {
     return this.secret;
   }
 
-  load(): string | null | undefined {
-    this.stored = undefined;
-    this.withStorage((storage) => (this.stored = storage.getItem(this.key)));
-    return this.stored;
+  load(): { resume?: string; movedTo?: string } {
+    let stored: string | null | undefined;
+    this.withStorage((storage) => (stored = storage.getItem(this.key)));
+    this.stored = stored;
+    const [resume, movedTo] = this.stored?.split(" ") ?? [];
+    return { resume, movedTo };
   }
 
-  save(secret: string): void {
+  save(secret: string, movedTo?: string): void {
     this.secret = secret;
     if (!secret) return;
+    const stored = movedTo === undefined ? secret : `${secret} ${movedTo}`;
     this.withStorage((storage) => {
-      storage.setItem(this.key, secret);
-      this.stored = secret;
+      storage.setItem(this.key, stored);
+      this.stored = stored;
     });
   }
 

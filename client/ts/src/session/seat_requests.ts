@@ -37,8 +37,8 @@ export class SeatRequests {
   private unsentJoin?: () => void;
   private joinUnderWay = false;
   private canceller?: AbortController;
-  /** Oldest first, with how often sending each has failed. */
-  private readonly unconfirmed = new Map<JoinClaim, number>();
+  /** Oldest first, with the server that has each seat and how often telling it has failed. */
+  private readonly unconfirmed = new Map<JoinClaim, { url: string; failures: number }>();
   private leaveUnderWay = false;
   private nextTry = -Infinity;
 
@@ -60,7 +60,7 @@ export class SeatRequests {
     this.joinUnderWay = true;
     this.unsentJoin = () => {
       const own: JoinClaim = (this.current = { claim: newClaim() });
-      const leaves = this.nextLeaves();
+      const leaves = this.nextLeaves(this.api.url);
       this.post({ ...options, claim: own.claim, leaves }, timeoutMs, (outcome) => {
         call.outcome = outcome;
         if (this.current !== own) return;
@@ -105,7 +105,7 @@ export class SeatRequests {
   // Each join ends in one of three ways.
 
   giveUp(): void {
-    if (this.current) this.unconfirmed.set(this.current, 0);
+    if (this.current) this.unconfirmed.set(this.current, { url: this.api.url, failures: 0 });
     this.forget();
   }
 
@@ -149,28 +149,28 @@ export class SeatRequests {
   }
 
   private async sendLeaves(): Promise<void> {
-    const leaves = this.nextLeaves();
+    // So that a server which is gone does not hold up the leaves for another.
+    const [{ url }] = [...this.unconfirmed.values()].sort((one, other) => one.failures - other.failures);
+    const leaves = this.nextLeaves(url);
     this.leaveUnderWay = true;
-    const mayTryAgain = await this.api.leave(leaves, leavePatienceMs).then(
+    const mayTryAgain = await this.api.leave(url, leaves, leavePatienceMs).then(
       () => false,
       (error: unknown) => (error as MatchwoodError).passing,
     );
     this.leaveUnderWay = false;
-    if (mayTryAgain) this.countFailure();
+    if (mayTryAgain) this.countFailure(url);
     else this.confirm(leaves);
   }
 
-  private countFailure(): void {
+  private countFailure(url: string): void {
     this.nextTry = this.now() + leaveRetryDelayMs;
-    for (const [leave, failures] of this.unconfirmed) {
-      if (failures + 1 < maxLeaveFailures) this.unconfirmed.set(leave, failures + 1);
-      else this.unconfirmed.delete(leave);
-    }
+    for (const [leave, sent] of this.unconfirmed)
+      if (sent.url === url && ++sent.failures === maxLeaveFailures) this.unconfirmed.delete(leave);
   }
 
-  /** As many as one request holds: the newest, and the oldest, which is the one that a player may have sat in. */
-  private nextLeaves(): JoinClaim[] {
-    const leaves = [...this.unconfirmed.keys()];
+  /** That server's, as many as a request holds: the newest, and the oldest, in which a player may have sat. */
+  private nextLeaves(url: string): JoinClaim[] {
+    const leaves = [...this.unconfirmed].flatMap(([leave, sent]) => (sent.url === url ? [leave] : []));
     leaves.splice(1, leaves.length - maxLeaves);
     return leaves;
   }

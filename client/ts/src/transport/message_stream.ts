@@ -59,6 +59,12 @@ export class OutgoingMessages {
     return true;
   }
 
+  /** Just after a `rewind`: forgets the messages for which `keeps` is false. It may change their bytes in place. */
+  filter(keeps: (bytes: Uint8Array, name?: string) => boolean): void {
+    this.entries = this.entries.filter(({ bytes, name }) => keeps(bytes, name));
+    this.queuedBytes = this.entries.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  }
+
   /** Forgets all that is unconfirmed, and gives its names in order. The next message follows `peersCount`. */
   giveUp(peersCount = 0): string[] {
     const names = this.entries.flatMap(({ name }) => name ?? []);

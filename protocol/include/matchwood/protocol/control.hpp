@@ -48,6 +48,7 @@ struct Hello {
   std::uint32_t stream = 0;    ///< Random, and the same on each connection that carries on the same messages.
   std::uint64_t received = 0;  ///< How many of the server's it has had.
   std::uint32_t partial = 0;   ///< And how many bytes of one that was coming in pieces.
+  std::uint64_t schemaDigest = 0;  ///< From the welcome whose schema it has, if any.
 };
 
 /// The server's first message on each connection.
@@ -55,9 +56,10 @@ struct Welcome {
   std::uint32_t protocol = protocolVersion;
   std::uint32_t ticksPerSecond = 0;
   std::vector<std::uint8_t> schema;
-  std::uint32_t timeoutMs = 0;    ///< The silence that ends a connection. Zero leaves the client its own.
-  std::uint64_t received = 0;     ///< How many of the seat's messages it has had.
-  std::uint16_t lastRequest = 0;  ///< A client that starts afresh numbers its requests from after this.
+  std::uint32_t timeoutMs = 0;     ///< The silence that ends a connection. Zero leaves the client its own.
+  std::uint64_t received = 0;      ///< How many of the seat's messages it has had.
+  std::uint16_t lastRequest = 0;   ///< A client that starts afresh numbers its requests from after this.
+  std::uint64_t schemaDigest = 0;  ///< Tells one schema from another. Not zero, and below 2^53.
 };
 
 /// The client is in a match: after Welcome, and after each move.

@@ -28,6 +28,7 @@ enum class ConnectionState : std::uint8_t {
   Unreachable,    ///< No address in the ticket completed the handshake.
   TicketExpired,  ///< The ticket ran out during the handshake, or during a pause in it.
   BadTicket,      ///< The ticket is not a NETCODE 1.03 connect token.
+  Forgotten,      ///< The server does not know the connection or the ticket, as after a restart.
 };
 
 /// A name in snake_case, fit for a metric label.

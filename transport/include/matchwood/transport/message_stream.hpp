@@ -109,8 +109,8 @@ class OutgoingMessages {
   [[nodiscard]] std::size_t queuedBytes() const { return queuedBytes_; }
   [[nodiscard]] std::size_t queuedBytes(std::uint32_t topic) const;
   [[nodiscard]] bool hasTransfer() const { return !transfers_.empty(); }
-  /// The topics of those messages, in order.
-  [[nodiscard]] std::vector<std::uint32_t> queuedTopics() const;
+  /// Those messages, in order. Their bytes are valid until the next change.
+  [[nodiscard]] std::vector<StreamMessage> queued() const;
 
  private:
   struct Entry : StreamMessage {

@@ -130,7 +130,7 @@ class Client {
   [[nodiscard]] const JoinReply& joinReply() const;
   [[nodiscard]] MatchState matchState() const { return session().state; }
   [[nodiscard]] const Ending& ending() const;
-  /// Null until the first `onJoined`.
+  /// Null until the first `onJoined`. A resume can bring another; the one before lasts until the next join.
   [[nodiscard]] const Schema* schema() const;
   [[nodiscard]] std::uint32_t ticksPerSecond() const;
   /// Game seconds in a real second: 1, or less while the server cannot keep up with the match.
@@ -187,6 +187,8 @@ class Client {
       }
     };
   }
+  /// A resume has found a server with another schema. The replica is empty, and the old one still holds.
+  void beforeNewSchema(std::function<void()> callback);
   /// At the end of each `poll`.
   void onPolled(std::function<void(transport::Time now)> callback);
   /// A time near the last `poll`, on a clock that runs at `pace()`.
