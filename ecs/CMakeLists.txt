@@ -9,6 +9,7 @@ matchwood_module(ecs PREFETCHED
   src/events.cpp
   src/hand_over.cpp
   src/hosting.cpp
+  src/image.cpp
   src/job_queue.cpp
   src/lifecycle.cpp
   src/listeners.cpp

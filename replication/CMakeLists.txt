@@ -40,7 +40,9 @@ matchwood_module(replication PREFETCHED
   src/replicator/snapshot_writer.cpp
   src/replicator/value_streams.cpp
   src/replicator/views.cpp
+  src/saving/archive.cpp
   src/saving/columns.cpp
+  src/saving/files.cpp
   src/saving/load.cpp
   src/saving/save.cpp)
 matchwood_flatbuffers(matchwood_replication schemas/saved_scene.fbs)

@@ -197,6 +197,7 @@ void EntityHooks::afterAdd(Entity entity) {
 Subscription EntityHooks::add(Kind kind, Hook hook, const ComponentType* type, RemovedOptions options) {
   const auto listener = subscribe(scene_, lists_[kind], std::move(hook), type);
   listener->includeTeardown = options.includeTeardown;
+  listener->ofHost = options.ofHost;
   if (kind != Reset) scene_.watched = true;
   return Subscription{listener};
 }

@@ -16,6 +16,7 @@ class EntityHooks {
   explicit EntityHooks(Scene& scene) : scene_{scene}, commands_{scene} {}
 
   Subscription add(Kind kind, Hook hook, const ComponentType* type = nullptr, RemovedOptions options = {});
+  [[nodiscard]] std::span<const ListenerList> lists() const { return lists_; }
   void clear() noexcept;
   void trim() noexcept;
   /// Whether a change that runs hooks is in progress.

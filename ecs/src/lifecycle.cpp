@@ -85,6 +85,14 @@ bool Life::abandonStartup() {
   return true;
 }
 
+bool Life::releaseHolds() {
+  const std::lock_guard lock{scene_.group->pendingMutex};
+  bool any = false;
+  for (const auto& hold : holds_) any = std::exchange(hold->scene, nullptr) != nullptr || any;
+  if (any) scene_.transitions.markPendingLocked();
+  return any;
+}
+
 /// False when it has to wait.
 bool Life::continueStartup() {
   try {

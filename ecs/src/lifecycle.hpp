@@ -29,11 +29,14 @@ class Life {
   void addHold(std::shared_ptr<HoldState> hold) { holds_.push_back(std::move(hold)); }
   /// Ends the holds on its startup, so that its mount fails. True if there was one.
   bool abandonStartup();
+  /// Finishes the holds on its startup. True if one was open.
+  bool releaseHolds();
   /// Whether its parent stopped it, and so will mount it again.
   [[nodiscard]] bool remounts() const { return remount_; }
   bool cancelRemount() { return std::exchange(remount_, false); }
 
   [[nodiscard]] ListenerList& callbacks(Phase phase) { return phases_.at(static_cast<std::size_t>(phase)); }
+  [[nodiscard]] std::span<const ListenerList> allCallbacks() const { return phases_; }
   void endAtUnload(const Subscription& subscription) { untilUnload_.add(subscription); }
   /// For a subscription in a list that outlives the scene.
   void endAtDisposal(const Subscription& subscription) { untilDispose_.add(subscription); }

@@ -13,6 +13,7 @@ struct Listener {
   Hook hook;
   const void* key = nullptr;  // the component or event type, where the list holds several
   bool includeTeardown = true;
+  bool ofHost = false;
   std::atomic<bool> active{true};
   ListenerList* list = nullptr;
 };
@@ -25,6 +26,7 @@ class ListenerList {
   ~ListenerList() { clear(); }
 
   [[nodiscard]] bool empty() const { return listeners_.empty(); }
+  [[nodiscard]] std::span<const std::shared_ptr<Listener>> all() const { return listeners_; }
   std::shared_ptr<Listener> add(Hook hook, const void* key = nullptr);
   void remove(Listener& listener) noexcept;
   void clear() noexcept;

@@ -46,12 +46,6 @@ inline void prepareQuery(QueryState& state) {
   if (state.layoutSeen != scene.layout()) refresh(state);
 }
 
-void addArrival(ChangeTracker& tracker, Entity entity) {
-  std::uint32_t& position = tracker.positions[entity.index()];
-  tracker.arriving.push_back(entity);
-  position = static_cast<std::uint32_t>(tracker.arriving.size());
-}
-
 void dropArrival(ChangeTracker& tracker, Entity entity) {
   const std::uint32_t position = tracker.positions.valueAt(entity.index());
   if (position == 0) return;
@@ -63,6 +57,12 @@ void dropArrival(ChangeTracker& tracker, Entity entity) {
 }
 
 }  // namespace
+
+void addArrival(ChangeTracker& tracker, Entity entity) {
+  std::uint32_t& position = tracker.positions[entity.index()];
+  tracker.arriving.push_back(entity);
+  position = static_cast<std::uint32_t>(tracker.arriving.size());
+}
 
 Iteration::Iteration(QueryState& state) : directory{state.scene}, state_{state} {
   prepareQuery(state);
@@ -156,6 +156,10 @@ void Queries::trackMove(Entity entity, const Table* from, const Table* to) {
 
 void Queries::forgetChanges() noexcept {
   for (ChangeTracker* tracker : trackers_) *tracker = {tracker->query, tracker->change};
+}
+
+void Queries::forgetTables() noexcept {
+  for (const auto& state : states_) *state = {.scene = state->scene, .definition = state->definition};
 }
 
 void Queries::trim() {

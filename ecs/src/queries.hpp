@@ -26,6 +26,8 @@ struct ChangeTracker {
   SparseArray<std::uint32_t> positions;  // by entity index: its place in `arriving` from 1, or 0
 };
 
+void addArrival(ChangeTracker& tracker, Entity entity);
+
 class Queries {
  public:
   QueryState& stateOf(Scene& scene, const QueryDefinition& definition);
@@ -38,6 +40,8 @@ class Queries {
   void trackMove(Entity entity, const Table* from, const Table* to);
   void checkExits() const;
   void forgetChanges() noexcept;
+  /// Before the scene drops its tables.
+  void forgetTables() noexcept;
   void trim();
   void listMemory(MemoryList& out) const;
 

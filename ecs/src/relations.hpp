@@ -34,6 +34,8 @@ class Relations {
   [[nodiscard]] std::uint32_t indexOf(Uid uid) const;
   Uid unusedUid();
   void setUid(std::uint32_t index, Uid uid);
+  [[nodiscard]] std::size_t uidCount() const { return byUid_.size(); }
+  [[nodiscard]] Random& uidSource() { return uidSource_; }
   void reseed(const Seed& seed) { uidSource_ = Random{seed}; }
 
   /// Drops the links and UID of an entity that has no children.

@@ -15,7 +15,13 @@ Seed seedOfUids(const Seed& scene);
 /// Uses are counted by name, so that a child's seed does not depend on its siblings.
 class ChildSeeds {
  public:
+  ChildSeeds() = default;
+  ChildSeeds(std::map<std::string, std::uint64_t> uses, std::uint64_t era)
+      : uses_{std::move(uses)}, era_{era} {}
+
   Seed next(const Seed& parent, const std::string& name, std::size_t siblings);
+  [[nodiscard]] const std::map<std::string, std::uint64_t>& uses() const { return uses_; }
+  [[nodiscard]] std::uint64_t era() const { return era_; }
 
  private:
   std::map<std::string, std::uint64_t> uses_;

@@ -7,6 +7,8 @@
 
 namespace matchwood::ecs_detail {
 
+struct SceneImage;
+
 constexpr std::uint32_t noIndex = UINT32_MAX;
 
 template <class Word>
@@ -173,6 +175,13 @@ class Storage : public Directory {
   /// Recordings hash the ids that follow from this, so it is part of their format.
   void trimSlots();
   void listMemory(MemoryList& out) const;
+
+  // Images. Restoring one is the last three, in this order.
+  void writeSlots(SceneImage& image) const;
+  void dropTables() noexcept;
+  /// Adds rows that no slot leads to yet, and notes in `placed` where they are.
+  void appendDefaults(const Archetype& archetype, std::span<const Entity> entities, std::span<Slot> placed);
+  void readSlots(const SceneImage& image, std::span<const Slot> placed);
 
  private:
   void prepareRow(Table& table) {

@@ -51,6 +51,8 @@ class Systems {
   /// The system that is running or has just thrown, or empty.
   [[nodiscard]] std::string currentName() const;
   void forgetCurrent() { current_ = nullptr; }
+  /// In the order they were registered.
+  [[nodiscard]] std::span<const std::unique_ptr<SystemEntry>> entries() const { return entries_; }
   /// Those that tick.
   [[nodiscard]] std::span<SystemEntry* const> order() const { return order_; }
   /// All of them, put in order afresh. Throws on a cycle.

@@ -36,8 +36,12 @@ matchwood_server_module(host
   ../session/message_streams.cpp
   ../session/secrets.cpp
   ../session/session.cpp
+  ../match/checkpoint.cpp
+  ../match/checkpoint_loader.cpp
   ../match/game.cpp
+  ../match/kept_types.cpp
   ../match/lag_compensation.cpp
+  ../match/ledger.cpp
   ../match/ownership.cpp
   ../match/replay.cpp
   ../match/steered_list.cpp

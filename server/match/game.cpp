@@ -5,6 +5,7 @@
 
 #include "matchwood/protocol/inputs.hpp"
 #include "matchwood/protocol/messages.hpp"
+#include "matchwood/replication/archive.hpp"
 
 namespace matchwood {
 namespace {
@@ -82,6 +83,17 @@ void Game::addRequest(const Declaration& request, const Declaration& answer, Mes
   declared_.messages.push_back(std::move(answered));
 }
 
+void Game::addKept(hosting::KeptType type) {
+  for (const hosting::KeptType& other : declared_.kept) {
+    if (other.role != type.role) continue;
+    expectOf(other.name() != type.name(), type.name(), "is declared twice");
+    expectOf(other.key != type.key, type.name(), "has the same C++ type as \"" + other.name() + '"');
+  }
+  const std::string fault = saving::whyUnfit({&type}, !declared_.rebuilt.contains(type.key));
+  expectOf(fault.empty(), type.name(), "cannot be kept in a checkpoint: " + fault);
+  declared_.kept.push_back(std::move(type));
+}
+
 void Game::match(std::string name, const MatchRules& rules, std::function<void(Match&)> setUp) {
   expectOf(!name.empty() && name.size() <= maxMatchTypeNameBytes, name, "needs a name of 1 to 64 bytes");
   expectOf(!matchType(name), name, "is declared twice");
@@ -124,6 +136,7 @@ Schema Game::schema() const {
 SceneSerializer serializerFor(const Match& match) {
   SceneSerializer serializer{match.world(), match.game()};
   serializer.skip<Match>();
+  for (const std::string& path : match.game().declared().retired) serializer.retire(path);
   return serializer;
 }
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "match/simulation.hpp"
 #include "matchwood/protocol/blend.hpp"
 #include "matchwood/protocol/native.hpp"
 #include "matchwood/server/game.hpp"
@@ -153,12 +154,13 @@ struct PastBlend {
 
 }  // namespace
 
-Rewinder::Rewinder(const Match& match, const LagOptions& options)
+Rewinder::Rewinder(const Match& match, const LagOptions& options, const PastAccess& access)
     : match_(&match),
       maxTicks_(static_cast<double>(options.maxRewind.count()) * match.game().ticksPerSecond() / 1000) {
   if (options.maxRewind.count() < 0 || options.maxRewind > longestRewind) {
     throw std::invalid_argument("maxRewind is from 0 to 5 s");
   }
+  match.simulation_->reach().notePast(access);
 }
 
 double Rewinder::bounded(double tick) const {

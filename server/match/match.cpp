@@ -56,6 +56,14 @@ std::uint16_t messageIndex(const Game& game, const std::type_info& wanted, Sende
   return static_cast<std::uint16_t>(found - messages.begin());
 }
 
+const RegisteredType& timerType(const Game& game, const TypeKey& wanted) {
+  for (const hosting::KeptType& type : game.declared().kept) {
+    if (type.role == hosting::Kept::Timer && type.key == &wanted) return type;
+  }
+  throw std::invalid_argument("a timer takes a function without parameters, or data: declare " +
+                              std::string{wanted.name} + " with Game::timer");
+}
+
 }  // namespace
 
 World& Match::world() const { return simulation_->reach().world(); }
@@ -82,6 +90,8 @@ void Match::onResume(Callback<void(Player&)> hook) { hooksOf(simulation_).resume
 void Match::onSpectate(Callback<void(Player&)> hook) {
   hooksOf(simulation_).spectate.push_back(std::move(hook));
 }
+void Match::onCreate(Callback<void()> hook) { hooksOf(simulation_).create.push_back(std::move(hook)); }
+void Match::onRestore(Callback<void()> hook) { hooksOf(simulation_).restore.push_back(std::move(hook)); }
 void Match::onStart(Callback<void()> hook) { hooksOf(simulation_).start.push_back(std::move(hook)); }
 void Match::onDrain(Callback<void()> hook) { hooksOf(simulation_).drain.push_back(std::move(hook)); }
 void Match::onClose(Callback<void(EndReason)> hook) { hooksOf(simulation_).close.push_back(std::move(hook)); }
@@ -142,7 +152,8 @@ void Match::send(const std::type_info& type, const void* message, std::optional<
 }
 
 void Match::setInterest(const std::type_info& position, const Interest& interest) {
-  if (auto* views = simulation_->reach().views()) views->setInterest(position, interest);
+  ++hooksOf(simulation_).interestsSet;
+  if (auto* views = simulation_->views()) views->setInterest(position, interest);
 }
 RuleId Match::setRule(std::function<bool(const Player&, Entity)> rule) {
   if (!rule) refuseEmptyRule("setRule");
@@ -156,16 +167,29 @@ RuleId Match::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
   if (auto* views = simulation_->views()) views->addTeamRule(id, std::move(rule));
   return id;
 }
-TimerId Match::after(std::chrono::duration<double> delay, Callback<void()> work) {
-  return simulation_->reach().timers().add(delay.count() * game().ticksPerSecond(), false, std::move(work));
+TimerId Match::after(std::chrono::duration<double> delay, Callback<void()> work, std::source_location where) {
+  return simulation_->reach().timers().add(delay.count() * game().ticksPerSecond(), false,
+                                           {.work = std::move(work), .where = where});
 }
-TimerId Match::every(std::chrono::duration<double> period, Callback<void()> work) {
-  return simulation_->reach().timers().add(period.count() * game().ticksPerSecond(), true, std::move(work));
+TimerId Match::every(std::chrono::duration<double> period, Callback<void()> work,
+                     std::source_location where) {
+  return simulation_->reach().timers().add(period.count() * game().ticksPerSecond(), true,
+                                           {.work = std::move(work), .where = where});
+}
+TimerId Match::addTimer(std::chrono::duration<double> time, bool repeats, const TypeKey& type,
+                        std::shared_ptr<const void> data) {
+  hosting::Timers::Task task = simulation_->reach().taskFor(timerType(game(), type), std::move(data));
+  return simulation_->timers().add(time.count() * game().ticksPerSecond(), repeats, std::move(task));
+}
+void Match::setTimerHandler(const TypeKey& type, Callback<void(const void*)> handler) {
+  hooksOf(simulation_).timers[&timerType(game(), type)] =
+      std::make_shared<decltype(handler)>(std::move(handler));
 }
 bool Match::cancel(TimerId timer) { return simulation_->reach().timers().cancel(timer); }
 
 void Match::removeRule(RuleId rule) {
-  if (auto* views = simulation_->reach().views()) views->removeRule(rule);
+  hooksOf(simulation_).rules.erase(rule);
+  if (auto* views = simulation_->views()) views->removeRule(rule);
 }
 
 hosting::Simulation* Reply::reach() const {

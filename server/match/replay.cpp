@@ -32,9 +32,13 @@ struct Replay::State {
   std::uint64_t tick = 0;
 };
 
-Replay::Replay(const Game& game, const MatchSetup& setup) : state_(std::make_unique<State>(game, setup)) {
+Replay::Replay(const Game& game, const MatchSetup& setup) : Replay(game, setup, {}) {}
+
+Replay::Replay(const Game& game, const MatchSetup& setup, std::span<const std::uint8_t> checkpoint)
+    : state_(std::make_unique<State>(game, setup)) {
   state_->simulation.setRun(hosting::Simulation::Run::Again);
-  state_->inTurn("(set-up)", [&] { state_->simulation.start(nullptr); });
+  state_->inTurn("(set-up)", [&] { state_->simulation.start(nullptr, checkpoint); });
+  state_->tick = state_->simulation.tick();
 }
 
 Replay::~Replay() = default;

@@ -7,26 +7,34 @@
 
 namespace matchwood::hosting {
 
-/// What stands behind a `Player`.
-struct Participant : Player {
-  Participant(Simulation& owner, PlayerId player, PlayerInfo given)
-      : simulation(&owner), playerId(player), about(std::move(given)) {}
-
-  Simulation* simulation;
-  PlayerId playerId;
+/// The part of a participant that a checkpoint copies as it is.
+struct PlayerFacts {
+  PlayerId playerId = PlayerId::None;
   TeamId teamId = TeamId::None;
   bool isConnected = true;
   bool freshInput = false;
   std::uint64_t inputTick = 0;  ///< When `inputValue` was last set; 0 while it is the default.
   std::uint64_t viewTime = 0;
-  std::shared_ptr<void> inputValue;  ///< Null for a spectator, and in a game without input.
   std::size_t budget = 0;
   std::size_t queued = 0;
   Entity focus;
-  SteeredList steered;
   double failures = 0;  ///< Of its messages' handlers, less those that are forgiven.
   std::uint64_t lastFailure = 0;
   PlayerInfo about;
+};
+
+/// The part that points elsewhere. It lies first, among what each tick reads.
+struct PlayerPointers {
+  Simulation* simulation;
+  std::shared_ptr<void> inputValue;  ///< Null for a spectator, and in a game without input.
+};
+
+/// What stands behind a `Player`.
+struct Participant : Player, PlayerPointers, PlayerFacts {
+  Participant(Simulation& owner, PlayerId player, PlayerInfo given)
+      : PlayerPointers{&owner}, PlayerFacts{.playerId = player, .about = std::move(given)} {}
+
+  SteeredList steered;
 };
 
 class Roster final : InputSource {

@@ -4,6 +4,7 @@
 
 #include "matchwood/ecs/seal.hpp"
 #include "matchwood/protocol/inputs.hpp"
+#include "matchwood/server/lag_compensation.hpp"
 
 namespace matchwood::hosting {
 namespace {
@@ -80,14 +81,80 @@ Simulation::Simulation(const Game& game, Branch& branch, MatchSetup setup)
   seal(world_, "a match could not replay an event from outside. Use Match::tell, or read a root resource");
 }
 
-void Simulation::start(ViewControl* views) {
+void Simulation::start(ViewControl* views, std::span<const std::uint8_t> checkpoint) {
   views_ = views;
   if (const InputType* type = inputType()) ownership_.useInput(type->access);
   type_.setUp(match_);
   mounting_ = world_.mount();
   mounting_->check();
+  if (type_.rules.checkpoints) {
+    world_.flush();
+    timers_.endSetUp();
+    wiredBySetUp_ = wiringOfMatch(world_, hooks_);
+  }
   settingUp_ = false;
+  if (!checkpoint.empty()) return restore(checkpoint);
+  if (type_.rules.checkpoints) checkSetUp(*this);
+  if (mounting_->done()) create();
 }
+
+void Simulation::create() {
+  created_ = true;
+  runInOrder(hooks_.create);
+}
+
+void Simulation::restore(std::span<const std::uint8_t> checkpoint) {
+  if (!type_.rules.checkpoints)
+    throw CheckpointError{"The match type \"" + type_.name + "\" does not have checkpoints"};
+  // What the start-up waited for has come, or there would be no checkpoint.
+  ecs_detail::finishStartup(world_);
+  mounting_->check();
+  loadCheckpoint(*this, checkpoint);
+  created_ = true;
+  if (tick_ > 0) mounting_.reset();
+
+  const std::uint64_t jobs = jobsStarted_;
+  runInOrder(hooks_.restore);
+  jobsStarted_ = jobs;
+  hooks_.jobs.clear();
+  outbox_ = {};
+}
+
+void Simulation::runInOrder(MatchHooks::List<void()>& hooks) {
+  // NOLINTNEXTLINE(modernize-loop-convert): a hook may add hooks
+  for (std::size_t index = 0; index < hooks.size(); ++index) {
+    hooks[index]();
+    world_.flush();
+  }
+}
+
+bool Simulation::isAtRest() const {
+  return type_.rules.checkpoints && created_ && !closing_ && !awaitsJobs() && !branch_.awaitsBarrier() &&
+         ecs_detail::isAtRest(world_);
+}
+
+bool Simulation::readyForCheckpoint() const {
+  return outbox_.messages.empty() && outbox_.requests.empty() && isAtRest();
+}
+
+std::shared_ptr<const Checkpoint> Simulation::takeCheckpoint() {
+  if (!isAtRest()) throw std::logic_error("the match is not ready for a checkpoint");
+  return writeCheckpoint(*this);
+}
+
+Timers::Task Simulation::taskFor(const RegisteredType& type, std::shared_ptr<const void> data) {
+  const auto handler = [this, &type] {
+    const auto found = hooks_.timers.find(&type);
+    if (found == hooks_.timers.end())
+      throw std::logic_error("the timer \"" + type.name() + "\" has no handler: call onTimer in the set-up");
+    return found->second;
+  };
+  if (!settingUp_) handler();
+  return {
+      .work = [handler, value = data.get()] { (*handler())(value); }, .type = &type, .data = std::move(data)};
+}
+
+void Simulation::notePast(const PastAccess& access) { pasts_.emplace(access.resource, &access); }
 
 void Simulation::step(const TickRecord& record) {
   tick_ = record.tick;
@@ -99,6 +166,7 @@ void Simulation::step(const TickRecord& record) {
     applyRecord(record);
     if (closing_) return;
     if (mounting_ && mounting_->done()) std::exchange(mounting_, {})->check();
+    if (!mounting_ && !created_) create();
     if (const InputType* type = inputType())
       roster_.applyInputs(*type, record, RecordRefs{record, world_}, world_);
     if (!started_ && !paused_) startIfReady();

@@ -4,14 +4,18 @@
 
 #include <map>
 
+#include "match/checkpoint.hpp"
 #include "match/outbox.hpp"
 #include "match/ownership.hpp"
 #include "match/thread_role.hpp"
 #include "match/timers.hpp"
 #include "matchwood/ecs/hosting.hpp"
+#include "matchwood/ecs/image.hpp"
 #include "matchwood/server/game.hpp"
 
 namespace matchwood::hosting {
+
+struct PastAccess;
 
 /// The world that a game's matches are scenes of, mounted.
 std::unique_ptr<World> makeRoot(const Game& game, const Seed& seed);
@@ -45,12 +49,16 @@ struct MatchHooks {
   List<void(Player&, EndReason)> leave;
   List<void(Player&, const std::string&)> moveFailed;
   List<void(const PlayerInfo&)> noShow;
-  List<void()> start, drain;
+  List<void()> create, restore, start, drain;
   List<void(EndReason)> close;
   // Shared, so that a handler can replace itself.
   std::vector<std::shared_ptr<MessageHandler>> messages;
   std::map<std::string, std::shared_ptr<Callback<std::string(const std::string&)>>> commands;
   std::map<std::uint64_t, Callback<void(const JobResult&)>> jobs;
+  std::map<const RegisteredType*, std::shared_ptr<Callback<void(const void*)>>> timers;
+  // The views hold these.
+  std::set<RuleId> rules;
+  std::uint32_t interestsSet = 0;
 };
 
 /// Whoever runs it holds a turn of its branch.
@@ -60,11 +68,18 @@ class Simulation {
   Simulation(const Game& game, Branch& branch, MatchSetup setup);
 
   /// Runs the game's set-up, and mounts the scene. Without `views`, as in a replay, nothing is sent.
-  void start(ViewControl* views);
+  /// Then it runs `onCreate`, or else loads `checkpoint` and drops what the set-up sent and asked for.
+  /// Throws `CheckpointError`, and `UndeclaredState` if a type with checkpoints has a set-up unfit for them.
+  void start(ViewControl* views, std::span<const std::uint8_t> checkpoint = {});
   /// One whole tick. A record that ends in `Close` is applied whole, whatever its hooks throw.
   void step(const TickRecord& record);
   /// The game's reason to refuse someone, if it has one.
   [[nodiscard]] std::optional<std::string> refusalOf(const PlayerInfo& info) const;
+
+  /// False in a type without checkpoints, and while something passing is in the way of one.
+  [[nodiscard]] bool readyForCheckpoint() const;
+  /// Between ticks, when it is ready, or would be with an empty outbox. Throws `UndeclaredState`.
+  [[nodiscard]] std::shared_ptr<const Checkpoint> takeCheckpoint();
 
   [[nodiscard]] const Game& game() const { return game_; }
   [[nodiscard]] const MatchType& type() const { return type_; }
@@ -105,7 +120,10 @@ class Simulation {
   [[nodiscard]] MatchHooks& hooks() { return hooks_; }
   [[nodiscard]] Ownership& ownership() { return ownership_; }
   [[nodiscard]] Timers& timers() { return timers_; }
-  [[nodiscard]] RuleId nextRule() { return RuleId{++rulesAdded_}; }
+  /// A timer's task that gives `data` to the handler of its type.
+  [[nodiscard]] Timers::Task taskFor(const RegisteredType& type, std::shared_ptr<const void> data);
+  void notePast(const PastAccess& access);
+  [[nodiscard]] RuleId nextRule() { return *hooks_.rules.insert(RuleId{++rulesAdded_}).first; }
   [[nodiscard]] ViewControl* views() const { return views_; }
   /// Null while messages go nowhere.
   [[nodiscard]] ViewControl* listeningViews() const { return run_ == Run::Again ? nullptr : views_; }
@@ -116,6 +134,13 @@ class Simulation {
                 std::source_location where);
 
  private:
+  friend class CheckpointLoader;
+  friend class CheckpointWriter;
+
+  void create();
+  void restore(std::span<const std::uint8_t> checkpoint);
+  void runInOrder(MatchHooks::List<void()>& hooks);
+  [[nodiscard]] bool isAtRest() const;
   void applyRecord(const TickRecord& record);
   void startIfReady();
   void runTimers();
@@ -158,6 +183,7 @@ class Simulation {
   std::uint16_t input_ = 0;
   Run run_ = Run::First;
   bool settingUp_ = true;
+  bool created_ = false;
   bool started_ = false;
   bool paused_ = false;  // by an operator; the game pauses its world
   bool closing_ = false;
@@ -168,6 +194,8 @@ class Simulation {
   Outbox outbox_;
   MatchHooks hooks_;
   Timers timers_;
+  std::vector<ecs_detail::Wire> wiredBySetUp_;  // in a type with checkpoints
+  std::map<const TypeKey*, const PastAccess*> pasts_;
   const MatchSetup setup_;
   const std::shared_ptr<Simulation> self_{this, [](Simulation*) {}};  // tells a Reply that the match is gone
 };

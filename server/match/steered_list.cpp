@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "matchwood/server/match.hpp"
+
 namespace matchwood::hosting {
 namespace {
 
@@ -61,6 +63,28 @@ Entity SteeredList::character(World& world, PlayerId player, const TypeAccess& p
     if (!newest) newest = entry.entity;
   }
   return newest;
+}
+
+SteeredList::Image SteeredList::image(const std::map<const void*, std::uint32_t>& numberOfKind) const {
+  settle();
+  Image image{{}, sweepAt_, numberOfKind.at(characterKind_)};
+  for (const Entry& entry : entries_)
+    image.items.push_back({entry.entity, entry.way, numberOfKind.at(entry.kind)});
+  return image;
+}
+
+void SteeredList::restore(const Image& image, std::span<const void* const> kinds) {
+  const auto expect = [](bool holds) {
+    if (!holds) throw CheckpointError{"The checkpoint is damaged: the list of a player's entities is broken"};
+  };
+  const auto kindOf = [&](std::uint32_t number) {
+    expect(number < kinds.size());
+    return kinds[number];
+  };
+  expect(image.sweepAt > 0);
+  for (const Image::Item& item : image.items) entries_.push_back({item.entity, item.way, kindOf(item.kind)});
+  sweepAt_ = image.sweepAt;
+  characterKind_ = kindOf(image.characterKind);
 }
 
 }  // namespace matchwood::hosting

@@ -2,6 +2,7 @@
 // that the player's view follows.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "matchwood/replication/components.hpp"
@@ -22,6 +23,21 @@ class SteeredList {
   /// components as the first. Failing that, the newest. So a new life wins over the shots and campfires of
   /// any life.
   [[nodiscard]] Entity character(World& world, PlayerId player, const TypeAccess& position);
+
+  /// For checkpoints, in which a kind is a number.
+  struct Image {
+    struct Item {
+      Entity entity;
+      Way way = Way::Spawned;
+      std::uint32_t kind = 0;
+    };
+    std::vector<Item> items;
+    std::size_t sweepAt = 0;
+    std::uint32_t characterKind = 0;
+  };
+  [[nodiscard]] Image image(const std::map<const void*, std::uint32_t>& numberOfKind) const;
+  /// Throws `CheckpointError`.
+  void restore(const Image& image, std::span<const void* const> kinds);
 
  private:
   struct Entry {

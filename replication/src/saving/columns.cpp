@@ -120,20 +120,12 @@ void storeReal(const Member& member, double value, void* place, const std::strin
 
 }  // namespace
 
-std::uint64_t checksumOf(std::span<const std::uint8_t> bytes) {
-  std::uint64_t hash = 0xCBF29CE484222325U;
-  for (const std::uint8_t byte : bytes) hash = (hash ^ byte) * 0x100000001B3U;
-  return hash;
-}
-
 bool isOwned(const World& world, const RegisteredType& resource) {
   const std::vector<Resources::Key> keys = world.resources().owned();
   return std::any_of(keys.begin(), keys.end(), [&](const Resources::Key& key) {
     return key.type == resource.key && key.name == resource.boundAs;
   });
 }
-
-void refuseDamaged(const std::string& what) { throw SceneFileError{"The saved scene is damaged: " + what}; }
 
 flatbuffers::Offset<saved::Column> ColumnWriter::write(const Member& member, const Places& places) {
   const Kind kind = kindOf(member.native);
@@ -157,8 +149,7 @@ flatbuffers::Offset<saved::Column> ColumnWriter::write(const Member& member, con
     } else if (kind == Kind::Text) {
       texts.push_back(builder.CreateString(*reinterpret_cast<const std::string*>(place)));
     } else if (kind == Kind::Entity) {
-      const Entity entity = *reinterpret_cast<const Entity*>(place);
-      integers.push_back(world.alive(entity) ? numberByIndex[entity.index()] : 0);
+      integers.push_back(numberOf(*reinterpret_cast<const Entity*>(place)));
     } else if (kind == Kind::List) {
       integers.push_back(static_cast<std::int64_t>(listItems(contents.front(), member, place)));
     } else if (kind == Kind::Variant) {
@@ -290,9 +281,9 @@ void ColumnReader::readVariant(const saved::Column& column, const Member& member
 }
 
 Entity ColumnReader::entityNumbered(std::int64_t number, const std::string& path) const {
-  if (static_cast<std::uint64_t>(number) > entities_.size())
-    refuseDamaged("\"" + path + "\" refers to no entity");
-  return number == 0 ? Entity{} : entities_[number - 1];
+  const std::optional<Entity> entity = entityOf_(static_cast<std::uint64_t>(number));
+  if (!entity) refuseDamaged("\"" + path + "\" refers to no entity");
+  return *entity;
 }
 
 void ColumnReader::checkRetired(const std::string& path) const {

@@ -1,15 +1,12 @@
 // Converts between a field of many objects and its column in a saved scene.
 #pragma once
 
-#include "matchwood/replication/scene_serializer.hpp"
-#include "saved_scene_generated.h"
+#include <functional>
+
+#include "matchwood/replication/archive.hpp"
+#include "saving/files.hpp"
 
 namespace matchwood::saving {
-
-constexpr std::uint32_t formatVersion = 2;
-
-/// Where each object, or each object's member, begins.
-using Places = std::vector<std::byte*>;
 
 /// What one save or load covers.
 struct Plan {
@@ -21,14 +18,14 @@ struct Plan {
   bool coversRandom = false;
 };
 
-std::uint64_t checksumOf(std::span<const std::uint8_t> bytes);
 /// The same for every file that one match saves, and says nothing of its seed.
 inline std::uint64_t originOf(const World& world) {
   return world.seed().kind() == Seed::Kind::Secret ? Random{world.seed().derive("saved scenes")}() : 0;
 }
 /// Whether the world itself has bound it, rather than an ancestor or nobody.
 bool isOwned(const World& world, const RegisteredType& resource);
-[[noreturn]] void refuseDamaged(const std::string& what);
+/// Throws `std::invalid_argument`, naming the field, if saving it would lose data unnoticed.
+void checkSavable(const RegisteredType& type);
 
 /// The verifier aligns a vector's length, which leaves 8-byte items free to be misaligned.
 template <class T>
@@ -40,8 +37,7 @@ void checkAligned(const flatbuffers::Vector<T>& values) {
 
 struct ColumnWriter {
   flatbuffers::FlatBufferBuilder& builder;
-  const World& world;
-  std::span<const std::uint32_t> numberByIndex;  // from 1
+  std::function<std::int64_t(Entity)> numberOf;
 
   flatbuffers::Offset<saved::Column> write(const Member& member, const Places& places);
 };
@@ -49,9 +45,12 @@ struct ColumnWriter {
 /// Throws SceneFileError. A column that has been read once without error can be read again without any.
 class ColumnReader {
  public:
+  /// Gives nothing for a number that stands for no entity.
+  using EntityOf = std::function<std::optional<Entity>(std::uint64_t number)>;
+
   /// `budget` is the size of the file: no honest one holds more items and bytes of text than that.
-  ColumnReader(std::span<const Entity> entities, const std::set<std::string>& retired, std::size_t budget)
-      : entities_{entities}, retired_{retired}, budget_{budget} {}
+  ColumnReader(EntityOf entityOf, const std::set<std::string>& retired, std::size_t budget)
+      : entityOf_{std::move(entityOf)}, retired_{retired}, budget_{budget} {}
 
   /// Sets the members that the column has, and leaves the others.
   void read(const saved::Column& column, const Member& member, const Places& places, const std::string& path);
@@ -70,7 +69,7 @@ class ColumnReader {
                    const std::string& path);
   [[nodiscard]] Entity entityNumbered(std::int64_t number, const std::string& path) const;
 
-  std::span<const Entity> entities_;
+  EntityOf entityOf_;
   const std::set<std::string>& retired_;
   std::size_t budget_;
 };

@@ -9,37 +9,10 @@ namespace matchwood {
 namespace saving {
 namespace {
 
-struct OpenFile {
-  std::uint32_t version;
-  std::vector<std::uint8_t> scene;  ///< Verified, and copied so that it is aligned.
-};
-
-OpenFile openFile(std::span<const std::uint8_t> bytes) {
-  if (bytes.size() < 8 || !saved::FileBufferHasIdentifier(bytes.data()))
-    throw SceneFileError{"This is not a saved scene"};
-  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) refuseDamaged("it is larger than any that can be saved");
-  const std::vector<std::uint8_t> aligned(bytes.begin(), bytes.end());
-  flatbuffers::Verifier outer{aligned.data(), aligned.size()};
-  if (!saved::VerifyFileBuffer(outer)) refuseDamaged("it is cut short or malformed");
-  const saved::File& file = *saved::GetFile(aligned.data());
-  if (file.version() == 0 || file.version() > formatVersion) {
-    throw SceneFileError{"The saved scene has format version " + std::to_string(file.version()) +
-                         ", and this release reads versions 1 to " + std::to_string(formatVersion)};
-  }
-  std::vector<std::uint8_t> scene(file.scene()->data(), file.scene()->data() + file.scene()->size());
-  if (checksumOf(scene) != file.checksum()) refuseDamaged("its checksum is wrong");
-  flatbuffers::Verifier inner{scene.data(), scene.size()};
-  if (!inner.VerifyBuffer<saved::Scene>(nullptr)) refuseDamaged("it is malformed");
-  return {file.version(), std::move(scene)};
-}
-
 /// Value-initialized objects of a declared type.
 struct Objects {
   Objects(const RegisteredType& type, std::size_t count)
-      : owner{type.access->makeDefaults(count)}, places(count) {
-    for (std::size_t i = 0; i < count; ++i)
-      places[i] = static_cast<std::byte*>(owner.get()) + i * type.root.size;
-  }
+      : owner{type.access->makeDefaults(count)}, places{placesFrom(owner.get(), type.root.size, count)} {}
 
   std::shared_ptr<void> owner;
   Places places;
@@ -51,8 +24,8 @@ class SceneLoader {
   SceneLoader(World& world, const Plan& plan, std::span<const std::uint8_t> bytes)
       : world_{world},
         plan_{plan},
-        file_{openFile(bytes)},
-        scene_{*flatbuffers::GetRoot<saved::Scene>(file_.scene.data())},
+        file_{openFile(sceneFormat, bytes)},
+        scene_{verifiedBody<saved::Scene>(file_)},
         entities_(scene_.uids()->size()) {
     checkUids();
     checkFamilies();
@@ -161,8 +134,9 @@ class SceneLoader {
   /// Sets a resource's declared fields to their defaults, and keeps its other members.
   void resetFields(const RegisteredType& resource) {
     flatbuffers::FlatBufferBuilder builder;
-    builder.Finish(ColumnWriter{builder, world_, {}}.write(resource.root, Objects{resource, 1}.places));
-    ColumnReader{{}, plan_.retired, builder.GetSize()}.read(
+    ColumnWriter writer{builder, [](Entity) { return 0; }};
+    builder.Finish(writer.write(resource.root, Objects{resource, 1}.places));
+    ColumnReader{[](std::uint64_t) { return Entity{}; }, plan_.retired, builder.GetSize()}.read(
         *flatbuffers::GetRoot<saved::Column>(builder.GetBufferPointer()), resource.root, {placeOf(resource)},
         resource.root.name);
   }
@@ -222,7 +196,13 @@ class SceneLoader {
     }
   }
 
-  [[nodiscard]] ColumnReader reader() const { return {entities_, plan_.retired, file_.scene.size()}; }
+  [[nodiscard]] ColumnReader reader() const {
+    const auto numbered = [this](std::uint64_t number) -> std::optional<Entity> {
+      if (number > entities_.size()) return std::nullopt;
+      return number == 0 ? Entity{} : entities_[number - 1];
+    };
+    return {numbered, plan_.retired, file_.body.size()};
+  }
   std::byte* placeOf(const RegisteredType& resource) {
     return static_cast<std::byte*>(resource.access->get(world_, resource.boundAs));
   }

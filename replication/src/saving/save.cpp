@@ -144,7 +144,10 @@ class SceneWriter {
   }
 
   flatbuffers::Offset<saved::Column> writeColumn(const RegisteredType& type, const Places& places) {
-    return ColumnWriter{builder_, world_, numberByIndex_}.write(type.root, places);
+    const auto numberOf = [this](Entity entity) {
+      return world_.alive(entity) ? numberByIndex_[entity.index()] : 0;
+    };
+    return ColumnWriter{builder_, numberOf}.write(type.root, places);
   }
 
   /// Lists the hierarchy from the top down.
@@ -171,10 +174,15 @@ class SceneWriter {
 };
 
 }  // namespace
+
+void checkSavable(const RegisteredType& type) {
+  if (!type.root.children.empty()) checkMembers(type.root, type.name());
+}
+
 }  // namespace saving
 
 RegisteredType checkedForSaving(RegisteredType type) {
-  if (!type.root.children.empty()) saving::checkMembers(type.root, type.name());
+  saving::checkSavable(type);
   return type;
 }
 
@@ -203,7 +211,7 @@ saving::Plan SceneSerializer::plan() const {
       saving::refuseDeclaration(type.name(),
                                 "loading needs a default constructor. Give it one, or skip() it");
     }
-    if (!type.root.children.empty()) saving::checkMembers(type.root, type.name());
+    saving::checkSavable(type);
     (type.isResource ? plan.resources : plan.components).push_back(&type);
   }
   return plan;
@@ -212,12 +220,7 @@ saving::Plan SceneSerializer::plan() const {
 std::vector<std::uint8_t> SceneSerializer::save() const {
   const saving::Plan covered = plan();
   saving::SceneWriter writer{*world_, covered};
-  const std::span<const std::uint8_t> scene = writer.write();
-  flatbuffers::FlatBufferBuilder file{scene.size() + 64};
-  const auto body = file.CreateVector(scene.data(), scene.size());
-  saved::FinishFileBuffer(file,
-                          saved::CreateFile(file, saving::formatVersion, saving::checksumOf(scene), body));
-  return {file.GetBufferPointer(), file.GetBufferPointer() + file.GetSize()};
+  return saving::sealFile(saving::sceneFormat, writer.write());
 }
 
 }  // namespace matchwood

@@ -81,6 +81,8 @@ struct ResetEvent {
 struct RemovedOptions {
   /// When false the hook fires for ComponentRemove and Gameplay only.
   bool includeTeardown = true;
+  /// The hook changes nothing of the game's, so a scene that is restored without it is the same.
+  bool ofHost = false;
 };
 
 /// A built-in resource that turns an identity back into a live entity.

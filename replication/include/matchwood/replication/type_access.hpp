@@ -17,10 +17,18 @@ class ValueSink {
   ~ValueSink() = default;
 };
 
+/// How a type lies in memory.
+struct TypeLayout {
+  std::size_t alignment = 1;
+  bool isPlain = false;       ///< Copying its bytes copies it.
+  bool isAllMembers = false;  ///< Each of its bytes is a member's, or padding.
+};
+
 struct TypeAccess {
   void (*read)(World&, ValueSink&);
   /// An array of value-initialized objects. Null for a type that has no default.
   std::shared_ptr<void> (*makeDefaults)(std::size_t count);
+  TypeLayout layout;
 
   // Of a component.
   void* (*find)(World&, Entity) = nullptr;
@@ -28,6 +36,8 @@ struct TypeAccess {
   void (*add)(World&, Entity, void* movedFrom) = nullptr;
   /// Tells of each entity that loses it and lives on.
   Subscription (*watchRemovals)(World&, Callback<void(std::uint32_t entityIndex)>) = nullptr;
+  /// Fills a table's empty cell. Null for a type that has no default.
+  void (*constructDefault)(void* cell) = nullptr;
 
   // Of a resource.
   void* (*get)(World&, std::string_view boundAs) = nullptr;
@@ -48,6 +58,19 @@ constexpr decltype(TypeAccess::makeDefaults) defaultsOf() {
 }
 
 template <class T>
+constexpr decltype(TypeAccess::constructDefault) cellDefaultOf() {
+  if constexpr (std::default_initializable<T>) {
+    return &ecs_detail::constructDefault<T>;
+  } else {
+    return nullptr;
+  }
+}
+
+template <class T>
+inline constexpr TypeLayout layoutOf{alignof(T), std::is_trivially_copyable_v<T>,
+                                     !std::is_empty_v<T> && !std::is_polymorphic_v<T>};
+
+template <class T>
 void readComponent(World& world, ValueSink& sink) {
   if constexpr (std::is_empty_v<T>) {
     world.query<With<T>>().chunks([&](std::span<const Entity> entities) { sink.take(entities, nullptr, 0); });
@@ -64,7 +87,7 @@ Subscription watchRemovals(World& world, Callback<void(std::uint32_t)> removed) 
       [tell = std::move(removed)](const RemovalEvent& event, const T& /*value*/) mutable {
         if (event.reason == RemovalReason::ComponentRemove) tell(event.entity.index);
       },
-      {.includeTeardown = false});
+      {.includeTeardown = false, .ofHost = true});
 }
 
 template <class T>
@@ -77,19 +100,26 @@ inline constexpr TypeAccess ofComponent{
 
     .read = &readComponent<T>,
     .makeDefaults = defaultsOf<T>(),
+    .layout = layoutOf<T>,
     .find = [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
     .isContiguous = !ecs_detail::isBoxed<T> && !std::is_empty_v<T>,
     .add = [](World& world, Entity entity,
               void* value) { world.addComponent(entity, std::move(*static_cast<T*>(value))); },
-    .watchRemovals = &watchRemovals<T>};
+    .watchRemovals = &watchRemovals<T>,
+    .constructDefault = cellDefaultOf<T>()};
 
 template <class T>
 inline constexpr TypeAccess ofResource{
 
     .read = [](World& world, ValueSink& sink) { sink.take({}, std::as_const(world).tryGet<T>(), 0); },
     .makeDefaults = defaultsOf<T>(),
+    .layout = layoutOf<T>,
     .get = [](World& world, std::string_view boundAs) -> void* { return &world.get<T>(boundAs); },
     .bindDefault = &bindDefault<T>};
+
+/// For a type that no world holds.
+template <class T>
+inline constexpr TypeAccess ofValue{.read = nullptr, .makeDefaults = defaultsOf<T>(), .layout = layoutOf<T>};
 
 }  // namespace access_detail
 

@@ -1,9 +1,12 @@
 // A game's inputs, messages and hooks with their C++ types erased, as the server reads them.
 #pragma once
 
+#include <any>
+
 #include "matchwood/ecs/world.hpp"
 #include "matchwood/protocol/codec.hpp"
 #include "matchwood/replication/components.hpp"
+#include "matchwood/replication/type_access.hpp"
 #include "matchwood/server/authentication.hpp"
 
 namespace matchwood {
@@ -79,11 +82,36 @@ struct MessageType {
   bool hasReferences;
 };
 
+/// What a checkpoint holds values of.
+enum class Kept : std::uint8_t { Component, Resource, Event, Timer, PlayerState };
+
+/// A type that is declared for checkpoints alone.
+struct KeptType : RegisteredType {
+  Kept role = Kept::Component;
+  const ListAccess* backlog = nullptr;    ///< Of an event: reaches into a `std::vector` of them.
+  void* (*inState)(std::any&) = nullptr;  ///< Of a player's state: makes it one unless it is, and gives it.
+};
+
+/// A number or a string needs no fields.
+template <class T>
+KeptType describeKept(Kept role, const std::string& name, const Fields<T>& fields) {
+  Declaration declaration{.type = &typeid(T)};
+  if constexpr (std::is_class_v<T> && !std::same_as<T, std::string>) {
+    declaration = declare<T>(name, fields);
+  } else {
+    declaration.root = as<T>(name).member;
+  }
+  return {{std::move(declaration), TypeUse::Save, &access_detail::ofValue<T>, false, {}, &typeKey<T>}, role};
+}
+
 struct Declared {
   std::vector<InputType> inputs;
   std::vector<MessageType> messages;
   std::function<void(const JoinOptions&, AuthReply)> authenticate;
   std::vector<std::function<void(World&)>> startHooks;
+  std::vector<KeptType> kept;
+  std::set<const void*> rebuilt;  ///< Each a `RegisteredType::key`.
+  std::set<std::string> retired;
 };
 
 }  // namespace hosting

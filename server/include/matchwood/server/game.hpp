@@ -72,6 +72,8 @@ class Game : public GameTypes {
     addInput(declare<T>(name, fields), hosting::inputAccess<T>);
     // A saved scene says which entities are steered, and not what keys were down.
     add(describeComponent<T>(TypeUse::Save, "(input " + name + ")", asTag));
+    declared_.kept.push_back({describeComponent<T>(TypeUse::Save, "(keys " + name + ")", fields)});
+    declared_.rebuilt.insert(&componentType<T>);
   }
 
   template <class T>
@@ -86,7 +88,46 @@ class Game : public GameTypes {
                &hosting::withTemporary<T>);
   }
 
-  /// A type of match. `setUp` runs for each new one, and adds its hooks, systems and first entities.
+  // Checkpoints hold whatever is replicated, hashed or saved, and these.
+
+  /// What a timer can carry in place of a function: see `Match::onTimer`.
+  template <std::default_initializable T>
+  void timer(const std::string& name, const Fields<T>& fields = {}) {
+    addKept(hosting::describeKept(hosting::Kept::Timer, name, fields));
+  }
+  /// An event that a system's `EventReader` may have yet to read when a tick ends.
+  template <std::default_initializable T>
+  void saveEvent(const std::string& name, const Fields<T>& fields = {}) {
+    hosting::KeptType type = hosting::describeKept(hosting::Kept::Event, name, fields);
+    type.backlog = &field_detail::listAccess<std::vector<T>>;
+    addKept(std::move(type));
+  }
+  /// A type that `Player::state` may hold.
+  template <std::default_initializable T>
+  void savePlayerState(const std::string& name, const Fields<T>& fields = {}) {
+    hosting::KeptType type = hosting::describeKept(hosting::Kept::PlayerState, name, fields);
+    type.inState = [](std::any& state) -> void* {
+      T* held = std::any_cast<T>(&state);
+      return held ? held : &state.emplace<T>();
+    };
+    addKept(std::move(type));
+  }
+  /// Leaves out the members of a component that are not declared otherwise. A restored entity has their
+  /// defaults, for `Match::onRestore` to fill in.
+  template <std::default_initializable T>
+  void rebuild(std::string name) {
+    save<T>(std::move(name), asTag);
+    declared_.rebuilt.insert(&componentType<T>);
+  }
+  /// The same for resources of that type, which the set-up or `Match::onRestore` makes again.
+  template <class T>
+  void rebuildState() {
+    declared_.rebuilt.insert(&typeKey<T>);
+  }
+  /// Lets checkpoints have a type or a field, such as "ship.fuel", that the game no longer declares.
+  void retire(std::string path) { declared_.retired.insert(std::move(path)); }
+
+  /// A type of match. `setUp` runs for each new or restored one, and adds its hooks, systems and resources.
   void match(std::string name, const MatchRules& rules, std::function<void(Match&)> setUp);
 
   /// Decides who a joining player is; without it, all are guests. It runs between ticks, so it must not
@@ -107,6 +148,7 @@ class Game : public GameTypes {
   [[nodiscard]] const hosting::Declared& declared() const { return declared_; }
 
  private:
+  void addKept(hosting::KeptType type);
   void addInput(const Declaration& declaration, const hosting::InputAccess& access);
   void addMessage(const Declaration& declaration, const MessageOptions& options,
                   hosting::WithTemporary withTemporary);

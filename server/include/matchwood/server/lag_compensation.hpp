@@ -29,10 +29,26 @@ struct PastValue {
   double tick = 0;
 };
 
+/// One tick of a `LagCompensation`'s past. Its rows are `stride` apart, and the pointers are into the first.
+struct PastFrame {
+  double tick = 0;
+  std::size_t rows = 0, stride = 0;
+  Entity* entity = nullptr;
+  std::vector<void*> values;
+};
+
+/// How a checkpoint reaches into a `LagCompensation`.
+struct PastAccess {
+  const TypeKey* resource;
+  ecs_detail::TypeList types;
+  std::vector<PastFrame> (*list)(void* past);                   ///< Oldest first.
+  PastFrame (*add)(void* past, double tick, std::size_t rows);  ///< The newest, with default values.
+};
+
 /// What `LagCompensation` does without knowing its types.
 class Rewinder {
  public:
-  Rewinder(const Match& match, const LagOptions& options);
+  Rewinder(const Match& match, const LagOptions& options, const PastAccess& access);
 
   /// The tick that a player is taken to see: its claim, within `maxRewind` of now.
   [[nodiscard]] double tickSeenBy(const Player& player) const { return bounded(player.viewTick()); }
@@ -61,7 +77,9 @@ template <class... Ts>
 class LagCompensation : public hosting::Rewinder {
  public:
   LagCompensation(const Match& match, const LagOptions& options)
-      : Rewinder(match, options), members_{MembersOf<Ts>{membersOf(typeid(Ts))}...}, frames_(depth()) {}
+      : Rewinder(match, options, access()),
+        members_{MembersOf<Ts>{membersOf(typeid(Ts))}...},
+        frames_(depth()) {}
 
   /// Calls `visit(Entity, const Ts&...)` for each entity that existed then and is still alive, in a fixed
   /// order.
@@ -90,9 +108,7 @@ class LagCompensation : public hosting::Rewinder {
 
   /// Keeps the world as it is now. `compensateLag` calls it after each tick.
   void capture() {
-    Frame& frame = frames_[captured_++ % frames_.size()];
-    frame.tick = static_cast<double>(match_->tick());
-    frame.rows.clear();
+    Frame& frame = nextFrame(static_cast<double>(match_->tick()));
     match_->world().template query<const Ts...>().each(
         [&](Entity entity, const Ts&... values) { frame.rows.push_back({entity, {values...}}); });
     constexpr std::size_t untrimmedRows = 256;
@@ -110,6 +126,36 @@ class LagCompensation : public hosting::Rewinder {
     double tick = 0;
     std::vector<Row> rows;
   };
+
+  Frame& nextFrame(double tick) {
+    Frame& frame = frames_[captured_++ % frames_.size()];
+    frame.tick = tick;
+    frame.rows.clear();
+    return frame;
+  }
+
+  static hosting::PastFrame viewOf(Frame& frame) {
+    if (frame.rows.empty()) return {frame.tick, 0, sizeof(Row), nullptr, std::vector<void*>(sizeof...(Ts))};
+    Row& first = frame.rows.front();
+    return {frame.tick, frame.rows.size(), sizeof(Row), &first.entity, {&std::get<Ts>(first.values)...}};
+  }
+  static const hosting::PastAccess& access() {
+    static const hosting::PastAccess table{
+        &typeKey<LagCompensation>, ecs_detail::bundleOf<Ts...>.types,
+        [](void* past) {
+          auto& self = *static_cast<LagCompensation*>(past);
+          std::vector<hosting::PastFrame> frames;
+          for (std::size_t age = std::min(self.captured_, self.frames_.size()); age-- > 0;)
+            frames.push_back(viewOf(const_cast<Frame&>(*self.frameAt(age))));
+          return frames;
+        },
+        [](void* past, double tick, [[maybe_unused]] std::size_t rows) {
+          Frame& frame = static_cast<LagCompensation*>(past)->nextFrame(tick);
+          if constexpr ((std::default_initializable<Ts> && ...)) frame.rows.resize(rows);
+          return viewOf(frame);
+        }};
+    return table;
+  }
 
   /// Age 0 is the newest. Null for any that is not kept.
   [[nodiscard]] const Frame* frameAt(std::size_t age) const {

@@ -13,8 +13,9 @@
 namespace matchwood {
 
 namespace hosting {
+class Rewinder;
 class Simulation;
-}
+}  // namespace hosting
 class Game;
 
 /// All that a match starts from.
@@ -31,6 +32,18 @@ struct MatchSetup {
 
 /// Thrown by a match's set-up function, it refuses the join that would have created the match.
 class JoinRefused : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A match has state that a checkpoint would lose. The text names all of it, and says what to declare.
+class UndeclaredState : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A checkpoint is damaged, or does not fit the game.
+class CheckpointError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -124,6 +137,12 @@ class Match {
 
   // Lifecycle.
 
+  /// Runs once for a new match, when its set-up and startup systems have run: the place for its first
+  /// entities.
+  void onCreate(Callback<void()> hook);
+  /// Runs in its place once a checkpoint is loaded, to rebuild what is not in it. The messages, jobs and
+  /// requests that it makes are dropped.
+  void onRestore(Callback<void()> hook);
   /// The minimum of players is there, and systems are about to run for the first time.
   void onStart(Callback<void()> hook);
   /// The server wants to stop: finish soon.
@@ -203,9 +222,29 @@ class Match {
   // Timers. They count game time, which stands still while the match waits or is paused.
 
   /// Runs `work` once, before the systems of the first later tick at which `delay` has passed.
-  TimerId after(std::chrono::duration<double> delay, Callback<void()> work);
+  TimerId after(std::chrono::duration<double> delay, Callback<void()> work,
+                std::source_location where = std::source_location::current());
   /// The same after each `period`, without drifting, and at most once in a tick.
-  TimerId every(std::chrono::duration<double> period, Callback<void()> work);
+  TimerId every(std::chrono::duration<double> period, Callback<void()> work,
+                std::source_location where = std::source_location::current());
+  /// The same two with data, declared by `Game::timer`, in place of a function. A checkpoint can hold these.
+  template <class T>
+    requires(!std::invocable<T&>)
+  TimerId after(std::chrono::duration<double> delay, T data) {
+    return addTimer(delay, false, typeKey<T>, std::make_shared<T>(std::move(data)));
+  }
+  template <class T>
+    requires(!std::invocable<T&>)
+  TimerId every(std::chrono::duration<double> period, T data) {
+    return addTimer(period, true, typeKey<T>, std::make_shared<T>(std::move(data)));
+  }
+  /// `handler(const T&)` runs for each timer that carries a T.
+  template <class T, std::invocable<const T&> Handler>
+  void onTimer(Handler handler) {
+    setTimerHandler(typeKey<T>, [body = std::move(handler)](const void* data) mutable {
+      body(*static_cast<const T*>(data));
+    });
+  }
   /// False if it had run or been cancelled already. A timer may cancel itself.
   bool cancel(TimerId timer);
 
@@ -230,6 +269,7 @@ class Match {
   }
 
  private:
+  friend class hosting::Rewinder;
   friend class hosting::Simulation;
   using MessageHandler = Callback<void(Player&, const void*, std::uint64_t, const Reply&)>;
 
@@ -245,6 +285,9 @@ class Match {
   }
 
   void addLeaveHook(Callback<void(Player&, EndReason)> hook);
+  void setTimerHandler(const TypeKey& type, Callback<void(const void*)> handler);
+  TimerId addTimer(std::chrono::duration<double> time, bool repeats, const TypeKey& type,
+                   std::shared_ptr<const void> data);
   void useInput(const std::type_info& type);
   void setInterest(const std::type_info& position, const Interest& interest);
   void setHandler(const std::type_info& type, bool request, MessageHandler handler);

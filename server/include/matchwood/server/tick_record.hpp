@@ -110,6 +110,9 @@ class Recorder {
 class Replay {
  public:
   Replay(const Game& game, const MatchSetup& setup);
+  /// Starts from a checkpoint, unless that is empty, and takes the records after `match().tick()`. Throws
+  /// `CheckpointError`.
+  Replay(const Game& game, const MatchSetup& setup, std::span<const std::uint8_t> checkpoint);
   ~Replay();
 
   /// Runs one tick. What the game throws comes out.

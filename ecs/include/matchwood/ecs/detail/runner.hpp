@@ -29,6 +29,14 @@ struct Named {
 
 namespace ecs_detail {
 
+/// Where a parameter keeps what its system has yet to read: changes, or else events.
+struct Unread {
+  ChangeTracker* changes = nullptr;
+  const TypeKey* eventType = nullptr;
+  void* events = nullptr;  ///< A `std::vector` of them.
+  std::size_t eventCount = 0;
+};
+
 class Runner {
  public:
   virtual ~Runner() = default;
@@ -42,6 +50,7 @@ class Runner {
   virtual void forget() = 0;
   /// Now and then, between ticks: gives back the room that a flood of events took.
   virtual void trim() = 0;
+  virtual void listUnread(std::vector<Unread>& into) = 0;
   /// A condition's answer; true for a system.
   virtual bool run() = 0;
 };
@@ -58,6 +67,7 @@ struct ParameterBase {
   void resolve(const Resources&) {}
   void forget() {}
   void trim() {}
+  void listUnread(std::vector<Unread>&) {}
 };
 
 /// `Bare` is the parameter's type without reference or const. By default it is a resource.
@@ -94,6 +104,9 @@ struct Parameter<P, Query<Terms...>> : ParameterBase {
     if constexpr (View::change != Change::None) changes = trackChanges(state, View::change);
     view.emplace(state, changes.get());
   }
+  void listUnread(std::vector<Unread>& into) {
+    if (changes) into.push_back({changes.get()});
+  }
   View& get() {
     if constexpr (View::change != Change::None) publishChanges(*changes);
     return *view;
@@ -119,6 +132,9 @@ struct Parameter<P, EventReader<E>> : ParameterBase {
     reading.clear();
     if (arriving.capacity() > needed) arriving.shrink_to_fit();
     if (reading.capacity() > needed) reading.shrink_to_fit();
+  }
+  void listUnread(std::vector<Unread>& into) {
+    into.push_back({nullptr, &typeKey<E>, &arriving, arriving.size()});
   }
   EventReader<E> get() {
     reading.clear();
@@ -152,6 +168,9 @@ class FunctionRunner final : public Runner {
   }
   void trim() override {
     std::apply([](auto&... each) { (each.trim(), ...); }, parameters_);
+  }
+  void listUnread(std::vector<Unread>& into) override {
+    std::apply([&](auto&... each) { (each.listUnread(into), ...); }, parameters_);
   }
   bool run() override { return call(std::index_sequence_for<Ps...>{}); }
 
