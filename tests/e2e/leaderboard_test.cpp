@@ -109,9 +109,9 @@ TEST_F(Leaderboard, AFileOfFormatOneIsAddedTo) {
 }
 
 TEST_F(Leaderboard, AnyOtherFileStopsStartUpAndIsLeftAlone) {
-  query("CREATE TABLE other (x); PRAGMA user_version = 2");
+  query("CREATE TABLE other (x); PRAGMA user_version = 3");
   const std::pair<std::string, const char*> cases[] = {
-      {file, "its format is 2"}, {folder.write("notes.txt", "Some notes"), "not a database"}};
+      {file, "its format is 3"}, {folder.write("notes.txt", "Some notes"), "not a database"}};
   for (const auto& [path, cause] : cases) {
     const std::string before = readFile(path);
     Process arena{{arenaProgram, "--udp-port=0", "--http-port=0", "--admin-port=0", "--leaderboard", path}};

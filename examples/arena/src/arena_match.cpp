@@ -70,9 +70,11 @@ void hashArenaState(mw::Game& game) {
 
 void setUpArena(mw::Match& match) {
   mw::World& world = match.world();
-  for (int drone = 0; drone < droneCount; ++drone) Field::spawnDrone(world, world.random());
-  for (int pickup = 0; pickup < pickupCount; ++pickup) world.spawn(Field::anywhere(world.random()), Pickup{});
-
+  match.onCreate([&world] {
+    for (int drone = 0; drone < droneCount; ++drone) Field::spawnDrone(world, world.random());
+    for (int pickup = 0; pickup < pickupCount; ++pickup)
+      world.spawn(Field::anywhere(world.random()), Pickup{});
+  });
   match.onJoin(spawnPilot);
   parkDroppedPilots(match);
 

@@ -90,6 +90,14 @@ void relayChat(mw::Player& from, const Say& say) {
   say.teamOnly ? match.sendToTeam(from.team(), chat) : match.sendToAll(chat);
 }
 
+void populateFrontier(mw::World& world) {
+  for (int drone = 0; drone < frontierDrones; ++drone) Frontier::spawnDrone(world, world.random());
+  for (int team = 1; team <= teamCount; ++team) {
+    world.spawn(Frontier::anywhere(world.random()), Base{team}, mw::Team{static_cast<mw::TeamId>(team)},
+                mw::Visibility{.audience = mw::Audience::Team, .always = true});
+  }
+}
+
 }  // namespace
 
 void declareFrontier(mw::Game& game) {
@@ -106,12 +114,7 @@ void declareFrontier(mw::Game& game) {
 void setUpFrontier(mw::Match& match) {
   mw::World& world = match.world();
   world.bindResource(Standings{});
-  for (int drone = 0; drone < frontierDrones; ++drone) Frontier::spawnDrone(world, world.random());
-  for (int team = 1; team <= teamCount; ++team) {
-    world.spawn(Frontier::anywhere(world.random()), Base{team}, mw::Team{static_cast<mw::TeamId>(team)},
-                mw::Visibility{.audience = mw::Audience::Team, .always = true});
-  }
-
+  match.onCreate([&world] { populateFrontier(world); });
   match.setInterest<Place>({.radius = sightRadius});
   match.onJoin(spawnSettler);
   match.onMessage<Say>(relayChat);

@@ -7,10 +7,10 @@
 namespace arena {
 namespace {
 
-constexpr int leaderboardFormat = 1;
+constexpr int leaderboardFormat = 2;
 constexpr int lockPatienceMs = 10 * 60 * 1000;
 
-constexpr const char* createTables = R"(
+constexpr const char* createFormatOne = R"(
   CREATE TABLE results (
     match_id TEXT NOT NULL,
     user_id TEXT NOT NULL,
@@ -20,6 +20,12 @@ constexpr const char* createTables = R"(
   CREATE VIEW leaderboard AS
     SELECT user_id, name, sum(score) AS score, count(*) AS matches, max(saved_at) AS last_played
     FROM results GROUP BY user_id ORDER BY 3 DESC;
+)";
+
+/// The results of format 1 have no id.
+constexpr const char* upgradeToFormatTwo = R"(
+  ALTER TABLE results ADD COLUMN result_id TEXT;
+  CREATE UNIQUE INDEX results_by_id ON results (result_id);
 )";
 
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
@@ -48,23 +54,27 @@ int queryNumber(sqlite3* database, const char* sql) {
 void prepareFile(sqlite3* database) {
   sqlite3_busy_timeout(database, lockPatienceMs);
   execute(database, "BEGIN IMMEDIATE");
-  if (queryNumber(database, "SELECT count(*) FROM sqlite_schema") == 0) {
-    execute(database, createTables);
-  } else if (const int format = queryNumber(database, "PRAGMA user_version"); format != leaderboardFormat) {
-    throw std::runtime_error{"its format is " + std::to_string(format) + ", and this server reads " +
+  const bool isNew = queryNumber(database, "SELECT count(*) FROM sqlite_schema") == 0;
+  const int format = isNew ? 1 : queryNumber(database, "PRAGMA user_version");
+  if (format < 1 || format > leaderboardFormat) {
+    throw std::runtime_error{"its format is " + std::to_string(format) + ", and this server reads 1 to " +
                              std::to_string(leaderboardFormat)};
   }
-  prepare(database, "SELECT match_id, user_id, name, score FROM results");
+  if (isNew) execute(database, createFormatOne);
+  if (format == 1) execute(database, upgradeToFormatTwo);
+  prepare(database, "SELECT result_id, match_id, user_id, name, score FROM results");
   // Writing now finds a read-only file before there are scores to lose.
   execute(database, "PRAGMA user_version = " + std::to_string(leaderboardFormat) + "; COMMIT");
   execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
 }
 
-void insert(sqlite3* database, const Leaderboard::Result& result) {
+void insert(sqlite3* database, const std::string& id, const Leaderboard::Result& result) {
   const Statement statement =
-      prepare(database, "INSERT INTO results (match_id, user_id, name, score) VALUES (?, ?, ?, ?)");
+      prepare(database,
+              "INSERT INTO results (result_id, match_id, user_id, name, score) VALUES (?, ?, ?, ?, ?) "
+              "ON CONFLICT (result_id) DO NOTHING");
   int column = 0;
-  for (const std::string* text : {&result.matchId, &result.userId, &result.name}) {
+  for (const std::string* text : {&id, &result.matchId, &result.userId, &result.name}) {
     sqlite3_bind_text(statement.get(), ++column, text->data(), static_cast<int>(text->size()), SQLITE_STATIC);
   }
   sqlite3_bind_int(statement.get(), ++column, result.score);
@@ -86,27 +96,28 @@ void Leaderboard::open(const std::filesystem::path& file) {
   database_ = database;
 }
 
-void Leaderboard::add(Result result) {
-  const std::scoped_lock lock{unsavedMutex_};
-  unsaved_.push_back(std::move(result));
-}
-
-void Leaderboard::save() {
-  const std::scoped_lock writing{databaseMutex_};
-  std::vector<Result> results;
+void Leaderboard::save(const std::string& jobId, const std::vector<Result>& results) {
   {
     const std::scoped_lock lock{unsavedMutex_};
-    results.swap(unsaved_);
+    for (std::size_t index = 0; index < results.size(); ++index)
+      unsaved_.emplace_back(jobId + '/' + std::to_string(index), results[index]);
   }
-  if (results.empty()) return;
+  const std::scoped_lock writing{databaseMutex_};
+  decltype(unsaved_) waiting;
+  {
+    const std::scoped_lock lock{unsavedMutex_};
+    waiting.swap(unsaved_);
+  }
+  if (waiting.empty()) return;
   try {
     execute(database_.get(), "BEGIN IMMEDIATE");
-    for (const Result& result : results) insert(database_.get(), result);
+    for (const auto& [id, result] : waiting) insert(database_.get(), id, result);
     execute(database_.get(), "COMMIT");
   } catch (const std::runtime_error& error) {
     sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);  // which the error may have done
     std::string message = std::string{error.what()} + ", so these scores were not saved:";
-    for (const Result& result : results) message += ' ' + result.userId + '=' + std::to_string(result.score);
+    for (const auto& [id, result] : waiting)
+      message += ' ' + result.userId + '=' + std::to_string(result.score);
     throw std::runtime_error{message};
   }
 }

@@ -20,19 +20,19 @@ class Leaderboard {
     int score = 0;
   };
 
-  /// Opens or creates the file. Throws std::runtime_error if it is anything but a writable leaderboard.
+  /// Opens, upgrades or creates the file. Throws std::runtime_error if it is anything but a writable
+  /// leaderboard.
   void open(const std::filesystem::path& file);
   [[nodiscard]] bool isOpen() const { return database_ != nullptr; }
 
-  /// Keeps it for the next `save`. It never waits for the disk.
-  void add(Result result);
-  /// Returns once every result added so far is on disk, so call it from a job. They share one sync, or a full
-  /// server would take minutes to stop. Throws with the lost results in its message.
-  void save();
+  /// Returns once the results are on disk, so call it from a job. Those of a job that has saved them before
+  /// are left as they were. Jobs that wait together share one sync, or a full server would take minutes to
+  /// stop. Throws with the lost results in its message.
+  void save(const std::string& jobId, const std::vector<Result>& results);
 
  private:
   std::mutex unsavedMutex_, databaseMutex_;
-  std::vector<Result> unsaved_;
+  std::vector<std::pair<std::string, Result>> unsaved_;  // each with its id
   std::shared_ptr<sqlite3> database_;
 };
 
