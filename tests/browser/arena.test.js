@@ -226,3 +226,16 @@ for (const [width, options] of Object.entries({ desktop, phone })) {
     }
   });
 }
+
+test("a page goes on at the server to which its match has moved, under that one's default settings", async (t) => {
+  const next = await startServer("arena", [], { MATCHWOOD_API_KEY: "the-api-key-of-both-servers" });
+  const body = JSON.stringify({ match: "arena", transport: "ws" });
+  const { resume } = await (await fetch(`${next.url}/v1/join`, { method: "POST", body })).json();
+  const page = await open(t);
+  t.after(next.stop);
+  const key = `matchwood.resume:${server.url.replace("http", "ws")}/v1/socket`;
+  await page.evaluate(`sessionStorage.setItem("${key}", "${resume} ${next.url}")`);
+  await page.reload();
+  await playing(page);
+  assert.equal((await next.admin("GET", "/v1/matches")).matches[0].players, 1);
+});
