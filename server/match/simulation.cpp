@@ -106,6 +106,9 @@ void Simulation::create() {
 void Simulation::restore(std::span<const std::uint8_t> checkpoint) {
   if (!type_.rules.checkpoints)
     throw CheckpointError{"The match type \"" + type_.name + "\" does not have checkpoints"};
+  if (world_.entityCount() > 0)
+    throw CheckpointError{"The set-up of \"" + type_.name +
+                          "\" spawned entities: spawn them in Match::onCreate"};
   // What the start-up waited for has come, or there would be no checkpoint.
   ecs_detail::finishStartup(world_);
   mounting_->check();
