@@ -6,12 +6,20 @@ function(matchwood_server_module name)
   target_link_libraries(matchwood_${name} PUBLIC matchwood::support)
 endfunction()
 
+# matchwood_read_notes(TARGET): lets TARGET's sources include the host's headers that use notes.fbs.
+function(matchwood_read_notes target)
+  add_dependencies(${target} matchwood_host_schemas)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/server/host/generated)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:flatbuffers::flatbuffers>)
+endfunction()
+
 add_subdirectory(host)
 add_subdirectory(journal)
 
 # The program around a host: sockets, clocks, files, signals and the HTTP routes.
 matchwood_server_module(server
   api/admin_api.cpp
+  api/arrivals_api.cpp
   api/common.cpp
   api/dashboard.cpp
   api/entities_api.cpp
@@ -29,8 +37,11 @@ matchwood_server_module(server
   process/memory_gauge.cpp
   process/metrics.cpp
   process/monitor.cpp
+  process/mover.cpp
+  process/program_watch.cpp
   process/replay_command.cpp
   process/serve.cpp
+  process/state.cpp
   process/tick_loop.cpp
   process/watchdog.cpp
   process/workers.cpp)
@@ -38,4 +49,5 @@ target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording matchwood::service
   PRIVATE matchwood::fleet $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
     prometheus-cpp::core spdlog::spdlog)
+matchwood_read_notes(matchwood_server)
 matchwood_web_page(matchwood_server dashboardFiles ${PROJECT_SOURCE_DIR}/dashboard)

@@ -43,6 +43,7 @@ class BranchGroup : public SceneGroup {
   /// For the root's barrier, without holding the next turn back.
   [[nodiscard]] JobQueue& outbox();
   void queueBarrierWork(Callback<void()> work);
+  [[nodiscard]] bool hasWorkForRoot() const { return outbox_ && !outbox_->empty(); }
   [[nodiscard]] bool awaitsBarrier() const { return barrierWork_ != 0; }
 
   [[nodiscard]] SceneGroup& rootGroup() const { return *rootGroup_; }

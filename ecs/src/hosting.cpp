@@ -127,6 +127,7 @@ void Branch::runSystems() { group_->runSystems(); }
 std::string Branch::failedSystem() const { return group_->failedSystem(); }
 void Branch::dispose() { group_->dispose(); }
 bool Branch::awaitsBarrier() const { return group_->awaitsBarrier(); }
+bool Branch::hasWorkForRoot() const { return group_->hasWorkForRoot(); }
 void Branch::abandon() { group_->abandon(); }
 Activity Branch::activity() const noexcept { return group_->activity().read(); }
 

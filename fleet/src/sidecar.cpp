@@ -47,6 +47,7 @@ Sidecar::Sidecar(FleetMember server)
 }
 
 Sidecar::~Sidecar() {
+  if (stays_) return;
   const std::future<void> said = saidShutdown_.get_future();
   caller_.post([this] {
     leaving_ = true;

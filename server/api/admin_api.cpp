@@ -154,6 +154,17 @@ void commandMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply&
                });
 }
 
+void moveMatch(Mover& mover, const HttpRequest& request, const HttpReply& reply) {
+  const std::string url = valueOrThrow(checkServerUrl(JsonFields{request, {"to"}}.requiredText("to", 512)));
+  mover.move(request.parts.at("id"), url, [reply, url](Outcome<Mover::Report> outcome) {
+    reply([url, outcome = std::move(outcome)] {
+      const Mover::Report& report = valueOrThrow(outcome);
+      return jsonResponse(
+          {{"to", url}, {"paused_ms", report.pause / oneMillisecond}, {"bytes", report.bytes}});
+    });
+  });
+}
+
 void health(const TickLoop& loop, const HttpRequest& /*request*/, const HttpReply& reply) {
   if (loop.stuck()) throw HttpError{503, "stuck", "The tick loop has not turned for over a second."};
   reply(okResponse);
@@ -189,7 +200,7 @@ void wakeWithoutPreempting() {
 
 }  // namespace
 
-AdminApi::AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop,
+AdminApi::AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, Mover& mover,
                    std::function<std::string()> metrics)
     : port_{std::move(port)}, token_{token} {
   const auto onHost = [&loop](auto* handler) -> HttpHandler {
@@ -212,6 +223,7 @@ AdminApi::AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop,
              {"DELETE", "/v1/matches/{id}", onHost(closeMatch)},
              {"POST", "/v1/matches/{id}/pause", onHost(pauseMatch)},
              {"POST", "/v1/matches/{id}/resume", onHost(resumeMatch)},
+             {"POST", "/v1/matches/{id}/move", std::bind_front(moveMatch, std::ref(mover))},
              {"POST", "/v1/matches/{id}/commands", onHost(commandMatch)},
              {"GET", "/v1/matches/{id}/entities", onWorld(listEntities)},
              {"GET", "/v1/matches/{id}/map", onWorld(mapMatch)},

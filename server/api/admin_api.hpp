@@ -3,6 +3,7 @@
 
 #include <matchwood/http/router.hpp>
 #include "process/admin_token.hpp"
+#include "process/mover.hpp"
 #include "process/tick_loop.hpp"
 
 namespace matchwood::serving {
@@ -11,7 +12,8 @@ namespace matchwood::serving {
 class AdminApi {
  public:
   /// `token` must outlive it. `metrics` renders the text of /metrics.
-  AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, std::function<std::string()> metrics);
+  AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, Mover& mover,
+           std::function<std::string()> metrics);
 
   void handle(HttpRequest& request, const HttpReply& reply) const;
 

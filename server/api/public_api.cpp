@@ -52,6 +52,7 @@ PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, Joi
       joinLimits_{limits},
       gate_{config, config.agonesPort != 0},
       web_{config.webRoot.empty() ? WebFiles{web} : WebFiles{config.webRoot}},
+      arrivals_{loop},
       routes_{{"POST", "/v1/join", std::bind_front(&PublicApi::join, this)},
               {"POST", "/v1/leave", std::bind_front(&PublicApi::leave, this)},
               {"GET", "/v1/socket", std::bind_front(&PublicApi::openSocket, this)},
@@ -59,7 +60,26 @@ PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, Joi
               {"GET", "/v1/status", std::bind_front(&PublicApi::status, this)},
               {"POST", "/v1/matches", std::bind_front(&PublicApi::createMatch, this)},
               {"GET", "/v1/report", std::bind_front(&PublicApi::report, this)},
-              {"POST", "/v1/tickets", std::bind_front(&PublicApi::issueTicket, this)}} {}
+              {"POST", "/v1/tickets", std::bind_front(&PublicApi::issueTicket, this)},
+              {"PUT", "/v1/arrivals/{id}", withApiKey(&ArrivalsApi::begin)},
+              {"POST", "/v1/arrivals/{id}/journal", withApiKey(&ArrivalsApi::append)},
+              {"POST", "/v1/arrivals/{id}/commit", withApiKey(&ArrivalsApi::commit)},
+              {"DELETE", "/v1/arrivals/{id}", withApiKey(&ArrivalsApi::forget)}} {}
+
+HttpHandler PublicApi::withApiKey(void (ArrivalsApi::*handler)(const HttpRequest&, const HttpReply&)) {
+  return [this, handler](const HttpRequest& request, const HttpReply& reply) {
+    gate_.requireApiKey(request);
+    (arrivals_.*handler)(request, reply);
+  };
+}
+
+HttpOptions PublicApi::port() {
+  HttpOptions options = config_.playerHttp();
+  options.allowLongerBody = [this](const HttpRequest& request) {
+    return request.path.starts_with("/v1/arrivals/") && gate_.bearsApiKey(request) ? maxArrivalBytes : 0;
+  };
+  return options;
+}
 
 void PublicApi::handle(HttpRequest& request, const HttpReply& reply) {
   if (!gate_.letsThrough(request, reply)) return;

@@ -5,6 +5,7 @@
 #include <matchwood/http/web_files.hpp>
 #include <matchwood/service/public_gate.hpp>
 
+#include "api/arrivals_api.hpp"
 #include "process/tick_loop.hpp"
 
 namespace matchwood::serving {
@@ -17,6 +18,8 @@ class PublicApi {
 
   void handle(HttpRequest& request, const HttpReply& reply);
 
+  /// The options of its port.
+  [[nodiscard]] HttpOptions port();
   [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
   [[nodiscard]] const HttpCounts& counts() const { return gate_.counts(); }
   [[nodiscard]] const KeyRing& apiKeys() const { return gate_.apiKeys(); }
@@ -26,6 +29,7 @@ class PublicApi {
   }
 
  private:
+  HttpHandler withApiKey(void (ArrivalsApi::*handler)(const HttpRequest&, const HttpReply&));
   void submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply);
 
   void join(const HttpRequest& request, const HttpReply& reply);
@@ -43,6 +47,7 @@ class PublicApi {
   JoinLimits& joinLimits_;
   PublicGate gate_;
   WebFiles web_;
+  ArrivalsApi arrivals_;
   std::atomic<Time> neededUntil_{};
   std::vector<Route> routes_;
 };

@@ -4,6 +4,7 @@ matchwood_server_module(host
   delivery.cpp
   prefetcher.cpp
   views.cpp
+  match_journal.cpp
   ../session/input_buffer.cpp
   ../session/link.cpp
   ../session/visit.cpp
@@ -21,21 +22,31 @@ matchwood_server_module(host
   ended_seats.cpp
   handovers.cpp
   holdings.cpp
+  halts.cpp
   host.cpp
   job_queue.cpp
   jobs.cpp
   leaves.cpp
+  host_journal.cpp
   log.cpp
   match_life.cpp
   matchmaker.cpp
   merger.cpp
   moves.cpp
   names.cpp
+  note_values.cpp
+  passages.cpp
+  remains.cpp
+  restorer.cpp
+  restorer_install.cpp
+  seat_notes.cpp
   seat_table.cpp
   tickets.cpp
+  worlds.cpp
   ../session/message_streams.cpp
   ../session/secrets.cpp
   ../session/session.cpp
+  ../session/session_notes.cpp
   ../match/checkpoint.cpp
   ../match/checkpoint_loader.cpp
   ../match/game.cpp
@@ -47,6 +58,7 @@ matchwood_server_module(host
   ../match/steered_list.cpp
   ../match/tick_record.cpp
   ../match/timers.cpp)
-# The first ten files are a match's tick: compiled as one, its small per-client calls are inlined.
-set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
-target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE spdlog::spdlog)
+# The first eleven files are a match's tick: compiled as one, its small per-client calls are inlined.
+set_target_properties(matchwood_host PROPERTIES UNITY_BUILD_BATCH_SIZE 11)
+matchwood_flatbuffers(matchwood_host OBJECTS ../schemas/notes.fbs)
+target_link_libraries(matchwood_host PUBLIC matchwood::replication matchwood::transport PRIVATE PkgConfig::sodium spdlog::spdlog)

@@ -1,5 +1,7 @@
 #include "host/admission.hpp"
 
+#include "host/passages.hpp"
+
 namespace matchwood::hosting {
 namespace {
 
@@ -41,7 +43,8 @@ Applicant applicantOf(const JoinRequest& request, const Identity& identity) {
 }  // namespace
 
 Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
-                     Tickets& tickets, Leaves& leaves, Capacity& capacity, const Cadence& ticks)
+                     Tickets& tickets, Leaves& leaves, Capacity& capacity, const Cadence& ticks,
+                     const Restorer& restorer, Worlds& worlds, const Passages& passages)
     : context_(context),
       matches_(matches),
       matchmaker_(matchmaker),
@@ -50,14 +53,18 @@ Admission::Admission(HostContext& context, MatchTable& matches, Matchmaker& matc
       leaves_(leaves),
       capacity_(capacity),
       ticks_(ticks),
+      restorer_(restorer),
+      worlds_(worlds),
+      passages_(passages),
       authenticator_(context) {}
 
 void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
   const JoinOptions options = request.options;
   if (const Outcome<> valid = check(options); !valid) return answer(valid.error());
+  if (context_.parkDeadline) return answer(busyForNow("the server is restarting"));
   leaves_.take(options.leaves);
   if (std::optional<Outcome<JoinReply>> known = answerByClaim(request)) return answer(std::move(*known));
-  if (!options.resume.empty()) return answer(tickets_.resume(request));
+  if (!options.resume.empty()) return resume(std::move(request), std::move(answer));
   if (request.onlyIfOpen && !matchmaker_.hasRoomFor(options)) {
     return answer(ApiError{ErrorCode::NotFound, "no open match of \"" + options.match + "\" fits"});
   }
@@ -70,6 +77,36 @@ void Admission::join(JoinRequest request, Answer<JoinReply> answer) {
   };
   if (vouched) return proceed(*vouched);
   authenticator_.ask(options, std::move(proceed));
+}
+
+bool Admission::park(MatchSlot& slot, Callback<void()> task) {
+  if (parked_ >= context_.options.maxPendingJoins) return false;
+  ++parked_;
+  MatchTable::postAfterTurn(slot, [this, waiting = std::move(task)] {
+    --parked_;
+    waiting();
+  });
+  return true;
+}
+
+void Admission::resume(JoinRequest request, Answer<JoinReply> answer) {
+  const std::optional<SeatProof> proof = ResumeSecret::parse(request.options.resume);
+  const Seat* seat = proof ? seats_.find(proof->handle) : nullptr;
+  MatchSlot* slot = seat ? seat->slot : matches_.withId(matchIdIn(request.options));
+  if (slot && slot->isHeld()) {
+    const auto again = [this, request, answer]() mutable { resume(std::move(request), std::move(answer)); };
+    if (!park(*slot, again)) answer(busyForNow("the match is busy"));
+    return;
+  }
+  Outcome<JoinReply> outcome = tickets_.resume(request);
+  if (!outcome && outcome.error().code == ErrorCode::WrongCode && !seat) {
+    if (const std::optional<ApiError> moved = passages_.forwardOf(request.options)) {
+      outcome = *moved;
+    } else if (restorer_.isRestarting() || context_.parkDeadline) {
+      outcome = busyForNow("the server is restarting");
+    }
+  }
+  answer(std::move(outcome));
 }
 
 std::optional<Outcome<JoinReply>> Admission::answerByClaim(JoinRequest& request) {
@@ -97,28 +134,59 @@ void Admission::place(Application application) {
   if (parked_ >= context_.options.maxPendingJoins) {
     return finish(application, retryLater(ErrorCode::Overloaded, "too many joins wait for busy matches"));
   }
-  ++parked_;
-  MatchTable::postAfterTurn(*std::get<MatchSlot*>(progress),
-                            [this, parked = std::move(application)]() mutable {
-                              --parked_;
-                              place(std::move(parked));
-                            });
+  std::ignore = park(*std::get<MatchSlot*>(progress),
+                     [this, parked = std::move(application)]() mutable { place(std::move(parked)); });
+}
+
+Admission::Progress Admission::wake(const std::string& id) {
+  if (const Outcome<> open = capacity_.checkOpen(true); !open) return open.error();
+  const Outcome<> room = capacity_.checkServerFor({}, 1, context_.game.matchType(worlds_.setupOf(id).type));
+  if (!room) return room.error();
+  const Outcome<MatchSlot*> woken = worlds_.wake(id);
+  return woken ? Progress{*woken} : woken.error();
+}
+
+std::optional<Admission::Progress> Admission::findAbsent(const JoinOptions& options) {
+  const std::string id = matchIdIn(options);
+  if (id.empty() && options.code.empty()) return std::nullopt;
+  if (const Listing* listing =
+          id.empty() ? matchmaker_.withCode(normalizeCode(options.code)) : matchmaker_.withId(id))
+    return listing->held ? std::optional<Progress>{matches_.find(listing->number)} : std::nullopt;
+  if (const std::string* sleeper = worlds_.named(options)) return wake(*sleeper);
+  if (const std::optional<ApiError> moved = passages_.forwardOf(options)) return *moved;
+  return std::nullopt;
 }
 
 Admission::Progress Admission::advance(Application& application) {
+  if (context_.parkDeadline) return busyForNow("the server is restarting");
   Applicant& applicant = application.applicant;
   if (applicant.from != MatchNumber::None) {
     if (!keepPresentMovers(application))
       return ApiError{ErrorCode::Conflict, "the player has left the match"};
-    if (MatchSlot* from = matches_.find(applicant.from); from->inTurn()) return from;
+    if (MatchSlot* from = matches_.find(applicant.from); from->inTurn() || from->isHeld()) return from;
     if (application.stillWanted && !application.stillWanted())
       return ApiError{ErrorCode::Conflict, "the move is no longer wanted"};
   } else if (std::optional<Outcome<JoinReply>> known = answerByClaim(application.request)) {
     return std::move(*known);
   }
+  if (std::optional<Progress> absent = findAbsent(applicant.options)) {
+    // A player that has a seat here cannot follow.
+    const auto* outcome = std::get_if<Outcome<JoinReply>>(&*absent);
+    if (!outcome || outcome->error().code != ErrorCode::Moved || applicant.from == MatchNumber::None)
+      return std::move(*absent);
+  }
   seats_.lookUp(applicant);
   const Outcome<Choice> choice = matchmaker_.choose(applicant);
+  const bool searchedInVain = (choice ? !choice->match : !applicant.options.spectate) &&
+                              !application.wokeOne && applicant.options.mode != JoinMode::Create &&
+                              !applicant.options.isPrivate;
+  if (searchedInVain && matchIdIn(applicant.options).empty() && applicant.options.code.empty()) {
+    if (MatchSlot* held = heldWorldFor(applicant.options)) return held;
+    if (const std::string* sleeper = worlds_.found(applicant.options))
+      return application.wokeOne = true, wake(*sleeper);
+  }
   if (!choice) return choice.error();
+  if (choice->match && choice->match->held) return matches_.find(choice->match->number);
   // A seat that the user or its party holds is theirs even while the server drains.
   if (!choice->ownSeat && !applicant.partyHoldsSeat) {
     if (const Outcome<> room = checkRoom(application, *choice); !room) return room.error();
@@ -140,6 +208,17 @@ Admission::Progress Admission::advance(Application& application) {
   askGame(slot, application);
   if (slot.verdict() && slot.number == applicant.opened) return ApiError{ErrorCode::Internal, errorNotice};
   return {};
+}
+
+// Otherwise those who come while a world wakes would each get a new match.
+MatchSlot* Admission::heldWorldFor(const JoinOptions& options) const {
+  const MatchType* type = context_.game.matchType(options.match);
+  if (!type || !type->rules.persistent) return nullptr;
+  for (const auto& [number, listing] : matchmaker_.all()) {
+    if (listing.held && listing.type == type && !listing.isPrivate() && listing.options == options.options)
+      return matches_.find(number);
+  }
+  return nullptr;
 }
 
 bool Admission::keepPresentMovers(Application& application) const {
@@ -194,7 +273,8 @@ Outcome<> Admission::openFor(Application& application, const MatchType& type) {
 
 MatchSlot& Admission::add(Listing listing, Properties data, bool isPrivate, const Holders& opener) {
   listing.id = context_.fleetTag + randomId();
-  while (isPrivate && (listing.code.empty() || matchmaker_.withCode(listing.code))) {
+  while (isPrivate && (listing.code.empty() || matchmaker_.withCode(listing.code) ||
+                       worlds_.named({.code = listing.code}))) {
     listing.code = normalizeCode(context_.fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
   }
   const Seed secret = context_.secrets.ofNextMatch();
@@ -207,8 +287,7 @@ Outcome<> Admission::setUp(MatchSlot& slot) {
   const std::exception_ptr error = matches_.setUp(slot);
   matches_.rest(slot);
   if (!error) {
-    slot.life = MatchSlot::Life::Open;
-    slot.pacer = {{std::max(ticks_.due(), slot.pacer.due()), ticks_.period()}, slot.rules.snapshotInterval};
+    matches_.open(slot, ticks_);
     context_.count(Count::MatchesCreated);
     log(Severity::Info, slot.setup.id, "opened, of type \"" + slot.setup.type + '"');
     if (!slot.verdict()) return {};
@@ -291,10 +370,14 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   const Outcome<const MatchType*> type = matchmaker_.typeNamed(request.match);
   if (!type) return type.error();
   if (const Outcome<> valid = checkCreate(request, (*type)->rules); !valid) return valid.error();
-  if (const Listing* known = matchmaker_.withKey(request.key)) {
-    if (known->type == *type) return CreateReply{known->id, known->code, false};
-    return ApiError{ErrorCode::Conflict, "that key belongs to a match of \"" + known->type->name + '"'};
+  const Listing* listed = matchmaker_.withKey(request.key);
+  if (const std::string* sleeper = worlds_.withKey(request.key); listed || sleeper) {
+    const MatchSetup& known = listed ? matches_.find(listed->number)->setup : worlds_.setupOf(*sleeper);
+    if (known.type == request.match) return CreateReply{known.id, known.code, false};
+    return ApiError{ErrorCode::Conflict, "that key belongs to a match of \"" + known.type + '"'};
   }
+  if (const std::optional<ApiError> moved = passages_.forwardOfKey(request.key)) return *moved;
+  if (context_.parkDeadline) return busyForNow("the server is restarting");
   if (const Outcome<> open = capacity_.checkOpen(); !open) return open.error();
   const Outcome<> room = capacity_.checkServerFor({}, std::max<std::size_t>(request.roster.size(), 1), *type);
   if (!room) return room.error();
@@ -303,7 +386,7 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   for (const Identity& member : request.roster) listing.roster.emplace(member.userId, member.data);
   MatchSlot& slot = add(std::move(listing), request.data, request.isPrivate, {});
   const Instant until = context_.now + request.timeout;
-  slot.emptyUntil = std::max<Instant>(until, context_.now + slot.rules.keepWhenEmpty);
+  matches_.keepWhileEmpty(slot, std::max<Instant>(until, context_.now + slot.rules.keepWhenEmpty));
   for (const Identity& member : request.roster) {
     seats_.holdForRoster(
         slot, {.userId = member.userId, .name = member.name, .data = member.data, .guest = false}, until);

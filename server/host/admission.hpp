@@ -12,6 +12,10 @@
 
 namespace matchwood::hosting {
 
+class Passages;
+class Restorer;
+class Worlds;
+
 /// A join or a move, on its way to an answer.
 struct Application {
   JoinRequest request;
@@ -21,13 +25,15 @@ struct Application {
   MatchNumber admittedBy{};
   /// For a move: asked just before each step, while the match that it leaves is in no turn.
   std::function<bool()> stillWanted;
+  bool wokeOne = false;
 };
 
 class Admission {
  public:
   /// Matches tick at the deadlines of `ticks`.
   Admission(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
-            Tickets& tickets, Leaves& leaves, Capacity& capacity, const Cadence& ticks);
+            Tickets& tickets, Leaves& leaves, Capacity& capacity, const Cadence& ticks,
+            const Restorer& restorer, Worlds& worlds, const Passages& passages);
 
   void join(JoinRequest request, Answer<JoinReply> answer);
   Outcome<CreateReply> create(const CreateRequest& request);
@@ -43,6 +49,13 @@ class Admission {
   /// again.
   using Progress = std::variant<std::monostate, MatchSlot*, Outcome<JoinReply>>;
   Progress advance(Application& application);
+  /// For a request that names a match which is held, asleep or gone; otherwise nothing.
+  std::optional<Progress> findAbsent(const JoinOptions& options);
+  [[nodiscard]] MatchSlot* heldWorldFor(const JoinOptions& options) const;
+  Progress wake(const std::string& id);
+  void resume(JoinRequest request, Answer<JoinReply> answer);
+  /// Runs `task` when the match can be used. False if too many wait.
+  [[nodiscard]] bool park(MatchSlot& slot, Callback<void()> task);
   /// The answer to a join that was given up, or that has come before; otherwise nothing.
   std::optional<Outcome<JoinReply>> answerByClaim(JoinRequest& request);
   JoinReply reissue(Seat& seat, JoinRequest& request);
@@ -65,6 +78,9 @@ class Admission {
   Leaves& leaves_;
   Capacity& capacity_;
   const Cadence& ticks_;
+  const Restorer& restorer_;
+  Worlds& worlds_;
+  const Passages& passages_;
   Authenticator authenticator_;
   std::size_t parked_ = 0;
 };

@@ -116,7 +116,7 @@ MatchSlot* Capacity::toMeasureFirst(const Holders& holders, const MatchType& typ
     std::vector<MatchSlot*> unmeasured;
     for (const MatchNumber number : holdings_.ownMatches(holder)) {
       MatchSlot* slot = matches_.find(number);
-      if (slot->setup.type == type.name && !slot->verdict()) unmeasured.push_back(slot);
+      if (slot->setup.type == type.name && !slot->verdict() && !slot->isHeld()) unmeasured.push_back(slot);
     }
     if (unmeasured.size() >= maxUnmeasuredMatches) return unmeasured.front();
   }

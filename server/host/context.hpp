@@ -15,6 +15,9 @@ inline constexpr const char* shutdownNotice = "the server is shutting down";
 inline constexpr const char* replacedNotice = "the player connected from elsewhere";
 inline constexpr const char* errorNotice = "the match ended with an error on the server";
 
+/// Its client asks again at its own pace, which is quicker than a whole second.
+inline ApiError busyForNow(std::string message) { return {ErrorCode::Unavailable, std::move(message)}; }
+
 inline ApiError retryLater(ErrorCode code, std::string message) {
   return {code, std::move(message), std::chrono::seconds{2}};
 }
@@ -33,7 +36,8 @@ struct HostContext {
   std::string fleetTag;  ///< Empty outside a fleet.
   std::optional<Instant> drainDeadline;
   HostStats stats;
-  WorldSecrets secrets{options.seed};
+  WorldSecrets secrets;
+  std::optional<Instant> parkDeadline;
 
   /// It drains, but in no hurry, as a fleet's old build does.
   [[nodiscard]] bool isRetiring() const { return drainDeadline == Instant::max(); }

@@ -25,13 +25,13 @@ std::string fitNotice(const std::string& text) {
 
 }  // namespace
 
-void EndedSeats::add(EndedSeat seat, const control::Ended& notice) {
+bool EndedSeats::add(EndedSeat seat, const control::Ended& notice) {
   const std::uint64_t handle = seat.session->secret().handle();
   expected_.erase(handle);
   // Their clients know: one said so, and the other is told that its secret fits no seat.
   if (notice.reason == EndReason::Left || notice.reason == EndReason::Expired) {
     if (const Link* link = seat.session->link()) link->connection().close(context_.sink);
-    return;
+    return false;
   }
   seat.session->restartInputs(nullptr, 0);
   seat.session->mail().end({notice.reason, fitNotice(notice.message)});
@@ -40,10 +40,13 @@ void EndedSeats::add(EndedSeat seat, const control::Ended& notice) {
   if (Link* link = seat.session->link()) {
     link->stopListening();
     connected_.insert(handle);
+  } else {
+    seat.journal.reset();
   }
   keepMessages(seat);
   byAge_.emplace_back(context_.now + memory, handle);
   seats_.emplace(handle, std::move(seat));
+  return true;
 }
 
 void EndedSeats::addReplaced(std::unique_ptr<Link> link) {
@@ -110,6 +113,7 @@ void EndedSeats::update() {
     const bool told =
         link.delivered() || link.connection().state() == transport::ConnectionState::ClosedByPeer;
     session.disconnect();
+    seat.journal.reset();
     if (told) {
       seats_.erase(handle);
     } else {

@@ -28,6 +28,7 @@ struct EndedSeat {
   std::optional<SeatTicket> ticket;
   transport::Duration grace;  ///< After this long without a connection, only the reason is kept.
   Instant messagesExpire;
+  std::shared_ptr<void> journal;  ///< Its match's, which is kept while the client is being told.
 };
 
 class EndedSeats {
@@ -37,8 +38,8 @@ class EndedSeats {
   /// The seat has ended, and will be added once its match's turn is over.
   void expect(std::uint64_t handle) { expected_.insert(handle); }
   [[nodiscard]] bool isExpected(std::uint64_t handle) const { return expected_.contains(handle); }
-  /// No match may be using the session.
-  void add(EndedSeat seat, const control::Ended& notice);
+  /// No match may be using the session. False if its client needs no telling.
+  bool add(EndedSeat seat, const control::Ended& notice);
   /// Tells a connection that another has taken its place. `link` may be null.
   void addReplaced(std::unique_ptr<Link> link);
   /// Null when there is none.

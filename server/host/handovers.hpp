@@ -20,6 +20,7 @@ struct Handover {
   transport::Duration overdueAt;
   bool finished = false;
   std::vector<std::string> waitingMatches;
+  PlayerId player = PlayerId::None;
 };
 
 class Handovers {
@@ -32,6 +33,11 @@ class Handovers {
 
   void noteJoin(const Stay& stay, const std::string& userId);
   void noteLeave(const Stay& stay, const std::string& userId, transport::Duration overdueAt);
+
+  /// For a join that another process noted: the match's own jobs are in order anyway.
+  void noteEarlierJoin(const Stay& stay, const std::string& userId);
+  /// Those whose handover from that match is unfinished.
+  [[nodiscard]] std::map<PlayerId, std::string> saversOf(const std::string& matchId) const;
 
   // When the match has applied it.
 
@@ -48,6 +54,7 @@ class Handovers {
   std::map<std::string, List> byUser_;  // the unfinished
   std::map<Stay, std::shared_ptr<Handover>> open_;
   std::map<Stay, List> awaited_;
+  std::map<Stay, std::string> savers_;  // the users of the unfinished
 };
 
 }  // namespace matchwood::hosting

@@ -1,5 +1,6 @@
 // The host's parts, and its public calls. Each call that can leave a match resting ends by settling.
 #include "host/merger.hpp"
+#include "host/passages.hpp"
 #include "host/tick_scheduler.hpp"
 
 namespace matchwood {
@@ -8,9 +9,13 @@ using namespace hosting;
 
 /// Each part uses only those above it.
 struct Host::State {
-  State(const Game& game, HostOptions options, transport::DatagramSink& sink, Instant now)
-      : context{game, std::move(options), sink,
-                transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond(), now} {
+  State(const Game& game, const HostOptions& options, transport::DatagramSink& sink, Instant now)
+      : context{.game = game,
+                .options = options,
+                .sink = sink,
+                .timestep = transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond(),
+                .now = now,
+                .secrets = {options.seed, options.journals ? options.journals->rootSecret() : std::nullopt}} {
     if (game.matchTypes().empty())
       throw std::invalid_argument("the game has no match type: add one with Game::match");
   }
@@ -24,8 +29,12 @@ struct Host::State {
   /// Null also while it is in a turn.
   [[nodiscard]] HostedMatch* idleMatch(std::string_view id) const {
     const MatchSlot* slot = matches.withId(id);
-    return slot && !slot->inTurn() ? slot->match.get() : nullptr;
+    return slot && !slot->inTurn() && !slot->isRestoring() ? slot->match.get() : nullptr;
   }
+
+  /// Stops each match that still runs, and once all stand still, unloads them.
+  void park();
+  void withdrawAll();
 
   HostContext context;
   Cadence ticks{context.now, context.timestep};
@@ -37,17 +46,26 @@ struct Host::State {
   Matchmaker matchmaker{context.game};
   Costs costs{context};
   Holdings holdings{costs};
-  MatchTable matches{context, trunk, matchmaker, costs, holdings};
+  HostJournal journal{context};
+  MatchTable matches{context, trunk, matchmaker, costs, holdings, journal};
   EndedSeats ended{context};
-  SeatTable seats{context, matches, matchmaker, ended, jobs, holdings};
+  SeatTable seats{context, matches, matchmaker, ended, jobs, holdings, journal};
   Tickets tickets{context, seats, ended, claims};
   Leaves leaves{context, matches, seats, claims};
   Capacity capacity{context, matches, seats, jobs, costs, holdings};
-  Admission admission{context, matches, matchmaker, seats, tickets, leaves, capacity, ticks};
+  Halts halts{context, matches, seats, journal, ticks};
+  Restorer restorer{context,
+                    {matches, matchmaker, seats, claims, leaves, jobs, journal, halts, ticks},
+                    root->random().state().draws > 0 && root->seed().kind() == Seed::Kind::Secret};
+  Worlds worlds{context, matches, seats, journal, halts, restorer};
+  Passages passages{context, matches, matchmaker, seats, journal, halts, restorer, worlds, capacity};
+  Admission admission{context,  matches, matchmaker, seats,  tickets, leaves,
+                      capacity, ticks,   restorer,   worlds, passages};
   Merger merger{context, matches, matchmaker, seats, admission};
   Moves moves{context, matches, seats, admission};
-  MatchLife life{context, matches, matchmaker, seats, moves, jobs};
-  TickScheduler scheduler{context, trunk, matches, life, costs, ticks};
+  MatchLife life{context, matches, matchmaker, seats, moves, jobs, journal, worlds};
+  TickScheduler scheduler{context, trunk, matches, life, costs, ticks, halts, journal};
+  bool isParked = false;
   bool saidJobsRemain = false;
 };
 
@@ -68,11 +86,22 @@ PlayerDetail describePlayer(const Seat& seat, const Simulation& simulation) {
   return detail;
 }
 
-Outcome<> setPaused(MatchTable& matches, std::string_view id, bool paused) {
+/// For an operator's change.
+Outcome<MatchSlot*> changeable(const MatchTable& matches, std::string_view id) {
   MatchSlot* slot = matches.withId(id);
   if (!slot) return noSuchMatch();
+  if (slot->isHeld()) return retryLater(ErrorCode::Unavailable, "the match is being restored or moved");
+  return slot;
+}
+
+Outcome<> setPaused(MatchTable& matches, HostJournal& journal, std::string_view id, bool paused) {
+  const Outcome<MatchSlot*> found = changeable(matches, id);
+  if (!found) return found.error();
+  MatchSlot* slot = *found;
+  journal.changeStanding(slot->number).paused = paused;
   const bool changed = std::exchange(slot->paused, paused) != paused;
   if (changed || (!paused && slot->state == MatchState::Paused)) matches.note(*slot, record::Pause{paused});
+  journal.commit();
   return {};
 }
 
@@ -97,10 +126,47 @@ MatchSummary Host::State::summarize(const Listing& listing) const {
           .pace = slot.pacer.rate().pace};
 }
 
-Host::Host(const Game& game, HostOptions options, transport::DatagramSink* sink, transport::Time now)
-    : state_(std::make_unique<State>(game, std::move(options), *sink, now)) {}
+Host::Host(const Game& game, const HostOptions& options, transport::DatagramSink* sink, transport::Time now)
+    : state_(std::make_unique<State>(game, options, *sink, now)) {}
 
-Host::~Host() { closeNow(); }
+Host::~Host() {
+  if (!state_->context.parkDeadline) closeNow();
+  state_->withdrawAll();  // those that are parked, and worlds that have had no time to fall asleep
+}
+
+void Host::State::withdrawAll() {
+  if (context.parkDeadline) jobs.leaveAll();
+  for (const auto& [number, slot] : matches.all()) matches.withdraw(*slot);
+  scheduler.settle();
+}
+
+void Host::State::park() {
+  // For what is under way, and then for turns that are late.
+  constexpr std::chrono::seconds turnPatience{5};
+  bool waits = context.now < *context.parkDeadline && (ended.areTelling() || jobs.outstanding() > 0);
+  for (const auto& [number, slot] : matches.all()) {
+    if (slot->life == MatchSlot::Life::Open && !slot->verdict() && !halts.isHalting(*slot))
+      halts.halt(*slot, *context.parkDeadline - context.now, [](MatchSlot*, const Halts::Halted&) {});
+    waits |= !slot->abandoned() && (slot->inTurn() || !slot->isHeld()) &&
+             context.now < *context.parkDeadline + turnPatience;
+  }
+  scheduler.settle();
+  if (waits || std::exchange(isParked, true)) return;
+  for (const auto& [number, slot] : matches.all()) {
+    journal.detach(number, Journal::Fate::Leave);
+    // So that their clients ask for the next process at once.
+    for (const auto& seat : slot->inTurn() ? decltype(seats.of(*slot)){} : seats.of(*slot)) {
+      if (seat->connection) seat->connection->close(context.sink);
+    }
+  }
+}
+
+void Host::park() {
+  constexpr std::chrono::milliseconds patience{500};
+  if (!state_->context.parkDeadline) state_->context.parkDeadline = state_->context.now + patience;
+}
+
+hosting::Passages& Host::passages() { return state_->passages; }
 
 void Host::receive(const transport::Datagram& datagram, transport::Time now) {
   state_->advance(now);
@@ -132,6 +198,13 @@ bool Host::beginTick(transport::Time now) {
   if (!host.scheduler.beginTick()) return false;
   host.life.watchTurns();
   host.life.takeJobResults();
+  for (const MatchSlot* frozen : host.halts.update()) {
+    if (!frozen->inTurn()) host.life.keepAlive(*frozen);
+  }
+  host.restorer.update();
+  host.worlds.update();
+  host.passages.update();
+  host.journal.commit();
   host.ended.update();
   host.tickets.netcode().update(host.context.now, host.context.sink);
   if (draining() && host.onlyHungMatches() && host.jobs.outstanding() > 0 &&
@@ -143,23 +216,28 @@ bool Host::beginTick(transport::Time now) {
   host.capacity.update();
   host.admission.authenticator().update();
   host.merger.update();
-  host.scheduler.settle();
+  settle(now);
+  if (host.context.parkDeadline) host.park();
   return true;
 }
 
 bool Host::runTurn(transport::DatagramSink& sink, transport::Time now) {
   state_->advance(now);
-  return state_->scheduler.runTurn(sink);
+  return state_->scheduler.runTurn(sink) || (!state_->context.parkDeadline && state_->restorer.runTurn());
 }
 
 void Host::settle(transport::Time now) {
   state_->advance(now);
   state_->scheduler.settle();
+  state_->restorer.allowTurns();
 }
 
 const TickReport& Host::takeReport() { return state_->scheduler.takeReport(); }
-bool Host::turnIsDue() const { return state_->scheduler.turnIsDue(); }
-transport::Time Host::nextDeadline() const { return state_->scheduler.nextDeadline(); }
+bool Host::turnIsDue() const { return state_->scheduler.turnIsDue() || state_->restorer.turnIsDue(); }
+transport::Time Host::nextDeadline() const {
+  const bool restores = state_->restorer.hasWork() && !state_->context.parkDeadline;
+  return std::min(state_->scheduler.nextDeadline(), restores ? state_->context.now : Instant::max());
+}
 
 std::optional<transport::Duration> Host::hungFor() const {
   const HostContext& context = state_->context;
@@ -173,6 +251,7 @@ void Host::join(JoinRequest request, transport::Time now, Answer<JoinReply> answ
   state_->advance(now);
   state_->admission.join(std::move(request), [this, reply = std::move(answer)](Outcome<JoinReply> outcome) {
     if (!outcome) ++state_->context.stats.joinsRefused[outcome.error().code];
+    state_->journal.commit();
     reply(std::move(outcome));
   });
   settle(now);
@@ -220,6 +299,7 @@ Vacancy Host::vacancy() const {
   for (const auto& [number, listing] : state_->matchmaker.all()) {
     if (!listing.key.empty()) vacancy.keys.push_back(listing.key);
   }
+  std::ranges::move(state_->worlds.keys(), std::back_inserter(vacancy.keys));
   return vacancy;
 }
 
@@ -235,7 +315,7 @@ std::vector<MatchSummary> Host::matches(std::size_t offset, std::size_t limit) c
 
 void Host::betweenTurns(std::string matchId, std::function<void()> task) {
   MatchSlot* slot = state_->matches.withId(matchId);
-  if (!slot || !slot->inTurn()) return task();
+  if (!slot || (!slot->inTurn() && !slot->isRestoring())) return task();
   MatchTable::postAfterTurn(*slot, [this, id = std::move(matchId), held = std::move(task)]() mutable {
     betweenTurns(std::move(id), std::move(held));
   });
@@ -271,8 +351,9 @@ NetId Host::netId(std::string_view matchId, Entity entity) const {
 }
 
 Outcome<> Host::kick(std::string_view matchId, PlayerId player, std::string reason) {
-  MatchSlot* slot = state_->matches.withId(matchId);
-  if (!slot) return noSuchMatch();
+  const Outcome<MatchSlot*> found = changeable(state_->matches, matchId);
+  if (!found) return found.error();
+  MatchSlot* slot = *found;
   Seat* seat = state_->seats.find(*slot, player);
   if (!seat) return ApiError{ErrorCode::NotFound, "the match has no such player"};
   state_->seats.release(*seat, {EndReason::Kicked, std::move(reason)});
@@ -281,12 +362,17 @@ Outcome<> Host::kick(std::string_view matchId, PlayerId player, std::string reas
   return {};
 }
 
-Outcome<> Host::pause(std::string_view matchId) { return setPaused(state_->matches, matchId, true); }
-Outcome<> Host::resume(std::string_view matchId) { return setPaused(state_->matches, matchId, false); }
+Outcome<> Host::pause(std::string_view matchId) {
+  return setPaused(state_->matches, state_->journal, matchId, true);
+}
+Outcome<> Host::resume(std::string_view matchId) {
+  return setPaused(state_->matches, state_->journal, matchId, false);
+}
 
 Outcome<> Host::close(std::string_view matchId, std::string reason) {
-  MatchSlot* slot = state_->matches.withId(matchId);
-  if (!slot) return noSuchMatch();
+  const Outcome<MatchSlot*> found = changeable(state_->matches, matchId);
+  if (!found) return found.error();
+  MatchSlot* slot = *found;
   state_->matches.condemn(
       *slot, {EndReason::Closed, reason.empty() ? "an operator closed the match" : std::move(reason)});
   state_->scheduler.settle();
@@ -295,9 +381,9 @@ Outcome<> Host::close(std::string_view matchId, std::string reason) {
 
 void Host::command(std::string_view matchId, std::string name, std::string argument,
                    Answer<std::string> answer) {
-  MatchSlot* slot = state_->matches.withId(matchId);
-  if (!slot) return answer(noSuchMatch());
-  state_->life.command(*slot, std::move(name), std::move(argument), std::move(answer));
+  const Outcome<MatchSlot*> slot = changeable(state_->matches, matchId);
+  if (!slot) return answer(slot.error());
+  state_->life.command(**slot, std::move(name), std::move(argument), std::move(answer));
 }
 
 void Host::drain(transport::Time deadline) {
@@ -305,7 +391,7 @@ void Host::drain(transport::Time deadline) {
   const bool first = !known;
   known = std::min(deadline, known.value_or(deadline));
   for (const auto& [number, slot] : state_->matches.all()) {
-    if (slot->verdict()) continue;
+    if (slot->verdict() || slot->isRestoring()) continue;
     if (first) state_->matches.note(*slot, record::Drain{});
     state_->matches.rest(*slot);
   }
@@ -317,7 +403,7 @@ void Host::closeNow() {
   host.context.drainDeadline = host.context.now;
   host.ended.hurry();
   for (const auto& [number, slot] : host.matches.all())
-    host.matches.condemn(*slot, {EndReason::Shutdown, shutdownNotice});
+    host.life.retire(*slot, {EndReason::Shutdown, shutdownNotice});
   host.admission.authenticator().refuseAll(retryLater(ErrorCode::Draining, shutdownNotice));
   host.scheduler.settle();
 }
@@ -325,6 +411,7 @@ void Host::closeNow() {
 bool Host::draining() const { return state_->context.drainDeadline.has_value(); }
 
 bool Host::finished() const {
+  if (state_->context.parkDeadline) return state_->isParked;
   return draining() && !state_->ended.areTelling() && state_->onlyHungMatches() &&
          state_->jobs.read(
              [](const JobQueue& queue) { return !queue.hasNews() && !queue.isWorthWaitingFor(); });
@@ -337,6 +424,7 @@ HostStats Host::stats() const {
   for (const auto& [number, slot] : state_->matches.all()) {
     if (slot->abandoned()) continue;
     ++stats.matches;
+    stats.restoringMatches += slot->isRestoring() ? 1 : 0;
     stats.degradedMatches += slot->pacer.degraded() ? 1 : 0;
     stats.slowedMatches += slot->pacer.rate().pace < 1 ? 1 : 0;
   }
@@ -345,6 +433,7 @@ HostStats Host::stats() const {
   stats.reserved = seats.reserved;
   stats.dropped = seats.dropped;
   stats.spectators = seats.spectators;
+  stats.sleepingWorlds = state_->worlds.sleeping();
   stats.pendingJoins = state_->admission.waiting();
   state_->jobs.read([&](const JobQueue& queue) {
     stats.jobs = queue.size();

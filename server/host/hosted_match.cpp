@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "host/delivery.hpp"
+#include "match/checkpoint.hpp"
 #include "match/whereabouts.hpp"
 #include "matchwood/support/trim.hpp"
+#include "notes_generated.h"
 
 namespace matchwood::hosting {
 namespace {
@@ -29,7 +31,7 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
   // Receive: each client's packets are opened and checked, and its input and messages join the record.
   withConnections([&] { receive(now, regular, scratch); });
 
-  // Step and journal: the record is all that enters the simulation, and all that a replay needs.
+  // Journal and step: the record is all that enters the simulation, and all that a replay needs.
   step();
   reportFailures(now, scratch);
   announce(rate);
@@ -38,13 +40,16 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
   const bool snapshot = takesSnapshot(regular, rate);
   if (snapshot) capture();
 
-  // Encode, seal and send: each client gets its messages and the pages that it lacks.
+  // Encode, seal and send: each client gets its messages and the pages that it lacks, once the journal has
+  // them.
   withConnections([&] {
     if (snapshot) deliver(scratch);
+    snapshot ? journal_.addShown(&simulation_.world(), replicator(), visits_) : journal_.addSessions(visits_);
     send(now + (options_.clock() - began), snapshot, scratch);
     prefetcher_.learn(*this);
   });
   if (record_.tick % ticksBetweenTrims == 0) trim();
+  hasNews_ |= wantsCheckpoint();
   return snapshot;
 }
 
@@ -83,13 +88,20 @@ void HostedMatch::step() {
     }
   } const next{record_};
 
-  const bool last = !record_.events.empty() && std::holds_alternative<record::Close>(record_.events.back());
+  std::ranges::sort(record_.references, {}, &record::Reference::id);
+  if (journal_.isAttached()) withConnections([&] { journal_.addTick(record_, visits_); });
+  run(record_);
+}
+
+void HostedMatch::run(const TickRecord& record) {
+  const bool last = !record.events.empty() && std::holds_alternative<record::Close>(record.events.back());
   const char* stage = last ? "(a hook, at the close)" : "(a hook)";
   stage_.store(stage, std::memory_order_relaxed);
-  const Whereabouts where{simulation_.setup().id, record_.tick, stage};
-  std::ranges::sort(record_.references, {}, &record::Reference::id);
-  if (recorder_) recorder_->beforeTick(record_);
-  simulation_.step(record_);
+  const Whereabouts where{simulation_.setup().id, record.tick, stage};
+  if (recorder_) recorder_->beforeTick(record);
+  const Instant began = options_.clock();
+  simulation_.step(record);
+  journal_.countStep(options_.clock() - began);
   if (recorder_) recorder_->afterTick(simulation_.match());
 }
 
@@ -202,14 +214,48 @@ HostedMatch::HostedMatch(const Game& game, const HostOptions& options, RepairLog
   announcedRate_ = {simulation_.type().rules.snapshotInterval};
 }
 
-void HostedMatch::setUp() {
+void HostedMatch::setUp(std::span<const std::uint8_t> checkpoint) {
   if (options_.record) recorder_ = options_.record(simulation_.setup());
-  simulation_.start(&views_);
+  simulation_.start(&views_, checkpoint);
+  if (!recorder_ || checkpoint.empty()) return;
+  recorder_->checkpoint(simulation_.tick(),
+                        [bytes = std::vector(checkpoint.begin(), checkpoint.end())] { return bytes; });
+}
+
+void HostedMatch::replay(const TickRecord& record) {
+  simulation_.outbox().failures.clear();
+  if (!simulation_.listeningViews()) replicator().forgetNamed();
+  run(record);
+}
+
+void HostedMatch::goOn(TickRecord next, bool paused) {
+  simulation_.setRun(Simulation::Run::First);
+  simulation_.outbox().failures.clear();
+  record_ = std::move(next);
+  paused_ = paused;
+  announcedRate_ = {0};  // so that the last status which a client has is not the other process's
+}
+
+bool HostedMatch::wantsCheckpoint() const {
+  return (journal_.isAttached() || recorder_) && simulation_.type().rules.checkpoints &&
+         journal_.checkpointIsDue(simulation_.game().ticksPerSecond()) && simulation_.readyForCheckpoint();
+}
+
+std::shared_ptr<const Checkpoint> HostedMatch::takeCheckpoint() {
+  std::shared_ptr<const Checkpoint> checkpoint = simulation_.takeCheckpoint();
+  if (journal_.isAttached()) withConnections([&] { journal_.addAll(replicator(), visits_); });
+  if (recorder_) recorder_->checkpoint(checkpoint->tick(), [checkpoint] { return checkpoint->encode(); });
+  return checkpoint;
 }
 
 void HostedMatch::lastTick(EndReason reason, Scratch& scratch) {
   note(record::Close{reason});
-  const auto deliverLast = [&] { withConnections([&] { deliver(scratch); }); };
+  const auto deliverLast = [&] {
+    withConnections([&] {
+      deliver(scratch);
+      journal_.addShown(nullptr, replicator(), visits_);
+    });
+  };
   try {
     step();
   } catch (...) {
@@ -221,24 +267,36 @@ void HostedMatch::lastTick(EndReason reason, Scratch& scratch) {
 
 void HostedMatch::note(record::Event event) {
   if (const auto* pause = std::get_if<record::Pause>(&event)) paused_ = pause->paused;
+  journal_.countEvent(event);
   record_.events.push_back(std::move(event));
 }
 
 void HostedMatch::beginVisit(Visit visit) {
   const auto place = std::ranges::lower_bound(visits_, visit.player(), {}, &Visit::player);
-  visits_.insert(place, std::move(visit));
+  journal_.follow(*visits_.insert(place, std::move(visit)));
   owesGreetings_ = true;
+}
+
+void HostedMatch::restoreVisit(Visit visit, const notes::SessionT& note, std::uint64_t joinedAt) {
+  if (joinedAt != 0) {
+    // Ids are as they were, and are never used twice, so the client can keep its replica.
+    if (note.greeted) visit.session().replica().resets = views_.resets();
+    visit.begin(views_.add(*simulation_.roster().find(visit.player()), visit.firstEpoch()), joinedAt);
+    visit.restore(note);
+  }
+  beginVisit(std::move(visit));
 }
 
 void HostedMatch::dropVisit(PlayerId player) { visitOf(player)->drop(); }
 
-void HostedMatch::resumeVisit(PlayerId player, std::string secret) {
-  visitOf(player)->resume(std::move(secret));
+void HostedMatch::resumeVisit(PlayerId player, std::string secret, bool unnoticed) {
+  visitOf(player)->resume(std::move(secret), unnoticed);
   owesGreetings_ = true;
 }
 
 void HostedMatch::endVisit(PlayerId player) {
   const auto visit = std::ranges::lower_bound(visits_, player, {}, &Visit::player);
+  visit->session().follow(nullptr, PlayerId::None);
   if (const Viewer* viewer = visit->viewer()) {
     // The others' messages wait for the snapshot that they may refer to.
     deliverMessages(simulation_, {visit, 1}, Scratch::ofThisThread());

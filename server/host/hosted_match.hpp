@@ -1,4 +1,4 @@
-// A match as it is hosted: its simulation, its recording, its views, and the visits of its players.
+// A match as it is hosted: its simulation, its journal, its views, and the visits of its players.
 //
 // It is self-contained. A turn touches nothing else but the thread's scratch memory, so any thread can run it
 // while the host goes on. The host calls the rest only between turns.
@@ -6,6 +6,7 @@
 
 #include <mutex>
 
+#include "host/match_journal.hpp"
 #include "host/prefetcher.hpp"
 #include "host/repair_log.hpp"
 #include "host/views.hpp"
@@ -30,7 +31,12 @@ class HostedMatch {
 
   // Turns. Each runs the game's code, and throws what that throws.
 
-  void setUp();
+  /// With a checkpoint, it goes on from that.
+  void setUp(std::span<const std::uint8_t> checkpoint = {});
+  /// Runs a record of its journal again, and sends nothing.
+  void replay(const TickRecord& record);
+  /// Adds the sessions and ids that go with it to the journal.
+  std::shared_ptr<const Checkpoint> takeCheckpoint();
   /// The whole tick. Gives true if it took a snapshot.
   bool tick(Instant now, Rate rate, Scratch& scratch);
   /// Applies what is left and a `Close`, and queues the last messages.
@@ -44,7 +50,15 @@ class HostedMatch {
   void beginVisit(Visit visit);
   /// Each follows the session's loss of its link, or its getting a new one.
   void dropVisit(PlayerId player);
-  void resumeVisit(PlayerId player, std::string secret);
+  void resumeVisit(PlayerId player, std::string secret, bool unnoticed);
+  /// For a player whose client was with another process. `joinedAt` is 0 if its `Join` has yet to run.
+  void restoreVisit(Visit visit, const notes::SessionT& note, std::uint64_t joinedAt);
+  /// Once the last record has been replayed. `next` has the events that were waiting.
+  void goOn(TickRecord next, bool paused);
+  /// Null ends it.
+  void attachJournal(std::shared_ptr<Journal> journal, std::uint64_t eventsTaken) {
+    journal_.attach(std::move(journal), visits_, eventsTaken);
+  }
   /// Queues the player's waiting messages, and takes its view away. Its session can go on to another visit.
   void endVisit(PlayerId player);
   /// Counts it, and logs it unless there have been many.
@@ -55,6 +69,10 @@ class HostedMatch {
   [[nodiscard]] bool takeNews() {
     return std::exchange(hasNews_, false) || !simulation_.outbox().requests.empty();
   }
+  /// Whether the host should take a checkpoint, before the next tick.
+  [[nodiscard]] bool wantsCheckpoint() const;
+  [[nodiscard]] std::span<const record::Event> waitingEvents() const { return record_.events; }
+  [[nodiscard]] MatchJournal& journal() { return journal_; }
   [[nodiscard]] Simulation& simulation() { return simulation_; }
   [[nodiscard]] Replicator& replicator() { return views_.replicator(); }
 
@@ -78,6 +96,7 @@ class HostedMatch {
   void withConnections(Stage stage);
   void receive(Instant now, bool snapshot, Scratch& scratch);
   void step();
+  void run(const TickRecord& record);
   void trim();
   void reportFailures(Instant now, Scratch& scratch);
   void announce(Rate rate);
@@ -93,6 +112,7 @@ class HostedMatch {
   std::vector<Visit> visits_;  // in order of player
   TickRecord record_;          // of the next tick
   std::unique_ptr<Recorder> recorder_;
+  MatchJournal journal_;
   Prefetcher prefetcher_;
   std::mutex connections_;
   std::atomic<const char*> stage_ = "";

@@ -53,6 +53,12 @@ class JobQueue {
     handovers_.noteLeave(stay, userId, now_ + timeout_);
   }
 
+  /// As `Handovers` has them.
+  void noteEarlierJoin(const Handovers::Stay& stay, const std::string& userId) {
+    handovers_.noteEarlierJoin(stay, userId);
+  }
+  [[nodiscard]] auto saversOf(const std::string& matchId) const { return handovers_.saversOf(matchId); }
+
   // From a match, in its order.
   void add(const std::string& matchId, QueuedJob job);
   void add(const std::string& matchId, request::Arrived arrived);

@@ -29,7 +29,7 @@ Jobs::~Jobs() {
   JobQueue& queue = shared_->queue;
   std::unique_lock lock{shared_->mutex};
   queue.beginStop();
-  for (Clock::time_point last = Clock::now(); queue.isWorthWaitingFor();) {
+  for (Clock::time_point last = Clock::now(); !shared_->over && queue.isWorthWaitingFor();) {
     staff();
     if (threads_.empty() && queue.ready() > 0) {
       shared_->runOne(lock);
@@ -85,9 +85,14 @@ std::vector<JobNews> Jobs::tick(transport::Duration timestep) {
   return news;
 }
 
+void Jobs::leaveAll() {
+  const std::scoped_lock lock{shared_->mutex};
+  shared_->over = true;
+}
+
 void Jobs::runWaiting() {
   std::unique_lock lock{shared_->mutex};
-  while (shared_->queue.ready() > 0) shared_->runOne(lock);
+  while (!shared_->over && shared_->queue.ready() > 0) shared_->runOne(lock);
 }
 
 // Each late job makes room for one more besides its own, so that a hundred which hang together are passed in

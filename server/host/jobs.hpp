@@ -43,6 +43,8 @@ class Jobs {
   std::vector<JobNews> tick(transport::Duration timestep);
   /// Runs jobs on this thread until none is ready.
   void runWaiting();
+  /// Starts no more, and waits for none: they run again in the next process.
+  void leaveAll();
 
  private:
   using Clock = std::chrono::steady_clock;

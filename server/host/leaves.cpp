@@ -33,7 +33,8 @@ void Leaves::remember(const std::string& claim) {
     given_.erase(oldestFirst_.front().second);
     oldestFirst_.pop_front();
   }
-  if (const auto [place, isNew] = given_.insert(claim); isNew) oldestFirst_.emplace_back(context_.now, place);
+  if (const auto [place, isNew] = given_.insert(digestOfSecret(claim)); isNew)
+    oldestFirst_.emplace_back(context_.now, place);
 }
 
 bool Leaves::giveUp(Seat& seat, const std::string& claim) {
@@ -46,6 +47,7 @@ bool Leaves::giveUp(Seat& seat, const std::string& claim) {
     seat.givenUp = seat.givenUp || madeTheSeat;
     seat.ticket.reset();
   }
+  seats_.note(seat);
   if (!seat.givenUp || seat.ticket) return false;
   seats_.release(seat, {EndReason::Left, {}});
   return true;

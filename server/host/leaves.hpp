@@ -16,7 +16,8 @@ class Leaves {
 
   /// Gives the number of seats freed.
   std::size_t take(std::span<const JoinClaim> leaves);
-  [[nodiscard]] bool has(const std::string& claim) const { return given_.contains(claim); }
+  [[nodiscard]] bool has(const std::string& claim) const { return hasDigest(digestOfSecret(claim)); }
+  [[nodiscard]] bool hasDigest(const std::string& digest) const { return given_.contains(digest); }
 
  private:
   using Given = std::set<std::string>;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "host/worlds.hpp"
 #include "matchwood/transport/units.hpp"
 
 namespace matchwood::hosting {
@@ -13,6 +14,23 @@ constexpr std::size_t maxPendingCommands = 256;
 /// After this long in a turn the host keeps a match's connections alive, and then new players go elsewhere.
 constexpr std::chrono::milliseconds keepAliveAfter{200};
 constexpr std::chrono::seconds stalledAfter{1};
+
+/// Goes with a job's work, and notes in the journal when that is over, however it ends.
+struct JobReceipt {
+  JobReceipt(std::shared_ptr<Journal> to, std::uint64_t job, std::shared_ptr<void> held)
+      : lease(std::move(held)), journal(std::move(to)), number(job) {}
+  JobReceipt(JobReceipt&&) = default;
+  ~JobReceipt() {
+    if (!journal) return;
+    Notes notes;
+    notes.jobs_ran = {number};
+    journal->add(notes);
+  }
+
+  std::shared_ptr<void> lease;
+  std::shared_ptr<Journal> journal;
+  std::uint64_t number;
+};
 
 }  // namespace
 
@@ -37,15 +55,19 @@ void MatchLife::endIfDone(MatchSlot& slot) {
     const std::uint32_t awaited = context_.fleetTag.empty() ? 0 : seats.reserved;
     if (seats.players + seats.dropped + awaited == 0 || cannotStart ||
         context_.now >= *context_.drainDeadline) {
-      return matches_.condemn(slot, {EndReason::Shutdown, shutdownNotice});
+      return retire(slot, {EndReason::Shutdown, shutdownNotice});
     }
     slot.reviewAt(*context_.drainDeadline);
   }
   if (seats.taken() > 0) return slot.emptyUntil.reset();
-  if (!slot.emptyUntil) slot.emptyUntil = context_.now + slot.rules.keepWhenEmpty;
-  if (context_.now >= *slot.emptyUntil)
-    return matches_.condemn(slot, {EndReason::Empty, "every player has left"});
+  if (!slot.emptyUntil) matches_.keepWhileEmpty(slot, context_.now + slot.rules.keepWhenEmpty);
+  if (context_.now >= *slot.emptyUntil) return retire(slot, {EndReason::Empty, "every player has left"});
   slot.reviewAt(*slot.emptyUntil);
+}
+
+void MatchLife::retire(MatchSlot& slot, const control::Ended& notice) {
+  const bool sleeps = slot.isWorld && slot.life == MatchSlot::Life::Open && !slot.verdict() && !slot.inDoubt;
+  sleeps ? worlds_.putToSleep(slot, notice) : matches_.condemn(slot, notice);
 }
 
 // Between the two steps it is reviewed again, for the moves and jobs that its close hooks asked for.
@@ -88,6 +110,7 @@ void MatchLife::unload(MatchSlot& slot) {
     grantAll(slot, std::move(requests));
     if (!slot.abandoned()) reportEnd(slot);
   }
+  failCommands(slot);
   jobs_.change([&](JobQueue& queue) { queue.close(slot.setup.id); });
   dealings_.erase(slot.number);
   matches_.erase(slot);
@@ -96,6 +119,11 @@ void MatchLife::unload(MatchSlot& slot) {
 void MatchLife::reportEnd(const MatchSlot& slot) {
   ++context_.stats.matchesClosed[slot.verdict()->reason];
   log(Severity::Info, slot.setup.id, "closed: " + std::string{name(slot.verdict()->reason)});
+  worlds_.noteClose(slot);
+  failCommands(slot);
+}
+
+void MatchLife::failCommands(const MatchSlot& slot) {
   for (auto& [number, answer] : std::exchange(dealings_[slot.number].commands, {})) {
     matches_.post([late = std::move(answer)] {
       late(ApiError{ErrorCode::Conflict, "the match ended before it answered"});
@@ -135,6 +163,7 @@ void MatchLife::abandon(MatchSlot& slot) {
           transport::formatDuration(context_.options.hangTimeout) + ", after tick " +
           std::to_string(slot.tick));
   ++context_.stats.hungMatches;
+  journal_.doom(slot.number, "it hung");
   if (slot.match) slot.match->forfeitConnections();
   matches_.condemn(slot, {EndReason::Error, "the match stopped responding on the server"});
   matches_.abandon(slot);
@@ -167,7 +196,14 @@ void MatchLife::command(MatchSlot& slot, std::string name, std::string argument,
 }
 
 void MatchLife::grantAll(MatchSlot& slot, std::vector<HostRequest> requests) {
-  for (HostRequest& request : requests) std::visit([&](auto& held) { this->grant(slot, held); }, request);
+  std::uint64_t tells = 0;
+  for (HostRequest& request : requests) {
+    // The same number after a restart, so that it is not told twice.
+    if (auto* tell = std::get_if<request::Tell>(&request))
+      tell->command.number =
+          toldBit | (std::hash<std::string>{}(slot.setup.id) + (slot.tick << 20U) + ++tells);
+    std::visit([&](auto& held) { this->grant(slot, held); }, request);
+  }
 }
 
 void MatchLife::grant(MatchSlot& slot, request::Kick& kick) {
@@ -184,12 +220,22 @@ void MatchLife::grant(MatchSlot& slot, request::Kick& kick) {
   });
 }
 
-void MatchLife::grant(MatchSlot& /*slot*/, request::Tell& tell) {
-  if (MatchSlot* other = matches_.withId(tell.matchId)) matches_.note(*other, std::move(tell.command));
+void MatchLife::tell(const std::string& matchId, record::Command command) {
+  MatchSlot* other = matches_.withId(matchId);
+  if (!other || other->toldBefore.contains(command.number)) return;
+  if (!other->isRestoring()) return matches_.note(*other, std::move(command));
+  MatchTable::postAfterTurn(
+      *other, [this, matchId, held = std::move(command)]() mutable { tell(matchId, std::move(held)); });
+}
+
+void MatchLife::grant(MatchSlot& /*slot*/, request::Tell& told) {
+  tell(told.matchId, std::move(told.command));
 }
 
 void MatchLife::grant(MatchSlot& slot, request::Job& job) {
   const std::string& id = slot.setup.id;
+  job.work = [receipt = JobReceipt{journal_.journalOf(slot.number), job.number, slot.jobLease},
+              work = std::move(job.work)] { return work(); };
   // What a leave or a close saves is always taken: admission bounds that.
   const bool isSave = slot.verdict() || job.origin.event == request::JobOrigin::Event::Leave;
   const auto hasRoom = [&](const JobQueue& queue) {
@@ -221,6 +267,7 @@ void MatchLife::grant(MatchSlot& slot, request::Answer& answer) {
 }
 
 void MatchLife::grant(MatchSlot& slot, request::Lock& lock) {
+  journal_.changeStanding(slot.number).locked = lock.locked;
   matchmaker_.update(slot.number, [&](Listing& listing) { listing.locked = lock.locked; });
 }
 

@@ -6,19 +6,25 @@
 
 namespace matchwood::hosting {
 
+class Worlds;
+
 class MatchLife {
  public:
   MatchLife(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats, Moves& moves,
-            Jobs& jobs)
+            Jobs& jobs, HostJournal& journal, Worlds& worlds)
       : context_(context),
         matches_(matches),
         matchmaker_(matchmaker),
         seats_(seats),
         moves_(moves),
-        jobs_(jobs) {}
+        jobs_(jobs),
+        journal_(journal),
+        worlds_(worlds) {}
 
   /// For a match that rests.
   void review(MatchSlot& slot);
+  /// Closes a match, or puts a persistent world to sleep.
+  void retire(MatchSlot& slot, const control::Ended& notice);
   /// For one that has a verdict and waits for nothing: posts the next step of its close.
   void postClose(const MatchSlot& slot);
   /// Each tick: tends the matches whose turn is late, and ends those whose turn has hung.
@@ -44,11 +50,13 @@ class MatchLife {
   void abandon(MatchSlot& slot);
   /// Counts and logs its end, and fails the commands that wait for it.
   void reportEnd(const MatchSlot& slot);
+  void failCommands(const MatchSlot& slot);
 
   void grantAll(MatchSlot& slot, std::vector<HostRequest> requests);
+  void tell(const std::string& matchId, record::Command command);
   void grant(MatchSlot& slot, request::Kick& kick);
   void grant(MatchSlot& slot, request::Move& move) { moves_.start(slot, std::move(move)); }
-  void grant(MatchSlot& slot, request::Tell& tell);
+  void grant(MatchSlot& slot, request::Tell& told);
   void grant(MatchSlot& slot, request::Job& job);
   void grant(MatchSlot& slot, request::Arrived& arrived);
   void grant(MatchSlot& slot, request::Departed& departed);
@@ -62,6 +70,8 @@ class MatchLife {
   SeatTable& seats_;
   Moves& moves_;
   Jobs& jobs_;
+  HostJournal& journal_;
+  Worlds& worlds_;
   std::map<MatchNumber, Dealings> dealings_;
   std::uint64_t commandsNumbered_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "host/match_table.hpp"
 
+#include "host/host_journal.hpp"
 #include "match/whereabouts.hpp"
 
 namespace matchwood::hosting {
@@ -14,7 +15,8 @@ MatchSlot::MatchSlot(HostContext& context, Trunk& trunk, RepairLog& repairs, Mat
                                           static_cast<std::uint64_t>(number))),
       pacer({firstTick, context.timestep}, rules.snapshotInterval) {}
 
-MatchSlot& MatchTable::add(MatchSetup setup, Listing listing, const Cadence& ticks, const Holders& opener) {
+MatchSlot& MatchTable::place(MatchSetup setup, Listing& listing, const Cadence& ticks,
+                             const Holders& opener) {
   const MatchNumber number{++numbered_};
   const Instant firstTick = std::max(ticks.due(), ticks.firstFrom(context_.now - ticks.period()));
   auto made = std::make_unique<MatchSlot>(context_, trunk_, repairs_, number, std::move(setup), firstTick);
@@ -22,8 +24,53 @@ MatchSlot& MatchTable::add(MatchSetup setup, Listing listing, const Cadence& tic
   listing.number = number;
   costs_.beginSetUp(number, *listing.type);
   holdings_.addMatch(number, opener, listing.fromBackend);
+  const JournalStore* store = context_.options.journals;
+  slot.isWorld = slot.rules.persistent && !listing.key.empty() && store && store->keeps();
+  return slot;
+}
+
+MatchSlot& MatchTable::add(MatchSetup setup, Listing listing, const Cadence& ticks, const Holders& opener) {
+  MatchSlot& slot = place(std::move(setup), listing, ticks, opener);
+  slot.match->attachJournal(journal_.open(slot.setup, listing), 0);
   matchmaker_.add(std::move(listing));
   return slot;
+}
+
+MatchSlot& MatchTable::addRestoring(MatchSetup setup, Listing listing, const Cadence& ticks) {
+  MatchSlot& slot = place(std::move(setup), listing, ticks, {});
+  costs_.endSetUp(slot.number, 0);
+  matchmaker_.add(std::move(listing));
+  hold(slot, MatchSlot::Hold::Restoring);
+  return slot;
+}
+
+void MatchTable::open(MatchSlot& slot, const Cadence& ticks) {
+  slot.life = MatchSlot::Life::Open;
+  slot.pacer = {{std::max(ticks.due(), slot.pacer.due()), ticks.period()}, slot.rules.snapshotInterval};
+}
+
+void MatchTable::hold(MatchSlot& slot, MatchSlot::Hold hold) {
+  slot.hold_ = hold;
+  matchmaker_.update(slot.number, [&](Listing& listing) { listing.held = slot.isHeld(); });
+  if (slot.isHeld()) return dequeue(slot);
+  wakeWaiting(slot);
+  rest(slot);
+}
+
+void MatchTable::keepWhileEmpty(MatchSlot& slot, Instant until) {
+  slot.emptyUntil = until;
+  journal_.changeStanding(slot.number).empty_until_tick = tickAt(slot, until);
+}
+
+std::uint64_t MatchTable::tickAt(const MatchSlot& slot, Instant time) const {
+  return slot.tick +
+         static_cast<std::uint64_t>((std::max(time, context_.now) - context_.now) / context_.timestep);
+}
+
+Instant MatchTable::timeOf(const MatchSlot& slot, std::uint64_t tick) const {
+  const auto longest = static_cast<std::uint64_t>(std::chrono::years{100} / context_.timestep);
+  return context_.now +
+         context_.timestep * static_cast<std::int64_t>(std::min(tick - std::min(tick, slot.tick), longest));
 }
 
 std::exception_ptr MatchTable::setUp(MatchSlot& slot) {
@@ -39,6 +86,8 @@ std::exception_ptr MatchTable::setUp(MatchSlot& slot) {
 void MatchTable::erase(MatchSlot& slot) {
   dequeue(slot);
   const MatchNumber number = slot.number;
+  wakeWaiting(slot);
+  journal_.close(number);
   slots_.erase(number);
   holdings_.removeMatch(number);
   costs_.remove(number);
@@ -55,6 +104,7 @@ MatchSlot* MatchTable::withId(std::string_view id) const {
 }
 
 std::exception_ptr MatchTable::runTurn(MatchSlot& slot, const char* name, const std::function<void()>& work) {
+  journal_.commit();
   dequeue(slot);
   slot.turnStart_ = context_.now;
   slot.turnName_ = name;
@@ -86,7 +136,7 @@ std::exception_ptr MatchTable::runTurn(MatchSlot& slot, const char* name, const 
   if (slot.ticksInTurn > 0)
     matchmaker_.update(slot.number, [](Listing& listing) { listing.stalled = false; });
   if (!slot.changes_.empty()) applyChanges(slot);
-  if (!slot.waiting_.empty()) {
+  if (!slot.waiting_.empty() && !slot.isHeld()) {
     wakeWaiting(slot);
     slot.reviewAt(context_.now);  // it rests, so that they find it before its next turn
   }
@@ -121,13 +171,30 @@ void MatchTable::change(MatchSlot& slot, Callback<void(HostedMatch*)> apply) {
 }
 
 void MatchTable::note(MatchSlot& slot, record::Event event) {
+  journal_.note(slot.number, event);
   change(slot, [held = std::move(event)](HostedMatch* match) mutable {
     if (match) match->note(std::move(held));
   });
 }
 
 void MatchTable::condemn(MatchSlot& slot, control::Ended notice) {
-  if (!slot.verdict_) slot.verdict_ = std::move(notice);
+  if (!slot.verdict_ && slot.inDoubt) return withdraw(slot);
+  if (!slot.verdict_) {
+    // A restart would otherwise run a set-up again that has failed.
+    if (slot.life == MatchSlot::Life::Opening && !slot.isRestoring())
+      journal_.detach(slot.number, Journal::Fate::Delete);
+    journal_.changeStanding(slot.number).verdict = toNote(notice);
+    slot.verdict_ = std::move(notice);
+  }
+  matchmaker_.remove(slot.number);
+  rest(slot);
+}
+
+void MatchTable::withdraw(MatchSlot& slot) {
+  journal_.detach(slot.number, Journal::Fate::Leave);
+  slot.life = MatchSlot::Life::Opening;
+  slot.verdict_ = {EndReason::Left, {}};  // for which a connection is closed without a word
+  wakeWaiting(slot);
   matchmaker_.remove(slot.number);
   rest(slot);
 }

@@ -111,7 +111,8 @@ template <class Visit>
 bool Matchmaker::search(const JoinOptions& options, Visit visit) const {
   if (options.spectate) {
     return std::ranges::any_of(listings_, [&](const auto& entry) {
-      return !entry.second.stalled && answersSearch(entry.second, options) && visit(entry.second);
+      return !entry.second.stalled && !entry.second.held && answersSearch(entry.second, options) &&
+             visit(entry.second);
     });
   }
   const auto pool = pools_.find({options.match, options.options});

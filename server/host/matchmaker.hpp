@@ -25,6 +25,7 @@ struct Listing {
   std::uint32_t spectators = 0;
   bool locked = false;
   bool stalled = false;   ///< Its turn has lasted so long that a search passes it over.
+  bool held = false;      ///< It is being restored, or stands still for a move.
   bool jobsHang = false;  ///< It could load and save nothing for a newcomer, so a search passes it over.
 
   [[nodiscard]] bool isPrivate() const { return !code.empty(); }
@@ -34,10 +35,18 @@ struct Listing {
   }
   /// Whether a search may send anyone here.
   [[nodiscard]] bool isOpen() const {
-    return !isPrivate() && roster.empty() && !locked && !stalled && !jobsHang &&
+    return !isPrivate() && roster.empty() && !locked && !stalled && !held && !jobsHang &&
            seatsTaken < type->rules.seats;
   }
 };
+
+/// The id of the match that a request names by a resume secret, a party or that id itself; otherwise empty.
+inline std::string matchIdIn(const JoinOptions& options) {
+  for (const std::string* secret : {&options.resume, &options.party}) {
+    if (!secret->empty()) return secret->substr(0, secret->rfind('.'));
+  }
+  return options.code.empty() ? options.matchId : "";
+}
 
 /// Someone who wants seats.
 struct Applicant {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/host_journal.hpp"
 #include "matchwood/transport/units.hpp"
 
 namespace matchwood::hosting {
@@ -33,13 +34,14 @@ JoinReply describeSeat(const Seat& seat) {
 }
 
 SeatTable::SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended,
-                     Jobs& jobs, Holdings& holdings)
+                     Jobs& jobs, Holdings& holdings, HostJournal& journal)
     : context_(context),
       matches_(matches),
       matchmaker_(matchmaker),
       ended_(ended),
       jobs_(jobs),
       holdings_(holdings),
+      journal_(journal),
       welcome_({protocolVersion, context.game.ticksPerSecond(), encodeSchema(context.game.schema()),
                 static_cast<std::uint32_t>(1000 * context.options.connectionTimeout.count())}),
       channelOptions_(channelOptionsFor(context.game)) {}
@@ -72,8 +74,9 @@ void SeatTable::connect(Seat& seat, std::shared_ptr<transport::Connection> conne
   seat.ticket.reset();
 
   const bool resumed = seat.state != SeatState::Reserved;
+  const bool unnoticed = std::exchange(seat.returnBy, {}).has_value();
   setState(seat, SeatState::Connected);
-  resumed ? resumeVisit(seat) : beginVisit(seat);
+  resumed ? resumeVisit(seat, unnoticed) : beginVisit(seat);
   context_.count(resumed ? Count::Resumes : Count::Connects);
   log(Severity::Debug, slot.setup.id, seat.player, resumed ? "resumed" : "joined");
 }
@@ -86,12 +89,14 @@ void SeatTable::connect(EndedSeat& seat, std::shared_ptr<transport::Connection> 
 
 void SeatTable::transfer(Seat& seat, MatchSlot& to, PlayerInfo info,
                          const std::optional<transport::Address>& source) {
-  std::unique_ptr<Seat> owned = takeOut(seat, EndReason::Moved);
+  std::unique_ptr<Seat> owned = takeOut(seat, {EndReason::Moved, {}});
   if (!seat.source) seat.source = source;
   seat.info = std::move(info);
   seat.session->replica().resets.reset();
   if (!seat.connection) seat.state = SeatState::Reserved;
+  seat.returnBy.reset();
   place(to, std::move(owned));
+  if (journal_.journalOf(to.number)) journal_.note(to.number, seat.session->takeNote(true));
   if (seat.connection) beginVisit(seat);
   to.reviewAt(context_.now);
   context_.count(Count::Moves);
@@ -101,23 +106,33 @@ void SeatTable::release(Seat& seat, const control::Ended& notice) {
   MatchSlot& slot = *seat.slot;
   if (notice.reason == EndReason::Left) leaveParty(seat);
   ended_.expect(seat.handle());
-  matches_.change(slot, [this, owned = takeOut(seat, notice.reason), notice](HostedMatch*) {
-    const transport::Duration grace = owned->slot->rules.grace + 2 * context_.options.connectionTimeout;
-    ended_.add({owned->session, describeSeat(*owned), std::move(owned->ticket), grace}, notice);
+  matches_.change(slot, [this, owned = takeOut(seat, notice), notice](HostedMatch*) {
+    const MatchSlot& from = *owned->slot;
+    const transport::Duration grace = from.rules.grace + 2 * context_.options.connectionTimeout;
+    const std::shared_ptr<Journal>& journal = journal_.journalOf(from.number);
+    owned->session->follow(nullptr, PlayerId::None);
+    const bool isTold = ended_.add(
+        {owned->session, describeSeat(*owned), std::move(owned->ticket), grace, {}, journal}, notice);
+    if (isTold && journal) journal_.note(from.number, owned->session->takeNote());
+    owned->session->stopNotes();
   });
 }
 
-void SeatTable::releaseAll(MatchSlot& slot, const control::Ended& notice) {
+void SeatTable::releaseEach(MatchSlot& slot, const control::Ended& notice) {
   expireParties(slot, Instant::max());
   while (!of(slot).empty()) release(*of(slot).back(), notice);
+}
+
+void SeatTable::releaseAll(MatchSlot& slot, const control::Ended& notice) {
+  releaseEach(slot, notice);
   byMatch_.erase(slot.number);
 }
 
-Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned) {
+Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned, PlayerId player) {
   Seating& seating = byMatch_[slot.number];
   Seat& seat = *seating.seats.emplace_back(std::move(owned));
   seat.slot = &slot;
-  seat.player = PlayerId{++seating.playersNumbered};
+  seat.player = player != PlayerId::None ? player : PlayerId{++seating.playersNumbered};
   seat.placed = ++placed_;
   holdings_.addSeat(slot.number, holdersOf(seat.source, seat.info), seat.info.spectator);
   if (!seat.info.spectator) slot.emptyUntil.reset();
@@ -125,16 +140,20 @@ Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned) {
   byHandle_.emplace(seat.handle(), &seat);
   if (!seat.info.guest) byUser_.emplace(seat.info.userId, &seat);
   tally(seat, 1);
+  noteSeating(slot);
+  note(seat);
   return seat;
 }
 
-std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, EndReason reason) {
+std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, const control::Ended& notice) {
   MatchSlot& slot = *seat.slot;
+  const EndReason reason = notice.reason;
   if (seat.state != SeatState::Reserved) {
     endVisit(seat);
     matches_.note(slot, record::Leave{seat.player, reason});
     jobs_.change([&](JobQueue& queue) { queue.noteLeave({slot.setup.id, seat.player}, seat.info.userId); });
   }
+  noteEnd(seat, notice);
   holdings_.removeSeat(slot.number, holdersOf(seat.source, seat.info), seat.info.spectator);
   log(Severity::Debug, slot.setup.id, seat.player, "left: " + std::string{name(reason)});
 
@@ -189,11 +208,11 @@ void SeatTable::dropVisit(const Seat& seat) {
   });
 }
 
-void SeatTable::resumeVisit(const Seat& seat) {
+void SeatTable::resumeVisit(const Seat& seat, bool unnoticed) {
   MatchSlot& slot = *seat.slot;
-  matches_.note(slot, record::Resume{seat.player});
-  matches_.change(slot, [&slot, session = seat.session, player = seat.player](HostedMatch* match) {
-    if (match) match->resumeVisit(player, session->secret().text(slot.setup.id));
+  if (!unnoticed) matches_.note(slot, record::Resume{seat.player});
+  matches_.change(slot, [&slot, session = seat.session, player = seat.player, unnoticed](HostedMatch* match) {
+    if (match) match->resumeVisit(player, session->secret().text(slot.setup.id), unnoticed);
   });
 }
 
@@ -207,6 +226,7 @@ void SeatTable::setState(Seat& seat, SeatState state) {
   tally(seat, -1);
   seat.state = state;
   tally(seat, 1);
+  note(seat);
 }
 
 void SeatTable::tally(const Seat& seat, int change) {
@@ -255,6 +275,12 @@ void SeatTable::reviewSeat(Seat& seat) {
   if (seat.givenUp && !seat.ticket) return release(seat, {EndReason::Left, {}});
   if ((seat.connection && reviewConnection(seat)) || seat.givenUp) return;
 
+  if (seat.returnBy && context_.now < *seat.returnBy) return slot.reviewAt(*seat.returnBy);
+  if (std::exchange(seat.returnBy, {})) {
+    matches_.note(slot, record::Drop{seat.player});
+    context_.count(Count::Drops);
+    note(seat);
+  }
   if (context_.now < seat.expires) return slot.reviewAt(seat.expires);
   if (seat.state == SeatState::Reserved) noteNoShow(seat);
   release(seat, {EndReason::Expired, {}});
@@ -271,8 +297,10 @@ bool SeatTable::reviewConnection(Seat& seat) {
   // A newer ticket's secret is for its own connection to confirm.
   ResumeSecret& secret = seat.session->secret();
   const std::string* known = slot.match->visitOf(seat.player)->confirmedSecret();
-  if (known && !seat.ticket && !secret.confirmed() && *known == secret.text(slot.setup.id))
+  if (known && !seat.ticket && !secret.confirmed() && *known == secret.text(slot.setup.id)) {
     secret.confirm(seat.session->clients());
+    note(seat);
+  }
 
   if (seat.connection->isOpen()) {
     if (!isStalled(*seat.session->link(), context_.options, context_.now)) return true;
@@ -284,8 +312,8 @@ bool SeatTable::reviewConnection(Seat& seat) {
   dropVisit(seat);
   std::exchange(seat.connection, {})->close(context_.sink);
   seat.session->disconnect();
-  setState(seat, SeatState::Dropped);
   seat.expires = context_.now + slot.rules.grace;
+  setState(seat, SeatState::Dropped);
   context_.count(Count::Drops);
   log(Severity::Debug, slot.setup.id, seat.player, "dropped");
   return false;
@@ -297,7 +325,8 @@ std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant,
   std::uint32_t number = 0;
   std::string code;
   if (!applicant.options.party.empty()) {
-    const auto party = std::ranges::find(seating.parties, applicant.options.party, &Party::code);
+    const auto party =
+        std::ranges::find(seating.parties, digestOfSecret(applicant.options.party), &Party::digest);
     number = party->number;
     if (party->seats > 0) tally(slot, &SeatCounts::reserved, -1);
     --(party->seats > 0 ? party->seats : party->vacated);
@@ -306,9 +335,10 @@ std::string SeatTable::arrangeParty(MatchSlot& slot, Applicant& applicant,
     number = ++seating.partiesNumbered;
     if (const auto others = static_cast<std::uint32_t>(applicant.seats() - applicant.players.size())) {
       code = slot.setup.id + '.' + randomId();
-      seating.parties.push_back({code, number, others, context_.now + context_.options.partyTimeout, lease});
+      seating.parties.push_back(
+          {code, digestOfSecret(code), number, others, context_.now + context_.options.partyTimeout, lease});
       slot.reviewAt(seating.parties.back().expires);
-      byParty_.emplace(code, slot.number);
+      byParty_.emplace(digestOfSecret(code), slot.number);
       tally(slot, &SeatCounts::reserved, static_cast<int>(others));
     }
   }
@@ -338,7 +368,7 @@ void SeatTable::expireParties(MatchSlot& slot, Instant now) {
       return false;
     }
     tally(slot, &SeatCounts::reserved, -static_cast<int>(party.seats));
-    byParty_.erase(party.code);
+    byParty_.erase(party.digest);
     return true;
   });
 }
@@ -352,8 +382,10 @@ std::string SeatTable::partyCodeOf(const Seat& seat) const {
 void SeatTable::lookUp(Applicant& applicant) const {
   applicant.party = MatchNumber::None;
   applicant.partyHoldsSeat = false;
-  if (const auto match = byParty_.find(applicant.options.party); match != byParty_.end()) {
-    const Party& party = *std::ranges::find(byMatch_.at(match->second).parties, match->first, &Party::code);
+  const std::string& code = applicant.options.party;
+  if (const auto match = code.empty() ? byParty_.end() : byParty_.find(digestOfSecret(code));
+      match != byParty_.end()) {
+    const Party& party = *std::ranges::find(byMatch_.at(match->second).parties, match->first, &Party::digest);
     if (party.seats + party.vacated > 0) applicant.party = match->second;
     applicant.partyHoldsSeat = party.seats > 0;
   }

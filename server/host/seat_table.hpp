@@ -9,6 +9,11 @@
 
 namespace matchwood::hosting {
 
+namespace notes {
+struct SeatT;
+struct StandingT;
+}  // namespace notes
+
 /// A player's or a spectator's place.
 struct Seat {
   MatchSlot* slot = nullptr;
@@ -21,6 +26,9 @@ struct Seat {
   /// The newest, while it is connected. The session has it from the end of the match's turn.
   std::shared_ptr<transport::Connection> connection;
   bool hasConnected = false;
+  /// Set while only the host knows that it has dropped, since its client was connected to another process.
+  /// The game hears of that only if the client is not back by then.
+  std::optional<Instant> returnBy;
   Claims::Entry claim;  ///< Of the join that connected last.
   /// Its player has left. It stays only while a later join, by the same user, has a ticket for it.
   bool givenUp = false;
@@ -48,7 +56,7 @@ struct SeatCounts {
 class SeatTable {
  public:
   SeatTable(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, EndedSeats& ended, Jobs& jobs,
-            Holdings& holdings);
+            Holdings& holdings, HostJournal& journal);
 
   /// For a join. It takes the place of its user's oldest unused one, if that has as many as the game allows.
   Seat& reserve(MatchSlot& slot, PlayerInfo info, Instant expires,
@@ -63,7 +71,8 @@ class SeatTable {
   /// A seat without a source gets `source`.
   void transfer(Seat& seat, MatchSlot& to, PlayerInfo info, const std::optional<transport::Address>& source);
   void release(Seat& seat, const control::Ended& notice);
-  /// Forgets the match, with its parties.
+  void releaseEach(MatchSlot& slot, const control::Ended& notice);
+  /// The same, and forgets the match, with its parties.
   void releaseAll(MatchSlot& slot, const control::Ended& notice);
   /// Between the match's turns: acts on connections that have ended, and on what has expired.
   void review(MatchSlot& slot);
@@ -77,6 +86,18 @@ class SeatTable {
   [[nodiscard]] std::string partyCodeOf(const Seat& seat) const;
   /// Fills in the seats that its players and its party hold.
   void lookUp(Applicant& applicant) const;
+
+  // For the journal: seat_notes.cpp.
+  /// After a change to the seat.
+  void note(const Seat& seat);
+  /// Every seat, and the sessions that no visit has.
+  void noteAll(MatchSlot& slot);
+  /// Seats one that another process had, under the same number.
+  Seat& restore(MatchSlot& slot, const notes::SeatT& note, std::shared_ptr<Session> session, SeatState state);
+  void restore(MatchSlot& slot, const notes::StandingT& standing);
+  /// For one that has ended, or cannot go on: its client is told when it comes back.
+  void restoreEnded(MatchSlot& slot, const notes::SeatT& note, std::shared_ptr<Session> session,
+                    const control::Ended& notice);
 
   /// Each gives null when there is none.
   [[nodiscard]] Seat* find(std::uint64_t handle) const;
@@ -93,7 +114,8 @@ class SeatTable {
   /// Seats held for the rest of a party. Until it expires, its code also lets in those who left and come
   /// back.
   struct Party {
-    std::string code;
+    std::string code;  ///< Empty if another process made it.
+    std::string digest;
     std::uint32_t number;
     std::uint32_t seats;
     Instant expires;
@@ -108,13 +130,17 @@ class SeatTable {
   };
 
   [[nodiscard]] const Seating& seatingOf(const MatchSlot& slot) const;
-  Seat& place(MatchSlot& slot, std::unique_ptr<Seat> seat);
-  std::unique_ptr<Seat> takeOut(Seat& seat, EndReason reason);
+  /// Under the next number, unless it is given one.
+  Seat& place(MatchSlot& slot, std::unique_ptr<Seat> seat, PlayerId player = PlayerId::None);
+  [[nodiscard]] std::unique_ptr<notes::SeatT> toNote(const Seat& seat) const;
+  void noteEnd(const Seat& seat, const control::Ended& notice);
+  void noteSeating(const MatchSlot& slot);
+  std::unique_ptr<Seat> takeOut(Seat& seat, const control::Ended& notice);
   /// Ends the oldest of its user's other seats that are `alike`, until there is room for this one.
   void replaceOthers(const Seat& seat, bool (*alike)(const Seat&));
   void beginVisit(const Seat& seat);
   void dropVisit(const Seat& seat);
-  void resumeVisit(const Seat& seat);
+  void resumeVisit(const Seat& seat, bool unnoticed);
   void endVisit(const Seat& seat);
   void setState(Seat& seat, SeatState state);
   void tally(const Seat& seat, int change);
@@ -131,12 +157,13 @@ class SeatTable {
   EndedSeats& ended_;
   Jobs& jobs_;
   Holdings& holdings_;
+  HostJournal& journal_;
   Welcome welcome_;
   transport::ChannelOptions channelOptions_;
   std::unordered_map<MatchNumber, Seating> byMatch_;
   std::unordered_map<std::uint64_t, Seat*> byHandle_;
-  std::unordered_multimap<std::string, Seat*> byUser_;  // guests have none
-  std::unordered_map<std::string, MatchNumber> byParty_;
+  std::unordered_multimap<std::string, Seat*> byUser_;    // guests have none
+  std::unordered_map<std::string, MatchNumber> byParty_;  // by digest
   SeatCounts totals_;
   std::uint64_t placed_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/halts.hpp"
 #include "match/thread_role.hpp"
 
 namespace matchwood::hosting {
@@ -19,6 +20,8 @@ constexpr std::uint64_t rootTicksInARow = 8;
 constexpr std::chrono::seconds longTickMemory{10};
 /// To give the root a gap, a match waits only for turns about as long as its own, and never longer than this.
 constexpr std::chrono::seconds longestHold{1};
+constexpr std::uint64_t ticksBetweenLooks = 16;
+constexpr std::chrono::seconds slowRestore{10};
 
 std::string describe(Rate rate, const MatchRules& rules) {
   if (rate == Rate{rules.snapshotInterval}) return "keeps up again";
@@ -30,13 +33,15 @@ std::string describe(Rate rate, const MatchRules& rules) {
 }  // namespace
 
 TickScheduler::TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life,
-                             Costs& costs, Cadence& ticks)
+                             Costs& costs, Cadence& ticks, Halts& halts, HostJournal& journal)
     : context_(context),
       trunk_(trunk),
       matches_(matches),
       life_(life),
       costs_(costs),
       ticks_(ticks),
+      halts_(halts),
+      journal_(journal),
       onFailure_([this](const SceneFailure& failure) { noteFailure(failure); }) {}
 
 bool TickScheduler::beginTick() {
@@ -121,6 +126,7 @@ bool TickScheduler::runTurn(transport::DatagramSink& sink) {
   costs_.noteTick(slot.number, ended - started, entities);
   gathering_.links.insert(gathering_.links.end(), scratch.linkSamples.begin(), scratch.linkSamples.end());
   scratch.linkSamples.clear();
+  if (slot.tick % ticksBetweenLooks == 0) watchJournal(slot);
 
   if (error) {
     const std::string system = slot.branch.failedSystem();
@@ -159,6 +165,20 @@ void TickScheduler::measure(MatchSlot& slot, Instant due, Instant started, Insta
   if (cost > turnPatience) slot.lastLongTick = ended;
 }
 
+void TickScheduler::watchJournal(MatchSlot& slot) {
+  const MatchJournal& written = slot.match->journal();
+  if (!written.isAttached() || !journal_.journalOf(slot.number) || !context_.options.journals->keeps())
+    return;
+  const bool kept = journal_.journalOf(slot.number)->isKept();
+  if (std::exchange(slot.journalIsKept, kept) && !kept) context_.count(Count::JournalsStopped);
+  if (written.replayCost() < slowRestore || std::exchange(slot.saidSlowToRestore, true)) return;
+  context_.count(Count::MatchesSlowToRestore);
+  log(Severity::Warning, slot.setup.id,
+      std::string{"would take over 10 s to restore: "} +
+          (slot.rules.checkpoints ? "it has not had a checkpoint, which needs a moment with no job under way"
+                                  : "give its type checkpoints"));
+}
+
 void TickScheduler::enqueue(MatchSlot& slot) {
   // After a long tick it queues behind whatever fell due meanwhile.
   const Instant due = slot.pacer.due();
@@ -182,17 +202,19 @@ void TickScheduler::settle() {
   do {
     runRoot();
     for (const auto& [number, slot] : matches_.takeResting()) {
+      if (slot->isHeld() && !slot->verdict()) continue;
       life_.review(*slot);
       if (waitsForRoot(*slot)) {
         life_.keepAlive(*slot);
         matches_.rest(*slot);
       } else if (!slot->verdict()) {
-        enqueue(*slot);
+        if (!halts_.review(*slot)) enqueue(*slot);
       } else if (slot->departures == 0) {
         life_.postClose(*slot);
       }
     }
   } while (matches_.runTask());
+  journal_.commit();
 }
 
 Instant TickScheduler::nextDeadline() const {

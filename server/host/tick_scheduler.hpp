@@ -9,11 +9,13 @@
 
 namespace matchwood::hosting {
 
+class Halts;
+
 class TickScheduler {
  public:
   /// It keeps `ticks`, the root's deadlines.
   TickScheduler(HostContext& context, Trunk& trunk, MatchTable& matches, MatchLife& life, Costs& costs,
-                Cadence& ticks);
+                Cadence& ticks, Halts& halts, HostJournal& journal);
 
   /// False unless the root's tick is due.
   bool beginTick();
@@ -35,6 +37,7 @@ class TickScheduler {
   void noteFailure(const SceneFailure& failure);
   void pace(MatchSlot& slot, Instant started);
   void measure(MatchSlot& slot, Instant due, Instant started, Instant ended);
+  void watchJournal(MatchSlot& slot);
   void enqueue(MatchSlot& slot);
 
   HostContext& context_;
@@ -43,6 +46,8 @@ class TickScheduler {
   MatchLife& life_;
   Costs& costs_;
   Cadence& ticks_;
+  Halts& halts_;
+  HostJournal& journal_;
   const Trunk::FailureHandler onFailure_;
   std::uint64_t rootTicksOwed_ = 0;
   transport::Duration clockOffset_{};  // from the options' clock to the times that the host is given

@@ -39,6 +39,7 @@ JoinReply Tickets::issue(Seat& seat, JoinRequest& request) {
   }
   seat.slot->reviewAt(seat.ticket->expires);
   context_.count(Count::Joins);
+  seats_.note(seat);
 
   JoinReply reply = describeSeat(seat);
   reply.ticket = std::move(ticket);

@@ -11,7 +11,9 @@ namespace matchwood::hosting {
 /// Each is 256 bits from the system's random source, unless a test has fixed them all with one number.
 class WorldSecrets {
  public:
-  explicit WorldSecrets(std::optional<std::uint64_t> fixed) : fixed_(fixed), root_(draw()) {}
+  /// Matches that are restored need the `root` that they had.
+  WorldSecrets(std::optional<std::uint64_t> fixed, const std::optional<Seed>& root)
+      : fixed_(fixed), root_(root.value_or(draw())) {}
 
   [[nodiscard]] const Seed& ofRoot() const { return root_; }
   Seed ofNextMatch() { return draw(); }

@@ -3,6 +3,7 @@
 
 #include "journal/frames.hpp"
 #include "journal/shapes.hpp"
+#include "matchwood/replication/replicator.hpp"
 #include "matchwood/server/tick_record.hpp"
 
 namespace matchwood::recording {
@@ -17,6 +18,7 @@ struct Header {
   std::uint32_t ticksPerSecond = 0;
   MatchSetup setup;  ///< Its code is not stored, and reads back as that many X's.
   std::vector<Shape> inputs, messages, parts;
+  std::uint64_t build = 0;
 };
 
 /// How the tick before a frame ended.
@@ -26,15 +28,31 @@ struct Aftermath {
   };
   bool threw = false;
   std::vector<Hash> changed;
+  bool hashed = true;
+};
+
+/// As in recording.fbs.
+enum class Holds : std::uint8_t { Record, Checkpoint, Notes, Shown, Header, Summary };
+
+/// What a frame has besides a record.
+struct Aside {
+  Holds holds = Holds::Record;
+  ByteSpan bytes;
+  bool more = false;
 };
 
 /// The bytes last until this thread's next call. They are empty if the value is past a frame's limits.
 ByteSpan encode(const Header& header);
 /// A record of tick 0 ends the recording.
-ByteSpan encode(const Aftermath& previous, const TickRecord& record);
+ByteSpan encode(const Aftermath& previous, const TickRecord& record, const Aside& aside = {});
 
 /// These throw RecordingError. They check the encoding, and not whether the contents make sense.
 Header decodeHeader(ByteSpan frame, std::uint8_t version);
-void decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record);
+/// The bytes are the frame's own. Without `values`, a record lacks its inputs, words and references.
+Aside decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record, bool values = true);
+
+/// The bytes of a `Shown` frame.
+void encodeIds(const GivenIds& ids, std::vector<std::uint8_t>& bytes);
+void appendIds(ByteSpan bytes, GivenIds& ids);
 
 }  // namespace matchwood::recording

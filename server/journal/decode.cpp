@@ -35,6 +35,8 @@ class NumberReader {
   explicit NumberReader(const flatbuffers::Vector<std::uint8_t>* bytes)
       : at_(bytes ? bytes->data() : nullptr), end_(bytes ? at_ + bytes->size() : nullptr) {}
 
+  explicit NumberReader(ByteSpan bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
+
   [[nodiscard]] bool done() const { return at_ == end_; }
   std::uint64_t next() {
     std::uint64_t number = 0;
@@ -174,12 +176,14 @@ Header decodeHeader(ByteSpan frame, std::uint8_t version) {
            seed(from.secret(), from.seed()), seed(from.root_secret(), 0)},
           read.shapes(from.inputs()),
           read.shapes(from.messages(), from.more_messages()),
-          read.shapes(from.parts(), from.more_parts())};
+          read.shapes(from.parts(), from.more_parts()),
+          from.build()};
 }
 
-void decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record) {
+Aside decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record, bool values) {
   const auto& from = verified<fb::Tick>(frame);
   previous.threw = from.previous_threw();
+  previous.hashed = !from.unhashed();
   previous.changed.resize(countOf(from.previous_hashes()));
   for (std::size_t index = 0; index < previous.changed.size(); ++index) {
     const fb::Hash hash = structAt(*from.previous_hashes(), index);
@@ -192,7 +196,17 @@ void decodeTick(ByteSpan frame, Aftermath& previous, TickRecord& record) {
   for (std::size_t index = 0; index < record.events.size(); ++index) {
     record.events[index] = read.event(*from.events()->Get(index));
   }
-  decodeValues(from, record);
+  if (values) decodeValues(from, record);
+  if (from.holds() > fb::Holds::MAX) damaged("a frame is of an unknown kind");
+  return {static_cast<Holds>(from.holds()),
+          from.bytes() ? ByteSpan{from.bytes()->data(), from.bytes()->size()} : ByteSpan{}, from.more()};
+}
+
+void appendIds(ByteSpan bytes, GivenIds& ids) {
+  NumberReader numbers{bytes};
+  ids.nextSerial = static_cast<std::uint32_t>(numbers.next());
+  ids.nextInOrder = static_cast<std::uint32_t>(numbers.next());
+  while (!numbers.done()) ids.entries.push_back({numbers.next(), static_cast<NetId>(numbers.next())});
 }
 
 }  // namespace matchwood::recording

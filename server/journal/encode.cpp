@@ -11,6 +11,11 @@ using flatbuffers::Offset;
 /// Names serve only to report what has changed, so a game of many types does not pay for them all.
 constexpr std::size_t maxNamedShapes = 64;
 
+void appendNumber(std::vector<std::uint8_t>& to, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7U) to.push_back(static_cast<std::uint8_t>(number | 0x80U));
+  to.push_back(static_cast<std::uint8_t>(number));
+}
+
 class Encoder {
  public:
   ByteSpan header(const Header& from) {
@@ -31,11 +36,12 @@ class Encoder {
                            secret(setup.secret),
                            secret(setup.rootSecret),
                            unnamed(from.messages),
-                           unnamed(from.parts)};
+                           unnamed(from.parts),
+                           from.build};
     return finish(std::apply([this](auto... fields) { return fb::CreateHeader(out_, fields...); }, parts));
   }
 
-  ByteSpan tick(const Aftermath& previous, const TickRecord& record) {
+  ByteSpan tick(const Aftermath& previous, const TickRecord& record, const Aside& aside) {
     if (std::max({record.events.size(), record.inputs.size(), record.references.size()}) > maxItemsInTick ||
         record.words.size() > maxWordsInTick) {
       return {};
@@ -56,8 +62,9 @@ class Encoder {
     const auto references = structs<fb::Reference>(record.references, [](const record::Reference& reference) {
       return fb::Reference{reference.entity, static_cast<std::uint32_t>(reference.id)};
     });
-    return finish(
-        fb::CreateTick(out_, record.tick, previous.threw, hashes, events, inputs, words, references));
+    const auto bytes = aside.bytes.empty() ? 0 : out_.CreateVector(aside.bytes.data(), aside.bytes.size());
+    return finish(fb::CreateTick(out_, record.tick, previous.threw, hashes, events, inputs, words, references,
+                                 static_cast<fb::Holds>(aside.holds), !previous.hashed, bytes, aside.more));
   }
 
  private:
@@ -175,10 +182,7 @@ class Encoder {
     });
   }
 
-  void addNumber(std::uint64_t number) {
-    for (; number >= 0x80; number >>= 7U) numbers_.push_back(static_cast<std::uint8_t>(number | 0x80U));
-    numbers_.push_back(static_cast<std::uint8_t>(number));
-  }
+  void addNumber(std::uint64_t number) { appendNumber(numbers_, number); }
 
   Offset<flatbuffers::Vector<std::uint8_t>> takeNumbers() {
     const auto vector = numbers_.empty() ? 0 : out_.CreateVector(numbers_);
@@ -210,8 +214,18 @@ thread_local Encoder threadsEncoder;
 }  // namespace
 
 ByteSpan encode(const Header& header) { return threadsEncoder.header(header); }
-ByteSpan encode(const Aftermath& previous, const TickRecord& record) {
-  return threadsEncoder.tick(previous, record);
+ByteSpan encode(const Aftermath& previous, const TickRecord& record, const Aside& aside) {
+  return threadsEncoder.tick(previous, record, aside);
+}
+
+void encodeIds(const GivenIds& ids, std::vector<std::uint8_t>& bytes) {
+  bytes.clear();
+  appendNumber(bytes, ids.nextSerial);
+  appendNumber(bytes, ids.nextInOrder);
+  for (const auto& [entity, id] : ids.entries) {
+    appendNumber(bytes, entity);
+    appendNumber(bytes, static_cast<std::uint32_t>(id));
+  }
 }
 
 }  // namespace matchwood::recording

@@ -67,8 +67,7 @@ bool Folder::grow(std::uint64_t& charged, std::uint64_t size) {
 }
 
 void Folder::finish(const std::string& file, std::uint64_t charged) {
-  if (charged == 0) return;
-  liveBytes_ -= charged;
+  forget(charged);
   note(file);
 }
 

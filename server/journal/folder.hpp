@@ -19,6 +19,8 @@ class Folder {
   [[nodiscard]] bool grow(std::uint64_t& charged, std::uint64_t size);
   /// From now on the file may make way for others.
   void finish(const std::string& file, std::uint64_t charged);
+  /// It no longer counts.
+  void forget(std::uint64_t charged) { liveBytes_ -= charged; }
 
  private:
   /// By the last write, and not by the start: a long match that has just ended is the one most wanted.

@@ -115,9 +115,17 @@ std::optional<ByteSpan> FrameReader::next() {
   if (frame == Frame::Damaged) {
     if (!isTail(start)) damaged("the frame at byte " + std::to_string(start) + " fails its check");
     damagedAt_ = start;
+    left_ = 0;
+  } else if (!damagedAt_) {
+    seek(start);
   }
-  left_ = 0;
   return std::nullopt;
+}
+
+void FrameReader::refresh() {
+  if (damagedAt_) return;
+  left_ = std::max(static_cast<std::uint64_t>(in_.seekg(0, std::ios::end).tellg()), offset_) - offset_;
+  seek(offset_);
 }
 
 }  // namespace matchwood::recording

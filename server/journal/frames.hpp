@@ -16,7 +16,7 @@ namespace matchwood::recording {
 
 using ByteSpan = std::span<const std::uint8_t>;
 
-inline constexpr std::uint8_t formatVersion = 2;
+inline constexpr std::uint8_t formatVersion = 3;
 inline constexpr std::array<std::uint8_t, 8> fileStart{'M', 'W', 'R', 'E', 'C', '\r', '\n', formatVersion};
 inline constexpr std::size_t maxFrameBytes = std::size_t{16} << 20U;
 
@@ -42,6 +42,11 @@ class FrameReader {
   std::optional<ByteSpan> next();
   /// Where the first frame of a damaged tail starts, once `next` has reached it.
   [[nodiscard]] std::optional<std::uint64_t> damagedAt() const { return damagedAt_; }
+
+  /// For a file that is still being written: takes in what has been added.
+  void refresh();
+  /// How many of its bytes are in no frame that has been read.
+  [[nodiscard]] std::uint64_t left() const { return left_; }
 
  private:
   enum class Frame : std::uint8_t { Intact, Cut, Damaged };

@@ -20,7 +20,14 @@ Reader::Reader(const Game& game, const std::filesystem::path& file) : game_(&gam
   const std::optional<ByteSpan> first = frames_.next();
   if (!first && frames_.damagedAt()) damaged("its header fails its check");
   if (!first) throw RecordingError{"the recording was cut short inside its header"};
-  header_ = decodeHeader(*first, frames_.version());
+  declare(decodeHeader(*first, frames_.version()));
+}
+
+void Reader::declare(Header header) {
+  const Game& game = *game_;
+  header_ = std::move(header);
+  messages_.clear();
+  inputFits_ = false;
   if (header_.game != game.name()) {
     throw RecordingError{
         fmt::format("it is a recording of the game {:?}, and this is {:?}", header_.game, game.name())};
@@ -42,17 +49,41 @@ Reader::Reader(const Game& game, const std::filesystem::path& file) : game_(&gam
   }
 }
 
-bool Reader::next(const hosting::InputType* input) {
-  const bool ended = ticks_ > 0 && record_.tick == 0;
-  const std::optional<ByteSpan> frame = frames_.next();
-  if (!frame) return false;
-  decodeTick(*frame, previous_, record_);
-  ++ticks_;
-  if (ended || (record_.tick != 0 && (record_.tick != ticks_ || closed_)))
+bool Reader::read(bool values) {
+  do {
+    const std::optional<ByteSpan> frame = frames_.next();
+    if (!frame) return false;
+    const Aside aside = decodeTick(*frame, previous_, record_, values);
+    if (!std::exchange(inPieces_, aside.more)) bytes_.clear();
+    bytes_.insert(bytes_.end(), aside.bytes.begin(), aside.bytes.end());
+    holds_ = aside.holds;
+  } while (inPieces_);
+  if (holds_ != Holds::Summary) ++position_;
+  if (isAtStart()) ticks_ = record_.tick;
+  if (holds_ == Holds::Header) declare(decodeHeader(bytes_, frames_.version()));
+  if (holds_ == Holds::Record) ++ticks_;
+  const bool misplaced = holds_ == Holds::Record ? record_.tick != 0 && (record_.tick != ticks_ || closed_)
+                                                 : record_.tick > ticks_;
+  if (std::exchange(ended_, holds_ == Holds::Record && record_.tick == 0) || misplaced)
     impossible("is missing or out of place");
   for (const Aftermath::Hash& hash : previous_.changed) {
     if (hash.part >= header_.parts.size()) impossible("has a hash of an unknown part");
   }
+  return true;
+}
+
+bool Reader::skim() {
+  if (!read(false)) return false;
+  const auto* close = holds_ == Holds::Record && !record_.events.empty()
+                          ? std::get_if<record::Close>(&record_.events.back())
+                          : nullptr;
+  if (close) closed_ = close->reason;
+  return true;
+}
+
+bool Reader::next(const hosting::InputType* input) {
+  if (!read(true)) return false;
+  if (holds_ != Holds::Record) return true;
   if (!std::ranges::is_sorted(record_.references, {}, &record::Reference::id))
     impossible("has references out of order");
   for (record::Event& event : record_.events) checkEvent(event);

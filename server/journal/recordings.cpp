@@ -1,7 +1,9 @@
 // The part of recording that runs inside a tick: it encodes and hashes, and hands the bytes to a tape.
-#include "journal/contents.hpp"
+#include <future>
+
+#include "journal/file_shape.hpp"
+#include "journal/frame_batch.hpp"
 #include "journal/spool.hpp"
-#include "journal/state_hasher.hpp"
 
 namespace matchwood {
 namespace recording {
@@ -11,18 +13,23 @@ class FileRecorder final : public Recorder {
  public:
   FileRecorder(const Header& header, const StateHasher& hasher, Spool& spool)
       : hasher_(&hasher), spool_(&spool), tape_(&spool.open(header.setup.id)) {
-    if (append(fileStart)) addFrame(encode(header));
+    FrameBatch& frames = FrameBatch::fresh();
+    frames.addStart(header);
+    add(frames);
   }
 
   ~FileRecorder() override {
-    if (isRecording()) addFrame(encode(previous_, TickRecord{}));
+    if (isRecording()) addRecord({});
     close();
   }
 
   void beforeTick(const TickRecord& record) override {
     if (!isRecording()) return;
-    if (record.tick == 1) tape_->begun = true;
-    addFrame(encode(previous_, record));
+    if (checkpoint_.valid() && checkpoint_.wait_for(std::chrono::seconds{}) == std::future_status::ready)
+      add(checkpoint_.get());
+    if (!tape_) return;
+    tape_->begun = true;
+    addRecord(record);
     previous_.threw = true;  // unless `afterTick` follows
     previous_.changed.clear();
     spool_->hurryIfFilling();
@@ -37,24 +44,37 @@ class FileRecorder final : public Recorder {
     stored_.swap(hashes_);
   }
 
+  void checkpoint(std::uint64_t tick, const std::function<std::vector<std::uint8_t>()>& encode) override {
+    if (!isRecording() || checkpoint_.valid()) return;
+    std::packaged_task<FrameBatch()> task{[tick, encode] {
+      FrameBatch frames;
+      frames.addCheckpoint(tick, encode());
+      return frames;
+    }};
+    checkpoint_ = task.get_future();
+    // The one that a restored match starts from must come before its first record.
+    tape_->begun ? spool_->post([held = std::move(task)]() mutable { held(); }) : task();
+  }
+
  private:
   bool isRecording() {
     if (tape_ && tape_->stopped.load(std::memory_order_relaxed)) close();
     return tape_ != nullptr;
   }
 
-  void addFrame(ByteSpan body) {
-    if (body.empty()) return stop("one tick brought more than a frame can hold");
-    if (append(prefixFor(body))) append(body);
+  void addRecord(const TickRecord& record) {
+    FrameBatch& frames = FrameBatch::fresh();
+    frames.addRecord(previous_, record);
+    add(frames);
   }
 
-  bool append(ByteSpan bytes) {
-    if (!tape_->append(bytes)) stop("the disk is too slow, and the buffer is full");
-    return tape_ != nullptr;
+  void add(const FrameBatch& frames) {
+    if (!frames.isWhole()) return stop("one tick brought more than a frame can hold");
+    if (!tape_->append(frames.bytes())) stop("the disk is too slow, and the buffer is full");
   }
 
   void stop(const std::string& why) {
-    logStopped(*tape_, why);
+    spool_->logStopped(*tape_, why);
     close();
   }
 
@@ -65,6 +85,7 @@ class FileRecorder final : public Recorder {
   const StateHasher* hasher_;
   Spool* spool_;
   Tape* tape_;  // null once the recording has ended
+  std::future<FrameBatch> checkpoint_;
   Aftermath previous_;
   PartHashes stored_, hashes_;
 };
@@ -74,16 +95,9 @@ class FileRecorder final : public Recorder {
 
 struct Recordings::State {
   State(const Game& game, const RecordingOptions& options)
-      : hasher(game, recording::formatVersion), header{game.name(), game.ticksPerSecond()}, spool(options) {
-    for (const auto& input : game.declared().inputs)
-      header.inputs.push_back(recording::shapeOf(input.codec.type()));
-    for (const auto& message : game.declared().messages)
-      header.messages.push_back(recording::shapeOf(message.codec.type()));
-    header.parts = hasher.parts();
-  }
+      : shape(game, 0), spool(options, recording::Spool::Purpose::Recordings) {}
 
-  const recording::StateHasher hasher;
-  recording::Header header;
+  const recording::FileShape shape;
   recording::Spool spool;
 };
 
@@ -92,8 +106,8 @@ Recordings::Recordings(const Game& game, const RecordingOptions& options)
 Recordings::~Recordings() = default;
 
 std::unique_ptr<Recorder> Recordings::start(const MatchSetup& setup) {
-  state_->header.setup = setup;
-  return std::make_unique<recording::FileRecorder>(state_->header, state_->hasher, state_->spool);
+  return std::make_unique<recording::FileRecorder>(state_->shape.headerFor(setup), state_->shape.hasher(),
+                                                   state_->spool);
 }
 
 void Recordings::flush() { state_->spool.flush(); }

@@ -2,8 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "journal/reader.hpp"
-#include "journal/state_hasher.hpp"
+#include "journal/comparison.hpp"
 #include "matchwood/server/recording.hpp"
 
 namespace matchwood {
@@ -11,59 +10,6 @@ namespace recording {
 namespace {
 
 using Result = ReplayReport::Result;
-
-/// Pairs the recorded parts with this build's, by name and fields.
-class Comparison {
- public:
-  Comparison(const Game& game, const Reader& reader) : hasher_(game, reader.version()) {
-    const std::vector<Shape>& recorded = reader.header().parts;
-    std::map<std::uint64_t, std::uint32_t> byFingerprint;
-    for (std::uint32_t part = 0; part < recorded.size(); ++part)
-      byFingerprint.emplace(recorded[part].fingerprint, part);
-    here_.resize(recorded.size());
-    std::set<std::string_view> names;
-    for (const Shape& shape : hasher_.parts()) {
-      const auto found = byFingerprint.find(shape.fingerprint);
-      if (found == byFingerprint.end()) {
-        uncompared.push_back(shape.name);
-      } else {
-        here_[found->second] = static_cast<std::uint32_t>(isCompared_.size());
-      }
-      isCompared_.push_back(found != byFingerprint.end());
-      names.insert(shape.name);
-    }
-    for (std::size_t part = 0; part < recorded.size(); ++part) {
-      if (!here_[part] && !names.contains(recorded[part].name)) uncompared.push_back(recorded[part].name);
-    }
-  }
-
-  /// The names of the parts that differ.
-  std::vector<std::string> compare(World& world, const Aftermath& recorded) {
-    for (const Aftermath::Hash& hash : recorded.changed) {
-      if (here_[hash.part]) expect({*here_[hash.part], hash.value});
-    }
-    hasher_.hash(world, actual_);
-    std::vector<std::string> differing;
-    eachChange(expected_, actual_, [&](PartHash hash) {
-      if (isCompared_[hash.part]) differing.push_back(hasher_.parts()[hash.part].name);
-    });
-    return differing;
-  }
-
-  std::vector<std::string> uncompared;
-
- private:
-  void expect(PartHash hash) {
-    auto place = std::ranges::lower_bound(expected_, hash.part, {}, &PartHash::part);
-    if (place != expected_.end() && place->part == hash.part) place = expected_.erase(place);
-    if (hash.value != 0) expected_.insert(place, hash);
-  }
-
-  StateHasher hasher_;
-  std::vector<std::optional<std::uint32_t>> here_;  // by recorded part
-  std::vector<bool> isCompared_;                    // by this build's
-  PartHashes expected_, actual_;
-};
 
 /// False if the game threw.
 template <class Work>
@@ -78,30 +24,54 @@ bool survives(ReplayReport& report, Work&& work) {
   }
 }
 
-void run(Replay& replay, Reader& reader, Comparison& comparison, ReplayReport& report,
-         const std::function<void(Match&)>& afterTick) {
-  for (bool more = reader.next(replay.inputType()); more && reader.record().tick != 0;) {
-    report.ticks = reader.record().tick;
-    const bool survived = survives(report, [&] { replay.step(reader.record()); });
-    if (survived && afterTick) afterTick(replay.match());
+/// The latest checkpoint that is not after a tick, or else the one that the file starts with, if any.
+struct Start {
+  std::uint64_t tick = 0;
+  std::vector<std::uint8_t> checkpoint;
+};
 
-    const bool wasLast = reader.closed().has_value();
-    more = reader.next(replay.inputType());
-    const bool threw = more && reader.previous().threw;
-    // A rule of visibility throws after the tick proper, and leaves only the close that follows.
-    report.failedWhenRecorded = threw || (!wasLast && reader.closed() == EndReason::Error);
-    if (!survived) return;
-    if (more && !threw) report.differing = comparison.compare(replay.match().world(), reader.previous());
-    if (report.failedWhenRecorded || !report.differing.empty()) {
-      report.result = Result::Differed;
-      return;
+Start findStart(Reader reader, std::uint64_t tick) {
+  Start start;
+  while (reader.skim() && (tick > 0 || reader.position() <= 1)) {
+    if (reader.isAtStart() || (reader.holds() == Holds::Checkpoint && reader.record().tick <= tick))
+      start = {reader.record().tick, reader.bytes()};
+  }
+  return start;
+}
+
+void run(const Game& game, Replay& replay, Reader& reader, ReplayReport& report,
+         const std::function<void(Match&)>& afterTick) {
+  Comparison comparison{game, reader};
+  bool survived = true, wasLast = false;
+  while (reader.next(replay.inputType())) {
+    if (reader.holds() == Holds::Header) comparison = {game, reader};
+    const bool isRecord = reader.holds() == Holds::Record;
+    const bool hashed = comparison.expect(reader);
+    // A record tells how the tick before it ended.
+    if (report.ticks > report.firstTick) {
+      // A rule of visibility throws after the tick proper, and leaves only the close that follows.
+      if (isRecord)
+        report.failedWhenRecorded =
+            reader.previous().threw || (!wasLast && reader.closed() == EndReason::Error);
+      if (!survived && isRecord) return;
+      if (!survived) continue;
+      if (hashed) report.differing = comparison.compare(replay.match().world());
+      if (report.failedWhenRecorded || !report.differing.empty()) {
+        report.result = Result::Differed;
+        return;
+      }
     }
+    if (!isRecord || reader.record().tick <= report.firstTick) continue;
+    report.ticks = reader.record().tick;
+    survived = survives(report, [&] { replay.step(reader.record()); });
+    if (survived && afterTick) afterTick(replay.match());
+    wasLast = reader.closed().has_value();
   }
 }
 
 std::string verdictOf(const ReplayReport& report) {
   if (report.result == Result::Threw) {
-    if (report.ticks == 0) return fmt::format("The match's set-up threw {:?}", report.error);
+    if (report.ticks == report.firstTick) return fmt::format("The match's set-up threw {:?}", report.error);
     return fmt::format("Tick {} threw {:?}{}", report.ticks, report.error,
                        report.failedWhenRecorded ? ", and the recorded match failed there too" : "");
   }
@@ -111,7 +81,7 @@ std::string verdictOf(const ReplayReport& report) {
   if (report.result == Result::Differed) {
     return fmt::format("The recorded match failed at tick {}, and the replay did not", report.ticks);
   }
-  return fmt::format("Every hash agrees, in {} ticks{}", report.ticks,
+  return fmt::format("Every hash agrees, in {} ticks{}", report.ticks - report.firstTick,
                      report.complete ? "" : "; the recording was cut short there, before the match closed");
 }
 
@@ -119,21 +89,25 @@ std::string verdictOf(const ReplayReport& report) {
 }  // namespace recording
 
 ReplayReport replayFile(const Game& game, const std::filesystem::path& file,
-                        const std::function<void(Match&)>& afterTick) {
+                        const std::function<void(Match&)>& afterTick, std::uint64_t from) {
   recording::Reader reader{game, file};
-  recording::Comparison comparison{game, reader};
-  ReplayReport report{.setup = reader.header().setup, .uncompared = comparison.uncompared};
+  const recording::Start start = recording::findStart({game, file}, from);
+  ReplayReport report{.setup = reader.header().setup,
+                      .ticks = start.tick,
+                      .uncompared = recording::Comparison{game, reader}.uncompared,
+                      .firstTick = start.tick};
   const bool splitMix = report.setup.secret.kind() == Seed::Kind::SplitMix;
   const NumberedSeedsAre asRecorded{splitMix ? Seed::Kind::SplitMix : Seed::Kind::Chosen};
   std::optional<Replay> replay;
-  if (!recording::survives(report, [&] { replay.emplace(game, report.setup); })) return report;
+  if (!recording::survives(report, [&] { replay.emplace(game, report.setup, start.checkpoint); }))
+    return report;
 
   // Only the set-up knows the match's input type. No tick runs until the whole file has passed.
   recording::Reader check{game, file};
   while (check.next(replay->inputType())) report.complete = check.closed().has_value();
   report.damagedAt = check.damagedAt();
 
-  recording::run(*replay, reader, comparison, report, afterTick);
+  recording::run(game, *replay, reader, report, afterTick);
   return report;
 }
 
@@ -142,6 +116,8 @@ std::string describe(const ReplayReport& report) {
   if (!report.uncompared.empty()) {
     text += fmt::format("Not compared, since the declarations have changed: {}\n", report.uncompared);
   }
+  if (report.firstTick > 0)
+    text += fmt::format("Starting from the checkpoint after tick {}\n", report.firstTick);
   if (report.damagedAt) {
     text +=
         fmt::format("The file is damaged from byte {}, as after a power cut, and is replayed up to there\n",

@@ -25,8 +25,13 @@ struct Tape::Chunk {
   std::array<std::uint8_t, chunkBytes> bytes;
 };
 
-Tape::Tape(std::string file, std::string match, BufferBudget& budget)
-    : path(std::move(file)), matchId(std::move(match)), budget_(&budget) {}
+Tape::Tape(std::string file, std::string match, BufferBudget& budget, std::uint64_t start)
+    : path(std::move(file)),
+      matchId(std::move(match)),
+      budget_(&budget),
+      start_(start),
+      size_(start),
+      written_(start) {}
 
 Tape::~Tape() {
   for (const Chunk* chunk = first_; chunk != nullptr; budget_->used -= chunkBytes) {
@@ -36,13 +41,13 @@ Tape::~Tape() {
 
 bool Tape::append(ByteSpan bytes) {
   std::uint64_t at = size_.load(std::memory_order_relaxed);
-  const std::size_t needed = (chunksFor(at + bytes.size()) - chunksFor(at)) * chunkBytes;
+  const std::size_t needed = (chunksFor(at - start_ + bytes.size()) - chunksFor(at - start_)) * chunkBytes;
   if (needed > 0 && budget_->used.fetch_add(needed) + needed > budget_->limit) {
     budget_->used -= needed;
     return false;
   }
   while (!bytes.empty()) {
-    if (at % chunkBytes == 0) {
+    if ((at - start_) % chunkBytes == 0) {
       auto* chunk = new Chunk{at};
       (last_ ? last_->next : first_) = chunk;
       last_ = chunk;

@@ -22,7 +22,16 @@ struct BufferBudget {
 
 class Tape {
  public:
-  Tape(std::string file, std::string match, BufferBudget& budget);
+  /// What becomes of its file once it is closed.
+  enum class End : std::uint8_t {
+    Finish,  ///< It stays until newer ones need its room.
+    Leave,
+    Delete,
+    Rename,  ///< As `Finish`, under a recording's name.
+  };
+
+  /// The file has `start` bytes already.
+  Tape(std::string file, std::string match, BufferBudget& budget, std::uint64_t start = 0);
   ~Tape();
 
   /// False, with nothing added, when the budget has no room.
@@ -41,6 +50,7 @@ class Tape {
   std::atomic<bool> begun{false};    ///< Until then it gets no file, since the match may yet be refused.
   std::atomic<bool> stopped{false};  ///< The disk takes no more of it.
   std::atomic<bool> closed{false};   ///< The match will not touch it again.
+  End end = End::Finish;             ///< Set before `closed`.
   std::atomic<Tape*> next{nullptr};
   std::uint64_t charged = 0;  ///< What the writer has counted against the disk's cap.
 
@@ -48,6 +58,7 @@ class Tape {
   struct Chunk;
 
   BufferBudget* budget_;
+  const std::uint64_t start_;
   std::atomic<Chunk*> first_{nullptr};
   Chunk* last_ = nullptr;
   std::atomic<std::uint64_t> size_{0};

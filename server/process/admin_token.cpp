@@ -34,6 +34,10 @@ AdminToken::~AdminToken() {
   if (!file_.empty()) unlink(file_.c_str());
 }
 
+void AdminToken::bequeath() const {
+  if (!generated_.empty()) setenv("MATCHWOOD_ADMIN_TOKEN", generated_.c_str(), 1);
+}
+
 void AdminToken::announce(const std::string& adminUrl) {
   if (generated_.empty()) return;
   if (isatty(STDOUT_FILENO) != 0) return fmt::print("Admin: {}/#token={}\n", adminUrl, generated_);

@@ -18,6 +18,8 @@ class AdminToken {
 
   /// From any thread. Throws a 401 unless the request bears it.
   void require(const HttpRequest& request) const;
+  /// Has a program that replaces this one take the same token.
+  void bequeath() const;
   /// Puts a generated token in a link on the terminal, or else in a file that only this user can read.
   void announce(const std::string& adminUrl);
 

@@ -65,12 +65,18 @@ std::vector<Flag> Config::flags() {
 
           {"record", &record, "Record every match into this folder, for replay"},
           {"record-max-mb", &recordMaxMb, "Megabytes of recordings to keep; the oldest are deleted", 1},
+          {"state", &state,
+           "The folder in which matches outlive the process, or off; by default one for this game and port"},
+          {"state-max-mb", &stateMaxMb, "Megabytes of journals that the state folder may hold", 1},
+          {"watch", &watch, "Restart whenever this program is rebuilt, and keep the players"},
       });
   return all;
 }
 
 void Config::check() const {
   checkPorts(playerHttp());
+  if (watch && (state == "off" || httpPort == 0))
+    throw SettingsError{"--watch needs a state folder, and an http-port at which clients can come back"};
   if (udpAddress().isWildcard() && publicAddress.empty() && !trustedProxies.empty() && agonesPort == 0) {
     throw SettingsError{
         "behind a proxy the server cannot see which of its addresses players reach: give --public-address"};

@@ -4,6 +4,7 @@
 #include <matchwood/server/host.hpp>
 #include <matchwood/server/recording.hpp>
 #include <matchwood/server/serve.hpp>
+#include <matchwood/server/state_folder.hpp>
 
 #include <thread>
 
@@ -42,6 +43,10 @@ struct Config : ServiceConfig {
 
   std::filesystem::path record;
   int recordMaxMb = static_cast<int>(RecordingOptions{}.maxDiskBytes / 1'000'000);
+
+  std::filesystem::path state;
+  int stateMaxMb = static_cast<int>(StateOptions{}.maxDiskBytes / 1'000'000);
+  bool watch = false;
 
   /// The flags that set these fields, and those of the base.
   [[nodiscard]] std::vector<Flag> flags();

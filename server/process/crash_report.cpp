@@ -3,6 +3,7 @@
 
 #include <matchwood/ecs/ticker.hpp>
 #include <matchwood/server/recording.hpp>
+#include <matchwood/server/state_folder.hpp>
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -110,7 +111,12 @@ void writeReport(std::string_view what, std::string_view cause) {
   report.write();
 }
 
+void blameRunningMatch() {
+  if (const hosting::Whereabouts* where = hosting::Whereabouts::current()) StateFolder::blame(where->match);
+}
+
 void onFatalSignal(int number) {
+  blameRunningMatch();
   alarm(secondsToReport);  // ends the process even if nobody reads standard error
   for (const FatalSignal& fatal : fatalSignals) {
     if (fatal.number != number) continue;
@@ -162,6 +168,7 @@ CrashReporter::CrashReporter(bool json) {
   void* frame = nullptr;
   backtrace(&frame, 1);  // the first call loads the unwinder, which allocates
   for (FatalSignal& fatal : fatalSignals) handleOnSpareStack(fatal.number, onFatalSignal, &fatal.previous);
+  [[maybe_unused]] static const int once = std::atexit(blameRunningMatch);
   previousTerminate = std::set_terminate(onTerminate);
 }
 

@@ -9,16 +9,16 @@
 
 namespace matchwood::serving {
 
-int runReplay(const Game& game, const std::string& file, const ServeOptions& options) {
+int runReplay(const Game& game, const ReplayCommand& command, const ServeOptions& options) {
   const CrashReporter crashReporter{false};
   if (options.onStart) options.onStart();
   try {
-    const ReplayReport report = replayFile(game, file);
+    const ReplayReport report = replayFile(game, command.file, {}, command.from);
     fmt::print("{}", describe(report));
     if (report.result == ReplayReport::Result::Threw) return 3;
     return report.result == ReplayReport::Result::Agreed ? 0 : 1;
   } catch (const RecordingError& error) {
-    fmt::print(stderr, "{}: cannot replay {}: {}\n", game.name(), file, error.what());
+    fmt::print(stderr, "{}: cannot replay {}: {}\n", game.name(), command.file, error.what());
     return 2;
   }
 }

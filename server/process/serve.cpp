@@ -12,6 +12,7 @@
 #include "process/crash_report.hpp"
 #include "process/fleet_member.hpp"
 #include "process/metrics.hpp"
+#include "process/program_watch.hpp"
 #include "process/replay_command.hpp"
 
 namespace matchwood {
@@ -19,7 +20,14 @@ namespace serving {
 namespace {
 
 /// How a server stopped.
-enum class Stop : std::uint8_t { Clean, AfterHang, StillHung };
+struct Stop {
+  int exitCode = 0;
+  bool stillBusy = false;      ///< A thread still runs the game's code.
+  std::filesystem::path next;  ///< The program that is to take its place.
+};
+
+/// A game's own flag keeps a name that a later release has given to one of these.
+constexpr std::array yieldingFlags{"state", "state-max-mb", "watch"};
 
 /// Each part uses only those above it, so they stop in the right order.
 Stop runServer(const Game& game, const Config& config, const ServeOptions& options) {
@@ -36,20 +44,28 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   TickLoop& loop = *owned;
   PublicApi publicApi{game, config, loop, limits, options.web};
   AdminToken token{config, publicApi.apiKeys()};
-  const AdminApi adminApi{config.adminHttp(), token, loop,
+  Mover mover{loop, publicApi.apiKeys()};
+  const AdminApi adminApi{config.adminHttp(), token, loop, mover,
                           [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
-  const HttpServer publicPort{config.playerHttp(), std::bind_front(&PublicApi::handle, &publicApi)};
+  const HttpServer publicPort{publicApi.port(), std::bind_front(&PublicApi::handle, &publicApi)};
   const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
 
   token.announce(adminPort.url());
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
   const auto sidecar = joinFleet(config, loop, publicApi);
+  std::optional<ProgramWatch> watch;
+  if (config.watch) watch.emplace();
   const bool whole = loop.run(signals);
   spdlog::info("Stopped");
-  if (whole) return loop.lostThread() ? Stop::AfterHang : Stop::Clean;
-  std::ignore = owned.release();
-  return Stop::StillHung;
+  Stop stop{loop.parked() || (whole && !loop.lostThread()) ? 0 : 1, !whole};
+  if (sidecar && loop.parked()) sidecar->stay();
+  if (watch && watch->sawRebuild() && loop.parked()) {
+    stop.next = watch->program();
+    token.bequeath();
+  }
+  if (!whole) std::ignore = owned.release();
+  return stop;
 }
 
 int failToServe(const Game& game, const std::exception& error, int exitCode) {
@@ -64,8 +80,12 @@ int serve(const Game& game, int argc, const char* const* argv, const ServeOption
   try {
     serving::Config config;
     std::vector<Flag> flags = config.flags();
+    std::erase_if(flags, [&](const Flag& flag) {
+      return std::ranges::count(serving::yieldingFlags, flag.name) > 0 &&
+             std::ranges::count(options.flags, flag.name, &Flag::name) > 0;
+    });
     flags.insert(flags.end(), options.flags.begin(), options.flags.end());
-    std::optional<std::string> replay;
+    std::optional<serving::ReplayCommand> replay;
     if (const auto text =
             serving::readSettings(flags, game.name(), {argv, static_cast<std::size_t>(argc)}, &replay)) {
       fmt::print("{}", *text);
@@ -75,12 +95,13 @@ int serve(const Game& game, int argc, const char* const* argv, const ServeOption
     config.findSidecar();
     config.check();
     const serving::Stop stop = serving::runServer(game, config, options);
-    if (stop == serving::Stop::StillHung) {
+    if (!stop.next.empty()) serving::replaceProcess(stop.next, argv);
+    if (stop.stillBusy) {
       // Returning would destroy the game under the thread that still runs it.
       std::fflush(nullptr);
-      std::_Exit(1);
+      std::_Exit(stop.exitCode);
     }
-    return stop == serving::Stop::Clean ? 0 : 1;
+    return stop.exitCode;
   } catch (const serving::SettingsError& error) {
     return serving::failToServe(game, error, 2);
   } catch (const std::exception& error) {

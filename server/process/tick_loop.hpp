@@ -25,7 +25,11 @@ class TickLoop final : Workers::Duties {
   /// Whether it drained because of a match that hung.
   [[nodiscard]] bool lostThread() const { return drainsForThread_; }
 
+  /// Whether it left its matches for the next process.
+  [[nodiscard]] bool parked() const { return parks_; }
+
   // For other threads.
+  [[nodiscard]] StateFolder& state() { return *state_; }
   [[nodiscard]] const Game& game() const { return game_; }
   [[nodiscard]] StreamBytes& webSocketBytes() { return monitor_.webSocketBytes; }
   [[nodiscard]] const transport::UdpSocket& socket() const { return socket_; }
@@ -55,6 +59,7 @@ class TickLoop final : Workers::Duties {
   transport::SendBatch sent_{socket_};  // outside turns
   Workers workers_;
   std::unique_ptr<Recordings> recordings_;
+  std::unique_ptr<StateFolder> state_;
   Monitor monitor_;  // outlives the host, whose WebSockets count into it
   MemoryGauge memory_;
   Host host_;
@@ -63,6 +68,7 @@ class TickLoop final : Workers::Duties {
   const StopSignals* signals_ = nullptr;
   bool reportIsDue_ = false;
   bool drainsForThread_ = false;
+  bool parks_ = false;
   StopRequest obeyed_ = StopRequest::None;
   std::atomic<bool> placed_ = false;
   Watchdog watchdog_;

@@ -5,8 +5,6 @@
 namespace matchwood::hosting {
 namespace {
 
-constexpr std::uint32_t controlTopic = 1U << 16;
-constexpr std::uint32_t greetingTopic = controlTopic + 1;
 /// For how long a move waits for a transfer.
 constexpr std::size_t transferPatienceSeconds = 5;
 
@@ -48,6 +46,7 @@ void MessageStreams::leaveMatch(std::uint64_t tick, std::size_t budget) {
 }
 
 void MessageStreams::end(control::Ended notice) {
+  if (std::exchange(ended_, true)) return;
   notice_ = std::move(notice);
   // Someone who is thrown out is not kept waiting at all, and a game that ends its match is heard out.
   const bool thrownOut = notice_.reason == EndReason::Kicked || notice_.reason == EndReason::BadData;

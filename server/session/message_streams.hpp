@@ -8,6 +8,10 @@
 
 namespace matchwood::hosting {
 
+namespace notes {
+struct SessionT;
+}
+
 class MessageStreams {
  public:
   /// Beyond this much from one tick, or waiting of one type, messages are a transfer, which later ones may
@@ -42,7 +46,18 @@ class MessageStreams {
   [[nodiscard]] transport::IncomingMessages& in() { return in_; }
   [[nodiscard]] bool overflowed() const { return overflowed_; }
 
+  // For a journal.
+  /// A message of the stream, without the secrets that control messages have.
+  [[nodiscard]] static std::string withoutSecrets(const transport::StreamMessage& message);
+  void noteCounts(notes::SessionT& note) const;
+  void restore(const notes::SessionT& note);
+  /// After the last note. `types` has the new number of each type of message, if they have changed.
+  void finishRestoring(std::span<const std::optional<std::uint16_t>> types, const control::Status& filler);
+
  private:
+  static constexpr std::uint32_t controlTopic = 1U << 16;
+  static constexpr std::uint32_t greetingTopic = controlTopic + 1;
+
   transport::OutgoingMessages out_;
   transport::IncomingMessages in_{0};  // clients send no transfers
   std::optional<std::uint32_t> clientsStream_;
@@ -55,6 +70,7 @@ class MessageStreams {
   bool transferIsStale_ = false;  // too long to wait for, and not sent for the parting
   bool missed_ = false;
   bool overflowed_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace matchwood::hosting

@@ -1,5 +1,8 @@
 #include "session/secrets.hpp"
 
+#include <sodium.h>
+
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -7,6 +10,17 @@
 #include "matchwood/transport/secrets.hpp"
 
 namespace matchwood::hosting {
+
+std::string digestOfSecret(std::string_view secret) {
+  std::string digest(crypto_generichash_BYTES_MIN, '\0');
+  crypto_generichash(reinterpret_cast<unsigned char*>(digest.data()), digest.size(),
+                     reinterpret_cast<const unsigned char*>(secret.data()), secret.size(), nullptr, 0);
+  return digest;
+}
+
+static std::string digestOfKey(const SeatKey& key) {
+  return digestOfSecret({reinterpret_cast<const char*>(key.data()), key.size()});
+}
 
 SeatKey randomSeatKey() { return transport::randomBytes<sizeof(SeatKey)>(); }
 
@@ -32,22 +46,29 @@ std::string ResumeSecret::text(const std::string& matchId) const {
 }
 
 bool ResumeSecret::accepts(const SeatKey& key) const {
-  return transport::constantTimeEqual(key, current_) ||
-         (previous_ && transport::constantTimeEqual(key, *previous_));
+  return transport::constantTimeEqual(key, current_) || std::ranges::count(older_, digestOfKey(key)) > 0;
 }
 
 void ResumeSecret::rotate() {
-  if (std::exchange(confirmed_, false)) previous_ = std::exchange(current_, randomSeatKey());
+  given_ = true;
+  if (std::exchange(confirmed_, false)) older_ = {digestOfKey(std::exchange(current_, randomSeatKey()))};
 }
 
-bool ResumeSecret::wasReplaced(const SeatKey& key) const {
-  return replaced_ && transport::constantTimeEqual(key, *replaced_);
-}
+bool ResumeSecret::wasReplaced(const SeatKey& key) const { return replaced_ == digestOfKey(key); }
 
 void ResumeSecret::confirm(std::uint32_t clients) {
-  if (std::exchange(clients_, clients) != clients) replaced_ = previous_;
+  if (std::exchange(clients_, clients) != clients) replaced_ = older_.empty() ? "" : older_.back();
   confirmed_ = true;
-  previous_.reset();
+  older_.clear();
+}
+
+std::vector<std::string> ResumeSecret::digests() const {
+  // Each restart between a ticket and its use adds one.
+  constexpr std::size_t most = 16;
+  std::vector<std::string> all = older_;
+  if (all.size() >= most) all.erase(all.begin() + most / 2);
+  if (given_) all.push_back(digestOfKey(current_));
+  return all;
 }
 
 }  // namespace matchwood::hosting

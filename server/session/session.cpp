@@ -6,6 +6,7 @@ std::unique_ptr<Link> Session::connect(std::unique_ptr<Link> link, Welcome welco
   welcome.message.received = streams_.in().position().messages;
   welcome.message.lastRequest = lastRequest_;
   streams_.connect();
+  touch();
   link->welcome(std::move(welcome), streams_.isFlowing());
   link->carry(&streams_);
   if (link_) link_->carry(nullptr);
@@ -14,6 +15,7 @@ std::unique_ptr<Link> Session::connect(std::unique_ptr<Link> link, Welcome welco
 
 void Session::take(const control::Hello& hello, Instant now) {
   link_->take(hello);
+  touch();
   const bool changed = mail().take(hello);
   if (changed || !std::exchange(hasHello_, true)) limits_.startClock(now);
   if (!changed) return;

@@ -13,7 +13,8 @@ namespace matchwood::hosting {
 
 class Session {
  public:
-  Session() = default;
+  Session();
+  ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
@@ -62,11 +63,24 @@ class Session {
 
   /// What the client's replica is known to hold.
   struct ReplicaMarks {
-    std::uint64_t lastEpoch = 0;  ///< Of its last visit.
+    std::uint64_t lastEpoch = 0;  ///< Of its last visit, or of its last note.
     /// How often its match's scene had been reset when it last confirmed an epoch.
     std::optional<std::uint64_t> resets;
   };
   [[nodiscard]] ReplicaMarks& replica() { return replica_; }
+
+  // For a journal.
+  /// From now on it adds `player` to that list, if there is one, whenever it has something new to note.
+  void follow(std::vector<PlayerId>* changed, PlayerId player);
+  void touch() {
+    if (changed_ && !std::exchange(isListed_, true)) changed_->push_back(player_);
+  }
+  /// What has changed since the last note. The first is `whole` too.
+  [[nodiscard]] std::unique_ptr<notes::SessionT> takeNote(bool whole = false);
+  void stopNotes();
+  void restore(const notes::SessionT& note);
+  /// As `MessageStreams` has it.
+  void finishRestoring(std::span<const std::optional<std::uint16_t>> types, const control::Status& filler);
 
  private:
   friend class Prefetcher;
@@ -85,6 +99,10 @@ class Session {
   bool moving_ = false;
   std::optional<MoveRequest> moveRequest_;
   ResumeSecret secret_;
+  std::unique_ptr<notes::SessionT> note_;
+  std::vector<PlayerId>* changed_ = nullptr;
+  PlayerId player_ = PlayerId::None;
+  bool isListed_ = false;
 };
 
 }  // namespace matchwood::hosting

@@ -3,6 +3,8 @@
 #include "matchwood/protocol/keys.hpp"
 #include "matchwood/protocol/packing.hpp"
 
+#include "notes_generated.h"
+
 namespace matchwood::hosting {
 
 Visit::Visit(std::shared_ptr<Session> session, PlayerId player, std::string resume)
@@ -21,7 +23,25 @@ void Visit::drop() {
   if (viewer_) viewer_->setAway(true);
 }
 
-void Visit::resume(std::string secret) {
+void Visit::restore(const notes::SessionT& note) {
+  firstEpoch_ = std::max<std::uint64_t>(note.first_epoch, 1);
+  wasGreeted_ = note.greeted;
+  mayHaveQueue_ = true;
+  reportedQueue_ = SIZE_MAX;
+  drop();
+}
+
+std::unique_ptr<notes::SessionT> Visit::takeNote(bool whole) {
+  if (viewer_) session_->replica().lastEpoch = viewer_->epoch();
+  std::unique_ptr<notes::SessionT> note = session_->takeNote(whole);
+  note->first_epoch = firstEpoch_;
+  note->first_tick = firstTick_;
+  note->greeted = wasGreeted_;
+  return note;
+}
+
+void Visit::resume(std::string secret, bool unnoticed) {
+  resumedUnnoticed_ = unnoticed;
   link_ = session_->link();
   resume_ = std::move(secret);
   awaitsGreeting_ = resumed_ = true;
@@ -145,10 +165,16 @@ void Visit::receive(const Intake& intake) {
     if (!awaitsGreeting_) takePacket(intake, packet);
     if (packet.envelope.reliable.empty()) continue;
     if (const std::optional<control::Hello> hello = link_->takeHello()) {
+      const std::uint32_t clients = session_->clients();
       session_->take(*hello, intake.now);
+      // Another client has nothing of what the game sent, so the game must hear of that one.
+      if (std::exchange(resumedUnnoticed_, false) && session_->clients() != clients)
+        intake.record.events.insert(intake.record.events.end(),
+                                    {record::Drop{player_}, record::Resume{player_}});
       if (viewer_) viewer_->setPredicting(hello->predicts);
     }
     while (const std::optional<transport::Bytes> message = link_->nextMessage()) {
+      session_->touch();
       if (!message->empty() && message->front() == static_cast<std::uint8_t>(MessageKind::Control)) {
         takeControl(intake, *message);
       } else {
@@ -170,6 +196,7 @@ void Visit::takePacket(const Intake& intake, const Link::Packet& packet) {
       session_->streams().confirmGreeting();
       hasNews_ = true;
       confirmedEpoch_ = epoch;
+      session_->touch();
       session_->replica().resets = intake.resets;
     }
     if (inputs_ && !packet.envelope.body.empty() &&

@@ -25,8 +25,11 @@ class Visit {
 
   /// The session has lost its link. What it is sent now waits.
   void drop();
-  /// The session has a new link.
-  void resume(std::string secret);
+  /// The session has a new link. `unnoticed` says that the game has not heard of the drop.
+  void resume(std::string secret, bool unnoticed);
+  /// For a visit that another process began, with no link: goes on from its last note.
+  void restore(const notes::SessionT& note);
+  [[nodiscard]] std::unique_ptr<notes::SessionT> takeNote(bool whole);
 
   void receive(const Intake& intake);
 
@@ -85,6 +88,7 @@ class Visit {
   bool hasSnapshot_ = false;  // since the greeting; the game's messages wait for it
   bool mayHaveQueue_ = false;
   bool resumed_ = false;
+  bool resumedUnnoticed_ = false;
   bool wasGreeted_ = false;
   std::uint64_t firstEpoch_;
   std::uint64_t greetedEpoch_ = 0;

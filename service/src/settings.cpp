@@ -69,7 +69,7 @@ std::string printConfig(std::span<const Flag> flags) {
 
 std::optional<std::string> readSettings(std::span<const Flag> flags, const std::string& game,
                                         std::span<const char* const> arguments,
-                                        std::optional<std::string>* replay) {
+                                        std::optional<ReplayCommand>* replay) {
   CLI::App app{"The " + game + " server, built on Matchwood " MATCHWOOD_VERSION};
   app.get_formatter()->column_width(34);
   app.footer(helpFooter(flags));
@@ -81,10 +81,17 @@ std::optional<std::string> readSettings(std::span<const Flag> flags, const std::
       ->envname("MATCHWOOD_CONFIG")
       ->type_name("FILE");
   app.add_flag("--print-config", print, "Print the settings in force as a config file, and exit");
+  ReplayCommand asked;
   if (replay != nullptr) {
     CLI::App* command =
         app.add_subcommand("replay", "Run a recorded match again, and compare its state hashes");
-    command->fallthrough()->footer("")->add_option("FILE", *replay, "A file that --record wrote")->required();
+    command->fallthrough()
+        ->footer("")
+        ->add_option("FILE", asked.file, "A file that --record wrote, or a journal")
+        ->required();
+    command->add_option("--from", asked.from, "Start at the last checkpoint that is not after this tick")
+        ->type_name("TICK");
+    command->callback([&] { *replay = asked; });
   }
   std::vector<CLI::Option*> options;
   for (const Flag& flag : flags) options.push_back(declareFlag(app, flag));

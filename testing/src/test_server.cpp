@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "log_capture.hpp"
+#include "matchwood/server/state_folder.hpp"
 #include "matchwood/testing/lockstep.hpp"
 #include "peer.hpp"
 
@@ -22,28 +23,38 @@ struct Guest {
 }  // namespace
 
 struct TestServer::State final : transport::DatagramSink {
-  State(const Game& game, TestOptions given)
-      : options(std::move(given)),
+  State(const Game& first, TestOptions given)
+      : game(&first),
+        options(std::move(given)),
         capture(options.printErrors),
         seeds(options.seed),
         lockstep(std::vector<DatagramSink*>(options.workers, this)) {
-    const auto timestep = transport::Duration{std::chrono::seconds{1}} / game.ticksPerSecond();
+    const auto timestep = transport::Duration{std::chrono::seconds{1}} / first.ticksPerSecond();
     if (options.frame <= transport::Duration{}) options.frame = timestep;
     nextFrame = startTime + timestep / 2;
     options.host.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)};
     options.host.clock = [this] { return clock.now(); };
-    options.host.seed = seeds();
     options.host.workers = options.workers;
     options.host.runTurn = [this](const auto& turn) {
       const VirtualClock::Turn timed;
       lockstep.runTurn(turn);
     };
-    host.emplace(game, options.host, this, startTime);
+    start(false);
+  }
+
+  void start(bool watching) {
+    if (!options.state.empty()) {
+      folder.emplace(*game, StateOptions{.folder = options.state, .build = build, .startAgain = watching});
+      options.host.journals = &folder->journals();
+    }
+    options.host.seed = seeds();
+    host.emplace(*game, options.host, this, clock.now());
+    isDead = false;
   }
 
   void send(const transport::Datagram& datagram) override {
     const auto found = guests.find(Peer::numberOf(datagram.to));
-    if (found != guests.end()) found->second.peer->deliver(datagram);
+    if (found != guests.end() && !isDead) found->second.peer->deliver(datagram);
   }
 
   Guest& guestOf(const Client& client) {
@@ -86,6 +97,9 @@ struct TestServer::State final : transport::DatagramSink {
     if (options.host.jobThreads == 0 && !jobsHeld) host->runJobs();
   }
 
+  const Game* game;
+  std::uint64_t build = 1;
+  bool isDead = false;
   TestOptions options;
   LogCapture capture;
   Random seeds;
@@ -94,6 +108,7 @@ struct TestServer::State final : transport::DatagramSink {
   transport::Time nextFrame, stalledUntil;
   std::map<std::uint32_t, Guest> guests;
   std::unordered_map<const Client*, std::uint32_t> numbers;
+  std::optional<StateFolder> folder;
   std::optional<Host> host;
   std::function<void(const transport::Datagram&)> tap;
   std::uint32_t guestsNumbered = 0;
@@ -194,6 +209,27 @@ void TestServer::changeAddress(const Client& client) { state_->guestOf(client).p
 void TestServer::stall(transport::Duration duration) {
   state_->stalledUntil = now() + duration;
   for (auto& [number, guest] : state_->guests) guest.peer->serverStalledUntil = state_->stalledUntil;
+}
+
+void TestServer::restart(const Restart& how) {
+  State& state = *state_;
+  if (!state.folder) throw std::logic_error("a restart needs TestOptions::state");
+  if (how.planned) {
+    host().park();
+    while (!host().finished()) state.step();
+  }
+  how.planned ? state.folder->stop() : state.folder->cut();
+  state.isDead = true;
+  host().park();
+  state.host.reset();
+  state.folder.reset();
+  if (how.meanwhile) how.meanwhile();
+  if (how.into) {
+    state.game = how.into;
+    ++state.build;
+  }
+  state.start(how.watching);
+  stall(how.down);
 }
 
 void TestServer::loseHttpReplies(const Client& client, std::size_t count) {

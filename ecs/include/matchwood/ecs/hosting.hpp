@@ -96,6 +96,8 @@ class Branch {
   /// Whether it has `atBarrier` work, or a lifecycle call on a world outside, that the root has not run. The
   /// host then holds its next Turn back. Events do not count.
   [[nodiscard]] bool awaitsBarrier() const;
+  /// In a Turn: whether its end will hand anything to the root.
+  [[nodiscard]] bool hasWorkForRoot() const;
   /// Counts as the root touching this branch, if the calling thread is in the Trunk's `tick` or `runBarrier`.
   void reach() const;
   /// Gives up on the open Turn, which no longer blocks the root. From now on the root does not list the

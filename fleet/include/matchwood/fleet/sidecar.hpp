@@ -35,6 +35,9 @@ class Sidecar {
   Sidecar(const Sidecar&) = delete;
   Sidecar& operator=(const Sidecar&) = delete;
 
+  /// For a server that restarts in its pod: Agones is told nothing as it ends.
+  void stay() { stays_ = true; }
+
  private:
   void send(std::string method, const std::string& path, const Json& body, Caller::Done done = {});
   void reportHealth();
@@ -69,7 +72,7 @@ class Sidecar {
   transport::Time nextStateChange_;
   std::uint64_t ticksSeen_ = 0;
   std::promise<void> saidShutdown_;
-  bool leaving_ = false;
+  bool leaving_ = false, stays_ = false;
 
   Caller caller_;
 };

@@ -23,6 +23,11 @@
 
 namespace matchwood {
 
+namespace hosting {
+class JournalStore;
+class Passages;
+}  // namespace hosting
+
 /// A turn that has lasted this long is late: the host, and another thread, go on without it.
 inline constexpr transport::Duration turnPatience = std::chrono::milliseconds{2};
 
@@ -71,12 +76,14 @@ struct HostOptions {
   SourceShares sources;  ///< For joins that have a `JoinRequest::source`.
   /// The process's. It is asked ten times a second, and around turns that may have taken much.
   std::function<MemoryUse()> memory = [] { return MemoryUse{}; };
+  /// Where matches outlive the host, which starts by restoring them: see `StateFolder`.
+  hosting::JournalStore* journals = nullptr;
 };
 
 class Host {
  public:
   /// `sink` takes all that is sent, except in `runTurn`.
-  Host(const Game& game, HostOptions options, transport::DatagramSink* sink, transport::Time now);
+  Host(const Game& game, const HostOptions& options, transport::DatagramSink* sink, transport::Time now);
   /// Closes every match, and waits for every job that does not hang. No turn may be under way.
   ~Host();
   Host(const Host&) = delete;
@@ -125,6 +132,8 @@ class Host {
   /// From now on a drain also waits for those who hold a seat and have yet to connect.
   void takePlace(FleetPlace place);
   [[nodiscard]] Vacancy vacancy() const;
+  /// For moving matches between servers.
+  [[nodiscard]] hosting::Passages& passages();
 
   // Administration.
 
@@ -152,9 +161,11 @@ class Host {
   void drain(transport::Time deadline);
   /// Drains, and closes every match now.
   void closeNow();
+  /// Stops every match where it is, and leaves it in its journal for the next host. No hook runs.
+  void park();
   [[nodiscard]] bool draining() const;
   /// Whether it has drained: no match is left but hung ones, players have been told, and every job is done
-  /// or given up. `stats().jobs` then counts the latter.
+  /// or given up. `stats().jobs` then counts the latter. After `park`: whether every match has stopped.
   [[nodiscard]] bool finished() const;
 
   /// Runs the waiting jobs on this thread, for a host without job threads.

@@ -56,19 +56,20 @@ struct ReplayReport {
   };
   Result result = Result::Agreed;
   MatchSetup setup;
-  std::uint64_t ticks = 0;              ///< Those that ran. Unless all agreed, the last is the one at fault.
-  bool complete = false;                ///< Whether the recording reaches the match's close.
-  bool failedWhenRecorded = false;      ///< Whether the recorded match ended in an error at that tick.
-  std::vector<std::string> differing;   ///< Components, match-wide state, "(entities)" or "(random)".
-  std::vector<std::string> uncompared;  ///< Declared on one side only, or with other fields.
-  std::string error;                    ///< What was thrown.
+  std::uint64_t ticks = 0;                 ///< The last that ran. Unless all agreed, it is the one at fault.
+  bool complete = false;                   ///< Whether the recording reaches the match's close.
+  bool failedWhenRecorded = false;         ///< Whether the recorded match ended in an error at that tick.
+  std::vector<std::string> differing;      ///< Components, match-wide state, "(entities)" or "(random)".
+  std::vector<std::string> uncompared;     ///< Declared on one side only, or with other fields.
+  std::string error;                       ///< What was thrown.
   std::optional<std::uint64_t> damagedAt;  ///< The byte from which the file's tail could not be read.
+  std::uint64_t firstTick = 0;             ///< That of the checkpoint from which it ran, if any.
 };
 
 /// Checks a whole file, then runs it until it ends or first differs. `afterTick` may look at each tick's
-/// state.
+/// state. It starts at the last checkpoint that is not after the tick `from`.
 ReplayReport replayFile(const Game& game, const std::filesystem::path& file,
-                        const std::function<void(Match&)>& afterTick = {});
+                        const std::function<void(Match&)>& afterTick = {}, std::uint64_t from = 0);
 
 /// A report in words, for a terminal.
 std::string describe(const ReplayReport& report);

@@ -104,6 +104,9 @@ class Recorder {
   /// Comes first, so that a tick which throws or crashes is on record.
   virtual void beforeTick(const TickRecord& record) = 0;
   virtual void afterTick(Match& /*match*/) {}
+  /// The match as it was after that tick. `encode` takes a while, and may be called on any thread.
+  virtual void checkpoint(std::uint64_t /*tick*/,
+                          const std::function<std::vector<std::uint8_t>()>& /*encode*/) {}
 };
 
 /// Runs one match again from its records, alone: no connection, no clock, and no job's work.

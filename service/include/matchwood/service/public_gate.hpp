@@ -33,13 +33,13 @@ class PublicGate {
   /// Charges the request to its source's share of `limit`. Gives how long it must wait, and throws nothing.
   [[nodiscard]] Duration waitFor(const HttpRequest& request, SourceLimit& limit) const;
   void requireApiKey(const HttpRequest& request);
+  [[nodiscard]] bool bearsApiKey(const HttpRequest& request) const;
 
   [[nodiscard]] std::span<const Network> proxies() const { return port_.proxies; }
   [[nodiscard]] const KeyRing& apiKeys() const { return apiKeys_; }
   [[nodiscard]] const HttpCounts& counts() const { return counts_; }
 
  private:
-  [[nodiscard]] bool bearsApiKey(const HttpRequest& request) const;
   void checkOrigin(HttpRequest& request) const;
   /// Nothing for a caller without limits. With the API key, a gateway names the source that it calls for.
   [[nodiscard]] std::optional<Address> sourceToLimit(const HttpRequest& request) const;

@@ -10,6 +10,11 @@
 
 namespace matchwood::serving {
 
+struct ReplayCommand {
+  std::string file;
+  std::uint64_t from = 0;
+};
+
 /// The newest `format` of config file that this build reads.
 inline constexpr int configFormat = 1;
 
@@ -22,6 +27,6 @@ struct SettingsError : std::runtime_error {
 /// instead of serving. Throws SettingsError. With `replay`, also takes "replay FILE", and puts FILE there.
 std::optional<std::string> readSettings(std::span<const Flag> flags, const std::string& game,
                                         std::span<const char* const> arguments,
-                                        std::optional<std::string>* replay = nullptr);
+                                        std::optional<ReplayCommand>* replay = nullptr);
 
 }  // namespace matchwood::serving

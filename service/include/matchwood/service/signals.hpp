@@ -7,8 +7,9 @@ namespace matchwood::serving {
 
 enum class StopRequest : std::uint8_t {
   None,
-  Drain,  ///< One SIGTERM.
-  Now,    ///< Ctrl-C, a closed terminal, or a second SIGTERM.
+  Drain,    ///< One SIGTERM.
+  Now,      ///< Ctrl-C, a closed terminal, or a second SIGTERM.
+  Restart,  ///< SIGUSR2: a server leaves its matches for the next one.
 };
 
 /// Catches them while it lives. After `Now`, one more Ctrl-C ends the process as usual.

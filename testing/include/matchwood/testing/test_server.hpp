@@ -10,6 +10,8 @@
 // It works with any test framework. Nothing happens between calls.
 #pragma once
 
+#include <filesystem>
+
 #include "matchwood/client/client.hpp"
 #include "matchwood/server/game.hpp"
 #include "matchwood/server/host.hpp"
@@ -24,6 +26,15 @@ struct TestOptions {
   std::size_t workers = 1;
   transport::Duration frame{};  ///< Between the clients' polls. By default, one timestep.
   bool printErrors = true;      ///< Whether warnings and errors of the log also go to stderr.
+  std::filesystem::path state;  ///< A folder in which matches outlive `restart`.
+};
+
+struct Restart {
+  bool planned = false;             ///< As by SIGUSR2. Otherwise the server is killed.
+  transport::Duration down{};       ///< For which nothing answers.
+  const Game* into = nullptr;       ///< Another build of the game, which must outlive the server.
+  bool watching = false;            ///< As under --watch.
+  std::function<void()> meanwhile;  ///< Runs while no server has the folder.
 };
 
 class TestServer {
@@ -71,6 +82,8 @@ class TestServer {
   void changeAddress(const Client& client);
   /// From now on for this long the whole server stands still, while its clients go on.
   void stall(transport::Duration duration);
+  /// Ends the server, and starts another on its `state` folder. Matches come back as time runs.
+  void restart(const Restart& how = {});
   /// The client's next HTTP requests reach the server, and their replies are lost.
   void loseHttpReplies(const Client& client, std::size_t count);
   /// A frozen client is not polled.

@@ -1,0 +1,26 @@
+// --watch: notices that the program's file has been rebuilt, and runs the new one in this process.
+#pragma once
+
+#include <filesystem>
+#include <thread>
+
+namespace matchwood::serving {
+
+class ProgramWatch {
+ public:
+  /// Raises SIGUSR2 once a new file is there, and has stopped changing.
+  ProgramWatch();
+
+  [[nodiscard]] bool sawRebuild() const { return rebuilt_; }
+  [[nodiscard]] const std::filesystem::path& program() const { return program_; }
+
+ private:
+  const std::filesystem::path program_ = std::filesystem::read_symlink("/proc/self/exe");
+  std::atomic<bool> rebuilt_ = false;
+  std::jthread thread_;
+};
+
+/// Returns only by throwing std::system_error.
+[[noreturn]] void replaceProcess(const std::filesystem::path& program, const char* const* argv);
+
+}  // namespace matchwood::serving
