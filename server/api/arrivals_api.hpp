@@ -2,6 +2,7 @@
 #pragma once
 
 #include <matchwood/http/router.hpp>
+#include <set>
 
 #include "process/tick_loop.hpp"
 

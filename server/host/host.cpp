@@ -142,13 +142,13 @@ void Host::State::withdrawAll() {
 
 void Host::State::park() {
   // For what is under way, and then for turns that are late.
-  constexpr std::chrono::seconds turnPatience{5};
+  constexpr std::chrono::seconds latePatience{5};
   bool waits = context.now < *context.parkDeadline && (ended.areTelling() || jobs.outstanding() > 0);
   for (const auto& [number, slot] : matches.all()) {
     if (slot->life == MatchSlot::Life::Open && !slot->verdict() && !halts.isHalting(*slot))
       halts.halt(*slot, *context.parkDeadline - context.now, [](MatchSlot*, const Halts::Halted&) {});
     waits |= !slot->abandoned() && (slot->inTurn() || !slot->isHeld()) &&
-             context.now < *context.parkDeadline + turnPatience;
+             context.now < *context.parkDeadline + latePatience;
   }
   scheduler.settle();
   if (waits || std::exchange(isParked, true)) return;

@@ -24,14 +24,15 @@ Properties fromPairs(const Pairs& pairs) {
 }  // namespace
 
 std::unique_ptr<notes::PersonT> toNote(const PlayerInfo& info) {
-  return std::make_unique<notes::PersonT>(notes::PersonT{{},
-                                                         info.userId,
-                                                         info.name,
-                                                         toPairs(info.profile),
-                                                         toPairs(info.data),
-                                                         info.guest,
-                                                         info.spectator,
-                                                         info.party});
+  auto person = std::make_unique<notes::PersonT>();
+  person->user_id = info.userId;
+  person->name = info.name;
+  person->profile = toPairs(info.profile);
+  person->data = toPairs(info.data);
+  person->guest = info.guest;
+  person->spectator = info.spectator;
+  person->party = info.party;
+  return person;
 }
 
 PlayerInfo fromNote(const notes::PersonT* person) {

@@ -28,8 +28,8 @@ Worlds::Worlds(HostContext& context, MatchTable& matches, SeatTable& seats, Host
       restorer_(restorer) {
   if (!context.options.journals) return;
   for (JournalStore::Sleeper& world : context.options.journals->takeSleepers()) add(std::move(world), false);
-  restorer.onFailure = [this](const MatchSlot& slot, const Journal* journal, bool wasFresh) {
-    if (slot.isWorld && journal && journal->hasWorld()) add(slot, wasFresh);
+  restorer.onFailure = [this](const MatchSlot& slot, const Journal* file, bool wasFresh) {
+    if (slot.isWorld && file && file->hasWorld()) add(slot, wasFresh);
   };
 }
 

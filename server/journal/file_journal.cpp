@@ -9,21 +9,18 @@ namespace matchwood::recording {
 FileJournal::~FileJournal() {
   WriteAhead::Transaction transaction{desk_->ahead};
   const Fate fate = desk_->stopped ? Fate::Leave : fate_.load();
-  // A crash before the world's file has gone finds the journal, and closes the match again.
-  if (fate == Fate::DeleteWithWorld && tape_) {
-    tape_->end = Tape::End::Delete;
-    return desk_->spool->post(
-        [desk = desk_.get(), tape = tape_, listed = listed_, world = desk_->worldPath(setup_.id)] {
-          unlink(world.c_str());
-          WriteAhead::Transaction{desk->ahead}.drop(listed);
-          tape->closed = true;
-        });
+  if (fate == Fate::DeleteWithWorld) {
+    // A crash before the world's file has gone finds the journal, and closes the match again.
+    desk_->spool->post([desk = desk_.get(), tape = tape_, listed = listed_, world = desk_->worldPath(setup_.id)] {
+      unlink(world.c_str());
+      if (tape == nullptr) return;
+      WriteAhead::Transaction{desk->ahead}.drop(listed);
+      tape->end = Tape::End::Delete;
+      tape->closed = true;
+    });
+  } else {
+    close(transaction, fate == Fate::Leave ? Tape::End::Leave : fate == Fate::KeepAsRecording ? Tape::End::Rename : Tape::End::Delete);
   }
-  if (fate == Fate::DeleteWithWorld)
-    desk_->spool->post([world = desk_->worldPath(setup_.id)] { unlink(world.c_str()); });
-  close(transaction, fate == Fate::Leave             ? Tape::End::Leave
-                     : fate == Fate::KeepAsRecording ? Tape::End::Rename
-                                                     : Tape::End::Delete);
 }
 
 void FileJournal::open(WriteAhead::Transaction& transaction, std::uint64_t serial,
