@@ -124,8 +124,9 @@ class Customer {
     client.onJoined([this](const mw::control::Joined& joined) { expect(!joined.missedMessages, "messages were missed"); });
     client.onSnapshot([this](const mw::SnapshotInfo& snapshot) {
       expect(snapshot.tick >= std::exchange(tick, snapshot.tick), "time went back");
-      expect(client.stats().desyncs == 0, "it desynced");
-      const Account* now = client.replica().find(account).tryGet<Account>();
+      expect(client.replica().stats().desyncs == 0, "it desynced");
+      const auto* entity = client.replica().find(account);
+      const std::optional<Account> now = entity ? entity->tryGet<Account>() : std::nullopt;
       if (!now) return;
       expect(now->deposits > seen.deposits || (now->deposits == seen.deposits && now->sum == seen.sum), "a deposit was undone");
       seen = *now;
