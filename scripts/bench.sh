@@ -53,6 +53,14 @@ bench_isolation() {
   python3 load_tests/benchmarks/isolation.py build/release
 }
 
+# Kills, restarts and moves under load, and the journal's CPU. ARG is the old matches' age: 300 s by default.
+bench_durability() {
+  install_missing python3
+  build release arena matchwood-load
+  echo "Measuring, for about a quarter of an hour."
+  python3 -B load_tests/benchmarks/durability.py build/release/bin "$@"
+}
+
 # The tick of a 10,000-entity match, with and without dashboards open on it.
 bench_dashboard() {
   install_missing python3

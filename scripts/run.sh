@@ -3,9 +3,11 @@
 run_arena() {
   build release arena matchwood-load
   local bin=build/release/bin log=build/release/arena.log url=
+  local watch=(--watch) unwatchable=' --(state[ =]off|http-port[ =]0) '
+  [[ " $* " =~ $unwatchable ]] && watch=()
   # On the terminal the server prints its admin link; its log would drown the bots' lines.
   : >$log
-  "$bin/arena" "$@" 2>>$log &
+  "$bin/arena" "${watch[@]}" "$@" 2>>$log &
   local server=$!
   # Not SIGINT: after the terminal's own, a second would end the server before its jobs.
   # shellcheck disable=SC2064 # the id is wanted now
@@ -23,6 +25,7 @@ run_arena() {
   cat $log
   echo "The log goes on in $log. Starting ${BOTS:=40} bots; Ctrl-C stops everything."
   echo "Play at $url/"
+  ((${#watch[@]} == 0)) || echo "Edit examples/arena and run ./dev build arena: the matches go on under the new code."
   # So that the other match types have company too. These bots end with the server.
   "$bin/matchwood-load" --url "$url" --match duel --clients 1 --duration 8760h &>/dev/null &
   "$bin/matchwood-load" --url "$url" --match frontier --clients 11 --duration 8760h &>/dev/null &

@@ -28,7 +28,7 @@ STALLED = 50
 def arena(programs: Path, folder: Path) -> Iterator[int]:
     """Gives the public port of a fresh server."""
     log = folder / "arena.log"
-    command = [programs / "arena", "--udp-port=0", "--http-port=0", "--admin-port=0"]
+    command = [programs / "arena", "--udp-port=0", "--http-port=0", "--admin-port=0", f"--state={folder / 'state'}"]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
             while not (serving := re.search(r"http=\S+:(\d+) ", log.read_text())):

@@ -23,7 +23,7 @@ def serve(build: Path, folder: Path, workers: int) -> Iterator[str]:
     """Gives the URL of a fresh server."""
     log = folder / "server.log"
     flags = f"--udp-port=0 --http-port=0 --admin-port=0 --workers={workers}".split()
-    command = [str(build / "tests/bin/fragile-server"), *flags]
+    command = [str(build / "tests/bin/fragile-server"), *flags, f"--state={folder / 'state'}"]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
             while not (serving := re.search(r"http=(\S+) ", log.read_text())):

@@ -81,11 +81,12 @@ def metrics(admin: str) -> dict[str, float]:
     return {name: float(value) for name, value in found}
 
 
-def matchwood(programs: Path, clients: int, transport: str) -> Run:
+def matchwood(programs: Path, clients: int, transport: str, journals: bool = True) -> Run:
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         log, report = Path(folder) / "log", Path(folder) / "report.json"
         output = stack.enter_context(log.open("w"))
         command = [programs / "arena", "--workers=1", "--udp-port=0", "--http-port=0", "--admin-port=0"]
+        command.append(f"--state={Path(folder) / 'state' if journals else 'off'}")
         server = stack.enter_context(pinned(0, command, stdout=output, stderr=output))
         while not (urls := re.search(r"http=(\S+) .* admin=(\S+) ", log.read_text())):
             if server.poll() is not None:

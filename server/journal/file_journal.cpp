@@ -11,15 +11,18 @@ FileJournal::~FileJournal() {
   const Fate fate = desk_->stopped ? Fate::Leave : fate_.load();
   if (fate == Fate::DeleteWithWorld) {
     // A crash before the world's file has gone finds the journal, and closes the match again.
-    desk_->spool->post([desk = desk_.get(), tape = tape_, listed = listed_, world = desk_->worldPath(setup_.id)] {
-      unlink(world.c_str());
-      if (tape == nullptr) return;
-      WriteAhead::Transaction{desk->ahead}.drop(listed);
-      tape->end = Tape::End::Delete;
-      tape->closed = true;
-    });
+    desk_->spool->post(
+        [desk = desk_.get(), tape = tape_, listed = listed_, world = desk_->worldPath(setup_.id)] {
+          unlink(world.c_str());
+          if (tape == nullptr) return;
+          WriteAhead::Transaction{desk->ahead}.drop(listed);
+          tape->end = Tape::End::Delete;
+          tape->closed = true;
+        });
   } else {
-    close(transaction, fate == Fate::Leave ? Tape::End::Leave : fate == Fate::KeepAsRecording ? Tape::End::Rename : Tape::End::Delete);
+    close(transaction, fate == Fate::Leave             ? Tape::End::Leave
+                       : fate == Fate::KeepAsRecording ? Tape::End::Rename
+                                                       : Tape::End::Delete);
   }
 }
 

@@ -66,7 +66,8 @@ std::unique_ptr<StateFolder> openState(const Game& game, const Config& config) {
     if (config.state.empty() && options.folder.empty() && config.httpPort != 0)
       throw StateFolder::Unavailable{"HOME is not set"};
     auto state = std::make_unique<StateFolder>(game, options);
-    if (!options.folder.empty()) spdlog::info("Matches outlive this process in {}", options.folder.string());
+    if (!options.folder.empty())
+      spdlog::info("Matches outlive this process in {}", absolute(options.folder).string());
     return state;
   } catch (const StateFolder::Unavailable& error) {
     if (!config.state.empty() || config.watch) throw;

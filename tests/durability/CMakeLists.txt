@@ -5,7 +5,8 @@ matchwood_test(durability
 target_compile_definitions(durability-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 add_executable(bank-server bank_server.cpp)
-target_link_libraries(bank-server PRIVATE matchwood::server)
+target_link_libraries(bank-server PRIVATE matchwood::client matchwood::server)
+target_include_directories(bank-server PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(bank-server PRIVATE -O0)
 set_target_properties(bank-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 

@@ -1,7 +1,8 @@
-// A game in which anything that a restart lost, repeated or undid would show, and a client that looks for that.
+// A game in which anything that a restart lost, repeated or undid would show, and a client that looks for
+// that.
 //
-// "bank" keeps its state in a lambda, so only a replay can restore it. "vault" has checkpoints, and "realm" is a
-// persistent world.
+// "bank" keeps its state in a lambda, so only a replay can restore it. "vault" has checkpoints, and "realm"
+// is a persistent world.
 #pragma once
 
 #include <matchwood/client/client.hpp>
@@ -47,9 +48,12 @@ struct Options {
 
 template <class DepositType, class ReceiptType, class Target>
 void declareMessages(Target& target) {
-  target.template message<DepositType>("deposit", {mw::field("number", &DepositType::number).range(0, most), mw::field("account", &DepositType::account)});
-  target.template message<ReceiptType>("receipt", {mw::field("number", &ReceiptType::number).range(0, most), mw::field("account", &ReceiptType::account),
-                                        mw::field("padding", &ReceiptType::padding).maxBytes(100'000)});
+  target.template message<DepositType>("deposit", {mw::field("number", &DepositType::number).range(0, most),
+                                                   mw::field("account", &DepositType::account)});
+  target.template message<ReceiptType>(
+      "receipt",
+      {mw::field("number", &ReceiptType::number).range(0, most), mw::field("account", &ReceiptType::account),
+       mw::field("padding", &ReceiptType::padding).maxBytes(100'000)});
   target.template message<Chime>("chime", {mw::field("number", &Chime::number).range(0, most)});
 }
 
@@ -61,7 +65,8 @@ inline void setUp(mw::Match& match, const Options& options) {
     Account& account = world.get<Account>(player.entity());
     account.sum += static_cast<int>(world.random().integer(1, 9));
     // Now and then so long that it goes in pieces, and later chimes pass it.
-    player.send(Receipt{deposit.account == player.entity() ? ++account.deposits : 0, player.entity(), std::string(deposit.number % 40 == 0 ? 70'000 : 0, '-')});
+    player.send(Receipt{deposit.account == player.entity() ? ++account.deposits : 0, player.entity(),
+                        std::string(deposit.number % 40 == 0 ? 70'000 : 0, '-')});
   });
   world.registerSystem("count", [&, step = options.ticksPerTick](mw::Query<Coin> coins) {
     clock.ticks += step;
@@ -76,9 +81,12 @@ inline void setUp(mw::Match& match, const Options& options) {
 
 inline mw::Game makeGame(const Options& options = {}) {
   mw::Game game{"bank"};
-  mw::Fields<Account> account{mw::field("deposits", &Account::deposits).range(0, most), mw::field("sum", &Account::sum).range(0, most)};
+  mw::Fields<Account> account{mw::field("deposits", &Account::deposits).range(0, most),
+                              mw::field("sum", &Account::sum).range(0, most)};
   if (options.hasBonus) {
-    account = {mw::field("deposits", &Account::deposits).range(0, most), mw::field("sum", &Account::sum).range(0, most), mw::field("bonus", &Account::bonus).range(0, 9)};
+    account = {mw::field("deposits", &Account::deposits).range(0, most),
+               mw::field("sum", &Account::sum).range(0, most),
+               mw::field("bonus", &Account::bonus).range(0, 9)};
   } else {
     game.rebuild<Account>("(the rest of an account)");
   }
@@ -108,27 +116,35 @@ class Customer {
   };
 
   explicit Customer(mw::Client& own) : client(own) {
-    client.replica().replicate<Account>("account", {mw::field("deposits", &Account::deposits), mw::field("sum", &Account::sum)});
+    client.replica().replicate<Account>(
+        "account", {mw::field("deposits", &Account::deposits), mw::field("sum", &Account::sum)});
     declareMessages<Paid, Got>(client);
     client.onMessage<Got>([this](const Got& got) {
       if (account == mw::NetId::None) account = got.account;
       expect(got.account == account, "its account has another id");
-      expect(got.number == receipts, "receipt " + std::to_string(got.number) + " came in place of " + std::to_string(receipts));
+      expect(got.number == receipts,
+             "receipt " + std::to_string(got.number) + " came in place of " + std::to_string(receipts));
       ++receipts;
     });
     client.onMessage<Chime>([this](const Chime& chime) {
-      expect(!lastChime || chime.number == *lastChime + 1, "chime " + std::to_string(chime.number) + " followed " + std::to_string(lastChime.value_or(0)));
+      expect(!lastChime || chime.number == *lastChime + 1,
+             "chime " + std::to_string(chime.number) + " followed " + std::to_string(lastChime.value_or(0)));
       lastChime = chime.number;
     });
-    client.onRefused([this](const std::string& message, const std::string& why) { expect(false, message + " was refused: " + why); });
-    client.onJoined([this](const mw::control::Joined& joined) { expect(!joined.missedMessages, "messages were missed"); });
+    client.onRefused([this](const std::string& message, const std::string& why) {
+      expect(false, message + " was refused: " + why);
+    });
+    client.onJoined([this](const mw::control::Joined& joined) {
+      expect(!joined.missedMessages, "messages were missed");
+    });
     client.onSnapshot([this](const mw::SnapshotInfo& snapshot) {
       expect(snapshot.tick >= std::exchange(tick, snapshot.tick), "time went back");
       expect(client.replica().stats().desyncs == 0, "it desynced");
       const auto* entity = client.replica().find(account);
       const std::optional<Account> now = entity ? entity->tryGet<Account>() : std::nullopt;
       if (!now) return;
-      expect(now->deposits > seen.deposits || (now->deposits == seen.deposits && now->sum == seen.sum), "a deposit was undone");
+      expect(now->deposits > seen.deposits || (now->deposits == seen.deposits && now->sum == seen.sum),
+             "a deposit was undone");
       seen = *now;
     });
   }
@@ -136,7 +152,10 @@ class Customer {
   void deposit() {
     if (account != mw::NetId::None && client.send(Paid{deposits + 1, account})) ++deposits;
   }
-  [[nodiscard]] bool isPaidUp() const { return client.state() == mw::ClientState::Playing && receipts == deposits + 1 && seen.deposits == deposits; }
+  [[nodiscard]] bool isPaidUp() const {
+    return client.state() == mw::ClientState::Playing && receipts == deposits + 1 &&
+           seen.deposits == deposits;
+  }
 
   mw::Client& client;
   std::string fault;

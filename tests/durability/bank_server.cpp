@@ -1,7 +1,7 @@
 // The bank as a real server, which can be made to die in a chosen system call, or to have a bad disk.
 //
-//   BANK_FUSE=N, or SIGUSR1 with the value N   it is killed in its Nth call that changes a file or sends on TCP
-//   BANK_DISK=FILE                             while FILE says "full" or "slow", so is the disk
+//   BANK_FUSE=N, or SIGUSR1 with the value N   it is killed in its Nth call that changes a file or sends on
+//   TCP BANK_DISK=FILE                             while FILE says "full" or "slow", so is the disk
 //   BANK_TICKS=FILE                            each tick that runs for the first time adds a line there
 //   BANK_RATE=FILE                             the rules, which a build would have in its code
 #include <fcntl.h>
@@ -55,10 +55,14 @@ ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
 int posix_fallocate(int file, off_t offset, off_t size) {
   return diskIsFull() ? ENOSPC : fused(SYS_fallocate, file, 0, offset, size) == 0 ? 0 : errno;
 }
-int rename(const char* from, const char* to) { return static_cast<int>(fused(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0)); }
+int rename(const char* from, const char* to) {
+  return static_cast<int>(fused(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0));
+}
 int unlink(const char* path) { return static_cast<int>(fused(SYS_unlinkat, AT_FDCWD, path, 0)); }
 int ftruncate(int file, off_t size) { return static_cast<int>(fused(SYS_ftruncate, file, size)); }
-ssize_t send(int socket, const void* bytes, size_t size, int flags) { return fused(SYS_sendto, socket, bytes, size, flags, nullptr, 0); }
+ssize_t send(int socket, const void* bytes, size_t size, int flags) {
+  return fused(SYS_sendto, socket, bytes, size, flags, nullptr, 0);
+}
 }
 // NOLINTEND
 
@@ -78,7 +82,8 @@ int main(int argc, char** argv) {
       if (how == "exit") std::exit(3);
       return *static_cast<const char* volatile*>(nullptr);
     });
-    match.onCommand("clock", [&](const std::string&) { return std::to_string(match.world().get<bank::Clock>().ticks); });
+    match.onCommand(
+        "clock", [&](const std::string&) { return std::to_string(match.world().get<bank::Clock>().ticks); });
     match.world().registerSystem("tell", [&match, ticks] {
       const std::string line = match.id() + ' ' + std::to_string(match.tick()) + '\n';
       if (ticks >= 0 && !match.replaying()) std::ignore = write(ticks, line.data(), line.size());

@@ -12,7 +12,9 @@ namespace {
 namespace fs = std::filesystem;
 
 void change(const fs::path& file, std::uint64_t offset, char byte) {
-  std::fstream{file, std::ios::in | std::ios::out | std::ios::binary}.seekp(static_cast<std::streamoff>(offset)).put(byte);
+  std::fstream{file, std::ios::in | std::ios::out | std::ios::binary}
+      .seekp(static_cast<std::streamoff>(offset))
+      .put(byte);
 }
 
 fs::path journalOf(const Rig& rig, const Customer& customer) {
@@ -24,19 +26,24 @@ fs::path journalOf(const Rig& rig, const Customer& customer) {
 
 TEST(StateFolder, ItIsPrivateAndHoldsNoSecretThatCouldBeUsed) {
   Rig rig;
-  const Customer& ann = rig.join({.match = "vault", .isPrivate = true, .partySize = 2, .credentials = "hunter2hunter2"});
+  const Customer& ann =
+      rig.join({.match = "vault", .isPrivate = true, .partySize = 2, .credentials = "hunter2hunter2"});
   const mw::JoinReply reply = ann.client.joinReply();
   rig.server.run(1s);
   const std::string proof = reply.resume.substr(reply.resume.rfind('.') + 1);
-  const std::vector<std::uint8_t> bytes = mw::transport::fromBase64(proof, mw::transport::Base64::Url).value();
+  const std::vector<std::uint8_t> bytes =
+      mw::transport::fromBase64(proof, mw::transport::Base64::Url).value();
   rig.server.restart({.meanwhile = [&] {
     std::string all;
     for (const auto& entry : fs::recursive_directory_iterator{rig.folder.path("state")}) {
-      EXPECT_EQ(entry.status().permissions() & (fs::perms::group_all | fs::perms::others_all), fs::perms::none) << entry;
+      EXPECT_EQ(entry.status().permissions() & (fs::perms::group_all | fs::perms::others_all),
+                fs::perms::none)
+          << entry;
       if (entry.is_regular_file()) all += e2e::readFile(entry);
     }
     EXPECT_NE(all.find(reply.userId), std::string::npos);
-    for (const std::string& secret : {proof, std::string(bytes.begin() + 8, bytes.end()), reply.code, reply.party, std::string{"hunter2"}})
+    for (const std::string& secret : {proof, std::string(bytes.begin() + 8, bytes.end()), reply.code,
+                                      reply.party, std::string{"hunter2"}})
       EXPECT_EQ(all.find(secret), std::string::npos) << secret;
   }});
   EXPECT_EQ(rig.server.reserve({.options = {.party = reply.party}})->matchId, reply.matchId);
@@ -44,11 +51,15 @@ TEST(StateFolder, ItIsPrivateAndHoldsNoSecretThatCouldBeUsed) {
 
 TEST(StateFolder, ASecondServerOrAnotherGameIsRefused) {
   Rig rig;
-  const auto opening = [&](const mw::Game& game) { return [&] { mw::StateFolder{game, {.folder = rig.folder.path("state")}}.stop(); }; };
-  EXPECT_THAT(opening(rig.game), testing::ThrowsMessage<std::runtime_error>(HasSubstr("another server is using it")));
+  const auto opening = [&](const mw::Game& game) {
+    return [&] { mw::StateFolder{game, {.folder = rig.folder.path("state")}}.stop(); };
+  };
+  EXPECT_THAT(opening(rig.game),
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("another server is using it")));
   rig.server.restart({.meanwhile = [&] {
     const mw::Game other{"chess"};
-    EXPECT_THAT(opening(other), testing::ThrowsMessage<std::runtime_error>(HasSubstr("belongs to the game \"bank\"")));
+    EXPECT_THAT(opening(other),
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr("belongs to the game \"bank\"")));
   }});
 }
 
@@ -77,11 +88,11 @@ TEST(StateFolder, AfterAPowerCutAMatchEndsButNotAfterAPlannedReboot) {
     Rig rig;
     const Customer& ann = rig.join({.match = "bank"});
     rig.server.restart({.planned = planned, .meanwhile = [&] {
-      constexpr std::uint64_t bootId = 8;
-      for (const fs::path& file : rig.filesIn("")) {
-        if (file.extension() == ".ahead") change(file, bootId, 'x');
-      }
-    }});
+                          constexpr std::uint64_t bootId = 8;
+                          for (const fs::path& file : rig.filesIn("")) {
+                            if (file.extension() == ".ahead") change(file, bootId, 'x');
+                          }
+                        }});
     if (planned) {
       EXPECT_TRUE(rig.allPlayOn());
     } else {
@@ -102,7 +113,8 @@ TEST(StateFolder, TheJournalOfAMatchThatCrashedIsKeptAndReplays) {
   ASSERT_TRUE(e2e::eventually([&] { return rig.filesIn("kept").size() == 1; }));
   const mw::ReplayReport report = mw::replayFile(rig.game, rig.filesIn("kept")[0]);
   EXPECT_EQ(std::pair(report.result, report.ticks), std::pair(mw::ReplayReport::Result::Agreed, tick));
-  EXPECT_THAT(mw::replayFile(makeGame({.ticksPerTick = 2}), rig.filesIn("kept")[0]).differing, testing::ElementsAre("clock"));
+  EXPECT_THAT(mw::replayFile(makeGame({.ticksPerTick = 2}), rig.filesIn("kept")[0]).differing,
+              testing::ElementsAre("clock"));
 }
 
 TEST(Recordings, AReplaySeeksToACheckpoint) {
@@ -110,7 +122,8 @@ TEST(Recordings, AReplaySeeksToACheckpoint) {
   const mw::Game game = makeGame();
   {
     mw::Recordings recordings{game, {.folder = folder.path()}};
-    mw::testing::TestServer server{game, {.host = {.jobThreads = 0, .record = std::bind_front(&mw::Recordings::start, &recordings)}}};
+    mw::testing::TestServer server{
+        game, {.host = {.jobThreads = 0, .record = std::bind_front(&mw::Recordings::start, &recordings)}}};
     server.join({.match = "vault"});
     server.run(30s);
     for (int tick = 0; tick < 100; ++tick) {
@@ -134,13 +147,17 @@ TEST(StateFolder, AFolderOfTheFirstFormatOpensWhole) {
   Rig rig;
   if (std::getenv("MATCHWOOD_RECORD")) {
     ASSERT_TRUE(rig.server.host().create(world, rig.server.now()));
-    ASSERT_TRUE(e2e::eventually([&] { return rig.server.run(200ms), rig.server.host().stats().sleepingWorlds == 1; }));
+    ASSERT_TRUE(e2e::eventually(
+        [&] { return rig.server.run(200ms), rig.server.host().stats().sleepingWorlds == 1; }));
     for (const char* type : {"bank", "vault"}) rig.join({.match = type, .name = type});
     ASSERT_TRUE(rig.allPlayOn());
-    rig.server.restart({.planned = true, .meanwhile = [&] { fs::copy(rig.folder.path("state"), fixture, fs::copy_options::recursive); }});
+    rig.server.restart({.planned = true, .meanwhile = [&] {
+                          fs::copy(rig.folder.path("state"), fixture, fs::copy_options::recursive);
+                        }});
     constexpr std::uintmax_t usedOfSlab = 32'768;
     for (const auto& entry : fs::directory_iterator{fixture}) {
-      if (entry.path().extension() == ".ahead") fs::resize_file(entry, std::min(entry.file_size(), usedOfSlab));
+      if (entry.path().extension() == ".ahead")
+        fs::resize_file(entry, std::min(entry.file_size(), usedOfSlab));
     }
     return;
   }

@@ -17,7 +17,9 @@ TEST(RestartedJobs, OneThatWasUnderWayRunsWithItsIdAndAFinishedOneDoesNot) {
     });
   }}};
   const std::string id = rig.join({.match = "bank"}).client.session().matchId;
-  const auto work = [&](const char* awaited) { rig.server.host().command(id, "work", awaited, [](const auto&) {}); };
+  const auto work = [&](const char* awaited) {
+    rig.server.host().command(id, "work", awaited, [](const auto&) {});
+  };
   work("");
   work("awaited");
   rig.server.tick(5);
@@ -54,8 +56,12 @@ TEST(RestartedJobs, AClosedMatchKeepsItsJournalUntilItsSavesHaveRun) {
 TEST(RestartedJobs, ALoadStillWaitsForTheSaveOfTheMatchThatItsUserLeft) {
   std::string order;
   Rig rig{{.more = [&](mw::Match& match) {
-    match.onJoin([&](mw::Player&) { match.startJob([&order, type = match.setup().type] { order += " load " + type; }, [](const auto&) {}); });
-    match.onLeave([&](mw::Player&) { match.startJob([&order, type = match.setup().type] { order += " save " + type; }); });
+    match.onJoin([&](mw::Player&) {
+      match.startJob([&order, type = match.setup().type] { order += " load " + type; }, [](const auto&) {});
+    });
+    match.onLeave([&](mw::Player&) {
+      match.startJob([&order, type = match.setup().type] { order += " save " + type; });
+    });
   }}};
   mw::Client& ann = rig.server.addClient();
   ann.connect(rig.server.reserve(asUser("ann", {.match = "bank"}))->ticket);

@@ -19,13 +19,20 @@ const std::string bankProgram = MATCHWOOD_BINARY_DIR "/tests/bin/bank-server";
 
 /// A server that comes back on the same ports and state folder.
 struct Branch {
-  explicit Branch(e2e::Strings givenFlags = {}, e2e::Strings givenEnvironment = {}, std::string givenProgram = bankProgram)
-      : program(std::move(givenProgram)), flags(std::move(givenFlags)), environment(std::move(givenEnvironment)) {
-    environment.insert(environment.end(), {"MATCHWOOD_ADMIN_TOKEN=" + e2e::adminToken, "MATCHWOOD_API_KEY=" + e2e::apiKey});
+  explicit Branch(e2e::Strings givenFlags = {}, e2e::Strings givenEnvironment = {},
+                  std::string givenProgram = bankProgram)
+      : program(std::move(givenProgram)),
+        flags(std::move(givenFlags)),
+        environment(std::move(givenEnvironment)) {
+    environment.insert(environment.end(),
+                       {"MATCHWOOD_ADMIN_TOKEN=" + e2e::adminToken, "MATCHWOOD_API_KEY=" + e2e::apiKey});
+    environment.insert(environment.begin(), "MATCHWOOD_STATE=" + folder.path("state"));
     const auto portOf = [](const std::string& url) { return url.substr(url.rfind(':') + 1); };
     {
       const e2e::Server scout{bankProgram};
-      flags.insert(flags.begin(), {"--state=" + folder.path("state"), "--http-port=" + portOf(scout.api.url), "--admin-port=" + portOf(scout.admin.url), "--udp-port=" + std::to_string(scout.udp.port())});
+      flags.insert(flags.begin(),
+                   {"--http-port=" + portOf(scout.api.url), "--admin-port=" + portOf(scout.admin.url),
+                    "--udp-port=" + std::to_string(scout.udp.port())});
     }
     start();
   }
@@ -42,7 +49,8 @@ struct Branch {
   }
   [[nodiscard]] std::set<std::string> matches() const {
     std::set<std::string> ids;
-    for (const e2e::Json& match : e2e::Json(server->admin.get("/v1/matches").json()["matches"])) ids.insert(match["id"].get<std::string>());
+    for (const e2e::Json& match : e2e::Json(server->admin.get("/v1/matches").json()["matches"]))
+      ids.insert(match["id"].get<std::string>());
     return ids;
   }
 
@@ -54,7 +62,8 @@ struct Branch {
 
 struct Processes : testing::Test {
   Customer& join(const Branch& branch, const mw::JoinOptions& options) {
-    Customer& customer = customers.emplace_back(clients.emplace_back(mw::ClientOptions{.url = branch.server->api.url}));
+    Customer& customer =
+        customers.emplace_back(clients.emplace_back(mw::ClientOptions{.url = branch.server->api.url}));
     customer.client.join(options);
     EXPECT_TRUE(playUntil([&] { return customer.isPaidUp(); }));
     return customer;
@@ -75,18 +84,27 @@ struct Processes : testing::Test {
     return work.get();
   }
 
-  static std::future<e2e::Answer> startMove(const Branch& from, const std::string& id, const std::string& url) {
-    return std::async(std::launch::async, [admin = from.server->admin, id, url] { return admin.post("/v1/matches/" + id + "/move", e2e::Json{{"to", url}}.dump()); });
+  static std::future<e2e::Answer> startMove(const Branch& from, const std::string& id,
+                                            const std::string& url) {
+    return std::async(std::launch::async, [admin = from.server->admin, id, url] {
+      return admin.post("/v1/matches/" + id + "/move", e2e::Json{{"to", url}}.dump());
+    });
   }
 
   testing::AssertionResult allPlayOn(std::size_t from = 0) {
     for (Customer& customer : customers) customer.deposit();
-    const auto isSettled = [](const Customer& each) { return each.isPaidUp() || each.client.state() == mw::ClientState::Ended; };
+    const auto isSettled = [](const Customer& each) {
+      return each.isPaidUp() || each.client.state() == mw::ClientState::Ended;
+    };
     playUntil([&] { return std::ranges::all_of(customers, isSettled); });
     for (; from < customers.size(); ++from) {
       const Customer& each = customers[from];
-      if (each.client.state() == mw::ClientState::Ended) return testing::AssertionFailure() << each.client.session().matchId << " ended: " << each.client.ending().message;
-      if (!each.fault.empty() || !each.isPaidUp()) return testing::AssertionFailure() << each.client.session().matchId << " is stuck or wrong: " << each.fault;
+      if (each.client.state() == mw::ClientState::Ended)
+        return testing::AssertionFailure()
+               << each.client.session().matchId << " ended: " << each.client.ending().message;
+      if (!each.fault.empty() || !each.isPaidUp())
+        return testing::AssertionFailure()
+               << each.client.session().matchId << " is stuck or wrong: " << each.fault;
     }
     return testing::AssertionSuccess();
   }
@@ -100,7 +118,8 @@ TEST_F(Processes, ACrashLosesOnlyTheMatchThatCausedIt) {
   const Customer& ann = join(branch, {.match = "bank", .isPrivate = true});
   const Customer& bob = join(branch, {.match = "vault", .isPrivate = true});
   join(branch, {.match = "bank"});
-  for (int match = 3; match < 100; ++match) ASSERT_TRUE(branch.server->backend.post("/v1/matches", R"({"match": "vault"})").ok());
+  for (int match = 3; match < 100; ++match)
+    ASSERT_TRUE(branch.server->backend.post("/v1/matches", R"({"match": "vault"})").ok());
   std::size_t left = 100;
   for (const auto& [victim, how] : {std::pair{&ann, "null"}, {&bob, "exit"}}) {
     EXPECT_FALSE(branch.server->command(victim->client.session().matchId, "crash", how).ok());
@@ -109,7 +128,8 @@ TEST_F(Processes, ACrashLosesOnlyTheMatchThatCausedIt) {
     ASSERT_TRUE(branch.server->reaches("matchwood_matches_restored_total", --left));
     EXPECT_TRUE(allPlayOn(2));
     EXPECT_EQ(victim->client.ending().reason, mw::EndReason::Error);
-    EXPECT_THAT(branch.server->output(), HasSubstr(victim->client.session().matchId + " cannot be restored: its code crashed the server"));
+    EXPECT_THAT(branch.server->output(), HasSubstr(victim->client.session().matchId +
+                                                   " cannot be restored: its code crashed the server"));
     EXPECT_TRUE(branch.server->says("has its recording in"));
   }
 }
@@ -144,11 +164,12 @@ TEST_F(Processes, AMoveThatCannotWorkSaysWhyAndLeavesTheMatchPlaying) {
   const e2e::Server otherKey{bankProgram, {}, {"MATCHWOOD_API_KEY=another-servers-api-key"}};
   const std::string id = join(here, {.match = "bank"}).client.session().matchId;
   const std::string closed = e2e::Server{bankProgram}.api.url;
-  for (const auto& [url, why] : std::vector<std::pair<std::string, std::string>>{{otherRules.server->api.url, "gone otherwise than before"},
-                                                                              {otherKey.api.url, "API key"},
-                                                                              {here.server->api.url, "has that match already"},
-                                                                              {closed, "goes on here"},
-                                                                              {"file:///etc/passwd", "must be a server's public URL"}}) {
+  for (const auto& [url, why] : std::vector<std::pair<std::string, std::string>>{
+           {otherRules.server->api.url, "gone otherwise than before"},
+           {otherKey.api.url, "API key"},
+           {here.server->api.url, "has that match already"},
+           {closed, "goes on here"},
+           {"file:///etc/passwd", "must be a server's public URL"}}) {
     EXPECT_THAT(playThrough(startMove(here, id, url)).text("message"), HasSubstr(why));
     EXPECT_TRUE(allPlayOn());
   }
@@ -176,7 +197,7 @@ TEST_F(Processes, AFullOrSlowDiskStopsJournallingAndNotPlay) {
   branch.restart(SIGUSR2);  // a checkpoint starts a journal again
   EXPECT_TRUE(allPlayOn(1));
   EXPECT_EQ(ann.client.state(), mw::ClientState::Ended);
-  EXPECT_EQ(ann.fault, "");
+  EXPECT_THAT(ann.fault, HasSubstr("the session ended before the server confirmed it"));
 }
 
 TEST_F(Processes, WatchingRunsARebuiltProgramWithTheSamePlayers) {
@@ -194,12 +215,14 @@ TEST_F(Processes, WatchingRunsARebuiltProgramWithTheSamePlayers) {
 
 TEST_F(Processes, ByDefaultEachGameAndPortHasAFolderOfItsOwn) {
   const e2e::TempFolder home;
-  const Branch user{{"--state="}, {"HOME=" + home.path(), "XDG_STATE_HOME=", "STATE_DIRECTORY="}};
-  const Branch unit{{"--state="}, {"STATE_DIRECTORY=" + home.path("unit")}};
-  const auto portOf = [](const Branch& branch) { return branch.server->api.url.substr(branch.server->api.url.rfind(':') + 1); };
+  const Branch user{{}, {"MATCHWOOD_STATE=", "HOME=" + home.path(), "XDG_STATE_HOME=", "STATE_DIRECTORY="}};
+  const Branch unit{{}, {"MATCHWOOD_STATE=", "STATE_DIRECTORY=" + home.path("unit")}};
+  const auto portOf = [](const Branch& branch) {
+    return branch.server->api.url.substr(branch.server->api.url.rfind(':') + 1);
+  };
   EXPECT_TRUE(fs::exists(home.path(".local/state/matchwood/bank/" + portOf(user) + "/lock")));
   EXPECT_TRUE(fs::exists(home.path("unit/bank/" + portOf(unit) + "/lock")));
-  const Branch homeless{{"--state="}, {"STATE_DIRECTORY=/dev/null/state"}};
+  const Branch homeless{{}, {"MATCHWOOD_STATE=", "STATE_DIRECTORY=/dev/null/state"}};
   EXPECT_THAT(homeless.server->output(), HasSubstr("Matches will not survive a restart"));
   e2e::Process named{{bankProgram, "--udp-port=0", "--state=/dev/null/state"}};
   EXPECT_EQ(named.wait(), 1);
@@ -215,10 +238,14 @@ TEST_F(Processes, KillsAtSeededPointsLoseNoMatchAndRunNoneTwice) {
   std::array<Branch, 2> branches{Branch{{}, environment}, Branch{{}, environment}};
   std::vector<std::string> ids;
   for (const std::string type : {"bank", "vault", "realm"}) {
-    ids.push_back(branches[0].server->backend.post("/v1/matches", e2e::Json{{"match", type}, {"key", type}}.dump()).text("match_id"));
+    ids.push_back(branches[0]
+                      .server->backend.post("/v1/matches", e2e::Json{{"match", type}, {"key", type}}.dump())
+                      .text("match_id"));
     for (int player = 0; player < 2; ++player) join(branches[0], {.matchId = ids.back()});
   }
-  const auto logs = [&] { return branches[0].log + branches[0].server->output() + branches[1].log + branches[1].server->output(); };
+  const auto logs = [&] {
+    return branches[0].log + branches[0].server->output() + branches[1].log + branches[1].server->output();
+  };
   mw::Random random{19};
   std::map<std::string, int> tally;
   for (int done = 0, round = 1; done < kills; ++round) {
@@ -226,12 +253,15 @@ TEST_F(Processes, KillsAtSeededPointsLoseNoMatchAndRunNoneTwice) {
     const std::string& id = ids.at(random.integer(0, 2));
     const std::size_t owner = branches[0].matches().contains(id) ? 0 : 1;
     Branch& victim = branches.at(random.chance(0.5) ? 0 : 1);
-    const std::string during = std::array{"journal writes", "moves", "moves", "checkpoints"}.at(random.integer(0, 3));
-    sigqueue(victim.server->id(), SIGUSR1, {.sival_int = static_cast<int>(random.integer(1, during == "journal writes" ? 8 : 24))});
+    const std::string during =
+        std::array{"journal writes", "moves", "moves", "checkpoints"}.at(random.integer(0, 3));
+    sigqueue(victim.server->id(), SIGUSR1,
+             {.sival_int = static_cast<int>(random.integer(1, during == "journal writes" ? 8 : 24))});
     std::future<e2e::Answer> move;
     if (during == "moves") move = startMove(branches.at(owner), id, branches.at(1 - owner).server->api.url);
     if (during == "checkpoints") victim.server->signal(SIGUSR2);
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds{random.integer(100, 600)};
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::chrono::milliseconds{random.integer(100, 600)};
     playUntil([&] { return !victim.server->running() || std::chrono::steady_clock::now() > deadline; });
     if (victim.server->running()) victim.server->signal(SIGKILL);
     if (victim.server->wait() != 0) ++done, ++tally[during];
@@ -249,12 +279,15 @@ TEST_F(Processes, KillsAtSeededPointsLoseNoMatchAndRunNoneTwice) {
     if (move.valid()) playThrough(std::move(move));
     if (round % 4 != 0 && done < kills) continue;
     ASSERT_TRUE(allPlayOn()) << "round " << round << '\n' << logs();
-    ASSERT_TRUE(playUntil([&] { return branches[0].matches().size() + branches[1].matches().size() == ids.size(); })) << logs();
+    ASSERT_TRUE(playUntil([&] {
+      return branches[0].matches().size() + branches[1].matches().size() == ids.size();
+    })) << logs();
     for (Branch& branch : branches) branch.log.clear();
   }
   std::ifstream ticks{files.path("ticks")};
   std::set<std::string> run;
-  for (std::string line; std::getline(ticks, line);) ASSERT_TRUE(run.insert(line).second) << "ran twice: " << line;
+  for (std::string line; std::getline(ticks, line);)
+    ASSERT_TRUE(run.insert(line).second) << "ran twice: " << line;
   EXPECT_GT(run.size(), 100U);
   for (const auto& [during, count] : tally) std::cout << count << " kills during " << during << '\n';
 }

@@ -20,7 +20,8 @@ TEST_P(EachType, NothingIsLostRepeatedOrUndoneWhereverItIsKilled) {
         }
         rig.server.tick();
       }
-      rig.server.restart({.planned = random.chance(0.3), .down = std::chrono::milliseconds{random.integer(0, 800)}});
+      rig.server.restart(
+          {.planned = random.chance(0.3), .down = std::chrono::milliseconds{random.integer(0, 800)}});
     }
     ASSERT_TRUE(rig.allPlayOn()) << "seed " << seed << '\n' << rig.server.log();
     EXPECT_EQ(rig.server.host().stats().matches, 1U);
@@ -42,8 +43,11 @@ TEST_P(EachType, AKillAtEachStepOfAJoinLosesNeitherTheSeatNorItsFirstMessage) {
 }
 
 TEST_P(EachType, IdsCodesKeysRostersAndLocksAreAsTheyWere) {
-  Rig rig{{.more = [](mw::Match& match) { match.onCommand("lock", [&](const std::string&) { return match.lock(), ""; }); }}};
-  const mw::CreateRequest create{.match = GetParam(), .key = "final", .isPrivate = true, .roster = {{"ann"}, {"bob"}}};
+  Rig rig{{.more = [](mw::Match& match) {
+    match.onCommand("lock", [&](const std::string&) { return match.lock(), ""; });
+  }}};
+  const mw::CreateRequest create{
+      .match = GetParam(), .key = "final", .isPrivate = true, .roster = {{"ann"}, {"bob"}}};
   const mw::CreateReply made = *rig.server.host().create(create, rig.server.now());
   const Customer& cat = rig.join({.match = GetParam(), .isPrivate = true});
   const Customer& dan = rig.join({.match = GetParam()});
@@ -53,10 +57,13 @@ TEST_P(EachType, IdsCodesKeysRostersAndLocksAreAsTheyWere) {
     rig.server.restart({.planned = planned});
     const mw::CreateReply again = *rig.server.host().create(create, rig.server.now());
     EXPECT_EQ(std::tie(again.matchId, again.code, again.created), std::tuple(made.matchId, made.code, false));
-    EXPECT_EQ(rig.server.reserve({.options = {.code = cat.client.session().code}})->matchId, cat.client.session().matchId);
-    EXPECT_EQ(rig.server.reserve(asUser("eve", {.matchId = made.matchId})).error().code, mw::ErrorCode::Refused);
+    EXPECT_EQ(rig.server.reserve({.options = {.code = cat.client.session().code}})->matchId,
+              cat.client.session().matchId);
+    EXPECT_EQ(rig.server.reserve(asUser("eve", {.matchId = made.matchId})).error().code,
+              mw::ErrorCode::Refused);
     EXPECT_EQ(rig.server.reserve(asUser("bob", {.matchId = made.matchId}))->player, mw::PlayerId{2});
-    EXPECT_EQ(rig.server.reserve({.options = {.matchId = dan.client.session().matchId}}).error().code, mw::ErrorCode::MatchLocked);
+    EXPECT_EQ(rig.server.reserve({.options = {.matchId = dan.client.session().matchId}}).error().code,
+              mw::ErrorCode::MatchLocked);
     EXPECT_TRUE(rig.allPlayOn());
   }
 }
@@ -104,7 +111,8 @@ TEST(Restart, APlayerWhoIsMovedIsInExactlyOneMatchAndACommandIsToldOnce) {
         match.tell(to, "gift");
         return match.players().back()->moveTo({.matchId = to}), "";
       });
-      match.onCommand("gift", [&](const std::string&) { return match.world().get<Clock>().ticks += 1'000'000, ""; });
+      match.onCommand("gift",
+                      [&](const std::string&) { return match.world().get<Clock>().ticks += 1'000'000, ""; });
     }}};
     const std::string from = rig.server.join({.match = "bank"}).session().matchId;
     const mw::Client& bob = rig.server.join({.match = "bank"});
@@ -112,7 +120,9 @@ TEST(Restart, APlayerWhoIsMovedIsInExactlyOneMatchAndACommandIsToldOnce) {
     rig.server.host().command(from, "send", cat.session().matchId, [](const auto&) {});
     rig.server.tick(1 + ticks);
     rig.server.restart();
-    ASSERT_TRUE(rig.server.runUntil([&] { return bob.state() == mw::ClientState::Playing && bob.session().match == "vault"; })) << ticks;
+    ASSERT_TRUE(rig.server.runUntil([&] {
+      return bob.state() == mw::ClientState::Playing && bob.session().match == "vault";
+    })) << ticks;
     rig.server.run(1s);
     EXPECT_EQ(rig.server.host().find(from)->players().size(), 1U);
     EXPECT_EQ(rig.server.matchOf(cat).players().size(), 2U);
@@ -124,7 +134,8 @@ TEST(Restart, AMatchThatGoesOtherwiseEndsWithAReasonAndTheOthersGoOn) {
   int outside = 0;
   Rig rig{{.more = [&](mw::Match& match) {
     if (match.option("cheats").empty()) return;
-    match.world().registerSystem("cheat", [&](Clock& clock) { clock.ticks += match.tick() == 20 ? ++outside : 0; });
+    match.world().registerSystem("cheat",
+                                 [&](Clock& clock) { clock.ticks += match.tick() == 20 ? ++outside : 0; });
   }}};
   Customer cheat{rig.server.addClient()};
   rig.server.join(cheat.client, {.match = "bank", .options = {{"cheats", "yes"}}});
@@ -140,11 +151,15 @@ TEST(Restart, AMatchThatGoesOtherwiseEndsWithAReasonAndTheOthersGoOn) {
 
 TEST(Restart, AnOldMatchReplaysOnlyWhatFollowsItsLastCheckpoint) {
   int replayed = 0;
-  Rig rig{{.more = [&](mw::Match& match) { match.world().registerSystem("tally", [&] { replayed += match.replaying() ? 1 : 0; }); }}};
+  Rig rig{{.more = [&](mw::Match& match) {
+    match.world().registerSystem("tally", [&] { replayed += match.replaying() ? 1 : 0; });
+  }}};
   rig.join({.match = "vault"});
   rig.server.run(31s);
   ASSERT_EQ(rig.count(mw::Count::Checkpoints), 1U);
-  ASSERT_TRUE(e2e::eventually([&] { return rig.filesIn("journals").size() == 1 && rig.filesIn("journals")[0].stem().string().ends_with("-2"); }));
+  ASSERT_TRUE(e2e::eventually([&] {
+    return rig.filesIn("journals").size() == 1 && rig.filesIn("journals")[0].stem().string().ends_with("-2");
+  }));
   rig.server.restart();
   EXPECT_TRUE(rig.allPlayOn());
   EXPECT_THAT(replayed, testing::AllOf(testing::Gt(0), testing::Lt(120)));
@@ -178,8 +193,12 @@ TEST(NewBuild, WhileWatchingAMatchWithoutCheckpointsStartsAgainWithItsPlayers) {
   const mw::control::Joined before = ann.session();
   rig.server.run(5s);
   rig.server.restart({.planned = true, .into = &next, .watching = true});
-  ASSERT_TRUE(rig.server.runUntil([&] { return ann.state() == mw::ClientState::Playing && ann.stats().resumes + ann.session().epoch > before.epoch + 9; }));
-  EXPECT_EQ(std::tie(ann.session().matchId, ann.session().code, ann.session().player), std::tie(before.matchId, before.code, before.player));
+  ASSERT_TRUE(rig.server.runUntil([&] {
+    return ann.state() == mw::ClientState::Playing &&
+           ann.stats().resumes + ann.session().epoch > before.epoch + 9;
+  }));
+  EXPECT_EQ(std::tie(ann.session().matchId, ann.session().code, ann.session().player),
+            std::tie(before.matchId, before.code, before.player));
   EXPECT_EQ(rig.server.playerOf(ann).name(), "ann");
   const mw::Match& match = rig.server.matchOf(ann);
   EXPECT_EQ(match.world().get<Clock>().ticks, 1000 * match.tick());

@@ -14,7 +14,8 @@ namespace bank {
 using testing::HasSubstr;
 
 struct Rig {
-  explicit Rig(const Options& options = {}, mw::testing::TestOptions test = {}) : game(makeGame(options)), server(game, withState(std::move(test))) {}
+  explicit Rig(const Options& options = {}, mw::testing::TestOptions test = {})
+      : game(makeGame(options)), server(game, withState(std::move(test))) {}
 
   Customer& join(const mw::JoinOptions& options) {
     Customer& customer = customers.emplace_back(server.addClient());
@@ -27,9 +28,12 @@ struct Rig {
     for (Customer& customer : customers) customer.deposit();
     std::ignore = server.runUntil([&] { return std::ranges::all_of(customers, &Customer::isPaidUp); }, 30s);
     for (const Customer& customer : customers) {
-      if (customer.client.state() == mw::ClientState::Ended) return testing::AssertionFailure() << "ended: " << customer.client.ending().message;
+      if (customer.client.state() == mw::ClientState::Ended)
+        return testing::AssertionFailure() << "ended: " << customer.client.ending().message;
       if (!customer.fault.empty()) return testing::AssertionFailure() << customer.fault;
-      if (!customer.isPaidUp()) return testing::AssertionFailure() << customer.receipts - 1 << " receipts for " << customer.deposits << " deposits";
+      if (!customer.isPaidUp())
+        return testing::AssertionFailure()
+               << customer.receipts - 1 << " receipts for " << customer.deposits << " deposits";
     }
     return testing::AssertionSuccess();
   }
@@ -58,6 +62,8 @@ struct Rig {
   }
 };
 
-inline mw::JoinRequest asUser(const std::string& user, const mw::JoinOptions& options) { return {.options = options, .identity = mw::Identity{user}}; }
+inline mw::JoinRequest asUser(const std::string& user, const mw::JoinOptions& options) {
+  return {.options = options, .identity = mw::Identity{user}};
+}
 
 }  // namespace bank

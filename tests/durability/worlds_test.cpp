@@ -7,14 +7,16 @@ namespace {
 struct Worlds : testing::Test {
   /// The disk keeps real time.
   bool fallsAsleep() {
-    return e2e::eventually([&] { return rig.server.run(200ms), rig.server.host().stats().matches == 0; }) && rig.server.host().stats().sleepingWorlds == 1;
+    return e2e::eventually([&] { return rig.server.run(200ms), rig.server.host().stats().matches == 0; }) &&
+           rig.server.host().stats().sleepingWorlds == 1;
   }
   int clockOf(const mw::Client& client) { return rig.server.matchOf(client).world().get<Clock>().ticks; }
 
   int closes = 0;
   Rig rig{{.more = [this](mw::Match& match) {
     match.onClose([this](mw::EndReason) { ++closes; });
-    match.onCommand("raise", [&](const std::string&) { return match.world().get<Clock>().ticks += 1'000'000, ""; });
+    match.onCommand("raise",
+                    [&](const std::string&) { return match.world().get<Clock>().ticks += 1'000'000, ""; });
     match.world().registerSystem("break", [this] {
       if (std::exchange(breaks, false)) throw std::runtime_error{"broken"};
     });
@@ -23,7 +25,9 @@ struct Worlds : testing::Test {
   const mw::CreateRequest create{.match = "realm", .key = "north", .timeout = 1s};
   const std::string id = rig.server.host().create(create, rig.server.now())->matchId;
 
-  void SetUp() override { rig.server.host().command(id, "raise", "", [](const auto&) {}); }
+  void SetUp() override {
+    rig.server.host().command(id, "raise", "", [](const auto&) {});
+  }
 };
 
 TEST_F(Worlds, AnEmptyOneSleepsAndAJoinByIdOrByTypeWakesIt) {
@@ -58,7 +62,8 @@ TEST_F(Worlds, AShutdownSendsItsPlayersAwayAndPutsItToSleep) {
 TEST_F(Worlds, AnErrorTakesItBackToItsLastCheckpointWithoutItsPlayers) {
   const Customer& ann = rig.join({.matchId = id});
   rig.server.run(31s);
-  ASSERT_TRUE(e2e::eventually([&] { return std::filesystem::exists(rig.folder.path("state/worlds/" + id + ".mwrec")); }));
+  ASSERT_TRUE(e2e::eventually(
+      [&] { return std::filesystem::exists(rig.folder.path("state/worlds/" + id + ".mwrec")); }));
   rig.server.restart({.planned = true});
   ASSERT_TRUE(rig.allPlayOn());
   breaks = true;

@@ -37,11 +37,6 @@ void OutgoingMessages::assumeFed() {
   }
 }
 
-void OutgoingMessages::renumber(std::uint64_t peersCount) {
-  tell(StreamStep::Kind::Renumber, {}, peersCount);
-  confirmed_ = peersCount;
-}
-
 void OutgoingMessages::apply(const StreamStep& step) {
   using Kind = StreamStep::Kind;
   while (fed() < step.fed && passNext()) {
@@ -51,7 +46,8 @@ void OutgoingMessages::apply(const StreamStep& step) {
   switch (step.kind) {
     case Kind::Clear:
       *this = {};
-      return renumber(step.number);
+      confirmed_ = step.number;
+      return;
     case Kind::Push:
       return push(step.message);
     case Kind::PushTransfer:
@@ -72,8 +68,6 @@ void OutgoingMessages::apply(const StreamStep& step) {
       return restart(step.number);
     case Kind::AssumeFed:
       return assumeFed();
-    case Kind::Renumber:
-      return renumber(step.number);
     case Kind::Keep:
     case Kind::KeepInFlight: {
       Entry& entry = append(step.kind == Kind::Keep ? waiting_ : sent_, step.message);

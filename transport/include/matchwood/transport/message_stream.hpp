@@ -47,7 +47,6 @@ struct StreamStep {
     Keep,          ///< Adds a message that waits, as a transfer if `number` has bit 0 and a barrier if bit 1.
     KeepInFlight,  ///< The same for one that has been fed.
     AssumeFed,
-    Renumber,
   };
   Kind kind;
   StreamMessage message;
@@ -98,8 +97,6 @@ class OutgoingMessages {
   void apply(const StreamStep& step);
   /// After the last step: the peer may have had any of it, and `rewind` will tell.
   void assumeFed();
-  /// Just after a `rewind`: counts on from that number, whatever the peer has really had.
-  void renumber(std::uint64_t peersCount);
   [[nodiscard]] std::uint64_t fed() const { return confirmed_ + sent_.size(); }
 
   [[nodiscard]] bool isWaiting() const { return !waiting_.empty() || !transfers_.empty(); }
