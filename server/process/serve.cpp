@@ -51,6 +51,7 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
 
   token.announce(adminPort.url());
+  loop.announceState();
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
   const auto sidecar = joinFleet(config, loop, publicApi);

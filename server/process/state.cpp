@@ -56,7 +56,7 @@ std::filesystem::path defaultStateFolder(const Config& config, const std::string
          (isUsual ? std::to_string(config.httpPort) : asFolderName(address.toString()));
 }
 
-std::unique_ptr<StateFolder> openState(const Game& game, const Config& config) {
+ServerState::ServerState(const Game& game, const Config& config) {
   StateOptions options{.maxDiskBytes = std::uint64_t{1'000'000} * config.stateMaxMb,
                        .build = thisBuild(),
                        .startAgain = config.watch};
@@ -65,16 +65,20 @@ std::unique_ptr<StateFolder> openState(const Game& game, const Config& config) {
   try {
     if (config.state.empty() && options.folder.empty() && config.httpPort != 0)
       throw StateFolder::Unavailable{"HOME is not set"};
-    auto state = std::make_unique<StateFolder>(game, options);
-    if (!options.folder.empty())
-      spdlog::info("Matches outlive this process in {}", absolute(options.folder).string());
-    return state;
+    folder_.emplace(game, options);
+    if (!options.folder.empty()) place_ = absolute(options.folder);
   } catch (const StateFolder::Unavailable& error) {
     if (!config.state.empty() || config.watch) throw;
-    spdlog::warn("Matches will not survive a restart: {}. Give --state a folder, or off", error.what());
+    trouble_ = error.what();
+    options.folder.clear();
+    folder_.emplace(game, options);
   }
-  options.folder.clear();
-  return std::make_unique<StateFolder>(game, options);
+}
+
+void ServerState::announce() const {
+  if (!place_.empty()) spdlog::info("Matches outlive this process in {}", place_);
+  if (!trouble_.empty())
+    spdlog::warn("Matches will not survive a restart: {}. Give --state a folder, or off", trouble_);
 }
 
 }  // namespace matchwood::serving

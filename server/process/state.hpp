@@ -1,6 +1,8 @@
 // The server's state folder, and the program's identity in it.
 #pragma once
 
+#include <matchwood/server/state_folder.hpp>
+
 #include "process/config.hpp"
 
 namespace matchwood::serving {
@@ -9,7 +11,18 @@ namespace matchwood::serving {
 /// user's. Empty if there is no such place, or no client could come back to that port.
 std::filesystem::path defaultStateFolder(const Config& config, const std::string& game);
 
-/// Never null. Only the default folder may fail without an exception; it then keeps nothing, and says so.
-std::unique_ptr<StateFolder> openState(const Game& game, const Config& config);
+class ServerState {
+ public:
+  /// Only the default folder may fail without an exception. It then keeps nothing.
+  ServerState(const Game& game, const Config& config);
+
+  [[nodiscard]] StateFolder& folder() { return *folder_; }
+  /// Logs where matches are kept, or why they are not.
+  void announce() const;
+
+ private:
+  std::optional<StateFolder> folder_;
+  std::string place_, trouble_;
+};
 
 }  // namespace matchwood::serving

@@ -6,7 +6,6 @@
 
 #include "host/journal.hpp"
 #include "process/crash_report.hpp"
-#include "process/state.hpp"
 
 namespace matchwood::serving {
 namespace {
@@ -31,7 +30,7 @@ TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
       workers_{static_cast<std::size_t>(config.workers), socket_,
                Duration{std::chrono::seconds{1}} / game.ticksPerSecond()},
       recordings_{config.openRecordings(game)},
-      state_{openState(game, config)},
+      state_{game, config},
       memory_{std::uint64_t{1'000'000} * config.maxMemoryMb},
       host_{game, hostOptions(config, std::move(admitMove)), &sent_, TickClock::now()},
       drainTimeout_{config.drainTimeout},
@@ -45,7 +44,7 @@ HostOptions TickLoop::hostOptions(const Config& config, AdmitMove admitMove) {
   options.hangTimeout = std::chrono::ceil<std::chrono::milliseconds>(config.hangTimeout);
   options.onJobThread = guardThisThread;
   if (recordings_) options.record = std::bind_front(&Recordings::start, recordings_.get());
-  options.journals = &state_->journals();
+  options.journals = &state().journals();
   options.memory = std::bind_front(&MemoryGauge::read, &memory_);
   options.admitMove = std::move(admitMove);
   return options;
@@ -61,7 +60,7 @@ bool TickLoop::run(const StopSignals& signals) {
   const bool whole = workers_.run(host_, *this);
   if (recordings_) recordings_->flush();
   const std::size_t jobs = host_.stats().jobs;
-  if (parks_ || !whole || jobs > 0) state_->stop();
+  if (parks_ || !whole || jobs > 0) state().stop();
   if (jobs > 0 && parks_) spdlog::info("Jobs left for the next process: {}", jobs);
   if (jobs > 0 && !parks_)
     spdlog::critical("Jobs given up, because they hung or waited for one that did: {}", jobs);
@@ -129,7 +128,7 @@ bool TickLoop::retire() {
 void TickLoop::obey(StopRequest request) {
   if (std::exchange(obeyed_, request) == request || parks_) return;
   monitor_.draining = true;
-  if (request == StopRequest::Restart && state_->journals().keeps()) {
+  if (request == StopRequest::Restart && state().journals().keeps()) {
     spdlog::info("Restarting: matches wait in the state folder for the next process");
     parks_ = true;
     host_.park();

@@ -8,6 +8,7 @@
 #include "process/mailbox.hpp"
 #include "process/memory_gauge.hpp"
 #include "process/monitor.hpp"
+#include "process/state.hpp"
 #include "process/watchdog.hpp"
 #include "process/workers.hpp"
 
@@ -29,7 +30,8 @@ class TickLoop final : Workers::Duties {
   [[nodiscard]] bool parked() const { return parks_; }
 
   // For other threads.
-  [[nodiscard]] StateFolder& state() { return *state_; }
+  [[nodiscard]] StateFolder& state() { return state_.folder(); }
+  void announceState() const { state_.announce(); }
   [[nodiscard]] const Game& game() const { return game_; }
   [[nodiscard]] StreamBytes& webSocketBytes() { return monitor_.webSocketBytes; }
   [[nodiscard]] const transport::UdpSocket& socket() const { return socket_; }
@@ -59,7 +61,7 @@ class TickLoop final : Workers::Duties {
   transport::SendBatch sent_{socket_};  // outside turns
   Workers workers_;
   std::unique_ptr<Recordings> recordings_;
-  std::unique_ptr<StateFolder> state_;
+  ServerState state_;
   Monitor monitor_;  // outlives the host, whose WebSockets count into it
   MemoryGauge memory_;
   Host host_;

@@ -26,7 +26,7 @@ struct Branch {
         environment(std::move(givenEnvironment)) {
     environment.insert(environment.end(),
                        {"MATCHWOOD_ADMIN_TOKEN=" + e2e::adminToken, "MATCHWOOD_API_KEY=" + e2e::apiKey});
-    environment.insert(environment.begin(), "MATCHWOOD_STATE=" + folder.path("state"));
+    environment.push_back("MATCHWOOD_STATE=" + folder.path("state"));  // the first of a name counts
     const auto portOf = [](const std::string& url) { return url.substr(url.rfind(':') + 1); };
     {
       const e2e::Server scout{bankProgram};
@@ -132,6 +132,20 @@ TEST_F(Processes, ACrashLosesOnlyTheMatchThatCausedIt) {
                                                    " cannot be restored: its code crashed the server"));
     EXPECT_TRUE(branch.server->says("has its recording in"));
   }
+}
+
+TEST_F(Processes, AStartThatFailsOrIsStoppedAtOnceLeavesTheMatchesForTheNext) {
+  Branch branch;
+  const e2e::Server other{bankProgram};
+  for (const char* type : {"bank", "vault"}) join(branch, {.match = type});
+  branch.server->signal(SIGKILL);
+  branch.server->wait();
+  const std::string taken = other.api.url.substr(other.api.url.rfind(':') + 1);
+  e2e::Process failing{{bankProgram, "--udp-port=0", "--http-port=" + taken}, branch.environment};
+  EXPECT_EQ(failing.wait(), 1);
+  branch.start();
+  for (int again = 0; again < 4; ++again) branch.restart(SIGUSR2);
+  EXPECT_TRUE(allPlayOn());
 }
 
 TEST_F(Processes, AMoveKeepsPlayersCodesAndKeysAndCanBeUndone) {

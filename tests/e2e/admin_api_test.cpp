@@ -11,7 +11,8 @@ namespace {
 using testing::HasSubstr;
 
 TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
-  const Server server{fragileProgram};
+  const TempFolder state;
+  const Server server{fragileProgram, {"--state=" + state.path()}}, other{fragileProgram};
   OpenApi spec{"admin.json"};
   Player ann{server, {.match = "fragile", .name = "<b>\"Ann\"</b>"}};
   Player bo{server, {.match = "fragile"}};
@@ -46,6 +47,11 @@ TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
   call("closeMatch", match);
   EXPECT_EQ(call("inspectMatch", match).status, 404);
   EXPECT_EQ(bo.awaitEnd().reason, mw::EndReason::Closed);
+
+  const Strings arena{server.backend.post("/v1/matches", R"({"match": "arena"})").text("match_id")};
+  const std::string to = Json{{"to", other.api.url}}.dump();
+  EXPECT_EQ(call("moveMatch", arena, to).text("to"), other.api.url);
+  EXPECT_EQ(call("moveMatch", arena, to).status, 410);
   EXPECT_THAT(spec.untried, testing::IsEmpty());
 }
 

@@ -61,7 +61,14 @@ TEST_F(PublicApi, EveryOperationAnswersAsItsOpenApiFileSays) {
   EXPECT_EQ(spec.call(server->api, "leave", {}, '{' + leaves).json()["freed"], 1);
   EXPECT_EQ(join(R"({"match": "duel", )" + leaves).status, 200);
   EXPECT_EQ(spec.call(server->api, "openSocket").status, 426);
-  EXPECT_THAT(spec.untried, testing::ElementsAre("openSocket"));  // tests/client_ts opens real ones
+  for (const char* step : {"beginArrival", "continueArrival", "commitArrival", "endArrival"})
+    EXPECT_EQ(spec.call(server->api, step, {"move1"}).status, 401);
+  EXPECT_EQ(spec.call(server->backend, "beginArrival", {"move1"}, "no summary").status, 409);
+  EXPECT_EQ(spec.call(server->backend, "continueArrival", {"move1"}, "no journal").status, 404);
+  EXPECT_EQ(spec.call(server->backend, "commitArrival", {"move1"}).json()["taken"], false);
+  EXPECT_EQ(spec.call(server->backend, "endArrival", {"move1"}).status, 200);
+  // tests/durability makes real moves, and tests/client_ts opens real sockets.
+  EXPECT_THAT(spec.untried, testing::ElementsAre("beginArrival", "continueArrival", "openSocket"));
 }
 
 TEST_F(PublicApi, ABadRequestGetsA4xxThatNamesTheCauseAndDisturbsNoMatch) {

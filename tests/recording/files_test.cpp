@@ -143,8 +143,8 @@ TEST_F(RecordingFiles, AFileFromElsewhereIsRefusedWithTheCause) {
   EXPECT_THAT(refusal(""), HasSubstr("not a Matchwood recording"));
   EXPECT_THAT(refusal("x,y\n1,2\n3,4\n"), HasSubstr("not a Matchwood recording"));
   std::string newer = bytes;
-  newer[recording::fileStart.size() - 1] = 3;
-  EXPECT_THAT(refusal(newer), HasSubstr("format version 3"));
+  newer[recording::fileStart.size() - 1] = 4;
+  EXPECT_THAT(refusal(newer), HasSubstr("format version 4"));
 
   const auto refusalBy = [&](const mw::Game& other) { return refusal(bytes, &other); };
   EXPECT_THAT(refusalBy(makeGame({.name = "chess"})),

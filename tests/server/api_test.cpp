@@ -44,6 +44,7 @@ Config behindAProxy() {
   config.udpPort = 0;
   config.trustedProxies = {"10.0.0.1"};
   config.workers = 1;
+  config.state = "off";
   return config;
 }
 
@@ -54,7 +55,8 @@ struct Apis : testing::Test {
   TickLoop loop{game, config};
   PublicApi publicApi{game, config, loop, limits, {}};
   AdminToken token{config, publicApi.apiKeys()};
-  AdminApi adminApi{config.adminHttp(), token, loop, [] { return ""; }};
+  Mover mover{loop, publicApi.apiKeys()};
+  AdminApi adminApi{config.adminHttp(), token, loop, mover, [] { return ""; }};
 };
 
 template <class Api>

@@ -54,7 +54,7 @@ std::string TempFolder::write(const std::string& name, const std::string& text) 
 Process::Process(Strings command, Strings environment) {
   const rlimit noCoreFiles{};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
-  environment.push_back("TMPDIR=" + folder.path());
+  environment.insert(environment.end(), {"TMPDIR=" + folder.path(), "XDG_STATE_HOME=" + folder.path()});
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view{*entry}.starts_with("MATCHWOOD_")) environment.emplace_back(*entry);
   }
