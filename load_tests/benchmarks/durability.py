@@ -37,7 +37,7 @@ class Server:
         self.start()
 
     def start(self) -> None:
-        keys = {"MATCHWOOD_ADMIN_TOKEN": TOKEN, "MATCHWOOD_API_KEY": TOKEN}
+        keys = {"MATCHWOOD_ADMIN_TOKEN": TOKEN, "MATCHWOOD_API_KEY": TOKEN + "-as-key"}
         with self.log.open("w") as output:
             self.process = subprocess.Popen(
                 self.command + self.ports, stdout=output, stderr=output, env=os.environ | keys
@@ -106,7 +106,7 @@ def restart(how: signal.Signals, clients: int) -> Callable[[Server], str]:
         server.start()
         server.await_count("matches_restored_total", len(before))
         restored = time.monotonic() - began
-        server.await_count("connects_total", clients)
+        server.await_count("resumes_total", clients)
         back = time.monotonic() - began
         if server.matches() != before:
             sys.exit("The matches are not those from before")

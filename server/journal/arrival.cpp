@@ -6,16 +6,25 @@
 #include "host/note_values.hpp"
 
 namespace matchwood::recording {
+namespace {
+
+hosting::notes::SummaryT summaryIn(std::string_view bytes) {
+  std::optional<hosting::notes::SummaryT> summary = hosting::decodeSummary(bytes);
+  if (!summary) throw std::runtime_error{"that is no match's summary"};
+  return std::move(*summary);
+}
+
+}  // namespace
 
 Arrival::Arrival(std::shared_ptr<Desk> desk, std::string id, std::string_view summary)
     : desk_(std::move(desk)),
       id_(std::move(id)),
+      summary_(summaryIn(summary)),
       draft_(desk_->spool ? desk_->journalPath(id_ + ".arriving") : ""),
       file_(draft_.empty()
                 ? memfd_create("arrival", MFD_CLOEXEC)
                 : open(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600)) {
   if (file_.number < 0) throw std::system_error{errno, std::generic_category(), "the match cannot be stored"};
-  summary_ = hosting::decodeSummary(summary).value_or(hosting::notes::SummaryT{});
   summary_.passage = hosting::notes::Passage::None;
   summary_.arrival_id = id_;
 }

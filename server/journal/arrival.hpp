@@ -26,9 +26,9 @@ class Arrival {
  private:
   const std::shared_ptr<Desk> desk_;
   const std::string id_;
+  hosting::notes::SummaryT summary_;
   const std::filesystem::path draft_;  // empty without a state folder, when the file is in memory
   const Descriptor file_;
-  hosting::notes::SummaryT summary_;
   std::shared_ptr<Restoration> match_;
   std::uint64_t size_ = 0;
 };
