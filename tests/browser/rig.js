@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -36,14 +37,20 @@ export function launch(path, args, env = {}) {
   return { child, exited, output: () => output, stop: () => (kill(), exited) };
 }
 
-/** Starts a server, by target or path. `admin(method, path, body)` calls its admin API and gives the JSON. */
-export async function startServer(target, args = [], env = {}) {
+/**
+ * Starts a server, by target or path, and `under` another program if one is given. Its ports are free ones unless
+ * `args` name them. `admin(method, path, body)` calls its admin API and gives the JSON.
+ */
+export async function startServer(target, args = [], env = {}, { under } = {}) {
   const token = "the-admin-token-of-a-test";
-  const ports = ["--udp-port", "0", "--http-port", "0", "--admin-port", "0"];
+  const ports = ["--udp-port", "--http-port", "--admin-port"].flatMap((flag) =>
+    args.includes(flag) ? [] : [flag, "0"],
+  );
   const path = isAbsolute(target) ? target : program(target);
   // A busy machine must not pass for an overloaded server.
   const patient = { MATCHWOOD_MAX_LOAD: "1000", MATCHWOOD_SLOW_MATCH_TIMEOUT: "1m" };
-  const server = launch(path, [...ports, ...args], { MATCHWOOD_ADMIN_TOKEN: token, ...patient, ...env });
+  const [first, ...rest] = [...(under ? [under] : []), path, ...ports, ...args];
+  const server = launch(first, rest, { MATCHWOOD_ADMIN_TOKEN: token, ...patient, ...env });
   const [, url, adminUrl] = await until("the server listens", () => {
     assert.equal(server.child.exitCode, null, server.output());
     return /http=(\S+) .*admin=(\S+) /.exec(server.output());
@@ -81,6 +88,19 @@ export async function startServer(target, args = [], env = {}) {
     assert.equal(await server.exited, 0, server.output());
   }
   return { ...server, url, adminUrl, token, admin, settle, closeMatches, stop };
+}
+
+/** A new folder, which is deleted when the tests end. */
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "matchwood-test-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** The flags with which another process takes a server's place. */
+export function portsOf(server) {
+  const [, http, udp, admin] = /http=\S+:(\d+) udp=\S+:(\d+) admin=\S+:(\d+)/.exec(server.output());
+  return ["--http-port", http, "--udp-port", udp, "--admin-port", admin];
 }
 
 /** Starts the Chromium that is on PATH, or the one that the variable CHROMIUM names. */

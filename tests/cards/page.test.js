@@ -1,7 +1,17 @@
 // The card game's page, as two friends use it, against a real server.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { desktop, newPage, phone, screenshot, startBrowser, startServer, until } from "../browser/rig.js";
+import {
+  desktop,
+  newPage,
+  phone,
+  portsOf,
+  screenshot,
+  startBrowser,
+  startServer,
+  temporaryFolder,
+  until,
+} from "../browser/rig.js";
 
 const cardsIn = (page, selector) => page.$$eval(selector, (cards) => cards.map((card) => card.value));
 
@@ -58,4 +68,82 @@ test("two friends and two bots play a trick, and a reloaded page keeps its hand"
   await bob.waitForSelector("#menu");
   await ann.locator(".plate", { hasText: "Birch (bot)" }).waitFor();
   for (const page of pages) assert.deepEqual(page.errors, []);
+});
+
+/** All that a page shows of the game, but the seconds that are left. */
+const tableOn = (page) =>
+  page.evaluate(() => ({
+    code: document.querySelector("#invite").textContent,
+    status: document.querySelector("#status").textContent.replace(/\d+ s$/, ""),
+    hand: Array.from(document.querySelectorAll("#hand .card"), (card) => [card.value, !card.disabled]),
+    chairs: Array.from(document.querySelectorAll(".chair"), (chair) => ({
+      plate: chair.querySelector(".plate").textContent,
+      held: Number(chair.style.getPropertyValue("--held")),
+      played: chair.querySelector(".played .card")?.value,
+      active: chair.classList.contains("active"),
+    })),
+  }));
+
+test("a table survives kill -9 in mid-trick unchanged, and play goes on", async (t) => {
+  const state = ["--state", temporaryFolder()];
+  let server = await startServer("cards", state);
+  const browser = await startBrowser();
+  t.after(() => browser.close().then(server.stop));
+  const pages = [await newPage(browser), await newPage(browser)];
+  const [ann, bob] = pages;
+  for (const page of pages) await page.goto(server.url);
+  await ann.fill("#name", "Ann");
+  await ann.click("#host");
+  await bob.fill("#name", "Bob");
+  await bob.fill(
+    "#code",
+    (await ann.locator("#invite", { hasText: "Code" }).textContent()).replace("Code", ""),
+  );
+  await bob.click("#join");
+  await ann.getByText("Bob").waitFor();
+  await ann.click("#start");
+
+  /** Plays the players' cards until it is the turn of one of them, and all see a table that is `enough`. */
+  async function playUntil(enough) {
+    for (;;) {
+      const { tables, turn } = await until("both see that it is a player's turn", async () => {
+        const tables = await Promise.all(pages.map(tableOn));
+        const turn = tables.findIndex(({ hand }) => hand.some(([, playable]) => playable));
+        const [one, other] = tables.map(({ chairs }) =>
+          chairs
+            .map((chair) => JSON.stringify(chair))
+            .sort()
+            .join(),
+        );
+        const allHere = !/Reconnecting|away/.test(JSON.stringify(tables));
+        return turn >= 0 && allHere && one === other && { tables, turn };
+      });
+      if (enough(tables[turn])) return tables;
+      const [card] = tables[turn].hand.find(([, playable]) => playable);
+      await pages[turn].click(`#hand [value="${card}"]`, { position: { x: 8, y: 20 } });
+      await pages[turn].locator(`#hand [value="${card}"]`).waitFor({ state: "detached" });
+    }
+  }
+  const before = await playUntil(
+    ({ hand, chairs }) => hand.length === 12 && chairs.some(({ played }) => played),
+  );
+
+  server.child.kill("SIGKILL");
+  await server.exited;
+  for (const page of pages) await page.getByText("Reconnecting").waitFor();
+  server = await startServer("cards", [...state, ...portsOf(server)]);
+  assert.deepEqual(await playUntil(() => true), before);
+  // Now nothing on the pages is left from the first process.
+  for (const page of pages) await page.reload().then(() => page.locator("#hand .card").first().waitFor());
+  assert.deepEqual(await playUntil(() => true), before);
+
+  // Only the dealer's own memory has the bots' hands, and what may follow.
+  const after = await playUntil(({ hand }) => hand.length === 11);
+  for (const [index, { hand }] of after.entries())
+    assert.ok(hand.every(([card]) => before[index].hand.some(([held]) => held === card)));
+  for (const page of pages)
+    assert.deepEqual(
+      page.errors.filter((error) => !/ERR_CONNECTION|503|WebSocket/.test(error)),
+      [],
+    );
 });
