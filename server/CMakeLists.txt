@@ -33,6 +33,7 @@ matchwood_server_module(server
   process/admin_token.cpp
   process/config.cpp
   process/crash_report.cpp
+  process/departures.cpp
   process/mailbox.cpp
   process/memory_gauge.cpp
   process/metrics.cpp

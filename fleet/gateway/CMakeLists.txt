@@ -3,6 +3,8 @@ add_executable(matchwood-gateway
   api.cpp
   config.cpp
   directory.cpp
+  finder.cpp
+  handovers.cpp
   keys.cpp
   kubernetes.cpp
   leaves.cpp

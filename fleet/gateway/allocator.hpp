@@ -13,6 +13,7 @@ namespace matchwood::serving::gateway {
 class Allocator {
  public:
   using Done = std::function<void(const Outcome<ServerPtr>&)>;
+  using Filter = std::function<bool(const Server&)>;
   struct Counts {
     std::uint64_t granted = 0;
     std::uint64_t direct = 0;  ///< Placed although the allocator had no server, or met contention.
@@ -23,14 +24,22 @@ class Allocator {
   Allocator(const GatewayConfig& config, Caller& caller, Directory& directory)
       : config_{config}, caller_{caller}, directory_{directory} {}
 
-  void allocate(const Done& done) { attempt(done, 1); }
+  void allocate(const Done& done) { attempt({done, {}}, 1); }
+  /// The same, among the servers that have reported and pass `only`. If none has room, nobody is asked.
+  void allocateAmong(const Filter& only, const Done& done) { attempt({done, only}, 1); }
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
  private:
-  [[nodiscard]] Json selectors() const;
-  [[nodiscard]] ServerPtr roomiest() const;
-  void attempt(const Done& done, int number);
-  void withoutGrant(const Done& done, int number, const CallResult& answer);
+  struct Request {
+    Done done;
+    Filter only;  ///< May be empty.
+  };
+
+  [[nodiscard]] std::vector<const Server*> fitServers(const Filter& only) const;
+  [[nodiscard]] Json selectors(const Filter& only) const;
+  [[nodiscard]] ServerPtr roomiest(const Filter& only) const;
+  void attempt(const Request& asked, int number);
+  void withoutGrant(const Request& asked, int number, const CallResult& answer);
 
   const GatewayConfig& config_;
   Caller& caller_;

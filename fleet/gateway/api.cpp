@@ -41,7 +41,7 @@ GatewayApi::GatewayApi(const GatewayConfig& config)
                    {"GET", "/metrics", std::bind_front(&GatewayApi::metrics, this)},
                    {"GET", "/route", std::bind_front(&GatewayApi::route, this)}} {
   caller_.post([this] {
-    directory_.start();
+    directory_.start(std::bind_front(&Handovers::review, &handovers_));
     keys_.sweep();
   });
 }
@@ -192,6 +192,9 @@ void GatewayApi::metrics(const HttpRequest& /*request*/, const HttpReply& reply)
         .sample(allocator_.counts().direct, "outcome", "direct")
         .sample(allocator_.counts().noCapacity, "outcome", "no_capacity")
         .sample(allocator_.counts().failed, "outcome", "failed");
+    list.counter("gateway_moves", "Matches of draining servers for which it found another.")
+        .sample(handovers_.counts().moved, "outcome", "moved")
+        .sample(handovers_.counts().failed, "outcome", "failed");
     list.counter("gateway_retries", "Joins that a server could not take, and that looked again.")
         .sample(matchmaker_.retries());
     list.addHttp(gate_.counts());

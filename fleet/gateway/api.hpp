@@ -3,6 +3,7 @@
 
 #include <matchwood/http/router.hpp>
 #include <matchwood/service/public_gate.hpp>
+#include "handovers.hpp"
 #include "keys.hpp"
 #include "matchmaker.hpp"
 
@@ -54,6 +55,7 @@ class GatewayApi {
   Directory directory_{config_, caller_, kubernetes_, gate_.apiKeys()};
   Allocator allocator_{config_, caller_, directory_};
   Matchmaker matchmaker_{caller_, directory_, allocator_};
+  Handovers handovers_{config_, directory_, allocator_};
   MatchKeys keys_{config_, caller_, kubernetes_, directory_, allocator_};
 
   std::vector<Route> publicRoutes_;

@@ -46,6 +46,8 @@ std::vector<Flag> GatewayConfig::flags() {
       {"scaling-time", &scalingTime, "How long the autoscaler may take to ask for more servers", 1, 600},
       {"sweep-interval", &sweepInterval, "How often the Leases of ended matches' keys are deleted", 0.1,
        3600},
+      {"moves-at-once", &movesAtOnce,
+       "Matches that it has each draining server hand over at once; 0 lets them play out", 0, 32},
       {"drain-timeout", &drainTimeout, "How long it goes on serving after SIGTERM"}};
   for (Flag& flag : common.flags()) {
     if (flag.name == "api-key") flag.help = "The servers' API key, which the backend bears too";

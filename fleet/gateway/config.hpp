@@ -21,6 +21,7 @@ struct GatewayConfig {
   Duration scalingTime = std::chrono::seconds{10};
   Duration sweepInterval = std::chrono::seconds{30};
   Duration drainTimeout = std::chrono::seconds{5};
+  int movesAtOnce = 4;
 
   [[nodiscard]] std::vector<Flag> flags();
   /// Fills in the namespace. Throws SettingsError if something is missing or unsafe.

@@ -11,6 +11,10 @@ namespace {
 constexpr std::chrono::seconds reportTimeout{2};
 /// How long a new server may be silent before the log says so.
 constexpr std::chrono::seconds startUpTime{60};
+/// So that a player who was away when such a match ended still hears why.
+constexpr std::chrono::minutes guestMemory{10};
+/// A server that stays silent for longer is not restarting.
+constexpr std::chrono::minutes gapPatience{2};
 
 Report reportFrom(const Json& json, Time asked) {
   Report report{.asked = asked,
@@ -30,11 +34,14 @@ Report reportFrom(const Json& json, Time asked) {
   return report;
 }
 
-void leaveOut(Server& server, const CallResult& failure) {
-  server.down = true;
-  const bool starting = !server.report && std::chrono::steady_clock::now() < server.found + startUpTime;
-  if ((!starting || failure.status != 0) && !std::exchange(server.warnedOf, true))
-    spdlog::warn("{} is left out until it reports: {}", server.name, failure.describe());
+void takeGuests(Server& server, const Json& json, Time asked) {
+  std::erase_if(server.guests, [&](const auto& guest) { return guest.second + guestMemory < asked; });
+  for (const char* list : {"guest_ids", "guest_code_digests"}) {
+    for (const Json& name : partOf(json, {list})) {
+      Time& seen = server.guests[name.get<std::string>()];
+      seen = std::max(seen, asked);
+    }
+  }
 }
 
 }  // namespace
@@ -51,6 +58,10 @@ bool isRefusal(const CallResult& answer) {
   return answer.status == 503 && textIn(jsonOf(answer), {"error"}) != name(ErrorCode::Unavailable);
 }
 
+bool isForward(const CallResult& answer) {
+  return std::cmp_equal(answer.status, httpStatus(ErrorCode::Moved));
+}
+
 Directory::Directory(const GatewayConfig& config, Caller& caller, Kubernetes& kubernetes,
                      const KeyRing& apiKeys)
     : config_{config},
@@ -59,7 +70,8 @@ Directory::Directory(const GatewayConfig& config, Caller& caller, Kubernetes& ku
       apiKeys_{apiKeys},
       path_{kubernetes.pathOf("agones.dev", "gameservers")} {}
 
-void Directory::start() {
+void Directory::start(std::function<void(const ServerPtr&)> onReport) {
+  onReport_ = std::move(onReport);
   kubernetes_.follow(path_ + kubernetes_.selecting("agones.dev/fleet"),
                      {.onList = std::bind_front(&Directory::seeAll, this),
                       .onChange = [this](const Json& gameServer, bool deleted) {
@@ -90,6 +102,8 @@ ServerPtr Directory::see(const Json& gameServer) {
   ServerPtr server = adopt(name, partOf(gameServer, {"status"}));
   if (!server) return nullptr;
   server->allocated = state == "Allocated";
+  server->build = textIn(gameServer, {"metadata", "labels", "agones.dev/gameserverset"});
+  server->created = textIn(gameServer, {"metadata", "creationTimestamp"});
   if (!server->labelled && textIn(gameServer, {"metadata", "labels", supersededLabel}) == "true") {
     server->labelled = now;
     // It retires unless it soon hears that it is needed. By then a report that was on its way has come.
@@ -105,10 +119,9 @@ void Directory::review(Server& server) const {
     const Server& other = *entry.second;
     return !other.labelled && other.takesPlayers() && other.report && other.report->moreMatches > 0;
   };
-  const bool drains = server.report && partOf(server.report->status, {"draining"}) == true;
   server.superseded =
-      drains || (replacements_.haveStarted(*server.labelled, std::chrono::steady_clock::now()) &&
-                 std::ranges::any_of(servers_, hasRoom));
+      server.drains() || (replacements_.haveStarted(*server.labelled, std::chrono::steady_clock::now()) &&
+                          std::ranges::any_of(servers_, hasRoom));
 }
 
 ServerPtr Directory::adopt(const std::string& name, const Json& status) {
@@ -135,16 +148,55 @@ void Directory::forget(const std::string& name) {
   if (!gone) return;
   gone.mapped()->listed = false;
   gone.mapped()->down = true;
+  lastLoss_ = std::chrono::steady_clock::now();
   spdlog::info("{} is gone", name);
   checkReady();
+}
+
+void Directory::leaveOut(Server& server, const CallResult& failure) {
+  const Time now = std::chrono::steady_clock::now();
+  if (!std::exchange(server.down, true) && server.report) lastLoss_ = now;
+  const bool starting = !server.report && now < server.found + startUpTime;
+  if ((!starting || failure.status != 0) && !std::exchange(server.warnedOf, true))
+    spdlog::warn("{} is left out until it reports: {}", server.name, failure.describe());
+}
+
+void Directory::whenCurrent(Caller::Task task) {
+  awaitingPolls_.emplace_back(lastLoss_, std::move(task));
+  checkCurrent();
+}
+
+void Directory::checkCurrent() {
+  while (!awaitingPolls_.empty()) {
+    bool current = true;
+    for (const auto& [tag, server] : servers_) {
+      if (server->down || server->polled >= awaitingPolls_.front().first) continue;
+      current = false;
+      poll(server);
+    }
+    if (!current) return;
+    caller_.post(std::move(awaitingPolls_.front().second));
+    awaitingPolls_.pop_front();
+  }
+}
+
+bool Directory::hasGaps() const {
+  return std::chrono::steady_clock::now() < lastLoss_ + gapPatience &&
+         std::ranges::any_of(
+             servers_,
+             [this](const auto& entry) {
+               const Server& server = *entry.second;
+               return server.allocated && (!server.report || server.report->asked < lastLoss_);
+             });
 }
 
 void Directory::checkReady() {
   if (ready_ || !listed_) return;
   // A gateway that every server turns away, as for a wrong API key, must not replace one that works.
   const auto hasReported = [](const auto& entry) { return entry.second->report.has_value(); };
-  ready_ = std::ranges::all_of(servers_, [](const auto& entry) { return entry.second->polled; }) &&
-           (servers_.empty() || std::ranges::any_of(servers_, hasReported));
+  ready_ =
+      std::ranges::all_of(servers_, [](const auto& entry) { return entry.second->polled.has_value(); }) &&
+      (servers_.empty() || std::ranges::any_of(servers_, hasReported));
   if (ready_) spdlog::info("Ready, with {} servers", servers_.size());
 }
 
@@ -153,6 +205,28 @@ std::vector<ServerPtr> Directory::withTagPrefix(const std::string& prefix) const
   for (auto each = servers_.lower_bound(prefix); each != servers_.end() && each->first.starts_with(prefix);
        ++each)
     found.push_back(each->second);
+  return found;
+}
+
+std::vector<ServerPtr> Directory::withGuest(const std::string& name) const {
+  std::vector<ServerPtr> found;
+  for (const auto& [tag, server] : servers_) {
+    if (server->guests.contains(name)) found.push_back(server);
+  }
+  std::ranges::stable_sort(found, {}, [&](const ServerPtr& server) {
+    const bool outdated = server->report && server->guests.at(name) < server->report->asked;
+    return std::tuple{server->down, outdated, server->drains()};
+  });
+  return found;
+}
+
+ServerPtr Directory::targetOf(const CallResult& forward) const {
+  const std::string url = textIn(jsonOf(forward), {"url"});
+  ServerPtr found;
+  for (const auto& [tag, server] : servers_) {
+    // A new pod can have the address of one that is still listed.
+    if (server->url() == url && (!found || server->found > found->found)) found = server;
+  }
   return found;
 }
 
@@ -167,14 +241,14 @@ void Directory::lookUp(const std::string& name, std::function<void(Outcome<Serve
 }
 
 void Directory::send(const ServerPtr& server, Call call, const std::string& apiKey, Caller::Done done) {
-  call.url = "http://" + server->address + call.url;
+  call.url = server->url() + call.url;
   call.headers.push_back("Authorization: Bearer " + apiKey);
   caller_.call(std::move(call), std::move(done));
 }
 
 void Directory::call(const ServerPtr& server, Call call, Caller::Done done) {
   send(server, std::move(call), server->apiKey.empty() ? apiKeys_.current().front() : server->apiKey,
-       [server, done = std::move(done)](const CallResult& result) {
+       [this, server, done = std::move(done)](const CallResult& result) {
          if (result.status == 0) leaveOut(*server, result);
          if (isRefusal(result)) server->refuses = true;
          done(result);
@@ -197,6 +271,7 @@ void Directory::askForReport(const ServerPtr& server, KeyRing::Keys apiKeys) {
   const std::string key = apiKeys.front();
   apiKeys.erase(apiKeys.begin());
   Call call{.url = "/v1/report", .timeout = reportTimeout};
+  if (config_.movesAtOnce > 0) call.headers.push_back(fmt::format("{}: 1", handsOverHeader));
   review(*server);
   if (server->labelled && !server->superseded) {
     const auto time = std::chrono::ceil<std::chrono::seconds>(config_.pollInterval + reportTimeout);
@@ -209,16 +284,18 @@ void Directory::askForReport(const ServerPtr& server, KeyRing::Keys apiKeys) {
          if ((result.status == 401 || result.status == 429) && !others.empty())
            return askForReport(server, others);
          server->polling = false;
-         server->polled = true;
+         server->polled = asked;
          if (result.ok()) {
            server->apiKey = key;
            server->warnedOf = false;
            server->down = !server->listed;
            takeReport(*server, jsonOf(result), asked);
+           onReport_(server);
          } else {
            leaveOut(*server, result);
          }
          checkReady();
+         checkCurrent();
        });
 }
 
@@ -227,6 +304,8 @@ void Directory::takeReport(Server& server, const Json& json, Time asked) {
   overview_.count(server.report, report);
   server.spareRooms = report.moreMatches;
   server.refuses = json.at("takes_players") != true;
+  server.toMove = numberIn(json, {"to_move"});
+  takeGuests(server, json, asked);
 
   std::erase_if(server.openings, [&](const auto& entry) { return entry.second.learned < asked; });
   for (const auto& [pool, match] : report.openMatches) {

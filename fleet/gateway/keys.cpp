@@ -16,6 +16,7 @@ std::string holderOf(const Json& lease) { return textIn(lease, {"spec", "holderI
 std::string matchOf(const Json& lease) {
   return textIn(lease, {"metadata", "annotations", leaseMatchAnnotation});
 }
+CallResult noAnswerFromHolder() { return answerOf(noAnswerFrom("the server that has this key")); }
 
 }  // namespace
 
@@ -54,10 +55,23 @@ void MatchKeys::read(const ClaimPtr& claim) {
     claim->lease = result.ok() ? jsonOf(result) : Json{};
     if (result.status == 404) return moveToNewServer(claim);
     if (!result.ok()) return finish(claim, answerOf(noAnswerFrom("Kubernetes")));
+    const std::vector<ServerPtr> hosts = directory_.withGuest(matchOf(claim->lease));
+    if (!hosts.empty()) return ask(claim, hosts.front());
     directory_.lookUp(holderOf(claim->lease), [this, claim](const Outcome<ServerPtr>& holder) {
       if (!holder) return finish(claim, answerOf(holder.error()));
-      *holder ? ask(claim, *holder) : moveToNewServer(claim);
+      *holder ? ask(claim, *holder) : search(claim, nullptr);
     });
+  });
+}
+
+void MatchKeys::search(const ClaimPtr& claim, const ServerPtr& silent) {
+  if (matchOf(claim->lease).empty()) return moveToNewServer(claim);
+  directory_.whenCurrent([this, claim, silent] {
+    const std::vector<ServerPtr> hosts = directory_.withGuest(matchOf(claim->lease));
+    if (!hosts.empty() && !hosts.front()->down && ++claim->rounds <= maxClaimRounds)
+      return ask(claim, hosts.front());
+    if (silent || !hosts.empty() || directory_.hasGaps()) return finish(claim, noAnswerFromHolder());
+    moveToNewServer(claim);
   });
 }
 
@@ -72,12 +86,17 @@ void MatchKeys::moveToNewServer(const ClaimPtr& claim) {
 void MatchKeys::ask(const ClaimPtr& claim, const ServerPtr& server) {
   directory_.call(server, claim->call, [this, claim, server](const CallResult& answer) {
     Json body = jsonOf(answer);
-    if (answer.status == 0 || isRefusal(answer)) {
+    if (isForward(answer)) {
+      const ServerPtr target = directory_.targetOf(answer);
+      return target && ++claim->rounds <= maxClaimRounds ? ask(claim, target) : search(claim, server);
+    }
+    if (answer.status == 0) return search(claim, server);
+    if (isRefusal(answer)) {
       // A server looks the key up before it says that it is draining or full, but not always before
       // "overloaded".
-      const bool hasNone = isRefusal(answer) && textIn(body, {"error"}) != name(ErrorCode::Overloaded);
+      const bool hasNone = textIn(body, {"error"}) != name(ErrorCode::Overloaded);
       if (hasNone || matchOf(claim->lease).empty()) return moveToNewServer(claim);
-      return finish(claim, answerOf(noAnswerFrom("the server that has this key")));
+      return finish(claim, noAnswerFromHolder());
     }
     const std::string match = textIn(body, {"match_id"});
     if (!answer.ok() || match.empty()) return finish(claim, answer);
@@ -87,7 +106,8 @@ void MatchKeys::ask(const ClaimPtr& claim, const ServerPtr& server) {
     }
     body["created"] = claim->createdMatch == match;
     const auto give = [this, claim, text = body.dump()] { finish(claim, {200, text}); };
-    matchOf(claim->lease) == match ? give() : write(claim, *server, match, give);
+    const bool isRecorded = matchOf(claim->lease) == match && holderOf(claim->lease) == server->name;
+    isRecorded ? give() : write(claim, *server, match, give);
   });
 }
 
@@ -127,6 +147,14 @@ void MatchKeys::sweep() {
                    });
 }
 
+bool MatchKeys::isReported(const Json& lease) const {
+  const std::string name = textIn(lease, {"metadata", "name"});
+  const std::string digest = name.substr(name.rfind('-') + 1);
+  return std::ranges::any_of(directory_.servers(), [&](const auto& entry) {
+    return entry.second->report && entry.second->report->keyDigests.contains(digest);
+  });
+}
+
 void MatchKeys::sweepNext() {
   if (toSweep_.empty()) {
     if (--sweepers_ == 0) sweep();
@@ -136,14 +164,14 @@ void MatchKeys::sweepNext() {
   std::swap(toSweep_[randomWord() % toSweep_.size()], toSweep_.back());
   const Json lease = std::move(toSweep_.back());
   toSweep_.pop_back();
+  if (isReported(lease)) return caller_.after({}, [this] { sweepNext(); });
   directory_.lookUp(holderOf(lease), [this, lease](const Outcome<ServerPtr>& holder) {
-    const std::string name = textIn(lease, {"metadata", "name"});
-    const auto lacksKey = [&](const std::optional<Report>& report) {
-      return report && report->asked > listedAt_ &&
-             !report->keyDigests.contains(name.substr(name.rfind('-') + 1));
+    const auto isFresh = [&](const std::optional<Report>& report) {
+      return report && report->asked > listedAt_;
     };
-    if (!holder || (*holder && !lacksKey((*holder)->report)))
+    if (!holder || (*holder && !isFresh((*holder)->report)) || isReported(lease) || directory_.hasGaps())
       return caller_.after({}, [this] { sweepNext(); });
+    const std::string name = textIn(lease, {"metadata", "name"});
     Json options{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}};
     options["preconditions"]["resourceVersion"] = textIn(lease, {"metadata", "resourceVersion"});
     kubernetes_.send("DELETE", path_ + '/' + name, options,

@@ -8,6 +8,8 @@
 //
 // So of a gateway that gives out a match and one that takes its key away, one loses the write and starts
 // again.
+//
+// A match that moves leaves its Lease behind, until the key is next asked for. It is found by the id there.
 #pragma once
 
 #include <deque>
@@ -39,11 +41,14 @@ class MatchKeys {
   using ClaimPtr = std::shared_ptr<Claim>;
 
   void read(const ClaimPtr& claim);
+  /// For a match whose last known server is gone, or else is `silent`.
+  void search(const ClaimPtr& claim, const ServerPtr& silent);
   void moveToNewServer(const ClaimPtr& claim);
   void ask(const ClaimPtr& claim, const ServerPtr& server);
   void write(const ClaimPtr& claim, const Server& server, const std::string& match, Caller::Task then);
   void finish(const ClaimPtr& claim, const CallResult& answer);
   void sweepNext();
+  [[nodiscard]] bool isReported(const Json& lease) const;
 
   const GatewayConfig& config_;
   Caller& caller_;

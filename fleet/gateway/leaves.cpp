@@ -1,6 +1,7 @@
 #include "leaves.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
+#include "finder.hpp"
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -29,11 +30,15 @@ void passOnLeaves(Directory& directory, const std::vector<JoinClaim>& leaves, bo
   const auto gathering = std::make_shared<Gathering>(Gathering{.done = std::move(done)});
   const bool search = maySearch && needsSearch(leaves);
   gathering->result.complete = maySearch || !needsSearch(leaves);
+  std::set<ServerPtr> holders;
+  for (const JoinClaim& leave : leaves) {
+    const std::vector<ServerPtr> servers = holdersOf(directory, leave.matchId);
+    if (!servers.empty() && servers.front()->down) gathering->result.complete = false;
+    holders.insert(servers.begin(), servers.end());
+  }
   for (const auto& entry : directory.servers()) {
     const ServerPtr& server = entry.second;
-    const bool named = std::ranges::any_of(
-        leaves, [&](const JoinClaim& leave) { return leave.matchId.starts_with(server->tag); });
-    if (named && server->down) gathering->result.complete = false;
+    const bool named = holders.contains(server);
     if (server->down || !(named || search)) continue;
     ++gathering->awaited;
     directory.call(server,

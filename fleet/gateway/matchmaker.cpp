@@ -1,8 +1,7 @@
 #include "matchmaker.hpp"
 
 #include <matchwood/fleet/json_parts.hpp>
-#include <matchwood/fleet/names.hpp>
-#include <matchwood/support/ids.hpp>
+#include "finder.hpp"
 
 namespace matchwood::serving::gateway {
 namespace {
@@ -18,47 +17,14 @@ bool wantsNewMatch(const JoinOptions& options) {
   return options.mode == JoinMode::Create || options.isPrivate;
 }
 
-/// The start of the tag of the server that a request names, and what to say if there is none.
-std::pair<std::string, ApiError> ownerNamedBy(const JoinOptions& options) {
-  const auto start = [](std::string text, std::size_t length) {
-    text.resize(length, '-');
-    return text;
-  };
-  if (!options.resume.empty()) {
-    return {start(options.resume, FleetPlace::tagLength),
-            {ErrorCode::WrongCode, "that resume secret fits no seat: the match has ended"}};
-  }
-  if (!options.party.empty())
-    return {start(options.party, FleetPlace::tagLength), {ErrorCode::WrongCode, "that party holds no seat"}};
-  if (options.code.empty())
-    return {start(options.matchId, FleetPlace::tagLength), {ErrorCode::NotFound, "no match has that id"}};
-  std::string tag = start(normalizeCode(options.code), FleetPlace::codeTagLength);
-  for (char& letter : tag) letter = static_cast<char>(std::tolower(letter));
-  return {tag, {ErrorCode::WrongCode, "no match has that code"}};
-}
-
 }  // namespace
 
 void Matchmaker::place(Errand errand) {
   const auto shared = std::make_shared<Errand>(std::move(errand));
   const JoinOptions& options = shared->join.options;
-  if ((options.resume + options.party + options.code + options.matchId).empty()) return byType(shared);
-  const auto [tag, missing] = ownerNamedBy(options);
-  toOwner(shared, directory_.withTagPrefix(tag), answerOf(missing));
-}
-
-// A code holds only the start of a tag, so it can fit several servers.
-void Matchmaker::toOwner(const ErrandPtr& errand, std::vector<ServerPtr> servers,
-                         const CallResult& otherwise) {
-  if (servers.empty()) return finish(*errand, otherwise);
-  std::ranges::stable_partition(servers, &Server::down);
-  const ServerPtr server = std::move(servers.back());
-  servers.pop_back();
-  directory_.call(server, errand->call, [this, errand, servers, otherwise](const CallResult& answer) {
-    if (answer.status == 0) return toOwner(errand, servers, answerOf(noAnswerFrom("the match's server")));
-    if (answer.status == 404) return toOwner(errand, servers, otherwise.status == 404 ? answer : otherwise);
-    finish(*errand, answer);
-  });
+  if (!namesMatch(options)) return byType(shared);
+  passToHolder(directory_, options, shared->call,
+               [shared](const CallResult& answer) { finish(*shared, answer); });
 }
 
 void Matchmaker::byType(const ErrandPtr& errand) {

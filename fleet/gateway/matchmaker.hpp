@@ -1,6 +1,6 @@
 // Finds the server for a join, and passes the request on.
 //
-//   by resume, party, code or id   the server whose tag it starts with
+//   by resume, party, code or id   the server that has the match: see finder.hpp
 //   by type                        a server with an opening, or else a new allocation
 //   to create                      a new allocation
 #pragma once
@@ -45,7 +45,6 @@ class Matchmaker {
   };
   using BatchPtr = std::shared_ptr<Batch>;
 
-  void toOwner(const ErrandPtr& errand, std::vector<ServerPtr> servers, const CallResult& otherwise);
   void byType(const ErrandPtr& errand);
   [[nodiscard]] ServerPtr withOpening(const Errand& errand, const Pool& pool) const;
   [[nodiscard]] ServerPtr worthAsking(const Errand& errand) const;

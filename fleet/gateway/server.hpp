@@ -1,6 +1,7 @@
 // What a gateway knows of one game server. All of it is a hint: the server has the last word on every seat.
 #pragma once
 
+#include <matchwood/fleet/json_parts.hpp>
 #include <set>
 
 #include "config.hpp"
@@ -32,6 +33,8 @@ struct Report {
 struct Server {
   std::string name;
   std::string tag;
+  std::string build;       ///< Its GameServerSet.
+  std::string created;     ///< As Kubernetes writes a time, which sorts as text.
   std::string address;     ///< Its pod's, with the public HTTP port.
   bool allocated = false;  ///< Agones will not delete it under a match.
   std::optional<Time>
@@ -43,13 +46,19 @@ struct Server {
   std::string apiKey;  ///< The one with which it last reported.
 
   std::optional<Report> report;
-  bool polled = false;
+  std::optional<Time> polled;  ///< When the last poll that has ended began.
   bool polling = false;
   bool down = false;     ///< The last call got no answer.
   bool refuses = false;  ///< It is draining, full or overloaded.
   std::map<Pool, Opening> openings;
   std::int64_t spareRooms = 0;  ///< As reported, less the matches that this gateway has placed there since.
+  /// The ids, and the digests of the codes, that lead here though they bear another's tag; each as last seen.
+  std::map<std::string, Time> guests;
+  std::int64_t toMove = 0;  ///< As reported, less the matches that this gateway has found a server for since.
+  int allocations = 0, moves = 0;  ///< Under way for its matches, by this gateway.
 
+  [[nodiscard]] std::string url() const { return "http://" + address; }
+  [[nodiscard]] bool drains() const { return report && partOf(report->status, {"draining"}) == true; }
   [[nodiscard]] bool takesPlayers() const { return !superseded && !down && !refuses; }
 };
 

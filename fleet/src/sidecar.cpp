@@ -131,9 +131,9 @@ void Sidecar::reportState() {
     nextStateChange_ = now + writeSettles;
     send("POST", path, Json::object(), [this](const CallResult& result) { saidReady_ |= result.ok(); });
   };
-  const bool busy = host.matches + host.pendingJoins + (host.jobs - host.stuckJobs) > 0;
+  const bool busy = host.matches + host.sleepingWorlds + host.pendingJoins + (host.jobs - host.stuckJobs) > 0;
   // A player can come just as the server returns to the pool, where Agones would feel free to delete it.
-  if (state_ == "Ready" && host.matches > 0) return change("/allocate");
+  if (state_ == "Ready" && host.matches + host.sleepingWorlds > 0) return change("/allocate");
   if (server_.draining() || supersededAt_) return;
   const bool idle = !busy && !countsRooms_ && now >= allocatedAt_ + server_.allocationTimeout;
   const bool starting =
@@ -151,10 +151,12 @@ void Sidecar::countRooms() {
 
 void Sidecar::correctRooms(const Json& counter) {
   const HostStats host = server_.stats();
+  const std::uint64_t opened = host.counts[Count::MatchesCreated] + host.counts[Count::MatchesMovedIn] +
+                               host.counts[Count::MatchesRestored];
   const RoomLedger::Reading reading{.count = numberIn(counter, {"count"}),
                                     .capacity = numberIn(counter, {"capacity"}),
                                     .matches = static_cast<std::int64_t>(host.matches),
-                                    .created = static_cast<std::int64_t>(host.counts[Count::MatchesCreated])};
+                                    .created = static_cast<std::int64_t>(opened)};
   countsRooms_ = reading.count > 0;
   offer_.see(reading.capacity);
   const std::int64_t capacity = offer_.ask({.matches = reading.matches,

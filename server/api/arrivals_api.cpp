@@ -25,12 +25,6 @@ std::string queryIn(const HttpRequest& request, const std::string& name) {
   return found != request.query.end() ? found->second : "";
 }
 
-/// For a task that must not be lost.
-void postSurely(Mailbox& mailbox, const Mailbox::Task& task) {
-  while (!mailbox.post(Mailbox::Lane::Operator, task))
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-}
-
 }  // namespace
 
 struct ArrivalsApi::Incoming {

@@ -1,12 +1,18 @@
 #include "api/common.hpp"
 
 #include <cmath>
+#include <thread>
 
 namespace matchwood::serving {
 
 void postOrRefuse(Mailbox& mailbox, Mailbox::Lane lane, Mailbox::Task task) {
   if (mailbox.post(lane, std::move(task))) return;
   throw HttpError{ApiError{ErrorCode::Overloaded, "Too many requests are waiting.", std::chrono::seconds{1}}};
+}
+
+void postSurely(Mailbox& mailbox, const Mailbox::Task& task) {
+  while (!mailbox.post(Mailbox::Lane::Operator, task))
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
 }
 
 Paging pagingIn(const HttpRequest& request, std::uint32_t most) {

@@ -11,6 +11,8 @@ namespace matchwood::serving {
 
 /// Posts a task for the tick's thread, or throws a 503 if too many wait.
 void postOrRefuse(Mailbox& mailbox, Mailbox::Lane lane, Mailbox::Task task);
+/// For a task that must not be lost: it waits for room in the operator's lane.
+void postSurely(Mailbox& mailbox, const Mailbox::Task& task);
 
 /// Runs `ask(Host&, Time)` between ticks, then `render` on its result back on an HTTP thread.
 template <class Ask, class ToResponse>

@@ -6,6 +6,8 @@
 #include <matchwood/service/public_requests.hpp>
 #include "api/common.hpp"
 #include "api/socket_api.hpp"
+#include "host/evacuation.hpp"
+#include "process/departures.hpp"
 
 namespace matchwood::serving {
 namespace {
@@ -53,6 +55,7 @@ PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, Joi
       gate_{config, config.agonesPort != 0},
       web_{config.webRoot.empty() ? WebFiles{web} : WebFiles{config.webRoot}},
       arrivals_{loop},
+      mover_{loop, gate_.apiKeys()},
       routes_{{"POST", "/v1/join", std::bind_front(&PublicApi::join, this)},
               {"POST", "/v1/leave", std::bind_front(&PublicApi::leave, this)},
               {"GET", "/v1/socket", std::bind_front(&PublicApi::openSocket, this)},
@@ -61,6 +64,7 @@ PublicApi::PublicApi(const Game& game, const Config& config, TickLoop& loop, Joi
               {"POST", "/v1/matches", std::bind_front(&PublicApi::createMatch, this)},
               {"GET", "/v1/report", std::bind_front(&PublicApi::report, this)},
               {"POST", "/v1/tickets", std::bind_front(&PublicApi::issueTicket, this)},
+              {"POST", "/v1/departures", std::bind_front(&PublicApi::handOver, this)},
               {"PUT", "/v1/arrivals/{id}", withApiKey(&ArrivalsApi::begin)},
               {"POST", "/v1/arrivals/{id}/journal", withApiKey(&ArrivalsApi::append)},
               {"POST", "/v1/arrivals/{id}/commit", withApiKey(&ArrivalsApi::commit)},
@@ -152,22 +156,36 @@ void PublicApi::report(const HttpRequest& request, const HttpReply& reply) {
     neededUntil_ = std::chrono::steady_clock::now() +
                    std::chrono::seconds{numberFrom(std::string{*seconds}, neededHeader, 3600)};
   }
-  const auto ask = [](const Host& host, Time /*now*/) {
-    return std::pair{host.vacancy(), host.openMatches({}, {}, maxReportedMatches)};
+  const auto ask = [handsOver = request.header(handsOverHeader).has_value()](Host& host, Time /*now*/) {
+    hosting::Evacuation& evacuation = host.evacuation();
+    evacuation.expectOffers(handsOver);
+    return std::tuple{host.vacancy(), host.openMatches({}, {}, maxReportedMatches), evacuation.guests(),
+                      evacuation.waiting()};
   };
   askHost(loop_.mailbox(), Mailbox::Lane::Operator, reply, ask, [this](const auto& found) {
+    const auto& [vacancy, open, guests, toMove] = found;
     Json types = Json::object();
     for (const MatchType& type : game_.matchTypes())
       types[type.name] = {{"seats", type.rules.seats}, {"clients_may_create", type.rules.clientsMayCreate}};
-    Json keys = Json::array();
-    for (const std::string& key : found.first.keys) keys.push_back(digestOf(key));
+    Json keys = Json::array(), codes = Json::array();
+    for (const std::string& key : vacancy.keys) keys.push_back(digestOf(key));
+    for (const std::string& key : guests.keys) keys.push_back(digestOf(key));
+    for (const std::string& code : guests.codes) codes.push_back(digestOf(code));
     return jsonResponse({{"status", statusOf(game_, loop_.monitor())},
                          {"types", std::move(types)},
-                         {"takes_players", found.first.takesPlayers},
-                         {"more_matches", found.first.moreMatches},
-                         {"open_matches", listOf(found.second)},
-                         {"key_digests", std::move(keys)}});
+                         {"takes_players", vacancy.takesPlayers},
+                         {"more_matches", vacancy.moreMatches},
+                         {"open_matches", listOf(open)},
+                         {"key_digests", std::move(keys)},
+                         {"guest_ids", guests.ids},
+                         {"guest_code_digests", std::move(codes)},
+                         {"to_move", toMove}});
   });
+}
+
+void PublicApi::handOver(const HttpRequest& request, const HttpReply& reply) {
+  gate_.requireApiKey(request);
+  depart(loop_.mailbox(), mover_, request, reply);
 }
 
 void PublicApi::createMatch(const HttpRequest& request, const HttpReply& reply) {

@@ -6,7 +6,7 @@
 #include <matchwood/service/public_gate.hpp>
 
 #include "api/arrivals_api.hpp"
-#include "process/tick_loop.hpp"
+#include "process/mover.hpp"
 
 namespace matchwood::serving {
 
@@ -23,6 +23,7 @@ class PublicApi {
   [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
   [[nodiscard]] const HttpCounts& counts() const { return gate_.counts(); }
   [[nodiscard]] const KeyRing& apiKeys() const { return gate_.apiKeys(); }
+  [[nodiscard]] Mover& mover() { return mover_; }
   /// Whether a gateway has asked this server not to retire yet.
   [[nodiscard]] bool neededByGateway() const {
     return std::chrono::steady_clock::now() < neededUntil_.load();
@@ -38,6 +39,7 @@ class PublicApi {
   void listMatches(const HttpRequest& request, const HttpReply& reply);
   void status(const HttpRequest& request, const HttpReply& reply);
   void report(const HttpRequest& request, const HttpReply& reply);
+  void handOver(const HttpRequest& request, const HttpReply& reply);
   void createMatch(const HttpRequest& request, const HttpReply& reply);
   void issueTicket(const HttpRequest& request, const HttpReply& reply);
 
@@ -48,6 +50,7 @@ class PublicApi {
   PublicGate gate_;
   WebFiles web_;
   ArrivalsApi arrivals_;
+  Mover mover_;
   std::atomic<Time> neededUntil_{};
   std::vector<Route> routes_;
 };

@@ -20,6 +20,7 @@ matchwood_server_module(host
   capacity.cpp
   costs.cpp
   ended_seats.cpp
+  evacuation.cpp
   handovers.cpp
   holdings.cpp
   halts.cpp

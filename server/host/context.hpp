@@ -1,6 +1,8 @@
 // What every part of a host reads: the game, the options and the time. They also count into it.
 #pragma once
 
+#include <set>
+
 #include "host/world_secrets.hpp"
 #include "matchwood/server/game.hpp"
 #include "matchwood/server/host.hpp"
@@ -38,7 +40,11 @@ struct HostContext {
   HostStats stats;
   WorldSecrets secrets;
   std::optional<Instant> parkDeadline;
+  std::set<std::string> awaitingMove;  ///< The ids of the matches from which a drain is kept for now.
 
+  [[nodiscard]] bool drains(const std::string& matchId) const {
+    return drainDeadline && !awaitingMove.contains(matchId);
+  }
   /// It drains, but in no hurry, as a fleet's old build does.
   [[nodiscard]] bool isRetiring() const { return drainDeadline == Instant::max(); }
   void count(Count kind) { ++stats.counts[kind]; }

@@ -1,6 +1,6 @@
 // The host's parts, and its public calls. Each call that can leave a match resting ends by settling.
+#include "host/evacuation.hpp"
 #include "host/merger.hpp"
-#include "host/passages.hpp"
 #include "host/tick_scheduler.hpp"
 
 namespace matchwood {
@@ -59,6 +59,7 @@ struct Host::State {
                     root->random().state().draws > 0 && root->seed().kind() == Seed::Kind::Secret};
   Worlds worlds{context, matches, seats, journal, halts, restorer};
   Passages passages{context, matches, matchmaker, seats, journal, halts, restorer, worlds, capacity};
+  Evacuation evacuation{context, matches, passages, restorer, worlds};
   Admission admission{context,  matches, matchmaker, seats,  tickets, leaves,
                       capacity, ticks,   restorer,   worlds, passages};
   Merger merger{context, matches, matchmaker, seats, admission};
@@ -167,6 +168,7 @@ void Host::park() {
 }
 
 hosting::Passages& Host::passages() { return state_->passages; }
+hosting::Evacuation& Host::evacuation() { return state_->evacuation; }
 
 void Host::receive(const transport::Datagram& datagram, transport::Time now) {
   state_->advance(now);
@@ -204,6 +206,7 @@ bool Host::beginTick(transport::Time now) {
   host.restorer.update();
   host.worlds.update();
   host.passages.update();
+  host.evacuation.update();
   host.journal.commit();
   host.ended.update();
   host.tickets.netcode().update(host.context.now, host.context.sink);
@@ -390,9 +393,10 @@ void Host::drain(transport::Time deadline) {
   std::optional<Instant>& known = state_->context.drainDeadline;
   const bool first = !known;
   known = std::min(deadline, known.value_or(deadline));
+  state_->evacuation.noteDrain(first);
   for (const auto& [number, slot] : state_->matches.all()) {
     if (slot->verdict() || slot->isRestoring()) continue;
-    if (first) state_->matches.note(*slot, record::Drain{});
+    if (first && state_->context.drains(slot->setup.id)) state_->matches.note(*slot, record::Drain{});
     state_->matches.rest(*slot);
   }
   state_->scheduler.settle();
@@ -412,9 +416,10 @@ bool Host::draining() const { return state_->context.drainDeadline.has_value(); 
 
 bool Host::finished() const {
   if (state_->context.parkDeadline) return state_->isParked;
-  return draining() && !state_->ended.areTelling() && state_->onlyHungMatches() &&
-         state_->jobs.read(
-             [](const JobQueue& queue) { return !queue.hasNews() && !queue.isWorthWaitingFor(); });
+  return draining() && !state_->evacuation.isUnderWay() && !state_->ended.areTelling() &&
+         state_->onlyHungMatches() && state_->jobs.read([](const JobQueue& queue) {
+           return !queue.hasNews() && !queue.isWorthWaitingFor();
+         });
 }
 
 void Host::runJobs() { state_->jobs.runWaiting(); }

@@ -50,7 +50,7 @@ void MatchLife::endIfDone(MatchSlot& slot) {
   const SeatCounts seats = seats_.counts(slot);
   // A retiring server still takes those who name a match, so one that they fill can go on waiting for them.
   const Listing* listing = context_.isRetiring() ? matchmaker_.find(slot.number) : nullptr;
-  if (context_.drainDeadline && !(listing && (listing->isPrivate() || listing->fromBackend))) {
+  if (context_.drains(slot.setup.id) && !(listing && (listing->isPrivate() || listing->fromBackend))) {
     const bool cannotStart = slot.state == MatchState::Waiting && seats.taken() < slot.rules.minPlayers;
     const std::uint32_t awaited = context_.fleetTag.empty() ? 0 : seats.reserved;
     if (seats.players + seats.dropped + awaited == 0 || cannotStart ||

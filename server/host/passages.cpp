@@ -38,6 +38,11 @@ Passages::Passages(HostContext& context, MatchTable& matches, const Matchmaker& 
   }
 }
 
+bool Passages::canLeave(const MatchSlot& slot) const {
+  const std::shared_ptr<Journal>& journal = journal_.journalOf(slot.number);
+  return (halts_.takesCheckpoints(slot) && context_.options.journals) || (journal && journal->isKept());
+}
+
 Outcome<Passages::Departure> Passages::begin(const std::string& matchId) {
   if (const std::string* sleeper = worlds_.named({.matchId = matchId})) {
     const Outcome<MatchSlot*> woken = worlds_.wake(*sleeper);
@@ -50,7 +55,7 @@ Outcome<Passages::Departure> Passages::begin(const std::string& matchId) {
     return cannotMove("the match is moving or stopping already");
   const bool byCheckpoint = halts_.takesCheckpoints(*slot) && context_.options.journals;
   const std::shared_ptr<Journal>& journal = journal_.journalOf(slot->number);
-  if (!byCheckpoint && !(journal && journal->isKept()))
+  if (!canLeave(*slot))
     return cannotMove(
         "the match has neither checkpoints nor a journal, which needs a state folder with room in it");
   if (!journal)
@@ -206,7 +211,7 @@ void Passages::addForward(const MatchSetup& setup, const notes::SummaryT& summar
   const Instant expires = context_.now + forwardLife;
   for (const std::string& name : names) forwards_[name] = {summary.passage_url, expires};
   byAge_.push_back({expires, std::move(names)});
-  stubs_.emplace_back(context_.now + stubLife, std::move(journal));
+  stubs_.push_back({context_.now + stubLife, std::move(journal), setup.id, setup.code, summary.key});
 }
 
 std::optional<ApiError> Passages::lookUp(const std::string& name) const {
@@ -225,8 +230,8 @@ std::optional<ApiError> Passages::forwardOf(const JoinOptions& options) const {
 }
 
 void Passages::update() {
-  for (; !stubs_.empty() && stubs_.front().first <= context_.now; stubs_.pop_front()) {
-    if (stubs_.front().second) stubs_.front().second->setFate(Journal::Fate::Delete);
+  for (; !stubs_.empty() && stubs_.front().expires <= context_.now; stubs_.pop_front()) {
+    if (stubs_.front().journal) stubs_.front().journal->setFate(Journal::Fate::Delete);
   }
   for (; !byAge_.empty() && (byAge_.front().expires <= context_.now || byAge_.size() > maxForwards);
        byAge_.pop_front()) {

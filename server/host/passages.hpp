@@ -23,9 +23,19 @@ class Passages {
     std::shared_ptr<Journal> journal;
     transport::Duration patience;  ///< After which its players have given up.
   };
+  /// Keeps the journal of a match that has left for a while, so that a restart still knows where it went.
+  struct Stub {
+    Instant expires;
+    std::shared_ptr<Journal> journal;
+    std::string id, code, key;
+  };
 
   Passages(HostContext& context, MatchTable& matches, const Matchmaker& matchmaker, SeatTable& seats,
            HostJournal& journal, Halts& halts, Restorer& restorer, Worlds& worlds, Capacity& capacity);
+
+  /// Whether it has checkpoints or a journal.
+  [[nodiscard]] bool canLeave(const MatchSlot& slot) const;
+  [[nodiscard]] const std::deque<Stub>& justGone() const { return stubs_; }
 
   // Leaving. Each needs the match to be in no turn, and the later ones do nothing if it has ended.
   Outcome<Departure> begin(const std::string& matchId);
@@ -85,8 +95,7 @@ class Passages {
   std::map<std::string, std::pair<std::string, Instant>>
       forwards_;  // by name, each with a letter for its kind
   std::deque<Forward> byAge_;
-  std::deque<std::pair<Instant, std::shared_ptr<Journal>>>
-      stubs_;  // so that a restart still knows where they went
+  std::deque<Stub> stubs_;
 };
 
 }  // namespace matchwood::hosting

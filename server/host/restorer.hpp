@@ -47,6 +47,10 @@ class Restorer {
   bool runTurn();
   /// Each tick.
   void update();
+  [[nodiscard]] bool isArriving(MatchNumber match) const {
+    const auto task = tasks_.find(match);
+    return task != tasks_.end() && task->second.origin == Origin::OtherServer;
+  }
   /// Whether a seat that no match has may still come back.
   [[nodiscard]] bool isRestarting() const { return restarting_ > 0; }
 

@@ -85,7 +85,7 @@ void Restorer::install(MatchSlot& slot, Task& task) {
   } else if (summary.passage == notes::Passage::InDoubt) {
     slot.inDoubt = true;
     parts_.halts.freeze(slot);
-  } else if (context_.drainDeadline) {
+  } else if (context_.drains(slot.setup.id)) {
     parts_.matches.note(slot, record::Drain{});
   }
   forget(slot.number, {});

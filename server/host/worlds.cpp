@@ -78,6 +78,13 @@ std::vector<std::string> Worlds::keys() const {
   return keys;
 }
 
+std::vector<const MatchSetup*> Worlds::setups() const {
+  std::vector<const MatchSetup*> setups;
+  setups.reserve(sleepers_.size());
+  for (const auto& [id, sleeper] : sleepers_) setups.push_back(&sleeper.world.setup);
+  return setups;
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it may be this object's own, which is erased
 Outcome<MatchSlot*> Worlds::wake(std::string id) {
   if (sleepers_.at(id).broken)

@@ -32,6 +32,7 @@ class Worlds {
   Outcome<MatchSlot*> wake(std::string id);
   [[nodiscard]] std::size_t sleeping() const { return sleepers_.size(); }
   [[nodiscard]] std::vector<std::string> keys() const;
+  [[nodiscard]] std::vector<const MatchSetup*> setups() const;
 
  private:
   struct Sleeper {

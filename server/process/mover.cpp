@@ -65,7 +65,7 @@ class Passage {
       if (taken.is_boolean() || (isFirst && result.unsent)) {
         conclude(*doubt.journal, taken == true);
         if (taken == true) return;
-        throw ApiError{ErrorCode::Conflict, url_ + " did not take the match, which goes on here"};
+        throw ApiError{ErrorCode::Conflict, url_ + " did not take the match, which goes on here", 1s};
       }
       if (isFirst)
         hosting::log(hosting::Severity::Warning, matchId_,
@@ -196,8 +196,11 @@ class Passage {
   void require(const CallResult& result) const {
     if (result.ok()) return;
     const std::string why = textIn(jsonOf(result), {"message"});
-    throw ApiError{ErrorCode::Conflict, url_ + " cannot take the match, which goes on here: " +
-                                            (why.empty() ? result.describe() : why)};
+    const bool mayPass = result.status == 0 || result.status == 503;
+    throw ApiError{
+        ErrorCode::Conflict,
+        url_ + " cannot take the match, which goes on here: " + (why.empty() ? result.describe() : why),
+        mayPass ? 1s : 0s};
   }
 
   TickLoop& loop_;

@@ -44,8 +44,7 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   TickLoop& loop = *owned;
   PublicApi publicApi{game, config, loop, limits, options.web};
   AdminToken token{config, publicApi.apiKeys()};
-  Mover mover{loop, publicApi.apiKeys()};
-  const AdminApi adminApi{config.adminHttp(), token, loop, mover,
+  const AdminApi adminApi{config.adminHttp(), token, loop, publicApi.mover(),
                           [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
   const HttpServer publicPort{publicApi.port(), std::bind_front(&PublicApi::handle, &publicApi)};
   const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync, chmodSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { WebSocket } from "ws";
 import { launch, program, startServer, until } from "../browser/rig.js";
 import { startAllocator } from "./allocator.js";
 import { GameServer } from "./game_server.js";
@@ -73,6 +74,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
       ...environment,
     };
     const usual = ["--workers", "1", "--trusted-proxies", "127.0.0.1"];
+    variables.MATCHWOOD_STATE ??= join(folder, server.name);
     server.process = await startServer(game, [...usual, ...flags], variables);
     tidy(server.process);
     server.matches = async () => (await server.process.admin("GET", "/v1/matches")).matches;
@@ -163,8 +165,25 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     return { url, call, tls, output: proxy.output };
   }
 
+  /** The server that has the match now, or nothing. */
+  async function holderOf(matchId) {
+    for (const server of servers) {
+      const matches = await server.matches?.().catch(() => []);
+      if (matches?.some(({ id }) => id === matchId)) return server;
+    }
+    return undefined;
+  }
+
+  /** The server that opened it. */
   const ownerOf = (matchId) =>
     [...servers].find((server) => matchId.startsWith(server.labels["agones.dev/sdk-tag"]));
+  /** For a client without the proxy: it takes each ticket to its server, as the proxy would. */
+  class RoutedSocket extends WebSocket {
+    constructor(url, protocols) {
+      const server = ownerOf(protocols[1].replace("ticket.", ""));
+      super(server ? `${server.process.url.replace("http", "ws")}/v1/socket` : url, protocols);
+    }
+  }
   const addServers = (count, options) => Promise.all(Array.from({ length: count }, () => addServer(options)));
   return {
     folder,
@@ -179,5 +198,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     addGateway,
     addProxy,
     ownerOf,
+    holderOf,
+    RoutedSocket,
   };
 }

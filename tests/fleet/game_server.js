@@ -8,6 +8,7 @@ const refusal = (message) => [500, { code: 2, message }];
 /** Emits "change". `calls` lists what the game server has asked of the sidecar. */
 export class GameServer extends EventEmitter {
   state = "Starting";
+  created = new Date().toISOString();
   annotations = {};
   address = "";
   addresses = [];
@@ -87,7 +88,7 @@ export class GameServer extends EventEmitter {
   get resource() {
     const { name, labels, annotations, state, address, addresses, ports, count, capacity } = this;
     return {
-      metadata: { name, labels, annotations },
+      metadata: { name, labels, annotations, creationTimestamp: this.created },
       status: { state, address, addresses, ports, counters: { rooms: { count, capacity } } },
     };
   }
@@ -99,9 +100,10 @@ export class GameServer extends EventEmitter {
   }
 
   get #view() {
-    const { metadata, status } = this.resource;
+    const { name, labels, annotations } = this;
+    const { status } = this.resource;
     return {
-      object_meta: metadata,
+      object_meta: { name, labels, annotations },
       spec: null,
       status: { ...status, players: null, counters: this.counters },
     };

@@ -211,7 +211,12 @@ test("routes by id, code, party and resume secret, through any gateway", async (
   assert.equal(fleet.allocator.granted, 3);
 
   const { paths } = JSON.parse(readFileSync(`${process.env.MATCHWOOD_TEST_SOURCE}/docs/openapi/public.json`));
-  for (const [path, operations] of Object.entries(paths).filter(([path]) => !/report|arrivals/.test(path))) {
+  const isInternal = (path) => /^\/v1\/(report|arrivals|departures)/.test(path);
+  for (const [path, operations] of Object.entries(paths)) {
+    if (isInternal(path)) {
+      assert.equal((await other.call(path, {})).http, 404);
+      continue;
+    }
     const { headers } = await fetch(other.url + path, { method: "PUT" });
     assert.deepEqual(headers.get("allow").toLowerCase().split(", ").sort(), Object.keys(operations).sort());
   }

@@ -1,8 +1,7 @@
 // The checks of match keys, which run against both the stand-in for Kubernetes' API and the real one.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../browser/rig.js";
-import { backend } from "./fleet.js";
-import { callJson } from "./serving.js";
 
 export async function checkKeys(fleet) {
   await fleet.addServers(3, { capacity: 50 });
@@ -13,7 +12,8 @@ export async function checkKeys(fleet) {
   for (const server of fleet.servers) server.allocate(0);
   fleet.allocator.scatter = true;
 
-  const create = (key, index = 0) => gateways[index % 2].call("/v1/matches", { match: "arena", key });
+  const create = (key, index = 0) =>
+    gateways[index % 2].call("/v1/matches", { match: "arena", key, timeout_seconds: 600 });
   async function race(key) {
     const answers = await Promise.all([0, 1, 2, 3].map((index) => create(key, index)));
     for (const answer of answers) assert.equal(answer.http, 200, answer.message);
@@ -27,23 +27,23 @@ export async function checkKeys(fleet) {
   assert.equal((await gateways[0].call("/v1/matches", { match: "duel", key: "final" })).error, "conflict");
 
   // An ended match's Lease is swept up, and the others are not.
-  const closeMatch = (id) => fleet.ownerOf(id).process.admin("DELETE", `/v1/matches/${id}`);
+  const closeMatch = async (id) => (await fleet.holderOf(id)).process.admin("DELETE", `/v1/matches/${id}`);
   await closeMatch(ids.pop());
   await until("its Lease is gone", async () => (await fleet.kubernetes.countLeases()) === ids.length);
   gateways[1] = await fleet.addGateway(flags);
   for (const [index, id] of ids.entries()) assert.equal(await race(keys[index]), id);
 
-  // A superseded server keeps its keys while their matches last.
+  // A key follows its match from a superseded server, and outlasts that server and many sweeps.
   const old = fleet.ownerOf(ids[0]);
-  const callOld = (path, body) => callJson(old.process.url + path, { body, headers: backend });
-  await callOld("/v1/tickets", { match_id: ids[0], player: { user_id: "ann" } });
-  await callOld("/v1/matches", { match: "arena", roster: [{ user_id: "keeps it running" }] });
   old.supersede();
-  await until("it drains", async () => (await callOld("/v1/status")).draining);
-  assert.equal(await race("final"), ids[0]);
+  while (old.process.child.exitCode === null) assert.equal(await race("final"), ids[0]);
+  fleet.remove(old);
+  await sleep(1000);
+  assert.equal(await fleet.kubernetes.countLeases(), ids.length);
+  for (const [index, id] of ids.entries()) assert.equal(await race(keys[index]), id);
   await closeMatch(ids[0]);
   const moved = await race("final");
-  assert.notEqual(fleet.ownerOf(moved), old);
+  assert.notEqual(moved, ids[0]);
 
   // A server that does not answer may still have the match, until Kubernetes says that it is gone.
   const dead = fleet.ownerOf(moved);

@@ -32,7 +32,8 @@ function control(fleet) {
 test("a rollout refuses no match, even if it labels every server before a new one has started", async (t) => {
   const fleet = await startFleet(t, { game: "fragile-server" });
   const old = await fleet.addServers(2, { capacity: policy.capacity });
-  const gateways = [await fleet.addGateway(), await fleet.addGateway()];
+  const playOut = ["--moves-at-once", "0"];
+  const gateways = [await fleet.addGateway(playOut), await fleet.addGateway(playOut)];
   const matches = [];
   let count = 0;
   async function create(gateway) {

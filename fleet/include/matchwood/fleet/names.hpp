@@ -12,6 +12,8 @@ inline constexpr const char* roomsCounter = "rooms";
 inline constexpr const char* supersededLabel = "matchwood/superseded";
 /// With a request for a report: for how many seconds a superseded server must go on taking players.
 inline constexpr const char* neededHeader = "matchwood-needed-for";
+/// With a request for a report: this gateway finds servers for the matches of one that drains.
+inline constexpr const char* handsOverHeader = "matchwood-hands-over";
 /// A server labels itself with its tag, and the sidecar adds a prefix to the key.
 inline constexpr const char* tagLabelKey = "tag";
 inline constexpr const char* tagLabel = "agones.dev/sdk-tag";

@@ -24,6 +24,7 @@
 namespace matchwood {
 
 namespace hosting {
+class Evacuation;
 class JournalStore;
 class Passages;
 }  // namespace hosting
@@ -134,6 +135,7 @@ class Host {
   [[nodiscard]] Vacancy vacancy() const;
   /// For moving matches between servers.
   [[nodiscard]] hosting::Passages& passages();
+  [[nodiscard]] hosting::Evacuation& evacuation();
 
   // Administration.
 
