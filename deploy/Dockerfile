@@ -35,8 +35,11 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 65532 --user-group --home-dir /var/lib/matchwood --create-home --skel /dev/null matchwood
 COPY --from=build /programs /usr/local/bin
+COPY --chmod=755 deploy/supervise.sh /usr/local/bin/matchwood-supervise
 USER 65532:65532
 WORKDIR /var/lib/matchwood
+# Matches outlive the process below this folder, and the container too if a volume holds it.
+ENV STATE_DIRECTORY=/var/lib/matchwood/state
 EXPOSE 7777/udp 7780 7781
 # The admin port speaks HTTPS when it has a certificate and is bound beyond loopback.
 HEALTHCHECK CMD probe="127.0.0.1:${MATCHWOOD_ADMIN_PORT:-7781}/healthz"; curl -fs "http://$probe" || curl -fsSk "https://$probe"

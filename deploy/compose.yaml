@@ -30,10 +30,12 @@ services:
       - path: game.env
         required: false
     volumes:
-      - game:/var/lib/matchwood
+      - game:/var/lib/matchwood # with the state folder
       # Folders, since a mounted file would not follow its renewal.
       - ./tls:/etc/matchwood/tls:ro
       - ./keys:/etc/matchwood/keys:ro
+    # Matches wait in the volume for the next container. A server whose state is off drains instead.
+    stop_signal: SIGUSR2
     stop_grace_period: 3600s # the server itself ends its drain, at drain_timeout
 
   prometheus:

@@ -24,7 +24,7 @@ spec:
           portPolicy: Dynamic
           protocol: UDP
           containerPort: 7777
-        # Only inside the cluster, for the gateways and the proxy.
+        # Only inside the cluster, for the gateways, the proxy, and servers that hand a match over.
         - name: http
           portPolicy: None
           protocol: TCP
@@ -34,6 +34,7 @@ spec:
         rooms:
           count: 0
           capacity: 100
+      # A server that restarts in its pod has these 15 s to tick again.
       health:
         initialDelaySeconds: 15
         periodSeconds: 5
@@ -54,6 +55,8 @@ spec:
           containers:
             - name: game
               image: matchwood-game
+              # Agones deletes a server whose container exits, so this restarts the game inside it.
+              command: [tini, --, matchwood-supervise, game]
               envFrom:
                 - configMapRef:
                     name: matchwood
@@ -71,6 +74,8 @@ spec:
                 - name: keys
                   mountPath: /etc/matchwood/keys
                   readOnly: true
+                - name: state
+                  mountPath: /var/lib/matchwood
               # No limit on CPU: a throttled tick is a late one.
               resources:
                 requests:
@@ -90,3 +95,6 @@ spec:
             - name: keys
               secret:
                 secretName: matchwood
+            # Matches outlive a process here. Before the pod goes, they move to another.
+            - name: state
+              emptyDir: {}

@@ -1,5 +1,5 @@
-# Tickets and the API key cross the cluster in plain HTTP, and X-Forwarded-For is believed from any pod that
-# gets through. Give the namespace of Prometheus the label matchwood/monitoring=true.
+# Tickets, moving matches and the API key cross the cluster in plain HTTP, and X-Forwarded-For is believed from
+# any pod that gets through. Give the namespace of Prometheus the label matchwood/monitoring=true.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -24,6 +24,13 @@ spec:
       ports:
         - port: 7780
         - port: 7781
+    # A server that drains hands its matches to others.
+    - from:
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: matchwood-server
+      ports:
+        - port: 7780
     - from:
         - namespaceSelector:
             matchLabels:

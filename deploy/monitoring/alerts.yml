@@ -15,7 +15,17 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} started {{ $value }} times in 15 minutes"
-          description: Each restart ends every match. The log has a report of each crash or hang.
+          description: Each restart interrupts every match. The log has a report of each crash or hang.
+
+      # The counter rises before the first scrape, so it can show the same number as in the process before.
+      - alert: MatchwoodMatchesLost
+        expr: >
+          matchwood_matches_not_restored_total > 0
+          and (increase(matchwood_matches_not_restored_total[10m]) > 0 or resets(matchwood_ticks_total[10m]) > 0)
+        labels: { severity: critical }
+        annotations:
+          summary: "Matches on {{ $labels.instance }} could not be restored: {{ $value }}"
+          description: The log names each match and why. Its recording is in the state folder, under kept.
 
       - alert: MatchwoodTicksLate
         expr: histogram_quantile(0.99, rate(matchwood_tick_lateness_seconds_bucket[2m])) > 0.025
@@ -99,6 +109,20 @@ groups:
         annotations:
           summary: "Matches on {{ $labels.instance }} ended early: {{ $labels.reason }}"
           description: The log names each match and its fault.
+
+      - alert: MatchwoodJournalsStopped
+        expr: increase(matchwood_journals_stopped_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Matches on {{ $labels.instance }} would not survive a crash"
+          description: Their journals stopped, and play goes on. The disk is full or slow, or state_max_mb is too low.
+
+      - alert: MatchwoodCheckpointsRefused
+        expr: increase(matchwood_checkpoints_refused_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Matches on {{ $labels.instance }} cannot take checkpoints"
+          description: They would restore slowly, and not into other rules. The log names the state to declare.
 
       - alert: MatchwoodJobsFailing
         expr: increase(matchwood_jobs_failed_total[10m]) > 0

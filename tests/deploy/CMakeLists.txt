@@ -1,3 +1,3 @@
 if(MATCHWOOD_EXAMPLES AND NOT MATCHWOOD_SANITIZE)
-  matchwood_node_test(deploy machine.test.js renewal.test.js PROGRAMS minimal)
+  matchwood_node_test(deploy machine.test.js renewal.test.js restart.test.js PROGRAMS minimal)
 endif()

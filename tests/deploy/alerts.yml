@@ -50,6 +50,16 @@ tests:
       - { series: 'process_resident_memory_bytes{instance="swollen"}', values: 900+0x15 }
       - { series: 'matchwood_matches_reclaimed_total{instance="well"}', values: 2+0x15 }
       - { series: 'matchwood_matches_reclaimed_total{instance="hogged"}', values: 0+0x13 3 3 }
+      - { series: 'matchwood_matches_not_restored_total{instance="well"}', values: 0+0x15 }
+      - { series: 'matchwood_matches_not_restored_total{instance="bereft"}', values: 0+0x13 1 1 }
+      - { series: 'matchwood_matches_not_restored_total{instance="bereft again"}', values: 1+0x15 }
+      - { series: 'matchwood_ticks_total{instance="bereft again"}', values: 9+9x13 9 18 }
+      - { series: 'matchwood_matches_not_restored_total{instance="long since well"}', values: 1+0x15 }
+      - { series: 'matchwood_ticks_total{instance="long since well"}', values: 9+9x15 }
+      - { series: 'matchwood_journals_stopped_total{instance="well"}', values: 2+0x15 }
+      - { series: 'matchwood_journals_stopped_total{instance="out of disk"}', values: 0+0x13 5 5 }
+      - { series: 'matchwood_checkpoints_refused_total{instance="well"}', values: 0+0x15 }
+      - { series: 'matchwood_checkpoints_refused_total{instance="undeclared"}', values: 0+0x13 1 1 }
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 15m
@@ -71,3 +81,7 @@ tests:
           - { labels: '{alertname="MatchwoodJobsHung", instance="stuck"}', value: 1 }
           - { labels: '{alertname="MatchwoodMemoryNearlyFull", instance="swollen"}', value: 1 }
           - { labels: '{alertname="MatchwoodMatchesReclaimed", instance="hogged"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMatchesLost", instance="bereft"}', value: 1 }
+          - { labels: '{alertname="MatchwoodMatchesLost", instance="bereft again"}', value: 1 }
+          - { labels: '{alertname="MatchwoodJournalsStopped", instance="out of disk"}', value: 1 }
+          - { labels: '{alertname="MatchwoodCheckpointsRefused", instance="undeclared"}', value: 1 }
