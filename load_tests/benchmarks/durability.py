@@ -64,9 +64,9 @@ class Server:
 
     def await_count(self, name: str, count: int) -> None:
         deadline = time.monotonic() + 60
-        while not re.search(rf"^matchwood_{name} {count}$", self.ask("/metrics"), re.MULTILINE):
+        while float(re.findall(rf"^matchwood_{name} (\S+)$", self.ask("/metrics"), re.MULTILINE)[0]) < count:
             if time.monotonic() > deadline:
-                sys.exit(f"{name} never reached {count}:\n{self.log.read_text()}")
+                sys.exit(f"{name} never reached {count}:\n{self.log.read_text()[-2000:]}")
             time.sleep(0.05)
 
 
