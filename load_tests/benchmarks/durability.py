@@ -85,7 +85,7 @@ def play(programs: Path, match: str, clients: int, age: float, upset: Callable[[
     with serve(programs) as server:
         report = server.log.with_name("report.json")
         command = [str(programs / "matchwood-load"), f"--url={server.url}", f"--match={match}"]
-        command += [f"--clients={clients}", f"--duration={age + 15}s", f"--json={report}"]
+        command += [f"--clients={clients}", f"--duration={age + 15}s", f"--json={report}", "--verify=10%"]
         command += [f"--threshold={name}>=0" for name in ("clients.lost", "stalls", "server.unanswered")]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as bots:
             server.await_count("connects_total", clients)
@@ -93,7 +93,7 @@ def play(programs: Path, match: str, clients: int, age: float, upset: Callable[[
             outcome = upset(server)
             output, _ = bots.communicate()
         if bots.returncode != 0:
-            sys.exit(output)
+            sys.exit(f"{outcome}\n{output[-4000:]}")
         figures: dict[str, Any] = json.loads(report.read_text())
     print(f"{clients} bots in {match}, after {age:.0f} s: {outcome}.", end=" ")
     print(f"Longest gap {figures['snapshot_gap_ms']['max']} ms, desyncs {figures['desyncs']}", flush=True)

@@ -67,8 +67,9 @@ TEST_F(PublicApi, EveryOperationAnswersAsItsOpenApiFileSays) {
   EXPECT_EQ(spec.call(server->backend, "continueArrival", {"move1"}, "no journal").status, 404);
   EXPECT_EQ(spec.call(server->backend, "commitArrival", {"move1"}).json()["taken"], false);
   EXPECT_EQ(spec.call(server->backend, "endArrival", {"move1"}).status, 200);
-  // tests/durability makes real moves, and tests/client_ts opens real sockets.
-  EXPECT_THAT(spec.untried, testing::ElementsAre("beginArrival", "continueArrival", "openSocket"));
+  EXPECT_EQ(spec.call(server->backend, "depart", {}, R"({"to": "http://127.0.0.1:1"})").status, 404);
+  // tests/durability and tests/fleet make real moves, and tests/client_ts opens real sockets.
+  EXPECT_THAT(spec.untried, testing::ElementsAre("beginArrival", "continueArrival", "depart", "openSocket"));
 }
 
 TEST_F(PublicApi, ABadRequestGetsA4xxThatNamesTheCauseAndDisturbsNoMatch) {
