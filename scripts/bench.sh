@@ -86,6 +86,14 @@ bench_frontier() {
   python3 -B load_tests/benchmarks/frontier.py build/release/bin "$@"
 }
 
+# The TypeScript client's CPU for a frame that reads a whole crowd. ARGs choose one case, as in `3000 walking`.
+bench_typescript() {
+  build release crowd-server
+  node_modules/.bin/esbuild load_tests/benchmarks/client/frames.ts --bundle --platform=node --format=esm \
+    --packages=external --log-level=warning --outfile=build/release/frames.mjs
+  node build/release/frames.mjs build/release/bin/crowd-server "$@"
+}
+
 # Ten minutes of the arena's matches, recorded together and replayed alone.
 bench_replay() {
   build release replay-bench

@@ -5,6 +5,7 @@ target_link_libraries(transport-bench PRIVATE matchwood::transport PkgConfig::so
 add_subdirectory(ecs)
 add_subdirectory(replication)
 add_subdirectory(host)
+add_subdirectory(client)
 
 if(MATCHWOOD_EXAMPLES)
   add_executable(replay-bench replay_bench.cpp)

@@ -2,11 +2,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Blender, Place, difference } from "../../client/ts/src/netcode/blend.ts";
+import { Shape } from "../../client/ts/src/netcode/glide.ts";
 import { Timeline } from "../../client/ts/src/netcode/timeline.ts";
 import { Track } from "../../client/ts/src/netcode/track.ts";
 import { VisibleError } from "../../client/ts/src/netcode/visible_error.ts";
+import { layOut } from "../../client/ts/src/protocol/layout.ts";
 import { Quantized } from "../../client/ts/src/protocol/quantized.ts";
+import { toWords } from "../../client/ts/src/protocol/values.ts";
+import { Components, noComponents } from "../../client/ts/src/replica/components.ts";
 import { Families } from "../../client/ts/src/replica/families.ts";
+import { seeded } from "./random.js";
 
 const field = (name, kind, more) => ({
   name,
@@ -25,7 +30,7 @@ const near = (actual, expected) =>
   assert.ok(Math.abs(actual - expected) < 1e-6, `${actual} is not ${expected}`);
 
 const holding = (...words) =>
-  new Map(words.map((word, index) => [index, new Quantized(Uint32Array.of(word))]));
+  Components.of(words.map((word, index) => [index, new Quantized(Uint32Array.of(word))]));
 const mapOf = (key, value, more) =>
   field("map", "map", { children: [struct({ ...key, name: "key" }, { ...value, name: "value" })], ...more });
 
@@ -136,6 +141,7 @@ function staged() {
     blender: new Blender(() => true),
     families: new Families((id) => id > 0),
     teleports: [],
+    shapes: new Map(),
   };
   return { timeline, stage, track: new Track(2, stage) };
 }
@@ -232,4 +238,101 @@ test("a path finds a field of a component whose own name has dots", () => {
     [1, { x: 3 }],
   ]);
   assert.throws(() => found("game.ship.y"), /replicates no "game.ship.y"/);
+});
+
+test("an entity keeps its components in order, and a copy's changes are its own", () => {
+  const [one, other] = [1, 2].map((word) => new Quantized([word]));
+  const first = Components.of([9, 2, 5, 2].map((number, rank) => [number, rank < 3 ? one : other]));
+  const [copy, alike] = [first.copy(), Components.of(first.entries())];
+  alike.likenTo(first);
+  copy.delete(5);
+  copy.set(9, other);
+  alike.set(3, one);
+  assert.deepEqual(
+    [first, copy, alike].map((each) =>
+      each
+        .entries()
+        .map(([number, { word }]) => `${number}:${word}`)
+        .join(),
+    ),
+    ["2:2,5:1,9:1", "2:2,9:2", "2:2,3:1,5:1,9:1"],
+  );
+  assert.deepEqual(
+    [0, 3, 10].map((number) => [first.has(number), first.get(number)]),
+    Array(3).fill([false, undefined]),
+  );
+});
+
+test("a track shows the same from its words as from decoded values, through gaps, jumps and losses", () => {
+  const laidOut = (name, kind, more) => {
+    const made = field(name, kind, {
+      count: 0,
+      words: 0,
+      boxes: 0,
+      maxWords: 0,
+      maxBoxes: 0,
+      maxBits: 0,
+      ...more,
+    });
+    layOut(made, "boxed");
+    return made;
+  };
+  const fixed = (name) => laidOut(name, "fixed", { min: 0, max: 100, step: 0.01 });
+  const integer = (name, more) => laidOut(name, "int", { min: 0, max: 2, ...more });
+  const [blended, stepped] = [integer("blended"), fixed("stepped")];
+  const root = laidOut("value", "struct", {
+    children: [
+      ...[fixed("__proto__"), blended, stepped, integer("held"), integer("life")],
+      integer("mood", { labels: ["a", "b", "c"] }),
+      laidOut("at", "vector", { children: [fixed("x"), laidOut("y", "float32")] }),
+      laidOut("turn", "quaternion", { step: 0.001 }),
+      laidOut("aim", "angle", { count: 256 }),
+      laidOut("mass", "float64"),
+      laidOut("target", "entity"),
+      laidOut("name", "string", { count: 8 }),
+    ],
+  });
+  const type = { name: "value", root, defaults: Quantized.blank(root) };
+  const pick = seeded(1);
+  const { timeline, stage } = staged();
+  stage.types = [type];
+  stage.blender = new Blender((id) => id === 7, true, { blended: [blended], stepped: [stepped] });
+  stage.teleports = [new Place({ components: [type] }, "value.life")];
+  const decodedShape = Object.assign(new Shape(root, stage.blender), { canGlide: false });
+  const tracks = [stage, { ...stage, shapes: new Map([[0, decodedShape]]) }].map((own) => new Track(2, own));
+
+  let words = noComponents;
+  let [place, speed, life, slid] = [0, 0, 0, 0];
+  for (let now = 10; now < 3000; now += 0.5) {
+    if (now % 2 === 0 && now % 100 < 90 && pick(8) > 0) {
+      if (pick(10) === 0) speed = pick(300) / 100;
+      if (pick(20) === 0) life = pick(3);
+      place = pick(10) === 0 ? pick(100) : (place + speed) % 100;
+      const value = {
+        ...{
+          ["__proto__"]: place,
+          blended: pick(3),
+          stepped: place,
+          held: pick(3),
+          life,
+          mood: "abc"[pick(3)],
+        },
+        ...{ at: { x: place, y: -place }, turn: { x: pick(9), y: pick(9), z: -pick(9), w: pick(9) } },
+        ...{ aim: pick(7), mass: place / 3, target: 7 + pick(2), name: ["", "Ann", "Zoë"][pick(3)] },
+      };
+      if (pick(6) > 0) words = pick(20) === 0 ? noComponents : Components.of([[0, toWords(type, value)]]);
+      timeline.arrived(now, now);
+      for (const track of tracks) track.add(now, words);
+    }
+    timeline.advance(now);
+    for (const track of tracks) track.pass(() => {});
+    // Some states pass unread.
+    if (now % 50 < 5) continue;
+    const [glided, decoded] = tracks.map((track) => track.get("value"));
+    assert.deepEqual(glided, decoded, `at ${now}`);
+    if (!glided) continue;
+    assert.ok(Object.hasOwn(glided, "__proto__"));
+    slid += Number(glided.at.x !== glided.stepped);
+  }
+  assert.ok(stage.shapes.get(0).canGlide && slid > 1000, `${slid} slid`);
 });

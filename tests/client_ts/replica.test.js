@@ -77,7 +77,7 @@ const sortOf = ({ grid, columns }) => (grid ? "spin" : columns.length === 1 ? "a
 watch(ComponentDecoder, "readAsNeighbours", () => used.add("neighbours"));
 watch(Courses, "readNearSpeeds", () => used.add("near_speeds"));
 watch(Courses, "read", function (group, words, before) {
-  const speeds = [...words.subarray(group.course, group.course + group.courseWords)].slice(-3);
+  const speeds = [...words.slice(group.course, group.course + group.courseWords)].slice(-3);
   const isFine = speeds.some((word) => (group.grid ? word : word >> 8) % 16 !== 0);
   if (!before) used.add(`gained_${sortOf(group)}`);
   else if (!group.isOnCourse(before)) used.add(`new_${sortOf(group)}`);

@@ -2,6 +2,7 @@
 import { placeOf } from "../protocol/field_path.js";
 import { keyOf } from "../protocol/keys.js";
 import { isFloat } from "../protocol/layout.js";
+import { hasMembers } from "../protocol/quantized.js";
 import type { Field, Schema } from "../protocol/schema.js";
 import { SharedValues, isShared } from "../protocol/shared_values.js";
 import {
@@ -9,10 +10,10 @@ import {
   type Struct,
   type Value,
   type Variant,
-  axes,
   clamp,
   fullTurn,
   isLostKey,
+  setMember,
 } from "../protocol/values.js";
 import { type Leaves, hasParts, identityOf, zip } from "./zip.js";
 
@@ -26,18 +27,22 @@ export const angleBetween = (from: number, to: number): number =>
 export const wrapAngle = (angle: number): number => angle - fullTurn * Math.floor(angle / fullTurn);
 
 export const dot = (one: Rotation, other: Rotation): number =>
-  axes.reduce((sum, axis) => sum + one[axis] * other[axis], 0);
+  one.x * other.x + one.y * other.y + one.z * other.z + one.w * other.w;
 
 export function weigh(one: Rotation, ofOne: number, other: Rotation, ofOther: number): Rotation {
-  const [x, y, z, w] = axes.map((axis) => ofOne * one[axis] + ofOther * other[axis]);
-  return { x, y, z, w };
+  return {
+    x: ofOne * one.x + ofOther * other.x,
+    y: ofOne * one.y + ofOther * other.y,
+    z: ofOne * one.z + ofOther * other.z,
+    w: ofOne * one.w + ofOther * other.w,
+  };
 }
 
 export const normalized = (turn: Rotation): Rotation =>
   weigh(turn, 1 / (Math.sqrt(dot(turn, turn)) || 1), turn, 0);
 
 /** Turns the short way at a steady rate. A share above 1 goes on turning. */
-function slerp(from: Rotation, to: Rotation, share: number): Rotation {
+export function slerp(from: Rotation, to: Rotation, share: number): Rotation {
   const cosine = dot(from, to);
   const angle = Math.acos(Math.min(Math.abs(cosine), 1));
   const weight = (part: number): number => (angle < 1e-4 ? part : Math.sin(part * angle) / Math.sin(angle));
@@ -66,8 +71,10 @@ export class Place {
   }
 
   differs(one: Struct | undefined, other: Struct | undefined): boolean {
-    const [first, second] = [this.in(one), this.in(other)];
-    if (first === undefined || second === undefined) return first !== second;
+    const first = this.in(one);
+    const second = this.in(other);
+    if (first === second) return false;
+    if (first === undefined || second === undefined) return true;
     return difference(this.field, first, second) > 0;
   }
 }
@@ -110,29 +117,40 @@ export interface Keyframe {
 }
 
 /** Two keyframes, and their neighbours if there are any. */
-export interface Segment {
-  before?: Keyframe;
-  from: Keyframe;
-  to: Keyframe;
-  after?: Keyframe;
+export interface Segment<Key = Keyframe> {
+  before?: Key;
+  from: Key;
+  to: Key;
+  after?: Key;
 }
 
 /** A change this many times faster than the motion on either side of it is a teleport. */
 const abruptness = 4;
 
-function isJump(
-  field: Field,
-  { before, from, to, after }: Segment,
-  [start, end, earlier, later]: (Value | undefined)[],
+/** What a field is in a keyframe, if that has it. */
+type Leaf = Value | undefined;
+
+/** Whether a number that may jump does. `earlier` and `later` are what it is in the neighbours. */
+export function isJump(
+  { before, from, to, after }: Segment<{ tick: number }>,
+  start: number,
+  end: number,
+  earlier: Leaf,
+  later: Leaf,
 ): boolean {
-  const distance = Math.abs((end as number) - (start as number));
-  if (field.kind === "int" || distance <= (field.step > 0 ? 100 * field.step : 1)) return false;
-  const speeds: number[] = [];
-  if (before && typeof earlier === "number")
-    speeds.push(Math.abs((start as number) - earlier) / (from.tick - before.tick));
+  const distance = Math.abs(end - start);
+  let speed = -1;
+  if (before && typeof earlier === "number") speed = Math.abs(start - earlier) / (from.tick - before.tick);
   if (after && typeof later === "number")
-    speeds.push(Math.abs(later - (end as number)) / (after.tick - to.tick));
-  return speeds.length > 0 && distance / (to.tick - from.tick) > abruptness * Math.max(...speeds);
+    speed = Math.max(speed, Math.abs(later - end) / (after.tick - to.tick));
+  return speed >= 0 && distance / (to.tick - from.tick) > abruptness * speed;
+}
+
+export function slide(field: Field, start: number, end: number, share: number): number {
+  if (field.kind === "angle") return wrapAngle(start + share * angleBetween(start, end));
+  const value = start + share * (end - start);
+  if (field.kind === "int") return clamp(Math.round(value), field.min, field.max);
+  return share > 1 && field.kind === "fixed" ? clamp(value, field.min, field.max) : value;
 }
 
 export class Blender {
@@ -143,7 +161,7 @@ export class Blender {
 
   /** `blended` are integers that blend as floats do, and `stepped` are floats that do not. */
   constructor(
-    private readonly knows: Knows,
+    readonly knows: Knows,
     private readonly detectJumps = true,
     fields: { blended?: Field[]; stepped?: Field[] } = {},
   ) {
@@ -164,25 +182,73 @@ export class Blender {
   blend(root: Field, segment: Segment, tick: number): Struct {
     const { before, from, to, after } = segment;
     const share = (tick - from.tick) / (to.tick - from.tick);
-    const values: Leaves = [(share < 1 ? from : to).value, from.value, to.value, before?.value, after?.value];
-    const visit = (field: Field, [nearest, ...leaves]: Leaves): Value | undefined => {
-      const [start, end] = leaves;
-      if (start === undefined || end === undefined || start === end || !this.slides(field))
-        return this.held(field, nearest);
-      if (hasParts(field)) return undefined;
-      if (field.kind === "quaternion") return slerp(start as Rotation, end as Rotation, share);
-      if (typeof start !== "number" || typeof end !== "number") return nearest;
-      if (field.kind === "angle") return wrapAngle(start + share * angleBetween(start, end));
-      if (this.detectJumps && isJump(field, segment, leaves)) return nearest;
-      const value = start + share * (end - start);
-      if (field.kind === "int") return clamp(Math.round(value), field.min, field.max);
-      return share > 1 && field.kind === "fixed" ? clamp(value, field.min, field.max) : value;
-    };
-    return zip(root, values, visit, (field, key) => this.held(field, key)) as Struct;
+    const nearest = (share < 1 ? from : to).value;
+    return this.between(
+      root,
+      segment,
+      share,
+      nearest,
+      from.value,
+      to.value,
+      before?.value,
+      after?.value,
+    ) as Struct;
+  }
+
+  private between(
+    field: Field,
+    segment: Segment,
+    share: number,
+    nearest: Value,
+    start: Leaf,
+    end: Leaf,
+    earlier: Leaf,
+    later: Leaf,
+  ): Value {
+    if (start === undefined || end === undefined || start === end || !this.slides(field))
+      return this.held(field, nearest);
+    if (hasMembers(field)) {
+      const struct: Struct = {};
+      for (const child of field.children) {
+        const { name } = child;
+        const first = (start as Struct)[name];
+        const last = (end as Struct)[name];
+        const member = this.between(
+          child,
+          segment,
+          share,
+          nearest === start ? first : last,
+          first,
+          last,
+          (earlier as Struct | undefined)?.[name],
+          (later as Struct | undefined)?.[name],
+        );
+        setMember(struct, name, member);
+      }
+      return struct;
+    }
+    if (hasParts(field))
+      return this.betweenParts(field, segment, share, [nearest, start, end, earlier, later]);
+    if (field.kind === "quaternion") return slerp(start as Rotation, end as Rotation, share);
+    if (typeof start !== "number" || typeof end !== "number") return nearest;
+    if (this.mayJump(field, start, end) && isJump(segment, start, end, earlier, later)) return nearest;
+    return slide(field, start, end, share);
+  }
+
+  private betweenParts(whole: Field, segment: Segment, share: number, values: Leaves): Value {
+    const visit = (field: Field, [nearest, start, end, earlier, later]: Leaves): Leaf =>
+      field === whole ? undefined : this.between(field, segment, share, nearest, start, end, earlier, later);
+    return zip(whole, values, visit, (field, key) => this.held(field, key));
+  }
+
+  /** Whether a number moves far enough to be taken for a teleport. */
+  mayJump({ kind, step }: Field, start: number, end: number): boolean {
+    const isFar = Math.abs(end - start) > (step > 0 ? 100 * step : 1);
+    return isFar && this.detectJumps && kind !== "int" && kind !== "angle";
   }
 
   /** Whether anything in it blends. */
-  private slides(field: Field): boolean {
+  slides(field: Field): boolean {
     let slides = this.sliding.get(field);
     if (slides !== undefined) return slides;
     const isInteger = field.kind === "int" && field.labels.length === 0;
@@ -196,19 +262,32 @@ export class Blender {
 
   /** A copy in which references to entities that are not shown are empty. */
   private held(root: Field, value: Value, knows = this.knows): Value {
+    if (root.kind === "optional") return value === null ? null : this.held(root.children[0], value, knows);
+    if (typeof value !== "object") return root.kind === "entity" && !knows(value as number) ? null : value;
+    if (value === null) return null;
     if (!isShared(root)) return this.copied(root, value, knows);
-    if (!root.hasReferences) return value;
-    return this.shared.get(value as object, knows, (noting) => this.copied(root, value, noting));
+    return root.hasReferences ? this.resolved(root, value, knows) : value;
+  }
+
+  private resolved(root: Field, value: Value & object, knows: Knows): Value {
+    return this.shared.get(value, knows, (noting) => this.copied(root, value, noting));
   }
 
   private copied(root: Field, value: Value, knows: Knows): Value {
+    if (!hasMembers(root)) return this.copiedParts(root, value, knows);
+    const struct: Struct = {};
+    for (const child of root.children)
+      setMember(struct, child.name, this.held(child, (value as Struct)[child.name], knows));
+    return struct;
+  }
+
+  private copiedParts(root: Field, value: Value, knows: Knows): Value {
     const held = (field: Field, part: Value): Value => this.held(field, part, knows);
     if (hasParts(root))
       return zip(root, [value], (field, [part]) => (field === root ? undefined : held(field, part)), held);
-    if (root.kind === "entity") return value !== null && knows(value as number) ? value : null;
     if (value instanceof Uint8Array) return value.slice();
     if (value instanceof Set)
       return new Set([...value].map((key) => held(keyOf(root), key)).filter((key) => !isLostKey(root, key)));
-    return root.kind === "quaternion" ? { ...(value as Struct) } : value;
+    return { ...(value as Rotation) };
   }
 }

@@ -60,6 +60,10 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   private matchId = "";
   private epoch = 0;
   private stored = 0;
+  /** The replica's, when all of its entities were last sampled. */
+  private wholeTick?: number;
+  /** No track has anything to pass before this tick. */
+  private due = Infinity;
 
   constructor(
     private readonly client: Client<G>,
@@ -127,7 +131,7 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     this.deliverMessages(true);
     for (const id of this.tracks.keys()) this.despawned(id, "reset");
     this.stage = this.stageFor(this.client.schema, session);
-    this.stateTrack = undefined;
+    this.stateTrack = this.wholeTick = undefined;
   }
 
   private stageFor(schema: Schema, { snapshotInterval }: Session): Stage {
@@ -154,6 +158,7 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
       }),
       families: new Families((id) => this.visible.has(id)),
       shared: new SharedValues(),
+      shapes: new Map(),
       teleports: teleports.map((path) => new Place(schema, path)),
     };
   }
@@ -164,13 +169,22 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     // A resume can bring another schema, and a last state in it without a greeting.
     if (!stage || stage.types !== this.client.schema?.components || this.stored === replica.stats.stored)
       return;
+    const { entities, updated, wholeTick } = (replica.state as ShownEntity).shown;
+    // A large snapshot is many packets, and only its last says anything of the entities that are not in it.
+    const isOnePart =
+      this.stored + 1 === replica.stats.stored &&
+      this.epoch === replica.epoch &&
+      this.wholeTick === wholeTick;
     this.stored = replica.stats.stored;
+    this.wholeTick = wholeTick;
     if (this.epoch !== replica.epoch && this.tracks.size === 0) this.stateTrack = undefined;
     this.epoch = replica.epoch;
-    for (const { id, tick, components } of replica.entities.values() as Iterable<ShownEntity>) {
-      const track = this.tracks.get(id) ?? new Track(id, stage);
-      this.tracks.set(id, track);
+    const sampled = isOnePart ? updated.filter((each) => entities.held(each.id) === each) : entities.values();
+    for (const { id, tick, components } of sampled) {
+      let track = this.tracks.get(id);
+      if (!track) this.tracks.set(id, (track = new Track(id, stage)));
       track.add(tick, components);
+      this.due = Math.min(this.due, track.due);
     }
     this.stateTrack ??= new Track(replica.state.id, stage);
     this.stateTrack.add(replica.tick, (replica.state as ShownEntity).components);
@@ -178,7 +192,11 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
 
   private despawned(id: number, reason: DespawnReason): void {
     const track = this.tracks.get(id);
-    if (reason !== "reset") return track?.end(this.client.replica.tick, reason);
+    if (reason !== "reset") {
+      track?.end(this.client.replica.tick, reason);
+      this.due = Math.min(this.due, track?.due ?? Infinity);
+      return;
+    }
     this.tracks.delete(id);
     track?.relate();
     if (track?.shown) this.report(track, reason);
@@ -198,11 +216,17 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     this.stateTrack?.pass(() => undefined);
     // Before the despawns of their tick, and after its spawns.
     this.deliverMessages();
+    if (this.due <= timeline.tick) this.passTracks();
+    this.deliverMessages();
+  }
+
+  private passTracks(): void {
+    this.due = Infinity;
     for (const track of this.tracks.values()) {
       track.pass(this.report);
       if (track.ended) this.tracks.delete(track.id);
+      this.due = Math.min(this.due, track.due);
     }
-    this.deliverMessages();
   }
 
   private deliverMessages(all = false): void {

@@ -2,10 +2,11 @@
 import type { ComponentInfo } from "../protocol/schema.js";
 import type { SharedValues } from "../protocol/shared_values.js";
 import { type Struct, fromWords } from "../protocol/values.js";
+import { type Components, noComponents } from "../replica/components.js";
 import type { Families } from "../replica/families.js";
-import { type Components, noComponents } from "../replica/frame.js";
-import type { DespawnReason, Entity } from "../replica/shown.js";
-import type { Blender, Keyframe, Place } from "./blend.js";
+import type { DespawnReason, Entity, Indexed } from "../replica/shown.js";
+import type { Blender, Keyframe, Place, Segment } from "./blend.js";
+import { Glide, Shape, type State } from "./glide.js";
 import type { Timeline } from "./timeline.js";
 
 /** What all tracks of one match share. */
@@ -17,13 +18,13 @@ export interface Stage {
   families: Families;
   shared: SharedValues;
   teleports: Place[];
+  /** By component, from its first read. */
+  shapes: Map<number, Shape>;
 }
 
-interface Sample {
-  tick: number;
+interface Sample extends State {
   gone?: DespawnReason;
-  words: Components;
-  /** Decoded on first need. */
+  /** What was on screen, in place of the words. */
   values?: Map<number, Struct | undefined>;
 }
 
@@ -32,13 +33,20 @@ const mostSamples = 256;
 /** Extrapolation needs two states, and a third to tell whether they are a teleport. */
 const keptSamples = 3;
 
-export class Track implements Entity<Record<string, unknown>> {
+export class Track implements Entity<Record<string, unknown>>, Indexed {
   shown = false;
   private readonly samples: Sample[] = [];
   /** The samples at or before the tick on screen. */
   private passed = 0;
   /** What the stage's families know of it. */
   private related = noComponents;
+  /** The newest sample that has passed, or else the first. An entity that is gone keeps its last values. */
+  private current = 0;
+  /** Of that sample. */
+  private words = noComponents;
+  private numbers = noComponents.numbers;
+  /** One for each component that has been read. */
+  private glides: Glide | undefined = undefined;
 
   constructor(
     readonly id: number,
@@ -54,7 +62,7 @@ export class Track implements Entity<Record<string, unknown>> {
   }
 
   get parent(): number | undefined {
-    return this.stage.families.parentOf(this.samples.at(this.current)?.words ?? noComponents);
+    return this.stage.families.parentOf(this.words);
   }
 
   get children(): number[] {
@@ -71,12 +79,57 @@ export class Track implements Entity<Record<string, unknown>> {
     return !this.shown && !this.ended;
   }
 
+  /** The tick at which `pass` next has work. */
+  get due(): number {
+    return this.passed < this.samples.length ? this.samples[this.passed].tick : Infinity;
+  }
+
+  get types(): readonly ComponentInfo[] {
+    return this.stage.types;
+  }
+
   has(component: string): boolean {
-    return this.samples.at(this.current)?.words.has(this.stage.indexOf(component)) === true;
+    return this.hasAt(this.indexOf(component));
   }
 
   get(component: string): unknown {
-    return this.valueNow(this.stage.indexOf(component));
+    return this.getAt(this.indexOf(component));
+  }
+
+  indexOf(component: string): number {
+    return this.stage.indexOf(component);
+  }
+
+  hasAt(index: number): boolean {
+    return this.numbers.includes(index);
+  }
+
+  getAt(component: number): Struct | undefined {
+    const { current, samples, stage } = this;
+    let glide = this.glides;
+    while (glide && glide.component !== component) glide = glide.next;
+    if (!glide && (!this.hasAt(component) || component >= stage.types.length)) return undefined;
+    glide ??= this.glides = new Glide(component, this.shapeOf(component), this.glides);
+
+    const now = samples[current];
+    // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
+    const extrapolates = current === samples.length - 1 && now.tick >= stage.timeline.newestShown;
+    const first = extrapolates ? current - 1 : current;
+    const from = this.sampleAt(first);
+    const to = this.sampleAt(first + 1);
+    const after = this.sampleAt(first + 2);
+    if (!glide.isFor(now, from, to, after)) {
+      if (!this.hasAt(component)) return undefined;
+      const before = this.sampleAt(first - 1);
+      const moves =
+        from?.words.has(component) === true &&
+        to?.words.has(component) === true &&
+        !this.teleportsAfter(first);
+      const isDecoded = before?.values ?? from?.values ?? to?.values ?? after?.values;
+      if (isDecoded || !glide.shape.canGlide) return this.blended(first, component, moves);
+      glide.aim(now, moves, before, from, to, after);
+    }
+    return glide.at(this.tick);
   }
 
   add(tick: number, words: Components): void {
@@ -84,7 +137,7 @@ export class Track implements Entity<Record<string, unknown>> {
     if (last && !last.gone) {
       if (tick <= last.tick) {
         // A streamed value can arrive while its entity's tick stands still.
-        if (words !== last.words) this.samples[this.samples.length - 1] = { tick: last.tick, words };
+        if (words !== last.words) this.put(this.samples.length - 1, { tick: last.tick, words });
         return;
       }
       // It had run out of states. Going on from what is on screen avoids a jump.
@@ -92,9 +145,10 @@ export class Track implements Entity<Record<string, unknown>> {
         this.append({
           tick: this.tick,
           words: last.words,
-          values: new Map([...last.words.keys()].map((index) => [index, this.valueNow(index)])),
+          values: this.valuesNow(last.words),
         });
         this.passed++;
+        this.findCurrent();
       }
     }
     this.append({ tick, words });
@@ -106,55 +160,89 @@ export class Track implements Entity<Record<string, unknown>> {
 
   /** Goes on to the tick on screen, and tells of each time that it appears or goes. */
   pass(report: (track: Track, gone?: DespawnReason) => void): void {
-    while (this.passed < this.samples.length && this.samples[this.passed].tick <= this.tick) {
+    while (this.due <= this.tick) {
       const { gone, words } = this.samples[this.passed++];
+      this.findCurrent();
       this.relate(words);
       if (this.shown === !gone) continue;
       this.shown = !gone;
       report(this, gone);
     }
-    if (this.passed > keptSamples) this.passed -= this.samples.splice(0, this.passed - keptSamples).length;
+    for (; this.passed > keptSamples; this.passed--) this.samples.shift();
+    this.findCurrent();
   }
 
   /** Makes it a child of the parent that these components name. */
   relate(components = noComponents): void {
-    this.stage.families.move(this.id, this.related, components);
+    if (components !== this.related) this.stage.families.move(this.id, this.related, components);
     this.related = components;
   }
 
-  /** The newest sample that has passed. An entity that is gone keeps its last values. */
-  private get current(): number {
+  private findCurrent(): void {
+    const { samples } = this;
     let index = Math.max(0, this.passed - 1);
-    while (index > 0 && this.samples[index].gone) index--;
-    return index;
+    while (index > 0 && samples[index].gone) index--;
+    this.current = index;
+    this.words = samples[index].words;
+    this.numbers = this.words.numbers;
   }
 
   private append(sample: Sample): void {
-    this.samples[Math.min(this.samples.length, mostSamples - 1)] = sample;
+    this.put(Math.min(this.samples.length, mostSamples - 1), sample);
+  }
+
+  private put(index: number, sample: Sample): void {
+    this.samples[index] = sample;
+    if (index <= this.passed) this.findCurrent();
+  }
+
+  private sampleAt(index: number): Sample | undefined {
+    return index >= 0 && index < this.samples.length ? this.samples[index] : undefined;
+  }
+
+  private valueIn(index: number, component: number): Struct | undefined {
+    const sample = this.sampleAt(index);
+    if (sample?.values) return sample.values.get(component);
+    const words = sample?.words.get(component);
+    const { types, shared } = this.stage;
+    return (
+      words && ((words.decoded ??= fromWords(types[component].root, words, undefined, shared)) as Struct)
+    );
   }
 
   private key(index: number, component: number): Keyframe | undefined {
-    const sample = index < 0 ? undefined : this.samples.at(index);
-    const words = sample?.words.get(component);
-    const type = this.stage.types.at(component);
-    if (!sample || !words || !type) return undefined;
-    const value = sample.values?.get(component) ?? fromWords(type.root, words, undefined, this.stage.shared);
-    (sample.values ??= new Map()).set(component, value);
-    return { tick: sample.tick, value };
+    const value = this.valueIn(index, component);
+    return value && { tick: this.samples[index].tick, value };
   }
 
-  private valueNow(component: number): Struct | undefined {
-    const { current, stage } = this;
-    const held = this.key(current, component);
-    if (!held) return undefined;
-    const { root } = stage.types[component];
-    // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
-    const extrapolates = current === this.samples.length - 1 && held.tick >= stage.timeline.newestShown;
-    const first = extrapolates ? current - 1 : current;
-    const [before, from, to, after] = [-1, 0, 1, 2].map((step) => this.key(first + step, component));
-    const teleports = (place: Place): boolean =>
-      place.differs(this.key(first, place.component)?.value, this.key(first + 1, place.component)?.value);
-    if (!from || !to || stage.teleports.some(teleports)) return stage.blender.copy(root, held.value);
-    return stage.blender.blend(root, { before, from, to, after }, this.tick);
+  private teleportsAfter(index: number): boolean {
+    for (const place of this.stage.teleports) {
+      const { component } = place;
+      if (place.differs(this.valueIn(index, component), this.valueIn(index + 1, component))) return true;
+    }
+    return false;
+  }
+
+  private valuesNow({ numbers }: Components): Sample["values"] {
+    return new Map(numbers.map((index) => [index, this.getAt(index)]));
+  }
+
+  private shapeOf(component: number): Shape {
+    const { shapes, types, blender } = this.stage;
+    const shape = shapes.get(component) ?? new Shape(types[component].root, blender);
+    shapes.set(component, shape);
+    return shape;
+  }
+
+  private blended(first: number, component: number, moves: boolean): Struct {
+    const { blender, types } = this.stage;
+    const { root } = types[component];
+    if (!moves) return blender.copy(root, this.valueIn(this.current, component) as Struct);
+    const key = (step: number): Keyframe | undefined => this.key(first + step, component);
+    return blender.blend(
+      root,
+      { before: key(-1), from: key(0), to: key(1), after: key(2) } as Segment,
+      this.tick,
+    );
   }
 }

@@ -1,5 +1,5 @@
 // A value to and from bits: each length and word that is in use, in order, at its width.
-import { type BitReader, type BitWriter, check, decodeText, width } from "./bits.js";
+import { type BitReader, type BitWriter, check, width } from "./bits.js";
 import { sortedByKey } from "./keys.js";
 import {
   Quantized,
@@ -10,8 +10,10 @@ import {
   hasBytes,
   hasItems,
   hasKeys,
+  hasMembers,
   isScalar,
   setContent,
+  textIn,
 } from "./quantized.js";
 import type { Field } from "./schema.js";
 
@@ -32,9 +34,14 @@ export function readLength(field: Field, bits: BitReader): number {
 }
 
 /** Throws `Malformed` unless it could have been packed. What is in boxes was checked when they were made. */
-export function checkValue(field: Field, value: Quantized): void {
-  const { words, at } = value;
+export function checkValue(field: Field, whole: Quantized, offset = 0): void {
+  const { words } = whole;
+  const at = whole.at + offset;
   if (field.isBoxed) return;
+  if (hasMembers(field)) {
+    for (const child of field.children) checkValue(child, whole, offset + child.offset);
+    return;
+  }
   if (isScalar(field)) {
     for (let word = 0; word < field.words; word++)
       check(words[at + word] <= maxOfWord(field, word), "a value is out of range");
@@ -42,8 +49,9 @@ export function checkValue(field: Field, value: Quantized): void {
     if (field.kind === "float64") check((~words[at + 1] & 0x7ff00000) !== 0, "a float is not finite");
     return;
   }
+  const value = whole.member({ offset, firstBox: 0 });
   check(lengthBits(field) === 0 || value.word <= field.maxWord, "a length is out of range");
-  if (field.kind === "string") decodeText(bytesIn(contentOf(field, value)));
+  if (field.kind === "string") textIn(contentOf(field, value));
   eachChild(field, value, checkValue);
 }
 
@@ -72,7 +80,7 @@ export function unpack(field: Field, bits: BitReader, value = Quantized.blank(fi
     if (hasBytes(field)) {
       const bytes = bytesIn(box);
       for (let index = 0; index < count; index++) bytes[index] = bits.read(8);
-      if (field.kind === "string") decodeText(bytes);
+      if (field.kind === "string") textIn(box);
     } else {
       const [item] = field.children;
       for (let index = 0; index < count; index++) unpack(item, bits, box.content.item(item, index));

@@ -1,5 +1,6 @@
 // A value as both ends hold it: 32-bit words, and a box for each collection or long string. Values share the
 // boxes that they have in common, so a box is never written once it is in a value.
+import { decodeText } from "./bits.js";
 import type { Field } from "./schema.js";
 
 /** Each is missing where it is empty, or is an array of zeros. */
@@ -7,10 +8,19 @@ type Boxes = (Box | undefined)[];
 
 const noBoxes: Boxes = [];
 
+/**
+ * A page's values that hold only numbers have a plain array, which costs the collector a third as much. There a
+ * course's words can be negative.
+ */
+export type Words = Uint32Array | number[];
+
 /** A whole value, or a field's place in one. */
 export class Quantized {
+  /** For whoever decodes it many times, once it is no longer written. */
+  decoded: object | undefined = undefined;
+
   constructor(
-    readonly words: Uint32Array,
+    readonly words: Words,
     readonly boxes = noBoxes,
     readonly at = 0,
     readonly firstBox = 0,
@@ -74,6 +84,8 @@ export interface Box {
 
 export const hasBytes = ({ kind }: Field): boolean => kind === "string" || kind === "blob";
 export const hasKeys = ({ kind }: Field): boolean => kind === "set" || kind === "map";
+/** Whether its parts are always the same, and go by name. */
+export const hasMembers = ({ kind }: Field): boolean => kind === "struct" || kind === "vector";
 /** Whether its one child describes an item. */
 export const hasItems = (field: Field): boolean =>
   field.kind === "array" || field.kind === "list" || field.kind === "optional" || hasKeys(field);
@@ -113,8 +125,23 @@ export function setContent(field: Field, value: Quantized, box: Box): void {
 }
 
 /** Every platform that runs JavaScript games is little-endian. */
-export function bytesIn({ count, content: { words, at } }: Box): Uint8Array {
-  return new Uint8Array(words.buffer, words.byteOffset + 4 * at, count);
+export function bytesIn({ count, content }: Box): Uint8Array {
+  const { buffer, byteOffset } = content.words as Uint32Array;
+  return new Uint8Array(buffer, byteOffset + 4 * content.at, count);
+}
+
+const mostBytesOfShortText = 32;
+
+/** Throws `Malformed`. Short ASCII is read from its words, since a view of their bytes costs far more. */
+export function textIn(box: Box): string {
+  if (box.count > mostBytesOfShortText) return decodeText(bytesIn(box));
+  const { words, at } = box.content;
+  const codes = new Array<number>(box.count);
+  for (let index = 0; index < box.count; index++) {
+    codes[index] = (words[at + (index >> 2)] >>> (8 * (index & 3))) & 255;
+    if (codes[index] > 127) return decodeText(bytesIn(box));
+  }
+  return String.fromCharCode(...codes);
 }
 
 /** Zeros for `count` items or bytes of a field. */
@@ -139,7 +166,7 @@ export function eachChild(
   }
 }
 
-export function sameWords(first: Uint32Array, second: Uint32Array): boolean {
+export function sameWords(first: Words, second: Words): boolean {
   if (first === second) return true;
   for (let index = 0; index < first.length; index++) if (first[index] !== second[index]) return false;
   return true;

@@ -1,8 +1,8 @@
 // A value's words to and from plain JavaScript. docs/clients.md lists what each kind of field becomes.
-import { decodeText } from "./bits.js";
 import { keyOf, sortedByKey } from "./keys.js";
 import {
   type Quantized,
+  type Words,
   blankBox,
   bytesIn,
   contentOf,
@@ -11,6 +11,7 @@ import {
   hasItems,
   hasKeys,
   setContent,
+  textIn,
 } from "./quantized.js";
 import type { Field, TypeInfo } from "./schema.js";
 import { type SharedValues, isShared } from "./shared_values.js";
@@ -34,7 +35,25 @@ export const axes = ["x", "y", "z", "w"] as const;
 
 export const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(value, min), max);
 
-const viewOf = ({ words, at }: Quantized): DataView => new DataView(words.buffer, words.byteOffset + 4 * at);
+const scratch = new DataView(new ArrayBuffer(8));
+
+/** A copy of a number's words, which is good until the next call. */
+function wordsOf(field: Field, words: Words, at: number): DataView {
+  for (let word = 0; word < field.words; word++) scratch.setUint32(4 * word, words[at + word], true);
+  return scratch;
+}
+
+/** Gives a number the words that `write` makes. */
+function writeWords(field: Field, to: Quantized, write: (view: DataView) => void): void {
+  write(scratch);
+  for (let word = 0; word < field.words; word++) to.words[to.at + word] = scratch.getUint32(4 * word, true);
+}
+
+/** Even one that is called "__proto__". */
+export function setMember(struct: Struct, name: string, value: Value): void {
+  if (name !== "__proto__") struct[name] = value;
+  else Object.defineProperty(struct, name, { value, enumerable: true, writable: true, configurable: true });
+}
 
 function offGrid(field: Field, word: number, min: number, max: number): number {
   return word === 0 ? min : word === field.maxWord ? max : (field.lowest + word) * field.step;
@@ -47,12 +66,38 @@ function onGrid(field: Field, value: number, min: number, max: number): number {
     : clamp(Math.floor(value / field.step - field.lowest + 0.5), 0, field.maxWord);
 }
 
+/** A float, or an integer of one word, which lies `offset` words into `value`. */
+export function readNumber(field: Field, value: Quantized, offset = 0): number {
+  const { words } = value;
+  const at = value.at + offset;
+  switch (field.kind) {
+    case "fixed":
+      return offGrid(field, words[at], field.min, field.max);
+    case "angle":
+      return (words[at] * fullTurn) / field.count;
+    case "float32":
+      return wordsOf(field, words, at).getFloat32(0, true);
+    case "float64":
+      return wordsOf(field, words, at).getFloat64(0, true);
+    default:
+      return field.lowest + words[at];
+  }
+}
+
 function readRotation(field: Field, { words, at }: Quantized): Struct {
-  const parts = [1, 2, 3].map((word) => offGrid(field, words[at + word], -Math.SQRT1_2, Math.SQRT1_2));
-  const squares = parts.reduce((sum, part) => sum + part * part, 0);
-  parts.splice(words[at], 0, Math.sqrt(Math.max(0, 1 - squares)));
-  const [x, y, z, w] = parts.map((part) => part / Math.sqrt(Math.max(1, squares)));
-  return { x, y, z, w };
+  const first = offGrid(field, words[at + 1], -Math.SQRT1_2, Math.SQRT1_2);
+  const second = offGrid(field, words[at + 2], -Math.SQRT1_2, Math.SQRT1_2);
+  const third = offGrid(field, words[at + 3], -Math.SQRT1_2, Math.SQRT1_2);
+  const squares = first * first + second * second + third * third;
+  const largest = Math.sqrt(Math.max(0, 1 - squares));
+  const length = Math.sqrt(Math.max(1, squares));
+  const omitted = words[at];
+  return {
+    x: (omitted === 0 ? largest : first) / length,
+    y: (omitted === 0 ? first : omitted === 1 ? largest : second) / length,
+    z: (omitted < 2 ? second : omitted === 2 ? largest : third) / length,
+    w: (omitted < 3 ? third : largest) / length,
+  };
 }
 
 /** Whether an item of a set or map is left out, because its key is an entity that is not there. */
@@ -60,7 +105,7 @@ export const isLostKey = (keyed: Field, key: Value): boolean =>
   key === null && keyOf(keyed).kind === "entity";
 
 function readItems(field: Field, value: Quantized, knows: Knows, shared?: SharedValues): Value {
-  if (field.kind === "string") return decodeText(bytesIn(contentOf(field, value)));
+  if (field.kind === "string") return textIn(contentOf(field, value));
   if (field.kind === "blob") return bytesIn(contentOf(field, value)).slice();
   const items: Value[] = [];
   eachChild(field, value, (item, at) => items.push(readField(item, at, knows, shared)));
@@ -80,30 +125,29 @@ export function readField(field: Field, value: Quantized, knows: Knows, shared?:
     case "bool":
       return word !== 0;
     case "int":
-      return field.labels.length > 0 ? field.labels[word] : field.lowest + word;
+      return field.labels.length > 0 ? field.labels[word] : readNumber(field, value);
     case "int64":
-      return viewOf(value).getBigInt64(0, true);
+      return wordsOf(field, value.words, value.at).getBigInt64(0, true);
     case "uint64":
-      return viewOf(value).getBigUint64(0, true);
+      return wordsOf(field, value.words, value.at).getBigUint64(0, true);
     case "fixed":
-      return offGrid(field, word, field.min, field.max);
     case "float32":
-      return viewOf(value).getFloat32(0, true);
     case "float64":
-      return viewOf(value).getFloat64(0, true);
     case "angle":
-      return (word * fullTurn) / field.count;
+      return readNumber(field, value);
     case "entity":
       return word !== 0 && knows(word) ? word : null;
     case "variant": {
       const held = field.children[word];
       return { kind: held.name, value: readField(held, value.member(held), knows, shared) };
     }
-    default:
+    default: {
       if (field.kind === "quaternion" && field.step !== 0) return readRotation(field, value);
-      return Object.fromEntries(
-        field.children.map((child) => [child.name, readField(child, value.member(child), knows, shared)]),
-      );
+      const struct: Struct = {};
+      for (const child of field.children)
+        setMember(struct, child.name, readField(child, value.member(child), knows, shared));
+      return struct;
+    }
   }
 }
 
@@ -132,7 +176,7 @@ function writeField(field: Field, value: unknown, to: Quantized, path: string): 
     to.word = value ?? 0;
   } else if (field.kind === "int64" || field.kind === "uint64") {
     expect(typeof value === "bigint" || Number.isInteger(value), path, "an integer");
-    writeWide(field.kind === "int64" ? -(2n ** 63n) : 0n, BigInt(value as bigint | number), to);
+    writeWide(field, BigInt(value as bigint | number), to);
   } else if (hasBytes(field)) {
     const bytes = bytesOf(field, value, path);
     const box = blankBox(field, bytes.length);
@@ -158,16 +202,19 @@ function choiceOf(names: string[], value: unknown, path: string): number {
   return index;
 }
 
-function writeWide(min: bigint, value: bigint, to: Quantized): void {
+function writeWide(field: Field, value: bigint, to: Quantized): void {
+  const min = field.kind === "int64" ? -(2n ** 63n) : 0n;
   const max = min + 2n ** 64n - 1n;
-  viewOf(to).setBigUint64(0, value < min ? min : value > max ? max : value, true);
+  writeWords(field, to, (view) => view.setBigUint64(0, value < min ? min : value > max ? max : value, true));
 }
 
 function writeNumber(field: Field, value: number, to: Quantized): void {
   if (field.kind === "float32") {
-    viewOf(to).setFloat32(0, clamp(value, -maxFloat32, maxFloat32), true);
+    writeWords(field, to, (view) => view.setFloat32(0, clamp(value, -maxFloat32, maxFloat32), true));
   } else if (field.kind === "float64") {
-    viewOf(to).setFloat64(0, clamp(value, -Number.MAX_VALUE, Number.MAX_VALUE), true);
+    writeWords(field, to, (view) =>
+      view.setFloat64(0, clamp(value, -Number.MAX_VALUE, Number.MAX_VALUE), true),
+    );
   } else if (field.kind === "angle") {
     const turns = Number.isFinite(value) ? value / fullTurn : 0;
     to.word = Math.floor((turns - Math.floor(turns)) * field.count + 0.5) % field.count;

@@ -1,7 +1,8 @@
 // Which entities name which parent.
 import { parentComponent } from "../protocol/schema.js";
 import type { Knows } from "../protocol/values.js";
-import { type Components, rising } from "./frame.js";
+import type { Components } from "./components.js";
+import { rising } from "./frame.js";
 
 const parentIn = (components: Components): number => components.get(parentComponent)?.word ?? 0;
 

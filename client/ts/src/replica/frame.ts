@@ -1,16 +1,12 @@
 // One layer of a page at one tick. Frames share whatever did not change, so nothing in a decoded one is written.
-import { Checksum, type Quantized } from "../protocol/quantized.js";
+import { Checksum } from "../protocol/quantized.js";
 import { maxComponents } from "../protocol/schema.js";
+import type { Components } from "./components.js";
 
 export const pageSlots = 64;
 
 /** Added to a component's number, it makes a tag which says that the value comes in a stream. */
 export const streamedMark = maxComponents;
-
-/** What an entity holds, by the index in the schema or by a mark. In no order. A value's courses follow its words. */
-export type Components = ReadonlyMap<number, Quantized>;
-
-export const noComponents: Components = new Map();
 
 export const rising = (numbers: Iterable<number>): number[] => [...numbers].sort((one, other) => one - other);
 
@@ -33,7 +29,8 @@ export class Frame {
   /** Those that any of the slots has. */
   private componentsIn(slots: readonly number[]): Set<number> {
     const all = new Set<number>();
-    for (const slot of slots) for (const number of this.slots[slot]?.components.keys() ?? []) all.add(number);
+    for (const slot of slots)
+      for (const number of this.slots[slot]?.components.numbers ?? []) all.add(number);
     return all;
   }
 

@@ -16,6 +16,7 @@ import {
   type Copies,
   type DespawnReason,
   type Entity,
+  type Indexed,
   Shown,
   type ShownEntity,
 } from "./shown.js";
@@ -46,6 +47,17 @@ interface ItemWatcher {
 
 type ValuesOf<Types, Names> = { [Index in keyof Names]: Types[Names[Index] & keyof Types] };
 
+const indexesOf = (entity: Indexed, names: string[]): number[] => names.map((name) => entity.indexOf(name));
+
+/** The entity and those components' values, if it has them all. */
+function rowOf(entity: Indexed, indexes: readonly number[]): unknown[] | undefined {
+  for (const index of indexes) if (!entity.hasAt(index)) return undefined;
+  const row = new Array<unknown>(1 + indexes.length);
+  row[0] = entity;
+  for (let rank = 0; rank < indexes.length; rank++) row[1 + rank] = entity.getAt(indexes[rank]);
+  return row;
+}
+
 /** Entities to draw: the replica's own, or those of an `Interpolation`. */
 export abstract class Scene<G extends Game, Events> extends Emitter<Events> {
   /** By id. */
@@ -57,9 +69,12 @@ export abstract class Scene<G extends Game, Events> extends Emitter<Events> {
   *each<Names extends Name<G["components"]>[]>(
     ...names: Names
   ): Generator<[EntityOf<G>, ...ValuesOf<G["components"], Names>]> {
-    for (const entity of this.entities.values()) {
-      if (!names.every((name) => entity.has(name))) continue;
-      yield [entity, ...(names.map((name) => entity.get(name)) as ValuesOf<G["components"], Names>)];
+    let types: Indexed["types"] | undefined;
+    let indexes: number[] = [];
+    for (const entity of this.entities.values() as Iterable<unknown> as Iterable<Indexed>) {
+      if (entity.types !== types) [types, indexes] = [entity.types, indexesOf(entity, names)];
+      const row = rowOf(entity, indexes);
+      if (row) yield row as [EntityOf<G>, ...ValuesOf<G["components"], Names>];
     }
   }
 }
@@ -231,7 +246,8 @@ export class Replica<G extends Game = AnyGame> extends Scene<G, ReplicaEvents<G>
     const compared = new Set<string>();
     for (const change of changes) {
       const { entity, component, isOfSpawn } = change;
-      if (!isShown(entity)) continue;
+      const isHeard = entity === state || this.watchers.length > 0 || this.hasListeners("change");
+      if (!isHeard || !isShown(entity)) continue;
       if (!isOfSpawn && entity === state) this.emit("state", types[component].name as Name<G["state"]>);
       else if (!isOfSpawn)
         this.emit("change", entity as EntityOf<G>, types[component].name as Name<G["components"]>);

@@ -6,8 +6,9 @@ import { type Quantized, sameValue } from "../protocol/quantized.js";
 import type { ComponentInfo } from "../protocol/schema.js";
 import { SharedValues } from "../protocol/shared_values.js";
 import { fromWords } from "../protocol/values.js";
+import { Components, noComponents } from "./components.js";
 import { Families } from "./families.js";
-import { type Components, noComponents, rising, streamedMark } from "./frame.js";
+import { rising, streamedMark } from "./frame.js";
 import type { Section } from "./pages.js";
 import { Streams } from "./streams.js";
 
@@ -33,12 +34,21 @@ export interface Entity<Types> {
   get<Component extends Name<Types>>(component: Component): Types[Component] | undefined;
 }
 
+/** An entity that is also read by its components' indexes in `types`, which saves looking each name up. */
+export interface Indexed {
+  readonly types: readonly ComponentInfo[];
+  indexOf(component: string): number;
+  hasAt(index: number): boolean;
+  getAt(index: number): unknown;
+}
+
 const matchStateId = 1;
 /** The order of the Exp-Golomb code of the id that an entity's copy starts with. */
 const copyIdOrder = 10;
 const maxCopiedBits = 8 * 1200;
+const noNumbers: readonly number[] = [];
 
-export class ShownEntity implements Entity<Record<string, unknown>> {
+export class ShownEntity implements Entity<Record<string, unknown>>, Indexed {
   /** With the marks of those that are streamed. It is replaced, and never changed. */
   components = noComponents;
   updatedAt = 0;
@@ -66,23 +76,37 @@ export class ShownEntity implements Entity<Record<string, unknown>> {
     return this.shown.families.childrenOf(this.id);
   }
 
+  get types(): readonly ComponentInfo[] {
+    return this.shown.types;
+  }
+
   has(component: string): boolean {
-    return this.components.has(this.shown.indexOf(component));
+    return this.hasAt(this.indexOf(component));
   }
 
   get(component: string): unknown {
+    return this.getAt(this.indexOf(component));
+  }
+
+  indexOf(component: string): number {
+    return this.shown.indexOf(component);
+  }
+
+  hasAt(index: number): boolean {
+    return this.components.has(index);
+  }
+
+  getAt(index: number): unknown {
     const { shown } = this;
-    const index = shown.indexOf(component);
     const value = this.components.get(index);
     return value && fromWords(shown.types[index].root, value, shown.knows, shown.shared);
   }
 }
 
 /** The components whose values come in streams. */
-function streamedIn(components: Components): number[] {
-  const streamed: number[] = [];
-  for (const number of components.keys()) if (number >= streamedMark) streamed.push(number - streamedMark);
-  return streamed;
+function streamedIn({ numbers }: Components): readonly number[] {
+  if (numbers.length === 0 || numbers[numbers.length - 1] < streamedMark) return noNumbers;
+  return numbers.filter((number) => number >= streamedMark).map((mark) => mark - streamedMark);
 }
 
 /** The entities that a message names, as they were when it was sent. */
@@ -135,6 +159,8 @@ export class Shown {
   types: readonly ComponentInfo[] = [];
   /** Everything shown is known to hold at this tick. */
   wholeTick = 0;
+  /** Those that the last `show` brought up to date, shown or not. */
+  updated: ShownEntity[] = [];
 
   /** Those that wait for their streamed components. */
   private readonly incomplete = new Map<number, ShownEntity>();
@@ -160,7 +186,7 @@ export class Shown {
       const copy = new ShownEntity(bits.golomb(copyIdOrder), this);
       check(copy.id > last, "copies are out of order");
       last = copy.id;
-      const components = new Map<number, Quantized>();
+      const components = Components.of();
       for (let index = -1, step; (step = bits.golomb()) !== 0;) {
         index += step;
         check(index < this.types.length, "a copy has an unknown component");
@@ -201,6 +227,7 @@ export class Shown {
    */
   show(sections: readonly Section[], streamed: readonly number[], tick: number): void {
     const released: [number, DespawnReason][] = [];
+    this.updated = [];
     for (const { page, part, common, secret } of sections) {
       for (const slot of part) {
         if (page.shownTicks[slot] > tick) continue;
@@ -229,7 +256,7 @@ export class Shown {
   dropAll(): void {
     for (const entity of [...this.entities.values(), ...this.incomplete.values()]) this.drop(entity, "reset");
     // The match's state has no despawn, so its items are told of as removed.
-    for (const component of rising(this.state.components.keys())) {
+    for (const component of this.state.components.numbers) {
       const before = this.state.components.get(component);
       this.news.changes.push({ entity: this.state, component, before, isOfSpawn: true });
     }
@@ -267,16 +294,19 @@ export class Shown {
 
   private update(entity: ShownEntity, common: Components, secret: Components): void {
     // Only a faulty server lists a component in both layers. The common one then counts.
-    const listed = secret.size > 0 ? new Map([...secret, ...common]) : common;
-    this.streams.closeUnmarked(entity.id, entity.updatedAt, (index) => listed.has(streamedMark + index));
+    const listed =
+      secret.numbers.length > 0 ? Components.of([...secret.entries(), ...common.entries()]) : common;
+    this.streams.closeUnmarked(entity.id, entity.updatedAt, listed);
     this.assign(entity, listed);
   }
 
   private showStreamed(id: number): void {
     const entity = this.lookUp(id);
     if (!entity) return;
-    const listed = [...entity.components].filter(([index]) => !entity.components.has(streamedMark + index));
-    this.assign(entity, new Map(listed));
+    const listed = entity.components
+      .entries()
+      .filter(([index]) => !entity.components.has(streamedMark + index));
+    this.assign(entity, Components.of(listed));
   }
 
   /** Gives an entity what a page lists, with a value for each mark that has one. */
@@ -284,21 +314,22 @@ export class Shown {
     const streamed = streamedIn(listed);
     let now = listed;
     if (streamed.length > 0) {
-      const filled = (now = new Map(listed));
+      now = listed.copy();
       for (const index of streamed) {
         const value = this.streams.valueOf(entity.id, index) ?? entity.components.get(index);
-        if (value && !listed.has(index)) filled.set(index, value);
+        if (value && !listed.has(index)) now.set(index, value);
       }
     }
     const isShown = !this.incomplete.has(entity.id);
     if (isShown && now !== entity.components) this.noteChanges(entity, now);
     this.replace(entity, now);
-    if (isShown || !streamed.every((index) => now.has(index))) return;
+    this.updated.push(entity);
+    if (isShown) return;
+    for (const index of streamed) if (!now.has(index)) return;
     this.incomplete.delete(entity.id);
     this.entities.set(entity.id, entity);
     this.news.spawns.add(entity);
-    for (const component of rising(now.keys()))
-      this.news.changes.push({ entity, component, isOfSpawn: true });
+    for (const component of now.numbers) this.news.changes.push({ entity, component, isOfSpawn: true });
   }
 
   private replace(entity: ShownEntity, components: Components): void {
@@ -308,15 +339,14 @@ export class Shown {
 
   private noteChanges(entity: ShownEntity, now: Components): void {
     const had = entity.components;
-    const changed: number[] = [];
-    for (const index of had.keys()) if (index < streamedMark && !now.has(index)) changed.push(index);
-    for (const [index, value] of now) {
-      const before = had.get(index);
-      if (index >= streamedMark || before === value) continue;
-      if (!before || !sameValue(this.types[index].root, before, value)) changed.push(index);
+    const numbers = had.isLike(now) ? now.numbers : rising(new Set([...had.numbers, ...now.numbers]));
+    for (const component of numbers) {
+      const before = had.get(component);
+      const after = now.get(component);
+      if (component >= streamedMark || before === after) continue;
+      if (!before || !after || !sameValue(this.types[component].root, before, after))
+        this.news.changes.push({ entity, component, before });
     }
-    for (const component of rising(changed))
-      this.news.changes.push({ entity, component, before: had.get(component) });
   }
 
   private drop(entity: ShownEntity, reason: DespawnReason): void {

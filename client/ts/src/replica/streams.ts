@@ -5,6 +5,8 @@ import { readEdit, readWhole, wholeBitsPerBox } from "../protocol/edits.js";
 import { Checksum, type Quantized } from "../protocol/quantized.js";
 import type { ComponentInfo, Field } from "../protocol/schema.js";
 import { type SymbolDecoder, chance } from "./decoding/symbols.js";
+import type { Components } from "./components.js";
+import { streamedMark } from "./frame.js";
 
 /** In the place of an index: the stream has ended. */
 const closing = -1;
@@ -116,9 +118,13 @@ export class Streams {
   }
 
   /** The server ends a stream as soon as a page no longer marks its component, so a page of that tick says so too. */
-  closeUnmarked(entity: number, tick: number, isMarked: (component: number) => boolean): void {
-    for (const [component, number] of this.numbers.get(entity) ?? [])
-      if ((this.find(number)?.subject?.openedAt ?? 0) <= tick && !isMarked(component)) this.close(number);
+  closeUnmarked(entity: number, tick: number, listed: Components): void {
+    const numbers = this.numbers.get(entity);
+    if (!numbers) return;
+    for (const [component, number] of numbers) {
+      const isOpen = (this.find(number)?.subject?.openedAt ?? 0) <= tick;
+      if (isOpen && !listed.has(streamedMark + component)) this.close(number);
+    }
   }
 
   private find(number = closing): Stream | undefined {

@@ -2,7 +2,7 @@
 //
 // A type does not say whether an integer is a number or a set of buttons. So no values are combined: a tick only
 // ever takes one that the game has set.
-import { Quantized, eachChild } from "../protocol/quantized.js";
+import { Quantized, type Words, eachChild } from "../protocol/quantized.js";
 import type { Field } from "../protocol/schema.js";
 
 /** Each delays the held value by a tick. */
@@ -29,12 +29,12 @@ class Watched {
   constructor(
     private readonly at: number,
     private readonly bits: number,
-    rest: Uint32Array,
+    rest: Words,
   ) {
     this.rest = this.taken = this.pressed = this.read(rest);
   }
 
-  note(held: Uint32Array): void {
+  note(held: Words): void {
     const { pressed, waiting } = this;
     const value = this.read(held);
     const covers = (press: bigint): boolean =>
@@ -44,7 +44,7 @@ class Watched {
     this.pressed = this.isPress(value) ? value : this.taken;
   }
 
-  apply(input: Uint32Array): void {
+  apply(input: Words): void {
     const held = this.read(input);
     const value = this.waiting.shift() ?? held;
     if (value === held) this.taken = this.pressed = held;
@@ -52,7 +52,7 @@ class Watched {
     if (this.bits === 64) input[this.at + 1] = Number(value >> 32n);
   }
 
-  private read(words: Uint32Array): bigint {
+  private read(words: Words): bigint {
     return BigInt(words[this.at]) | (this.bits === 64 ? BigInt(words[this.at + 1]) << 32n : 0n);
   }
 
@@ -74,7 +74,7 @@ export class Presses {
   private readonly fields: Watched[] = [];
 
   /** `rest` is the input with nothing pressed. */
-  constructor(root: Field | undefined, rest: Uint32Array) {
+  constructor(root: Field | undefined, rest: Words) {
     const collect = (field: Field, place: Quantized): void => {
       const bits = buttonBits(field);
       if (bits !== undefined) this.fields.push(new Watched(place.at, bits, rest));
@@ -84,12 +84,12 @@ export class Presses {
   }
 
   /** After each change to the input that is held. */
-  note(held: Uint32Array): void {
+  note(held: Words): void {
     for (const field of this.fields) field.note(held);
   }
 
   /** Puts the oldest waiting press of each field into a tick's input, which is a copy of the held one. */
-  apply(input: Uint32Array): void {
+  apply(input: Words): void {
     for (const field of this.fields) field.apply(input);
   }
 }

@@ -4,6 +4,7 @@
 // An axis has one word: its speed, in 4,096ths of a step for each tick, times 256, plus its place at tick 0, in
 // sixteenths of a step, modulo 16 steps. A rotation has its four components at tick 0, in grains, and then its spin.
 import { check, wrapped } from "../../protocol/bits.js";
+import type { Words } from "../../protocol/quantized.js";
 import { clamp } from "../../protocol/values.js";
 import { dividedDown } from "./fixed_point.js";
 import type { Group } from "./page_layout.js";
@@ -35,7 +36,7 @@ function checkSpeeds(speeds: Speeds, limit: number): void {
   for (const speed of speeds) check(Math.abs(speed) <= limit, "a course is too fast");
 }
 
-function spinIn({ course }: Group, words: Uint32Array): Spin {
+function spinIn({ course }: Group, words: Words): Spin {
   return [words[course + 4] | 0, words[course + 5] | 0, words[course + 6] | 0];
 }
 
@@ -48,7 +49,7 @@ export class Courses {
   ) {}
 
   /** How far an axis has gone past its word in the baseline, in sixteenths of a step. */
-  ahead(group: Group, axis: number, before: Uint32Array): number {
+  ahead(group: Group, axis: number, before: Words): number {
     const course = before[group.course + axis];
     if (speedIn(course) === 0) return 0;
     const word = before[group.columns[axis].index];
@@ -56,18 +57,18 @@ export class Courses {
     return dividedDown(past + speedIn(course) * this.age, 256);
   }
 
-  rotation(group: Group, { grain }: RotationGrid, before: Uint32Array): Rotation {
+  rotation(group: Group, { grain }: RotationGrid, before: Words): Rotation {
     const start = (axis: number): number => (before[group.course + axis] | 0) * grain;
     return turned([start(0), start(1), start(2), start(3)], spinIn(group, before), this.tick);
   }
 
   /** Reads a new course into `words`, whose columns are known. `before` is the value in the baseline. */
-  read(group: Group, words: Uint32Array, before?: Uint32Array): void {
+  read(group: Group, words: Words, before?: Words): void {
     if (group.grid) this.readRotation(group, group.grid, words, before);
     else this.readAxes(group, words, before);
   }
 
-  private readAxes(group: Group, words: Uint32Array, before?: Uint32Array): void {
+  private readAxes(group: Group, words: Words, before?: Words): void {
     const { columns, course } = group;
     const slope = columns.map(({ index, bits }) => {
       const moved = before ? wrapped(words[index] - before[index], bits) : 0;
@@ -105,7 +106,7 @@ export class Courses {
     });
   }
 
-  private readRotation(group: Group, grid: RotationGrid, words: Uint32Array, before?: Uint32Array): void {
+  private readRotation(group: Group, grid: RotationGrid, words: Words, before?: Words): void {
     const { grain } = grid;
     const now = grid.rotationIn(words);
     const slope = before ? spinBetween(grid.rotationIn(before), now, this.age) : noSpin;
@@ -119,7 +120,7 @@ export class Courses {
       check(Math.abs(start) * grain <= 2 * one, "a course starts from no rotation");
       words[group.course + axis] = start;
     });
-    words.set(spin, group.course + 4);
+    spin.forEach((speed, axis) => (words[group.course + 4 + axis] = speed));
   }
 
   /** `slope` is what the words suggest, and `last` is from the course that this one replaces. */

@@ -13,6 +13,12 @@ function expect(rows: readonly Row[], motion: Motion): void {
   for (const row of rows) row.motion = motion;
 }
 
+/** Mostly all of them, or none. */
+function ofKind(rows: readonly Row[], kind: number): readonly Row[] {
+  const isOfKind = (row: Row): boolean => row.kind === kind;
+  return rows.every(isOfKind) ? rows : rows.filter(isOfKind);
+}
+
 /** An entity that has turned is off on each axis, so a miss widens the curves of its next columns. */
 function noteMiss(row: Row, { index, bits }: Column): void {
   const off = Math.abs(wrapped(row.words[index] - row.before.words[index], bits) * 16 - row.ahead);
@@ -123,8 +129,7 @@ export class GroupDecoder {
       sloped.length > 0 && sloped.length < this.moving.length && model.from.flag(chance.likely);
     const moving = areAlike ? this.moving : sloped;
     for (let kind = 0; kind < mostKinds && moving.length > 0; kind++) {
-      const alike = moving.filter((row) => row.kind === kind);
-      model.readIfChanged(model.moving[kind], alike, column);
+      model.readIfChanged(model.moving[kind], ofKind(moving, kind), column);
     }
     model.readIfChanged(model.still, areAlike ? this.woken : flat, column);
     model.readIfChanged(model.offCourse, offCourse, column);

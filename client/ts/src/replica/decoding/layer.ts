@@ -1,7 +1,8 @@
 // Reads one layer of a page against its baselines: which entities it has, and which components each of them has.
 import { check } from "../../protocol/bits.js";
 import { Quantized } from "../../protocol/quantized.js";
-import { Frame, type Occupant, noComponents, rising } from "../frame.js";
+import { type Components, noComponents } from "../components.js";
+import { Frame, type Occupant, rising } from "../frame.js";
 import { ComponentDecoder } from "./component.js";
 import { type Ages, LayerModel, mostKinds } from "./layer_model.js";
 import type { PageLayout } from "./page_layout.js";
@@ -30,19 +31,15 @@ class Place {
     id: number,
     /** The entity's components in each baseline. */
     readonly newer = noComponents,
-    readonly older?: Occupant["components"],
+    readonly older?: Components,
   ) {
     this.now = { id, components: newer };
   }
 
   /** Its components, to be written. */
-  own(): Map<number, Quantized> {
-    if (this.now.components === this.newer) {
-      const copy = new Map<number, Quantized>();
-      this.newer.forEach((value, number) => copy.set(number, value));
-      this.now.components = copy;
-    }
-    return this.now.components as Map<number, Quantized>;
+  own(): Components {
+    if (this.now.components === this.newer) this.now.components = this.newer.copy();
+    return this.now.components;
   }
 
   rowOf(number: number): Row {
@@ -74,6 +71,11 @@ export class LayerDecoder {
     const numbers = rising(holders.keys());
     for (const number of numbers) this.splitKinds(holders.get(number) as Place[]);
     for (const number of numbers) this.readComponent(number, holders.get(number) as Place[]);
+    let last = this.kept.at(-1);
+    for (const place of this.added) {
+      if (last) place.own().likenTo(last.now.components);
+      last = place;
+    }
     return this.frame;
   }
 
@@ -137,7 +139,7 @@ export class LayerDecoder {
     const { from, kept } = this;
     const holders = new Map<number, Place[]>();
     for (const place of kept) {
-      for (const number of place.newer.keys()) {
+      for (const number of place.newer.numbers) {
         const places = holders.get(number);
         if (places) places.push(place);
         else holders.set(number, [place]);

@@ -2,7 +2,7 @@
 import { check } from "../../protocol/bits.js";
 import { boxedFields } from "../../protocol/edits.js";
 import { wordWidths } from "../../protocol/packing.js";
-import { Quantized, hasBytes, hasItems } from "../../protocol/quantized.js";
+import { Quantized, type Words, hasBytes, hasItems } from "../../protocol/quantized.js";
 import type { ComponentInfo, Field } from "../../protocol/schema.js";
 import { streamedMark } from "../frame.js";
 import type { Column } from "./residuals.js";
@@ -27,12 +27,12 @@ export class Group {
     readonly grid?: RotationGrid,
   ) {}
 
-  isOnCourse(words: Uint32Array): boolean {
+  isOnCourse(words: Words): boolean {
     for (let at = this.course; at < this.course + this.courseWords; at++) if (words[at] !== 0) return true;
     return false;
   }
 
-  differs(one: Uint32Array, other: Uint32Array): boolean {
+  differs(one: Words, other: Words): boolean {
     for (const { index } of this.columns) if (one[index] !== other[index]) return true;
     return false;
   }
@@ -76,6 +76,7 @@ export class ComponentLayout {
   }
 
   blank(): Quantized {
+    if (this.isPlain) return new Quantized(new Array<number>(this.width).fill(0));
     return Quantized.blank({ words: this.width, boxes: this.root.boxes });
   }
 

@@ -1,5 +1,6 @@
 // Reads how far the words of one column are from what was expected of them.
 import { check, lowBits, unzigzag } from "../../protocol/bits.js";
+import type { Words } from "../../protocol/quantized.js";
 import { curveOf, escape, tabledScales } from "./curves.js";
 import { dividedDown } from "./fixed_point.js";
 import { type SymbolDecoder, chance, without } from "./symbols.js";
@@ -15,7 +16,7 @@ export const noHint = -1;
 
 export interface Sample {
   /** The column holds what it would be without a forecast, until it is read. */
-  words: Uint32Array;
+  words: Words;
   /** How far past that it is forecast, in sixteenths of a step. */
   ahead: number;
   /** The least scale that its earlier columns suggest, or `noHint`. */

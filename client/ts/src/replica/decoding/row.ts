@@ -1,5 +1,5 @@
 // What the decoder knows of one entity's value, and expects of it.
-import type { Quantized } from "../../protocol/quantized.js";
+import type { Quantized, Words } from "../../protocol/quantized.js";
 import { type Sample, noHint } from "./residuals.js";
 import type { Rotation } from "./spin.js";
 
@@ -10,7 +10,7 @@ export type Motion = "idle" | "on_course" | "off_course" | "moving" | "woken";
 export class Row implements Sample {
   /** It is the baseline's own until `change` is called. */
   value: Quantized;
-  words: Uint32Array;
+  words: Words;
   ahead = 0;
   hint = noHint;
   motion: Motion = "idle";
@@ -23,7 +23,7 @@ export class Row implements Sample {
     /** Whether both baselines have the entity. */
     readonly isTracked: boolean,
     /** Its words in the older baseline, or else in the newer one. */
-    readonly older: Uint32Array,
+    readonly older: Words,
   ) {
     this.value = before;
     this.words = before.words;

@@ -1,4 +1,5 @@
 // Rotations that turn at a steady rate, in whole numbers.
+import type { Words } from "../../protocol/quantized.js";
 import type { Field } from "../../protocol/schema.js";
 import { clamp } from "../../protocol/values.js";
 import { dividedDown, squareRoot } from "./fixed_point.js";
@@ -108,7 +109,7 @@ export class RotationGrid {
     return kind === "quaternion" && step >= 1e-5 && step <= 0.25;
   }
 
-  rotationIn(words: Uint32Array): Rotation {
+  rotationIn(words: Words): Rotation {
     const rotation = [0, 0, 0, 0];
     const largest = words[this.first];
     let rest = one * one;
@@ -122,7 +123,7 @@ export class RotationGrid {
   }
 
   /** How far, in sixteenths of a step, `rotation` is past the `rank`th component that `words` send. */
-  ahead(rotation: Rotation, words: Uint32Array, rank: number): number {
+  ahead(rotation: Rotation, words: Words, rank: number): number {
     const largest = words[this.first];
     const component = rotation[rank < largest ? rank : rank + 1] * (rotation[largest] < 0 ? -1 : 1);
     return dividedDown(component * (1 << 20), this.unit) - 16 * (this.lowest + words[this.first + 1 + rank]);
