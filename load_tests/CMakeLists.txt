@@ -5,7 +5,10 @@ matchwood_module(load
   src/command_line.cpp
   src/html_report.cpp
   src/input_walk.cpp
+  src/merge.cpp
   src/meter.cpp
+  src/part.cpp
+  src/part_file.cpp
   src/progress.cpp
   src/report.cpp
   src/run.cpp
@@ -13,6 +16,7 @@ matchwood_module(load
   src/schedule.cpp
   src/script.cpp
   src/server_status.cpp
+  src/slices.cpp
   src/threshold.cpp
   src/totals.cpp
   src/worker.cpp)

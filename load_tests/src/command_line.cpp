@@ -6,8 +6,8 @@
 #include <matchwood/load/run.hpp>
 #include <matchwood/transport/units.hpp>
 
+#include "part.hpp"
 #include "progress.hpp"
-#include "totals.hpp"
 
 namespace matchwood::load {
 namespace {
@@ -52,18 +52,9 @@ struct Wishes {
   std::string jsonFile, htmlFile;
   bool findCapacity = false;
   std::size_t mostClients = 16'384;
+  std::optional<Part> part;
+  std::string partFile;
 };
-
-/// A flag's threshold replaces the scenario's for the same measure.
-void overrideThresholds(Plan& plan, const std::vector<std::string>& texts) {
-  const Measures known = knownMeasures(plan);
-  for (const std::string& text : texts) {
-    const Threshold given{text, known};
-    std::erase_if(plan.thresholds,
-                  [&](const std::string& old) { return Threshold{old, known}.path() == given.path(); });
-  }
-  plan.thresholds.insert(plan.thresholds.end(), texts.begin(), texts.end());
-}
 
 void declareSizeFlags(CLI::App& app, Plan& plan) {
   app.add_option_function<std::size_t>(
@@ -109,6 +100,28 @@ void declareGroupFlags(CLI::App& app, Plan& plan) {
            [setLinks](double share) { setLinks(&Link::loss, share); });
 }
 
+void declareReportFlags(CLI::App& app, Wishes& wishes) {
+  app.add_option("--json", wishes.jsonFile, "Write the report to this file too")->type_name("FILE");
+  app.add_option("--html", wishes.htmlFile, "Write the report as a page with charts")->type_name("FILE");
+}
+
+void declarePartFlags(CLI::App& app, Wishes& wishes) {
+  CLI::Option* part =
+      addParsed(app, "--part", "Play this machine's share of the bots, for `merge` to report on", parsePart,
+                "a part and how many there are, such as 2/4, up to 1000",
+                [&wishes](const Part& given) { wishes.part = given; });
+  CLI::Option* start = addParsed(app, "--start-at", "When all parts start", parseMoment,
+                                 "seconds since 1970, or a time such as 2030-01-31T12:00:00Z",
+                                 [&wishes](std::chrono::system_clock::time_point at) {
+                                   if (wishes.part) wishes.part->start = at;
+                                 });
+  part->type_name("K/N")->needs(start)->excludes("--find-capacity", "--json", "--html");
+  start->type_name("TIME")->needs(part);
+  app.add_option("--part-file", wishes.partFile, "For what this part measured; by default part-K-of-N.json")
+      ->type_name("FILE")
+      ->needs(part);
+}
+
 /// Flags take effect in the order in which they are declared, so each overrides the scenario.
 void declareFlags(CLI::App& app, Plan& plan, Wishes& wishes) {
   app.add_option_function<std::string>(
@@ -130,13 +143,14 @@ void declareFlags(CLI::App& app, Plan& plan, Wishes& wishes) {
       ->capture_default_str()
       ->check(CLI::Range(std::size_t{1}, maxClients).description(""))
       ->needs(search);
-  app.add_option("--json", wishes.jsonFile, "Write the report to this file too")->type_name("FILE");
-  app.add_option("--html", wishes.htmlFile, "Write the report as a page with charts")->type_name("FILE");
+  declareReportFlags(app, wishes);
+  declarePartFlags(app, wishes);
   app.add_option("--threads", plan.threads, "For the bots; by default one for each 512, up to one a core")
       ->check(CLI::Range(1, 1024).description(""));
   app.add_option("--seed", plan.seed, "For the bots' input, links and churn")->capture_default_str();
   app.add_option("--ca-file", plan.caFile, "Trust these certificates, for HTTPS")->type_name("FILE");
   app.footer(
+      "`merge FILE...` makes one report from the files of a run's parts.\n"
       "MATCHWOOD_API_KEY, if set, is sent with each join and lifts the server's limits on one address.\n"
       "Exits 0 if every threshold held, 99 if one was breached, and otherwise if the run was not completed.");
 }
@@ -148,18 +162,25 @@ void writeReportFile(const std::string& path, const std::string& text) {
     throw std::system_error{errno, std::system_category(), "cannot write " + path};
 }
 
-Report runWithProgress(const Plan& plan, const Wishes& wishes) {
-  ProgressDisplay display;
+/// From here on, a signal ends the run early.
+RunHooks hooksFor(const Plan& plan, ProgressDisplay& display) {
+  std::signal(SIGINT, onInterrupt);
+  std::signal(SIGTERM, onInterrupt);
   const double joining = plan.stages.empty() ? static_cast<double>(plan.clients) / plan.joinsPerSecond : 0;
   const double length = joining + Seconds{plan.length()}.count();
-  const RunHooks hooks{.onProgress = [&](const Sample& sample) { display.show(sample, length); },
-                       .interrupted = [] { return interruptedAt.load() != transport::Time::max(); },
-                       .onTrial = [&](const Trial& trial) { display.say(trial.describe()); }};
+  return {.onProgress = [&display, length](const Sample& sample) { display.show(sample, length); },
+          .interrupted = [] { return interruptedAt.load() != transport::Time::max(); },
+          .onTrial = [&display](const Trial& trial) { display.say(trial.describe()); }};
+}
+
+Report runWithProgress(const Plan& plan, const Wishes& wishes) {
+  ProgressDisplay display;
+  const RunHooks hooks = hooksFor(plan, display);
   return wishes.findCapacity ? findCapacity(plan, wishes.mostClients, hooks) : run(plan, hooks);
 }
 
 void checkReportFiles(const Wishes& wishes) {
-  for (const std::string& path : {wishes.jsonFile, wishes.htmlFile}) {
+  for (const std::string& path : {wishes.jsonFile, wishes.htmlFile, wishes.partFile}) {
     if (path.ends_with(".toml"))
       throw std::invalid_argument{fmt::format("a report would overwrite {}: name a file for it", path)};
   }
@@ -167,14 +188,14 @@ void checkReportFiles(const Wishes& wishes) {
     throw std::invalid_argument{"--json and --html need a file each"};
 }
 
-int runAndReport(const Plan& plan, const Wishes& wishes) {
+/// Finds a bad path before the work, and leaves no earlier report to be taken for this one.
+void clearReportFiles(const Wishes& wishes) {
   checkReportFiles(wishes);
-  // Finds a bad path before the run, and leaves no earlier report to be taken for this one.
-  writeReportFile(wishes.jsonFile, "");
-  writeReportFile(wishes.htmlFile, "");
-  std::signal(SIGINT, onInterrupt);
-  std::signal(SIGTERM, onInterrupt);
-  const Report report = runWithProgress(plan, wishes);
+  for (const std::string& path : {wishes.jsonFile, wishes.htmlFile, wishes.partFile})
+    writeReportFile(path, "");
+}
+
+int deliver(const Report& report, const Wishes& wishes) {
   fmt::print("\n{}", report.summary());
   writeReportFile(wishes.jsonFile, report.json());
   writeReportFile(wishes.htmlFile, report.html());
@@ -183,21 +204,45 @@ int runAndReport(const Plan& plan, const Wishes& wishes) {
   return report.passed() ? 0 : 99;
 }
 
+int runAndReport(const Plan& plan, const Wishes& wishes) {
+  clearReportFiles(wishes);
+  return deliver(runWithProgress(plan, wishes), wishes);
+}
+
+int runAndKeepPart(const Plan& plan, Wishes wishes) {
+  const Part& part = *wishes.part;
+  if (wishes.partFile.empty()) wishes.partFile = fmt::format("part-{}-of-{}.json", part.number, part.of);
+  clearReportFiles(wishes);
+  ProgressDisplay display;
+  const RunHooks hooks = hooksFor(plan, display);
+  if (const Seconds wait = part.start - std::chrono::system_clock::now(); wait.count() > 0)
+    display.say(fmt::format("Part {} of {} starts in {:.1f} s.", part.number, part.of, wait.count()));
+  const PartResult result = runPart(plan, part, hooks);
+  writeReportFile(wishes.partFile, textOf(result));
+  display.say(fmt::format("Wrote {}. Give all parts' files to `merge` for the report.", wishes.partFile));
+  return result.seen.interrupted ? 130 : 0;
+}
+
+int mergeAndReport(const std::vector<std::string>& files, const std::vector<std::string>& thresholds,
+                   const Wishes& wishes) {
+  for (const std::string& path : {wishes.jsonFile, wishes.htmlFile}) {
+    if (!isPartFile(path)) continue;
+    throw std::invalid_argument{
+        fmt::format("a report would overwrite the part {}: name a file for it", path)};
+  }
+  clearReportFiles(wishes);
+  return deliver(mergeParts(files, thresholds), wishes);
+}
+
 int failToRun(const std::exception& error, int exitCode) {
   fmt::print(stderr, "matchwood-load: {}\n", error.what());
   return exitCode;
 }
 
-}  // namespace
-
-int runCommandLine(int argc, const char* const* argv, Plan plan) {
-  CLI::App app{"Puts bots in a Matchwood server, and reports how it held up"};
-  Wishes wishes;
-  declareFlags(app, plan, wishes);
-  if (const char* key = std::getenv("MATCHWOOD_API_KEY")) plan.apiKey = key;
+int parseAndDo(CLI::App& app, int argc, const char* const* argv, const std::function<int()>& work) {
   try {
     app.parse(argc, argv);
-    return runAndReport(plan, wishes);
+    return work();
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
@@ -207,6 +252,29 @@ int runCommandLine(int argc, const char* const* argv, Plan plan) {
   } catch (const std::exception& error) {
     return failToRun(error, 1);
   }
+}
+
+int runMerge(int argc, const char* const* argv) {
+  CLI::App app{"Makes one report from the files that the parts of a run wrote"};
+  Wishes wishes;
+  std::vector<std::string> files, thresholds;
+  app.add_option("files", files, "One for each part")->type_name("FILE")->required();
+  app.add_option("--threshold", thresholds, "A condition on a measure, in place of the run's own")
+      ->allow_extra_args(false);
+  declareReportFlags(app, wishes);
+  return parseAndDo(app, argc, argv, [&] { return mergeAndReport(files, thresholds, wishes); });
+}
+
+}  // namespace
+
+int runCommandLine(int argc, const char* const* argv, Plan plan) {
+  if (argc > 1 && std::string_view{argv[1]} == "merge") return runMerge(argc - 1, argv + 1);
+  CLI::App app{"Puts bots in a Matchwood server, and reports how it held up"};
+  Wishes wishes;
+  declareFlags(app, plan, wishes);
+  if (const char* key = std::getenv("MATCHWOOD_API_KEY")) plan.apiKey = key;
+  return parseAndDo(app, argc, argv,
+                    [&] { return wishes.part ? runAndKeepPart(plan, wishes) : runAndReport(plan, wishes); });
 }
 
 }  // namespace matchwood::load

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "part.hpp"
 #include "server_status.hpp"
 #include "timeline.hpp"
 #include "worker.hpp"
@@ -24,23 +25,62 @@ void chooseMatchTypes(Plan& plan, const std::optional<ServerStatus>& status) {
   }
 }
 
+/// The plan at the size that one machine bears.
+Plan ownShareOf(Plan plan, const Part& part) {
+  plan.setPeak(part.shareOf(plan.peak()));
+  return plan;
+}
+
+void checkRunnable(const Plan& plan, const Part& part) {
+  checkPlan(plan);
+  thresholdsOf(plan);
+  if (plan.peak() < part.of)
+    throw std::invalid_argument{fmt::format("{} clients are too few for {} parts", plan.peak(), part.of)};
+  const Plan own = ownShareOf(plan, part);
+  if (const std::size_t most = mostBotsAllowed(own); own.peak() > most) {
+    throw std::runtime_error{
+        fmt::format("the limit on open files has room for {} clients, and not for {}: raise `ulimit -Hn`",
+                    most, own.peak())};
+  }
+}
+
+/// Returns just before the start, in time to ask the server for the status that the run counts from.
+transport::Time awaitStart(const Plan& plan, const Part& part, const RunHooks& hooks) {
+  const auto left = [&part] { return part.start - std::chrono::system_clock::now(); };
+  if (const Seconds wait = left(); wait < 0s || wait > 24h) {
+    throw std::invalid_argument{
+        fmt::format("--start-at must be within the next day, and by this machine's clock it is {:.1f} s {}",
+                    std::abs(wait.count()), wait < 0s ? "ago" : "away")};
+  }
+  Plan tried = plan;
+  chooseMatchTypes(tried, fetchStatus(tried));  // so that a wrong URL is told of at once
+  while (left() > 500ms && !(hooks.interrupted && hooks.interrupted())) std::this_thread::sleep_for(50ms);
+  return RunClock::now() + left();
+}
+
 /// Starts the bots' threads, and watches them and the server.
 class Runner {
  public:
-  Runner(Plan plan, const RunHooks& hooks)
+  /// Takes each sample, and the raw counts behind it.
+  using OnSample = std::function<void(Sample, Slice)>;
+
+  Runner(Plan plan, const Part& part, std::optional<transport::Time> start, const RunHooks& hooks,
+         OnSample onSample)
       : plan_{std::move(plan)},
         hooks_{hooks},
+        onSample_{std::move(onSample)},
         places_{placesOf(plan_)},
+        bots_{static_cast<std::int64_t>(part.shareOf(places_.size()))},
         status_{fetchStatus(plan_)},
-        groups_(plan_.groups.size()) {
+        groups_(plan_.groups.size()),
+        began_{start.value_or(RunClock::now())} {
     chooseMatchTypes(plan_, status_);
-    const std::size_t count = threadsFor(plan_);
+    const std::size_t count = threadsFor(ownShareOf(plan_, part));
     for (std::size_t index = 0; index < count; ++index)
-      threads_.emplace_back(plan_, places_, index, count, began_);
+      threads_.emplace_back(plan_, places_, part.number - 1 + index * part.of, count * part.of, began_);
   }
 
-  /// Fills in all of the report but its thresholds.
-  Report run() {
+  Observations run() {
     if (plan_.stages.empty()) watchUntil(transport::Time::max(), Count::Settled);
     const transport::Time start = now_;
     Observations seen{.atStart = groups_, .threads = threads_.size()};
@@ -54,15 +94,7 @@ class Runner {
       seen.cpuShare =
           std::max(seen.cpuShare, (threads_[index].cpuTime() - cpuAtStart[index]).count() / seen.seconds);
     finish(seen);
-    const Totals all = sumOf(groups_);
-    return {.name = plan_.name,
-            .measures = measuresOf(plan_, seen),
-            .joinFailures = all.joinFailures,
-            .disconnects = all.disconnects,
-            .messageFailures = all.messageFailures,
-            .unanswered = unanswered_,
-            .timeline = timeline_.samples(),
-            .interrupted = interrupted()};
+    return seen;
   }
 
  private:
@@ -73,7 +105,7 @@ class Runner {
     const auto reached = [&] {
       std::int64_t sum = 0;
       for (const Totals& group : groups_) sum += group[count];
-      return sum >= std::ssize(places_);
+      return sum >= bots_;
     };
     while (now_ < end && !reached() && !interrupted()) {
       std::this_thread::sleep_until(std::min(end, now_ + 50ms));
@@ -95,10 +127,11 @@ class Runner {
     if (nextStatus_.valid()) awaitStatus(nextStatus_);
     if (const auto last = awaitStatus(lastStatus)) takeStatus(*last);
     countOutage();
-    if (spans_) addUntoldRefusals(groups_, spans_->refusedMessages);
     seen.atEnd = groups_;
     seen.server = spans_;
-    for (const auto& [cause, count] : unanswered_) seen.unanswered += count;
+    seen.unanswered = unanswered_;
+    seen.saturated = isSaturated(seen);
+    seen.interrupted = interrupted();
   }
 
   void collect() {
@@ -138,11 +171,13 @@ class Runner {
     Totals sum = sumOf(groups_);
     const Seconds span = now_ - std::exchange(lastSample_, now_);
     sampleDue_ = began_ + std::chrono::floor<std::chrono::seconds>(now_ - began_) + 1s;
-    Sample sample{Seconds{now_ - began_}.count(), sampleOf(sum, sum.since(sampled_), span.count())};
+    Slice slice{Seconds{now_ - began_}.count(), span.count(), sum.since(sampled_)};
+    Sample sample{slice.end, sampleOf(sum, slice.recent, slice.length)};
     sampled_ = std::move(sum);
-    addServerMeasures(sample.measures);
+    addServerMeasures(slice.server);
+    sample.measures.insert(slice.server.begin(), slice.server.end());
     if (hooks_.onProgress) hooks_.onProgress(sample);
-    timeline_.add(std::move(sample));
+    onSample_(std::move(sample), std::move(slice));
   }
 
   /// A slow answer is left for the next sample, so that a stalled server does not stall the report.
@@ -157,38 +192,39 @@ class Runner {
 
   Plan plan_;
   const RunHooks& hooks_;
+  OnSample onSample_;
   std::vector<Place> places_;
+  std::int64_t bots_;                   // of those, on this machine
   std::optional<ServerStatus> status_;  // the newest
   std::optional<ServerStatus> spans_;   // all that happened between the first and that
   std::future<StatusAnswer> nextStatus_;
   Causes unanswered_;
   Causes outage_;  // since the newest status
   std::vector<Totals> groups_;
-  transport::Time began_ = RunClock::now();
+  transport::Time began_;
   transport::Time now_ = began_;
   transport::Time lastSample_ = began_;
   transport::Time sampleDue_ = began_ + 1s;
   Totals sampled_;
-  Timeline timeline_;
   std::deque<BotThread> threads_;
 };
 
 }  // namespace
 
 Report run(const Plan& plan, const RunHooks& hooks) {
-  checkPlan(plan);
-  const Measures known = knownMeasures(plan);
-  std::vector<Threshold> thresholds;
-  thresholds.reserve(plan.thresholds.size());
-  for (const std::string& text : plan.thresholds) thresholds.emplace_back(text, known);
-  if (const std::size_t most = mostBotsAllowed(plan); plan.peak() > most) {
-    throw std::runtime_error{
-        fmt::format("the limit on open files has room for {} clients, and not for {}: raise `ulimit -Hn`",
-                    most, plan.peak())};
-  }
-  Report report = Runner{plan, hooks}.run();
-  report.thresholds = withDefaults(std::move(thresholds), known);
-  return report;
+  checkRunnable(plan, {});
+  Timeline timeline;
+  const auto keep = [&timeline](Sample sample, const Slice& /*slice*/) { timeline.add(std::move(sample)); };
+  Observations seen = Runner{plan, {}, std::nullopt, hooks, keep}.run();
+  return reportOf(plan, std::move(seen), timeline.samples());
+}
+
+PartResult runPart(const Plan& plan, const Part& part, const RunHooks& hooks) {
+  checkRunnable(plan, part);
+  PartResult result{.part = part, .terms = termsOf(plan, part), .outline = plan};
+  const auto keep = [&result](const Sample& /*sample*/, Slice slice) { result.slices.add(std::move(slice)); };
+  result.seen = Runner{plan, part, awaitStart(plan, part, hooks), hooks, keep}.run();
+  return result;
 }
 
 }  // namespace matchwood::load

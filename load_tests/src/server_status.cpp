@@ -1,33 +1,20 @@
 #include "server_status.hpp"
 
 #include <matchwood/http/client.hpp>
-#include <nlohmann/json.hpp>
+
+#include "histogram_json.hpp"
 
 namespace matchwood::load {
 namespace {
 
-FineHistogram histogramOf(const nlohmann::json& buckets) {
-  FineHistogram values;
-  for (const auto& bucket : buckets)
-    values.add(bucket.at(0).get<double>(), bucket.at(1).get<std::uint64_t>());
-  return values;
-}
-
 std::optional<ServerStatus> statusIn(const std::string& text) {
   try {
     const auto json = nlohmann::json::parse(text);
-    ServerStatus status;
+    ServerStatus status = countsIn(json);
     json.at("match_types").get_to(status.matchTypes);
     json.at("matches").get_to(status.matches);
     json.at("players").get_to(status.players);
     json.at("ticks_per_second").get_to(status.ticksPerSecond);
-    status.degradedMatches = json.value("degraded_matches", status.degradedMatches);
-    status.slowedMatches = json.value("slowed_matches", status.slowedMatches);
-    status.skippedTicks = json.value("skipped_ticks", status.skippedTicks);
-    status.hungMatches = json.value("hung_matches", status.hungMatches);
-    status.refusedMessages = json.value("refused_messages", status.refusedMessages);
-    status.latenessMs = histogramOf(json.at("tick_lateness_ms"));
-    status.tickTimeMs = histogramOf(json.at("tick_time_ms"));
     return status;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
@@ -35,6 +22,18 @@ std::optional<ServerStatus> statusIn(const std::string& text) {
 }
 
 }  // namespace
+
+ServerStatus countsIn(const nlohmann::json& json) {
+  ServerStatus status;
+  status.degradedMatches = json.value("degraded_matches", status.degradedMatches);
+  status.slowedMatches = json.value("slowed_matches", status.slowedMatches);
+  status.skippedTicks = json.value("skipped_ticks", status.skippedTicks);
+  status.hungMatches = json.value("hung_matches", status.hungMatches);
+  status.refusedMessages = json.value("refused_messages", status.refusedMessages);
+  status.latenessMs = histogramOf(json.at("tick_lateness_ms"));
+  status.tickTimeMs = histogramOf(json.at("tick_time_ms"));
+  return status;
+}
 
 void ServerStatus::add(const ServerStatus& span) {
   degradedMatches = std::max(degradedMatches, span.degradedMatches);

@@ -3,6 +3,7 @@
 
 #include <matchwood/load/run.hpp>
 #include <matchwood/support/histogram.hpp>
+#include <nlohmann/json_fwd.hpp>
 
 namespace matchwood::load {
 
@@ -30,6 +31,9 @@ struct ServerStatus {
   /// This status, with only what was counted after `earlier`.
   [[nodiscard]] ServerStatus since(const ServerStatus& earlier) const;
 };
+
+/// What `add` adds up, under its keys in /v1/status. Throws nlohmann::json::exception.
+ServerStatus countsIn(const nlohmann::json& json);
 
 struct StatusAnswer {
   std::optional<ServerStatus> status;

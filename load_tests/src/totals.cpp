@@ -9,6 +9,11 @@ constexpr std::array countPaths{
     "churn.drops",    "snapshots.received", "snapshots.verified", "desyncs",
     "messages.sent",  "messages.received",  "messages.failed",    "stalls"};
 static_assert(countPaths.size() == static_cast<std::size_t>(Count::Settled));
+constexpr std::array otherCountNames{"settled",        "gone",         "playing",       "bytes_down",
+                                     "bytes_up",       "played_us",    "snapshots_due", "snapshots_missed",
+                                     "packets_judged", "packets_lost", "viewers",       "entities_in_view",
+                                     "unreliable_sent"};
+static_assert(countPaths.size() + otherCountNames.size() == static_cast<std::size_t>(Count::Size));
 constexpr std::array timingPaths{"join_ms", "resume_ms",  "input_ack_ms", "snapshot_gap_ms",
                                  "rtt_ms",  "request_ms", "bots.lag_ms"};
 static_assert(timingPaths.size() == static_cast<std::size_t>(Timing::Size));
@@ -47,6 +52,19 @@ Measures botMeasures(const Totals& atStart, const Totals& atEnd) {
 }
 
 }  // namespace
+
+const char* nameOf(Count count) {
+  const auto index = static_cast<std::size_t>(count);
+  return count < Count::Settled ? countPaths.at(index) : otherCountNames.at(index - countPaths.size());
+}
+
+const char* nameOf(Timing timing) { return timingPaths.at(static_cast<std::size_t>(timing)); }
+
+std::uint64_t sumOf(const Causes& causes) {
+  std::uint64_t sum = 0;
+  for (const auto& [cause, count] : causes) sum += count;
+  return sum;
+}
 
 void countCause(Causes& causes, const std::string& cause, std::uint64_t count) {
   constexpr std::size_t mostCauses = 100;
@@ -115,6 +133,10 @@ Measures serverMeasures(const std::optional<ServerStatus>& span) {
   return measures;
 }
 
+bool isSaturated(const Observations& run) {
+  return sumOf(run.atEnd)[Timing::Lag].percentile(0.99) > saturatedLagMs || run.cpuShare > saturatedCpuShare;
+}
+
 Measures measuresOf(const Plan& plan, const Observations& run) {
   Totals all = sumOf(run.atEnd);
   Measures measures = botMeasures(sumOf(run.atStart), all);
@@ -125,12 +147,11 @@ Measures measuresOf(const Plan& plan, const Observations& run) {
   }
   for (const std::string& name : plan.measures) addPercentiles(measures, "custom." + name, all.custom[name]);
   measures.merge(serverMeasures(run.server));
-  measures["server.unanswered"] = static_cast<double>(run.unanswered);
+  measures["server.unanswered"] = static_cast<double>(sumOf(run.unanswered));
   measures["duration_seconds"] = run.seconds;
   measures["bots.threads"] = static_cast<double>(run.threads);
   measures["bots.cpu_percent"] = 100 * run.cpuShare;
-  const bool behind = all[Timing::Lag].percentile(0.99) > saturatedLagMs;
-  measures["bots.saturated"] = behind || run.cpuShare > saturatedCpuShare ? 1 : 0;
+  measures["bots.saturated"] = run.saturated ? 1 : 0;
   return measures;
 }
 
@@ -139,15 +160,47 @@ Measures knownMeasures(const Plan& plan) {
   return measuresOf(plan, {.atStart = none, .atEnd = none});
 }
 
+void overrideThresholds(Plan& plan, const std::vector<std::string>& texts) {
+  const Measures known = knownMeasures(plan);
+  for (const std::string& text : texts) {
+    const Threshold given{text, known};
+    std::erase_if(plan.thresholds,
+                  [&](const std::string& old) { return Threshold{old, known}.path() == given.path(); });
+  }
+  plan.thresholds.insert(plan.thresholds.end(), texts.begin(), texts.end());
+}
+
+std::vector<Threshold> thresholdsOf(const Plan& plan) {
+  const Measures known = knownMeasures(plan);
+  std::vector<Threshold> thresholds;
+  thresholds.reserve(plan.thresholds.size());
+  for (const std::string& text : plan.thresholds) thresholds.emplace_back(text, known);
+  return withDefaults(std::move(thresholds), known);
+}
+
+Report reportOf(const Plan& plan, Observations run, std::vector<Sample> timeline) {
+  if (run.server) addUntoldRefusals(run.atEnd, run.server->refusedMessages);
+  const Totals all = sumOf(run.atEnd);
+  return {.name = plan.name,
+          .measures = measuresOf(plan, run),
+          .joinFailures = all.joinFailures,
+          .disconnects = all.disconnects,
+          .messageFailures = all.messageFailures,
+          .unanswered = run.unanswered,
+          .thresholds = thresholdsOf(plan),
+          .timeline = std::move(timeline),
+          .interrupted = run.interrupted};
+}
+
 Measures sampleOf(const Totals& whole, const Totals& recent, double seconds) {
   Measures measures = ratesOf(recent);
   measures["clients.playing"] = static_cast<double>(whole[Count::Playing]);
   for (const Count count :
        {Count::Failed, Count::Dropped, Count::Lost, Count::Stalls, Count::MessagesFailed, Count::Desyncs})
-    measures[countPaths[static_cast<std::size_t>(count)]] = static_cast<double>(whole[count]);
+    measures[nameOf(count)] = static_cast<double>(whole[count]);
   measures["snapshots_per_second"] = static_cast<double>(recent[Count::Snapshots]) / seconds;
   for (const Timing timing : {Timing::Join, Timing::InputAck, Timing::SnapshotGap, Timing::Lag}) {
-    const std::string path = timingPaths[static_cast<std::size_t>(timing)];
+    const std::string path = nameOf(timing);
     measures[path + ".p50"] = recent[timing].percentile(0.5);
     measures[path + ".p99"] = recent[timing].percentile(0.99);
   }

@@ -47,6 +47,11 @@ enum class Count : std::uint8_t {
 
 enum class Timing : std::uint8_t { Join, Resume, InputAck, SnapshotGap, RoundTrip, Request, Lag, Size };
 
+/// In a report, or else only in a part's file.
+const char* nameOf(Count count);
+const char* nameOf(Timing timing);
+
+std::uint64_t sumOf(const Causes& causes);
 /// A game can put anything in a reason, so past a hundred different ones the rest are counted together.
 void countCause(Causes& causes, const std::string& cause, std::uint64_t count = 1);
 
@@ -84,10 +89,15 @@ struct Observations {
   std::vector<Totals> atEnd;
   double seconds = 0;                  ///< Between the two.
   std::optional<ServerStatus> server;  ///< The sum of every span between two of its answers.
-  std::uint64_t unanswered = 0;        ///< Requests for its status.
+  Causes unanswered;                   ///< Requests for its status.
   std::size_t threads = 0;
   double cpuShare = 0;  ///< Of the busiest thread.
+  bool saturated = false;
+  bool interrupted = false;
 };
+
+/// Whether the bots of one machine fell behind.
+bool isSaturated(const Observations& run);
 
 /// The server's part of a run, or of one second. Without a status, the paths have no values.
 Measures serverMeasures(const std::optional<ServerStatus>& span);
@@ -95,6 +105,11 @@ Measures serverMeasures(const std::optional<ServerStatus>& span);
 Measures measuresOf(const Plan& plan, const Observations& run);
 /// Those paths.
 Measures knownMeasures(const Plan& plan);
+/// Each of `texts` replaces the plan's threshold for the same measure.
+void overrideThresholds(Plan& plan, const std::vector<std::string>& texts);
+/// The plan's, and then the defaults. Throws std::invalid_argument for a bad one.
+std::vector<Threshold> thresholdsOf(const Plan& plan);
+Report reportOf(const Plan& plan, Observations run, std::vector<Sample> timeline);
 /// What a timeline holds of the bots, from the totals so far and those of the last second.
 Measures sampleOf(const Totals& whole, const Totals& recent, double seconds);
 

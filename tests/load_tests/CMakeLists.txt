@@ -6,6 +6,6 @@ matchwood_test(load
 target_include_directories(load-tests PRIVATE ${PROJECT_SOURCE_DIR}/load_tests/src)
 
 if(MATCHWOOD_EXAMPLES)
-  target_sources(load-tests PRIVATE runs_test.cpp verdicts_test.cpp)
+  target_sources(load-tests PRIVATE parts_test.cpp runs_test.cpp verdicts_test.cpp)
   add_dependencies(load-tests arena arena-load fragile-server matchwood-load)
 endif()
