@@ -3,7 +3,9 @@ matchwood_module(ecs PREFETCHED
   src/activity.cpp
   src/archetypes.cpp
   src/branch_group.cpp
+  src/change_filters.cpp
   src/commands.cpp
+  src/crew.cpp
   src/entity_hooks.cpp
   src/error.cpp
   src/events.cpp
@@ -14,6 +16,7 @@ matchwood_module(ecs PREFETCHED
   src/lifecycle.cpp
   src/listeners.cpp
   src/memory_list.cpp
+  src/parallel_loop.cpp
   src/queries.cpp
   src/random.cpp
   src/relations.cpp

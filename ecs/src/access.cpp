@@ -2,7 +2,14 @@
 
 namespace matchwood::ecs_detail {
 
+void refuseInLoop(const Family& family, std::string_view call) {
+  if (thisThread.loop == nullptr || thisThread.loop->family != &family) return;
+  misuse({call, " inside parallelEach on ", label(*thisThread.loop),
+          ", which runs on several threads. Use its Batch, or make the call before the loop"});
+}
+
 Scene* taskIn(const Family& family) {
+  refuseInLoop(family, "A call that reaches beyond the scene's entities");
   Scene* task = thisThread.task;
   return task != nullptr && task->family == &family ? task : nullptr;
 }
@@ -32,6 +39,7 @@ bool isForeign(const Scene& scene) {
 }
 
 void reachFromRoot(const Scene& scene) {
+  if (thisThread.loop == &scene) return;
   const Scene* task = taskIn(*scene.family);
   if (task == nullptr || task->group->isBranch) return;
   if (BranchGroup* branch = branchOf(scene)) branch->touch(scene);
@@ -51,6 +59,7 @@ void readRoot(const Family& family) {
 }
 
 void checkUsable(const Scene& scene, std::string_view call) {
+  refuseInLoop(*scene.family, call);
   if (!isPlainlyOwn(scene) && isForeign(scene)) {
     misuse({call, " on ", label(scene), " from the task of ", label(*thisThread.task),
             ". Scenes run in parallel: use atBarrier or sendTo"});

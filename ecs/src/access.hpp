@@ -4,6 +4,8 @@
 //   the root         any scene, though a branch only once its turn has ended
 //   a plain scene    that scene alone, since its siblings may run in parallel
 //   a branch's scene the scenes of that branch
+//
+// In a parallel loop it may only read, and only that loop's scene.
 #pragma once
 
 #include "branch_group.hpp"
@@ -12,8 +14,11 @@ namespace matchwood::ecs_detail {
 
 /// The quick answer, for hot paths. When it is false, ask `isForeign`.
 inline bool isPlainlyOwn(const Scene& scene) {
-  return thisThread.task == &scene || thisThread.task == nullptr;
+  return (thisThread.task == &scene || thisThread.task == nullptr) && thisThread.loop == nullptr;
 }
+
+/// Throws if this thread is in a parallel loop of that family.
+void refuseInLoop(const Family& family, std::string_view call);
 
 /// Whether this thread may not change the scene. For the root's code, this is also a `reach`.
 bool isForeign(const Scene& scene);
@@ -27,7 +32,7 @@ void reachAllBranches(const Scene& root);
 /// Before a read of the root or a plain scene: a branch's turn waits for the root to finish.
 void readRoot(const Family& family);
 
-/// The scene that this thread acts for, if it is of this family.
+/// The scene that this thread acts for, if it is of this family. Throws in a parallel loop.
 Scene* taskIn(const Family& family);
 /// The branch whose turn this thread is in, if it is of this family.
 BranchGroup* turnIn(const Family& family);

@@ -42,6 +42,7 @@ struct ThreadState {
   const PackedName* sceneName = nullptr;
   Scene* task = nullptr;  // whom this thread acts for: see access.hpp
   bool inChildSystem = false;
+  const Scene* loop = nullptr;  // the scene whose parallel loop it is in
 };
 
 // Initial-exec makes reading it one instruction, and safe in a signal handler.

@@ -49,7 +49,10 @@ void BranchGroup::tick(void (*body)(void*), void* target) {
   if (hasPending.load(std::memory_order_relaxed)) runBarrier(*this, {}, errors);
   if (!errors.empty()) throwIfAny(std::move(errors));
   // Here and not with the systems, which do not run in a match that waits or is paused.
-  if (top == nullptr || !top->trimIsDue()) return;
+  if (top == nullptr) return;
+  top->queries.endTick();
+  for (Scene* scene : scenes) scene->queries.endTick();
+  if (!top->trimIsDue()) return;
   top->trim();
   for (Scene* scene : scenes) scene->trim();
 }

@@ -258,7 +258,7 @@ bool Entities::removeComponent(Entity entity, const ComponentType& type) {
   const Edge* edge =
       isPlainlyOwn(scene) && !watchesRemoval(scene) ? scene.readyEdge(entity, type, false) : nullptr;
   if (edge == nullptr) return scene.hooks.removeComponent(entity, type);
-  movePlain(scene.slots, entity, *edge);
+  movePlain(scene, entity, *edge);
   return true;
 }
 

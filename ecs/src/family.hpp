@@ -2,6 +2,7 @@
 #pragma once
 
 #include <matchwood/ecs/registries.hpp>
+#include <matchwood/ecs/worker_pool.hpp>
 
 #include <unordered_map>
 
@@ -9,7 +10,6 @@
 #include "hand_over.hpp"
 #include "scene_group.hpp"
 #include "turn_gate.hpp"
-#include "worker_pool.hpp"
 
 namespace matchwood::ecs_detail {
 
@@ -54,8 +54,8 @@ struct Family {
   Callback<void(SceneTask&)> wrapper;
   Callback<void(const SceneFailure&)> failureHandler;
   std::vector<ActivitySlot> activity{1};
-  std::atomic<std::size_t> nextTask{0};
   std::unique_ptr<WorkerPool> pool;  // null with one worker
+  Crew* hostCrew = nullptr;          // while it has a Trunk
 
   Ticker ticker{*this};
   Components components{*this};

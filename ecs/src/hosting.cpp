@@ -55,7 +55,7 @@ void runHandedWork(Scene& root, const FailureHandler& onFailure, Errors& unhandl
 
 using namespace ecs_detail;
 
-Trunk::Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked)
+Trunk::Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked, Crew& crew)
     : family_{Scene::of(root).group->family} {
   Scene& scene = Scene::of(root);
   checkUsable(scene, "Making a Trunk");
@@ -65,11 +65,13 @@ Trunk::Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked)
   if (family_->hosted.exchange(true)) misuse({"The root world has a Trunk already"});
   family_->gate.setWaiting(std::min<std::chrono::nanoseconds>(patience, std::chrono::years{1}),
                            std::move(unlocked));
+  family_->hostCrew = &crew;
   scene.group->mutationHooks.setShared(true);
 }
 
 Trunk::~Trunk() {
   family_->hosted = false;
+  family_->hostCrew = nullptr;
   family_->gate.setWaiting({}, {});
   family_->handOver.drain([](const HandOver::Parcel&) {});
   if (family_->root != nullptr) family_->root->group->mutationHooks.setShared(false);
@@ -159,6 +161,11 @@ std::exception_ptr Branch::attempt(const std::function<void()>& work) {
   }
 }
 
-void Branch::reach() const { ecs_detail::reach(Scene::of(*world_)); }
+void Branch::reach() const {
+  const Scene& scene = Scene::of(*world_);
+  if (isPlainlyOwn(scene)) return;
+  refuseInLoop(*scene.family, "A call on the scene's host");
+  reachFromRoot(scene);
+}
 
 }  // namespace matchwood

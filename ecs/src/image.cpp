@@ -111,6 +111,7 @@ void Storage::appendDefaults(const Archetype& archetype, std::span<const Entity>
                              std::span<Slot> placed) {
   Table& into = tableOf(archetype);
   growTable(into, into.size + entities.size());
+  into.rearrangedIn = era++;
   for (const Entity entity : entities) {
     constructRequired(into, table(0), {});
     placed[entity.index()] = {into.size, into.index, entity.generation()};
@@ -222,6 +223,7 @@ void finishStartup(World& world) {
 std::vector<Backlog> backlogsOf(const World& world) {
   std::vector<Backlog> backlogs;
   std::vector<Unread> unread;
+  Scene::of(world).queries.compareValues(true);
   for (const auto& entry : Scene::of(world).systems.entries()) {
     unread.clear();
     entry->spec.body.runner->listUnread(unread);
@@ -239,7 +241,7 @@ std::vector<Backlog> backlogsOf(const World& world) {
 void addChanges(const Backlog& backlog, std::span<const Entity> entities) {
   ChangeTracker& tracker = *backlog.changes;
   for (const Entity entity : entities) {
-    if (tracker.change == Change::Exited) {
+    if (isDeparture(tracker.change)) {
       tracker.arriving.push_back(entity);
       continue;
     }
@@ -248,6 +250,8 @@ void addChanges(const Backlog& backlog, std::span<const Entity> entities) {
     addArrival(tracker, entity);
   }
 }
+
+void acceptValues(World& world) { Scene::of(world).queries.compareValues(false); }
 
 std::vector<BoundResource> resourcesOf(const World& world) {
   std::vector<BoundResource> resources;

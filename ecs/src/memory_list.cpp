@@ -20,7 +20,7 @@ void ecs_detail::Queries::listMemory(MemoryList& out) const {
   out.addLists(byDefinition_.memory());
   for (const auto& query : states_) {
     out.add(query.get());
-    out.addLists(query->cells);
+    out.addLists(query->cells, query->written);
   }
 }
 

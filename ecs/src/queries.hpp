@@ -1,4 +1,4 @@
-// Queries: the tables that match each of a scene's queries, and the entities that entered or left them.
+// Queries: the tables that match each of a scene's queries, and the change filters of its systems.
 #pragma once
 
 #include <matchwood/ecs/query.hpp>
@@ -12,18 +12,27 @@ namespace matchwood::ecs_detail {
 struct QueryState {
   Scene* scene;
   std::uint64_t layoutSeen = 0;
+  Era lentIn = 0;
   std::vector<void*> cells;  // see Iteration::cells
+  std::vector<Column*> written;
   const QueryDefinition* definition;
   std::vector<Table*> tables;
   std::size_t tablesSeen = 1;
 };
 
+bool tableMatches(const QueryDefinition& definition, const TableView& table);
+/// Brings its tables up to date. Throws if this thread may not use the scene.
+void prepareQuery(QueryState& state);
+
 struct ChangeTracker {
   QueryState* query;
   Change change;
+  Subject subject;
   std::vector<Entity> arriving;
   std::vector<Entity> published;
   SparseArray<std::uint32_t> positions;  // by entity index: its place in `arriving` from 1, or 0
+  Era comparedIn = 0;
+  std::vector<Entity> differing;
 };
 
 void addArrival(ChangeTracker& tracker, Entity entity);
@@ -35,10 +44,16 @@ class Queries {
 
   /// Whether any system has a change filter.
   [[nodiscard]] bool tracking() const { return !trackers_.empty(); }
-  std::shared_ptr<ChangeTracker> track(QueryState& state, Change change);
+  std::shared_ptr<ChangeTracker> track(QueryState& state, Change change, Subject subject);
   /// Tells the change filters that an entity changed table. Null stands for before spawn and after despawn.
   void trackMove(Entity entity, const Table* from, const Table* to);
-  void checkExits() const;
+  /// Brings the copies of each Changed filter up to date. With `reports`, systems will hear what differed.
+  void compareValues(bool reports);
+  /// So that between ticks, all that a filter has yet to show is in its list, which an image holds.
+  void endTick() {
+    if (tracking()) compareValues(true);
+  }
+  void checkDepartures() const;
   void forgetChanges() noexcept;
   /// Before the scene drops its tables.
   void forgetTables() noexcept;

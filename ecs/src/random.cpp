@@ -54,6 +54,12 @@ std::uint64_t Seed::number() const {
 NumberedSeedsAre::NumberedSeedsAre(Seed::Kind kind) : before_{std::exchange(numberedKind, kind)} {}
 NumberedSeedsAre::~NumberedSeedsAre() { numberedKind = before_; }
 
+void Random::throwClosed() {
+  ecs_detail::misuse(
+      {"The scene's Random inside parallelEach, where the order of draws would be left to chance. Use "
+       "Batch::random()"});
+}
+
 void Random::fillBlock() {
   const std::uint64_t number = state_.draws / block_.size();
   if (state_.seed.kind() != Seed::Kind::SplitMix) {

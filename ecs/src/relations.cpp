@@ -69,6 +69,7 @@ void Entities::setParent(Entity child, Entity parent) {
   scene.liveTable(child, "setParent");
   if (parent) scene.liveTable(parent, "setParent");
   scene.watched = true;
+  ++scene.relinks;
   if (!scene.relations.setParent(child.index(), parent ? parent.index() : noIndex)) {
     misuse({"setParent on ", label(scene), ": entity ", std::to_string(child.index()),
             " would be its own ancestor, through entity ", std::to_string(parent.index())});

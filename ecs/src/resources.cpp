@@ -162,6 +162,7 @@ void* Resources::bindBuilt(const TypeKey& type, std::string_view name, OwnedReso
 }
 
 void* Resources::find(const ResourceRequest& request) const {
+  refuseInLoop(*scene_->family, "Looking up a resource");
   reach(*scene_);
   BranchGroup* turn = turnIn(*scene_->family);
   if (turn != nullptr && turn != scene_->group.get() && !scene_->isRoot) {

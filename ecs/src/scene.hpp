@@ -7,6 +7,7 @@
 #include "entity_hooks.hpp"
 #include "lifecycle.hpp"
 #include "matchwood/support/trim.hpp"
+#include "parallel_loop.hpp"
 #include "queries.hpp"
 #include "relations.hpp"
 #include "seeds.hpp"
@@ -52,7 +53,7 @@ struct Scene : Storage {
   void trim();
 
   // What a tick reads comes first, down to the start of `systems`.
-  static constexpr std::size_t hotBytes = 640;
+  static constexpr std::size_t hotBytes = 648;
   std::uint32_t busy = 0;  // calls in progress, other than loops and hooks, that a transition must wait for
   std::uint32_t ticksSinceTrim = 0;
   WorldState state = WorldState::Unloaded;
@@ -74,6 +75,7 @@ struct Scene : Storage {
   Systems systems{*this};
 
   Relations relations;
+  std::uint64_t relinks = 0;
   EntityHooks hooks{*this};
   ListenerList observers;
   ListenerList readers;
@@ -84,6 +86,7 @@ struct Scene : Storage {
   ManagerQueue managerQueue{*this};
   JobQueue outbox;  // work for the barrier
   Failure failure;
+  std::unique_ptr<ParallelLoop> loop;  // made on first need
 
   std::string name;
   Seed seed;
@@ -107,6 +110,11 @@ inline Scene& sceneOf(Directory* directory) { return static_cast<Scene&>(*direct
 inline Scene& reached(Directory* directory) {
   reach(sceneOf(directory));
   return sceneOf(directory);
+}
+
+/// The scene's parallel loop, if this thread is in it.
+inline ParallelLoop* loopOver(const Scene& scene) {
+  return thisThread.loop == &scene ? scene.loop.get() : nullptr;
 }
 
 /// Running, and not held by a paused ancestor.

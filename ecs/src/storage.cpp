@@ -1,3 +1,5 @@
+#include <matchwood/ecs/writes.hpp>
+
 #include <algorithm>
 
 #include "scene.hpp"
@@ -121,6 +123,7 @@ inline Table& Storage::prepareSpawn(const Bundle& bundle) {
 
 inline std::uint32_t Storage::placeEntity(Table& table, Entity entity) noexcept {
   const std::uint32_t row = table.size++;
+  table.rearrangedIn = era++;
   table.entities[row] = entity;
   slots[entity.index()] = {row, table.index, entity.generation()};
   ++entityCount_;
@@ -132,7 +135,9 @@ inline std::uint32_t Storage::placeEntity(Table& table, Entity entity) noexcept 
   const StructureLock lock{*this};
   const std::uint32_t row = slots[entity.index()].row;
   if (const std::uint16_t column = from.find(type); column != TableView::absent) {
-    if (column != TableView::tag) destroy(from.columns[column], row);
+    if (column == TableView::tag) return nullptr;
+    from.columns[column].lentIn = era;
+    destroy(from.columns[column], row);
     return from.cell(column, row);
   }
   Table& to = *prepareEdge(from, type).to;
@@ -198,8 +203,20 @@ void Storage::dropAllRows() noexcept {
   }
   entityCount_ = 0;
   ++layout_;
-  for (std::size_t index = 1; index < tableList_.size(); ++index) table(index).release();
+  for (std::size_t index = 1; index < tableList_.size(); ++index) {
+    table(index).rearrangedIn = era++;
+    table(index).release();
+  }
 }
+
+Era eraOf(const World& world) { return Scene::of(world).era; }
+
+NumberedTable tableHolding(const World& world, Entity entity) {
+  const Table& table = Scene::of(world).tableAt(entity);
+  return {table, table.index};
+}
+
+std::uint64_t relinksOf(const World& world) { return Scene::of(world).relinks; }
 
 }  // namespace ecs_detail
 
@@ -226,7 +243,7 @@ Entities::Insertion Entities::beginAdd(Entity entity, const ComponentType& type)
   const Edge* edge = plain ? scene.readyEdge(entity, type, true) : nullptr;
   if (edge == nullptr) return {addWithHooks(scene, entity, type), watchesInsertion(scene)};
   std::byte* cell = edge->added + std::size_t{edge->to->size} * type.size;
-  movePlain(scene.slots, entity, *edge);
+  movePlain(scene, entity, *edge);
   return {cell, false};
 }
 

@@ -25,7 +25,8 @@ void moveWord(const Edge::Lane& lane, std::size_t row, std::size_t last, std::si
 
 /// `moveEntity` along a ready edge. Each part reads before it writes, because a processor may hold every
 /// load until the addresses of earlier stores are known.
-[[gnu::always_inline]] inline void movePlain(Slot* slots, Entity entity, const Edge& edge) noexcept {
+[[gnu::always_inline]] inline void movePlain(Directory& scene, Entity entity, const Edge& edge) noexcept {
+  Slot* const slots = scene.slots;
   Table& from = *edge.from;
   Table& to = *edge.to;
   const std::span lanes{edge.lanes};
@@ -35,6 +36,7 @@ void moveWord(const Edge::Lane& lane, std::size_t row, std::size_t last, std::si
   const Entity moved = from.entities[last];
   const Slot slot{newRow, to.index, entity.generation()};
   Entity* const hole = from.entities + row;
+  from.rearrangedIn = to.rearrangedIn = scene.era++;
   to.entities[newRow] = entity;
   *hole = moved;
   from.size = last;
@@ -146,6 +148,7 @@ class Storage : public Directory {
     const std::uint32_t row = slot.row;
     const std::uint32_t last = from.size - 1;
     const std::uint32_t newRow = to.size++;
+    to.rearrangedIn = era;
     for (const Column column : from.allColumns()) {
       const std::uint16_t target = to.find(column.id);
       if (target != TableView::absent)
@@ -193,6 +196,7 @@ class Storage : public Directory {
   /// Moves the last row's handle into `row`, whose cells the caller has filled from there.
   void closeRow(Table& table, std::uint32_t row) noexcept {
     const std::uint32_t last = --table.size;
+    table.rearrangedIn = era++;
     if (row == last) return;
     const Entity moved = table.entities[last];
     table.entities[row] = moved;

@@ -296,7 +296,7 @@ void Systems::runSchedules() {
     if (!entry->removed) runSystem(*entry, timed);
   }
   fireTickHooks(scene_, afterTick);
-  if (scene_.queries.tracking()) scene_.queries.checkExits();
+  if (scene_.queries.tracking()) scene_.queries.checkDepartures();
 }
 
 bool Systems::hasWork() const {

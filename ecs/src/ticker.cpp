@@ -81,13 +81,12 @@ void runTasks(Family& family, std::size_t first, std::size_t end, std::size_t wo
 }
 
 /// Workers claim a few scenes at a time: often enough to balance, seldom enough not to contend.
-void claimTasks(Family& family, std::size_t worker) noexcept {
+void shareTasks(Family& family) {
   const std::size_t count = family.tasks.size();
   const std::size_t share = std::clamp<std::size_t>(count / (16 * family.activity.size()), 1, 16);
-  for (std::size_t first = 0;
-       (first = family.nextTask.fetch_add(share, std::memory_order_relaxed)) < count;) {
-    runTasks(family, first, std::min(first + share, count), worker);
-  }
+  family.pool->forkJoin((count + share - 1) / share, [&](std::size_t piece, std::size_t worker) {
+    runTasks(family, piece * share, std::min((piece + 1) * share, count), worker);
+  });
 }
 
 void runScenes(Family& family, SceneGroup& group) {
@@ -95,8 +94,7 @@ void runScenes(Family& family, SceneGroup& group) {
   if (family.hosted) return runTasks(family, 0, family.tasks.size(), 0);
   group.mutationHooks.setShared(true);
   if (family.pool && family.tasks.size() > 1) {
-    family.nextTask = 0;
-    family.pool->run();
+    shareTasks(family);
   } else {
     runTasks(family, 0, family.tasks.size(), 0);
   }
@@ -106,6 +104,7 @@ void runScenes(Family& family, SceneGroup& group) {
 
 /// The root's group, once it is known to be between ticks. Null when its worlds are gone.
 SceneGroup* idleGroup(const Family& family, std::string_view call) {
+  refuseInLoop(family, call);
   if (family.hosted) misuse({call, " cannot be used: a host runs this world's ticks"});
   const std::shared_ptr<SceneGroup> group = family.rootGroup.lock();
   if (group) checkBetweenTicks(*group, call);
@@ -148,7 +147,9 @@ void tickScene(Scene& scene) {
   }
   ++scene.time.tick;
   scene.restoreTimestep();
-  if (!scene.group->isBranch && scene.trimIsDue()) scene.trim();
+  if (scene.group->isBranch) return;
+  scene.queries.endTick();
+  if (scene.trimIsDue()) scene.trim();
 }
 
 void reportFailure(const FailureHandler& handler, const SceneFailure& failure, Errors& unhandled) {
@@ -271,8 +272,7 @@ void Ticker::setWorkers(std::size_t count) {
   family_->pool.reset();
   family_->activity = std::vector<ActivitySlot>(count);
   if (count == 1) return;
-  family_->pool = std::make_unique<WorkerPool>(
-      count, [family = family_](std::size_t worker) { claimTasks(*family, worker); });
+  family_->pool = std::make_unique<WorkerPool>(count);
 }
 
 std::size_t Ticker::workers() const { return family_->activity.size(); }

@@ -56,6 +56,7 @@ void Scene::trim() {
   queries.trim();
   systems.trim();
   hooks.trim();
+  if (loop) loop->trim();
   for (JobQueue* queue : {&queueOf(commands), &queueOf(events), &outbox}) queue->trim();
 }
 

@@ -2,12 +2,14 @@ find_package(rapidcheck REQUIRED)
 
 matchwood_test(ecs
   SOURCES
+    changes_test.cpp
     events_test.cpp
     hosting_test.cpp
     lifecycle_storm_test.cpp
     lifecycle_test.cpp
     manual_test.cpp
     model_test.cpp
+    parallel_test.cpp
     query_test.cpp
     random_test.cpp
     removal_test.cpp

@@ -1,6 +1,7 @@
 // The code that docs/ecs.md and docs/lifecycle.md show.
 #include <gtest/gtest.h>
 
+#include <map>
 #include <matchwood/ecs/ecs.hpp>
 #include <matchwood/ecs/hosting.hpp>
 #include <mutex>
@@ -52,6 +53,40 @@ void expire(mw::Query<Lifetime> mortals, mw::Commands& commands) {
   mortals.each([&](mw::Entity entity, Lifetime& life) {
     if (--life.ticks == 0) commands.despawn(entity);
   });
+}
+
+TEST(EcsManual, ChangeFilters) {
+  mw::World world;
+  std::map<mw::Entity, Position> index;
+  world.registerSystem(
+      [&](mw::Query<mw::Removed<Position>> gone, mw::Query<const Position, mw::Changed<Position>> moved) {
+        gone.each([&](mw::Entity entity) { index.erase(entity); });
+        moved.each([&](mw::Entity entity, const Position& at) { index[entity] = at; });
+      });
+  world.mount().check();
+  const std::vector<mw::Entity> dots = world.spawnMany(2, Position{});
+  world.ticker().tick();
+  world.despawn(dots[0]);
+  world.get<Position>(dots[1]).x = 4;
+  world.ticker().tick();
+  EXPECT_EQ(index.size(), 1U);
+  EXPECT_EQ(index.at(dots[1]).x, 4);
+}
+
+TEST(EcsManual, AParallelLoop) {
+  mw::World world;
+  world.registerSystem([](mw::Query<Position, Lifetime> sparks) {
+    sparks.parallelEach([](mw::Entity entity, Position& at, Lifetime& life, mw::Batch& batch) {
+      at.x += static_cast<float>(batch.random().uniform(-1, 1));
+      if (--life.ticks == 0) batch.despawn(entity);
+    });
+  });
+  world.mount().check();
+  world.spawnMany(200, Position{}, Lifetime{1});
+  const mw::Entity last = world.spawn(Position{}, Lifetime{2});
+  world.ticker().tick();
+  EXPECT_EQ(world.entityCount(), 1U);
+  EXPECT_NE(world.get<Position>(last).x, 0);
 }
 
 TEST(EcsManual, ASystemWithOptions) {

@@ -46,4 +46,25 @@ class Callback<Result(Args...)> {
   void (*destroy_)(void*) = nullptr;
 };
 
+/// A callable that is only borrowed, for the length of a call. It allocates nothing.
+template <class Signature>
+class CallbackRef;
+
+template <class... Args>
+class CallbackRef<void(Args...)> {
+ public:
+  template <class F>
+    requires(!std::is_same_v<F, CallbackRef> && std::is_invocable_v<const F&, Args...>)
+  CallbackRef(const F& function)
+      : target_{&function}, call_{[](const void* target, Args... args) {
+          (*static_cast<const F*>(target))(std::forward<Args>(args)...);
+        }} {}
+
+  void operator()(Args... args) const { call_(target_, std::forward<Args>(args)...); }
+
+ private:
+  const void* target_;
+  void (*call_)(const void*, Args...);
+};
+
 }  // namespace matchwood

@@ -69,7 +69,7 @@ class Entities {
 
   template <class T>
   [[nodiscard]] bool has(Entity entity) const {
-    return directory_->find<T>(entity) != nullptr;
+    return directory_->find<T, false>(entity) != nullptr;
   }
 
   /// The component, or null when the entity lacks it or is not alive.
@@ -96,7 +96,7 @@ class Entities {
   template <class... Terms>
   [[nodiscard]] Query<Terms...> query() {
     static_assert(Query<Terms...>::change == ecs_detail::Change::None,
-                  "Spawned, Entered and Exited are relative to a system: take the query as its parameter");
+                  "A change filter is relative to a system: take the query as its parameter");
     return Query<Terms...>{queryState(Query<Terms...>::definition)};
   }
 

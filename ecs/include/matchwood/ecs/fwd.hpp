@@ -4,8 +4,10 @@
 namespace matchwood {
 
 class Archetypes;
+class Batch;
 class Commands;
 class Components;
+class Crew;
 class Entities;
 class Entity;
 class Events;
@@ -29,6 +31,7 @@ template <class... Terms>
 class Query;
 
 namespace ecs_detail {
+class ParallelLoop;
 struct Family;
 struct Scene;
 struct SceneGroup;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <matchwood/ecs/crew.hpp>
 #include <matchwood/ecs/ticker.hpp>
 #include <matchwood/ecs/world.hpp>
 
@@ -25,8 +26,8 @@ class Trunk {
 
   /// With `unlocked`, the root's code lets go of the lock while it waits for Turns to end or be abandoned.
   /// Any other wait for a Turn lasts no longer than `patience`, and then fails with EcsError. Zero waits for
-  /// ever.
-  Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked = {});
+  /// ever. The crew, which must outlive it, runs every scene's `parallelEach`.
+  Trunk(World& root, std::chrono::nanoseconds patience, Unlocked unlocked = {}, Crew& crew = Crew::alone());
   Trunk(const Trunk&) = delete;
   Trunk& operator=(const Trunk&) = delete;
   ~Trunk();
@@ -99,6 +100,7 @@ class Branch {
   /// In a Turn: whether its end will hand anything to the root.
   [[nodiscard]] bool hasWorkForRoot() const;
   /// Counts as the root touching this branch, if the calling thread is in the Trunk's `tick` or `runBarrier`.
+  /// Throws inside a `parallelEach`.
   void reach() const;
   /// Gives up on the open Turn, which no longer blocks the root. From now on the root does not list the
   /// branch, and touching it throws. If the Turn does end, a later one can dispose of the branch as usual.

@@ -69,6 +69,8 @@ struct Backlog : Unread {
 [[nodiscard]] std::vector<Backlog> backlogsOf(const World& world);
 /// Adds to a change filter's. Throws `EcsError` for an entity that cannot be there.
 void addChanges(const Backlog& backlog, std::span<const Entity> entities);
+/// Once restored components have their values: those are what `Changed` compares with.
+void acceptValues(World& world);
 
 struct BoundResource {
   const TypeKey* type;

@@ -4,7 +4,7 @@
 //   {...});
 #pragma once
 
-#include <matchwood/ecs/detail/directory.hpp>
+#include <matchwood/ecs/detail/copies.hpp>
 #include <matchwood/ecs/fwd.hpp>
 
 namespace matchwood {
@@ -24,15 +24,36 @@ struct Spawned {};
 struct Entered {};
 /// In a system's query: the handles of entities that stopped matching since the system last ran.
 struct Exited {};
+/// In a system's query: only entities that were given a T since the system last ran.
+template <class T>
+struct Added {};
+/// In a system's query: only entities that have all of these, and that began to match or have had another
+/// value in one of them since the system last ran.
+template <class T, class... Others>
+struct Changed {};
+/// In a system's query: the handles of matching entities that lost their T since the system last ran.
+template <class T>
+struct Removed {};
 
 namespace ecs_detail {
 
 enum class Use : std::uint8_t { Read, Optional, With, Without };
-enum class Change : std::uint8_t { None, Spawned, Entered, Exited };
+/// Checkpoints store these numbers.
+enum class Change : std::uint8_t { None, Spawned, Entered, Exited, Added, Changed, Removed };
+
+/// Whether it lists entities that may be gone, so that there are no values to give.
+constexpr bool isDeparture(Change change) { return change == Change::Exited || change == Change::Removed; }
+
+/// The types that a change filter names.
+struct Subject {
+  const ComponentType* type = nullptr;          // of Added and Removed
+  std::vector<std::unique_ptr<Copies>> copies;  // of Changed
+};
 
 struct QueryTerm {
   const ComponentType* type;
   Use use;
+  bool writes;
 };
 
 /// One per query type in the process. Its address keys a scene's cache of matching tables.
@@ -46,7 +67,8 @@ struct ChangeTracker;
 /// Locks a scene's structure while a query is visited.
 class Iteration {
  public:
-  explicit Iteration(QueryState& state);
+  /// With `ofTables`, it lends the columns of the terms that are not const.
+  Iteration(QueryState& state, bool ofTables);
   Iteration(const Iteration&) = delete;
   Iteration& operator=(const Iteration&) = delete;
   ~Iteration();
@@ -69,7 +91,9 @@ struct Atom {
   using Plain = std::remove_const_t<T>;
   static constexpr bool optional = How == Use::Optional;
   using Argument = std::conditional_t<optional, T*, T&>;
-  static constexpr QueryTerm term{&componentType<Plain>, How};
+  static constexpr QueryTerm term{
+      &componentType<Plain>, How,
+      (How == Use::Read || optional) && !std::is_const_v<T> && !TagComponent<Plain>};
 
   static Argument at(void* column, std::size_t row) {
     if constexpr (optional) {
@@ -78,11 +102,12 @@ struct Atom {
       return valueAt<T>(column, row);
     }
   }
+  template <bool Noted>
   static Argument of(const Directory& directory, Entity entity) {
     if constexpr (optional) {
-      return directory.find<T>(entity);
+      return directory.find<T, Noted>(entity);
     } else {
-      return *directory.find<T>(entity);
+      return *directory.find<T, Noted>(entity);
     }
   }
   static std::span<T> span(void* column, std::size_t row, std::size_t count) {
@@ -105,6 +130,7 @@ struct TermParts {
   using Reads = ReadAtoms;
   using Filters = FilterAtoms;
   static constexpr Change change = Kind;
+  static void describe(Subject& /*subject*/) {}
 };
 template <class T>
 struct Term : TermParts<AtomList<Atom<T, Use::Read>>, AtomList<>> {};
@@ -120,6 +146,20 @@ template <>
 struct Term<Entered> : TermParts<AtomList<>, AtomList<>, Change::Entered> {};
 template <>
 struct Term<Exited> : TermParts<AtomList<>, AtomList<>, Change::Exited> {};
+template <class T, Change Kind>
+struct PresenceTerm : TermParts<AtomList<>, AtomList<Atom<T, Use::With>>, Kind> {
+  static void describe(Subject& subject) { subject.type = &componentType<std::remove_const_t<T>>; }
+};
+template <class T>
+struct Term<Added<T>> : PresenceTerm<T, Change::Added> {};
+template <class T>
+struct Term<Removed<T>> : PresenceTerm<T, Change::Removed> {};
+template <class... Ts>
+struct Term<Changed<Ts...>> : TermParts<AtomList<>, AtomList<Atom<Ts, Use::With>...>, Change::Changed> {
+  static void describe(Subject& subject) {
+    (subject.copies.push_back(std::make_unique<CopiesOf<std::remove_const_t<Ts>>>()), ...);
+  }
+};
 
 /// The loops over the terms that are read.
 template <class Reads, class Indices = void>
@@ -150,22 +190,59 @@ struct Visit<AtomList<As...>, std::index_sequence<I...>> {
     (__builtin_prefetch(cells[ahead + 1 + I]), ...);
   }
 
+  /// Of the table whose cells start at `cells`.
+  template <class F>
+  [[gnu::always_inline]] static void rowsOfTable(void* const* cells, std::size_t first, std::size_t end,
+                                                 F& visit) {
+    const Entity* entities = static_cast<const TableView*>(cells[0])->entities;
+    [[maybe_unused]] void* const columns[] = {cells[1 + I]..., nullptr};
+    for (std::size_t row = first; row < end; ++row) call(visit, entities[row], As::at(columns[I], row)...);
+  }
+
   template <class F>
   static void rows(std::span<void* const> cells, F& visit) {
     for (std::size_t at = 0; at < cells.size(); at += stride) {
       prefetchAhead(cells, at);
-      const auto& table = *static_cast<const TableView*>(cells[at]);
-      const Entity* entities = table.entities;
-      [[maybe_unused]] void* const columns[] = {cells[at + 1 + I]..., nullptr};
-      for (std::size_t row = 0, size = table.size; row < size; ++row) {
-        call(visit, entities[row], As::at(columns[I], row)...);
-      }
+      rowsOfTable(&cells[at], 0, static_cast<const TableView*>(cells[at])->size, visit);
     }
   }
 
+  /// The numbers count through all the tables.
   template <class F>
-  static void one([[maybe_unused]] const Directory& directory, Entity entity, F& visit) {
-    call(visit, entity, As::of(directory, entity)...);
+  static void rowsBetween(std::span<void* const> cells, std::size_t first, std::size_t end, F& visit) {
+    for (std::size_t at = 0; end > 0; at += stride) {
+      const std::size_t size = static_cast<const TableView*>(cells[at])->size;
+      const std::size_t passed = size < end ? size : end;
+      rowsOfTable(&cells[at], first, passed, visit);
+      first -= first < passed ? first : passed;
+      end -= passed;
+    }
+  }
+
+  /// Those of `entities` that match.
+  template <bool Noted, class F>
+  static void listed(const QueryState& state, [[maybe_unused]] const Directory& directory,
+                     std::span<const Entity> entities, F& visit) {
+    for (const Entity entity : entities) {
+      if (isMatch(state, entity)) call(visit, entity, As::template of<Noted>(directory, entity)...);
+    }
+  }
+
+  /// Gives `batch` to a function that takes it as its last parameter.
+  template <class F, class B>
+  static auto inBatch(F& visit, B& batch) {
+    return [&](Entity entity, typename As::Argument... values) {
+      if constexpr (std::is_invocable_v<F&, typename As::Argument...> ||
+                    std::is_invocable_v<F&, Entity, typename As::Argument...>) {
+        call(visit, entity, values...);
+      } else if constexpr (std::is_invocable_v<F&, typename As::Argument..., B&>) {
+        visit(values..., batch.at(entity));
+      } else {
+        static_assert(std::is_invocable_v<F&, Entity, typename As::Argument..., B&>,
+                      "parallelEach() takes ([Entity,] T&...[, Batch&]), and no mutable lambda");
+        visit(Entity{entity}, values..., batch.at(entity));
+      }
+    };
   }
 
   template <class F>
@@ -195,7 +272,7 @@ class Query {
   using Reads = decltype((ecs_detail::AtomList<>{} + ... + typename ecs_detail::Term<Terms>::Reads{}));
   using Atoms = decltype((Reads{} + ... + typename ecs_detail::Term<Terms>::Filters{}));
   static_assert((0 + ... + int{ecs_detail::Term<Terms>::change != ecs_detail::Change::None}) <= 1,
-                "A query takes only one of Spawned, Entered and Exited");
+                "A query takes only one of Spawned, Entered, Exited, Added, Changed and Removed");
 
  public:
   static constexpr auto change =
@@ -206,26 +283,31 @@ class Query {
   explicit Query(ecs_detail::QueryState& state, const ecs_detail::ChangeTracker* changes = nullptr)
       : state_{&state}, changes_{changes} {}
 
-  /// Calls `visit(T&...)` or `visit(Entity, T&...)` for each match. With Exited, `visit(Entity)`.
+  /// Calls `visit(T&...)` or `visit(Entity, T&...)` for each match. With Exited or Removed, `visit(Entity)`.
   template <class F>
   void each(F&& visit) const {
-    const ecs_detail::Iteration iteration{*state_};
+    const ecs_detail::Iteration iteration{*state_, change == ecs_detail::Change::None};
     if constexpr (change == ecs_detail::Change::None) {
       ecs_detail::Visit<Reads>::rows(iteration.cells, visit);
-    } else if constexpr (change == ecs_detail::Change::Exited) {
+    } else if constexpr (isDeparture(change)) {
+      static_assert(std::is_invocable_v<F&, Entity>, "With Exited or Removed, each() takes only (Entity)");
       for (const Entity entity : ecs_detail::changesOf(*changes_)) visit(entity);
     } else {
-      for (const Entity entity : ecs_detail::changesOf(*changes_)) {
-        if (contains(entity)) ecs_detail::Visit<Reads>::one(*iteration.directory, entity, visit);
-      }
+      ecs_detail::Visit<Reads>::template listed<true>(*state_, *iteration.directory,
+                                                      ecs_detail::changesOf(*changes_), visit);
     }
   }
+
+  /// As `each`, on several threads, in batches of at least `leastRows`. `visit` may take a `Batch&` last,
+  /// for commands, events and chance. It changes nothing but its arguments: see parallel.hpp.
+  template <class F>
+  void parallelEach(const F& visit, std::size_t leastRows = 64) const;
 
   /// Calls `visit([std::span<const Entity>,] std::span<T>...)` for each run of matches; never an empty one.
   template <class F>
   void chunks(F&& visit) const {
-    static_assert(change == ecs_detail::Change::None, "Spawned, Entered and Exited are visited with each()");
-    const ecs_detail::Iteration iteration{*state_};
+    static_assert(change == ecs_detail::Change::None, "A change filter is visited with each()");
+    const ecs_detail::Iteration iteration{*state_, true};
     ecs_detail::Visit<Reads>::chunks(iteration.cells, visit);
   }
 

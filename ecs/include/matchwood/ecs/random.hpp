@@ -4,6 +4,8 @@
 //   Random weather{world.seed().derive("weather")};  // a stream of its own, which takes none of the scene's
 #pragma once
 
+#include <matchwood/ecs/fwd.hpp>
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -73,6 +75,7 @@ class Random {
 
   /// 64 random bits.
   result_type operator()() {
+    if (closed_ == this) throwClosed();
     if (state_.draws % block_.size() == 0) fillBlock();
     return block_[state_.draws++ % block_.size()];
   }
@@ -90,9 +93,13 @@ class Random {
   [[nodiscard]] State state() const { return state_; }
 
  private:
+  friend class ecs_detail::ParallelLoop;
+
   void fillBlock();
+  [[noreturn]] static void throwClosed();
 
   State state_;
+  const Random* closed_ = nullptr;  // itself during its scene's parallel loop, so that a copy is open
   std::array<std::uint64_t, 8> block_{};
 };
 

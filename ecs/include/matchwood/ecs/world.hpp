@@ -10,6 +10,7 @@
 
 #include <matchwood/ecs/commands.hpp>
 #include <matchwood/ecs/error.hpp>
+#include <matchwood/ecs/parallel.hpp>
 #include <matchwood/ecs/random.hpp>
 #include <matchwood/ecs/scenes.hpp>
 #include <matchwood/ecs/system.hpp>

@@ -20,11 +20,19 @@ inline constexpr const ComponentType* typesOf[] = {&componentType<Ts>..., nullpt
 template <class... Ts>
 inline constexpr Bundle bundleOf{TypeList{typesOf<Ts...>, sizeof...(Ts)}};
 
+/// A scene's era ends with each structural change, and so does every reference to its components. What was
+/// lent for writing in an era can therefore have been written at any time in that era, and at no other.
+using Era = std::uint64_t;
+
 struct Column {
+  /// In `lentIn`, while a parallel loop writes it.
+  static constexpr Era claimed = ~Era{0};
+
   std::byte* data;
   const ComponentType* type;
   std::uint32_t size;  // copies of the type's, so that moving a row reads one cache line
   std::uint32_t id;
+  Era lentIn = 0;  // atomic in `Directory::find`, which several scenes may call on their root
 };
 
 /// The entities of one scene that have exactly the same types: one array per type, and one of handles.
@@ -37,6 +45,7 @@ struct TableView {
   const std::uint16_t* columnById = nullptr;  // owned by the family's archetype
   std::uint32_t idLimit = 0;
   std::uint32_t size = 0;
+  Era rearrangedIn = 0;  // the last that ended with a row coming, going or moving here
 
   /// A column's number, `tag` or `absent`.
   [[nodiscard]] std::uint16_t find(std::uint32_t id) const { return id < idLimit ? columnById[id] : absent; }
@@ -44,6 +53,12 @@ struct TableView {
     return find(type.id.load(std::memory_order_relaxed));
   }
   [[nodiscard]] bool has(const ComponentType& type) const { return find(type) != absent; }
+
+  /// Whether a value of this type, which it has, may be other than it was at any time in `era`.
+  [[nodiscard]] bool mayHaveChanged(const ComponentType& type, Era era) const {
+    const std::uint16_t column = find(type);
+    return rearrangedIn >= era || (column != tag && columns[column].lentIn >= era);
+  }
 
   /// Fills a cell that holds nothing yet.
   template <class T>
@@ -62,10 +77,16 @@ struct Slot {
   std::uint16_t generation;
 };
 
+[[noreturn]] void throwAccessInLoop(const ComponentType& type, bool isWritable);
+
 struct Directory {
+  /// In `era`, during a parallel loop.
+  static constexpr Era lendsNothing = Column::claimed - 1;
+
   Slot* slots = nullptr;
   TableView** tables = nullptr;
   std::uint64_t stamp = 0;  // Entity::stamp() with a generation of 0
+  Era era = 1;
   std::uint32_t slotCount = 0;
 
   /// The slot that a handle names, live or only reserved; null when the handle is stale or foreign.
@@ -80,7 +101,8 @@ struct Directory {
     return slot != nullptr && slot->table != 0;
   }
 
-  template <class T>
+  /// Unless T is const, this lends its column. Without `Noted`, the caller has seen to that.
+  template <class T, bool Noted = true>
   [[nodiscard]] T* find(Entity entity) const {
     using Plain = std::remove_const_t<T>;
     const Slot* slot = slotOf(entity);
@@ -88,7 +110,19 @@ struct Directory {
     const TableView& table = *tables[slot->table];
     const std::uint16_t column = table.find(componentType<Plain>);
     if (column == TableView::absent) return nullptr;
+    if constexpr (Noted && !TagComponent<Plain>) noteAccess(table.columns[column], !std::is_const_v<T>);
     return std::addressof(valueAt<T>(TagComponent<Plain> ? nullptr : table.columns[column].data, slot->row));
+  }
+
+ private:
+  /// It seldom stores, since a processor may hold every load until the addresses of earlier stores are known.
+  [[gnu::always_inline]] void noteAccess(Column& column, bool isWritable) const {
+    const Era last = __atomic_load_n(&column.lentIn, __ATOMIC_RELAXED);
+    if (isWritable ? last == era : last != Column::claimed) [[likely]] {
+      return;
+    }
+    if (!isWritable || era == lendsNothing) throwAccessInLoop(*column.type, isWritable);
+    __atomic_store_n(&column.lentIn, era, __ATOMIC_RELAXED);
   }
 };
 

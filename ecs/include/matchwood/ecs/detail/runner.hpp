@@ -56,8 +56,10 @@ class Runner {
 };
 
 QueryState& queryStateOf(Scene& scene, const QueryDefinition& definition);
-std::shared_ptr<ChangeTracker> trackChanges(QueryState& state, Change change);
+std::shared_ptr<ChangeTracker> trackChanges(QueryState& state, Change change, Subject subject);
 void publishChanges(ChangeTracker& tracker);
+/// Takes the values as they are for the ones that the system has seen.
+void acceptOwnWrites(ChangeTracker& tracker);
 Subscription readEvents(Scene& scene, const TypeKey& type, Hook hook);
 /// Throws when a system that does not run has been left too much to read.
 void checkUnread(const Scene& scene, std::size_t count, std::string_view what);
@@ -65,6 +67,7 @@ void checkUnread(const Scene& scene, std::size_t count, std::string_view what);
 struct ParameterBase {
   void attach(Scene&) {}
   void resolve(const Resources&) {}
+  void afterRun() {}
   void forget() {}
   void trim() {}
   void listUnread(std::vector<Unread>&) {}
@@ -101,8 +104,15 @@ struct Parameter<P, Query<Terms...>> : ParameterBase {
 
   void attach(Scene& scene) {
     QueryState& state = queryStateOf(scene, View::definition);
-    if constexpr (View::change != Change::None) changes = trackChanges(state, View::change);
+    if constexpr (View::change != Change::None) {
+      Subject subject;
+      (Term<Terms>::describe(subject), ...);
+      changes = trackChanges(state, View::change, std::move(subject));
+    }
     view.emplace(state, changes.get());
+  }
+  void afterRun() {
+    if constexpr (View::change == Change::Changed) acceptOwnWrites(*changes);
   }
   void listUnread(std::vector<Unread>& into) {
     if (changes) into.push_back({changes.get()});
@@ -172,7 +182,11 @@ class FunctionRunner final : public Runner {
   void listUnread(std::vector<Unread>& into) override {
     std::apply([&](auto&... each) { (each.listUnread(into), ...); }, parameters_);
   }
-  bool run() override { return call(std::index_sequence_for<Ps...>{}); }
+  bool run() override {
+    const bool answer = call(std::index_sequence_for<Ps...>{});
+    std::apply([](auto&... each) { (each.afterRun(), ...); }, parameters_);
+    return answer;
+  }
 
  private:
   template <std::size_t... I>
