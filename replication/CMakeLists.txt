@@ -22,6 +22,7 @@ matchwood_module(replication PREFETCHED
   src/game_types.cpp
   src/replicator/capture.cpp
   src/replicator/capture_ids.cpp
+  src/replicator/capture_reading.cpp
   src/replicator/capture_trim.cpp
   src/replicator/captured_values.cpp
   src/replicator/course_fitter.cpp
@@ -38,6 +39,7 @@ matchwood_module(replication PREFETCHED
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp
   src/replicator/snapshot_writer.cpp
+  src/replicator/table_watch.cpp
   src/replicator/value_streams.cpp
   src/replicator/views.cpp
   src/saving/archive.cpp

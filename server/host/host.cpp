@@ -41,7 +41,8 @@ struct Host::State {
   Jobs jobs{context.options};
   std::unique_ptr<World> root = makeRoot(context.game, context.secrets.ofRoot());
   Trunk trunk{*root, context.options.hangTimeout * 9 / 10,
-              [this](Callback<void()> wait) { context.options.runTurn(std::ref(wait)); }};
+              [this](Callback<void()> wait) { context.options.runTurn(std::ref(wait)); },
+              *context.options.crew};
   Claims claims;
   Matchmaker matchmaker{context.game};
   Costs costs{context};

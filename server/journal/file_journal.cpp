@@ -117,7 +117,7 @@ void FileJournal::addShown(const hosting::Notes* notes, World* world, const Give
   shown.hashed = world != nullptr;
   shown.changed.clear();
   if (world) {
-    desk_->shape.hasher().hash(*world, hashes);
+    desk_->shape.hasher().hash(*world, hashes, memo_);
     for (const PartHash& hash : hashes) shown.changed.push_back({hash.part, hash.value});
   }
   FrameBatch& frames = FrameBatch::fresh();

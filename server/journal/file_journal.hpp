@@ -53,6 +53,7 @@ class FileJournal final : public hosting::Journal, public std::enable_shared_fro
   const bool isWorld_;
   std::atomic<Fate> fate_ = Fate::Leave;
   std::atomic<bool> kept_ = false, checkpointing_ = false, hasWorld_ = false;
+  HashMemo memo_;
   // Under the write-ahead's lock.
   Tape* tape_ = nullptr;
   WriteAhead::Handle listed_;

@@ -38,7 +38,7 @@ class FileRecorder final : public Recorder {
   void afterTick(Match& match) override {
     if (!tape_) return;
     previous_.threw = false;
-    hasher_->hash(match.world(), hashes_);
+    hasher_->hash(match.world(), hashes_, memo_);
     eachChange(stored_, hashes_,
                [this](PartHash hash) { previous_.changed.push_back({hash.part, hash.value}); });
     stored_.swap(hashes_);
@@ -88,6 +88,7 @@ class FileRecorder final : public Recorder {
   std::future<FrameBatch> checkpoint_;
   Aftermath previous_;
   PartHashes stored_, hashes_;
+  HashMemo memo_;
 };
 
 }  // namespace

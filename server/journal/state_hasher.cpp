@@ -139,19 +139,30 @@ std::uint64_t sumPresence(std::span<const Entity> entities) {
   return total;
 }
 
+std::uint64_t sumValues(const Member& root, Summer summer, std::span<const Entity> entities,
+                        const void* values, std::size_t stride) {
+  const Entity nobody;
+  if (values && stride == 0) entities = {&nobody, 1};  // match-wide state
+  if (root.children.empty()) return sumPresence(entities);
+  return values ? summer.any(root, {entities, static_cast<const std::byte*>(values), stride}, 1) : 0;
+}
+
 struct HashSink final : ValueSink {
-  HashSink(const Member& type, std::uint8_t version) : root(&type), summer{version} {}
+  HashSink(const World& of, const RegisteredType& its, std::uint32_t number, Summer with, HashMemo& known)
+      : world(of), type(its), part(number), summer(with), memo(known) {}
 
   void take(std::span<const Entity> entities, const void* values, std::size_t stride) override {
-    const Entity nobody;
-    if (values && stride == 0) entities = {&nobody, 1};  // match-wide state
-    const std::uint64_t members =
-        values ? summer.any(*root, {entities, static_cast<const std::byte*>(values), stride}, 1) : 0;
-    total += root->children.empty() ? sumPresence(entities) : members;
+    const auto sum = [&] { return sumValues(type.root, summer, entities, values, stride); };
+    total += type.isResource
+                 ? sum()
+                 : memo.recall(world, part, static_cast<const ComponentType*>(type.key), entities, sum);
   }
 
-  const Member* root;
+  const World& world;
+  const RegisteredType& type;
+  std::uint32_t part;
   Summer summer;
+  HashMemo& memo;
   std::uint64_t total = 0;
 };
 
@@ -186,12 +197,12 @@ StateHasher::StateHasher(const GameTypes& game, std::uint8_t version)
   }
 }
 
-void StateHasher::hash(World& world, PartHashes& hashes) const {
+void StateHasher::hash(World& world, PartHashes& hashes, HashMemo& memo) const {
   hashes.assign({{0, 0}, {1, 0}});
   for (const std::uint32_t part : resourceParts_) hashes.push_back({part, 0});
   std::uint64_t alive = 0;
   world.query<>().chunks([&](std::span<const Entity> entities) {
-    alive += sumPresence(entities);
+    alive += memo.recall(world, 0, nullptr, entities, [&] { return sumPresence(entities); });
     for (const ComponentType* type : world.componentsOf(entities.front())) {
       for (auto [entry, end] = componentParts_.equal_range(type); entry != end; ++entry) {
         const auto place = std::ranges::lower_bound(hashes, entry->second, {}, &PartHash::part);
@@ -205,13 +216,11 @@ void StateHasher::hash(World& world, PartHashes& hashes) const {
   // well.
   const auto [seed, draws] = world.random().state();
   const std::uint64_t state = seed.words()[0] + draws * 0x9E3779B97F4A7C15U;
-  HashSink random{randomState(), version_};
-  random.take({}, &state, 0);
-  hashes[1].value = static_cast<std::uint32_t>(random.total);
+  hashes[1].value = static_cast<std::uint32_t>(sumValues(randomState(), {version_}, {}, &state, 0));
 
   for (PartHash& hash : std::span{hashes}.subspan(partsBeforeTypes)) {
     const RegisteredType& type = types_[hash.part - partsBeforeTypes];
-    HashSink sink{type.root, version_};
+    HashSink sink{world, type, hash.part, {version_}, memo};
     type.access->read(world, sink);
     hash.value = static_cast<std::uint32_t>(sink.total);
   }

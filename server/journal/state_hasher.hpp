@@ -1,9 +1,11 @@
 // Hashes a match's state, part by part. The hashes are stored, so how they are made is part of the format.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "journal/shapes.hpp"
+#include "matchwood/ecs/writes.hpp"
 #include "matchwood/replication/game_types.hpp"
 
 namespace matchwood::recording {
@@ -27,6 +29,32 @@ void eachChange(const PartHashes& before, const PartHashes& after, const Visit& 
   for (; old != before.end(); ++old) visit(PartHash{old->part, 0});
 }
 
+/// What the large tables of one world added to each part, so that they are not read again until they may have
+/// changed.
+class HashMemo {
+ public:
+  /// Gives `sum()`, or what that gave last time. `type` is null for a sum over the entities alone.
+  template <class Sum>
+  std::uint64_t recall(const World& world, std::uint32_t part, const ComponentType* type,
+                       std::span<const Entity> entities, const Sum& sum) {
+    constexpr std::size_t leastRows = 64;
+    if (entities.size() < leastRows) return sum();
+    const auto [table, number] = ecs_detail::tableHolding(world, entities.front());
+    Known& known = known_[{world.uid(), part, number}];
+    if (type ? table.mayHaveChanged(*type, known.era) : table.rearrangedIn >= known.era)
+      known = {ecs_detail::eraOf(world), sum()};
+    return known.sum;
+  }
+
+ private:
+  struct Known {
+    ecs_detail::Era era = 0;
+    std::uint64_t sum = 0;
+  };
+
+  std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint16_t>, Known> known_;
+};
+
 /// Covers which entities live, the random source, and the declared members of each replicated or hashed type
 /// at full precision. Padding, addresses and the order of rows or keys do not count. Immutable.
 class StateHasher {
@@ -36,7 +64,11 @@ class StateHasher {
 
   [[nodiscard]] const std::vector<Shape>& parts() const { return shapes_; }
   /// A component that no entity has hashes to 0, and costs nothing.
-  void hash(World& world, PartHashes& hashes) const;
+  void hash(World& world, PartHashes& hashes, HashMemo& memo) const;
+  void hash(World& world, PartHashes& hashes) const {
+    HashMemo empty;
+    hash(world, hashes, empty);
+  }
 
  private:
   std::vector<RegisteredType> types_;  // by part, after those that are no type

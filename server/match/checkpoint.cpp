@@ -124,7 +124,7 @@ class CheckpointWriter {
     }
     saving::Places places;
     for (const Entity entity : entities)
-      places.push_back(static_cast<std::byte*>(access.find(world_, entity)));
+      places.push_back(static_cast<std::byte*>(const_cast<void*>(access.find(world_, entity))));
     return values_.add(type, places);
   }
 

@@ -93,7 +93,7 @@ class CheckpointLoader {
       for (const auto& [column, type] : parts[table]) {
         saving::Places places;
         for (const Entity entity : rows[table])
-          places.push_back(static_cast<std::byte*>(type->access->find(world_, entity)));
+          places.push_back(static_cast<std::byte*>(type->access->findToWrite(world_, entity)));
         archive_.read(column, type->root, places);
       }
     }

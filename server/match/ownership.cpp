@@ -24,7 +24,7 @@ Ownership::Ownership(World& world, const Roster& roster)
 
 void Ownership::lostOwner(Entity entity, PlayerId owner) {
   forget(owner, entity);
-  if (const auto* borrowed = world_.tryGet<Borrowed>(entity)) forget(borrowed->from, entity);
+  if (const auto* borrowed = world_.tryGet<const Borrowed>(entity)) forget(borrowed->from, entity);
   makeNeutral(entity);
 }
 
@@ -39,7 +39,7 @@ void Ownership::makeNeutral(Entity entity) {
 void Ownership::give(Participant& player, Entity entity, SteeredList::Way way) {
   const auto* kind = static_cast<const void*>(world_.componentsOf(entity).data());
   const PlayerId before = ownerOf(world_, entity);
-  const auto* borrowed = world_.tryGet<Borrowed>(entity);
+  const auto* borrowed = world_.tryGet<const Borrowed>(entity);
   const bool hadInput = input_ && input_->find(world_, entity);
   const Borrowed loan = borrowed ? *borrowed : Borrowed{before, hadInput};
   const bool borrows = way == SteeredList::Way::Borrowed;
@@ -60,7 +60,7 @@ void Ownership::give(Participant& player, Entity entity, SteeredList::Way way) {
 
 void Ownership::release(Participant& player, Entity entity) {
   if (ownerOf(world_, entity) != player.playerId) return;
-  const auto* borrowed = world_.tryGet<Borrowed>(entity);
+  const auto* borrowed = world_.tryGet<const Borrowed>(entity);
   if (!borrowed || borrowed->from == PlayerId::None) {
     world_.removeComponent<Owner>(entity);
     return;

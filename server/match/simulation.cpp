@@ -118,6 +118,7 @@ void Simulation::restore(std::span<const std::uint8_t> checkpoint) {
 
   const std::uint64_t jobs = jobsStarted_;
   runInOrder(hooks_.restore);
+  ecs_detail::acceptValues(world_);
   jobsStarted_ = jobs;
   hooks_.jobs.clear();
   outbox_ = {};

@@ -41,6 +41,7 @@ HostOptions TickLoop::hostOptions(const Config& config, AdmitMove admitMove) {
   HostOptions options = config.hostOptions(socket_.localAddress());
   options.workers = static_cast<std::size_t>(config.workers);
   options.runTurn = std::bind_front(&Workers::runTurn, &workers_);
+  options.crew = &workers_;
   options.hangTimeout = std::chrono::ceil<std::chrono::milliseconds>(config.hangTimeout);
   options.onJobThread = guardThisThread;
   if (recordings_) options.record = std::bind_front(&Recordings::start, recordings_.get());

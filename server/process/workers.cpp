@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "match/whereabouts.hpp"
 #include "process/crash_report.hpp"
 
 namespace matchwood::serving {
@@ -21,6 +22,7 @@ bool Workers::run(Host& host, Duties& duties) {
   std::unique_lock lock{mutex_};
   host_ = &host;
   duties_ = &duties;
+  if (count_ > 1) pool_.emplace(count_, guardThisThread);
   while (threads_.size() <= count_) start();
   while (!over_) {
     const Time now = Time::clock::now();
@@ -115,11 +117,25 @@ void Workers::runTurn(const std::function<void()>& turn) {
   }
 
   mutex_.unlock();
+  ++turns_;
   turn();
+  --turns_;
   current->batch.flush();  // what waited in a batch would wait for the next turn, however long that took
   mutex_.lock();
   current->turnStart.reset();
   inHost_.store(current->id, std::memory_order_relaxed);
+}
+
+void Workers::share(std::size_t pieces, Work work) {
+  if (!pool_) return Crew::share(pieces, work);
+  const std::size_t busy = std::clamp<std::size_t>(turns_, 1, count_);
+  const hosting::Whereabouts* caller = hosting::Whereabouts::current();
+  pool_->shareAmong(count_ - busy, pieces, [&](std::size_t piece, std::size_t thread) {
+    // So that a crash on any of the threads is put down to the match.
+    std::optional<hosting::Whereabouts> where;
+    if (caller) where.emplace(caller->match, caller->tick, caller->doing);
+    work(piece, thread);
+  });
 }
 
 void Workers::giveUpTurnsOlderThan(transport::Duration age) {

@@ -2,8 +2,12 @@
 //
 // Up to `count` of them are in turns at once. A turn that is late no longer counts, so another thread takes
 // over all else that was due. The thread that calls `run` only watches for that, and runs no game code.
+//
+// As a crew, it gives a turn as many more threads as there are workers in no turn. Those are a pool of their
+// own, since one that needed the lock would wait for whoever is in the host.
 #pragma once
 
+#include <matchwood/ecs/worker_pool.hpp>
 #include <matchwood/server/host.hpp>
 #include <matchwood/transport/udp_socket.hpp>
 
@@ -16,7 +20,7 @@
 
 namespace matchwood::serving {
 
-class Workers {
+class Workers final : public Crew {
  public:
   /// What a thread does between turns.
   class Duties {
@@ -55,6 +59,7 @@ class Workers {
     std::thread handle;
   };
 
+  void share(std::size_t pieces, Work work) override;
   void start();
   void work(Thread& self);
   [[nodiscard]] bool mayWork(transport::Time now) const;
@@ -69,6 +74,8 @@ class Workers {
   Host* host_ = nullptr;
   Duties* duties_ = nullptr;
   std::atomic<pid_t> inHost_ = 0;
+  std::atomic<std::size_t> turns_ = 0;
+  std::optional<WorkerPool> pool_;
 
   std::mutex mutex_;
   std::condition_variable called_, check_;

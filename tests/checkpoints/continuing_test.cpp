@@ -50,6 +50,44 @@ TEST(Continuing, AMatchThatIsRestoredAgainAndAgainStaysTheSame) {
   EXPECT_LT(notReady, 400);
 }
 
+/// The jungle, with a system that sleeps through checkpoints while values change and change back.
+void watchJungle(mw::Match& match) {
+  using namespace jungle;
+  setUp(match);
+  mw::World& world = match.world();
+  const auto watch = [](mw::Query<mw::Changed<Keys>> turned, mw::Query<mw::Added<Marked>> marked,
+                        mw::Query<mw::With<Beast>, mw::Removed<Marked>> cleared, Log& log) {
+    const auto note = [&](mw::Entity each) { log.note(each); };
+    turned.each(note);
+    marked.each(note);
+    cleared.each(note);
+  };
+  world.registerSystem(
+      mw::System{"watch", watch}.runIf([](const mw::Time& time) { return time.tick % 4 == 0; }));
+  world.registerSystem("stumble", [](mw::Query<Beast> beasts) {
+    beasts.parallelEach(
+        [](Beast& beast, mw::Batch& batch) { beast.x += static_cast<float>(batch.random().unit()); });
+  });
+}
+
+TEST(Continuing, ChangeFiltersShowWhatTheyWouldHaveWithoutARestore) {
+  mw::Game game = jungle::game();
+  game.match("watched", {.minPlayers = 2, .checkpoints = true}, watchJungle);
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+    // No checkpoint is ever taken of `live`.
+    Rig live{game, "watched", {}, seed};
+    auto copy = std::make_unique<Rig>(game, "watched", Bytes{}, seed);
+    jungle::Script script{seed};
+    for (int tick = 1; tick <= 200; ++tick) {
+      const mw::TickRecord record = script.next(live);
+      live.run(record);
+      copy->run(record);
+      ASSERT_EQ(digestOf(*copy), digestOf(live)) << "seed " << seed << ", tick " << tick;
+      if (tick % 3 == 0 && copy->ready()) copy = std::make_unique<Rig>(game, "watched", copy->save(), seed);
+    }
+  }
+}
+
 TEST(Continuing, ACheckpointIsEncodedOnAnotherThreadWhileItsMatchPlaysOnAndEnds) {
   const mw::Game game = jungle::game();
   auto rig = std::make_unique<Rig>(game, "jungle");

@@ -36,6 +36,37 @@ TEST_F(Hashing, ChangesExactlyWhenAValueDoes) {
   }
 }
 
+TEST_F(Hashing, AMemoGivesWhatAFullScanDoes) {
+  struct Count {
+    int value = 0;
+  };
+  struct Mark {};
+  types.hash<Count>("count", {mw::field("value", &Count::value)});
+  types.hash<Mark>("mark");
+  const mw::recording::StateHasher hasher{types, 2};
+  mw::World world;
+  std::vector<mw::Entity> all = world.spawnMany(70, Count{});
+  for (const mw::Entity entity : world.spawnMany(66, Count{}, Mark{})) all.push_back(entity);
+  mw::Random random{5};
+  mw::recording::HashMemo memo;
+  Count* held = nullptr;
+  for (int round = 1; round <= 500; ++round) {
+    mw::Entity& entity = all[random.integer(0, std::ssize(all) - 1)];
+    const std::int64_t way = random.integer(0, 6);
+    if (way < 2) held = nullptr;
+    if (way == 0 && !world.removeComponent<Mark>(entity)) world.addComponent<Mark>(entity);
+    if (way == 1) world.despawn(std::exchange(entity, world.spawn(Count{round})));
+    if (way == 2) held = &world.get<Count>(entity);
+    if (way == 3 && held) held->value = round;
+    if (way == 4) world.query<Count, mw::With<Mark>>().each([](Count& count) { ++count.value; });
+    mw::recording::PartHashes remembered, scanned;
+    hasher.hash(world, remembered, memo);
+    hasher.hash(world, scanned);
+    mw::recording::eachChange(scanned, remembered,
+                              [&](auto hash) { FAIL() << round << ", part " << hash.part; });
+  }
+}
+
 TEST_F(Hashing, SeesValuesSwappedBetweenKeysAndEachByteOfABlob) {
   EXPECT_NE(hashOf({.counts = {{"a", 1}, {"b", 2}}}), hashOf({.counts = {{"a", 2}, {"b", 1}}}));
   EXPECT_NE(hashOf({.effect = 0}), hashOf({}));

@@ -2,6 +2,7 @@ matchwood_test(replication
   SOURCES
     budget_test.cpp
     callbacks_test.cpp
+    capture_test.cpp
     delivery_test.cpp
     hierarchy_test.cpp
     large_test.cpp
@@ -11,6 +12,8 @@ matchwood_test(replication
     simulation_test.cpp
     visibility_test.cpp
   LIBRARIES matchwood::replication)
+target_include_directories(replication-tests PRIVATE ${PROJECT_SOURCE_DIR}/replication/src
+                                                     ${PROJECT_SOURCE_DIR}/support/include)
 
 if(TARGET physics_room)
   target_sources(replication-tests PRIVATE physics_test.cpp)

@@ -1,5 +1,5 @@
 // How replication's cost grows: 100 clients who each see about 200 of the world's entities, with ten times
-// the entities, and with all of them at rest. It also counts allocations once warm.
+// the entities, and with most or all of them at rest. It also counts allocations once warm.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -28,7 +28,9 @@ class Plain {
  public:
   static constexpr std::uint32_t clients = 100;
 
-  Plain(int entities, float speed) : side_(std::sqrt(static_cast<float>(entities)) * 10) {
+  /// One in `movers` has that speed. The system that moves them writes to all.
+  Plain(int entities, float speed, std::uint32_t movers)
+      : side_(std::sqrt(static_cast<float>(entities)) * 10) {
     types_.replicate<Walker>("position", {field("x", &Walker::x).range(0, 4000).step(0.01),
                                           field("y", &Walker::y).range(0, 4000).step(0.01)});
     replicator_.emplace(world_, types_);
@@ -36,8 +38,9 @@ class Plain {
     std::uniform_real_distribution<float> place{0, side_}, inside{100, side_ - 100}, heading{0, 6.2832F};
     for (std::uint32_t made = 1; made <= static_cast<std::uint32_t>(entities); ++made) {
       const float angle = heading(random_);
-      const Entity entity = world_.spawn(
-          Walker{place(random_), place(random_), speed * std::cos(angle), speed * std::sin(angle)});
+      const float own = made % movers == 0 ? speed : 0;
+      const Entity entity =
+          world_.spawn(Walker{place(random_), place(random_), own * std::cos(angle), own * std::sin(angle)});
       if (made > clients) continue;
       // Clients stand away from the edges, so that they see as many entities in a small world as in a large
       // one.
@@ -93,8 +96,8 @@ class Plain {
   std::uint64_t snapshot_ = 0;
 };
 
-Cost measure(const char* name, int entities, float unitsPerSecond) {
-  Plain plain{entities, unitsPerSecond / 30};
+Cost measure(const char* name, int entities, float unitsPerSecond, std::uint32_t movers = 1) {
+  Plain plain{entities, unitsPerSecond / 30, movers};
   plain.run(900);
   const Cost cost = plain.run(300);
   std::printf("%-22s %8.0f us a snapshot for all %8.1f page bytes each %6llu allocations\n", name,
@@ -115,7 +118,9 @@ void* operator new(std::size_t size) {
 int main() {
   const Cost small = measure("10,000 moving", 10'000, 6);
   const Cost large = measure("100,000 moving", 100'000, 6);
-  measure("10,000 at rest", 10'000, 0);
+  measure("100,000, 1% moving", 100'000, 6, 100);
+  const Cost resting = measure("100,000 at rest", 100'000, 0);
+  std::printf("at rest: %.3f times the CPU of moving\n", resting.microseconds / large.microseconds);
   std::printf("ten times the entities: %.2f times the CPU, %.2f times the bytes\n",
               large.microseconds / small.microseconds, large.pageBytes / small.pageBytes);
 }

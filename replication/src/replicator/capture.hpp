@@ -1,4 +1,4 @@
-// The quantized copy of a scene, made once for each snapshot and shared by all who view it.
+// The quantized copy of a scene, brought up to date for each snapshot and shared by all who view it.
 #pragma once
 
 #include "matchwood/replication/components.hpp"
@@ -8,6 +8,7 @@
 #include "replicator/captured_values.hpp"
 #include "replicator/hierarchy.hpp"
 #include "replicator/net_ids.hpp"
+#include "replicator/table_watch.hpp"
 
 namespace matchwood::replication {
 
@@ -31,7 +32,8 @@ class Capture final : public EntityRefs {
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
 
-  /// Applies the pending despawns, then reads the world. Throws unless `tick` is higher than the last one.
+  /// Applies the pending despawns, then reads what may have changed. Throws unless `tick` is higher than the
+  /// last one.
   void refresh(std::uint64_t tick);
   /// Gives back the room of a peak. Call it right before `refresh`. If the places have changed, it gives the
   /// new one for each old one: `statePlace` for those that were free.
@@ -41,6 +43,17 @@ class Capture final : public EntityRefs {
   }
 
   [[nodiscard]] const CaptureTime& time() const { return time_; }
+
+  // What has changed. Each may say so of something that has not, and may follow what a client must not know.
+
+  /// Rises by one with each `refresh`.
+  [[nodiscard]] std::uint32_t number() const { return number_; }
+  /// The places whose kind, values, courses, owner or audience the last `refresh` changed, each once. A
+  /// despawn counts. What follows from parents, and from a `trim` or a reset, shows only in `arrangement`.
+  [[nodiscard]] std::span<const Place> changed() const { return changed_; }
+  /// Rises when anything but values and courses changes.
+  [[nodiscard]] std::uint64_t arrangement() const { return arrangement_; }
+
   /// Every place, the free ones too.
   [[nodiscard]] std::span<const CapturedEntity> all() const { return captured_; }
   const CapturedEntity& operator[](Place place) const { return captured_[place]; }
@@ -118,14 +131,25 @@ class Capture final : public EntityRefs {
   void forgetStaleSerials();
   std::vector<Place> closeGaps();
   void reset();
-  void advanceTo(std::uint64_t tick);
   void applyDespawns();
+
+  // capture_reading.cpp
+  void advanceTo(std::uint64_t tick);
+  void noteChanged(Place place);
+  /// Whether a place is that entity's.
+  [[nodiscard]] bool isPlaced(Entity entity) const;
+  void setKind(Place place, const Kind& kind);
   void readState();
-  void readChunk(std::span<const Entity> entities);
+  void readTable(std::span<const Entity> entities, bool rereadsReferences);
+  void readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect);
+  void settleLeavers();
   void watchRemovals();
   void readParents();
-  void readAudiences();
+  void readAudience(Place place);
+  void readNewAudiences();
   void readHierarchy();
+  /// Gives it what its kind and its own components say of who sees it, and returns its `Viewers`.
+  std::span<const PlayerId> describeAudience(CapturedEntity& captured) const;
   [[nodiscard]] bool isUnderNobody(Entity entity) const;
 
   World& world_;
@@ -146,13 +170,23 @@ class Capture final : public EntityRefs {
   std::size_t staleIssued_ = 0;
   Word nextSerial_ = 1;
   Word serialsAtCapture_ = 0;
-  bool needsIds_ = false;  // whether an entity that is sent has none
+  bool needsIds_ = false;  // whether an entity that is sent may have none
   NetIds ids_;
   std::optional<std::vector<GivenIds::Entry>> newIds_;  // once somebody has asked for them
   Hierarchy hierarchy_;
   SparseArray<std::uint64_t> births_;  // by ECS index
   std::uint64_t spawns_ = 0;
   std::vector<Place> newcomers_;
+
+  std::vector<std::optional<TableWatch>> watches_;  // by the ECS's number
+  ecs_detail::Era readIn_ = 0;                      // the scene's, at the last capture
+  bool gaveIds_ = false;                            // since then
+  bool isUnfinished_ = false;
+  std::uint32_t number_ = 0;
+  std::uint64_t arrangement_ = 0;
+  std::uint64_t arrangementRead_ = 0, relinksRead_ = 0;  // at the last capture
+  std::vector<Place> changed_;
+  std::vector<Entity> leavers_, arrivals_;
   std::vector<ScopedSubscription> subscriptions_;
 };
 

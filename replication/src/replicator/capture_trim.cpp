@@ -26,6 +26,8 @@ std::vector<Place> Capture::closeGaps() {
 }
 
 std::vector<Place> Capture::trim() {
+  // A despawn that is applied here is not in the next `changed`.
+  ++arrangement_;
   applyDespawns();
   std::vector<Place> newPlaces;
   const std::size_t live = issued_.size() - std::min(staleIssued_, issued_.size());
@@ -35,7 +37,18 @@ std::vector<Place> Capture::trim() {
     newPlaces = closeGaps();
   }
   trimLists(pendingDespawns_, issued_, newcomers_);
-  values_.trim();
+  // Each can hold every entity at once, so the room that they need follows the places.
+  const auto trimScratch = [this]<class T>(std::vector<T>& list) {
+    list.clear();
+    if (isOversized(list.capacity(), captured_.size(), sizeof(T))) list.shrink_to_fit();
+  };
+  trimScratch(changed_);
+  trimScratch(arrivals_);
+  if (leavers_.empty()) trimScratch(leavers_);
+  for (std::optional<TableWatch>& watch : watches_) {
+    if (watch) watch->trim();
+  }
+  values_.trim(captured_);
   births_.trim();
   ids_.trim();
   hierarchy_.trim();

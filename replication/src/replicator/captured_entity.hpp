@@ -35,16 +35,18 @@ struct CapturedEntity {
   EntitySerial serial = EntitySerial::None;  ///< None while the place is free.
   NetId id = NetId::None;                    ///< None until some client may see it.
   PlayerId owner = PlayerId::None;
-  Place parent = noParent;  ///< It is seen only where that one is.
+  Place parent = noParent;      ///< It is seen only where that one is.
+  std::uint32_t changedIn = 0;  ///< The last `Capture::number` at which `Capture::changed` had it.
   TeamId team = TeamId::None;
-  Audience audience = Audience::Nobody;  ///< No wider than that of its widest component.
+  Audience audience = Audience::Nobody;     ///< No wider than that of its widest component.
+  Audience ownAudience = Audience::Nobody;  ///< Before its ancestors hid it.
   bool always = false;
-  bool onlyChosen = false;  ///< Within its audience, only its `Viewers` see it.
-  bool alsoTeam = false;    ///< With `onlyChosen`: and its team.
   /// It has nothing to send, so no rule is asked about it. Its audience still limits its children.
   bool bare = true;
-  bool isRead = false;    ///< Only while a capture is being made.
-  bool isPublic = false;  ///< Every client sees it.
+  bool isPublic = false;        ///< Every client sees it.
+  bool onlyChosen : 1 = false;  ///< Within its audience, only its `Viewers` see it.
+  bool alsoTeam : 1 = false;    ///< With `onlyChosen`: and its team.
+  bool followsParent : 1 = true;
 
   [[nodiscard]] bool isSent() const { return !bare && audience != Audience::Nobody; }
   [[nodiscard]] bool isOwnedBy(PlayerId player) const { return player != PlayerId::None && owner == player; }

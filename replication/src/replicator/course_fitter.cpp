@@ -88,7 +88,7 @@ CourseFitter::CourseFitter(const ComponentLayout& layout, const Codec& codec)
 }
 
 template <std::size_t Count>
-void CourseFitter::followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
+bool CourseFitter::followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
                               Word* kept) {
   Word* const course = kept + group.course;
   Word* const means = kept + group.notes + 1 + Count;
@@ -116,7 +116,7 @@ void CourseFitter::followAxes(const Group& group, const char* object, std::uint3
   }
   if (run.patience == 0) {
     kept[group.notes] = std::bit_cast<Word>(Run{Run::firstPatience});
-    return;
+    return true;
   }
   const auto hasDrifted = [&] {
     constexpr auto allowed = static_cast<std::int32_t>(tolerance * fineStep);
@@ -128,11 +128,15 @@ void CourseFitter::followAxes(const Group& group, const char* object, std::uint3
   };
   const bool isSteady =
       surprise <= float{steadiness * fineStep} && farthest < float{AxisCourse::maxSpeed - coarseSpeed} * time;
+  if (isSteady && farthest == 0 && anyCourse == 0 && run.length >= Run::paidFor) {
+    std::fill_n(means, Count, 0);
+    return false;
+  }
   // One that seldom reaches another step is cheap already.
   const Run::Next next = run.after(isSteady, farthest > float{fineStep / 8}, anyCourse != 0, hasDrifted);
   kept[group.notes] = std::bit_cast<Word>(run);
   for (std::size_t index = 0; index < Count; ++index) run.average(means[index], moves[index] / time);
-  if (next == Run::Next::Keep) return;
+  if (next == Run::Next::Keep) return true;
   for (std::size_t index = 0; index < Count; ++index) {
     const std::int64_t speed = next == Run::Next::Drop ? 0 : rounded(means[index], next);
     AxisCourse axis{static_cast<std::int32_t>(
@@ -141,9 +145,10 @@ void CourseFitter::followAxes(const Group& group, const char* object, std::uint3
       axis.start = static_cast<std::uint8_t>(2 * ((places[index] - axis.placeAt(tick) + 256) >> 9));
     course[index] = axis.word();
   }
+  return true;
 }
 
-void CourseFitter::followRotation(const Group& group, const char* object, std::uint32_t tick,
+bool CourseFitter::followRotation(const Group& group, const char* object, std::uint32_t tick,
                                   std::uint32_t ticks, Word* kept) {
   using Quaternion = std::array<double, 4>;
   Word* const course = kept + group.course;
@@ -155,6 +160,7 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
     now[axis] = loadFloat(group.axes[axis].native, object + group.axes[axis].offset);
   const double size = std::sqrt(now[0] * now[0] + now[1] * now[1] + now[2] * now[2] + now[3] * now[3]);
   FixedRotation fixed;
+  const std::array<Word, 4> was{last[0], last[1], last[2], last[3]};
   for (std::size_t axis = 0; axis < 4; ++axis) {
     now[axis] = std::isnormal(size) ? now[axis] / size : axis == 3 ? 1 : 0;
     before[axis] = static_cast<std::int32_t>(
@@ -164,7 +170,7 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
   }
   if (run.patience == 0) {
     kept[group.notes] = std::bit_cast<Word>(Run{Run::firstPatience});
-    return;
+    return true;
   }
 
   // The turn from `before` to `now`, as a spin over all the ticks.
@@ -198,11 +204,15 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
   };
   const bool hasCourse =
       std::any_of(course, course + RotationCourse::words, [](Word word) { return word != 0; });
+  if (isSteady && !hasCourse && run.length >= Run::paidFor && std::equal(was.begin(), was.end(), last)) {
+    std::fill_n(means, 3, 0);
+    return false;
+  }
   const Run::Next next = run.after(isSteady, sine > step / 8, hasCourse, hasDrifted);
   kept[group.notes] = std::bit_cast<Word>(run);
   for (std::size_t axis = 0; axis < 3; ++axis)
     run.average(means[axis], static_cast<float>(moves[axis] / ticks));
-  if (next == Run::Next::Keep) return;
+  if (next == Run::Next::Keep) return true;
   RotationCourse made{};
   if (next != Run::Next::Drop) {
     for (std::size_t axis = 0; axis < 3; ++axis) made.spin[axis] = rounded(means[axis], next);
@@ -210,6 +220,7 @@ void CourseFitter::followRotation(const Group& group, const char* object, std::u
     for (std::int64_t& part : made.start) part = dividedDown(part + grid.grain() / 2, grid.grain());
   }
   made.store(course);
+  return true;
 }
 
 }  // namespace matchwood::replication

@@ -16,10 +16,13 @@ class CourseFitter {
   /// What it keeps for one entity: the courses as a page holds them, and then its own notes. They start as
   /// zeros.
   [[nodiscard]] std::uint32_t words() const { return words_; }
-  /// `ticks` is the time since the last call for that entity.
-  void follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const {
+  /// `ticks` is the time since the last capture. False once the object has stood still for so long that calls
+  /// have no effect until it moves.
+  bool follow(const void* object, std::uint32_t tick, std::uint32_t ticks, Word* kept) const {
+    bool goesOn = false;
     for (const Group& group : groups_)
-      group.follow(group, static_cast<const char*>(object), tick, ticks, kept);
+      goesOn |= group.follow(group, static_cast<const char*>(object), tick, ticks, kept);
+    return goesOn;
   }
 
  private:
@@ -34,13 +37,13 @@ class CourseFitter {
     const ColumnGroup* columns;
     std::uint32_t course, notes;  // among the kept words
     std::vector<Axis> axes;
-    void (*follow)(const Group&, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept);
+    bool (*follow)(const Group&, const char* object, std::uint32_t tick, std::uint32_t ticks, Word* kept);
   };
 
   template <std::size_t Count>
-  static void followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
+  static bool followAxes(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
                          Word* kept);
-  static void followRotation(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
+  static bool followRotation(const Group& group, const char* object, std::uint32_t tick, std::uint32_t ticks,
                              Word* kept);
 
   std::vector<Group> groups_;

@@ -29,7 +29,7 @@ struct Kind {
     std::uint32_t stride;    ///< The size of its C++ type.
     const FieldInfo* root;
     const Codec* codec;
-    void* (*find)(World&, Entity);
+    const void* (*find)(const World&, Entity);
     const CourseFitter* fitter;  ///< Null if it can have no course.
     std::uint32_t courses;       ///< Where that keeps its words, among its entity's.
     std::uint32_t width;         ///< In a page, with its courses.

@@ -11,9 +11,17 @@ void SnapshotWriter::listMemory(MemoryList& out) const {
 }
 
 void Capture::listMemory(MemoryList& out) const {
-  out.addLists(captured_, places_, pendingDespawns_);
+  out.addLists(captured_, places_, pendingDespawns_, changed_, watches_);
+  for (const std::optional<TableWatch>& watch : watches_) {
+    if (watch) watch->listMemory(out);
+  }
   values_.listMemory(out);
   kinds_.listMemory(out);
+}
+
+void TableWatch::listMemory(MemoryList& out) const {
+  out.addLists(entities_, columns_);
+  for (const Column& column : columns_) out.addLists(column.due, column.copy);
 }
 
 void Kinds::listMemory(MemoryList& out) const {

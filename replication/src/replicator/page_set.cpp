@@ -78,10 +78,16 @@ void PageSet::update(std::span<const Place> wanted) {
   std::ranges::sort(entrants, {}, [this](Place place) { return capture_[place].id; });
   std::size_t firstOpenPage = 0;
   for (const Place place : entrants) insert(place, marks[place] == firstMark + Moving, firstOpenPage);
+  isSettled_ = entrants.empty() && justDestroyed_.empty() && pagesToKeep_ == allPages;
   for (const auto& page : pages_) {
     builder_.gatherCommon(*page, !isPrivate_);
     page->confirmed = capture_.time().tick;
+    isSettled_ &= (page->reserved | page->arriving) == 0 && page->secretsVersion == 0;
   }
+}
+
+void PageSet::rest() {
+  for (const auto& page : pages_) page->confirmed = capture_.time().tick;
 }
 
 void PageSet::trim(std::span<const Place> newPlaces) {

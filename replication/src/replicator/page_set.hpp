@@ -109,6 +109,9 @@ class PageSet {
 
   /// Makes the set hold exactly `wanted`, and gathers its frames.
   void update(std::span<const Place> wanted);
+  /// Whether the same update again would do no more than `rest` does, while the capture stays as it is.
+  [[nodiscard]] bool isSettled() const { return isSettled_; }
+  void rest();
   void clear();
   /// After a peak, starts to move the entities into the first pages, and retires those that have been
   /// emptied. `newPlaces` is from `Capture::trim`.
@@ -149,6 +152,7 @@ class PageSet {
   mutable std::size_t questions_ = 0;
   std::size_t pagesToKeep_ = allPages;  // the rest are being emptied
   bool isPrivate_;
+  bool isSettled_ = false;
 };
 
 }  // namespace matchwood::replication

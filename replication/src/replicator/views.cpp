@@ -27,12 +27,14 @@ std::size_t ringAt(double distance) {
 
 const PageSet& SharedViews::join(TeamId team) {
   TeamView& joined = teams_.try_emplace(team, builder_).first->second;
-  ++joined.members;
+  if (++joined.members == 1) sortedFor_.reset();
   return joined.pages;
 }
 
 void SharedViews::leave(TeamId team) {
-  if (--teams_.at(team).members == 0) teams_.erase(team);
+  if (--teams_.at(team).members != 0) return;
+  teams_.erase(team);
+  sortedFor_.reset();
 }
 
 void SharedViews::removeRule(RuleId id) {
@@ -125,7 +127,8 @@ bool SharedViews::sort(Place place) {
   return false;
 }
 
-void SharedViews::update() {
+void SharedViews::sortAll() {
+  sortedFor_.reset();
   for (std::vector<Place>* list : {&forEveryone_, &inGrid_, &outsideGrid_, &owned_}) list->clear();
   for (auto& [id, team] : teams_) {
     team.wanted.clear();
@@ -148,14 +151,24 @@ void SharedViews::update() {
   std::ranges::sort(owned_, {}, [&](Place place) {
     return std::tuple{capture_[place].owner, capture_.birthOf(place), place};
   });
+  if (!hasRules()) sortedFor_ = capture_.arrangement();
+}
 
+void SharedViews::update() {
+  const bool isSorted = !hasRules() && sortedFor_ == capture_.arrangement();
+  isAtRest_ = isSorted && capture_.changed().empty();
+  if (!isSorted) sortAll();
   builder_.marks().resize(capture_.all().size());
-  everyone_.update(forEveryone_);
-  for (auto& [id, team] : teams_) team.pages.update(team.wanted);
-  if (grid_) grid_->rebuild(inGrid_);
+  const auto updateSet = [this](PageSet& set, std::span<const Place> wanted) {
+    isAtRest_&& set.isSettled() ? set.rest() : set.update(wanted);
+  };
+  updateSet(everyone_, forEveryone_);
+  for (auto& [id, team] : teams_) updateSet(team.pages, team.wanted);
+  if (grid_ && !isAtRest_) grid_->rebuild(inGrid_);
 }
 
 void SharedViews::clear() {
+  sortedFor_.reset();
   owned_.clear();
   everyone_.clear();
   for (auto& [id, team] : teams_) team.pages.clear();
@@ -171,7 +184,8 @@ void SharedViews::trim(std::span<const Place> newPlaces) {
   if (grid_) grid_->trim();
 }
 
-void PrivateView::markHoldings() {
+bool PrivateView::markHoldings() {
+  bool allConfirmed = true;
   firstMark_ = marks_.fresh(1U << holdingBits);
   for (std::size_t ring = 0; ring < rings; ++ring) {
     for (std::size_t index = 0; index < sets_[ring].size(); ++index) {
@@ -179,11 +193,14 @@ void PrivateView::markHoldings() {
       for (const unsigned slot : EachSlot{page.occupied}) {
         const Place place = page.places[slot];
         if (capture_[place].id != page.ids[slot]) continue;
-        const unsigned bits = (page.since[slot] <= page.confirmed ? 1U | (1U << rings) : 1U) << ring;
+        const bool isConfirmed = page.since[slot] <= page.confirmed;
+        allConfirmed &= isConfirmed;
+        const unsigned bits = (isConfirmed ? 1U | (1U << rings) : 1U) << ring;
         marks_[place] = firstMark_ + ((std::max(marks_[place], firstMark_) - firstMark_) | bits);
       }
     }
   }
+  return allConfirmed;
 }
 
 PrivateView::Holding PrivateView::holdingOf(Place place) const {
@@ -208,12 +225,18 @@ void PrivateView::wantAt(Place place, double distance, Holding holding, bool isT
 
 void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared,
                          bool isTight) {
+  const std::tuple inputs{focus, viewer.team(), isTight};
+  if (shared.isAtRest() && settledFor_ == inputs) {
+    for (PageSet& set : sets_) set.rest();
+    return;
+  }
+  settledFor_.reset();
   const PlayerId player = viewer.player();
   const Hierarchy& hierarchy = capture_.hierarchy();
   const std::optional<InterestGrid>& grid = shared.grid();
   const InterestGrid::Point centre = focus ? grid->positionOf(*focus) : InterestGrid::Point{};
   for (std::vector<Place>& list : wanted_) list.clear();
-  markHoldings();
+  const bool allConfirmed = markHoldings();
 
   // Each of these gives true if it has put the entity in view.
   const auto admits = [&](Place place) {
@@ -253,6 +276,7 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
     });
   }
   for (std::size_t ring = 0; ring < rings; ++ring) sets_[ring].update(wanted_[ring]);
+  if (allConfirmed && std::ranges::all_of(sets_, &PageSet::isSettled)) settledFor_ = inputs;
 }
 
 bool PrivateView::lists(const CapturedEntity& entity) const {

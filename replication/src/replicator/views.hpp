@@ -16,6 +16,7 @@ class SharedViews {
 
   void setInterest(std::size_t position, const Interest& interest) {
     grid_.emplace(InterestGrid{capture_, position, interest});
+    sortedFor_.reset();
   }
   void addRule(RuleId id, std::function<bool(const Viewer&, Entity)> rule) {
     rules_.push_back({id, std::move(rule)});
@@ -42,6 +43,8 @@ class SharedViews {
 
   // What the last update left to the private views.
 
+  /// Whether all is as it was at the update before.
+  [[nodiscard]] bool isAtRest() const { return isAtRest_; }
   [[nodiscard]] bool needsPrivateViews() const { return needsPrivateViews_; }
   /// The entities that a player owns and may see, oldest first.
   [[nodiscard]] std::span<const Place> ownedBy(PlayerId player) const;
@@ -79,6 +82,7 @@ class SharedViews {
   [[nodiscard]] bool passesForTeam(const CapturedEntity& captured, TeamId team) const;
   /// Gives true if everyone sees it, so that its children are to be sorted too.
   bool sort(Place place);
+  void sortAll();
   void sortFor(TeamId id, TeamView& team, Place top);
 
   PageBuilder& builder_;
@@ -91,6 +95,8 @@ class SharedViews {
   std::vector<Place> forEveryone_, inGrid_, outsideGrid_, owned_;
   std::unordered_map<PlayerId, std::vector<Place>> chosen_;
   bool needsPrivateViews_ = false;
+  std::optional<std::uint64_t> sortedFor_;  // the capture's arrangement, while the lists follow from it alone
+  bool isAtRest_ = false;
 };
 
 /// The entities that one client sees and no shared set has: those near it, those that a rule lets it see, and
@@ -124,7 +130,8 @@ class PrivateView {
     unsigned confirmed = 0;
   };
 
-  void markHoldings();
+  /// Gives whether the client is known to have them all.
+  bool markHoldings();
   [[nodiscard]] Holding holdingOf(Place place) const;
   void want(Place place, std::size_t ring, Holding holding);
   /// `distance` is in radii.
@@ -135,6 +142,8 @@ class PrivateView {
   Scratch& wanted_;
   std::array<PageSet, rings> sets_;
   std::uint64_t firstMark_ = 0;
+  /// The focus, team and tightness of the last update, if that left nothing to do.
+  std::optional<std::tuple<std::optional<Place>, TeamId, bool>> settledFor_;
 };
 
 }  // namespace matchwood::replication

@@ -173,7 +173,7 @@ class SceneLoader {
       for (flatbuffers::uoffset_t i = 0; i < places.size(); ++i) {
         const std::uint32_t number = saved->entities()->Get(i);
         std::byte*& place = chosen[number];
-        if (!place) place = static_cast<std::byte*>(type->access->find(world_, entities_[number]));
+        if (!place) place = static_cast<std::byte*>(type->access->findToWrite(world_, entities_[number]));
         if (!place) additions.push_back({number, type, place = places[i]});
         places[i] = place;
       }

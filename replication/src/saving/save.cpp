@@ -122,9 +122,9 @@ class SceneWriter {
       std::vector<std::uint32_t> holders;
       Places places;
       for (std::uint32_t number = 0; number < entities_.size(); ++number) {
-        if (void* value = component->access->find(world_, entities_[number])) {
+        if (const void* value = component->access->find(world_, entities_[number])) {
           holders.push_back(number);
-          places.push_back(static_cast<std::byte*>(value));
+          places.push_back(static_cast<std::byte*>(const_cast<void*>(value)));
         }
       }
       if (holders.empty()) continue;

@@ -31,7 +31,8 @@ struct TypeAccess {
   TypeLayout layout;
 
   // Of a component.
-  void* (*find)(World&, Entity) = nullptr;
+  const void* (*find)(const World&, Entity) = nullptr;
+  void* (*findToWrite)(World&, Entity) = nullptr;
   bool isContiguous = false;  ///< The values of one chunk of entities lie in a row.
   void (*add)(World&, Entity, void* movedFrom) = nullptr;
   /// Tells of each entity that loses it and lives on.
@@ -101,7 +102,8 @@ inline constexpr TypeAccess ofComponent{
     .read = &readComponent<T>,
     .makeDefaults = defaultsOf<T>(),
     .layout = layoutOf<T>,
-    .find = [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
+    .find = [](const World& world, Entity entity) -> const void* { return world.tryGet<T>(entity); },
+    .findToWrite = [](World& world, Entity entity) -> void* { return world.tryGet<T>(entity); },
     .isContiguous = !ecs_detail::isBoxed<T> && !std::is_empty_v<T>,
     .add = [](World& world, Entity entity,
               void* value) { world.addComponent(entity, std::move(*static_cast<T*>(value))); },

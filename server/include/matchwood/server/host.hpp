@@ -15,6 +15,7 @@
 // spdlog's default logger, and start with "match=ID " and "player=N " where those apply.
 #pragma once
 
+#include "matchwood/ecs/crew.hpp"
 #include "matchwood/server/host_requests.hpp"
 #include "matchwood/server/host_stats.hpp"
 #include "matchwood/server/tick_record.hpp"
@@ -66,6 +67,8 @@ struct HostOptions {
   std::size_t workers = 1;            ///< How many turns run at once, for the load.
   /// Runs a match's turn: anything that runs that match's code. Other threads may call the host meanwhile.
   std::function<void(const std::function<void()>& turn)> runTurn = [](const auto& turn) { turn(); };
+  /// Lends idle threads to a turn whose work can be split. It must outlive the host.
+  Crew* crew = &Crew::alone();
   /// Times matches' ticks, on any thread.
   std::function<transport::Time()> clock = std::chrono::steady_clock::now;
   /// Asked for each new match; may give null.
