@@ -1,6 +1,7 @@
 // A capture that skips what has not changed holds what one that reads everything does.
 #include "replicator/capture.hpp"
 
+#include <matchwood/ecs/ticker.hpp>
 #include <matchwood/replication/scene_serializer.hpp>
 
 #include "rig.hpp"
@@ -140,7 +141,7 @@ class Scribbler {
     if (way != 13) return;
     if (number(3) == 0) saved_ = serializer_.save();
     if (!saved_.empty() && number(3) == 0)
-      number(3) == 0 ? serializer_.load(saved_) : serializer_.apply(saved_);
+      number(3) == 0 ? serializer_.load(saved_) : static_cast<void>(serializer_.apply(saved_));
   }
 
   int number(int highest) { return static_cast<int>(random_.integer(0, highest)); }
