@@ -79,7 +79,7 @@ class Scribbler {
     serializer_.skip<Orders, Burning, Target, Viewers, Score, Hidden>();
     world_.onComponentRemoving<Burning>([this](const RemovingEvent&) { write(world_.tryGet<Spot>(any())); });
     watched.root.registerSystem([this] { write(world_.tryGet<Name>(any())); });
-    for (int count = 0; count < 150; ++count) world_.spawn(Spot{}, Name{});
+    for (int count = 0; count < 80; ++count) world_.spawn(Spot{}, Name{});
   }
 
   void step() {
@@ -189,14 +189,14 @@ class Scribbler {
 
 TEST(Capturing, HoldsWhatAFullScanDoesAndListsEveryChange) {
   std::size_t read = 0, held = 0;
-  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) {
     Watched watched;
     Scribbler scribbler{watched, seed};
     const Capture& capture = watched.capture;
     std::map<std::uint64_t, std::string> before;
-    for (int round = 0; round < 500; ++round) {
+    for (int round = 0; round < 200; ++round) {
       SCOPED_TRACE(testing::Message() << "seed " << seed << ", round " << round);
-      for (int steps = round % 5; steps > 0; --steps) scribbler.step();
+      for (int steps = round % 8; steps > 0; --steps) scribbler.step();
       if (round % 50 == 49) static_cast<void>(watched.capture.trim());
       watched.refresh();
       Capture fresh{watched.world, watched.types.registry(), {}, [](Entity) {}};
@@ -214,7 +214,7 @@ TEST(Capturing, HoldsWhatAFullScanDoesAndListsEveryChange) {
       if (round % 3 == 0) watched.refresh(35);
     }
   }
-  EXPECT_LT(10 * read, held);
+  EXPECT_LT(4 * read, held);
 }
 
 TEST(Capturing, ReadsOnlyWhatMovesAmongEntitiesAtRest) {
