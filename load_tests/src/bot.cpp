@@ -107,6 +107,8 @@ void Bot::listMemory() {
   list.clear();
   list.add(this);
   if (socket_) list.add(socket_.get());
+  meter_.listMemory(list);
+  script_->listMemory(list);
   list.addPoll(client_);
   footprint_.assign(list);
 }

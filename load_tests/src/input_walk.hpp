@@ -2,6 +2,7 @@
 #pragma once
 
 #include <matchwood/protocol/record.hpp>
+#include <matchwood/support/prefetch.hpp>
 #include <random>
 
 namespace matchwood::load {
@@ -15,6 +16,7 @@ class InputWalk {
 
   /// Numbers start anywhere in their range, and booleans are false.
   void step(Record& input);
+  void listMemory(MemoryList& out) const { out.addLists(shares_); }
 
  private:
   void stepField(FieldRef field, std::size_t& numbers);

@@ -66,7 +66,7 @@ void Meter::inputSent(std::uint64_t number, transport::Time due) {
   unacknowledged_.push_back({number, due});
   if (unacknowledged_.size() <= mostUnacknowledged) return;
   totals_.add(Timing::InputAck, due - unacknowledged_.front().due);
-  unacknowledged_.pop_front();
+  unacknowledged_.erase(unacknowledged_.begin());
 }
 
 void Meter::snapshotCame(const SnapshotInfo& snapshot) {
@@ -81,9 +81,10 @@ void Meter::snapshotCame(const SnapshotInfo& snapshot) {
   judgeWait(snapshot.arrived - lastArrival_);
   lastTick_ = snapshot.tick;
   lastArrival_ = snapshot.arrived;
-  for (; !unacknowledged_.empty() && unacknowledged_.front().number <= snapshot.input;
-       unacknowledged_.pop_front())
-    totals_.add(Timing::InputAck, snapshot.arrived - unacknowledged_.front().due);
+  auto input = unacknowledged_.begin();
+  for (; input != unacknowledged_.end() && input->number <= snapshot.input; ++input)
+    totals_.add(Timing::InputAck, snapshot.arrived - input->due);
+  unacknowledged_.erase(unacknowledged_.begin(), input);
 }
 
 void Meter::collect(transport::Time now) {

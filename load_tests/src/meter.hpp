@@ -1,7 +1,7 @@
 // Measures one client while it plays, and adds what it finds to its group's totals.
 #pragma once
 
-#include <deque>
+#include <matchwood/support/prefetch.hpp>
 
 #include "totals.hpp"
 
@@ -25,6 +25,7 @@ class Meter {
   /// Adds what the client has counted since the last time.
   void collect(transport::Time now);
   [[nodiscard]] bool playing() const { return playing_; }
+  void listMemory(MemoryList& out) const { out.addLists(unacknowledged_); }
 
  private:
   struct SentInput {
@@ -44,7 +45,7 @@ class Meter {
   std::optional<std::uint64_t> lastTick_;
   transport::Time lastArrival_, collected_;
   std::optional<transport::Time> outageBegan_;  // the last arrival before a connection was lost
-  std::deque<SentInput> unacknowledged_;
+  std::vector<SentInput> unacknowledged_;       // a few, mostly
   decltype(Totals::counts) seen_{};
 };
 

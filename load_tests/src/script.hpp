@@ -17,6 +17,7 @@ class Script final : public Behavior {
  public:
   Script(const Group& group, const BotContext& context, Totals& totals);
   void act(transport::Time now) override;
+  void listMemory(MemoryList& out) const { walk_.listMemory(out); }
 
  private:
   [[nodiscard]] Record compose(const MessagePattern& pattern, Seconds time) const;

@@ -193,8 +193,15 @@ void Client::setLink(const transport::LinkConditions& up, const transport::LinkC
 }
 
 void MemoryList::addPoll(const Client& client) {
-  add(client.state_.get());
-  if (const auto& connection = client.state_->lifecycle.connection()) connection->listMemory(*this);
+  Client::State& state = *client.state_;
+  add(&state);
+  if (const auto& connection = state.lifecycle.connection()) connection->listMemory(*this);
+  if (const auto* match = state.lifecycle.playing()) match->clock.listMemory(*this);
+  state.events.snapshot.listMemory(*this);
+  state.events.tick.listMemory(*this);
+  // Last, since a list that is too long loses its end.
+  const std::span entities = state.replica.entities();
+  for (const ReplicaEntity* entity : entities.first(std::min<std::size_t>(entities.size(), 512))) add(entity);
 }
 
 transport::LinkStats Client::linkStats() const {

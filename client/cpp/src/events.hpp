@@ -4,6 +4,7 @@
 #include <list>
 
 #include "matchwood/client/client.hpp"
+#include "matchwood/support/prefetch.hpp"
 
 namespace matchwood::client_detail {
 
@@ -35,6 +36,10 @@ class Listeners {
     callbacks_.push_back(std::make_unique<Function>(std::move(callback)));
   }
   [[nodiscard]] bool empty() const { return callbacks_.empty(); }
+  void listMemory(MemoryList& out) const {
+    out.addLists(callbacks_);
+    for (const auto& callback : callbacks_) out.add(callback.get());
+  }
   void operator()(Args... args) const {
     // By index, since a callback may add callbacks.
     for (std::size_t index = 0, count = callbacks_.size(); index < count; ++index)

@@ -1,6 +1,7 @@
 #include "input_clock.hpp"
 
 #include "matchwood/replication/remote_refs.hpp"
+#include "matchwood/support/prefetch.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -81,6 +82,16 @@ void InputClock::send(ServerConnection& connection, Instant now, EnvelopeHeader 
 void InputClock::acknowledge(std::uint64_t sequence) {
   const Sent& sent = sent_[sequence % sent_.size()];
   if (sent.sequence == sequence) acknowledged_ = std::max(acknowledged_, sent.newestInput);
+}
+
+void InputClock::listMemory(MemoryList& out) const {
+  if (!held_) return;
+  out.addLists(held_->words(), taken_);
+  presses_.listMemory(out);
+  const std::uint64_t last = ring_.newest() + ticksPerSecond_ / 4;
+  for (std::uint64_t number = ring_.newest(); number <= last; number += 4) {
+    for (const void* place : ring_.placesOf(number)) out.add(static_cast<const std::byte*>(place));
+  }
 }
 
 }  // namespace matchwood::client_detail

@@ -50,6 +50,8 @@ class InputClock {
 
   void send(ServerConnection& connection, Instant now, EnvelopeHeader header, std::uint64_t tick);
   void acknowledge(std::uint64_t sequence);
+  /// What the next quarter of a second touches.
+  void listMemory(MemoryList& out) const;
 
  private:
   struct Sent {

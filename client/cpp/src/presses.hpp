@@ -5,6 +5,7 @@
 #pragma once
 
 #include "matchwood/protocol/inputs.hpp"
+#include "matchwood/support/prefetch.hpp"
 
 namespace matchwood::client_detail {
 
@@ -18,6 +19,7 @@ class Presses {
   void note(std::span<const Word> held);
   /// Puts the oldest waiting press of each field into a tick's input, which is a copy of the held one.
   void apply(std::span<Word> input);
+  void listMemory(MemoryList& out) const { out.addLists(fields_); }
 
  private:
   struct Watched {
