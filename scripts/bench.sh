@@ -100,6 +100,13 @@ bench_replay() {
   build/release/bin/replay-bench
 }
 
+# A bot's CPU against the server's for the same client. ARG is the number of bots: 1,024 by default.
+bench_bots() {
+  install_missing python3
+  build release arena matchwood-load
+  python3 -B load_tests/benchmarks/bots.py build/release/bin "$@"
+}
+
 # How many arena clients one core holds, against Colyseus and against bare sockets and ciphers.
 bench_capacity() {
   install_missing python3
