@@ -21,7 +21,7 @@ function readAll(view: Interpolation, components: string[]): number {
 /** A late frame is made up for, so that there are as many for each snapshot on a busy machine. */
 async function play(frames: number, draw: () => void): Promise<void> {
   const start = performance.now();
-  for (let drawn = 0; drawn < frames; ) {
+  for (let drawn = 0; drawn < frames;) {
     await sleep(Math.max(0, start + (drawn + 1) * frameMs - performance.now()));
     const due = Math.min(frames, Math.max(drawn + 1, Math.floor((performance.now() - start) / frameMs)));
     for (; drawn < due; drawn++) draw();
