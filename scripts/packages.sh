@@ -12,7 +12,7 @@ TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
 ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev libfuzzer-19-dev)
-LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19 flake8 mypy)
+LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

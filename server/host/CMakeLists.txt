@@ -36,6 +36,7 @@ matchwood_server_module(host
   moves.cpp
   names.cpp
   note_values.cpp
+  parking.cpp
   passages.cpp
   remains.cpp
   restorer.cpp

@@ -378,6 +378,12 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   }
   if (const std::optional<ApiError> moved = passages_.forwardOfKey(request.key)) return *moved;
   if (context_.parkDeadline) return busyForNow("the server is restarting");
+  const JournalStore* store = context_.options.journals;
+  if ((*type)->rules.persistent && !request.key.empty() && store && !store->unusableWorld().empty()) {
+    return ApiError{ErrorCode::Conflict,
+                    "the file of the world " + store->unusableWorld() +
+                        " cannot be read, and that key may be its: the server's log says more"};
+  }
   if (const Outcome<> open = capacity_.checkOpen(); !open) return open.error();
   const Outcome<> room = capacity_.checkServerFor({}, std::max<std::size_t>(request.roster.size(), 1), *type);
   if (!room) return room.error();

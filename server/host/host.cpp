@@ -1,6 +1,7 @@
 // The host's parts, and its public calls. Each call that can leave a match resting ends by settling.
 #include "host/evacuation.hpp"
 #include "host/merger.hpp"
+#include "host/parking.hpp"
 #include "host/tick_scheduler.hpp"
 
 namespace matchwood {
@@ -32,8 +33,6 @@ struct Host::State {
     return slot && !slot->inTurn() && !slot->isRestoring() ? slot->match.get() : nullptr;
   }
 
-  /// Stops each match that still runs, and once all stand still, unloads them.
-  void park();
   void withdrawAll();
 
   HostContext context;
@@ -67,7 +66,7 @@ struct Host::State {
   Moves moves{context, matches, seats, admission};
   MatchLife life{context, matches, matchmaker, seats, moves, jobs, journal, worlds};
   TickScheduler scheduler{context, trunk, matches, life, costs, ticks, halts, journal};
-  bool isParked = false;
+  Parking parking{context, matches, seats, ended, jobs, journal, halts};
   bool saidJobsRemain = false;
 };
 
@@ -142,31 +141,7 @@ void Host::State::withdrawAll() {
   scheduler.settle();
 }
 
-void Host::State::park() {
-  // For what is under way, and then for turns that are late.
-  constexpr std::chrono::seconds latePatience{5};
-  bool waits = context.now < *context.parkDeadline && (ended.areTelling() || jobs.outstanding() > 0);
-  for (const auto& [number, slot] : matches.all()) {
-    if (slot->life == MatchSlot::Life::Open && !slot->verdict() && !halts.isHalting(*slot))
-      halts.halt(*slot, *context.parkDeadline - context.now, [](MatchSlot*, const Halts::Halted&) {});
-    waits |= !slot->abandoned() && (slot->inTurn() || !slot->isHeld()) &&
-             context.now < *context.parkDeadline + latePatience;
-  }
-  scheduler.settle();
-  if (waits || std::exchange(isParked, true)) return;
-  for (const auto& [number, slot] : matches.all()) {
-    journal.detach(number, Journal::Fate::Leave);
-    // So that their clients ask for the next process at once.
-    for (const auto& seat : slot->inTurn() ? decltype(seats.of(*slot)){} : seats.of(*slot)) {
-      if (seat->connection) seat->connection->close(context.sink);
-    }
-  }
-}
-
-void Host::park() {
-  constexpr std::chrono::milliseconds patience{500};
-  if (!state_->context.parkDeadline) state_->context.parkDeadline = state_->context.now + patience;
-}
+void Host::park() { state_->parking.begin(); }
 
 hosting::Passages& Host::passages() { return state_->passages; }
 hosting::Evacuation& Host::evacuation() { return state_->evacuation; }
@@ -221,7 +196,10 @@ bool Host::beginTick(transport::Time now) {
   host.admission.authenticator().update();
   host.merger.update();
   settle(now);
-  if (host.context.parkDeadline) host.park();
+  if (host.context.parkDeadline) {
+    host.parking.update();
+    host.scheduler.settle();
+  }
   return true;
 }
 
@@ -318,6 +296,8 @@ std::vector<MatchSummary> Host::matches(std::size_t offset, std::size_t limit) c
 }
 
 void Host::betweenTurns(std::string matchId, std::function<void()> task) {
+  const std::string* sleeper = state_->worlds.named({.matchId = matchId});
+  if (sleeper && !state_->context.parkDeadline && !draining()) std::ignore = state_->worlds.wake(*sleeper);
   MatchSlot* slot = state_->matches.withId(matchId);
   if (!slot || (!slot->inTurn() && !slot->isRestoring())) return task();
   MatchTable::postAfterTurn(*slot, [this, id = std::move(matchId), held = std::move(task)]() mutable {
@@ -416,7 +396,7 @@ void Host::closeNow() {
 bool Host::draining() const { return state_->context.drainDeadline.has_value(); }
 
 bool Host::finished() const {
-  if (state_->context.parkDeadline) return state_->isParked;
+  if (state_->context.parkDeadline) return state_->parking.isDone();
   return draining() && !state_->evacuation.isUnderWay() && !state_->ended.areTelling() &&
          state_->onlyHungMatches() && state_->jobs.read([](const JobQueue& queue) {
            return !queue.hasNews() && !queue.isWorthWaitingFor();

@@ -106,6 +106,8 @@ class JournalStore {
   [[nodiscard]] virtual bool startsMatchesAgain() const = 0;
   /// That of the matches which it holds, if there are any.
   [[nodiscard]] virtual std::optional<Seed> rootSecret() const = 0;
+  /// The id of a world whose file cannot be read, so that any key might be its. Or empty.
+  [[nodiscard]] virtual const std::string& unusableWorld() const = 0;
 
   // Once, at the start.
   virtual std::vector<std::shared_ptr<StoredMatch>> takeStored() = 0;

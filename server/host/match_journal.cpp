@@ -69,7 +69,7 @@ void MatchJournal::addAll(Replicator& replicator, std::span<Visit> visits) {
 }
 
 bool MatchJournal::checkpointIsDue(std::uint32_t ticksPerSecond) const {
-  return steps_ >= secondsBetweenCheckpoints * ticksPerSecond ||
+  return isWanted_ || steps_ >= secondsBetweenCheckpoints * ticksPerSecond ||
          (steps_ >= ticksPerSecond && replayCost_ - costAtLast_ >= longestReplay);
 }
 

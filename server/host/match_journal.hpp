@@ -40,7 +40,9 @@ class MatchJournal {
     if (taken) replayCost_ = {};
     costAtLast_ = replayCost_;
     steps_ = 0;
+    isWanted_ = false;
   }
+  void wantCheckpoint() { isWanted_ = true; }
   [[nodiscard]] transport::Duration replayCost() const { return replayCost_; }
   [[nodiscard]] bool checkpointIsDue(std::uint32_t ticksPerSecond) const;
 
@@ -54,7 +56,7 @@ class MatchJournal {
   transport::Duration replayCost_{}, costAtLast_{};
   std::uint64_t steps_ = 0;
   GivenIds ids_;
-  bool skipsRecord_ = false;
+  bool skipsRecord_ = false, isWanted_ = false;
 };
 
 }  // namespace matchwood::hosting

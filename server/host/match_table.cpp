@@ -47,6 +47,8 @@ MatchSlot& MatchTable::addRestoring(MatchSetup setup, Listing listing, const Cad
 void MatchTable::open(MatchSlot& slot, const Cadence& ticks) {
   slot.life = MatchSlot::Life::Open;
   slot.pacer = {{std::max(ticks.due(), slot.pacer.due()), ticks.period()}, slot.rules.snapshotInterval};
+  const std::shared_ptr<Journal>& journal = journal_.journalOf(slot.number);
+  if (slot.isWorld && journal && !journal->hasWorld()) slot.match->journal().wantCheckpoint();
 }
 
 void MatchTable::hold(MatchSlot& slot, MatchSlot::Hold hold) {

@@ -173,6 +173,9 @@ Outcome<MatchNumber> Passages::arrive(std::shared_ptr<StoredMatch> stored) {
       (!key.empty() && (matchmaker_.withKey(key) || worlds_.withKey(key)))) {
     return cannotMove("another match of this server has that code or key");
   }
+  if (context_.game.matchType(setup.type)->rules.persistent && !key.empty() &&
+      !context_.options.journals->keeps())
+    return cannotMove("it is a persistent world, and this server has no state folder");
   if (const Outcome<> open = capacity_.checkOpen(); !open) return open.error();
   if (const Outcome<> room = capacity_.checkServerFor({}, 1, context_.game.matchType(setup.type)); !room)
     return room.error();

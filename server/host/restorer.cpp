@@ -101,6 +101,7 @@ void Restorer::fail(MatchSlot& slot, Task& task, const std::string& why) {
   const bool arrives = task.origin == Origin::OtherServer;
   task.startsAgain = task.origin == Origin::Restart && context_.options.journals->startsMatchesAgain() &&
                      !slot.isWorld && !task.remains.standing->verdict;
+  if (!arrives && !task.startsAgain) parts_.journal.doom(slot.number, why);
   const std::shared_ptr<Journal> journal = parts_.journal.detach(
       slot.number, arrives || task.startsAgain ? Journal::Fate::Delete : Journal::Fate::KeepAsRecording);
   parts_.matches.withdraw(slot);

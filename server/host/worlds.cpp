@@ -50,6 +50,9 @@ void Worlds::add(const MatchSlot& slot, bool broken) {
 
 void Worlds::add(JournalStore::Sleeper world, bool broken) {
   const std::string id = world.setup.id;
+  if (const std::string* twin = withKey(world.summary.key); twin && *twin != id)
+    log(Severity::Error, id,
+        "has the same key as the world " + *twin + ", so that key finds only one of them");
   for (std::string& name : namesOf(world)) byName_.emplace(std::move(name), id);
   sleepers_[id] = {std::move(world), broken};
 }
@@ -108,8 +111,13 @@ void Worlds::putToSleep(MatchSlot& slot, const control::Ended& notice) {
 }
 
 void Worlds::stayAwake(MatchSlot& slot) {
-  if (context_.drainDeadline && seats_.counts(slot).all() == 0)
-    return matches_.withdraw(slot);  // its journal has it
+  if (context_.drainDeadline && seats_.counts(slot).all() == 0) {
+    if (const auto& journal = journal_.journalOf(slot.number); !journal || !journal->isKept()) {
+      log(Severity::Error, slot.setup.id, "cannot be written, and loses all since its last checkpoint");
+      ++context_.stats.unsavedMatches;
+    }
+    return matches_.withdraw(slot);
+  }
   if (slot.emptyUntil) slot.emptyUntil = context_.now + sleepPatience;
   halts_.thaw(slot);
 }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "host/hosted_match.hpp"
+#include "host/log.hpp"
 #include "host/note_values.hpp"
 #include "host/remains.hpp"
 
@@ -103,6 +104,7 @@ void Restoration::setUp(hosting::HostedMatch& match, hosting::Remains& remains, 
   hosting::Simulation& simulation = match.simulation();
   idsAreRestored_ = complete && lastShown_ == 0;  // there are none
   simulation.setRun(idsAreRestored_ ? Run::AgainButUnsent : Run::Again);
+  simulation.setJobSeries(summary().job_series);
   match.setUp(std::exchange(checkpoint_, {}));
   remains.take({}, simulation.outbox().requests);
   isSetUp_ = true;
@@ -113,7 +115,8 @@ void Restoration::replayFrame(hosting::HostedMatch& match, hosting::Remains& rem
   if (!comparison_ || replay_->holds() == Holds::Header) {
     comparison_.emplace(desk_->game, *replay_);
     // Under other rules, the few ticks since a checkpoint are bound to go otherwise.
-    compares_ = !match.simulation().type().rules.checkpoints || desk_->shape.isOfThisBuild(replay_->header());
+    mustAgree_ =
+        !match.simulation().type().rules.checkpoints || desk_->shape.isOfThisBuild(replay_->header());
   }
   if (replay_->holds() == Holds::Record) replayRecord(match, remains, complete);
   if (replay_->holds() == Holds::Shown) checkShown(match);
@@ -160,9 +163,13 @@ void Restoration::checkShown(hosting::HostedMatch& match) {
   if (!compares_ || !isDue || !comparison_->expect(*replay_)) return;
   shownSinceCheck_ = 0;
   const std::vector<std::string> differing = comparison_->compare(world);
-  if (!differing.empty())
-    throw RestoreError{fmt::format("by tick {} it has gone otherwise than before, in: {}", replay_->tick(),
-                                   fmt::join(differing, ", "))};
+  if (differing.empty()) return;
+  const std::string how = fmt::format("by tick {} it has gone otherwise than before, in: {}", replay_->tick(),
+                                      fmt::join(differing, ", "));
+  if (mustAgree_) throw RestoreError{how};
+  hosting::log(hosting::Severity::Warning, setup_.id,
+               "was replayed from its checkpoint by another build, and " + how);
+  compares_ = false;
 }
 
 void Restoration::setAttempts(std::uint8_t attempts) {

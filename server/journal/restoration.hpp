@@ -57,7 +57,7 @@ class Restoration final : public hosting::StoredMatch {
   std::uint64_t shownSinceCheck_ = 0;
   GivenIds ids_;
   bool isSetUp_ = false, idsAreRestored_ = false, isOfOtherBuild_ = false;
-  bool compares_ = true;
+  bool compares_ = true, mustAgree_ = true;
 };
 
 }  // namespace matchwood::recording

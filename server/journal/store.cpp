@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include <charconv>
+#include <matchwood/support/ids.hpp>
 #include <sstream>
 
 #include "host/log.hpp"
@@ -109,7 +110,9 @@ std::set<std::string> Store::findJournals(const std::set<std::string>& blamed) {
     desk_->nextSerial = std::max(desk_->nextSerial.load(), serial + 1);
     const auto found = listed.find(serial);
     if (found != listed.end() && found->second.dropped) {
-      fs::remove(entry);
+      const auto summary = hosting::decodeSummary(found->second.summary);
+      summary && !summary->doom.empty() ? keep(stem.substr(0, dash), entry)
+                                        : static_cast<void>(fs::remove(entry));
     } else {
       byMatch[stem.substr(0, dash)][{found != listed.end() && !found->second.name.empty(), serial}] = entry;
     }
@@ -153,10 +156,14 @@ void Store::takeJournal(const std::string& id, std::uint64_t serial, WriteAhead:
     stored_.push_back(std::move(stored));
   } catch (const RecordingError& error) {
     hosting::log(Severity::Error, id, std::string{"cannot be restored: "} + error.what());
-    Tape& tape = desk_->spool->open(id, file, found.length);
-    tape.end = Tape::End::Rename;
-    tape.closed = true;
+    keep(id, file);
   }
+}
+
+void Store::keep(const std::string& id, const fs::path& journal) {
+  Tape& tape = desk_->spool->open(id, journal, fs::file_size(journal));
+  tape.end = Tape::End::Rename;
+  tape.closed = true;
 }
 
 void Store::findWorlds(const std::set<std::string>& awake) {
@@ -173,8 +180,10 @@ void Store::findWorlds(const std::set<std::string>& awake) {
       if (!rootSecret_) rootSecret_ = reader.header().setup.rootSecret;
       sleepers_.push_back({setupOf(reader.header(), *summary), std::move(*summary)});
     } catch (const RecordingError& error) {
-      // Its key would otherwise make a new, empty world.
-      throw std::runtime_error{entry.path().string() + " cannot be used, so move it away: " + error.what()};
+      unusableWorld_ = id;
+      hosting::log(Severity::Error, id,
+                   "cannot be woken, and no new world is made until " + entry.path().string() +
+                       " is mended or moved away: " + error.what());
     }
   }
 }
@@ -192,6 +201,7 @@ std::shared_ptr<hosting::StoredMatch> Store::wake(Sleeper sleeper) {
   summary.passage = hosting::notes::Passage::None;
   summary.attempts = 0;
   summary.woken = true;
+  summary.job_series = randomWord();
   const auto journal = std::make_shared<std::weak_ptr<FileJournal>>();
   const std::string encoded = hosting::encodeSummary(summary);
   // On a full disk it plays without a journal.

@@ -19,6 +19,7 @@ class Store final : public hosting::JournalStore {
   [[nodiscard]] bool keeps() const override { return desk_->spool.has_value(); }
   [[nodiscard]] bool startsMatchesAgain() const override { return desk_->options.startAgain; }
   [[nodiscard]] std::optional<Seed> rootSecret() const override { return rootSecret_; }
+  [[nodiscard]] const std::string& unusableWorld() const override { return unusableWorld_; }
   std::vector<std::shared_ptr<hosting::StoredMatch>> takeStored() override {
     return std::exchange(stored_, {});
   }
@@ -32,6 +33,7 @@ class Store final : public hosting::JournalStore {
   /// Gives the ids of the matches that it finds.
   std::set<std::string> findJournals(const std::set<std::string>& blamed);
   void takeJournal(const std::string& id, std::uint64_t serial, WriteAhead::Found found, bool isBlamed);
+  void keep(const std::string& id, const std::filesystem::path& journal);
   void findWorlds(const std::set<std::string>& awake);
 
   const std::shared_ptr<Desk> desk_;
@@ -39,6 +41,7 @@ class Store final : public hosting::JournalStore {
   std::optional<Seed> rootSecret_;
   std::vector<std::shared_ptr<hosting::StoredMatch>> stored_;
   std::vector<Sleeper> sleepers_;
+  std::string unusableWorld_;
 };
 
 /// With its code, which a header lacks.

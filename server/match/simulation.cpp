@@ -261,9 +261,9 @@ void Simulation::startJob(Callback<std::string(const JobId&)> work, Callback<voi
   const std::uint64_t number = ++jobsStarted_;
   const bool awaited = static_cast<bool>(done);
   if (awaited) hooks_.jobs.emplace(number, std::move(done));
-  // A match that starts again keeps its id, but not its seed. A world that falls back repeats numbers.
-  JobId id{setup_.id + '-' + std::to_string(setup_.secret.derive("jobs").number() % 1'000'000'000) + '-' +
-           std::to_string(tick()) + '-' + std::to_string(number)};
+  // A match that starts again keeps its id, but not its seed.
+  const std::uint64_t series = setup_.secret.derive("jobs").number() + jobSeries_;
+  JobId id{setup_.id + '-' + std::to_string(series % 1'000'000'000'000) + '-' + std::to_string(number)};
   auto inRole = [body = std::move(work), own = std::move(id)] {
     const InRole role{&ThreadRole::inJob, true};
     return body(own);

@@ -107,6 +107,8 @@ class Simulation {
     AgainButUnsent  ///< What they send never left.
   };
   void setRun(Run run) { run_ = run; }
+  /// Makes its jobs' ids differ from those of another series.
+  void setJobSeries(std::uint64_t series) { jobSeries_ = series; }
   [[nodiscard]] bool replaying() const { return run_ != Run::First; }
 
   // For the author's calls.
@@ -177,7 +179,7 @@ class Simulation {
   ViewControl* views_ = nullptr;
   const TickRecord* record_ = nullptr;
   std::uint64_t tick_ = 0;
-  std::uint64_t jobsStarted_ = 0;
+  std::uint64_t jobsStarted_ = 0, jobSeries_ = 0;
   std::uint32_t rulesAdded_ = 0;
   request::JobOrigin jobOrigin_;
   std::uint16_t input_ = 0;

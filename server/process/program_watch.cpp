@@ -1,6 +1,10 @@
 #include "process/program_watch.hpp"
 
+#include <fcntl.h>
+#include <spawn.h>
+#include <spdlog/spdlog.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -20,14 +24,41 @@ auto stampOf(const std::filesystem::path& file) {
   return isProgram ? std::optional{stamp} : std::nullopt;
 }
 
+/// Whether it gets as far as reading its settings. What it complains of goes to standard error.
+bool starts(const std::filesystem::path& program, std::span<const char* const> arguments) {
+  constexpr std::chrono::seconds patience{30};
+  std::vector<const char*> words{arguments.begin(), arguments.end()};
+  words.insert(words.end(), {"--print-config", nullptr});
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  const int error =
+      posix_spawn(&child, program.c_str(), &files, nullptr, const_cast<char* const*>(words.data()), environ);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) return false;
+  int status = 0;
+  for (auto waited = watchInterval; waitpid(child, &status, WNOHANG) == 0; waited += watchInterval / 10) {
+    if (waited > patience) kill(child, SIGKILL);
+    std::this_thread::sleep_for(watchInterval / 10);
+  }
+  return status == 0;
+}
+
 }  // namespace
 
-ProgramWatch::ProgramWatch()
-    : thread_{repeatEvery(watchInterval, [this, running = stampOf("/proc/self/exe"), last = stampOf(program_),
-                                          same = 0]() mutable {
+ProgramWatch::ProgramWatch(std::span<const char* const> arguments)
+    : thread_{repeatEvery(watchInterval, [this, arguments, tried = stampOf("/proc/self/exe"),
+                                          last = stampOf(program_), same = 0]() mutable {
         const auto now = stampOf(program_);
         same = std::exchange(last, now) == now ? same + 1 : 0;
-        if (now && now != running && same >= 2 && !rebuilt_.exchange(true)) kill(getpid(), SIGUSR2);
+        if (!now || same < 2 || rebuilt_ || std::exchange(tried, now) == now) return;
+        rebuilt_ = starts(program_, arguments);
+        if (rebuilt_) {
+          kill(getpid(), SIGUSR2);
+        } else {
+          spdlog::error("The rebuilt program does not start, so this one plays on");
+        }
       })} {}
 
 void replaceProcess(const std::filesystem::path& program, const char* const* argv) {

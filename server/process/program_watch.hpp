@@ -1,15 +1,17 @@
 // --watch: notices that the program's file has been rebuilt, and runs the new one in this process.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
+#include <span>
 #include <thread>
 
 namespace matchwood::serving {
 
 class ProgramWatch {
  public:
-  /// Raises SIGUSR2 once a new file is there, and has stopped changing.
-  ProgramWatch();
+  /// Raises SIGUSR2 once a new file is there, has stopped changing, and accepts these arguments.
+  explicit ProgramWatch(std::span<const char* const> arguments);
 
   [[nodiscard]] bool sawRebuild() const { return rebuilt_; }
   [[nodiscard]] const std::filesystem::path& program() const { return program_; }

@@ -30,7 +30,8 @@ struct Stop {
 constexpr std::array yieldingFlags{"state", "state-max-mb", "watch"};
 
 /// Each part uses only those above it, so they stop in the right order.
-Stop runServer(const Game& game, const Config& config, const ServeOptions& options) {
+Stop runServer(const Game& game, const Config& config, const ServeOptions& options,
+               std::span<const char* const> arguments) {
   const bool json = config.logFormat == "json";
   const Logging logging{json, config.logLevel};
   const CrashReporter crashReporter{json};
@@ -55,10 +56,11 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
                loop.socket().localAddress().toString(), adminPort.url(), config.workers);
   const auto sidecar = joinFleet(config, loop, publicApi);
   std::optional<ProgramWatch> watch;
-  if (config.watch) watch.emplace();
+  if (config.watch) watch.emplace(arguments);
   const bool whole = loop.run(signals);
   spdlog::info("Stopped");
-  Stop stop{loop.parked() || (whole && !loop.lostThread()) ? 0 : 1, !whole};
+  const bool isClean = !loop.lostState() && (loop.parked() || (whole && !loop.lostThread()));
+  Stop stop{isClean ? 0 : 1, !whole};
   if (sidecar && loop.parked()) sidecar->stay();
   if (watch && watch->sawRebuild() && loop.parked()) {
     stop.next = watch->program();
@@ -94,7 +96,8 @@ int serve(const Game& game, int argc, const char* const* argv, const ServeOption
     if (replay) return serving::runReplay(game, *replay, options);
     config.findSidecar();
     config.check();
-    const serving::Stop stop = serving::runServer(game, config, options);
+    const serving::Stop stop =
+        serving::runServer(game, config, options, {argv, static_cast<std::size_t>(argc)});
     if (!stop.next.empty()) serving::replaceProcess(stop.next, argv);
     if (stop.stillBusy) {
       // Returning would destroy the game under the thread that still runs it.

@@ -73,10 +73,14 @@ ServerState::ServerState(const Game& game, const Config& config) {
     options.folder.clear();
     folder_.emplace(game, options);
   }
+  hasWorlds_ =
+      std::ranges::any_of(game.matchTypes(), [](const MatchType& type) { return type.rules.persistent; });
 }
 
 void ServerState::announce() const {
   if (!place_.empty()) spdlog::info("Matches outlive this process in {}", place_);
+  if (place_.empty() && hasWorlds_)
+    spdlog::warn("There is no state folder, so persistent worlds end as other matches do");
   if (!trouble_.empty())
     spdlog::warn("Matches will not survive a restart: {}. Give --state a folder, or off", trouble_);
 }

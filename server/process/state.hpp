@@ -23,6 +23,7 @@ class ServerState {
  private:
   std::optional<StateFolder> folder_;
   std::string place_, trouble_;
+  bool hasWorlds_ = false;
 };
 
 }  // namespace matchwood::serving

@@ -31,6 +31,8 @@ class TickLoop final : Workers::Duties {
 
   // For other threads.
   [[nodiscard]] StateFolder& state() { return state_.folder(); }
+  /// After `run`.
+  [[nodiscard]] bool lostState() const { return host_.stats().unsavedMatches > 0; }
   void announceState() const { state_.announce(); }
   [[nodiscard]] const Game& game() const { return game_; }
   [[nodiscard]] StreamBytes& webSocketBytes() { return monitor_.webSocketBytes; }

@@ -144,7 +144,8 @@ class Customer {
       const std::optional<Account> now = entity ? entity->tryGet<Account>() : std::nullopt;
       if (!now) return;
       expect(now->deposits > seen.deposits || (now->deposits == seen.deposits && now->sum == seen.sum),
-             "a deposit was undone");
+             "at tick " + std::to_string(tick) + " of a " + client.session().match + ", " + describe(seen) +
+                 " became " + describe(*now));
       seen = *now;
     });
   }
@@ -166,6 +167,9 @@ class Customer {
   std::uint64_t tick = 0;
 
  private:
+  static std::string describe(const Account& of) {
+    return std::to_string(of.deposits) + " deposits of " + std::to_string(of.sum);
+  }
   void expect(bool holds, const std::string& otherwise) {
     if (!holds && fault.empty()) fault = otherwise;
   }

@@ -85,6 +85,7 @@ int main(int argc, char** argv) {
     match.onCommand(
         "clock", [&](const std::string&) { return std::to_string(match.world().get<bank::Clock>().ticks); });
     match.world().registerSystem("tell", [&match, ticks] {
+      if (match.replaying() && !match.option("brittle").empty()) std::raise(SIGSEGV);
       const std::string line = match.id() + ' ' + std::to_string(match.tick()) + '\n';
       if (ticks >= 0 && !match.replaying()) std::ignore = write(ticks, line.data(), line.size());
     });

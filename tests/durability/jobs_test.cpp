@@ -33,6 +33,29 @@ TEST(RestartedJobs, OneThatWasUnderWayRunsWithItsIdAndAFinishedOneDoesNot) {
   EXPECT_EQ(answers, 2);
 }
 
+TEST(RestartedJobs, APlannedRestartPlaysOnUntilACheckpointCanBeTaken) {
+  int replayed = 0;
+  Rig rig{{.more = [&](mw::Match& match) {
+    match.onCommand("work",
+                    [&](const std::string&) { return match.startJob([] {}, [](const auto&) {}), ""; });
+    match.world().registerSystem(
+        "tally", [&] { replayed += match.replaying() && match.setup().type == "vault" ? 1 : 0; });
+  }}};
+  const Customer& ann = rig.join({.match = "vault"});
+  const Customer& bob = rig.join({.match = "bank"});
+  rig.server.holdJobs();
+  rig.server.host().command(ann.client.session().matchId, "work", "", [](const auto&) {});
+  rig.server.tick(3);
+  rig.server.host().park();
+  const std::uint64_t tick = bob.tick;
+  rig.server.run(3s);
+  EXPECT_GT(bob.tick, tick + 170);
+  rig.server.holdJobs(false);
+  rig.server.restart({.planned = true});
+  EXPECT_TRUE(rig.allPlayOn());
+  EXPECT_EQ(replayed, 0);
+}
+
 TEST(RestartedJobs, AClosedMatchKeepsItsJournalUntilItsSavesHaveRun) {
   int saves = 0, closes = 0;
   Rig rig{{.more = [&](mw::Match& match) {

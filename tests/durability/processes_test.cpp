@@ -163,7 +163,7 @@ TEST_F(Processes, AMoveKeepsPlayersCodesAndKeysAndCanBeUndone) {
     EXPECT_EQ(here.server->backend.post("/v1/matches", create).text("url"), there.server->api.url);
     EXPECT_EQ(join(here, {.code = made.text("code")}).client.session().matchId, id);
     ASSERT_EQ(playThrough(startMove(there, id, here.server->api.url)).status, 200U);
-    EXPECT_TRUE(allPlayOn());
+    ASSERT_TRUE(allPlayOn()) << here.server->output() << there.server->output();
     ASSERT_EQ(playThrough(startMove(here, id, bare.server->api.url)).status, 200U);
     EXPECT_TRUE(allPlayOn());
     // Without a journal, only a checkpoint can take it on.
@@ -187,6 +187,11 @@ TEST_F(Processes, AMoveThatCannotWorkSaysWhyAndLeavesTheMatchPlaying) {
     EXPECT_THAT(playThrough(startMove(here, id, url)).text("message"), HasSubstr(why));
     EXPECT_TRUE(allPlayOn());
   }
+  const std::string world =
+      here.server->backend.post("/v1/matches", R"({"match": "realm", "key": "north"})").text("match_id");
+  const e2e::Server bare{bankProgram};
+  EXPECT_THAT(playThrough(startMove(here, world, bare.api.url)).text("message"),
+              HasSubstr("has no state folder"));
   EXPECT_THAT(otherRules.matches(), testing::IsEmpty());
   EXPECT_EQ(playThrough(startMove(here, "nothing", otherRules.server->api.url)).status, 404U);
 }
@@ -208,10 +213,38 @@ TEST_F(Processes, AFullOrSlowDiskStopsJournallingAndNotPlay) {
   EXPECT_THAT(branch.server->output(), HasSubstr("would not survive a restart: cannot write"));
   EXPECT_TRUE(allPlayOn());
   files.write("disk", "");
-  branch.restart(SIGUSR2);  // a checkpoint starts a journal again
+  branch.server->signal(SIGUSR2);  // a checkpoint starts a journal again, and the other match closes
+  EXPECT_TRUE(playUntil([&] { return !branch.server->running(); }));
+  EXPECT_EQ(branch.server->wait(), 1);
+  branch.start();
   EXPECT_TRUE(allPlayOn(1));
-  EXPECT_EQ(ann.client.state(), mw::ClientState::Ended);
-  EXPECT_THAT(ann.fault, HasSubstr("the session ended before the server confirmed it"));
+  EXPECT_EQ(ann.client.ending().reason, mw::EndReason::Shutdown);
+}
+
+TEST_F(Processes, JournalsStayWithinTheirLimitOnDisk) {
+  const Branch branch{{"--state-max-mb=1"}};
+  const Customer& ann = join(branch, {.match = "bank"});
+  EXPECT_TRUE(playUntil([&] {
+    std::ignore = branch.server->command(ann.client.session().matchId, "clock", std::string(16'000, 'x'));
+    return branch.server->metric("matchwood_journals_stopped_total") == 1;
+  }));
+  EXPECT_TRUE(branch.server->says("has reached its limit"));
+  EXPECT_TRUE(allPlayOn());
+}
+
+TEST_F(Processes, EachMatchThatCrashesWhileItIsRestoredIsKeptAndTheOthersGoOn) {
+  Branch branch;
+  for (const char* name : {"a", "b", "c"}) join(branch, {.match = "bank", .options = {{"brittle", name}}});
+  join(branch, {.match = "bank"});
+  branch.server->signal(SIGKILL);
+  branch.server->wait();
+  e2e::Strings command = branch.flags;
+  command.insert(command.begin(), bankProgram);
+  for (int crash = 0; crash < 3; ++crash) EXPECT_NE((e2e::Process{command, branch.environment}.wait()), 0);
+  branch.start();
+  EXPECT_TRUE(allPlayOn(3));
+  EXPECT_TRUE(e2e::eventually(
+      [&] { return std::distance(fs::directory_iterator{branch.folder.path("state/kept")}, {}) == 3; }));
 }
 
 TEST_F(Processes, WatchingRunsARebuiltProgramWithTheSamePlayers) {
@@ -220,6 +253,10 @@ TEST_F(Processes, WatchingRunsARebuiltProgramWithTheSamePlayers) {
   const Branch branch{{"--watch"}, {"BANK_RATE=" + files.path("rate")}, files.path("bank")};
   const std::string id = join(branch, {.match = "vault"}).client.session().matchId;
   files.write("rate", "1000");
+  fs::remove(files.path("bank"));
+  fs::permissions(files.write("bank", "half a program"), fs::perms::owner_all);
+  ASSERT_TRUE(
+      playUntil([&] { return branch.server->output().find("this one plays on") != std::string::npos; }));
   fs::remove(files.path("bank"));
   fs::copy(bankProgram, files.path("bank"));
   ASSERT_TRUE(playUntil([&] { return clients[0].stats().resumes == 1; }));

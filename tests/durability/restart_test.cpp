@@ -165,6 +165,20 @@ TEST(Restart, AnOldMatchReplaysOnlyWhatFollowsItsLastCheckpoint) {
   EXPECT_THAT(replayed, testing::AllOf(testing::Gt(0), testing::Lt(120)));
 }
 
+TEST(Restart, AMatchThatWouldTakeLongToRestoreIsLoggedOnceAndCounted) {
+  Rig* slow = nullptr;
+  Rig rig{{.more = [&](mw::Match& match) {
+    match.world().registerSystem("toil", [&] { slow->server.spend(5ms); });
+  }}};
+  slow = &rig;
+  for (const char* type : {"bank", "vault"}) rig.join({.match = type});
+  rig.server.run(30s);
+  EXPECT_EQ(rig.count(mw::Count::MatchesSlowToRestore), 0U);
+  rig.server.run(20s);
+  EXPECT_EQ(rig.count(mw::Count::MatchesSlowToRestore), 1U);
+  EXPECT_THAT(rig.server.log(), HasSubstr("would take over 10 s to restore: give its type checkpoints"));
+}
+
 TEST(NewBuild, AMatchWithCheckpointsGoesOnUnderNewRulesAndAnotherEnds) {
   const mw::Game next = makeGame({.hasBonus = true, .ticksPerTick = 1000});
   for (const bool planned : {true, false}) {

@@ -13,7 +13,11 @@ struct Worlds : testing::Test {
   int clockOf(const mw::Client& client) { return rig.server.matchOf(client).world().get<Clock>().ticks; }
 
   int closes = 0;
+  std::vector<std::string> jobs;
   Rig rig{{.more = [this](mw::Match& match) {
+    match.onLeave([&match, this](mw::Player&) {
+      match.startJob([this](const mw::JobId& job) { jobs.push_back(job.text); });
+    });
     match.onClose([this](mw::EndReason) { ++closes; });
     match.onCommand("raise",
                     [&](const std::string&) { return match.world().get<Clock>().ticks += 1'000'000, ""; });
@@ -73,11 +77,34 @@ TEST_F(Worlds, AnErrorTakesItBackToItsLastCheckpointWithoutItsPlayers) {
   EXPECT_EQ(rig.server.matchOf(bob).players().size(), 1U);
 }
 
-TEST_F(Worlds, ClosingOneDeletesIt) {
+TEST_F(Worlds, ANewOneHasAFileAtOnceAndItsJobsGetNewIdsEachTimeItFallsBack) {
+  ASSERT_TRUE(e2e::eventually([&] {
+    return rig.server.tick(),
+           rig.filesIn("worlds").size() == 1 && rig.filesIn("worlds")[0].extension() == ".mwrec";
+  }));
+  ASSERT_EQ(rig.count(mw::Count::Checkpoints), 1U);
+  for (int life = 0; life < 3; ++life) {
+    const Customer& ann = rig.join({.matchId = id});
+    breaks = true;
+    EXPECT_EQ(rig.awaitEnd(ann).reason, mw::EndReason::Error);
+    rig.server.tick(5);
+  }
+  EXPECT_GE(jobs.size(), 3U);
+  EXPECT_EQ(std::set(jobs.begin(), jobs.end()).size(), jobs.size());
+}
+
+TEST_F(Worlds, AFileThatCannotBeReadStopsNewWorldsAndNothingElse) {
   ASSERT_TRUE(fallsAsleep());
-  const Customer& ann = rig.join({.matchId = id});
-  ASSERT_TRUE(rig.server.host().close(id));
-  rig.awaitEnd(ann);
+  rig.join({.match = "bank"});
+  rig.server.restart({.meanwhile = [&] { std::filesystem::resize_file(rig.filesIn("worlds").at(0), 0); }});
+  EXPECT_TRUE(rig.allPlayOn());
+  EXPECT_THAT(rig.server.host().create(create, rig.server.now()).error().message,
+              HasSubstr(id + " cannot be read"));
+}
+
+TEST_F(Worlds, ClosingOneDeletesItEvenIfItSleeps) {
+  ASSERT_TRUE(fallsAsleep());
+  rig.server.host().betweenTurns(id, [&] { EXPECT_TRUE(rig.server.host().close(id)); });
   rig.server.run(1s);
   rig.server.restart({.planned = true});
   EXPECT_THAT(rig.filesIn("worlds"), testing::IsEmpty());

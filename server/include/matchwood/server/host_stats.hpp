@@ -73,8 +73,9 @@ struct HostStats {
   Tally<EndReason::JoinFailed> matchesClosed;
   std::uint64_t ticks = 0;
   std::uint64_t overruns = 0;
-  std::uint64_t skippedTicks = 0;  ///< That a match or the root gave up, or lost to running slower.
-  std::uint64_t hungMatches = 0;   ///< Ended because a tick of theirs never returned.
+  std::uint64_t skippedTicks = 0;    ///< That a match or the root gave up, or lost to running slower.
+  std::uint64_t hungMatches = 0;     ///< Ended because a tick of theirs never returned.
+  std::uint64_t unsavedMatches = 0;  ///< That were to outlive the host, but whose disk had failed them.
 
   // As of now.
   std::size_t matches = 0;
