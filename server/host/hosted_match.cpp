@@ -26,10 +26,10 @@ void HostedMatch::withConnections(Stage stage) {
 
 bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
   const Instant began = options_.clock();
-  const bool regular = (record_.tick + phase_) % rate.snapshotInterval == 0;
+  const bool regular = lacksViews_ || (record_.tick + phase_) % rate.snapshotInterval == 0;
 
   // Receive: each client's packets are opened and checked, and its input and messages join the record.
-  withConnections([&] { receive(now, regular, scratch); });
+  if (!std::exchange(lacksViews_, false)) withConnections([&] { receive(now, regular, scratch); });
 
   // Journal and step: the record is all that enters the simulation, and all that a replay needs.
   step();
@@ -233,6 +233,7 @@ void HostedMatch::goOn(TickRecord next, bool paused) {
   simulation_.outbox().failures.clear();
   record_ = std::move(next);
   paused_ = paused;
+  lacksViews_ = true;
   announcedRate_ = {0};  // so that the last status which a client has is not the other process's
 }
 

@@ -123,6 +123,7 @@ class HostedMatch {
   bool forfeited_ = false;
   bool paused_ = false;  // as of the next tick
   bool owesGreetings_ = false;
+  bool lacksViews_ = false;  // just restored: until a capture, a message could name no entity
   bool hasNews_ = false;
   Simulation simulation_;
   Views views_;

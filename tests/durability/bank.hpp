@@ -43,6 +43,7 @@ inline constexpr int most = 100'000'000;
 struct Options {
   bool hasBonus = false;
   int ticksPerTick = 1;
+  std::uint32_t snapshotInterval = 2;
   std::function<void(mw::Match&)> more;
 };
 
@@ -97,7 +98,10 @@ inline mw::Game makeGame(const Options& options = {}) {
   declareMessages<Deposit, Receipt>(game);
   const auto build = [options](mw::Match& match) { setUp(match, options); };
   game.match("bank", {.seats = 4, .spectators = 1, .budget = 400'000}, build);
-  game.match("vault", {.seats = 4, .budget = 400'000, .checkpoints = true}, build);
+  game.match(
+      "vault",
+      {.seats = 4, .snapshotInterval = options.snapshotInterval, .budget = 400'000, .checkpoints = true},
+      build);
   game.match("realm", {.seats = 4, .budget = 400'000, .checkpoints = true, .persistent = true}, build);
   return game;
 }

@@ -68,6 +68,18 @@ TEST_P(EachType, IdsCodesKeysRostersAndLocksAreAsTheyWere) {
   }
 }
 
+TEST(Restart, AMessageThatComesBeforeTheFirstSnapshotStillNamesItsEntity) {
+  for (const int ticks : {1, 20, 40}) {
+    Rig rig{
+        {.snapshotInterval = 60, .more = [](mw::Match& match) { match.world().unregisterSystem("count"); }}};
+    rig.join({.match = "vault"});
+    ASSERT_TRUE(rig.allPlayOn());
+    rig.server.tick(ticks);
+    rig.server.restart({.planned = true});
+    EXPECT_TRUE(rig.allPlayOn()) << ticks;
+  }
+}
+
 TEST(Restart, TheGameHearsOfADropOnlyIfTheClientIsNotBackInTime) {
   std::string heard;
   Rig rig{{.more = [&](mw::Match& match) {
