@@ -79,6 +79,12 @@ bench_host() {
   build/release/bin/matches-bench
 }
 
+# One match of 1,000 players, without sockets. ARGs go to town-bench.
+bench_town() {
+  build release town-bench
+  build/release/bin/town-bench "$@"
+}
+
 # One frontier match as a real server, with 100 bots on a lossy link.
 bench_frontier() {
   install_missing python3
