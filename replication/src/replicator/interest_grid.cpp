@@ -72,4 +72,28 @@ void InterestGrid::rebuild(std::span<const Place> places) {
     sorted_[--starts_[buckets_[index]]] = items_[index];
 }
 
+std::span<const InterestGrid::Near> InterestGrid::near(const Point& centre, std::vector<Near>& room) const {
+  const auto reach = static_cast<float>(interest_.radius * (1 + interest_.hysteresis));
+  std::size_t count = 0;
+  const auto scan = [&](std::size_t firstBucket, std::size_t endBucket) {
+    const std::span<const Item> items{sorted_.data() + starts_[firstBucket],
+                                      sorted_.data() + starts_[endBucket]};
+    if (room.size() < count + items.size()) room.resize(2 * (count + items.size()));
+    Near* const out = room.data();
+    // Without a branch, which would be wrong for every other one.
+    for (const Item& item : items) {
+      out[count] = {item.place, squaredDistance(item.at, centre)};
+      count += out[count].squaredDistance <= reach * reach ? 1 : 0;
+    }
+  };
+  const std::int64_t column = cellOf(centre[0]), middleRow = cellOf(centre[rowAxis_]);
+  for (std::int64_t row = middleRow - cellsInReach; row <= middleRow + cellsInReach; ++row) {
+    const std::size_t first = bucketOf(column - cellsInReach, row),
+                      last = bucketOf(column + cellsInReach, row);
+    scan(first, first < last ? last + 1 : bucketOf(side_ - 1, row) + 1);
+    if (last < first) scan(bucketOf(0, row), last + 1);
+  }
+  return std::span{room}.first(count);
+}
+
 }  // namespace matchwood::replication

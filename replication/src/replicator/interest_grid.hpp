@@ -41,21 +41,19 @@ class InterestGrid {
   void rebuild(std::span<const Place> places);
   void trim() { trimLists(items_, sorted_, buckets_, starts_); }
 
-  /// Calls `visit(place, distance in radii)` for each entity within the radius plus its hysteresis.
-  template <class Visit>
-  void near(const Point& centre, Visit&& visit) const {
-    const auto reach = static_cast<float>(interest_.radius * (1 + interest_.hysteresis));
-    const std::int64_t firstColumn = cellOf(centre[0]) - cellsInReach;
-    const std::int64_t firstRow = cellOf(centre[rowAxis_]) - cellsInReach;
-    for (std::int64_t row = firstRow; row <= firstRow + 2 * cellsInReach; ++row) {
-      for (std::int64_t column = firstColumn; column <= firstColumn + 2 * cellsInReach; ++column) {
-        const std::size_t cell = bucketOf(column, row);
-        for (std::size_t index = starts_[cell]; index < starts_[cell + 1]; ++index) {
-          const float squared = squaredDistance(sorted_[index].at, centre);
-          if (squared <= reach * reach) visit(sorted_[index].place, std::sqrt(squared) / interest_.radius);
-        }
-      }
-    }
+  struct Near {
+    Place place;
+    float squaredDistance;
+  };
+  /// The entities within the radius plus its hysteresis. They are put in `room`.
+  [[nodiscard]] std::span<const Near> near(const Point& centre, std::vector<Near>& room) const;
+  [[nodiscard]] double inRadii(const Near& found) const {
+    return std::sqrt(found.squaredDistance) / interest_.radius;
+  }
+  /// Points whose ranks are close have much of their view in common.
+  [[nodiscard]] std::uint64_t rankOf(const Point& point) const {
+    constexpr std::int64_t rowsInBand = 2 * cellsInReach;
+    return static_cast<std::uint64_t>(cellOf(point[rowAxis_]) / rowsInBand << 32 | cellOf(point[0]));
   }
 
  private:

@@ -42,10 +42,10 @@ class FramePlan {
     streamed_.clear();
   }
 
-  void add(unsigned slot, const Kind* kind, Readers readers) {
+  void add(Slots slots, const Kind* kind, Readers readers) {
     const auto isLike = [&](const Group& group) { return group.kind == kind && group.readers == readers; };
     const auto group = std::ranges::find_if(groups_, isLike);
-    (group != groups_.end() ? *group : groups_.emplace_back(Group{kind, readers, 0})).slots |= slotBit(slot);
+    (group != groups_.end() ? *group : groups_.emplace_back(Group{kind, readers, 0})).slots |= slots;
   }
   void stream(unsigned slot, std::uint32_t component) { streamed_.emplace_back(slot, component); }
 
@@ -111,6 +111,28 @@ void PageBuilder::trim() {
   pool_.trim();
 }
 
+void PageBuilder::copyWords(const Page& page, Slots slots, const Kind::Entry& entry, Word* rows) const {
+  const CapturedValues& values = capture_.values();
+  const auto copy = [&](auto own, auto width) {
+    for (const unsigned slot : EachSlot{slots}) {
+      const CapturedEntity& entity = capture_[page.places[slot]];
+      const Word *words = values.of(entity, entry).words, *courses = values.coursesOf(entity, entry);
+      Word* const to = rows + std::size_t{slot} * width;
+      for (std::uint32_t word = 0; word < own; ++word) to[word] = words[word];
+      for (std::uint32_t word = own; word < width; ++word) to[word] = courses[word - own];
+    }
+  };
+  // Loops of unknown length cost several times what a position's few words do.
+  const auto copyIf = [&]<std::uint32_t Axes>(std::integral_constant<std::uint32_t, Axes> own) {
+    const bool fits = entry.root->words == Axes && entry.width == 2 * Axes;
+    if (fits) copy(own, std::integral_constant<std::uint32_t, 2 * Axes>{});
+    return fits;
+  };
+  if (!copyIf(std::integral_constant<std::uint32_t, 2>{}) &&
+      !copyIf(std::integral_constant<std::uint32_t, 3>{}))
+    copy(entry.root->words, entry.width);
+}
+
 FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
                              const std::array<Readers, pageSlots>& readers, const Sight& sight,
                              const FrameRef& previous) {
@@ -125,8 +147,17 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
   FramePlan& plan = ofThisThread;
   plan.clear();
   std::vector<std::uint32_t> streamed;
+  // Most are like the first, and need no more thought than it does.
+  const unsigned first = slots != 0 ? *EachSlot{slots} : 0;
+  const Kind* usual = slots != 0 ? capture_[page.places[first]].kind->withoutParent : &noKind;
+  Slots plain = 0;
   for (const unsigned slot : EachSlot{slots}) {
     frame.ids[slot] = static_cast<Word>(page.ids[slot]);
+    plain |= Slots{capture_[page.places[slot]].kind == usual && readers[slot] == readers[first]} << slot;
+  }
+  if (!usual->alwaysFits) plain = 0;
+  if (plain != 0) plan.add(plain, usual, readers[first]);
+  for (const unsigned slot : EachSlot{slots & ~plain}) {
     const CapturedEntity& entity = capture_[page.places[slot]];
     const Kind* kind = entity.kind;
     // That an entity has a parent is itself hidden from those who cannot see that parent.
@@ -136,7 +167,7 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
              NetId::None)) {
       kind = kind->withoutParent;
     }
-    plan.add(slot, kind, readers[slot]);
+    plan.add(slotBit(slot), kind, readers[slot]);
     if (kind->withoutParent->alwaysFits) continue;
     streamed.clear();
     listStreamed(values, entity, readers[slot], capture_.types().secretCount(), streamed);
@@ -149,6 +180,10 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
       const Block& block = frame.block(entry.component);
       if ((entry.readers & group.readers) == 0 || block.width + block.boxes == 0) continue;
       const std::uint32_t own = entry.root->words;
+      if (!entry.isKept && !entry.root->hasReferences) {
+        copyWords(page, group.slots & block.slots, entry, frame.at(block, 0));
+        continue;
+      }
       for (const unsigned slot : EachSlot{group.slots & block.slots}) {
         const CapturedEntity& entity = capture_[page.places[slot]];
         const ValueAt from = values.of(entity, entry);

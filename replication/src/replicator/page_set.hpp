@@ -84,6 +84,8 @@ class PageBuilder {
   /// empty unless `sight` sees its target.
   FrameRef gather(const Page& page, Slots slots, Slots left, const std::array<Readers, pageSlots>& readers,
                   const Sight& sight, const FrameRef& previous);
+  /// For a component that is only words. `rows` are its block's.
+  void copyWords(const Page& page, Slots slots, const Kind::Entry& entry, Word* rows) const;
   void noteSecrets(Page& page);
 
   const Capture& capture_;

@@ -57,10 +57,12 @@ class ClientView final : public Viewer, Sight {
     writer_.reportConfirmed(match_.views.variesByViewer());
   }
 
+  [[nodiscard]] std::optional<Place> focus() const {
+    return match_.views.grid() ? match_.views.focusOf(recipient_.player, chosenFocus_) : std::nullopt;
+  }
+
   /// Works out the rest of the view, and each page's frames.
-  void afterSharedViews() {
-    const std::optional<Place> focus =
-        match_.views.grid() ? match_.views.focusOf(recipient_.player, chosenFocus_) : std::nullopt;
+  void afterSharedViews(std::optional<Place> focus) {
     if (!private_ && match_.views.needsPrivateViews())
       private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
     if (private_) private_->update(*this, focus, match_.views, writer_.budget().isTight());
@@ -260,7 +262,8 @@ struct Replicator::State : replication::MatchStages {
     builder.trim();
     cache.trim();
     named.trim();
-    for (auto& list : scratch) trimLists(list);
+    scratch.trim();
+    trimLists(route);
   }
 
   /// The part of a capture that asks the game's rules.
@@ -268,8 +271,21 @@ struct Replicator::State : replication::MatchStages {
     withRules([this] {
       for (const auto& client : clients) client->beforeSharedViews();
       views.update();
-      for (const auto& client : clients) client->afterSharedViews();
+      if (views.grid()) return followRoute();
+      for (const auto& client : clients) client->afterSharedViews({});
     });
+  }
+
+  /// Takes neighbours one after the other, so that each finds most of its entities in the cache.
+  void followRoute() {
+    const replication::InterestGrid& grid = *views.grid();
+    route.clear();
+    for (std::size_t index = 0; index < clients.size(); ++index) {
+      const std::optional<replication::Place> focus = clients[index]->focus();
+      route.emplace_back(focus ? grid.rankOf(grid.positionOf(*focus)) : 0, index, focus);
+    }
+    std::ranges::sort(route);
+    for (const auto& [rank, index, focus] : route) clients[index]->afterSharedViews(focus);
   }
 
   template <class Work>
@@ -302,6 +318,7 @@ struct Replicator::State : replication::MatchStages {
   World& world;
   const TypeRegistry& types;
   std::vector<std::unique_ptr<ClientView>> clients;
+  std::vector<std::tuple<std::uint64_t, std::size_t, std::optional<replication::Place>>> route;
   std::uint64_t resets = 0;
   std::uint64_t trimmedAt = 0;
   bool updatingViews = false;

@@ -212,7 +212,7 @@ void PrivateView::want(Place place, std::size_t ring, Holding holding) {
   // An entity stays in its old ring until the client has it in the new one, so that it never blinks.
   const unsigned target = 1U << ring;
   const unsigned keep = (holding.confirmed & target) != 0 ? target : target | holding.held;
-  for (const unsigned each : EachSlot{keep}) wanted_[each].push_back(place);
+  for (const unsigned each : EachSlot{keep}) scratch_.wanted[each].push_back(place);
 }
 
 void PrivateView::wantAt(Place place, double distance, Holding holding, bool isTight) {
@@ -235,7 +235,7 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
   const Hierarchy& hierarchy = capture_.hierarchy();
   const std::optional<InterestGrid>& grid = shared.grid();
   const InterestGrid::Point centre = focus ? grid->positionOf(*focus) : InterestGrid::Point{};
-  for (std::vector<Place>& list : wanted_) list.clear();
+  for (std::vector<Place>& list : scratch_.wanted) list.clear();
   const bool allConfirmed = markHoldings();
 
   // Each of these gives true if it has put the entity in view.
@@ -270,12 +270,19 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
   for (const Place place : shared.outsideGrid()) hierarchy.from(place, consider);
   for (const Place place : shared.chosenFor(player)) hierarchy.from(place, consider);
   for (const Place place : shared.undecidedFor(viewer.team())) hierarchy.from(place, consider);
-  if (focus) {
-    grid->near(centre, [&](Place place, double distance) {
-      if (considerAt(place, distance)) hierarchy.below(place, consider);
-    });
+  const bool asksNothing = !isTight && !shared.hasRules() && hierarchy.empty();
+  for (const InterestGrid::Near& found :
+       focus ? grid->near(centre, scratch_.near) : std::span<const InterestGrid::Near>{}) {
+    const CapturedEntity& captured = capture_[found.place];
+    const unsigned held = holdingOf(found.place).held;
+    if (asksNothing && std::has_single_bit(held) && captured.audience == Audience::Everyone &&
+        !captured.onlyChosen && !captured.isOwnedBy(player)) {
+      scratch_.wanted[*EachSlot{held}].push_back(found.place);  // most stay as they are
+    } else if (considerAt(found.place, grid->inRadii(found))) {
+      hierarchy.below(found.place, consider);
+    }
   }
-  for (std::size_t ring = 0; ring < rings; ++ring) sets_[ring].update(wanted_[ring]);
+  for (std::size_t ring = 0; ring < rings; ++ring) sets_[ring].update(scratch_.wanted[ring]);
   if (allConfirmed && std::ranges::all_of(sets_, &PageSet::isSettled)) settledFor_ = inputs;
 }
 

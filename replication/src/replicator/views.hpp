@@ -105,13 +105,22 @@ class SharedViews {
 class PrivateView {
  public:
   static constexpr std::size_t rings = 3;
-  /// Where an update lists the entities of each ring. One serves all of a match's clients in turn.
-  using Scratch = std::array<std::vector<Place>, rings>;
+  /// One serves all of a match's clients in turn.
+  struct Scratch {
+    std::array<std::vector<Place>, rings> wanted;
+    std::vector<InterestGrid::Near> near;
+
+    void trim() {
+      for (std::vector<Place>& list : wanted) trimLists(list);
+      near.clear();
+      trimLists(near);
+    }
+  };
 
   PrivateView(PageBuilder& builder, Scratch& scratch)
       : capture_(builder.capture()),
         marks_(builder.marks()),
-        wanted_(scratch),
+        scratch_(scratch),
         sets_{PageSet{builder, true}, PageSet{builder, true}, PageSet{builder, true}} {}
 
   void update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared, bool isTight);
@@ -139,7 +148,7 @@ class PrivateView {
 
   const Capture& capture_;
   PlaceMarks& marks_;
-  Scratch& wanted_;
+  Scratch& scratch_;
   std::array<PageSet, rings> sets_;
   std::uint64_t firstMark_ = 0;
   /// The focus, team and tightness of the last update, if that left nothing to do.
