@@ -86,7 +86,7 @@ class CheckpointLoader {
       for (const Part& part : parts.emplace_back(partsOf(Kept::Component, columns)))
         types.push_back(
             {static_cast<const ComponentType*>(part.type->key), part.type->access->constructDefault});
-      kinds_.push_back(ecs_detail::sharedListOf(world_, types).data());
+      kinds_.push_back(static_cast<const void*>(ecs_detail::sharedListOf(world_, types).data()));
     }
     const std::vector<std::vector<Entity>> rows = ecs_detail::restoreImage(world_, ledger_.scene, tables);
     for (std::size_t table = 0; table < rows.size(); ++table) {

@@ -245,7 +245,8 @@ test("applies the limits on a source to each player, and not to itself", async (
 });
 
 test("passes over servers that are frozen or draining, which the allocator still prefers", async (t) => {
-  const [fleet, gateway] = await start(t, 3, 4);
+  // A match that had moved would still bear its first server's tag.
+  const [fleet, gateway] = await start(t, 3, 4, [...quick, "--moves-at-once", "0"]);
   const frozen = fleet.ownerOf((await seat(gateway.join(arena))).match_id);
   frozen.process.child.kill("SIGSTOP");
   const held = await seat(gateway.join(arena));

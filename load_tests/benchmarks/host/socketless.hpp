@@ -82,7 +82,7 @@ class Bench {
              &down.front(), now_) {}
 
   /// It moves each of those inputs by a random step in every packet.
-  void addBot(const std::string& match, std::vector<const char*> angles) {
+  void addBot(const std::string& match, const std::vector<const char*>& angles) {
     ios_.push_back(std::make_shared<BotIo>(up, static_cast<std::uint16_t>(ios_.size())));
     mw::Client& bot = *bots_.emplace_back(
         std::make_unique<mw::Client>(mw::ClientOptions{.io = ios_.back(), .decode = false}));

@@ -72,7 +72,7 @@ class TableWatch {
   /// Gives those of 64 rows that may differ from their copies, which it brings up to date.
   Slots compare(Column& column, const std::byte* values, std::size_t first, bool suspectsAll) const;
 
-  const void* types_;
+  const ComponentType* const* types_;
   const Kind* kind_;
   std::vector<Entity> entities_;
   std::vector<Column> columns_;
