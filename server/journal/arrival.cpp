@@ -40,7 +40,7 @@ void Arrival::append(std::string_view bytes, bool last) {
     throw std::system_error{error, "the match cannot be stored"};
   size_ += bytes.size();
   if (!match_) {
-    const std::filesystem::path path =
+    std::filesystem::path path =
         draft_.empty() ? "/proc/self/fd/" + std::to_string(file_.number) : draft_.string();
     match_ = std::make_shared<Restoration>(desk_, setupOf(Reader{desk_->game, path}.header(), summary_),
                                            hosting::encodeSummary(summary_), "", [path] { return path; });

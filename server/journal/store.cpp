@@ -134,7 +134,7 @@ std::set<std::string> Store::findJournals(const std::set<std::string>& blamed) {
 }
 
 void Store::takeJournal(const std::string& id, std::uint64_t serial, WriteAhead::Found found, bool isBlamed) {
-  const fs::path file = desk_->journalPath(found.name);
+  fs::path file = desk_->journalPath(found.name);
   hosting::notes::SummaryT summary =
       hosting::decodeSummary(found.summary).value_or(hosting::notes::SummaryT{});
   if (!found.damage.empty()) summary.doom = found.damage;

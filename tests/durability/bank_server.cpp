@@ -27,7 +27,8 @@ std::string wordIn(const char* variable) {
 }
 
 void burn() {
-  if (fuse > 0 && --fuse == 0) kill(getpid(), SIGKILL);
+  if (fuse <= 0) return;
+  if (--fuse == 0) kill(getpid(), SIGKILL);
 }
 
 /// It can die before the call and after it.

@@ -1,6 +1,6 @@
 // Saved scenes, loaded and merged.
 #include "game.hpp"
-#include "saving/columns.hpp"
+#include "saving/files.hpp"
 
 namespace matchwood::fuzz {
 namespace {
@@ -34,14 +34,6 @@ struct SavedWorld {
   SceneSerializer serializer{world};
 };
 
-Buffer fileAround(Bytes scene) {
-  flatbuffers::FlatBufferBuilder file;
-  const auto body = file.CreateVector(scene.data(), scene.size());
-  saved::FinishFileBuffer(file,
-                          saved::CreateFile(file, saving::formatVersion, saving::checksumOf(scene), body));
-  return copyOf({file.GetBufferPointer(), file.GetSize()});
-}
-
 std::vector<Buffer> sceneSeeds() {
   const Buffer file = SavedWorld{}.serializer.save();
   const auto& scene = *saved::GetFile(file.data())->scene();
@@ -59,9 +51,10 @@ std::size_t runScenes(Bytes input) {
     const std::size_t before = saved.world.entityCount();
     try {
       if (step == SceneStep::Apply) {
-        saved.serializer.apply(fileAround(data));
+        saved.serializer.apply(saving::sealFile(saving::sceneFormat, data));
       } else {
-        saved.serializer.load(step == SceneStep::File ? copyOf(data) : fileAround(data));
+        saved.serializer.load(step == SceneStep::File ? copyOf(data)
+                                                      : saving::sealFile(saving::sceneFormat, data));
       }
     } catch (const SceneFileError&) {
       return expect(saved.world.entityCount() == before, "a refused file leaves the entities alone");
