@@ -38,14 +38,15 @@ class Passage {
         id_(std::move(id)) {}
 
   Mover::Report run() {
-    const auto departure =
-        ask<Passages::Departure>([id = matchId_](Passages& host, auto answer) { answer(host.begin(id)); });
+    const auto departure = ask<Passages::Departure>(
+        [id = matchId_](Passages& host, const auto& answer) { answer(host.begin(id)); });
     std::optional<Passages::Doubt> doubt;
     try {
       send(departure);
-      doubt = ask<Passages::Doubt>([match = matchId_, id = id_, url = url_](Passages& host, auto answer) {
-        answer(host.doubt(match, id, url));
-      });
+      doubt =
+          ask<Passages::Doubt>([match = matchId_, id = id_, url = url_](Passages& host, const auto& answer) {
+            answer(host.doubt(match, id, url));
+          });
       if (!departure.journal->placeWorld(WorldPlace::Aside))
         throw ApiError{ErrorCode::Internal, "the world's file cannot be set aside"};
     } catch (const ApiError&) {
@@ -82,7 +83,7 @@ class Passage {
   /// Runs `question(Passages&, Answer<T>)` in the host, when the match is in no turn, and waits for its
   /// answer.
   template <class T, class Question>
-  T ask(Question question) {
+  T ask(const Question& question) {
     const auto promise = std::make_shared<std::promise<Outcome<T>>>();
     std::future<Outcome<T>> future = promise->get_future();
     const Mailbox::Task task = [id = matchId_, promise, question](Host& host, Time now) {
@@ -110,7 +111,7 @@ class Passage {
   }
 
   void tell(void (Passages::*step)(const std::string&)) {
-    ask<std::monostate>([step, id = matchId_](Passages& host, auto answer) {
+    ask<std::monostate>([step, id = matchId_](Passages& host, const auto& answer) {
       (host.*step)(id);
       answer({});
     });
@@ -120,7 +121,7 @@ class Passage {
     require(call("PUT", "", departure.summary, frozenTimeout));
     if (!departure.byCheckpoint) catchUp(*departure.journal);
     const auto image = ask<std::shared_future<hosting::Image>>(
-        [id = matchId_](Passages& host, auto answer) { host.freeze(id, answer); });
+        [id = matchId_](Passages& host, const auto& answer) { host.freeze(id, answer); });
     frozenAt_ = MoveClock::now();
     if (image.valid()) await(image);
     for (bool last = false; !last;) {
@@ -231,7 +232,7 @@ Mover::Mover(TickLoop& loop, const KeyRing& apiKeys) : loop_(loop), apiKeys_(api
   doubts_ = std::jthread{[this](const std::stop_token& stop) {
     try {
       Passage nowhere{loop_, apiKeys_, stop, {}, {}, {}};
-      const auto take = [](Passages& host, auto answer) { answer(host.takeDoubts()); };
+      const auto take = [](Passages& host, const auto& answer) { answer(host.takeDoubts()); };
       while (const auto doubts = nowhere.ask<std::optional<std::vector<Passages::Doubt>>>(take)) {
         for (const Passages::Doubt& doubt : *doubts) {
           start([this, doubt](const std::stop_token& own) {
@@ -261,7 +262,7 @@ bool Mover::start(std::function<void(const std::stop_token&)> work) {
   return true;
 }
 
-void Mover::move(std::string matchId, std::string url, Answer<Report> answer) {
+void Mover::move(std::string matchId, std::string url, const Answer<Report>& answer) {
   if (apiKeys_.current().empty())
     return answer(ApiError{ErrorCode::Conflict, "A move needs an API key, the same on both servers."});
   const auto work = [this, id = std::move(matchId), to = std::move(url),

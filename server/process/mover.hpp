@@ -27,7 +27,7 @@ class Mover {
   Mover(TickLoop& loop, const KeyRing& apiKeys);
 
   /// From any thread. It answers once, on another.
-  void move(std::string matchId, std::string url, Answer<Report> answer);
+  void move(std::string matchId, std::string url, const Answer<Report>& answer);
 
  private:
   struct Thread {

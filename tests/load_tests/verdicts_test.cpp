@@ -49,7 +49,7 @@ TEST_F(Verdict, AServerThatIsFrozenForFifteenSecondsOfTwentyFiveFailsTheRunThoug
   EXPECT_THAT(report.summary(), HasSubstr("BREACHED server.unanswered<1"));
   EXPECT_THAT(report.summary(), HasSubstr("BREACHED clients.lost<1"));
   EXPECT_THAT(report.summary(), HasSubstr("2 x \"the connection was lost\""));
-  EXPECT_EQ(report.measures.at("clients.dropped"), 0);
+  EXPECT_EQ(report.measures.at("clients.dropped"), 0) << report.summary();
   EXPECT_EQ(report.measures.at("stalls"), 0) << "a scenario that allows lost connections would still fail";
 }
 

@@ -33,6 +33,7 @@ class Entities {
 
   /// Makes `count` entities, each with a copy of these components.
   template <Component... Ts>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the last entity takes them
   std::vector<Entity> spawnMany(std::size_t count, Ts... originals) {
     reserveRows(ecs_detail::bundleOf<Ts...>, count);
     std::vector<Entity> made(count);

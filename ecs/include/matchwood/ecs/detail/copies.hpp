@@ -105,8 +105,8 @@ class CopiesOf final : public Copies {
 
   static bool same(const T& copy, const T& value) {
     if constexpr (ComparedAsBytes<T>) {
-      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and a NaN is to equal
-      // itself
+      // It has no padding, and a NaN is to equal itself.
+      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
       return std::memcmp(std::addressof(copy), std::addressof(value), sizeof(T)) == 0;
     } else {
       return copy == value;
