@@ -65,7 +65,7 @@ class DotsTest : public ::testing::Test {
       match.world().registerSystem("move", [this](mw::Query<Position, const Steer> steered) {
         steered.each([this](Position& at, const Steer& steer) {
           at.x += steer.dx;
-          shots += steer.fire ? 1 : 0;
+          if (steer.fire) ++shots;  // not otherwise: matches on two workers would race for it
         });
       });
       if (more) more(match);
