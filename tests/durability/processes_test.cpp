@@ -240,11 +240,17 @@ TEST_F(Processes, EachMatchThatCrashesWhileItIsRestoredIsKeptAndTheOthersGoOn) {
   branch.server->wait();
   e2e::Strings command = branch.flags;
   command.insert(command.begin(), bankProgram);
-  for (int crash = 0; crash < 3; ++crash) EXPECT_NE((e2e::Process{command, branch.environment}.wait()), 0);
+  const auto allAreKept = [&] {
+    return std::distance(fs::directory_iterator{branch.folder.path("state/kept")}, {}) == 3;
+  };
+  // Two may crash at once.
+  for (int crash = 0; crash < 3 && !allAreKept(); ++crash) {
+    e2e::Process restoring{command, branch.environment};
+    ASSERT_TRUE(e2e::eventually([&] { return !restoring.running() || allAreKept(); }));
+  }
   branch.start();
   EXPECT_TRUE(allPlayOn(3));
-  EXPECT_TRUE(e2e::eventually(
-      [&] { return std::distance(fs::directory_iterator{branch.folder.path("state/kept")}, {}) == 3; }));
+  EXPECT_TRUE(e2e::eventually(allAreKept));
 }
 
 TEST_F(Processes, WatchingRunsARebuiltProgramWithTheSamePlayers) {
