@@ -24,7 +24,7 @@ import compare  # type: ignore  # noqa: E402
 
 TOKEN = "the-benchmark's-own-token"
 YOUNG_SECONDS = 10
-RUNS = 5
+RUNS = 7
 
 
 class Server:
