@@ -55,7 +55,8 @@ class Journal {
   [[nodiscard]] virtual bool isKept() const = 0;
   /// Gives up to `most` of its bytes from `offset`; nothing unless it is kept. The caller waits for the disk.
   [[nodiscard]] virtual std::optional<std::string> read(std::uint64_t offset, std::size_t most) = 0;
-  /// Whether a persistent world would wake from an earlier checkpoint, were this journal gone.
+  /// Whether a persistent world would wake from an earlier checkpoint, were this journal gone. One that is
+  /// still being written counts.
   [[nodiscard]] virtual bool hasWorld() const = 0;
   /// Around a move: such a checkpoint must not wake here while another server may run the world. The caller
   /// waits for the disk.

@@ -40,8 +40,7 @@ void Parking::halt(MatchSlot& slot, Instant deadline) {
 }
 
 void Parking::closeUnlessKept(MatchSlot& slot) {
-  const std::shared_ptr<Journal>& journal = journal_.journalOf(slot.number);
-  if (journal && journal->isKept()) return;
+  if (journal_.isKept(slot.number)) return;
   log(Severity::Error, slot.setup.id, "closes, since it has no journal to be restored from");
   ++context_.stats.unsavedMatches;
   closedAny_ = true;

@@ -39,8 +39,7 @@ Passages::Passages(HostContext& context, MatchTable& matches, const Matchmaker& 
 }
 
 bool Passages::canLeave(const MatchSlot& slot) const {
-  const std::shared_ptr<Journal>& journal = journal_.journalOf(slot.number);
-  return (halts_.takesCheckpoints(slot) && context_.options.journals) || (journal && journal->isKept());
+  return (halts_.takesCheckpoints(slot) && context_.options.journals) || journal_.isKept(slot.number);
 }
 
 Outcome<Passages::Departure> Passages::begin(const std::string& matchId) {

@@ -112,7 +112,7 @@ void Worlds::putToSleep(MatchSlot& slot, const control::Ended& notice) {
 
 void Worlds::stayAwake(MatchSlot& slot) {
   if (context_.drainDeadline && seats_.counts(slot).all() == 0) {
-    if (const auto& journal = journal_.journalOf(slot.number); !journal || !journal->isKept()) {
+    if (!journal_.isKept(slot.number)) {
       log(Severity::Error, slot.setup.id, "cannot be written, and loses all since its last checkpoint");
       ++context_.stats.unsavedMatches;
     }

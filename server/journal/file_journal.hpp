@@ -34,7 +34,7 @@ class FileJournal final : public hosting::Journal, public std::enable_shared_fro
       std::shared_ptr<const hosting::Checkpoint> checkpoint) override;
   [[nodiscard]] bool isKept() const override { return kept_; }
   [[nodiscard]] std::optional<std::string> read(std::uint64_t offset, std::size_t most) override;
-  [[nodiscard]] bool hasWorld() const override { return hasWorld_; }
+  [[nodiscard]] bool hasWorld() const override { return (isWorld_ && checkpointing_) || hasWorld_; }
   [[nodiscard]] bool placeWorld(WorldPlace place) override;
   void setFate(Fate fate) override { fate_ = fate; }
 

@@ -1,5 +1,7 @@
 #include "journal/spool.hpp"
 
+#include <future>
+
 #include <unistd.h>
 
 #include <cstdio>
@@ -50,6 +52,13 @@ void Spool::post(Callback<void()> task) {
   tasks_.push_back(std::move(task));
   hurry_ = true;
   wake_.notify_one();
+}
+
+void Spool::awaitTasks() {
+  std::promise<void> reached;
+  const std::future<void> done = reached.get_future();
+  post([held = std::move(reached)]() mutable { held.set_value(); });
+  done.wait();  // a task that is dropped breaks its promise
 }
 
 Tape& Spool::open(const std::string& matchId, std::string path, std::uint64_t start) {

@@ -23,6 +23,8 @@ class Spool {
   Tape& open(const std::string& matchId, std::string path = {}, std::uint64_t start = 0);
   /// Runs `task` on the writer's thread, once all that has been appended so far is written.
   void post(Callback<void()> task);
+  /// Returns once the tasks so far have run, or never will.
+  void awaitTasks();
   /// Runs the tasks and writes what is left, unless it is `cut`, and then writes no more.
   void stop(bool cut = false);
   void hurry();

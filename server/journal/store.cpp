@@ -206,6 +206,7 @@ std::shared_ptr<hosting::StoredMatch> Store::wake(Sleeper sleeper) {
   const std::string encoded = hosting::encodeSummary(summary);
   // On a full disk it plays without a journal.
   const auto copy = [desk = desk_, journal, encoded, id = sleeper.setup.id] {
+    desk->spool->awaitTasks();  // a world that has just failed may have a checkpoint on its way
     const std::uint64_t serial = desk->nextSerial++;
     const std::string name = Desk::nameFor(id, serial), bytes = readFile(desk->worldPath(id));
     if (writeFile(desk->journalPath(name), bytes)) return desk->worldPath(id);

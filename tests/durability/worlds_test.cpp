@@ -93,6 +93,14 @@ TEST_F(Worlds, ANewOneHasAFileAtOnceAndItsJobsGetNewIdsEachTimeItFallsBack) {
   EXPECT_EQ(std::set(jobs.begin(), jobs.end()).size(), jobs.size());
 }
 
+TEST_F(Worlds, OneThatFailsWhileItsFirstCheckpointIsWrittenWakesFromIt) {
+  ASSERT_TRUE(rig.server.runUntil([&] { return rig.count(mw::Count::Checkpoints) == 1; }));
+  breaks = true;
+  ASSERT_TRUE(rig.server.runUntil([&] { return rig.server.host().stats().matches == 0; }));
+  EXPECT_EQ(rig.server.host().stats().sleepingWorlds, 1U);
+  EXPECT_EQ(rig.join({.matchId = id}).client.session().matchId, id);
+}
+
 TEST_F(Worlds, AFileThatCannotBeReadStopsNewWorldsAndNothingElse) {
   ASSERT_TRUE(fallsAsleep());
   rig.join({.match = "bank"});
