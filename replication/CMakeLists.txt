@@ -15,6 +15,12 @@ target_link_libraries(matchwood_replica PUBLIC matchwood::protocol)
 # For the type `Entity` alone, which a struct that both ends share can hold.
 target_include_directories(matchwood_replica PUBLIC $<BUILD_INTERFACE:${matchwood_SOURCE_DIR}/ecs/include>)
 
+# Sets of slots are counted all the time, and the first x86-64 had no instruction for it.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(counting -mpopcnt)
+endif()
+target_compile_options(matchwood_replica PRIVATE ${counting})
+
 if(NOT server IN_LIST matchwood_built)
   return()
 endif()
@@ -25,6 +31,7 @@ matchwood_module(replication PREFETCHED
   src/replicator/capture_reading.cpp
   src/replicator/capture_trim.cpp
   src/replicator/captured_values.cpp
+  src/replicator/client_view.cpp
   src/replicator/course_fitter.cpp
   src/replicator/fitting.cpp
   src/replicator/interest_grid.cpp
@@ -36,6 +43,7 @@ matchwood_module(replication PREFETCHED
   src/replicator/page_builder.cpp
   src/replicator/page_cache.cpp
   src/replicator/page_set.cpp
+  src/replicator/private_view.cpp
   src/replicator/replicator.cpp
   src/replicator/send_budget.cpp
   src/replicator/snapshot_writer.cpp
@@ -47,5 +55,6 @@ matchwood_module(replication PREFETCHED
   src/saving/files.cpp
   src/saving/load.cpp
   src/saving/save.cpp)
+target_compile_options(matchwood_replication PRIVATE ${counting})
 matchwood_flatbuffers(matchwood_replication schemas/saved_scene.fbs)
 target_link_libraries(matchwood_replication PUBLIC matchwood::ecs matchwood::replica PRIVATE PkgConfig::sodium)

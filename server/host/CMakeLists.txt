@@ -19,6 +19,7 @@ matchwood_server_module(host
   authenticator.cpp
   capacity.cpp
   costs.cpp
+  dispatch.cpp
   ended_seats.cpp
   evacuation.cpp
   handovers.cpp

@@ -24,7 +24,7 @@ void HostedMatch::withConnections(Stage stage) {
   if (!forfeited_) stage();
 }
 
-bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
+TickWork HostedMatch::tick(Instant now, transport::Duration timeLeft, Rate rate, Scratch& scratch) {
   const Instant began = options_.clock();
   const bool regular = lacksViews_ || (record_.tick + phase_) % rate.snapshotInterval == 0;
 
@@ -42,15 +42,17 @@ bool HostedMatch::tick(Instant now, Rate rate, Scratch& scratch) {
 
   // Encode, seal and send: each client gets its messages and the pages that it lacks, once the journal has
   // them.
+  TickWork work{snapshot};
+  const bool nextIsFree = (record_.tick + phase_) % rate.snapshotInterval != 0;
   withConnections([&] {
     if (snapshot) deliver(scratch);
     snapshot ? journal_.addShown(&simulation_.world(), replicator(), visits_) : journal_.addSessions(visits_);
-    send(now + (options_.clock() - began), snapshot, scratch);
+    work.onLastSnapshot = send(now, began, nextIsFree ? began + timeLeft : Instant::max(), snapshot, scratch);
     prefetcher_.learn(*this);
   });
   if (record_.tick % ticksBetweenTrims == 0) trim();
   hasNews_ |= wantsCheckpoint();
-  return snapshot;
+  return work;
 }
 
 // The scene and the replicator trim themselves.
@@ -183,19 +185,45 @@ void HostedMatch::deliver(Scratch& scratch) {
   simulation_.outbox().clearMessages();
 }
 
-void HostedMatch::send(Instant now, bool snapshot, Scratch& scratch) {
+bool HostedMatch::sendTo(std::span<Visit> visits, Instant now, bool snapshot, bool upkeep, Scratch& scratch) {
   const bool sample = (simulation_.tick() + phase_) % simulation_.game().ticksPerSecond() == 0;
-  const bool upkeep = snapshot || now - lastUpkeep_ >= upkeepInterval;
-  if (upkeep) lastUpkeep_ = now;
-  for (Visit& visit : visits_) {
+  bool hasNews = false;
+  for (std::size_t index = 0; index < visits.size(); ++index) {
+    if (dispatch_ && (snapshot || owesSnapshots_)) Prefetcher::expectSending(visits.subspan(index + 1));
+    Visit& visit = visits[index];
     Link* link = visit.link();
     if (!link) continue;
-    if (upkeep || link->busy()) {
+    if (upkeep || link->busy() || visit.owesSnapshot()) {
       visit.send(simulation_, snapshot, scratch, now);
-      hasNews_ |= link->fault() || !link->connection().isOpen() || isStalled(*link, options_, now);
+      hasNews |= link->fault() || !link->connection().isOpen() || isStalled(*link, options_, now);
     }
     if (sample && visit.confirmedSecret()) scratch.linkSamples.push_back(link->sample(scratch));
   }
+  return hasNews;
+}
+
+transport::Duration HostedMatch::send(Instant now, Instant began, Instant putOffFrom, bool snapshot, Scratch& scratch) {
+  const Instant start = options_.clock();
+  const bool upkeep = snapshot || now + (start - began) - lastUpkeep_ >= upkeepInterval;
+  if (upkeep) lastUpkeep_ = now + (start - began);
+  if (!replicator().isLarge()) {
+    hasNews_ |= sendTo(visits_, now + (start - began), snapshot, upkeep, scratch);
+    return {};
+  }
+
+  if (!dispatch_) dispatch_ = std::make_unique<Dispatch>();
+  std::atomic<bool> hasNews = false, putsOff = false;
+  dispatch_->run(*options_.crew, visits_, scratch, [&](std::span<Visit> run, Scratch& its) {
+    const Instant time = std::max(options_.clock(), start);
+    if (time >= putOffFrom && snapshot) {
+      for (Visit& visit : run) visit.putOffSnapshot(simulation_);
+      putsOff = true;
+    } else if (sendTo(run, now + (time - began), snapshot, upkeep, its)) {
+      hasNews = true;
+    }
+  });
+  hasNews_ |= hasNews;
+  return std::exchange(owesSnapshots_, putsOff) && !snapshot ? options_.clock() - start : transport::Duration{};
 }
 
 HostedMatch::HostedMatch(const Game& game, const HostOptions& options, RepairLog& repairs, Branch& branch,
@@ -210,6 +238,7 @@ HostedMatch::HostedMatch(const Game& game, const HostOptions& options, RepairLog
             repairs.note(simulation_.setup().id, field, repair);
           },
           [this] { showLastState(); }) {
+  replicator().shareWork(*options.crew);
   announcedState_ = simulation_.state();
   announcedRate_ = {simulation_.type().rules.snapshotInterval};
 }

@@ -6,6 +6,7 @@
 
 #include <mutex>
 
+#include "host/dispatch.hpp"
 #include "host/match_journal.hpp"
 #include "host/prefetcher.hpp"
 #include "host/repair_log.hpp"
@@ -23,6 +24,11 @@ struct Rate {
   bool operator==(const Rate&) const = default;
 };
 
+struct TickWork {
+  bool tookSnapshot = false;
+  transport::Duration onLastSnapshot{};  ///< Spent on sending what an earlier tick put off.
+};
+
 class HostedMatch {
  public:
   /// Matches with different phases send on different ticks, which spreads the work.
@@ -37,8 +43,8 @@ class HostedMatch {
   void replay(const TickRecord& record);
   /// Adds the sessions and ids that go with it to the journal.
   std::shared_ptr<const Checkpoint> takeCheckpoint();
-  /// The whole tick. Gives true if it took a snapshot.
-  bool tick(Instant now, Rate rate, Scratch& scratch);
+  /// The whole tick. A large match leaves to the next one the snapshots that it has not sent within `timeLeft`.
+  TickWork tick(Instant now, transport::Duration timeLeft, Rate rate, Scratch& scratch);
   /// Applies what is left and a `Close`, and queues the last messages.
   void lastTick(EndReason reason, Scratch& scratch);
 
@@ -105,7 +111,10 @@ class HostedMatch {
   void capture();
   void showLastState();
   void deliver(Scratch& scratch);
-  void send(Instant now, bool snapshot, Scratch& scratch);
+  /// Gives whether the host should look at any of them.
+  bool sendTo(std::span<Visit> visits, Instant now, bool snapshot, bool upkeep, Scratch& scratch);
+  /// `began` is `now` by the options' clock, by which `putOffFrom` is too. Gives `TickWork::onLastSnapshot`.
+  transport::Duration send(Instant now, Instant began, Instant putOffFrom, bool snapshot, Scratch& scratch);
 
   const HostOptions& options_;
   const std::uint64_t phase_;
@@ -125,6 +134,8 @@ class HostedMatch {
   bool owesGreetings_ = false;
   bool lacksViews_ = false;  // just restored: until a capture, a message could name no entity
   bool hasNews_ = false;
+  bool owesSnapshots_ = false;
+  std::unique_ptr<Dispatch> dispatch_;  // made once the match is large
   Simulation simulation_;
   Views views_;
 };

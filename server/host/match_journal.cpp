@@ -27,9 +27,9 @@ void MatchJournal::follow(Visit& visit) {
 void MatchJournal::countEvent(const record::Event& event) { eventsTaken_ += isKeptWhenNoted(event) ? 1 : 0; }
 
 std::unique_ptr<Notes> MatchJournal::takeNotes(std::span<Visit> visits) {
-  if (changed_.empty()) return nullptr;
+  if (changed_.players().empty()) return nullptr;
   auto notes = std::make_unique<Notes>();
-  for (const PlayerId player : changed_) {
+  for (const PlayerId player : changed_.players()) {
     for (Visit& visit : std::ranges::equal_range(visits, player, {}, &Visit::player))
       notes->sessions.push_back(visit.takeNote(false));
   }

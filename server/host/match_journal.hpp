@@ -51,7 +51,7 @@ class MatchJournal {
   std::unique_ptr<Notes> takeNotes(std::span<Visit> visits);
 
   std::shared_ptr<Journal> journal_;
-  std::vector<PlayerId> changed_;
+  ChangedSessions changed_;
   std::uint64_t eventsTaken_ = 0, eventsWritten_ = 0;
   transport::Duration replayCost_{}, costAtLast_{};
   std::uint64_t steps_ = 0;

@@ -76,12 +76,11 @@ Cadence::Taken Pacer::begin(Instant now, double load) {
   return taken;
 }
 
-void Pacer::end(Duration cost, bool tookSnapshot) {
+void Pacer::end(Duration cost, TickWork work) {
   ++window_.ticks;
   window_.cost += cost;
-  if (!tookSnapshot) return;
-  ++window_.snapshots;
-  window_.costWithSnapshots += cost;
+  window_.snapshots += work.tookSnapshot ? 1 : 0;
+  window_.costWithSnapshots += work.tookSnapshot ? cost : work.onLastSnapshot;
 }
 
 void Pacer::judge(Instant now, bool late, double load) {

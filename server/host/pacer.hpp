@@ -38,7 +38,7 @@ class Pacer {
   /// For a tick that starts now. Ticks that a slower pace leaves out count as skipped. `load` is the
   /// server's.
   Cadence::Taken begin(Instant now, double load);
-  void end(transport::Duration cost, bool tookSnapshot);
+  void end(transport::Duration cost, TickWork work);
 
   [[nodiscard]] Instant due() const { return cadence_.due(); }
   [[nodiscard]] Rate rate() const { return rate_; }

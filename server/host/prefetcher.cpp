@@ -32,6 +32,16 @@ void Prefetcher::fetchAhead(std::span<const Visit> visits, std::size_t index, bo
   }
 }
 
+void Prefetcher::expectSending(std::span<const Visit> visits) {
+  for (std::size_t ahead = 1; ahead <= std::min(visits.size(), viewersAhead); ++ahead) {
+    const Visit& visit = visits[ahead - 1];
+    if (!visit.viewer_ || !visit.link_) continue;
+    expectViewer(*visit.viewer_, ahead);
+    if (ahead == 2) prefetchAll(std::span{visit.link_, 1});
+    if (ahead == 1) prefetch(visit.link_->connection_.get());
+  }
+}
+
 void Prefetcher::learn(HostedMatch& match) {
   if ((match.record_.tick + match.phase_) % ticksPerListing != 1) return;
   thread_local MemoryList out;

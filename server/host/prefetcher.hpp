@@ -17,6 +17,9 @@ class Prefetcher {
   /// Before the packets of `visits[index]` are opened.
   void fetchAhead(std::span<const Visit> visits, std::size_t index, bool snapshot) const;
 
+  /// In a large match, whose snapshots do not fit in the cache: these are sent theirs next.
+  static void expectSending(std::span<const Visit> visits);
+
  private:
   Footprint visits_, scene_, snapshot_;
 };

@@ -114,14 +114,15 @@ bool TickScheduler::runTurn(transport::DatagramSink& sink) {
   scratch.sink = &sink;
   const Rate rate = slot.pacer.rate();
   Instant ended = started;
-  bool snapshot = false;
+  const Duration timeLeft = slot.pacer.due() - started;
+  TickWork work;
   std::size_t entities = 0;
   const std::exception_ptr error = matches_.lend(slot, nullptr, [&] {
-    snapshot = slot.match->tick(now, rate, scratch);
+    work = slot.match->tick(now, timeLeft, rate, scratch);
     entities = slot.branch.world().entityCount();
     ended = context_.options.clock() + offset;
   });
-  slot.pacer.end(ended - started, snapshot);
+  slot.pacer.end(ended - started, work);
   measure(slot, due, started, ended);
   costs_.noteTick(slot.number, ended - started, entities);
   gathering_.links.insert(gathering_.links.end(), scratch.linkSamples.begin(), scratch.linkSamples.end());

@@ -4,12 +4,29 @@
 // The match that the player visits uses all but the secret during its turns. The host uses it between them.
 #pragma once
 
+#include <mutex>
+
 #include "session/input_buffer.hpp"
 #include "session/link.hpp"
 #include "session/rate_limits.hpp"
 #include "session/secrets.hpp"
 
 namespace matchwood::hosting {
+
+/// The players of a match whose sessions have something to note. Several threads may add at once.
+class ChangedSessions {
+ public:
+  void add(PlayerId player) {
+    const std::scoped_lock lock{mutex_};
+    players_.insert(std::ranges::upper_bound(players_, player), player);
+  }
+  [[nodiscard]] std::span<const PlayerId> players() const { return players_; }
+  void clear() { players_.clear(); }
+
+ private:
+  std::vector<PlayerId> players_;
+  std::mutex mutex_;
+};
 
 class Session {
  public:
@@ -71,9 +88,9 @@ class Session {
 
   // For a journal.
   /// From now on it adds `player` to that list, if there is one, whenever it has something new to note.
-  void follow(std::vector<PlayerId>* changed, PlayerId player);
+  void follow(ChangedSessions* changed, PlayerId player);
   void touch() {
-    if (changed_ && !std::exchange(isListed_, true)) changed_->push_back(player_);
+    if (changed_ && !std::exchange(isListed_, true)) changed_->add(player_);
   }
   /// What has changed since the last note. The first is `whole` too.
   [[nodiscard]] std::unique_ptr<notes::SessionT> takeNote(bool whole = false);
@@ -100,7 +117,7 @@ class Session {
   std::optional<MoveRequest> moveRequest_;
   ResumeSecret secret_;
   std::unique_ptr<notes::SessionT> note_;
-  std::vector<PlayerId>* changed_ = nullptr;
+  ChangedSessions* changed_ = nullptr;
   PlayerId player_ = PlayerId::None;
   bool isListed_ = false;
 };

@@ -93,7 +93,7 @@ void MessageStreams::finishRestoring(std::span<const std::optional<std::uint16_t
 Session::Session() = default;
 Session::~Session() = default;
 
-void Session::follow(std::vector<PlayerId>* changed, PlayerId player) {
+void Session::follow(ChangedSessions* changed, PlayerId player) {
   changed_ = changed;
   player_ = player;
   isListed_ = false;

@@ -19,6 +19,7 @@ void Visit::drop() {
   inputs_ = nullptr;
   confirmedEpoch_ = 0;
   hasSnapshot_ = false;
+  putOff_.reset();
   awaitsGreeting_ = !wasGreeted_;
   if (viewer_) viewer_->setAway(true);
 }
@@ -85,10 +86,20 @@ bool Visit::greet(const Simulation& simulation, MatchState state, std::uint64_t 
   return true;
 }
 
-void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, Instant now) {
+EnvelopeHeader Visit::headerFor(const Simulation& simulation) const {
   EnvelopeHeader header{.epoch = static_cast<std::uint16_t>(viewer_->epoch()),
                         .tick = static_cast<std::uint32_t>(simulation.tick())};
   if (inputs_) header.input = static_cast<std::uint16_t>(inputs_->applied());
+  return header;
+}
+
+void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, Instant now) {
+  EnvelopeHeader header = headerFor(simulation);
+  if (const std::optional<EnvelopeHeader> earlier = std::exchange(putOff_, {});
+      earlier && !snapshot && earlier->epoch == header.epoch) {
+    header = *earlier;
+    snapshot = true;
+  }
   if (link_->isSendingReliable()) {
     link_->allow(viewer_->sendRate(), now, confirmedEpoch_ != 0 && (snapshot || hasSnapshot_));
   }

@@ -50,6 +50,11 @@ class Visit {
   /// Encodes, seals and sends this client's view of the last capture, if `snapshot`, and whatever else is
   /// due.
   void send(const Simulation& simulation, bool snapshot, Scratch& scratch, Instant now);
+  /// In place of that: the next `send` has this tick's snapshot, unless it has a newer one.
+  void putOffSnapshot(const Simulation& simulation) {
+    if (link_) putOff_ = headerFor(simulation);
+  }
+  [[nodiscard]] bool owesSnapshot() const { return putOff_.has_value(); }
 
   [[nodiscard]] PlayerId player() const { return player_; }
   [[nodiscard]] Session& session() const { return *session_; }
@@ -69,6 +74,7 @@ class Visit {
  private:
   friend class Prefetcher;
 
+  [[nodiscard]] EnvelopeHeader headerFor(const Simulation& simulation) const;
   void takePacket(const Intake& intake, const Link::Packet& packet);
   void takeInput(const Intake& intake, InputBuffer& inputs);
   void takeControl(const Intake& intake, transport::Bytes bytes);
@@ -90,6 +96,7 @@ class Visit {
   bool resumed_ = false;
   bool resumedUnnoticed_ = false;
   bool wasGreeted_ = false;
+  std::optional<EnvelopeHeader> putOff_;
   std::uint64_t firstEpoch_;
   std::uint64_t greetedEpoch_ = 0;
   std::size_t reportedQueue_ = 0;

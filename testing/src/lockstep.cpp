@@ -3,7 +3,7 @@
 namespace matchwood::testing {
 
 Lockstep::Lockstep(const std::vector<transport::DatagramSink*>& sinks)
-    : ownSink_(sinks.at(0)), together_(std::ssize(sinks)) {
+    : ownSink_(sinks.at(0)), crew_(sinks.size()), together_(std::ssize(sinks)) {
   for (transport::DatagramSink* sink : std::span{sinks}.subspan(1)) {
     threads_.emplace_back([this, sink] {
       for (together_.arrive_and_wait(); host_ != nullptr; together_.arrive_and_wait()) takeTurns(*sink);

@@ -35,6 +35,7 @@ struct TestServer::State final : transport::DatagramSink {
     options.host.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)};
     options.host.clock = [this] { return clock.now(); };
     options.host.workers = options.workers;
+    options.host.crew = &lockstep.crew();
     options.host.runTurn = [this](const auto& turn) {
       const VirtualClock::Turn timed;
       lockstep.runTurn(turn);

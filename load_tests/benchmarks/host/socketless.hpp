@@ -78,6 +78,7 @@ class Bench {
               .maxLoad = 2,
               .workers = workers,
               .runTurn = [this](const auto& turn) { lockstep.runTurn(turn); },
+              .crew = &lockstep.crew(),
               .clock = [this, isTimed] { return isTimed ? std::chrono::steady_clock::now() : now_; }},
              &down.front(), now_) {}
 

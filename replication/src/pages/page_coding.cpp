@@ -17,10 +17,8 @@ namespace {
 
 /// The slots of `among` that hold the same entity in both frames.
 Slots sameEntities(const PageFrame& first, const PageFrame& second, Slots among) {
-  Slots same = first.present & second.present & among;
-  if (first.ids == second.ids) return same;
-  for (const unsigned slot : EachSlot{same}) same ^= Slots{first.ids[slot] != second.ids[slot]} << slot;
-  return same;
+  const Slots inBoth = first.present & second.present & among;
+  return inBoth == 0 ? 0 : inBoth & slotsWhere([&](std::size_t slot) { return first.ids[slot] == second.ids[slot]; });
 }
 
 /// The lowest `count` of some slots.

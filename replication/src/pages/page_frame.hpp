@@ -20,6 +20,7 @@ inline constexpr Slots allSlots = ~Slots{0};
 
 constexpr Slots slotBit(unsigned slot) { return Slots{1} << slot; }
 constexpr bool hasSlot(Slots slots, unsigned slot) { return ((slots >> slot) & 1) != 0; }
+constexpr Slots firstSlots(std::size_t count) { return count >= pageSlots ? allSlots : slotBit(count) - 1; }
 constexpr unsigned countSlots(Slots slots) { return static_cast<unsigned>(std::popcount(slots)); }
 
 /// `for (unsigned slot : EachSlot{slots})`, lowest first.
@@ -32,6 +33,19 @@ struct EachSlot {
   void operator++() { rest &= rest - 1; }
   bool operator==(const EachSlot&) const = default;
 };
+
+/// The slots for which `test` holds. It is asked about all of them, several at a time if it has no branch.
+template <class Test>
+Slots slotsWhere(Test test) {
+  static_assert(std::endian::native == std::endian::little);
+  std::array<std::uint8_t, pageSlots> passed;
+  for (std::size_t slot = 0; slot < pageSlots; ++slot) passed[slot] = test(slot) ? 1 : 0;
+  Slots slots = 0;
+  // The product has the lowest bit of each of eight bytes in its top byte.
+  for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, pageSlots / 8>>(passed))
+    slots = slots >> 8 | (eight * 0x0102040810204080U & 0xFF00000000000000U);
+  return slots;
+}
 
 /// A page too large for a datagram goes in parts, numbered as a binary heap: 1 is the whole page, 2 and 3 are
 /// its halves, and 64 to 127 are its slots.
@@ -59,10 +73,10 @@ struct Block {
 struct PageFrame {
   Slots present = 0;
   Slots left = 0;  ///< Empty slots whose last entity left view. Any other that went was destroyed.
-  std::array<Word, pageSlots> ids{};
+  std::vector<Word> words;    // before the rest, since two frames are likeliest to differ here
   std::vector<Block> blocks;  ///< By rising component, and never empty ones.
-  std::vector<Word> words;
   std::vector<BoxRef> boxes;
+  std::array<Word, pageSlots> ids{};
 
   bool operator==(const PageFrame&) const = default;
 

@@ -81,7 +81,13 @@ class PageLayout {
   [[nodiscard]] bool has(std::uint64_t number) const {
     return number < 2 * streamedMark && number % streamedMark < components_.size();
   }
+  /// Made on first need.
   [[nodiscard]] const ComponentLayout& of(std::uint32_t number) const;
+  /// After this, several threads may ask about the component at once.
+  void prepare(std::uint32_t component) const {
+    std::ignore = of(component);
+    std::ignore = of(streamedMark + component);
+  }
 
  private:
   std::span<const ComponentInfo> components_;

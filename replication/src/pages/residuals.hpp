@@ -86,39 +86,50 @@ struct Choice {
 Choice choose(const Samples& samples, Spread usual);
 
 template <class Coder>
-void codeWords(Coder& coder, Samples& samples, Slots slots, Spread spread) {
+void codeWord(Coder& coder, Word& word, unsigned bits, const Placing& at) {
+  const std::int32_t residual = wrapped(word - at.base, bits);
+  const Word number = zigzag(residual >> at.shift);
+  Word symbol = coder.symbol(std::min(number, escape), at.curve->starts.data());
+  if (symbol == escape) [[unlikely]]
+    symbol += codeGolomb(coder, number - escape, escapeOrder);
+  const Word low = codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
+  if constexpr (!Coder::writes)
+    word = static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) & lowBits(bits));
+}
+
+template <class Coder>
+[[gnu::flatten]] void codeWords(Coder& shared, Samples& samples, Slots slots, Spread spread) {
+  Coder coder = shared;  // so that its state stays in registers
   const unsigned bits = samples.bits;
+  const Curve* curves = allCurves();
+  const bool isForecast = spread.usesForecasts && samples.hasForecasts;
+  const Slots hinted = spread.isWary && isForecast ? samples.hinted & slots : 0;
   if (spread.scale >= rawScale(bits)) {
     for (const unsigned slot : EachSlot{slots})
       samples.words[slot] = codeBits(coder, samples.words[slot], bits);
-    return;
+  } else if (spread.scale < tabledScales && isForecast && hinted == 0) {  // as most words are
+    for (const unsigned slot : EachSlot{slots})
+      codeWord(coder, samples.words[slot], bits,
+               {curves, spread.scale, spread.isWary, samples.plain[slot], samples.ahead[slot]});
+  } else {
+    for (const unsigned slot : EachSlot{slots}) {
+      const bool isHinted = hasSlot(hinted, slot);
+      codeWord(coder, samples.words[slot], bits,
+               {curves, isHinted ? std::max<unsigned>(spread.scale, samples.hints[slot]) : spread.scale,
+                spread.isWary && !isHinted, samples.plain[slot], isForecast ? samples.ahead[slot] : 0});
+    }
   }
-  const Curve* curves = allCurves();
-  const bool isForecast = spread.usesForecasts && samples.hasForecasts;
-  const Slots hinted = spread.isWary && isForecast ? samples.hinted : 0;
-  for (const unsigned slot : EachSlot{slots}) {
-    const bool isHinted = hasSlot(hinted, slot);
-    const Placing at{curves, isHinted ? std::max<unsigned>(spread.scale, samples.hints[slot]) : spread.scale,
-                     spread.isWary && !isHinted, samples.plain[slot], isForecast ? samples.ahead[slot] : 0};
-    const std::int32_t residual = wrapped(samples.words[slot] - at.base, bits);
-    const Word number = zigzag(residual >> at.shift);
-    Word symbol = coder.symbol(std::min(number, escape), at.curve->starts.data());
-    if (symbol == escape) symbol += codeGolomb(coder, number - escape, escapeOrder);
-    const Word low =
-        at.shift == 0 ? 0 : codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
-    if constexpr (!Coder::writes)
-      samples.words[slot] = static_cast<Word>(
-          (at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) & lowBits(bits));
-  }
+  shared = coder;
 }
 
 }  // namespace residuals
 
-/// Codes the words of `samples`. `spread` is the last of their kind, and becomes theirs.
+/// Codes the words of `samples`. `spread` is the last of their kind, and becomes theirs. The encoder looks for
+/// no better one if it `isKnownToFit`.
 template <class Coder>
-void codeSamples(Coder& coder, Samples& samples, Spread& spread) {
-  residuals::Choice choice;
-  if constexpr (Coder::writes) choice = residuals::choose(samples, spread);
+void codeSamples(Coder& coder, Samples& samples, Spread& spread, bool isKnownToFit) {
+  residuals::Choice choice{spread};
+  if (Coder::writes && !isKnownToFit) choice = residuals::choose(samples, spread);
   Slots coded = samples.slots;
   if (!coder.flag(choice.spread == spread && !choice.isSparse, chance::even)) {
     if (samples.hasForecasts) spread.usesForecasts = coder.flag(choice.spread.usesForecasts, chance::usual);

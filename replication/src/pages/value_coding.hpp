@@ -2,8 +2,11 @@
 // and which words are alike enough to be coded together.
 #pragma once
 
+#include <cstring>
+
 #include "matchwood/protocol/edits.hpp"
 #include "matchwood/protocol/packing.hpp"
+#include "matchwood/support/prefetch.hpp"
 #include "pages/course_coding.hpp"
 #include "pages/layer_model.hpp"
 
@@ -76,10 +79,46 @@ class ValueCoder {
   static Slots ifWriting(Slots among, Test test) {
     return Coder::writes ? where(among, test) : 0;
   }
-  static bool differ(const ColumnGroup& group, const Word* one, const Word* other) {
-    Word difference = 0;
-    for (const std::uint32_t column : group.columns) difference |= one[column] ^ other[column];
-    return difference != 0;
+  /// Of the slots that are held. A decoder knows only those that follow from the baselines.
+  struct Comparison {
+    Slots hadCourse = 0, recoursed = 0;
+    Slots moved = 0, changed = 0;  // of those with no course: between the baselines, or else since
+  };
+
+  /// `columns` gives the group's own.
+  template <class Count, class Columns>
+  Comparison compare(const ColumnGroup& group, Count courseWords, Columns columns) const {
+    Comparison found;
+    const Rows now = words_, newer = newerWords_, older = olderWords_;
+    if (const std::size_t course = group.course, bytes = courseWords * sizeof(Word); bytes > 0) {
+      static constexpr std::array<Word, RotationCourse::words> none{};
+      for (unsigned slot = std::bit_width(held_); slot-- > 0;) {
+        const Word* before = newer[slot] + course;
+        found.hadCourse = 2 * found.hadCourse + (std::memcmp(before, none.data(), bytes) != 0);
+        if constexpr (Coder::writes)
+          found.recoursed = 2 * found.recoursed + (std::memcmp(before, now[slot] + course, bytes) != 0);
+      }
+      found.hadCourse &= held_;
+      found.recoursed &= held_;
+    }
+    const auto differing = [&](Slots among, const Rows& rows) {
+      return where(among & ~found.hadCourse, [&](unsigned slot) {
+        Word difference = 0;
+        for (const std::size_t column : columns) difference |= newer[slot][column] ^ rows[slot][column];
+        return difference != 0;
+      });
+    };
+    found.moved = differing(held_ & model_.tracked & oldest_.slots, older);
+    if constexpr (Coder::writes) found.changed = differing(held_ & ~found.moved, now);
+    return found;
+  }
+
+  // Loops of unknown length cost several times what a position's few words do.
+  Comparison compare(const ColumnGroup& group) const {
+    const std::span<const std::uint32_t> columns = group.columns;
+    if (group.courseWords == 2) return compare(group, std::integral_constant<std::size_t, 2>{}, columns.first<2>());
+    if (group.courseWords == 3) return compare(group, std::integral_constant<std::size_t, 3>{}, columns.first<3>());
+    return compare(group, group.courseWords, columns);
   }
 
   /// The slots of a group, by what is expected of them.
@@ -93,28 +132,11 @@ class ValueCoder {
   Slots codeGroup(const ColumnGroup& group) {
     Expectations slots;
     samples_.hinted = 0;
-    Slots recoursed = 0;
-    if (group.courseWords > 0) {
-      Slots had = 0;
-      for (const unsigned slot : EachSlot{held_}) {
-        const Word *before = newerWords_[slot] + group.course, *now = wordsOf(slot) + group.course;
-        Word any = 0, difference = 0;
-        for (std::uint32_t word = 0; word < group.courseWords; ++word) {
-          any |= before[word];
-          difference |= before[word] ^ now[word];
-        }
-        had |= Slots{any != 0} << slot;
-        recoursed |= Slots{difference != 0} << slot;
-      }
-      slots.offCourse = codeSubset(coder_, recoursed, had, chanceAmong(had));
-      slots.onCourse = had & ~slots.offCourse;
-    }
-    const Slots others = held_ & ~(slots.onCourse | slots.offCourse);
-    slots.moving = where(others & model_.tracked & oldest_.slots,
-                         [&](unsigned slot) { return differ(group, newerWords_[slot], olderWords_[slot]); });
-    const Slots changed = ifWriting(others & ~slots.moving, [&](unsigned slot) {
-      return differ(group, wordsOf(slot), newerWords_[slot]);
-    });
+    const auto [hadCourse, recoursed, moved, changed] = compare(group);
+    slots.offCourse = codeSubset(coder_, recoursed, hadCourse, chanceAmong(hadCourse));
+    slots.onCourse = hadCourse & ~slots.offCourse;
+    const Slots others = held_ & ~hadCourse;
+    slots.moving = moved;
     // One that has only just appeared is likely to move.
     if (const Slots fresh = others & ~model_.tracked;
         fresh != 0 && coder_.flag((changed & fresh) != 0, chance::likely))
@@ -128,7 +150,7 @@ class ValueCoder {
     if (active != 0)
       group.kind == ColumnGroup::Kind::Rotation ? codeRotations(group, slots) : codeColumns(group, slots);
     if (group.courseWords == 0 || coder_.failed()) return active;
-    const Slots wanted = ifWriting(recoursed, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
+    const Slots wanted = (recoursed & ~hadCourse) | ifWriting(slots.offCourse, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
     Slots anew = codeSubset(coder_, wanted, active & ~slots.onCourse,
                             (slots.onCourse | slots.offCourse) != 0 ? chance::even : chance::rare);
     anew |= codeSubset(coder_, wanted, held_ & ~active, chance::rare / 4);
@@ -153,26 +175,32 @@ class ValueCoder {
   }
 
   void codeColumns(const ColumnGroup& group, const Expectations& slots) {
+    const std::uint32_t age = model_.age, then = model_.tick - age;
+    const std::int64_t reach = model_.reach;
     for (std::size_t axis = 0; axis < group.columns.size() && !coder_.failed(); ++axis) {
-      const std::uint32_t column = group.columns[axis];
-      Slots still = slots.woken;
+      const std::size_t column = group.columns[axis], itsCourse = group.course + axis;
+      const unsigned bits = layout_.bits[column];
+      const Rows now = words_, newer = newerWords_, older = olderWords_;
       for (const unsigned slot : EachSlot{slots.onCourse | slots.offCourse}) {
-        const Word* before = newerWords_[slot];
-        const AxisCourse course = AxisCourse::in(before[group.course + axis]);
-        const std::int64_t past =
-            wrapped(course.placeAt(model_.tick - model_.age) - (before[column] << AxisCourse::fineBits), 16);
+        const AxisCourse course = AxisCourse::in(newer[slot][itsCourse]);
+        const Word before = newer[slot][column];
+        const std::int64_t past = wrapped(course.placeAt(then) - (before << AxisCourse::fineBits), 16);
         samples_.ahead[slot] = course.speed == 0 ? 0
-                                                 : (past + std::int64_t{course.speed} * model_.age) >>
+                                                 : (past + std::int64_t{course.speed} * age) >>
                                                        (AxisCourse::fineBits - forecastBits);
+        samples_.words[slot] = now[slot][column];
+        samples_.plain[slot] = before;
       }
+      Slots still = slots.woken;
       for (const unsigned slot : EachSlot{slots.moving}) {
-        const std::int64_t moved =
-            wrapped(newerWords_[slot][column] - olderWords_[slot][column], layout_.bits[column]);
+        const std::int64_t moved = wrapped(newer[slot][column] - older[slot][column], bits);
         // A slope of a few steps is partly rounding and sway, which do not go on.
         const std::int64_t trust = std::abs(moved) <= 3 ? 13 : 16;
-        samples_.ahead[slot] = moved * trust * model_.reach >> (12 - forecastBits);
+        samples_.ahead[slot] = moved * trust * reach >> (12 - forecastBits);
         still |= Slots{moved == 0} << slot;
       }
+      // The fitter drops a course that is off by a quarter of a step, so the first spread fits these.
+      if (slots.onCourse != 0) codeList(column, slots.onCourse, true, model_.onCourse, true);
       still = codeColumn(column, slots, still);
       if (column != group.columns.back()) takeHints(column, (slots.moving & ~still) | slots.offCourse);
     }
@@ -206,20 +234,30 @@ class ValueCoder {
       for (const unsigned slot : EachSlot{forecast})
         samples_.ahead[slot] =
             group.grid.ahead(expected[slot], wordsOf(slot)[first], rank, newerWords_[slot][first + 1 + rank]);
+      if (slots.onCourse != 0) {
+        takeSamples(first + 1 + rank, slots.onCourse);
+        codeList(first + 1 + rank, slots.onCourse, true, model_.onCourse);
+      }
       codeColumn(first + 1 + rank, slots, slots.woken);
       if (rank < 2) takeHints(first + 1 + rank, slots.moving | slots.offCourse);
     }
   }
 
-  /// `still` are those with no forecast for this column. Gives those that were coded as such.
-  Slots codeColumn(std::uint32_t column, const Expectations& slots, Slots still) {
+  /// Gives those that have changed.
+  Slots takeSamples(std::uint32_t column, Slots slots) {
     Slots changed = 0;
-    for (const unsigned slot : EachSlot{slots.onCourse | slots.offCourse | slots.moving | slots.woken}) {
+    for (const unsigned slot : EachSlot{slots}) {
       samples_.words[slot] = wordsOf(slot)[column];
       samples_.plain[slot] = newerWords_[slot][column];
       changed |= Slots{samples_.words[slot] != samples_.plain[slot]} << slot;
     }
-    if (slots.onCourse != 0) codeList(column, slots.onCourse, true, model_.onCourse);
+    return changed;
+  }
+
+  /// Of all but those on course. `still` are those with no forecast for this column. Gives those that were
+  /// coded as such.
+  Slots codeColumn(std::uint32_t column, const Expectations& slots, Slots still) {
+    const Slots changed = takeSamples(column, slots.offCourse | slots.moving | slots.woken);
     const auto codeIfChanged = [&](Slots list, bool hasForecasts, Spread& spread) {
       if (list != 0 && (hasForecasts ? model_.anyMovingChanged : model_.anyStillChanged)
                            .code(coder_, (changed & list) != 0))
@@ -249,11 +287,12 @@ class ValueCoder {
     samples_.hinted |= slots;
   }
 
-  void codeList(std::uint32_t column, Slots list, bool hasForecasts, Spread& spread) {
+  void codeList(std::uint32_t column, Slots list, bool hasForecasts, Spread& spread, bool isKnownToFit = false) {
+    if constexpr (Coder::writes) Trickle::fetchSome();
     samples_.slots = list;
     samples_.bits = layout_.bits[column];
     samples_.hasForecasts = hasForecasts;
-    codeSamples(coder_, samples_, spread);
+    codeSamples(coder_, samples_, spread, isKnownToFit);
     for (const unsigned slot : EachSlot{Coder::writes ? 0 : list}) store(slot, column, samples_.words[slot]);
   }
 
@@ -286,16 +325,22 @@ class ValueCoder {
 
   /// Gives the bits that the differences from it have.
   std::size_t findNeighbour(unsigned slot, unsigned& nearest) const {
-    std::size_t least = SIZE_MAX;
-    for (const unsigned other : EachSlot{held_}) {
-      std::size_t bits = 0;
-      for (std::size_t column = 0; column < layout_.bits.size(); ++column)
-        bits +=
-            bitsFor(zigzag(wrapped(wordsOf(slot)[column] - wordsOf(other)[column], layout_.bits[column])));
-      if (bits < least) nearest = other;
-      least = std::min(least, bits);
+    std::array<std::uint32_t, pageSlots> bits{};
+    std::array<Word, pageSlots> theirs{};
+    for (std::size_t column = 0; column < layout_.bits.size(); ++column) {
+      const Word word = wordsOf(slot)[column];
+      const unsigned width = layout_.bits[column];
+      for (unsigned other = std::bit_width(held_); other-- > 0;) theirs[other] = wordsOf(other)[column];
+      // A float's exponent counts bits, for several numbers at a time.
+      for (std::size_t other = 0; other < pageSlots; ++other) {
+        const auto size = static_cast<float>(static_cast<std::int32_t>(zigzag(wrapped(word - theirs[other], width)) >> 1));
+        bits[other] += (std::bit_cast<std::uint32_t>(size + 0.5F) >> 23) - 126 + (word != theirs[other] ? 1 : 0);
+      }
     }
-    return least;
+    std::uint32_t least = UINT32_MAX;  // above the slot, so that it names both
+    for (const unsigned other : EachSlot{held_}) least = std::min(least, bits[other] * pageSlots + other);
+    nearest = least % pageSlots;
+    return least / pageSlots;
   }
 
   /// What has items or text goes as plain bits. `each(slot, bits)` writes or reads one value.

@@ -1,6 +1,7 @@
 // The quantized copy of a scene, brought up to date for each snapshot and shared by all who view it.
 #pragma once
 
+#include "matchwood/ecs/crew.hpp"
 #include "matchwood/replication/components.hpp"
 #include "matchwood/replication/replicator.hpp"
 #include "matchwood/replication/type_access.hpp"
@@ -34,7 +35,7 @@ class Capture final : public EntityRefs {
 
   /// Applies the pending despawns, then reads what may have changed. Throws unless `tick` is higher than the
   /// last one.
-  void refresh(std::uint64_t tick);
+  void refresh(std::uint64_t tick, Crew& crew = Crew::alone());
   /// Gives back the room of a peak. Call it right before `refresh`. If the places have changed, it gives the
   /// new one for each old one: `statePlace` for those that were free.
   [[nodiscard]] std::vector<Place> trim();
@@ -64,6 +65,11 @@ class Capture final : public EntityRefs {
   [[nodiscard]] const CapturedValues& values() const { return values_; }
   [[nodiscard]] const TypeRegistry& types() const { return types_; }
   [[nodiscard]] const std::vector<ComponentInfo>& components() const { return types_.components(); }
+  /// Any that an entity has had.
+  template <class Visit>
+  void eachComponentInUse(Visit visit) const {
+    kinds_.eachComponent(visit);
+  }
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   /// Rises with each spawn.
   [[nodiscard]] std::uint64_t birthOf(Place place) const {
@@ -124,6 +130,13 @@ class Capture final : public EntityRefs {
     NetId id = NetId::None;
   };
 
+  static constexpr std::size_t rowsInRun = 64 * pageSlots;
+  /// What one thread has found in a run of a column's rows.
+  struct alignas(lineBytes) Findings {
+    std::vector<Place> changed;
+    std::vector<std::pair<const FieldInfo*, Repair>> repairs;
+  };
+
   Place track(Entity entity);
   void giveId(CapturedEntity& captured, NetId id);
   Place addPlace(std::uint32_t entityIndex);
@@ -135,13 +148,14 @@ class Capture final : public EntityRefs {
 
   // capture_reading.cpp
   void advanceTo(std::uint64_t tick);
-  void noteChanged(Place place);
+  void noteChanged(Place place) { noteChanged(place, changed_); }
+  void noteChanged(Place place, std::vector<Place>& list);
   /// Whether a place is that entity's.
   [[nodiscard]] bool isPlaced(Entity entity) const;
   void setKind(Place place, const Kind& kind);
   void readState();
-  void readTable(std::span<const Entity> entities, bool rereadsReferences);
-  void readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect);
+  void readTable(std::span<const Entity> entities, bool rereadsReferences, Crew& crew);
+  void readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect, Crew& crew);
   void settleLeavers();
   void watchRemovals();
   void readParents();
@@ -186,6 +200,7 @@ class Capture final : public EntityRefs {
   std::uint64_t arrangement_ = 0;
   std::uint64_t arrangementRead_ = 0, relinksRead_ = 0;  // at the last capture
   std::vector<Place> changed_;
+  std::vector<Findings> findings_;
   std::vector<Entity> leavers_, arrivals_;
   std::vector<ScopedSubscription> subscriptions_;
 };

@@ -4,6 +4,7 @@
 // client's bytes do not depend on which those are.
 #include <stdexcept>
 
+#include "matchwood/support/sharing.hpp"
 #include "replicator/capture.hpp"
 
 namespace matchwood::replication {
@@ -51,8 +52,8 @@ auto audienceOf(const CapturedEntity& entity) {
 
 }  // namespace
 
-void Capture::noteChanged(Place place) {
-  if (std::exchange(captured_[place].changedIn, number_) != number_) changed_.push_back(place);
+void Capture::noteChanged(Place place, std::vector<Place>& list) {
+  if (std::exchange(captured_[place].changedIn, number_) != number_) list.push_back(place);
 }
 
 bool Capture::isPlaced(Entity entity) const {
@@ -129,25 +130,48 @@ void Capture::readState() {
   }
 }
 
-void Capture::readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect) {
+void Capture::readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect, Crew& crew) {
+  const std::size_t rows = watch.rows();
+  const std::optional<TableWatch::Reading> reading = watch.beginReading(column, suspect, world_);
+  if (!reading) return;
+  const bool compares = !column.hasCopy || suspect == TableWatch::Suspect::Everything;
+  const auto readRows = [&](std::size_t first, std::size_t end, const CodecContext& context, std::vector<Place>& changed) {
+    watch.readDue(*reading, first, end, [&, &entry = *column.entry](Entity entity, const void* value) {
+      const Place place = places_[entity.index()];
+      const CapturedEntity& captured = captured_[place];
+      const auto [hasChanged, isSettling] =
+          values_.read(captured.firstWord, captured.kept, entry, value, context, compares);
+      if (hasChanged) noteChanged(place, changed);
+      return isSettling;
+    });
+  };
+
   if (!column.entry) {
-    return watch.readDue(column, suspect, world_, [this](Entity entity, const void* /*value*/) {
+    watch.readDue(*reading, 0, rows, [this](Entity entity, const void* /*value*/) {
       if (isPlaced(entity)) readAudience(placeOfIndex(entity.index()));
       return false;
     });
+  } else if (rows <= rowsInRun || !column.hasCopy || column.entry->root->hasReferences) {
+    readRows(0, rows, context_, changed_);
+  } else {  // a row of plain numbers touches nothing but its own entity
+    findings_.resize(std::max(findings_.size(), rows / rowsInRun + 1));
+    forEachRun(crew, rows, rowsInRun, [&](std::size_t first, std::size_t end) {
+      Findings& found = findings_[first / rowsInRun];
+      const auto note = [&found](const FieldInfo& field, Repair repair) { found.repairs.emplace_back(&field, repair); };
+      readRows(first, end, {.refs = this, .onRepair = note}, found.changed);
+    });
+    for (Findings& found : findings_) {
+      changed_.insert(changed_.end(), found.changed.begin(), found.changed.end());
+      found.changed.clear();
+      for (const auto& [field, repair] : std::exchange(found.repairs, {})) {
+        if (context_.onRepair) context_.onRepair(*field, repair);
+      }
+    }
   }
-  const bool compares = !column.hasCopy || suspect == TableWatch::Suspect::Everything;
-  watch.readDue(column, suspect, world_, [&, &entry = *column.entry](Entity entity, const void* value) {
-    const Place place = places_[entity.index()];
-    const CapturedEntity& captured = captured_[place];
-    const auto [hasChanged, isSettling] =
-        values_.read(captured.firstWord, captured.kept, entry, value, context_, compares);
-    if (hasChanged) noteChanged(place);
-    return isSettling;
-  });
+  TableWatch::endReading(column);
 }
 
-void Capture::readTable(std::span<const Entity> entities, bool rereadsReferences) {
+void Capture::readTable(std::span<const Entity> entities, bool rereadsReferences, Crew& crew) {
   using Suspect = TableWatch::Suspect;
   const auto [table, number] = ecs_detail::tableHolding(world_, entities.front());
   if (number >= watches_.size()) watches_.resize(std::size_t{number} + 1);
@@ -172,7 +196,7 @@ void Capture::readTable(std::span<const Entity> entities, bool rereadsReferences
     readColumn(*watch, column,
                refers                                        ? Suspect::Everything
                : table.mayHaveChanged(*column.type, readIn_) ? Suspect::Bytes
-                                                             : Suspect::Nothing);
+                                                             : Suspect::Nothing, crew);
   }
 }
 
@@ -248,7 +272,7 @@ void Capture::advanceTo(std::uint64_t tick) {
   time_.tick = tick;
 }
 
-void Capture::refresh(std::uint64_t tick) {
+void Capture::refresh(std::uint64_t tick, Crew& crew) {
   advanceTo(tick);
   if (nextSerial_ > lastSafeSerial) {
     nextSerial_ = 1;
@@ -264,7 +288,7 @@ void Capture::refresh(std::uint64_t tick) {
   // What a reference is written as depends on which entities live, and on their ids.
   const ecs_detail::Era era = ecs_detail::eraOf(world_);
   const bool rereadsReferences = era != readIn_ || gaveIds_;
-  world_.query<>().chunks([&](std::span<const Entity> entities) { readTable(entities, rereadsReferences); });
+  world_.query<>().chunks([&](std::span<const Entity> entities) { readTable(entities, rereadsReferences, crew); });
   settleLeavers();
   watchRemovals();
 

@@ -43,6 +43,7 @@ std::vector<Place> Capture::trim() {
     if (isOversized(list.capacity(), captured_.size(), sizeof(T))) list.shrink_to_fit();
   };
   trimScratch(changed_);
+  findings_.resize(std::min(findings_.size(), captured_.size() / rowsInRun + 1));
   trimScratch(arrivals_);
   if (leavers_.empty()) trimScratch(leavers_);
   for (std::optional<TableWatch>& watch : watches_) {

@@ -55,6 +55,8 @@ class CapturedValues {
   void clear();
   void trim(std::span<CapturedEntity> entities);
 
+  /// An entity's row starts at its `firstWord`.
+  [[nodiscard]] const Word* words() const { return words_.data(); }
   [[nodiscard]] ValueAt of(const CapturedEntity& entity, const Kind::Entry& entry) const {
     return entry.isKept ? keptOf(entity, entry).value.at()
                         : ValueAt{words_.data() + entity.firstWord + entry.position};

@@ -2,10 +2,12 @@
 // references, so a frame lives exactly as long as some client might still be coded against it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <utility>
 
 #include "matchwood/support/prefetch.hpp"
+#include "matchwood/support/sharing.hpp"
 #include "matchwood/support/trim.hpp"
 #include "pages/page_frame.hpp"
 
@@ -13,25 +15,31 @@ namespace matchwood::replication {
 
 class FramePool;
 
-struct PooledFrame : PageFrame {
+struct FrameUse {
   FramePool* pool = nullptr;
   std::uint32_t references = 0;
   /// The frame's encodings in the `PageCache`, which count only during the capture named here.
   std::uint32_t firstEncoding = 0;
   std::uint64_t encodedIn = 0;
 };
+/// Its first cache line has its count, and says where its words are.
+struct alignas(64) PooledFrame : FrameUse, PageFrame {};
 
-/// A counted reference, for one thread at a time. A null one reads as the empty frame.
+/// A counted reference. A null one reads as the empty frame.
 class FrameRef {
  public:
   FrameRef() = default;
-  explicit FrameRef(PooledFrame* frame) : frame_(frame) {
-    if (frame_) ++frame_->references;
-  }
+  explicit FrameRef(PooledFrame* frame);
   FrameRef(const FrameRef& other) : FrameRef(other.frame_) {}
   FrameRef(FrameRef&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
-  FrameRef& operator=(FrameRef other) noexcept {
-    std::swap(frame_, other.frame_);
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is one case of having the same frame
+  FrameRef& operator=(const FrameRef& other) {
+    if (frame_ != other.frame_) *this = FrameRef{other};
+    return *this;
+  }
+  FrameRef& operator=(FrameRef&& other) noexcept {
+    FrameRef taken = std::move(other);
+    std::swap(frame_, taken.frame_);
     return *this;
   }
   ~FrameRef();
@@ -49,8 +57,12 @@ class FrameRef {
 /// Must outlive its frames' references.
 class FramePool {
  public:
+  /// While `*isShared`, several threads may use it and its frames at once.
+  explicit FramePool(const bool* isShared) : mutex_(isShared) {}
+
   /// An empty frame, to be filled before anything else sees it.
   FrameRef take() {
+    const std::scoped_lock lock{mutex_};
     if (free_.empty()) grow();
     PooledFrame* frame = free_.back();
     free_.pop_back();
@@ -63,6 +75,7 @@ class FramePool {
 
   /// Notes a frame's size, so that in time any frame can serve any page without growing.
   void expect(const PageFrame& frame) {
+    const std::scoped_lock lock{mutex_};
     if (frame.words.size() > wordsEach_) wordsEach_ = frame.words.size() + frame.words.size() / 4;
     if (frame.blocks.size() > blocksEach_) blocksEach_ = frame.blocks.size() + 2;
   }
@@ -78,6 +91,8 @@ class FramePool {
   }
 
   void listMemory(MemoryList& out) const;
+  void listCounts(MemoryList& out) const;
+  void expectTaking(std::size_t count) const;
 
  private:
   friend class FrameRef;
@@ -95,14 +110,28 @@ class FramePool {
     }
   }
 
+  void release(PooledFrame* frame) {
+    const std::scoped_lock lock{mutex_};
+    free_.push_back(frame);
+  }
+
+  MutexIfShared mutex_;
   std::size_t blocksEach_ = 0;
   std::size_t wordsEach_ = 0;
   std::vector<std::unique_ptr<PooledFrame>> frames_;
   std::vector<PooledFrame*> free_;
 };
 
+inline FrameRef::FrameRef(PooledFrame* frame) : frame_(frame) {
+  if (!frame) return;
+  frame->pool->mutex_.isShared() ? ++std::atomic_ref{frame->references} : ++frame->references;
+}
+
 inline FrameRef::~FrameRef() {
-  if (frame_ && --frame_->references == 0) frame_->pool->free_.push_back(frame_);
+  if (!frame_) return;
+  FramePool& pool = *frame_->pool;
+  if ((pool.mutex_.isShared() ? --std::atomic_ref{frame_->references} : --frame_->references) == 0)
+    pool.release(frame_);
 }
 
 }  // namespace matchwood::replication

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "matchwood/replication/interest.hpp"
-#include "replicator/capture.hpp"
+#include "replicator/page_set.hpp"
 
 namespace matchwood::replication {
 
@@ -38,15 +38,35 @@ class InterestGrid {
     return distance <= 1 + interest_.hysteresis ? std::optional{distance} : std::nullopt;
   }
 
-  void rebuild(std::span<const Place> places);
-  void trim() { trimLists(items_, sorted_, buckets_, starts_); }
+  void rebuild(std::span<const Place> places, Crew& crew);
+  void trim() { trimLists(items_, order_, starts_, indexOfPlace_, sorted_[0], sorted_[1], sorted_[2], members_); }
+
+  /// Which entities one viewer keeps with no further thought. One serves any number of viewers in turn.
+  class Kept {
+   public:
+    void trim() { trimLists(stamps_); }
+
+   private:
+    friend InterestGrid;
+    std::vector<std::uint32_t> stamps_;  // in the grid's order
+    std::uint32_t stamp_ = 0;
+  };
+  /// For the next viewer.
+  void keepNone(Kept& kept) const;
+  /// Adds those of a page's entities that are within reach, and whose view depends on nothing else: any client
+  /// may see them, and they have no children. Gives their slots.
+  Slots keepInReach(const Page& page, const Point& centre, Kept& kept) const;
+  [[nodiscard]] bool isKept(Place place, const Kept& kept) const {
+    const std::size_t index = indexOf(place);
+    return members_[index].place == place && kept.stamps_[index] == kept.stamp_;
+  }
 
   struct Near {
     Place place;
     float squaredDistance;
   };
-  /// The entities within the radius plus its hysteresis. They are put in `room`.
-  [[nodiscard]] std::span<const Near> near(const Point& centre, std::vector<Near>& room) const;
+  /// Lists the other entities within the radius plus its hysteresis.
+  void listNear(const Point& centre, const Kept& kept, std::vector<Near>& found) const;
   [[nodiscard]] double inRadii(const Near& found) const {
     return std::sqrt(found.squaredDistance) / interest_.radius;
   }
@@ -61,9 +81,14 @@ class InterestGrid {
     const FieldInfo* field;
     std::size_t offset;
   };
+  struct Member {
+    Place place = noPlace;
+    NetId idIfOrdinary = NetId::None;
+  };
   struct Item {
     Point at;
-    Place place;
+    Member member;
+    std::uint32_t bucket;
   };
 
   static constexpr std::int64_t cellsInReach = 2;
@@ -73,6 +98,12 @@ class InterestGrid {
     const float x = from[0] - to[0], y = from[1] - to[1], z = from[2] - to[2];
     return x * x + y * y + z * z;
   }
+  [[nodiscard]] float squaredDistance(std::size_t index, const Point& to) const {
+    return squaredDistance({sorted_[0][index], sorted_[1][index], sorted_[2][index]}, to);
+  }
+  /// For a place that is not in the grid, any index.
+  [[nodiscard]] std::size_t indexOf(Place place) const { return std::min<std::size_t>(indexOfPlace_[place], items_.size()); }
+  void readItems(std::span<const Place> places, Item* items) const;
   [[nodiscard]] Point positionIn(const Word* words) const;
   [[nodiscard]] std::int64_t cellOf(float coordinate) const;
   /// The grid repeats, so that it covers any world in memory that depends only on the number of entities.
@@ -87,9 +118,12 @@ class InterestGrid {
   std::vector<Axis> axes_;
   std::size_t rowAxis_ = 1;  // y or z, whichever the entities spread along more
   std::int64_t side_ = leastSide;
-  std::vector<Item> items_, sorted_;
-  std::vector<std::uint32_t> buckets_;  // of each item
-  std::vector<std::uint32_t> starts_;
+  float squaredReach_;
+  std::vector<Item> items_;
+  std::vector<std::uint32_t> starts_, order_, indexOfPlace_;
+  // In the order of their buckets, and then a page's worth of blanks, so that a scan can take that many at once.
+  std::array<std::vector<float>, 3> sorted_;
+  std::vector<Member> members_;
 };
 
 }  // namespace matchwood::replication

@@ -68,6 +68,11 @@ class Kinds {
   /// The components with fields that are sent once, as they first turn up in a kind.
   std::vector<std::uint32_t> takeNewWithOnce() { return std::exchange(newWithOnce_, {}); }
 
+  template <class Visit>
+  void eachComponent(Visit visit) const {
+    for (const auto& [component, motion] : motions_) visit(component);
+  }
+
   void listMemory(MemoryList& out) const;
 
  private:

@@ -1,4 +1,5 @@
 // Where a replicator's working memory lies.
+#include "replicator/private_view.hpp"
 #include "replicator/snapshot_writer.hpp"
 
 namespace matchwood::replication {
@@ -8,6 +9,32 @@ void SnapshotWriter::listMemory(MemoryList& out) const {
   for (const PageHistory& history : histories_) {
     if (history.page()) out.addLists(history.parts());
   }
+}
+
+namespace {
+
+void expectContents(const PageFrame& frame) {
+  Trickle& trickle = Trickle::ofThisThread();
+  trickle.add(std::span{&frame, 1});
+  trickle.add(std::span{frame.words});
+  trickle.add(std::span{frame.blocks});
+}
+
+}  // namespace
+
+/// A client's own frames have left the cache by the time they are encoded.
+void SnapshotWriter::expectDue() const {
+  for (auto due = due_.rbegin(); due != due_.rend(); ++due) {
+    const PageHistory& history = histories_[due->page];
+    if (!history.isPrivate()) continue;
+    const Baselines baselines = history.baselines(history.part(due->part), now_.tick)[0];
+    for (const PageFrame* frame : {&*history.common(), baselines.newer, baselines.older}) expectContents(*frame);
+  }
+  Trickle::fetchSome();
+}
+
+void FramePool::expectTaking(std::size_t count) const {
+  for (std::size_t left = free_.size(); left > 0 && count-- > 0; --left) expectContents(*free_[left - 1]);
 }
 
 void Capture::listMemory(MemoryList& out) const {
@@ -38,11 +65,27 @@ void PageBuilder::listMemory(MemoryList& out) const { pool_.listMemory(out); }
 
 void PageSet::listMemory(MemoryList& out) const {
   out.addLists(pages_);
-  builder_.marks().listMemory(out);
   for (const auto& page : pages_) out.addBetween(page.get(), page->since.data());
 }
 
+void SharedViews::listMemory(MemoryList& out) const {
+  everyone_.listMemory(out);
+  scratch_.marks.listMemory(out);
+}
+
+void PrivateView::listMemory(MemoryList& out) const {
+  out.add(this);
+  for (const PageSet& set : sets_) set.listMemory(out);
+}
+
 void PageCache::listMemory(MemoryList& out) const { out.addLists(encodings_, bytes_, costs_); }
+
+void FramePool::listCounts(MemoryList& out) const {
+  out.addLists(free_);
+  for (const auto& frame : frames_) {
+    if (frame->references > 0) out.add<FrameUse>(frame.get());
+  }
+}
 
 void FramePool::listMemory(MemoryList& out) const {
   out.addLists(free_);

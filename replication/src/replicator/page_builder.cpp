@@ -82,7 +82,8 @@ class FramePlan {
 
 }  // namespace
 
-PageBuilder::PageBuilder(const Capture& capture) : capture_(capture), allLeft_(pool_.take()) {
+PageBuilder::PageBuilder(const Capture& capture, const bool* isShared)
+    : capture_(capture), pool_(isShared), allLeft_(pool_.take()), unveiling_(isShared) {
   allLeft_.pooled()->left = allSlots;
 }
 
@@ -106,20 +107,31 @@ void PageBuilder::retire(std::unique_ptr<Page> page) {
 void PageBuilder::trim() {
   retired_.clear();
   if (isOversized(sparePages_.size(), pagesInUse_, sizeof(Page))) sparePages_.resize(pagesInUse_ / 2);
-  trimLists(retired_, sparePages_, entrants_);
-  marks_.trim();
+  trimLists(retired_, sparePages_);
   pool_.trim();
 }
 
-void PageBuilder::copyWords(const Page& page, Slots slots, const Kind::Entry& entry, Word* rows) const {
-  const CapturedValues& values = capture_.values();
-  const auto copy = [&](auto own, auto width) {
+PageBuilder::Members::Members(const Capture& capture, const Page& page, Slots among)
+    : slots(among), usual(among != 0 ? capture[page.places[*EachSlot{among}]].kind->withoutParent : &noKind) {
+  const CapturedEntity* const all = capture.all().data();
+  const Word* const words = capture.values().words();
+  const Kind* const first = usual;
+  Slots others = 0;
+  for (const unsigned slot : EachSlot{among}) {
+    const CapturedEntity& entity = all[page.places[slot]];
+    prefetch(rows[slot] = words + entity.firstWord);
+    if (entity.kind != first) others |= slotBit(slot);
+  }
+  alike = among & ~others;
+}
+
+void PageBuilder::copyWords(const Members& members, Slots slots, const Kind::Entry& entry, Word* to) {
+  const auto copy = [&, position = entry.position, courses = entry.courses](auto own, auto width) {
     for (const unsigned slot : EachSlot{slots}) {
-      const CapturedEntity& entity = capture_[page.places[slot]];
-      const Word *words = values.of(entity, entry).words, *courses = values.coursesOf(entity, entry);
-      Word* const to = rows + std::size_t{slot} * width;
-      for (std::uint32_t word = 0; word < own; ++word) to[word] = words[word];
-      for (std::uint32_t word = own; word < width; ++word) to[word] = courses[word - own];
+      const Word* const row = members.rows[slot];
+      Word* __restrict const into = to + std::size_t{slot} * width;
+      for (std::size_t word = 0; word < own; ++word) into[word] = (row + position)[word];
+      for (std::size_t word = own; word < width; ++word) into[word] = (row + courses)[word - own];
     }
   };
   // Loops of unknown length cost several times what a position's few words do.
@@ -133,9 +145,10 @@ void PageBuilder::copyWords(const Page& page, Slots slots, const Kind::Entry& en
     copy(entry.root->words, entry.width);
 }
 
-FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
+FrameRef PageBuilder::gather(const Page& page, const Members& members, Slots left,
                              const std::array<Readers, pageSlots>& readers, const Sight& sight,
                              const FrameRef& previous) {
+  const Slots slots = members.slots;
   if ((slots | left) == 0) return {};
   FrameRef made = pool_.take();
   PageFrame& frame = *made.pooled();
@@ -147,16 +160,17 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
   FramePlan& plan = ofThisThread;
   plan.clear();
   std::vector<std::uint32_t> streamed;
-  // Most are like the first, and need no more thought than it does.
-  const unsigned first = slots != 0 ? *EachSlot{slots} : 0;
-  const Kind* usual = slots != 0 ? capture_[page.places[first]].kind->withoutParent : &noKind;
-  Slots plain = 0;
-  for (const unsigned slot : EachSlot{slots}) {
-    frame.ids[slot] = static_cast<Word>(page.ids[slot]);
-    plain |= Slots{capture_[page.places[slot]].kind == usual && readers[slot] == readers[first]} << slot;
+  Slots plain = members.usual->alwaysFits ? members.alike : 0;
+  const Readers usualReaders = slots != 0 ? readers[*EachSlot{slots}] : 0;
+  if (&readers == &allForEveryone) {
+    frame.ids = std::bit_cast<decltype(frame.ids)>(page.ids);
+  } else {
+    for (const unsigned slot : EachSlot{slots}) {
+      frame.ids[slot] = static_cast<Word>(page.ids[slot]);
+      if (readers[slot] != usualReaders) plain &= ~slotBit(slot);
+    }
   }
-  if (!usual->alwaysFits) plain = 0;
-  if (plain != 0) plan.add(plain, usual, readers[first]);
+  if (plain != 0) plan.add(plain, members.usual, usualReaders);
   for (const unsigned slot : EachSlot{slots & ~plain}) {
     const CapturedEntity& entity = capture_[page.places[slot]];
     const Kind* kind = entity.kind;
@@ -181,7 +195,7 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
       if ((entry.readers & group.readers) == 0 || block.width + block.boxes == 0) continue;
       const std::uint32_t own = entry.root->words;
       if (!entry.isKept && !entry.root->hasReferences) {
-        copyWords(page, group.slots & block.slots, entry, frame.at(block, 0));
+        copyWords(members, group.slots & block.slots, entry, frame.at(block, 0));
         continue;
       }
       for (const unsigned slot : EachSlot{group.slots & block.slots}) {
@@ -199,14 +213,18 @@ FrameRef PageBuilder::gather(const Page& page, Slots slots, Slots left,
       }
     }
   }
+  Trickle::fetchSome();
   pool_.expect(frame);
   return frame == *previous ? previous : made;
 }
 
 void PageBuilder::gatherCommon(Page& page, bool isShared) {
-  Readers readers = 0;
-  page.withSecrets = 0;
-  for (const unsigned slot : EachSlot{page.occupied}) {
+  Trickle::fetchSome();
+  const Members members{capture_, page, page.occupied};
+  Trickle::fetchSome();
+  Readers readers = members.usual->readers;
+  page.withSecrets = (readers & ~forEveryone) != 0 ? members.alike : 0;
+  for (const unsigned slot : EachSlot{page.occupied & ~members.alike}) {
     const Readers ofEntity = capture_[page.places[slot]].kind->readers;
     page.withSecrets |= Slots{(ofEntity & ~forEveryone) != 0} << slot;
     readers |= ofEntity;
@@ -219,7 +237,7 @@ void PageBuilder::gatherCommon(Page& page, bool isShared) {
   page.hasVeiled = false;
   page.unveiled.clear();
   page.common =
-      gather(page, page.occupied, page.left, allForEveryone, PublicSight{page.hasVeiled}, page.common);
+      gather(page, members, page.left, allForEveryone, PublicSight{page.hasVeiled}, page.common);
 }
 
 /// Looks at them once for all viewers, who then have nothing to do while they stay the same.
@@ -257,8 +275,9 @@ void PageBuilder::noteSecrets(Page& page) {
 
 FrameRef PageBuilder::unveil(Page& page, const Sight& sight, const FrameRef& previous) {
   constexpr std::size_t mostShared = 8;
-  FrameRef made = gather(page, page.occupied, page.left, allForEveryone, sight, previous);
+  FrameRef made = gather(page, {capture_, page, page.occupied}, page.left, allForEveryone, sight, previous);
   if (*made == *page.common) return page.common;
+  const std::scoped_lock lock{unveiling_};
   const auto same =
       std::ranges::find_if(page.unveiled, [&](const FrameRef& other) { return *other == *made; });
   if (made != previous && same != page.unveiled.end()) return *same;
@@ -275,7 +294,7 @@ FrameRef PageBuilder::gatherSecrets(const Page& page, const Recipient& recipient
     readers[slot] = secretsFor(entity, recipient, capture_.values().isChosen(entity, recipient.player));
     slots |= Slots{readers[slot] != 0} << slot;
   }
-  return gather(page, slots, 0, readers, sight, previous);
+  return gather(page, {capture_, page, slots}, 0, readers, sight, previous);
 }
 
 }  // namespace matchwood::replication

@@ -2,9 +2,6 @@
 
 namespace matchwood::replication {
 
-PageCache::PageCache(std::span<const ComponentInfo> components)
-    : layout_(components), componentCount_(components.size()) {}
-
 void PageCache::addCosts(ByComponent<std::uint64_t>& bits) const {
   for (const Encoding& encoding : encodings_) {
     for (std::size_t index = encoding.firstCost; index < encoding.endCost; ++index) {
@@ -60,12 +57,12 @@ std::uint8_t* PageCache::send(Handle handle, std::uint8_t* out) {
   return std::copy_n(bytes_.data() + encoding.start, encoding.size, out);
 }
 
-std::vector<std::uint64_t> PageCache::bytesByComponent() const {
-  ByComponent<std::uint64_t> bits = bitsByComponent_;
-  addCosts(bits);
-  std::vector<std::uint64_t> totals(componentCount_);
-  for (const auto& [component, total] : bits) totals[component] = total / 8;
-  return totals;
+void PageCache::addTo(SentTotals& totals) const {
+  totals.stats.pagesSent += stats_.pagesSent;
+  totals.stats.pagesEncoded += stats_.pagesEncoded;
+  totals.stats.pageBytes += stats_.pageBytes;
+  for (const auto& [component, bits] : bitsByComponent_) totals.bits[component] += bits;
+  addCosts(totals.bits);
 }
 
 }  // namespace matchwood::replication

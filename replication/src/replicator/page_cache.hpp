@@ -7,12 +7,18 @@
 
 namespace matchwood::replication {
 
+struct SentTotals {
+  ReplicationStats stats;
+  ByComponent<std::uint64_t> bits;
+};
+
 class PageCache {
  public:
   /// Names an encoding until the next `startCapture`.
   using Handle = std::uint32_t;
 
-  explicit PageCache(std::span<const ComponentInfo> components);
+  /// It serves the frames of one `PageBuilder`, and empty ones.
+  explicit PageCache(const PageLayout& layout) : layout_(layout) {}
 
   void startCapture(std::uint64_t tick);
   void trim() { trimLists(encodings_, bytes_, costs_); }
@@ -32,8 +38,7 @@ class PageCache {
     bitsByComponent_[component] += 8 * bytes;
   }
 
-  [[nodiscard]] const ReplicationStats& stats() const { return stats_; }
-  [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
+  void addTo(SentTotals& totals) const;
 
   void listMemory(MemoryList& out) const;
 
@@ -50,7 +55,7 @@ class PageCache {
 
   void addCosts(ByComponent<std::uint64_t>& bits) const;
 
-  PageLayout layout_;
+  const PageLayout& layout_;
   ReplicationStats stats_;
   std::uint64_t capture_ = 1;
   std::uint32_t tick_ = 0;
@@ -58,7 +63,6 @@ class PageCache {
   std::vector<std::uint8_t> bytes_;
   std::vector<ComponentBits> costs_;
   ByComponent<std::uint64_t> bitsByComponent_;
-  std::size_t componentCount_;
 };
 
 }  // namespace matchwood::replication

@@ -6,16 +6,16 @@ namespace matchwood::replication {
 
 // An entity that moves stays in its old page until every client has it in the new one, so that it never
 // blinks. The new page is the earlier, so it is seen first here.
-void PageSet::evict(Page& page, bool isEmptying, std::uint64_t firstMark) {
+void PageSet::evict(Page& page, bool isEmptying, PlaceMarks& marks, std::uint64_t firstMark) {
   for (const unsigned slot : EachSlot{page.reserved | page.arriving}) {
     if (page.since[slot] > page.confirmed) continue;
     page.reserved &= ~slotBit(slot);
     page.arriving &= ~slotBit(slot);
   }
-  for (const unsigned slot : EachSlot{page.occupied}) {
+  for (const unsigned slot : EachSlot{page.occupied & ~std::exchange(page.staying, 0)}) {
     const Place place = page.places[slot];
     const bool alive = capture_[place].id == page.ids[slot];
-    std::uint64_t& mark = builder_.marks()[place];
+    std::uint64_t& mark = marks[place];
     const bool wanted = alive && mark >= firstMark;
     if (wanted && mark != firstMark + Settled) {
       const Mark here = isEmptying ? Moving : hasSlot(page.arriving, slot) ? Arriving : Settled;
@@ -53,13 +53,13 @@ void PageSet::insert(Place place, bool isMoving, std::size_t& firstOpenPage) {
       if (place >= idsByPlace_.size()) idsByPlace_.resize(capture_.all().size());
       idsByPlace_[place] = page.ids[slot];
     }
-    page.since[slot] = capture_.time().tick;
+    page.filledAt = page.since[slot] = capture_.time().tick;
     return;
   }
 }
 
-void PageSet::update(std::span<const Place> wanted) {
-  PlaceMarks& marks = builder_.marks();
+void PageSet::update(std::span<const Place> wanted, SetScratch& scratch) {
+  PlaceMarks& marks = scratch.marks;
   const std::uint64_t firstMark = marks.fresh(MarkCount);
   for (const Place place : wanted) marks[place] = firstMark + Entering;
   if (wanted.size() / pageSlots >= pagesToKeep_) pagesToKeep_ = allPages;
@@ -68,10 +68,10 @@ void PageSet::update(std::span<const Place> wanted) {
   sortedIds_.clear();
   questions_ = 0;
   for (std::size_t index = 0; index < pages_.size(); ++index)
-    evict(*pages_[index], index >= pagesToKeep_, firstMark);
+    evict(*pages_[index], index >= pagesToKeep_, marks, firstMark);
   std::ranges::sort(justDestroyed_);
   // By id, since any other order could tell of what is hidden.
-  std::vector<Place>& entrants = builder_.entrants();
+  std::vector<Place>& entrants = scratch.entrants;
   entrants.clear();
   std::ranges::copy_if(wanted, std::back_inserter(entrants),
                        [&](Place place) { return marks[place] <= firstMark + Moving; });
@@ -79,8 +79,10 @@ void PageSet::update(std::span<const Place> wanted) {
   std::size_t firstOpenPage = 0;
   for (const Place place : entrants) insert(place, marks[place] == firstMark + Moving, firstOpenPage);
   isSettled_ = entrants.empty() && justDestroyed_.empty() && pagesToKeep_ == allPages;
+  hasArriving_ = false;
   for (const auto& page : pages_) {
     builder_.gatherCommon(*page, !isPrivate_);
+    hasArriving_ |= page->arriving != 0;
     page->confirmed = capture_.time().tick;
     isSettled_ &= (page->reserved | page->arriving) == 0 && page->secretsVersion == 0;
   }

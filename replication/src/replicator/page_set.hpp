@@ -16,6 +16,8 @@ struct Page {
   /// Entities that have moved here from a page that is being emptied, and that some client still has only
   /// there.
   Slots arriving = 0;
+  /// Set before an update: entities that the set keeps, though they are not among those wanted.
+  Slots staying = 0;
   /// Entities that have a component that is not for everyone.
   Slots withSecrets = 0;
   /// Unless it is 0, it stays the same while those components do, and who gets them.
@@ -27,6 +29,7 @@ struct Page {
   /// Every client has acknowledged the page as it was at this tick. Their histories lower it before each
   /// update.
   std::uint64_t confirmed = 0;
+  std::uint64_t filledAt = 0;  ///< The last tick at which it gained an entity.
   FrameRef common;
   std::array<Place, pageSlots> places{};
   std::array<NetId, pageSlots> ids{};
@@ -51,13 +54,25 @@ class PlaceMarks {
   std::uint64_t next_ = 1;
 };
 
-/// Makes a match's pages, and fills their frames from its capture. It must outlive both.
+/// What a thread needs to update a `PageSet`.
+struct SetScratch {
+  PlaceMarks marks;
+  std::vector<Place> entrants;
+
+  void trim() {
+    marks.trim();
+    trimLists(entrants);
+  }
+};
+
+/// Makes pages, and fills their frames from a capture. It must outlive both.
 class PageBuilder {
  public:
-  explicit PageBuilder(const Capture& capture);
+  /// While `*isShared`, several threads may unveil and gather secrets at once.
+  PageBuilder(const Capture& capture, const bool* isShared);
 
   [[nodiscard]] const Capture& capture() const { return capture_; }
-  PlaceMarks& marks() { return marks_; }
+  [[nodiscard]] bool made(const FrameRef& frame) const { return frame && frame.pooled()->pool == &pool_; }
 
   /// An empty page. Pages are made in batches, ahead of need, as frames are.
   std::unique_ptr<Page> takePage();
@@ -65,8 +80,6 @@ class PageBuilder {
   /// Keeps a page until `trim`, by which time no client may follow it.
   void retire(std::unique_ptr<Page> page);
   void trim();
-
-  std::vector<Place>& entrants() { return entrants_; }
 
   // These keep the previous frame when nothing changed, so that comparing references compares contents.
   void gatherCommon(Page& page, bool isShared);
@@ -78,21 +91,33 @@ class PageBuilder {
   [[nodiscard]] const FrameRef& allLeft() const { return allLeft_; }
 
   void listMemory(MemoryList& out) const;
+  /// So many are about to be gathered.
+  void expectFrames(std::size_t count) const { pool_.expectTaking(count); }
+  /// Only where its frames count their references.
+  void listCounts(MemoryList& out) const { pool_.listCounts(out); }
 
  private:
-  /// Copies into a frame the components that `readers[slot]` get of the entities in `slots`. A reference is
-  /// empty unless `sight` sees its target.
-  FrameRef gather(const Page& page, Slots slots, Slots left, const std::array<Readers, pageSlots>& readers,
-                  const Sight& sight, const FrameRef& previous);
-  /// For a component that is only words. `rows` are its block's.
-  void copyWords(const Page& page, Slots slots, const Kind::Entry& entry, Word* rows) const;
+  /// The entities in some slots of a page. Most are like the first, and need no more thought than it does.
+  struct Members {
+    Members(const Capture& capture, const Page& page, Slots among);
+
+    Slots slots, alike = 0;
+    const Kind* usual;  ///< Of those that are alike. It has no parent.
+    std::array<const Word*, pageSlots> rows;
+  };
+
+  /// Copies into a frame the components that `readers[slot]` get of them. A reference is empty unless `sight`
+  /// sees its target.
+  FrameRef gather(const Page& page, const Members& members, Slots left,
+                  const std::array<Readers, pageSlots>& readers, const Sight& sight, const FrameRef& previous);
+  /// For a component that is only words. `to` is its block's.
+  static void copyWords(const Members& members, Slots slots, const Kind::Entry& entry, Word* to);
   void noteSecrets(Page& page);
 
   const Capture& capture_;
   FramePool pool_;
   FrameRef allLeft_;
-  PlaceMarks marks_;
-  std::vector<Place> entrants_;
+  MutexIfShared unveiling_;
   std::vector<std::unique_ptr<Page>> sparePages_, retired_;
   std::size_t pagesInUse_ = 0;
   std::uint64_t secretsVersions_ = 0;
@@ -109,8 +134,14 @@ class PageSet {
   PageSet(const PageSet&) = delete;
   PageSet& operator=(const PageSet&) = delete;
 
-  /// Makes the set hold exactly `wanted`, and gathers its frames.
-  void update(std::span<const Place> wanted);
+  /// Makes the set hold exactly `wanted` and those that are staying, and gathers its frames.
+  void update(std::span<const Place> wanted, SetScratch& scratch);
+  /// Whether an entity may be in two of its pages, or about to be. None may then be marked as staying.
+  [[nodiscard]] bool isClosingGaps() const { return pagesToKeep_ != allPages || hasArriving_; }
+  /// Whether its next update depends on what clients have acknowledged.
+  [[nodiscard]] bool awaitsClients() const {
+    return std::ranges::any_of(pages_, [](const auto& page) { return (page->reserved | page->arriving) != 0; });
+  }
   /// Whether the same update again would do no more than `rest` does, while the capture stays as it is.
   [[nodiscard]] bool isSettled() const { return isSettled_; }
   void rest();
@@ -128,6 +159,7 @@ class PageSet {
 
   void listMemory(MemoryList& out) const;
 
+  [[nodiscard]] bool isPrivate() const { return isPrivate_; }
   [[nodiscard]] std::size_t size() const { return pages_.size(); }
   Page& operator[](std::size_t index) const { return *pages_[index]; }
 
@@ -142,7 +174,7 @@ class PageSet {
   };
   static constexpr std::size_t allPages = ~std::size_t{0};
 
-  void evict(Page& page, bool isEmptying, std::uint64_t firstMark);
+  void evict(Page& page, bool isEmptying, PlaceMarks& marks, std::uint64_t firstMark);
   void insert(Place place, bool isMoving, std::size_t& firstOpenPage);
 
   PageBuilder& builder_;
@@ -155,6 +187,7 @@ class PageSet {
   std::size_t pagesToKeep_ = allPages;  // the rest are being emptied
   bool isPrivate_;
   bool isSettled_ = false;
+  bool hasArriving_ = false;
 };
 
 }  // namespace matchwood::replication

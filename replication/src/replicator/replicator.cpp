@@ -2,212 +2,22 @@
 //
 //   once for the match   Capture          quantizes the scene                      capture.cpp
 //                        SharedViews      pages for everyone, and for each team    views.cpp
-//   for each ClientView  PrivateView      pages for this client alone              views.cpp
+//   for each ClientView  PrivateView      pages for this client alone              private_view.cpp
 //                        SnapshotWriter   packs what the client lacks              snapshot_writer.cpp
 //                        LayerCoder       codes each page, through the PageCache   ../pages/page_coding.cpp
 //                        ValueStreams     sends what is too large for a page       value_streams.cpp
+//
+// A large match runs the capture and its clients' stages on several threads. What clients share is then either
+// only read, or behind a lock and the same whoever comes first, so the bytes are as they would be on one.
 #include "matchwood/replication/replicator.hpp"
 
 #include <stdexcept>
 
+#include "matchwood/ecs/crew.hpp"
 #include "matchwood/replication/game_types.hpp"
-#include "replicator/named_sight.hpp"
-#include "replicator/snapshot_writer.hpp"
+#include "replicator/client_view.hpp"
 
 namespace matchwood::replication {
-
-/// The stages that run once for a match, and serve all of its clients.
-struct MatchStages {
-  MatchStages(World& world, const TypeRegistry& types, std::function<void()> onReset,
-              std::function<void(Entity)> onDespawn)
-      : capture(world, types, std::move(onReset), std::move(onDespawn)), cache(types.components()) {}
-
-  Capture capture;
-  NamedEntities named{capture};
-  PageBuilder builder{capture};
-  SharedViews views{capture, builder};
-  PrivateView::Scratch scratch;
-  PageCache cache;
-  UpdateCache updates;
-};
-
-/// One client's `Viewer`: it follows the page sets that the client sees, and hands their pages to its writer.
-class ClientView final : public Viewer, Sight {
- public:
-  ClientView(MatchStages& match, const ViewerOptions& options)
-      : epoch_(options.epoch),
-        match_(match),
-        recipient_{options.player, options.team},
-        nextTeam_(options.team),
-        teamPages_(&match.views.join(options.team)),
-        writer_(match.builder, match.cache, match.updates),
-        named_(match.capture, match.named, match.views, *this, *this, recipient_) {}
-  ~ClientView() { match_.views.leave(recipient_.team); }
-  ClientView(const ClientView&) = delete;
-  ClientView& operator=(const ClientView&) = delete;
-
-  /// Says how far this client has acknowledged each page, and changes team.
-  void beforeSharedViews() {
-    applyAcks();
-    // A client that is sent nothing confirms nothing, and would hold slots for ever too.
-    capturesUnsent_ = hasView_ ? capturesUnsent_ + 1 : 0;
-    if (writer_.isStalled() || capturesUnsent_ > sendsBeforeStalled) restart();
-    if (nextTeam_ != recipient_.team) changeTeam();
-    // Only reserved slots and moves between rings wait on this.
-    writer_.reportConfirmed(match_.views.variesByViewer());
-  }
-
-  [[nodiscard]] std::optional<Place> focus() const {
-    return match_.views.grid() ? match_.views.focusOf(recipient_.player, chosenFocus_) : std::nullopt;
-  }
-
-  /// Works out the rest of the view, and each page's frames.
-  void afterSharedViews(std::optional<Place> focus) {
-    if (!private_ && match_.views.needsPrivateViews())
-      private_ = std::make_unique<PrivateView>(match_.builder, match_.scratch);
-    if (private_) private_->update(*this, focus, match_.views, writer_.budget().isTight());
-    named_.afterCapture(focus);
-    if (away_) return;
-    writer_.follow(match_.views.everyone(), followed_.everyone, sharedWeight);
-    writer_.follow(*teamPages_, followed_.team, sharedWeight);
-    if (private_) {
-      for (std::size_t ring = 0; ring < PrivateView::rings; ++ring)
-        writer_.follow(private_->pages(ring), followed_.rings[ring], ringWeights[ring]);
-    }
-    writer_.takeFrames(recipient_, *this);
-    hasView_ = true;
-  }
-
-  /// After the shared views have been trimmed, and before the builder is.
-  void trim(std::span<const Place> newPlaces) {
-    followed_.everyone = std::min(followed_.everyone, match_.views.everyone().size());
-    followed_.team = std::min(followed_.team, teamPages_->size());
-    if (private_) {
-      private_->trim(newPlaces);
-      for (std::size_t ring = 0; ring < PrivateView::rings; ++ring)
-        followed_.rings[ring] = std::min(followed_.rings[ring], private_->pages(ring).size());
-    }
-    writer_.trim();
-  }
-
-  void prepare(const LinkReport& link) override {
-    applyAcks();
-    if (std::exchange(hasView_, false)) writer_.prepare(link);
-  }
-  void prepareAll() override {
-    applyAcks();
-    if (std::exchange(hasView_, false)) writer_.prepareAll();
-  }
-  [[nodiscard]] bool hasSnapshot() const override { return writer_.hasSnapshot(); }
-  Snapshot writeSnapshot(std::uint64_t sequence) override { return writer_.write(sequence); }
-  void acknowledge(std::uint64_t sequence) override {
-    if (waitingAckCount_ == waitingAcks_.size()) applyAcks();
-    waitingAcks_[waitingAckCount_++] = sequence;
-  }
-
-  [[nodiscard]] std::uint64_t epoch() const override { return epoch_; }
-  void restart() override {
-    forgetClient();
-    private_.reset();
-  }
-  void setAway(bool away) override {
-    forgetClient();
-    writer_.budget().restart();
-    away_ = away;
-  }
-
-  [[nodiscard]] PlayerId player() const override { return recipient_.player; }
-  [[nodiscard]] TeamId team() const override { return nextTeam_; }
-  void setTeam(TeamId team) override { nextTeam_ = team; }
-  void setPredicting(bool predicting) override { recipient_.predicting = predicting; }
-  void setFocus(Entity entity) override { chosenFocus_ = entity; }
-
-  void askRules(const CapturedEntity& dying) { named_.askRules(dying); }
-  [[nodiscard]] NetId idFor(EntitySerial named) const override { return named_.idFor(named); }
-  void appendCopy(EntitySerial named, std::vector<std::uint8_t>& out) const override {
-    named_.appendCopy(named, out);
-  }
-
-  void setBudget(std::size_t bytesPerSecond) override { writer_.budget().setLimit(bytesPerSecond); }
-  [[nodiscard]] std::size_t sendRate() const override {
-    return static_cast<std::size_t>(writer_.budget().rate());
-  }
-  void charge(std::size_t bytes) override { writer_.budget().spend(bytes); }
-
-  NetId idOf(const void* handle) override {
-    return idFor(match_.capture.serialOf(*static_cast<const Entity*>(handle)));
-  }
-  void handleOf(NetId id, void* handle) const override {
-    const CapturedEntity* entity = match_.capture.find(id);
-    *static_cast<Entity*>(handle) = entity && sees(*entity) ? entity->entity : Entity{};
-  }
-  [[nodiscard]] bool knows(NetId id) const override {
-    const CapturedEntity* entity = match_.capture.find(id);
-    return entity && sees(*entity);
-  }
-
-  void listAckMemory(MemoryList& out) const { out.addBetween(this, waitingAcks_.data() + 1); }
-  void listSnapshotMemory(MemoryList& out) const {
-    out.add(this);
-    writer_.listMemory(out);
-  }
-
- private:
-  /// How many pages of each set the writer follows.
-  struct Followed {
-    std::size_t everyone = 0;
-    std::size_t team = 0;
-    std::array<std::size_t, PrivateView::rings> rings{};
-  };
-
-  /// How much priority a page gains with each snapshot that it waits.
-  static constexpr float sharedWeight = 3;
-  static constexpr std::array<float, PrivateView::rings> ringWeights{9, 3, 1};
-
-  void applyAcks() {
-    for (const std::uint64_t sequence : std::span{waitingAcks_}.first(std::exchange(waitingAckCount_, 0)))
-      writer_.acknowledge(sequence);
-  }
-
-  void forgetClient() {
-    ++epoch_;
-    hasView_ = false;
-    capturesUnsent_ = 0;
-    waitingAckCount_ = 0;
-    writer_.clear();
-    followed_ = {};
-  }
-
-  [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
-    return match_.views.everyone().lists(entity) || teamPages_->lists(entity) ||
-           (private_ && private_->lists(entity));
-  }
-
-  void changeTeam() {
-    for (std::size_t index = 0; index < followed_.team; ++index) writer_.unfollow((*teamPages_)[index]);
-    followed_.team = 0;
-    teamPages_ = &match_.views.join(nextTeam_);
-    match_.views.leave(std::exchange(recipient_.team, nextTeam_));
-  }
-
-  std::uint64_t epoch_;
-  // Acks wait for the next snapshot, which brings the histories into the cache anyway.
-  std::size_t waitingAckCount_ = 0;
-  std::array<std::uint64_t, 4> waitingAcks_{};
-
-  MatchStages& match_;
-  Recipient recipient_;
-  TeamId nextTeam_;       // takes effect at the next capture
-  bool hasView_ = false;  // whether the writer holds a capture that has not been prepared yet
-  bool away_ = false;
-  std::uint32_t capturesUnsent_ = 0;
-  Entity chosenFocus_;
-  const PageSet* teamPages_;
-  Followed followed_;
-  SnapshotWriter writer_;
-  std::unique_ptr<PrivateView> private_;  // made when the match first needs it
-  NamedSight named_;
-};
 
 namespace {
 
@@ -259,33 +69,51 @@ struct Replicator::State : replication::MatchStages {
     const std::vector<replication::Place> newPlaces = capture.trim();
     views.trim(newPlaces);
     for (const auto& client : clients) client->trim(newPlaces);
-    builder.trim();
-    cache.trim();
+    store.trim();
     named.trim();
-    scratch.trim();
+    for (const auto& scratch : spares.idle()) scratch->trim();
     trimLists(route);
   }
 
-  /// The part of a capture that asks the game's rules.
+  /// The part of a capture that asks the game's rules, which only the calling thread may do.
   void updateViews() {
     withRules([this] {
-      for (const auto& client : clients) client->beforeSharedViews();
-      views.update();
-      if (views.grid()) return followRoute();
-      for (const auto& client : clients) client->afterSharedViews({});
+      const bool awaitsClients = views.awaitsClients();
+      for (const auto& client : clients) client->beforeSharedViews(awaitsClients);
+      views.update(*crew);
+      planRoute();
+      const std::size_t runLength = isShared && !views.hasRules() ? clientsInRun : route.size();
+      forEachRun(*crew, route.size(), runLength,
+                 [this](std::size_t first, std::size_t end) { followRoute(first, end); });
     });
   }
 
-  /// Takes neighbours one after the other, so that each finds most of its entities in the cache.
-  void followRoute() {
-    const replication::InterestGrid& grid = *views.grid();
+  /// Puts neighbours one after the other, so that each finds most of its entities in the cache.
+  void planRoute() {
     route.clear();
     for (std::size_t index = 0; index < clients.size(); ++index) {
       const std::optional<replication::Place> focus = clients[index]->focus();
-      route.emplace_back(focus ? grid.rankOf(grid.positionOf(*focus)) : 0, index, focus);
+      route.push_back({focus ? views.grid()->rankOf(views.grid()->positionOf(*focus)) : 0, index, focus});
     }
-    std::ranges::sort(route);
-    for (const auto& [rank, index, focus] : route) clients[index]->afterSharedViews(focus);
+    if (views.grid()) std::ranges::sort(route);
+  }
+
+  void followRoute(std::size_t first, std::size_t end) {
+    std::unique_ptr<replication::PrivateView::Scratch> scratch = spares.take();
+    const auto at = [&](std::size_t stop) -> ClientView& { return *clients[route[stop].client]; };
+    for (std::size_t stop = first; stop < end; ++stop) {
+      for (std::size_t ahead = 1; isShared && ahead <= viewersAhead && stop + ahead < end; ++ahead)
+        expectViewer(at(stop + ahead), ahead);
+      at(stop).afterSharedViews(route[stop].focus, *scratch);
+    }
+    spares.giveBack(std::move(scratch));
+  }
+
+  [[nodiscard]] replication::SentTotals totals() const {
+    replication::SentTotals all = ofDeparted;
+    store.cache.addTo(all);
+    for (const auto& client : clients) client->addTo(all);
+    return all;
   }
 
   template <class Work>
@@ -315,10 +143,21 @@ struct Replicator::State : replication::MatchStages {
                             " adds a rule, and the match has 4,096. Remove the old ones with removeRule");
   }
 
+  struct Stop {
+    std::uint64_t rank;
+    std::size_t client;
+    std::optional<replication::Place> focus;
+    auto operator<=>(const Stop&) const = default;
+  };
+  static constexpr std::size_t clientsInRun = 32;
+
   World& world;
   const TypeRegistry& types;
+  Crew* crew = &Crew::alone();
   std::vector<std::unique_ptr<ClientView>> clients;
-  std::vector<std::tuple<std::uint64_t, std::size_t, std::optional<replication::Place>>> route;
+  std::vector<Stop> route;
+  Spares<replication::PrivateView::Scratch> spares;
+  replication::SentTotals ofDeparted;
   std::uint64_t resets = 0;
   std::uint64_t trimmedAt = 0;
   bool updatingViews = false;
@@ -331,13 +170,18 @@ Replicator::~Replicator() = default;
 void Replicator::capture(std::uint64_t tick) {
   state_->refuseInRule("capture");
   state_->trimIfDue();
-  state_->capture.refresh(tick);
+  state_->capture.refresh(tick, *state_->crew);
+  state_->isShared = state_->clients.size() >= 2 * State::clientsInRun;
+  if (state_->isShared) state_->capture.eachComponentInUse([this](std::uint32_t used) { state_->layout.prepare(used); });
   state_->named.afterCapture();
-  state_->cache.startCapture(tick);
+  state_->store.cache.startCapture(tick);
   state_->updates.clear();
   if (!state_->views.hasRules()) return state_->updateViews();
   replication::withStructureLocked(state_->world, [this] { state_->updateViews(); });
 }
+
+void Replicator::shareWork(Crew& crew) { state_->crew = &crew; }
+bool Replicator::isLarge() const { return state_->isShared; }
 
 Viewer& Replicator::addViewer(const ViewerOptions& options) {
   state_->refuseInRule("addViewer");
@@ -346,6 +190,7 @@ Viewer& Replicator::addViewer(const ViewerOptions& options) {
 
 void Replicator::removeViewer(Viewer& viewer) {
   state_->refuseInRule("removeViewer");
+  static_cast<ClientView&>(viewer).addTo(state_->ofDeparted);
   std::erase_if(state_->clients, [&](const auto& client) { return client.get() == &viewer; });
 }
 
@@ -383,11 +228,18 @@ void MemoryList::addSnapshots(const Replicator& replicator, std::size_t maxViewe
   add(&state);
   addLists(state.clients);
   state.capture.listMemory(*this);
-  state.views.everyone().listMemory(*this);
-  state.cache.listMemory(*this);
-  state.builder.listMemory(*this);
+  addLists(state.route);
+  state.views.listMemory(*this);
+  state.store.cache.listMemory(*this);
+  state.store.builder.listMemory(*this);
   for (const auto& client : std::span{state.clients}.first(std::min(state.clients.size(), maxViewers)))
     client->listSnapshotMemory(*this);
+}
+
+void expectViewer(const Viewer& viewer, std::size_t othersBefore) {
+  const auto& view = static_cast<const ClientView&>(viewer);
+  if (othersBefore == 1) return Trickle::ofThisThread().restart(view.footprint().pieces());
+  othersBefore == 2 ? prefetchAll(view.footprint().pieces()) : prefetchAll(std::span{&view, 1});
 }
 
 void MemoryList::addAcks(const Viewer& viewer) {
@@ -404,7 +256,13 @@ EntityRefs& Replicator::messageRefs(bool alsoAfterDeath) {
   return state_->named;
 }
 std::uint64_t Replicator::resets() const { return state_->resets; }
-const ReplicationStats& Replicator::stats() const { return state_->cache.stats(); }
-std::vector<std::uint64_t> Replicator::bytesByComponent() const { return state_->cache.bytesByComponent(); }
+ReplicationStats Replicator::stats() const { return state_->totals().stats; }
+
+std::vector<std::uint64_t> Replicator::bytesByComponent() const {
+  const replication::SentTotals totals = state_->totals();
+  std::vector<std::uint64_t> bytes(state_->types.components().size());
+  for (const auto& [component, bits] : totals.bits) bytes[component] = bits / 8;
+  return bytes;
+}
 
 }  // namespace matchwood

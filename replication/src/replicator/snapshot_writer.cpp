@@ -27,7 +27,8 @@ constexpr double secondsBetweenChecksums = 1;
 
 }  // namespace
 
-void PageHistory::follow(Page& page, float weight) {
+void PageHistory::follow(Page& page, float weight, bool isPrivate) {
+  isPrivate_ = isPrivate;
   page_ = &page;
   weight_ = weight;
 }
@@ -44,16 +45,16 @@ void PageHistory::reportConfirmed() const {
   }
 }
 
-void PageHistory::takeFrames(PageBuilder& builder, const Recipient& recipient, bool isSameRecipient,
+void PageHistory::takeFrames(PageBuilder& shared, PageBuilder& own, const Recipient& recipient, bool isSameRecipient,
                              const Sight& sight) {
   if (page_ && page_->hasVeiled) {
-    common_ = builder.unveil(*page_, sight, common_);
+    common_ = (isPrivate_ ? own : shared).unveil(*page_, sight, common_);
   } else {
-    common_ = page_ ? page_->common : builder.allLeft();
+    common_ = page_ ? page_->common : shared.allLeft();
   }
   const std::uint64_t version = page_ ? page_->secretsVersion : 0;
   if (std::exchange(secretsVersion_, version) == version && version != 0 && isSameRecipient) return;
-  secret_ = page_ && page_->withSecrets != 0 ? builder.gatherSecrets(*page_, recipient, sight, secret_)
+  secret_ = page_ && page_->withSecrets != 0 ? own.gatherSecrets(*page_, recipient, sight, secret_)
                                              : FrameRef{};
 }
 
@@ -164,10 +165,10 @@ void SnapshotWriter::addHistories() {
 
 void SnapshotWriter::follow(const PageSet& pages, std::size_t& followed, float weight) {
   for (std::size_t number = 0; followed < pages.size(); ++followed) {
-    while (number < histories_.size() && !histories_[number].isSpare(builder_.allLeft())) ++number;
+    while (number < histories_.size() && !histories_[number].isSpare(allLeft())) ++number;
     if (number == maxPages) throw std::length_error("one client's view has passed four million entities");
     if (number == histories_.size()) addHistories();
-    histories_[number].follow(pages[followed], weight);
+    histories_[number].follow(pages[followed], weight, pages.isPrivate());
   }
 }
 
@@ -175,17 +176,17 @@ void SnapshotWriter::unfollow(const Page& page) {
   std::ranges::find(histories_, &page, &PageHistory::page)->unfollow();
 }
 
-void SnapshotWriter::reportConfirmed(bool toAll) const {
+void SnapshotWriter::reportConfirmed(bool toPrivate) const {
   for (const PageHistory& history : histories_) {
-    if (history.page() && (toAll || (history.page()->reserved | history.page()->arriving) != 0))
-      history.reportConfirmed();
+    if (history.page() && history.isPrivate() == toPrivate) history.reportConfirmed();
   }
 }
 
 void SnapshotWriter::takeFrames(const Recipient& recipient, const Sight& sight) {
   const bool isSameRecipient = std::exchange(recipient_, recipient) == recipient;
+  forgetOldPackets();
   for (PageHistory& history : histories_) {
-    history.takeFrames(builder_, recipient, isSameRecipient, sight);
+    history.takeFrames(shared_.builder, own_->builder, recipient, isSameRecipient, sight);
     if (!history.page()) continue;
     wantStreamed(*history.page(), *history.common(), sight);
     if (history.secret()) wantStreamed(*history.page(), *history.secret(), sight);
@@ -196,16 +197,16 @@ void SnapshotWriter::takeFrames(const Recipient& recipient, const Sight& sight) 
 void SnapshotWriter::wantStreamed(const Page& page, const PageFrame& frame, const Sight& sight) {
   for (auto block = frame.blocks.rbegin(); block != frame.blocks.rend() && block->component >= streamedMark;
        ++block) {
-    if (!streams_) streams_ = std::make_unique<ValueStreams>(builder_.capture(), updates_);
+    if (!streams_) streams_ = std::make_unique<ValueStreams>(capture(), updates_);
     for (const unsigned slot : EachSlot{block->slots})
-      streams_->want(builder_.capture()[page.places[slot]], block->component - streamedMark, sight);
+      streams_->want(capture()[page.places[slot]], block->component - streamedMark, sight);
   }
 }
 
 void SnapshotWriter::trim() {
   const auto isRetired = [](const PageHistory& history) { return history.page() && history.page()->retired; };
   const auto isNeedless = [&](const PageHistory& history) {
-    return isRetired(history) || history.isSpare(builder_.allLeft());
+    return isRetired(history) || history.isSpare(allLeft());
   };
   const std::size_t needed = histories_.size() - std::ranges::count_if(histories_, isNeedless);
   if (std::ranges::any_of(histories_, isRetired) || isOversized(histories_.size(), needed, sizeof(Part))) {
@@ -235,7 +236,7 @@ void SnapshotWriter::clear() {
 
 bool SnapshotWriter::holdsPrediction(const PageHistory& history, const Part& part) const {
   return std::ranges::any_of(history.secret()->blocks, [&](const Block& block) {
-    return block.component < streamedMark && builder_.capture().components()[block.component].exactOf &&
+    return block.component < streamedMark && capture().components()[block.component].exactOf &&
            (block.slots & slotsOf(part.number)) != 0;
   });
 }
@@ -259,12 +260,12 @@ void SnapshotWriter::prepare(const LinkReport& link) {
   // A part is kept well below a snapshot's budget, so that priority has something to choose between.
   const auto allowance = static_cast<std::size_t>(budget_.rate() * now_.secondsSinceLast);
   sectionLimit_ = std::clamp(allowance / 2, leastSectionLimit, maxPageBytes);
-  forgetOldPackets();
 
   const double roundTrip =
       link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
   const double resendAfter = 1.25 * roundTrip + now_.secondsSinceLast;
   listDue(resendAfter);
+  if (own_ != &shared_) expectDue();
   if (!streams_) return;
   streams_->prepare(resendAfter / now_.secondsPerTick,
                     std::clamp(allowance / 2, leastPieceBytes, maxPieceBytes));
@@ -330,15 +331,17 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   const bool hasChecksum = part.ackedCount == 0 || periodOf(now_.tick) != periodOf(part.checkedAt);
   const bool hasSecret = (history.secret()->present & slots) != 0;
 
+  PageStore &ofCommon = storeOf(history.common()), &ofSecret = hasSecret ? storeOf(history.secret()) : ofCommon;
+  const std::scoped_lock lock{(&ofSecret == &shared_ ? ofSecret : ofCommon).encoding};
   PageCache::Handle common = 0;
   PageCache::Handle secret = 0;
   const auto encode = [&](const std::array<Baselines, 2>& baselines) {
     SectionHeader header{SectionKind::Common, history.number(), part.number, baselines[0].ages, hasChecksum};
-    common = cache_.encode(header, history.common(), baselines[0]);
-    if (!hasSecret) return cache_.size(common);
+    common = ofCommon.cache.encode(header, history.common(), baselines[0]);
+    if (!hasSecret) return ofCommon.cache.size(common);
     header.kind = SectionKind::Secret;
-    secret = cache_.encode(header, history.secret(), baselines[1]);
-    return cache_.size(common) + cache_.size(secret);
+    secret = ofSecret.cache.encode(header, history.secret(), baselines[1]);
+    return ofCommon.cache.size(common) + ofSecret.cache.size(secret);
   };
   std::size_t size = encode(history.baselines(part, now_.tick));
   if (size > sectionLimit_ && !std::has_single_bit(slots)) {
@@ -349,14 +352,14 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   if (size > maxPageBytes) size = encode({});
   if (size > room.size()) return Outcome::NoRoom;
 
-  std::uint8_t* out = cache_.send(common, room.data());
-  if (hasSecret) cache_.send(secret, out);
+  std::uint8_t* out = ofCommon.cache.send(common, room.data());
+  if (hasSecret) ofSecret.cache.send(secret, out);
   room = room.subspan(size);
   inFlight_.push_back(
       {sequence, history.markSent(part, now_.tick, size, hasChecksum), due.page, part.number});
   due_.pop_back();
   budget_.spend(size);
-  cache_.countSection(size);
+  ofCommon.cache.countSection(size);
   return Outcome::Written;
 }
 
@@ -366,7 +369,8 @@ void SnapshotWriter::writePieces(std::uint64_t sequence, std::span<std::uint8_t>
     if (!piece) return;
     budget_.spend(piece->bytes);
     streamCredit_ -= static_cast<double>(piece->bytes);
-    cache_.countPiece(piece->component, piece->bytes);
+    const std::scoped_lock lock{own_->encoding};
+    own_->cache.countPiece(piece->component, piece->bytes);
   }
 }
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "pages/page_coding.hpp"
-#include "replicator/page_cache.hpp"
-#include "replicator/page_set.hpp"
+#include "replicator/page_store.hpp"
 #include "replicator/send_budget.hpp"
 #include "replicator/value_streams.hpp"
 
@@ -49,7 +48,8 @@ class PageHistory {
   /// On the wire.
   [[nodiscard]] std::uint32_t number() const { return number_; }
   /// `weight` is the priority that the page gains with each snapshot that it waits.
-  void follow(Page& page, float weight);
+  void follow(Page& page, float weight, bool isPrivate);
+  [[nodiscard]] bool isPrivate() const { return isPrivate_; }
   /// The client is then told that all of the page left view.
   void unfollow() { page_ = nullptr; }
   [[nodiscard]] const Page* page() const { return page_; }
@@ -60,7 +60,8 @@ class PageHistory {
   /// Lowers the page's `confirmed` to what this client has acknowledged.
   void reportConfirmed() const;
   /// Takes the frames that the client should have now.
-  void takeFrames(PageBuilder& builder, const Recipient& recipient, bool isSameRecipient, const Sight& sight);
+  void takeFrames(PageBuilder& shared, PageBuilder& own, const Recipient& recipient, bool isSameRecipient,
+                  const Sight& sight);
   [[nodiscard]] const FrameRef& common() const { return common_; }
   [[nodiscard]] const FrameRef& secret() const { return secret_; }
 
@@ -93,6 +94,7 @@ class PageHistory {
   Page* page_ = nullptr;
   std::uint32_t number_;
   float weight_ = 1;
+  bool isPrivate_ = false;
   FrameRef common_;
   FrameRef secret_;
   std::uint64_t secretsVersion_ = 0;  // the page's, when `secret_` was gathered
@@ -104,15 +106,17 @@ class PageHistory {
 /// Fills one client's datagrams from its pages' histories, in order of priority and within its budget.
 class SnapshotWriter {
  public:
-  SnapshotWriter(PageBuilder& builder, PageCache& cache, UpdateCache& updates)
-      : builder_(builder), cache_(cache), updates_(updates), now_(builder.capture().time()) {}
+  SnapshotWriter(PageStore& shared, UpdateCache& updates)
+      : shared_(shared), own_(&shared), updates_(updates), now_(shared.builder.capture().time()) {}
+
+  /// For the frames that no other client gets. It must outlive the writer.
+  void useOwn(PageStore& store) { own_ = &store; }
 
   /// Gives a history to each page of the set from `followed` on, and counts them there.
   void follow(const PageSet& pages, std::size_t& followed, float weight);
   void unfollow(const Page& page);
-  /// Before the views are updated, tells pages how far the client has acknowledged them: those that have
-  /// reserved or arriving slots, or else all.
-  void reportConfirmed(bool toAll) const;
+  /// Before they are updated, tells the shared or the private pages how far the client has acknowledged them.
+  void reportConfirmed(bool toPrivate) const;
   /// After the views are updated.
   void takeFrames(const Recipient& recipient, const Sight& sight);
   /// Lets go of the pages that have been retired, and of the room that a peak took.
@@ -151,7 +155,13 @@ class SnapshotWriter {
   };
   enum class Outcome : std::uint8_t { Written, Split, NoRoom };
 
+  [[nodiscard]] const Capture& capture() const { return shared_.builder.capture(); }
+  [[nodiscard]] const FrameRef& allLeft() const { return shared_.builder.allLeft(); }
+  [[nodiscard]] PageStore& storeOf(const FrameRef& frame) const {
+    return own_->builder.made(frame) ? *own_ : shared_;
+  }
   void addHistories();
+  void expectDue() const;
   void wantStreamed(const Page& page, const PageFrame& frame, const Sight& sight);
   [[nodiscard]] bool mayStream() const {
     return streams_ && streams_->hasDue() && (streamCredit_ > 0 || (budget_.hasBytes() && due_.empty()));
@@ -164,8 +174,8 @@ class SnapshotWriter {
   Outcome writeLastDue(std::uint64_t sequence, std::span<std::uint8_t>& room);
   void forgetOldPackets();
 
-  PageBuilder& builder_;
-  PageCache& cache_;
+  PageStore& shared_;
+  PageStore* own_;
   UpdateCache& updates_;
   const CaptureTime& now_;
   std::vector<PageHistory> histories_;  // `Due` and `InFlight` name a page by its position here

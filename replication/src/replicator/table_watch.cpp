@@ -11,8 +11,6 @@ namespace {
 /// A copy of anything larger would cost more memory than it is worth.
 constexpr std::size_t mostCopiedBytes = 256;
 
-Slots firstRows(std::size_t count) { return count >= pageSlots ? allSlots : slotBit(count) - 1; }
-
 template <class T>
 void watchAudience(std::span<const ComponentType* const> types, std::vector<TableWatch::Column>& columns) {
   if (std::ranges::count(types, &componentType<T>) == 0) return;
@@ -48,7 +46,7 @@ void TableWatch::followRows(std::span<const Entity> entities, std::vector<Entity
   for (Column& column : columns_) {
     column.copy.resize(column.hasCopy ? rows * column.stride : 0);
     column.due.resize((rows + pageSlots - 1) / pageSlots);
-    if (rows % pageSlots != 0) column.due.back() &= firstRows(rows % pageSlots);
+    if (rows % pageSlots != 0) column.due.back() &= firstSlots(rows % pageSlots);
   }
   for (std::size_t first = 0; first < rows; first += pageSlots) {
     const std::size_t count = std::min<std::size_t>(pageSlots, rows - first);
@@ -71,13 +69,13 @@ void TableWatch::followRows(std::span<const Entity> entities, std::vector<Entity
 Slots TableWatch::compare(Column& column, const std::byte* values, std::size_t first,
                           bool suspectsAll) const {
   const std::size_t count = std::min<std::size_t>(pageSlots, entities_.size() - first);
-  if (!column.hasCopy) return firstRows(count);
+  if (!column.hasCopy) return firstSlots(count);
   const std::size_t stride = column.stride;
   const std::byte* now = values + first * stride;
   std::byte* copy = column.copy.data() + first * stride;
-  Slots differing = suspectsAll ? firstRows(count) : 0;
+  Slots differing = suspectsAll ? firstSlots(count) : 0;
   if (std::memcmp(copy, now, count * stride) == 0) return differing;
-  for (const unsigned slot : EachSlot{firstRows(count) & ~(differing | column.due[first / pageSlots])}) {
+  for (const unsigned slot : EachSlot{firstSlots(count) & ~(differing | column.due[first / pageSlots])}) {
     if (std::memcmp(copy + slot * stride, now + slot * stride, stride) != 0) differing |= slotBit(slot);
   }
   std::memcpy(copy, now, count * stride);

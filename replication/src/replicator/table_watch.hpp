@@ -42,14 +42,25 @@ class TableWatch {
 
   /// What is known of a column since the last call.
   enum class Suspect : std::uint8_t { Nothing, Bytes, Everything };
-  /// Calls `read(entity, value)` for each row that may have changed, or for which it gave true last time.
-  template <class Read>
-  void readDue(Column& column, Suspect suspect, const World& world, Read&& read) {
-    if ((suspect == Suspect::Nothing && !column.anyDue) || entities_.empty()) return;
-    const auto* values = static_cast<const std::byte*>(column.find(world, entities_.front()));
+  struct Reading {
+    Column& column;
+    Suspect suspect;
+    const World& world;
+    const std::byte* values;
+  };
+  [[nodiscard]] std::size_t rows() const { return entities_.size(); }
+  /// Nothing if no row can be due.
+  std::optional<Reading> beginReading(Column& column, Suspect suspect, const World& world) const {
+    if ((suspect == Suspect::Nothing && !column.anyDue) || entities_.empty()) return std::nullopt;
     column.anyDue = true;
-    Slots anyLeft = 0;
-    for (std::size_t first = 0; first < entities_.size(); first += pageSlots) {
+    return Reading{column, suspect, world, static_cast<const std::byte*>(column.find(world, entities_.front()))};
+  }
+  /// Calls `read(entity, value)` for each of some rows that may have changed, or for which it gave true last
+  /// time. `from` is a multiple of 64, and threads may read different rows at once.
+  template <class Read>
+  void readDue(const Reading& reading, std::size_t from, std::size_t end, Read&& read) const {
+    const auto [column, suspect, world, values] = reading;
+    for (std::size_t first = from; first < end; first += pageSlots) {
       Slots& due = column.due[first / pageSlots];
       if (suspect != Suspect::Nothing) due |= compare(column, values, first, suspect == Suspect::Everything);
       for (const unsigned slot : EachSlot{due}) {
@@ -58,9 +69,10 @@ class TableWatch {
             column.stride != 0 ? values + (first + slot) * column.stride : column.find(world, entity);
         if (!read(entity, value)) due &= ~slotBit(slot);
       }
-      anyLeft |= due;
     }
-    column.anyDue = anyLeft != 0;
+  }
+  static void endReading(Column& column) {
+    column.anyDue = std::ranges::any_of(column.due, [](Slots due) { return due != 0; });
   }
 
   void trim();

@@ -6,6 +6,7 @@ namespace matchwood::replication {
 
 Update UpdateCache::get(NetId entity, const FieldInfo& root, const std::optional<Quantized>& earlier,
                         const Quantized& value) {
+  const std::scoped_lock lock{mutex_};
   const auto [first, end] = made_.equal_range(entity);
   const auto known = std::find_if(first, end, [&](const auto& entry) {
     return entry.second.root == &root && entry.second.earlier == earlier && entry.second.value == value;

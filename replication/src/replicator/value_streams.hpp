@@ -6,6 +6,7 @@
 
 #include <deque>
 
+#include "matchwood/support/sharing.hpp"
 #include "pages/pieces.hpp"
 #include "replicator/capture.hpp"
 
@@ -16,6 +17,8 @@ using Update = std::shared_ptr<const std::vector<std::uint8_t>>;
 /// Makes each update once, for all the clients that need it during one capture.
 class UpdateCache {
  public:
+  explicit UpdateCache(const bool* isShared) : mutex_(isShared) {}
+
   void clear() {
     if (!made_.empty()) made_ = decltype(made_){};
   }
@@ -29,6 +32,7 @@ class UpdateCache {
     Quantized value;
     Update update;
   };
+  MutexIfShared mutex_;
   std::unordered_multimap<NetId, Made> made_;
 };
 

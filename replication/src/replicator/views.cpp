@@ -1,30 +1,9 @@
-// Works out who sees which entities of a capture, and puts each in a `PageSet`.
-//
-//   SharedViews   sorts the entities: for everyone, for one team, or to be decided for each client
-//   PrivateView   decides those last ones for one client, by distance and by the game's rules
-//
-// Both go from parents down, and come to a child only where its parent is seen.
+// It goes from parents down, and comes to a child only where its parent is seen.
 #include "replicator/views.hpp"
 
 #include <algorithm>
 
 namespace matchwood::replication {
-namespace {
-
-/// Where the inner rings end, in radii, and how far past a border an entity goes before it changes ring.
-constexpr std::array<double, PrivateView::rings - 1> ringEnds{0.25, 0.55};
-constexpr double ringSlack = 0.08;
-constexpr std::size_t ownedRing = 0;
-constexpr std::size_t outsideGridRing = 1;
-constexpr unsigned holdingBits = 2 * PrivateView::rings;
-
-std::size_t ringAt(double distance) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(ringEnds, [=](double end) { return distance > end; }));
-}
-
-}  // namespace
-
 const PageSet& SharedViews::join(TeamId team) {
   TeamView& joined = teams_.try_emplace(team, builder_).first->second;
   if (++joined.members == 1) sortedFor_.reset();
@@ -154,17 +133,22 @@ void SharedViews::sortAll() {
   if (!hasRules()) sortedFor_ = capture_.arrangement();
 }
 
-void SharedViews::update() {
+bool SharedViews::awaitsClients() const {
+  return everyone_.awaitsClients() ||
+         std::ranges::any_of(teams_, [](const auto& team) { return team.second.pages.awaitsClients(); });
+}
+
+void SharedViews::update(Crew& crew) {
   const bool isSorted = !hasRules() && sortedFor_ == capture_.arrangement();
   isAtRest_ = isSorted && capture_.changed().empty();
   if (!isSorted) sortAll();
-  builder_.marks().resize(capture_.all().size());
+  scratch_.marks.resize(capture_.all().size());
   const auto updateSet = [this](PageSet& set, std::span<const Place> wanted) {
-    isAtRest_&& set.isSettled() ? set.rest() : set.update(wanted);
+    isAtRest_&& set.isSettled() ? set.rest() : set.update(wanted, scratch_);
   };
   updateSet(everyone_, forEveryone_);
   for (auto& [id, team] : teams_) updateSet(team.pages, team.wanted);
-  if (grid_ && !isAtRest_) grid_->rebuild(inGrid_);
+  if (grid_ && !isAtRest_) grid_->rebuild(inGrid_, crew);
 }
 
 void SharedViews::clear() {
@@ -181,113 +165,8 @@ void SharedViews::trim(std::span<const Place> newPlaces) {
     trimLists(team.wanted, team.undecided);
   }
   trimLists(forEveryone_, inGrid_, outsideGrid_, owned_);
+  scratch_.trim();
   if (grid_) grid_->trim();
-}
-
-bool PrivateView::markHoldings() {
-  bool allConfirmed = true;
-  firstMark_ = marks_.fresh(1U << holdingBits);
-  for (std::size_t ring = 0; ring < rings; ++ring) {
-    for (std::size_t index = 0; index < sets_[ring].size(); ++index) {
-      const Page& page = sets_[ring][index];
-      for (const unsigned slot : EachSlot{page.occupied}) {
-        const Place place = page.places[slot];
-        if (capture_[place].id != page.ids[slot]) continue;
-        const bool isConfirmed = page.since[slot] <= page.confirmed;
-        allConfirmed &= isConfirmed;
-        const unsigned bits = (isConfirmed ? 1U | (1U << rings) : 1U) << ring;
-        marks_[place] = firstMark_ + ((std::max(marks_[place], firstMark_) - firstMark_) | bits);
-      }
-    }
-  }
-  return allConfirmed;
-}
-
-PrivateView::Holding PrivateView::holdingOf(Place place) const {
-  const auto bits = static_cast<unsigned>(std::max(marks_[place], firstMark_) - firstMark_);
-  return {bits & ((1U << rings) - 1), bits >> rings};
-}
-
-void PrivateView::want(Place place, std::size_t ring, Holding holding) {
-  // An entity stays in its old ring until the client has it in the new one, so that it never blinks.
-  const unsigned target = 1U << ring;
-  const unsigned keep = (holding.confirmed & target) != 0 ? target : target | holding.held;
-  for (const unsigned each : EachSlot{keep}) scratch_.wanted[each].push_back(place);
-}
-
-void PrivateView::wantAt(Place place, double distance, Holding holding, bool isTight) {
-  const unsigned tolerable =
-      isTight ? (1U << ringAt(distance - ringSlack)) | (1U << ringAt(distance + ringSlack)) : ~0U;
-  const unsigned stay =
-      (holding.confirmed & tolerable) != 0 ? holding.confirmed & tolerable : holding.held & tolerable;
-  want(place, stay != 0 ? *EachSlot{stay} : isTight ? ringAt(distance) : rings - 1, holding);
-}
-
-void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared,
-                         bool isTight) {
-  const std::tuple inputs{focus, viewer.team(), isTight};
-  if (shared.isAtRest() && settledFor_ == inputs) {
-    for (PageSet& set : sets_) set.rest();
-    return;
-  }
-  settledFor_.reset();
-  const PlayerId player = viewer.player();
-  const Hierarchy& hierarchy = capture_.hierarchy();
-  const std::optional<InterestGrid>& grid = shared.grid();
-  const InterestGrid::Point centre = focus ? grid->positionOf(*focus) : InterestGrid::Point{};
-  for (std::vector<Place>& list : scratch_.wanted) list.clear();
-  const bool allConfirmed = markHoldings();
-
-  // Each of these gives true if it has put the entity in view.
-  const auto admits = [&](Place place) {
-    const CapturedEntity& captured = capture_[place];
-    if (captured.onlyChosen &&
-        !isPicked(captured, viewer.team(), capture_.values().isChosen(captured, player)))
-      return false;
-    return !isOwn(captured, player) && shared.admits(viewer, captured);
-  };
-  const auto considerAt = [&](Place place, double distance) {
-    const Holding holding = holdingOf(place);
-    if ((distance > 1 && holding.held == 0) || !admits(place)) return false;
-    wantAt(place, distance, holding, isTight);
-    return true;
-  };
-  const auto consider = [&](Place place) {
-    if (shared.isLimitedByDistance(capture_[place])) {
-      const std::optional<double> distance = focus ? grid->distanceInReach(centre, place) : std::nullopt;
-      return distance && considerAt(place, *distance);
-    }
-    if (!admits(place)) return false;
-    if (!capture_[place].bare) want(place, outsideGridRing, holdingOf(place));
-    return true;
-  };
-
-  for (const Place place : shared.ownedBy(player)) {
-    if (shared.isShared(place, viewer.team())) continue;
-    if (!capture_[place].bare) want(place, ownedRing, holdingOf(place));
-    hierarchy.below(place, consider);
-  }
-  for (const Place place : shared.outsideGrid()) hierarchy.from(place, consider);
-  for (const Place place : shared.chosenFor(player)) hierarchy.from(place, consider);
-  for (const Place place : shared.undecidedFor(viewer.team())) hierarchy.from(place, consider);
-  const bool asksNothing = !isTight && !shared.hasRules() && hierarchy.empty();
-  for (const InterestGrid::Near& found :
-       focus ? grid->near(centre, scratch_.near) : std::span<const InterestGrid::Near>{}) {
-    const CapturedEntity& captured = capture_[found.place];
-    const unsigned held = holdingOf(found.place).held;
-    if (asksNothing && std::has_single_bit(held) && captured.audience == Audience::Everyone &&
-        !captured.onlyChosen && !captured.isOwnedBy(player)) {
-      scratch_.wanted[*EachSlot{held}].push_back(found.place);  // most stay as they are
-    } else if (considerAt(found.place, grid->inRadii(found))) {
-      hierarchy.below(found.place, consider);
-    }
-  }
-  for (std::size_t ring = 0; ring < rings; ++ring) sets_[ring].update(scratch_.wanted[ring]);
-  if (allConfirmed && std::ranges::all_of(sets_, &PageSet::isSettled)) settledFor_ = inputs;
-}
-
-bool PrivateView::lists(const CapturedEntity& entity) const {
-  return std::ranges::any_of(sets_, [&](const PageSet& set) { return set.lists(entity); });
 }
 
 }  // namespace matchwood::replication

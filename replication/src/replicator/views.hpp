@@ -1,4 +1,4 @@
-// Who sees which entities of a capture. views.cpp says how.
+// Sorts the entities of a capture: for everyone, for one team, or to be decided by each `PrivateView`.
 #pragma once
 
 #include <map>
@@ -28,18 +28,19 @@ class SharedViews {
   [[nodiscard]] std::size_t ruleCount() const { return rules_.size() + teamRules_.size(); }
   /// Whether an update calls the game's code.
   [[nodiscard]] bool hasRules() const { return ruleCount() > 0; }
-  /// Whether distance or a rule can tell two members of one team apart.
-  [[nodiscard]] bool variesByViewer() const { return grid_ || !rules_.empty(); }
 
   /// A team's set exists while it has members. Viewers without a team count as team none.
   const PageSet& join(TeamId team);
   void leave(TeamId team);
 
-  void update();
+  void update(Crew& crew);
+  /// Whether that depends on what clients have acknowledged.
+  [[nodiscard]] bool awaitsClients() const;
   void clear();
   void trim(std::span<const Place> newPlaces);
 
   [[nodiscard]] const PageSet& everyone() const { return everyone_; }
+  void listMemory(MemoryList& out) const;
 
   // What the last update left to the private views.
 
@@ -91,68 +92,13 @@ class SharedViews {
   std::vector<Rule<const Viewer&>> rules_;
   std::vector<Rule<TeamId>> teamRules_;
   PageSet everyone_;
+  SetScratch scratch_;
   std::map<TeamId, TeamView> teams_;
   std::vector<Place> forEveryone_, inGrid_, outsideGrid_, owned_;
   std::unordered_map<PlayerId, std::vector<Place>> chosen_;
   bool needsPrivateViews_ = false;
   std::optional<std::uint64_t> sortedFor_;  // the capture's arrangement, while the lists follow from it alone
   bool isAtRest_ = false;
-};
-
-/// The entities that one client sees and no shared set has: those near it, those that a rule lets it see, and
-/// its own. There is a set for each ring of distance, so that a tight budget can send the near ones more
-/// often. Changing ring costs as much as coming into view, so entities are sorted only while it is tight.
-class PrivateView {
- public:
-  static constexpr std::size_t rings = 3;
-  /// One serves all of a match's clients in turn.
-  struct Scratch {
-    std::array<std::vector<Place>, rings> wanted;
-    std::vector<InterestGrid::Near> near;
-
-    void trim() {
-      for (std::vector<Place>& list : wanted) trimLists(list);
-      near.clear();
-      trimLists(near);
-    }
-  };
-
-  PrivateView(PageBuilder& builder, Scratch& scratch)
-      : capture_(builder.capture()),
-        marks_(builder.marks()),
-        scratch_(scratch),
-        sets_{PageSet{builder, true}, PageSet{builder, true}, PageSet{builder, true}} {}
-
-  void update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared, bool isTight);
-
-  void trim(std::span<const Place> newPlaces) {
-    for (PageSet& set : sets_) set.trim(newPlaces);
-  }
-
-  [[nodiscard]] const PageSet& pages(std::size_t ring) const { return sets_[ring]; }
-  [[nodiscard]] bool lists(const CapturedEntity& entity) const;
-
- private:
-  /// The rings that hold an entity, and those of them where the client is known to have it, as bits.
-  struct Holding {
-    unsigned held = 0;
-    unsigned confirmed = 0;
-  };
-
-  /// Gives whether the client is known to have them all.
-  bool markHoldings();
-  [[nodiscard]] Holding holdingOf(Place place) const;
-  void want(Place place, std::size_t ring, Holding holding);
-  /// `distance` is in radii.
-  void wantAt(Place place, double distance, Holding holding, bool isTight);
-
-  const Capture& capture_;
-  PlaceMarks& marks_;
-  Scratch& scratch_;
-  std::array<PageSet, rings> sets_;
-  std::uint64_t firstMark_ = 0;
-  /// The focus, team and tightness of the last update, if that left nothing to do.
-  std::optional<std::tuple<std::optional<Place>, TeamId, bool>> settledFor_;
 };
 
 }  // namespace matchwood::replication

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 namespace matchwood {
 
@@ -45,7 +46,7 @@ class RangeEncoder {
   /// `chance` is that of true.
   bool flag(bool value, std::uint32_t chance) {
     const std::uint32_t split = (range_ >> chanceBits) * chance;
-    value ? narrow(0, split) : narrow(split, range_ - split);
+    narrow(value ? 0 : split, value ? split : range_ - split);
     return value;
   }
   /// One of `count` values that are equally likely, up to 65,536.
@@ -63,34 +64,51 @@ class RangeEncoder {
 
   /// All that was written, or nothing if the buffer was too small.
   std::span<const std::uint8_t> finish() {
-    const range_detail::Ending ending{low_, range_};
-    narrow(static_cast<std::uint32_t>(ending.value - low_), ~0U);
-    for (unsigned byte = 0; byte < ending.bytes; ++byte) shift();
+    const auto low = static_cast<std::uint32_t>(low_);
+    const range_detail::Ending ending{low, range_};
+    low_ += ending.value - low;
+    size_ = write(buffer_, size_, low_ >> (32 - 8 * ending.bytes), heldBits_ + 8 * ending.bytes);
+    low_ = heldBits_ = 0;
     return buffer_.first(failed() ? 0 : size_);
   }
   /// To within a bit.
-  [[nodiscard]] std::size_t bitsWritten() const { return 8 * size_ + std::countl_zero(range_); }
+  [[nodiscard]] std::size_t bitsWritten() const { return 8 * size_ + heldBits_ + std::countl_zero(range_); }
   void fail() { size_ = buffer_.size() + 1; }
-  [[nodiscard]] bool failed() const { return size_ > buffer_.size(); }
+  [[nodiscard]] bool failed() const { return size_ + heldBits_ / 8 > buffer_.size(); }
 
  private:
-  void narrow(std::uint32_t start, std::uint32_t size) {
+  // Whether a byte is done, and whether it carries, are as good as random. So neither is a branch: bytes wait
+  // above the low 32 bits of `low_`, and leave three at a time.
+  [[gnu::always_inline]] void narrow(std::uint32_t start, std::uint32_t size) {
     low_ += start;
-    if (low_ < start && !failed()) {
-      for (std::size_t at = size_; at > 0 && ++buffer_[at - 1] == 0;) --at;
-    }
-    for (range_ = size; range_ < range_detail::leastRange; range_ <<= 8) shift();
+    range_ = size;
+    if (range_ < range_detail::leastRange >> 8) [[unlikely]]
+      shift(8);
+    shift(range_ < range_detail::leastRange ? 8 : 0);
   }
-  void shift() {
-    if (size_ < buffer_.size()) buffer_[size_] = static_cast<std::uint8_t>(low_ >> 24);
-    ++size_;
-    low_ <<= 8;
+  void shift(unsigned bits) {
+    low_ <<= bits;
+    range_ <<= bits;
+    if ((heldBits_ += bits) < 24) [[likely]]
+      return;
+    size_ = write(buffer_, size_, low_ >> 32, std::exchange(heldBits_, 0));
+    low_ = static_cast<std::uint32_t>(low_);
+  }
+  /// Appends so many `bits` of `bytes`, adds the carry above them to what is there, and gives the new size.
+  [[gnu::noinline]] static std::size_t write(std::span<std::uint8_t> buffer, std::size_t size, std::uint64_t bytes,
+                           unsigned bits) {
+    const std::size_t end = size + bits / 8;
+    if (end > buffer.size()) return end;
+    for (std::size_t at = end; at > size; bytes >>= 8) buffer[--at] = static_cast<std::uint8_t>(bytes);
+    for (std::size_t at = size; bytes != 0 && at > 0 && ++buffer[at - 1] == 0;) --at;
+    return end;
   }
 
   std::span<std::uint8_t> buffer_;
   std::size_t size_ = 0;
-  std::uint32_t low_ = 0;
+  std::uint64_t low_ = 0;
   std::uint32_t range_ = ~0U;
+  unsigned heldBits_ = 0;
 };
 
 class RangeDecoder {

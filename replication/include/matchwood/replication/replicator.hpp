@@ -59,6 +59,11 @@ class Replicator {
 
   /// Quantizes the world and works out every view. `tick` must be higher than the last one.
   void capture(std::uint64_t tick);
+  /// Lets a large capture use these threads, which must outlive the replicator. Rules, and the handler of
+  /// repairs, still run on the caller's.
+  void shareWork(Crew& crew);
+  /// Whether the last capture had so many viewers that several threads may write their snapshots at once.
+  [[nodiscard]] bool isLarge() const;
 
   /// An entity's id. A capture gives them out; asking before that gives the entity a masked one. A despawned
   /// one keeps its id until the next capture, and has none from then on.
@@ -83,7 +88,7 @@ class Replicator {
   /// How often the scene has been reset. Until it rises, a replica can be reconciled with a new viewer.
   [[nodiscard]] std::uint64_t resets() const;
 
-  [[nodiscard]] const ReplicationStats& stats() const;
+  [[nodiscard]] ReplicationStats stats() const;
   /// The bytes sent so far for each component of the schema, without page headers.
   [[nodiscard]] std::vector<std::uint64_t> bytesByComponent() const;
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "matchwood/ecs/worker_pool.hpp"
 #include "matchwood/server/host.hpp"
 
 namespace matchwood::testing {
@@ -20,6 +21,8 @@ class Lockstep {
 
   /// For `HostOptions::runTurn`.
   void runTurn(const std::function<void()>& turn);
+  /// For `HostOptions::crew`.
+  Crew& crew() { return crew_; }
   /// As `Host::tickIfDue`.
   const TickReport* tickIfDue(Host& host, transport::Time now);
 
@@ -27,6 +30,7 @@ class Lockstep {
   void takeTurns(transport::DatagramSink& sink);
 
   transport::DatagramSink* ownSink_;
+  WorkerPool crew_;
   Host* host_ = nullptr;  // while the threads share it
   transport::Time now_;
   std::mutex mutex_;
