@@ -42,6 +42,7 @@ matchwood_server_module(server
   process/program_watch.cpp
   process/replay_command.cpp
   process/serve.cpp
+  process/standing_worlds.cpp
   process/state.cpp
   process/tick_loop.cpp
   process/watchdog.cpp

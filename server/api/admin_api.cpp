@@ -20,7 +20,9 @@ Json adminJson(const MatchSummary& match) {
                {"private", match.isPrivate},
                {"tick", match.tick},
                {"snapshot_interval", match.snapshotInterval},
-               {"pace", match.pace}});
+               {"pace", match.pace},
+               {"bots", match.bots}});
+  if (match.rating) json["rating"] = *match.rating;
   return json;
 }
 

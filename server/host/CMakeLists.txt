@@ -39,6 +39,7 @@ matchwood_server_module(host
   note_values.cpp
   parking.cpp
   passages.cpp
+  ratings.cpp
   remains.cpp
   restorer.cpp
   restorer_install.cpp
@@ -50,6 +51,7 @@ matchwood_server_module(host
   ../session/secrets.cpp
   ../session/session.cpp
   ../session/session_notes.cpp
+  ../match/bots.cpp
   ../match/checkpoint.cpp
   ../match/checkpoint_loader.cpp
   ../match/game.cpp

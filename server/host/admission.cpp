@@ -278,8 +278,9 @@ MatchSlot& Admission::add(Listing listing, Properties data, bool isPrivate, cons
     listing.code = normalizeCode(context_.fleetTag.substr(0, FleetPlace::codeTagLength)) + randomCode();
   }
   const Seed secret = context_.secrets.ofNextMatch();
-  MatchSetup setup{listing.id,      listing.type->name, secret.number(), listing.options,
-                   std::move(data), listing.code,       secret,          context_.secrets.ofRoot()};
+  MatchSetup setup{listing.id,      listing.type->name,        secret.number(),
+                   listing.options, std::move(data),           listing.code,
+                   secret,          context_.secrets.ofRoot(), listing.key};
   return matches_.add(std::move(setup), std::move(listing), ticks_, opener);
 }
 

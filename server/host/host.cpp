@@ -43,7 +43,7 @@ struct Host::State {
               [this](Callback<void()> wait) { context.options.runTurn(std::ref(wait)); },
               *context.options.crew};
   Claims claims;
-  Matchmaker matchmaker{context.game};
+  Matchmaker matchmaker{context};
   Costs costs{context};
   Holdings holdings{costs};
   HostJournal journal{context};
@@ -124,7 +124,9 @@ MatchSummary Host::State::summarize(const Listing& listing) const {
           .isPrivate = listing.isPrivate(),
           .tick = slot.tick,
           .snapshotInterval = slot.pacer.rate().snapshotInterval,
-          .pace = slot.pacer.rate().pace};
+          .pace = slot.pacer.rate().pace,
+          .bots = slot.bots,
+          .rating = listing.ratings.mean()};
 }
 
 Host::Host(const Game& game, const HostOptions& options, transport::DatagramSink* sink, transport::Time now)

@@ -30,7 +30,9 @@ class HostJournal {
     return books_.at(match).journal;
   }
   /// Whether the next process would restore it.
-  [[nodiscard]] bool isKept(MatchNumber match) const { return journalOf(match) && journalOf(match)->isKept(); }
+  [[nodiscard]] bool isKept(MatchNumber match) const {
+    return journalOf(match) && journalOf(match)->isKept();
+  }
   [[nodiscard]] const notes::SummaryT& summaryOf(MatchNumber match) const { return books_.at(match).summary; }
   /// A fingerprint for each type of message. It changes when a client would read the same bytes otherwise.
   [[nodiscard]] const std::vector<std::uint64_t>& messageShapes() const { return messageShapes_; }

@@ -134,6 +134,7 @@ std::exception_ptr MatchTable::runTurn(MatchSlot& slot, const char* name, const 
     slot.tick = simulation.tick();
     slot.state = simulation.state();
     slot.admitsAll = simulation.admitsAll();
+    slot.bots = static_cast<std::uint32_t>(simulation.bots().all().size());
   }
   if (slot.ticksInTurn > 0)
     matchmaker_.update(slot.number, [](Listing& listing) { listing.stalled = false; });

@@ -59,6 +59,7 @@ class MatchSlot {
   std::uint64_t tick = 0;
   MatchState state = MatchState::Waiting;
   bool admitsAll = false;
+  std::uint32_t bots = 0;
 
   enum class Life : std::uint8_t { Opening, Open, HooksRun };
   Life life = Life::Opening;

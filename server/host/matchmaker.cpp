@@ -1,6 +1,7 @@
 #include "host/matchmaker.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "session/secrets.hpp"
 
@@ -78,6 +79,12 @@ Outcome<Choice> chooseNew(const MatchType& type, const Applicant& applicant) {
   return Choice{&type, nullptr, addedSeats(applicant, applicant.seats())};
 }
 
+double meanRatingOf(const Applicant& applicant, const RatingRule& rule) {
+  Ratings ratings;
+  for (const PlayerInfo& player : applicant.players) ratings.tally(ratingOf(player, rule), 1);
+  return *ratings.mean();
+}
+
 bool lacksRoom(const Outcome<Choice>& choice) {
   return !choice && httpStatus(choice.error().code) == httpStatus(ErrorCode::MatchFull);
 }
@@ -100,11 +107,19 @@ Outcome<Choice> Matchmaker::choose(const Applicant& applicant) const {
   if (options.matchId.empty()) return chooseByType(applicant);
 
   const Listing* match = withId(options.matchId);
-  if (match && (!match->isPrivate() || applicant.trusted || heldIn(*match, applicant, 0) ||
-                isOnRoster(*match, applicant.players.front()))) {
-    return chooseThis(*match, applicant);
-  }
-  return ApiError{ErrorCode::NotFound, "no match has that id"};
+  const bool invited = match && (applicant.trusted || heldIn(*match, applicant, 0) ||
+                                 isOnRoster(*match, applicant.players.front()));
+  if (!match || (match->isPrivate() && !invited))
+    return ApiError{ErrorCode::NotFound, "no match has that id"};
+  if (!invited && !reaches(*match, applicant))
+    return ApiError{ErrorCode::Refused, "the match's rating is too far from the player's"};
+  return chooseThis(*match, applicant);
+}
+
+bool Matchmaker::reaches(const Listing& match, const Applicant& applicant) const {
+  const std::optional<double> mean = match.ratings.mean();
+  return !mean || applicant.options.spectate ||
+         std::abs(*mean - meanRatingOf(applicant, *match.type->rules.rating)) <= match.reach(now_);
 }
 
 template <class Visit>
@@ -118,6 +133,21 @@ bool Matchmaker::search(const JoinOptions& options, Visit visit) const {
   const auto pool = pools_.find({options.match, options.options});
   return pool != pools_.end() &&
          std::ranges::any_of(pool->second, [&](const auto& entry) { return visit(*entry.second); });
+}
+
+template <class Visit>
+void Matchmaker::searchFor(const Applicant& applicant, const MatchType& type, Visit visit) const {
+  if (!type.rules.rating || applicant.options.spectate)
+    return static_cast<void>(search(applicant.options, visit));
+  const double own = meanRatingOf(applicant, *type.rules.rating);
+  std::map<std::pair<double, MatchNumber>, const Listing*> byDistance;
+  search(applicant.options, [&](const Listing& match) {
+    const std::optional<double> mean = match.ratings.mean();
+    const double distance = mean ? std::abs(*mean - own) : std::numeric_limits<double>::infinity();
+    if (!mean || distance <= match.reach(now_)) byDistance.emplace(std::pair{distance, match.number}, &match);
+    return false;
+  });
+  std::ignore = std::ranges::any_of(byDistance, [&](const auto& entry) { return visit(*entry.second); });
 }
 
 Outcome<Choice> Matchmaker::chooseByType(const Applicant& applicant) const {
@@ -142,7 +172,7 @@ Outcome<Choice> Matchmaker::chooseByType(const Applicant& applicant) const {
 
   Outcome<Choice> last = ApiError{ErrorCode::NotFound, "no open match of \"" + type.name + "\" fits"};
   std::size_t refusals = 0;
-  search(options, [&](const Listing& match) {
+  searchFor(applicant, type, [&](const Listing& match) {
     Outcome<Choice> choice = chooseThis(match, applicant);
     if (lacksRoom(choice)) return false;
     last = std::move(choice);

@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "host/context.hpp"
+#include "host/ratings.hpp"
 
 namespace matchwood::hosting {
 
@@ -23,6 +23,8 @@ struct Listing {
 
   std::uint32_t seatsTaken = 0;  ///< With those held for parties.
   std::uint32_t spectators = 0;
+  Ratings ratings;                    ///< Of its seats, if its type has a rule for them.
+  std::optional<Instant> shortSince;  ///< While it has players, and not enough.
   bool locked = false;
   bool stalled = false;   ///< Its turn has lasted so long that a search passes it over.
   bool held = false;      ///< It is being restored, or stands still for a move.
@@ -32,6 +34,10 @@ struct Listing {
   /// How many players it waits for.
   [[nodiscard]] std::uint32_t enough() const {
     return type->rules.merge == MergeRule::WhileOpen ? type->rules.seats : type->rules.minPlayers;
+  }
+  /// How far from its mean rating it takes players.
+  [[nodiscard]] double reach(Instant now) const {
+    return reachAfter(now - shortSince.value_or(now), *type->rules.rating);
   }
   /// Whether a search may send anyone here.
   [[nodiscard]] bool isOpen() const {
@@ -85,7 +91,7 @@ class Matchmaker {
   using Pool = std::map<MatchNumber, const Listing*>;
   using Pools = std::map<std::pair<std::string, Properties>, Pool>;
 
-  explicit Matchmaker(const Game& game) : game_(game) {}
+  explicit Matchmaker(const HostContext& context) : game_(context.game), now_(context.now) {}
 
   void add(Listing listing);
   /// Does nothing if it is gone, like `update`.
@@ -98,6 +104,8 @@ class Matchmaker {
     Listing& listing = found->second;
     change(listing);
     if (listing.seatsTaken >= listing.enough()) listing.wantedApart = false;
+    const bool isShort = listing.ratings.mean() && listing.seatsTaken < listing.enough();
+    listing.shortSince = isShort ? std::optional{listing.shortSince.value_or(now_)} : std::nullopt;
     updatePool(listing);
   }
 
@@ -124,8 +132,14 @@ class Matchmaker {
   template <class Visit>
   bool search(const JoinOptions& options, Visit visit) const;
   [[nodiscard]] Outcome<Choice> chooseByType(const Applicant& applicant) const;
+  /// Those that a search may try, best first: by rating, or else by age.
+  template <class Visit>
+  void searchFor(const Applicant& applicant, const MatchType& type, Visit visit) const;
+  /// Whether a match's rating, if it has one, lets in someone who is not invited.
+  [[nodiscard]] bool reaches(const Listing& match, const Applicant& applicant) const;
 
   const Game& game_;
+  const Instant& now_;
   std::map<MatchNumber, Listing> listings_;
   Index byId_, byCode_, byKey_;
   Pools pools_;

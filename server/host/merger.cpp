@@ -1,6 +1,7 @@
 #include "host/merger.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace matchwood::hosting {
 namespace {
@@ -11,6 +12,8 @@ constexpr std::chrono::seconds waitBeforeMerge{1};
 constexpr std::chrono::seconds waitAfterRefusal{10};
 /// For each match in one look, so that a pool in which nothing fits costs little.
 constexpr std::size_t maxMergeTries = 8;
+
+bool isPaused(const MatchSlot& slot) { return slot.paused || slot.state == MatchState::Paused; }
 
 }  // namespace
 
@@ -23,22 +26,27 @@ void Merger::update() {
   const std::map<MatchNumber, Instant> before = std::exchange(waitingSince_, {});
   for (const auto& [kind, pool] : matchmaker_.pools()) {
     if (pool.size() < 2) continue;
-    std::vector<Waiting> ready;
+    const bool isRated = pool.begin()->second->type->rules.rating.has_value();
+    std::vector<Waiting> candidates;
     for (const auto& [number, listing] : pool) {
       MatchSlot& slot = *matches_.find(number);
-      if (!waits(slot)) continue;
-      const auto known = before.find(number);
-      const Instant since = waitingSince_[number] = known != before.end() ? known->second : now;
-      if (now - since >= waitBeforeMerge && slot.departures == 0)
-        ready.push_back({&slot, listing, mayGive(slot), listing->seatsTaken});
+      bool isReady = waits(slot);
+      if (isReady) {
+        const auto known = before.find(number);
+        const Instant since = waitingSince_[number] = known != before.end() ? known->second : now;
+        isReady = now - since >= waitBeforeMerge;
+      }
+      const bool takesIn = listing->ratings.mean() && !isPaused(slot) && seats_.counts(slot).players > 0;
+      if ((isReady || takesIn) && slot.departures == 0)
+        candidates.push_back({&slot, listing, isReady && mayGive(slot), listing->seatsTaken});
     }
-    mergeAmong(std::move(ready));
+    isRated ? mergeByRating(std::move(candidates)) : mergeAmong(std::move(candidates));
   }
 }
 
 bool Merger::waits(const MatchSlot& slot) const {
   const Listing* listing = matchmaker_.find(slot.number);
-  if (!listing || !listing->isOpen() || slot.paused || slot.state == MatchState::Paused) return false;
+  if (!listing || !listing->isOpen() || isPaused(slot)) return false;
   if (slot.rules.merge == MergeRule::Never || listing->seatsTaken >= listing->enough()) return false;
   if (seats_.counts(slot).players == 0) return false;
   return slot.rules.merge == MergeRule::WhileOpen || slot.state == MatchState::Waiting ||
@@ -54,9 +62,7 @@ bool Merger::mayGive(const MatchSlot& slot) const {
 
 // The emptiest and newest give to the fullest and oldest, so that few players move.
 void Merger::mergeAmong(std::vector<Waiting> matches) {
-  std::ranges::sort(matches, std::greater{}, [](const Waiting& match) {
-    return std::tuple{!match.mayGive, match.taken, ~static_cast<std::uint64_t>(match.slot->number)};
-  });
+  std::ranges::sort(matches, std::greater{}, &Waiting::rank);
   const auto hasEnough = [](const Waiting& match) { return match.taken >= match.listing->enough(); };
   auto first = matches.begin();
   for (auto from = matches.end(); from != first;) {
@@ -71,12 +77,45 @@ void Merger::mergeAmong(std::vector<Waiting> matches) {
   }
 }
 
+// Whoever has waited longest chooses first, among its neighbours in rating.
+void Merger::mergeByRating(std::vector<Waiting> matches) {
+  const auto rating = [](const Waiting& match) { return *match.listing->ratings.mean(); };
+  std::ranges::stable_sort(matches, {}, rating);
+  std::vector<std::ptrdiff_t> choosers;
+  for (std::ptrdiff_t index = 0; index < std::ssize(matches); ++index) {
+    if (matches[index].mayGive) choosers.push_back(index);
+  }
+  std::ranges::stable_sort(choosers, {},
+                           [&](std::ptrdiff_t index) { return matches[index].listing->shortSince; });
+
+  for (const std::ptrdiff_t index : choosers) {
+    Waiting& own = matches[index];
+    const auto distanceTo = [&](std::ptrdiff_t other) {
+      return other >= 0 && other < std::ssize(matches) ? std::abs(rating(matches[other]) - rating(own))
+                                                       : INFINITY;
+    };
+    std::ptrdiff_t below = index - 1, above = index + 1;
+    for (std::size_t tries = 0;
+         tries < maxMergeTries && own.mayGive && above - below <= std::ssize(matches);) {
+      const std::ptrdiff_t nearest = distanceTo(below) <= distanceTo(above) ? below-- : above++;
+      Waiting& other = matches[nearest];
+      if (other.taken == 0 || isRefused(own, other)) continue;
+      ++tries;
+      if (distanceTo(nearest) >
+          std::max(own.listing->reach(context_.now), other.listing->reach(context_.now)))
+        continue;
+      if (own.rank() < other.rank() || !give(other, own)) give(own, other);
+    }
+  }
+}
+
 bool Merger::isRefused(const Waiting& from, const Waiting& to) const {
   return refusedUntil_.contains({from.slot->number, to.slot->number});
 }
 
 bool Merger::give(Waiting& from, Waiting& to) {
-  if (!from.mayGive || to.taken == 0 || to.taken >= to.listing->enough() || isRefused(from, to)) return false;
+  if (!from.mayGive || to.taken == 0 || isRefused(from, to)) return false;
+  if (to.taken >= to.listing->enough() && !to.slot->rules.rating) return false;
   const std::vector<Group> movers = chooseMovers(*from.slot, to);
   if (movers.empty()) return false;
   for (const Group& group : movers) {
@@ -117,6 +156,7 @@ std::vector<Merger::Group> Merger::chooseMovers(const MatchSlot& from, const Wai
 
 void Merger::move(MatchSlot& from, const Group& group, const Listing& to) {
   const bool spectate = group.front()->info.spectator;
+  const Listing* source = matchmaker_.find(from.number);
   Application application{.applicant = {.options = {.matchId = to.id, .spectate = spectate},
                                         .trusted = true,
                                         .from = from.number}};
@@ -129,7 +169,13 @@ void Merger::move(MatchSlot& from, const Group& group, const Listing& to) {
     return spectate ? seats_.counts(from).taken() == 0 : mayGive(from);
   };
   ++from.departures;
-  application.answer = [this, &from, spectate, number = to.number](const Outcome<JoinReply>& outcome) {
+  application.answer = [this, &from, spectate, number = to.number,
+                        since =
+                            source ? source->shortSince : std::nullopt](const Outcome<JoinReply>& outcome) {
+    // Players keep the time that they have waited.
+    if (outcome && since)
+      matchmaker_.update(number,
+                         [&](Listing& merged) { merged.shortSince = std::min(merged.shortSince, since); });
     if (!spectate && !outcome) refusedUntil_[{from.number, number}] = context_.now + waitAfterRefusal;
     if (!spectate && outcome && seats_.counts(from).taken() == 0) sendSpectatorsAfter(from, number);
     --from.departures;

@@ -3,7 +3,8 @@
 //
 // `MatchRules::merge` says which matches wait. One that a search would pass over never does: a private,
 // rostered, locked or full one. A backend's match, and one that was made on purpose, take players in and give
-// none up.
+// none up. In a type with ratings, those who wait go to the nearest open match that they reach, or that
+// reaches them, even if it has enough players.
 #pragma once
 
 #include "host/admission.hpp"
@@ -12,7 +13,7 @@ namespace matchwood::hosting {
 
 class Merger {
  public:
-  Merger(HostContext& context, MatchTable& matches, const Matchmaker& matchmaker, SeatTable& seats,
+  Merger(HostContext& context, MatchTable& matches, Matchmaker& matchmaker, SeatTable& seats,
          Admission& admission)
       : context_(context), matches_(matches), matchmaker_(matchmaker), seats_(seats), admission_(admission) {}
 
@@ -28,11 +29,18 @@ class Merger {
     const Listing* listing;
     bool mayGive;
     std::uint32_t taken;
+
+    /// The higher takes players in, where both could.
+    [[nodiscard]] auto rank() const {
+      return std::tuple{!mayGive, taken, ~static_cast<std::uint64_t>(slot->number)};
+    }
   };
 
   [[nodiscard]] bool waits(const MatchSlot& slot) const;
   [[nodiscard]] bool mayGive(const MatchSlot& slot) const;
   void mergeAmong(std::vector<Waiting> matches);
+  /// Takes the open matches too that do not wait.
+  void mergeByRating(std::vector<Waiting> matches);
   [[nodiscard]] bool isRefused(const Waiting& from, const Waiting& to) const;
   /// False if nobody can go.
   bool give(Waiting& from, Waiting& to);
@@ -44,7 +52,7 @@ class Merger {
 
   HostContext& context_;
   MatchTable& matches_;
-  const Matchmaker& matchmaker_;
+  Matchmaker& matchmaker_;
   SeatTable& seats_;
   Admission& admission_;
   Instant nextLook_;

@@ -139,7 +139,10 @@ Seat& SeatTable::place(MatchSlot& slot, std::unique_ptr<Seat> owned, PlayerId pl
   slot.reviewAt(seat.expires);
   byHandle_.emplace(seat.handle(), &seat);
   if (!seat.info.guest) byUser_.emplace(seat.info.userId, &seat);
+  const bool isRated = slot.rules.rating && !seat.info.spectator;
+  seat.rating = isRated ? std::optional{ratingOf(seat.info, *slot.rules.rating)} : std::nullopt;
   tally(seat, 1);
+  tallyRating(seat, 1);
   noteSeating(slot);
   note(seat);
   return seat;
@@ -162,6 +165,7 @@ std::unique_ptr<Seat> SeatTable::takeOut(Seat& seat, const control::Ended& notic
   const auto entry = std::find_if(first, last, [&](const auto& each) { return each.second == &seat; });
   if (entry != last) byUser_.erase(entry);
   tally(seat, -1);
+  tallyRating(seat, -1);
   slot.reviewAt(context_.now);
 
   std::vector<std::unique_ptr<Seat>>& seats = byMatch_.at(slot.number).seats;
@@ -244,6 +248,12 @@ void SeatTable::tally(const MatchSlot& slot, std::uint32_t SeatCounts::* kind, i
     listing.seatsTaken = counts.taken();
     listing.spectators = counts.spectators;
   });
+}
+
+void SeatTable::tallyRating(const Seat& seat, int change) {
+  if (!seat.rating) return;
+  matchmaker_.update(seat.slot->number,
+                     [&](Listing& listing) { listing.ratings.tally(*seat.rating, change); });
 }
 
 void SeatTable::review(MatchSlot& slot) {

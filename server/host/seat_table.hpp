@@ -35,6 +35,7 @@ struct Seat {
   bool heldForRoster = false;
   std::optional<transport::Address> source;  ///< Whose share it counts against. See `JoinRequest::source`.
   std::uint64_t placed = 0;                  ///< Rises with each seat that the host places in a match.
+  std::optional<double> rating;              ///< As it counts in its match's mean.
 
   /// Names it for as long as it lasts, through moves too.
   [[nodiscard]] std::uint64_t handle() const { return session->secret().handle(); }
@@ -145,6 +146,7 @@ class SeatTable {
   void setState(Seat& seat, SeatState state);
   void tally(const Seat& seat, int change);
   void tally(const MatchSlot& slot, std::uint32_t SeatCounts::* kind, int change);
+  void tallyRating(const Seat& seat, int change);
   void reviewSeat(Seat& seat);
   /// False if it has dropped.
   bool reviewConnection(Seat& seat);

@@ -173,7 +173,7 @@ Header decodeHeader(ByteSpan frame, std::uint8_t version) {
           from.ticks_per_second(),
           {read.text(from.id()), read.text(from.type()), from.seed(), read.properties(from.options()),
            read.properties(from.data()), std::string(from.code_length(), 'X'),
-           seed(from.secret(), from.seed()), seed(from.root_secret(), 0)},
+           seed(from.secret(), from.seed()), seed(from.root_secret(), 0), read.text(from.key())},
           read.shapes(from.inputs()),
           read.shapes(from.messages(), from.more_messages()),
           read.shapes(from.parts(), from.more_parts()),

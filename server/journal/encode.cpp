@@ -37,7 +37,8 @@ class Encoder {
                            secret(setup.rootSecret),
                            unnamed(from.messages),
                            unnamed(from.parts),
-                           from.build};
+                           from.build,
+                           text(setup.key)};
     return finish(std::apply([this](auto... fields) { return fb::CreateHeader(out_, fields...); }, parts));
   }
 

@@ -37,6 +37,7 @@ MatchSetup setupOf(const Header& header, const hosting::notes::SummaryT& summary
   MatchSetup setup = header.setup;
   if (!isPlainId(setup.id)) damaged("its match has no possible id");
   setup.code = hosting::toggleSeal(summary.sealed_code, setup.secret);
+  setup.key = summary.key;
   return setup;
 }
 

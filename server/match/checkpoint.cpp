@@ -50,6 +50,7 @@ class CheckpointWriter {
     ledger_.rulesAdded = simulation_.rulesAdded_;
     ledger_.started = simulation_.started_;
     ledger_.paused = simulation_.paused_;
+    ledger_.bots = simulation_.bots_.image;
     ledger_.scene = ecs_detail::imageOf(world_);
     writeTables();
     writeResources();

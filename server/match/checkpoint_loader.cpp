@@ -32,6 +32,7 @@ class CheckpointLoader {
     simulation_.rulesAdded_ = std::max(simulation_.rulesAdded_, ledger_.rulesAdded);
     simulation_.started_ = ledger_.started;
     simulation_.paused_ = ledger_.paused;
+    simulation_.bots_.image = ledger_.bots;
   }
 
  private:

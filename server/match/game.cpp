@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "matchwood/protocol/inputs.hpp"
 #include "matchwood/protocol/messages.hpp"
@@ -108,6 +109,15 @@ void Game::match(std::string name, const MatchRules& rules, std::function<void(M
   expectOf(rules.keepWhenEmpty.count() >= 0 && rules.keepWhenEmpty <= std::chrono::years{100}, name,
            "needs a keepWhenEmpty of 0 to 100 years");
   expectOf(rules.checkpoints || !rules.persistent, name, "is persistent, so it needs checkpoints");
+  if (const auto& rating = rules.rating) {
+    expectOf(std::isfinite(rating->unrated) && std::isfinite(rating->perSecond) && rating->perSecond >= 0 &&
+                 rating->within >= 0 && rating->limit >= rating->within,
+             name,
+             "needs a rating rule whose numbers are not negative, and whose limit is at least `within`");
+    expectOf(rating->perSecond == 0 || rules.minPlayers >= 2 || rules.merge == MergeRule::WhileOpen, name,
+             "never waits for players, so its rating rule would never widen: give it a minPlayers of 2 or "
+             "more, or MergeRule::WhileOpen");
+  }
   matchTypes_.push_back({std::move(name), rules, std::move(setUp)});
 }
 

@@ -82,6 +82,8 @@ Fields<Ledger> ledgerFields() {
           field("tables", &Ledger::tables),
           field("resources", &Ledger::resources),
           field("people", &Ledger::people).of(personFields()),
+          field("bots", &Ledger::bots)
+              .of({field("added", &Bots::Image::added), field("short_since", &Bots::Image::shortSince)}),
           field("timers", &Ledger::timers)
               .of({field("now", &Timers::Image::now), field("added", &Timers::Image::added),
                    field("made_by_set_up", &Timers::Image::madeBySetUp).of(timing),

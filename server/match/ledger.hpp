@@ -1,7 +1,7 @@
 // The index of a checkpoint's archive: Matchwood's own state, and which columns hold the game's values.
 #pragma once
 
-#include "match/roster.hpp"
+#include "match/bots.hpp"
 #include "match/timers.hpp"
 #include "matchwood/ecs/image.hpp"
 #include "matchwood/replication/archive.hpp"
@@ -44,6 +44,7 @@ struct Ledger {
   std::vector<Columns> tables;
   Columns resources;
   std::vector<Person> people;
+  Bots::Image bots;
   Timers::Image timers;
   std::vector<TimerGroup> timerGroups;
   std::vector<Backlog> backlogs;

@@ -127,6 +127,12 @@ void Match::addJob(Callback<std::string(const JobId&)> work, Callback<void(const
   simulation_->reach().startJob(std::move(work), std::move(done), where);
 }
 
+void Match::fillWithBots(const BotRules& rules) { setBots(rules, nullptr, {}); }
+void Match::setBots(const BotRules& rules, const std::type_info* input,
+                    Callback<void(Player&, void*)> think) {
+  simulation_->reach().useBots(rules, input, std::move(think));
+}
+
 void Match::useInput(const std::type_info& type) { simulation_->reach().useInput(type); }
 
 void Match::setHandler(const std::type_info& type, bool request, MessageHandler handler) {

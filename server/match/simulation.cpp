@@ -85,6 +85,7 @@ void Simulation::start(ViewControl* views, std::span<const std::uint8_t> checkpo
   views_ = views;
   if (const InputType* type = inputType()) ownership_.useInput(type->access);
   type_.setUp(match_);
+  bots_.checkInput(inputType());
   mounting_ = world_.mount();
   mounting_->check();
   if (type_.rules.checkpoints) {
@@ -171,13 +172,40 @@ void Simulation::step(const TickRecord& record) {
     if (closing_) return;
     if (mounting_ && mounting_->done()) std::exchange(mounting_, {})->check();
     if (!mounting_ && !created_) create();
-    if (const InputType* type = inputType())
-      roster_.applyInputs(*type, record, RecordRefs{record, world_}, world_);
-    if (!started_ && !paused_) startIfReady();
-    if (!started_ || paused_) return;
-    runTimers();
-    branch_.runSystems();
+    if (created_) settleBots();
+    play();
+    if (!outbox_.requests.empty()) removeKickedBots();
   });
+}
+
+void Simulation::play() {
+  if (const InputType* type = inputType()) {
+    if (state() == MatchState::Running) bots_.think(*type, tick_);
+    roster_.applyInputs(*type, *record_, RecordRefs{*record_, world_}, world_);
+  }
+  if (!started_ && !paused_) startIfReady();
+  if (!started_ || paused_) return;
+  runTimers();
+  branch_.runSystems();
+}
+
+void Simulation::settleBots() {
+  while (Player* bot = bots_.surplus(0)) unseat(static_cast<Participant&>(*bot), EndReason::Empty);
+  while (const std::optional<record::Join> join = bots_.next(tick_)) {
+    seat(*join);
+    world_.flush();
+  }
+  throwKept();
+}
+
+void Simulation::removeKickedBots() {
+  // NOLINTNEXTLINE(modernize-loop-convert): a leave hook may add requests
+  for (std::size_t index = 0; index < outbox_.requests.size(); ++index) {
+    const auto* kick = std::get_if<request::Kick>(&outbox_.requests[index]);
+    Participant* player = kick ? roster_.find(kick->player) : nullptr;
+    if (player && player->isBot()) unseat(*player, EndReason::Kicked);
+  }
+  throwKept();
 }
 
 void Simulation::applyRecord(const TickRecord& record) {
@@ -238,6 +266,18 @@ void Simulation::useInput(const std::type_info& type) {
   ownership_.useInput(found->access);
 }
 
+void Simulation::useBots(const BotRules& rules, const std::type_info* input, Bots::Think think) {
+  if (!settingUp_) throw std::logic_error("call fillWithBots in the match's set-up function");
+  if (rules.players > type_.rules.seats || rules.after.count() < 0 || rules.after > std::chrono::days{7}) {
+    throw std::invalid_argument("fillWithBots needs at most the match's " +
+                                std::to_string(type_.rules.seats) +
+                                " players, and an `after` of 0 to 7 days");
+  }
+  bots_.configure(rules.players,
+                  static_cast<std::uint64_t>(rules.after.count()) * game_.ticksPerSecond() / 1000, input,
+                  std::move(think));
+}
+
 void Simulation::post(Outgoing message, const void* value) {
   if (!listeningViews()) return;
   message.tick = tick_;
@@ -272,8 +312,15 @@ void Simulation::startJob(Callback<std::string(const JobId&)> work, Callback<voi
 }
 
 void Simulation::apply(const record::Join& event) {
+  // First, so that the person finds the bot's place free.
+  while (Player* bot = event.info.spectator ? nullptr : bots_.surplus(1))
+    unseat(static_cast<Participant&>(*bot), EndReason::Replaced);
   jobOrigin_ = {request::JobOrigin::Event::Join, event.player};
   outbox_.requests.emplace_back(request::Arrived{event.player});
+  seat(event);
+}
+
+void Simulation::seat(const record::Join& event) {
   Participant& player = roster_.add(std::make_unique<Participant>(*this, event.player, event.info));
   player.budget = type_.rules.budget;
   player.viewTime = tick_ * viewTimePerTick;
@@ -297,14 +344,16 @@ void Simulation::apply(const record::Resume& event) {
 
 void Simulation::apply(const record::Leave& event) {
   jobOrigin_ = {request::JobOrigin::Event::Leave, event.player};
-  Participant* player = roster_.find(event.player);
-  if (!player) return;
-  roster_.unlist(*player);
-  if (!player->isSpectator()) fire(hooks_.leave, *player, event.reason);
+  if (Participant* player = roster_.find(event.player)) unseat(*player, event.reason);
+}
+
+void Simulation::unseat(Participant& player, EndReason reason) {
+  roster_.unlist(player);
+  if (!player.isSpectator()) fire(hooks_.leave, player, reason);
   // At the close, entities go with the scene, and players are still needed for the last messages.
   if (closing_) return;
-  attempt([&] { ownership_.removeEntitiesOf(*player); });
-  roster_.erase(event.player);
+  attempt([&] { ownership_.removeEntitiesOf(player); });
+  roster_.erase(player.id());
 }
 
 void Simulation::apply(const record::NoShow& event) { fire(hooks_.noShow, event.info); }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "match/bots.hpp"
 #include "match/checkpoint.hpp"
 #include "match/outbox.hpp"
 #include "match/ownership.hpp"
@@ -87,6 +88,7 @@ class Simulation {
   [[nodiscard]] World& world() const { return world_; }
   [[nodiscard]] Match& match() const { return match_; }
   [[nodiscard]] const Roster& roster() const { return roster_; }
+  [[nodiscard]] const Bots& bots() const { return bots_; }
   [[nodiscard]] std::uint64_t tick() const { return tick_; }
   [[nodiscard]] MatchState state() const;
   [[nodiscard]] bool admitsAll() const { return hooks_.admit.empty(); }
@@ -130,6 +132,7 @@ class Simulation {
   /// Null while messages go nowhere.
   [[nodiscard]] ViewControl* listeningViews() const { return run_ == Run::Again ? nullptr : views_; }
   void useInput(const std::type_info& type);
+  void useBots(const BotRules& rules, const std::type_info* input, Bots::Think think);
   /// For a refusal, `value` is its reason, as a `std::string_view`.
   void post(Outgoing message, const void* value);
   void startJob(Callback<std::string(const JobId&)> work, Callback<void(const JobResult&)> done,
@@ -144,6 +147,12 @@ class Simulation {
   void runInOrder(MatchHooks::List<void()>& hooks);
   [[nodiscard]] bool isAtRest() const;
   void applyRecord(const TickRecord& record);
+  void play();
+  void seat(const record::Join& event);
+  void unseat(Participant& player, EndReason reason);
+  /// Bots leave and join until there are as many as there should be.
+  void settleBots();
+  void removeKickedBots();
   void startIfReady();
   void runTimers();
   /// Runs every hook even if some throw, and keeps what they threw.
@@ -193,6 +202,7 @@ class Simulation {
   std::vector<std::exception_ptr> errors_;
   Roster roster_;
   Ownership ownership_{world_, roster_};
+  Bots bots_{roster_};
   Outbox outbox_;
   MatchHooks hooks_;
   Timers timers_;

@@ -68,6 +68,7 @@ std::vector<Flag> Config::flags() {
           {"state", &state,
            "The folder in which matches outlive the process, or off; by default one for this game and port"},
           {"state-max-mb", &stateMaxMb, "Megabytes of journals that the state folder may hold", 1},
+          {"worlds", &worlds, "Persistent worlds to create unless they exist, each as TYPE:KEY; or off"},
           {"watch", &watch, "Restart whenever this program is rebuilt, and keep the players"},
       });
   return all;

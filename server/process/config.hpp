@@ -46,6 +46,7 @@ struct Config : ServiceConfig {
 
   std::filesystem::path state;
   int stateMaxMb = static_cast<int>(StateOptions{}.maxDiskBytes / 1'000'000);
+  std::vector<std::string> worlds;
   bool watch = false;
 
   /// The flags that set these fields, and those of the base.

@@ -14,6 +14,7 @@
 #include "process/metrics.hpp"
 #include "process/program_watch.hpp"
 #include "process/replay_command.hpp"
+#include "process/standing_worlds.hpp"
 
 namespace matchwood {
 namespace serving {
@@ -27,7 +28,7 @@ struct Stop {
 };
 
 /// A game's own flag keeps a name that a later release has given to one of these.
-constexpr std::array yieldingFlags{"state", "state-max-mb", "watch"};
+constexpr std::array yieldingFlags{"state", "state-max-mb", "watch", "worlds"};
 
 /// Each part uses only those above it, so they stop in the right order.
 Stop runServer(const Game& game, const Config& config, const ServeOptions& options,
@@ -36,6 +37,7 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   const Logging logging{json, config.logLevel};
   const CrashReporter crashReporter{json};
   allowEveryOpenFile();
+  const std::vector<CreateRequest> worlds = parseWorlds(game, config.worlds);
   if (options.onStart) options.onStart();
 
   const StopSignals signals;
@@ -43,6 +45,9 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   JoinLimits limits{config};
   auto owned = std::make_unique<TickLoop>(game, config, std::bind_front(&JoinLimits::admitMove, &limits));
   TickLoop& loop = *owned;
+  if (options.onState) options.onState(loop.gameFolder());
+  std::ignore = loop.mailbox().post(
+      Mailbox::Lane::Operator, [&](Host& host, transport::Time now) { createWorlds(host, worlds, now); });
   PublicApi publicApi{game, config, loop, limits, options.web};
   AdminToken token{config, publicApi.apiKeys()};
   const AdminApi adminApi{config.adminHttp(), token, loop, publicApi.mover(),
@@ -81,6 +86,7 @@ int failToServe(const Game& game, const std::exception& error, int exitCode) {
 int serve(const Game& game, int argc, const char* const* argv, const ServeOptions& options) {
   try {
     serving::Config config;
+    config.worlds = options.worlds;
     std::vector<Flag> flags = config.flags();
     std::erase_if(flags, [&](const Flag& flag) {
       return std::ranges::count(serving::yieldingFlags, flag.name) > 0 &&
@@ -95,6 +101,8 @@ int serve(const Game& game, int argc, const char* const* argv, const ServeOption
     }
     if (replay) return serving::runReplay(game, *replay, options);
     config.findSidecar();
+    // Each server of a fleet would make a world of its own under the same key.
+    if (config.agonesPort != 0 && config.worlds == options.worlds) config.worlds.clear();
     config.check();
     const serving::Stop stop =
         serving::runServer(game, config, options, {argv, static_cast<std::size_t>(argc)});

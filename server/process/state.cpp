@@ -77,6 +77,13 @@ ServerState::ServerState(const Game& game, const Config& config) {
       std::ranges::any_of(game.matchTypes(), [](const MatchType& type) { return type.rules.persistent; });
 }
 
+std::filesystem::path ServerState::gameFolder() const {
+  if (place_.empty()) return {};
+  std::filesystem::path folder = std::filesystem::path{place_} / "game";
+  if (create_directory(folder)) permissions(folder, std::filesystem::perms::owner_all);
+  return folder;
+}
+
 void ServerState::announce() const {
   if (!place_.empty()) spdlog::info("Matches outlive this process in {}", place_);
   if (place_.empty() && hasWorlds_)

@@ -17,6 +17,8 @@ class ServerState {
   ServerState(const Game& game, const Config& config);
 
   [[nodiscard]] StateFolder& folder() { return *folder_; }
+  /// Makes the folder for the game's own files. Empty if nothing is kept.
+  [[nodiscard]] std::filesystem::path gameFolder() const;
   /// Logs where matches are kept, or why they are not.
   void announce() const;
 

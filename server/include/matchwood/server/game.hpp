@@ -11,6 +11,8 @@
 // A wrong declaration throws `std::invalid_argument`, naming it.
 #pragma once
 
+#include <limits>
+
 #include "matchwood/protocol/vectors.hpp"
 #include "matchwood/replication/interest.hpp"
 #include "matchwood/replication/scene_serializer.hpp"
@@ -34,6 +36,15 @@ enum class MergeRule : std::uint8_t {
   Never,
 };
 
+/// Players meet those of about their own rating, and then, the longer they wait, those further from it.
+struct RatingRule {
+  std::string key = "rating";  ///< In `PlayerInfo::data`, which no client can set.
+  double unrated = 1000;       ///< For a player whose data has no such number.
+  double within = 100;         ///< How far a player may be from a match's mean, at first.
+  double perSecond = 20;       ///< Added to that while the match waits for players.
+  double limit = std::numeric_limits<double>::infinity();  ///< Where it stops growing.
+};
+
 struct MatchRules {
   std::uint32_t seats = 16;
   std::uint32_t minPlayers = 0;  ///< The match waits until this many are connected.
@@ -48,6 +59,7 @@ struct MatchRules {
   bool checkpoints = false;
   /// One that has a key sleeps on disk when it is empty, and wakes at the next join. It needs `checkpoints`.
   bool persistent = false;
+  std::optional<RatingRule> rating;
 };
 
 struct MatchType {

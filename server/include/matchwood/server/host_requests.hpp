@@ -57,6 +57,8 @@ struct MatchSummary {
   /// As its rules say, and 1, unless it cannot keep up.
   std::uint32_t snapshotInterval = 0;
   double pace = 1;
+  std::uint32_t bots = 0;        ///< They take no seat from a person.
+  std::optional<double> rating;  ///< The mean of its seats, in a type that has a `RatingRule`.
 };
 
 /// What a host is told of its place among several.

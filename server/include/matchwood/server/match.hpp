@@ -28,6 +28,12 @@ struct MatchSetup {
   std::string code;        ///< Of a private match.
   Seed secret;             ///< The seed of its world.
   Seed rootSecret;         ///< The seed of the root world, which a replay needs in order to run `onStart`.
+  std::string key;         ///< The backend's name for it, which a persistent world always has.
+};
+
+struct BotRules {
+  std::uint32_t players = 0;           ///< Bots join until the match has this many, people included.
+  std::chrono::milliseconds after{0};  ///< How long a seat waits for a person first.
 };
 
 /// Thrown by a match's set-up function, it refuses the join that would have created the match.
@@ -130,6 +136,19 @@ class Match {
 
   /// As `Player::moveTo`, into one match that has room for them all.
   void moveTogether(std::span<Player* const> players, JoinOptions where, Properties data = {});
+
+  /// During set-up: while the match has a person, bots hold its empty seats as players, and one leaves for
+  /// each person who comes.
+  void fillWithBots(const BotRules& rules);
+  /// The same, where `think(Player&)` returns a bot's input for each tick. It must be as repeatable as a
+  /// system.
+  template <std::invocable<Player&> Think>
+  void fillWithBots(const BotRules& rules, Think think) {
+    using Input = std::remove_cvref_t<std::invoke_result_t<Think&, Player&>>;
+    setBots(rules, &typeid(Input), [body = std::move(think)](Player& bot, void* input) mutable {
+      *static_cast<Input*>(input) = body(bot);
+    });
+  }
 
   /// Stops new players from joining, from the end of this tick. Reserved seats and resumes still work.
   void lock();
@@ -288,6 +307,7 @@ class Match {
   void setTimerHandler(const TypeKey& type, Callback<void(const void*)> handler);
   TimerId addTimer(std::chrono::duration<double> time, bool repeats, const TypeKey& type,
                    std::shared_ptr<const void> data);
+  void setBots(const BotRules& rules, const std::type_info* input, Callback<void(Player&, void*)> think);
   void useInput(const std::type_info& type);
   void setInterest(const std::type_info& position, const Interest& interest);
   void setHandler(const std::type_info& type, bool request, MessageHandler handler);

@@ -17,6 +17,9 @@ namespace hosting {
 struct Participant;
 }
 
+/// Bots are numbered from here, and people from 1.
+inline constexpr PlayerId firstBotId{2'000'000'001};
+
 /// Who is joining.
 struct PlayerInfo {
   std::string userId;  ///< From authentication or the backend; for a guest, issued by the server.
@@ -39,6 +42,8 @@ class Player {
   [[nodiscard]] const PlayerInfo& info() const;
   [[nodiscard]] const std::string& name() const { return info().name; }
   [[nodiscard]] bool isSpectator() const { return info().spectator; }
+  /// Whether the server plays it: see `Match::fillWithBots`.
+  [[nodiscard]] bool isBot() const { return id() >= firstBotId; }
   /// False between a drop and a resume.
   [[nodiscard]] bool connected() const;
   [[nodiscard]] Match& match() const;

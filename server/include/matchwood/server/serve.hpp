@@ -21,6 +21,11 @@ struct ServeOptions {
   std::function<void()> onStart;
   /// The game's web client, served at / on the public port.
   std::span<const WebFile> web;
+  /// The default of the setting `worlds`: persistent worlds to create unless they exist, each "TYPE:KEY".
+  std::vector<std::string> worlds;
+  /// Runs after `onStart`, with a folder for files of the game's own that belong with its matches and worlds,
+  /// or an empty path if the server has no state folder. A replay does not run it.
+  std::function<void(const std::filesystem::path& folder)> onState;
 };
 
 /// Serves until a signal, and returns the exit code: 0, 1 if it could not run, or 2 for a bad setting.
