@@ -32,7 +32,8 @@ void Dispatch::sendSealed(Scratch& own) {
   if (const std::scoped_lock lock{mutex_}; !sealed_.empty()) leaving_.swap(sealed_);
   for (std::unique_ptr<Parcel>& parcel : leaving_) {
     const std::uint8_t* at = parcel->bytes.data();
-    for (const auto& [from, to, size] : parcel->labels) own.sink->send({from, to, {std::exchange(at, at + size), size}});
+    for (const auto& [from, to, size] : parcel->labels)
+      own.sink->send({from, to, {std::exchange(at, at + size), size}});
     std::ranges::transform(own.counts.values, parcel->counts.values, own.counts.values.begin(), std::plus{});
     own.linkSamples.insert(own.linkSamples.end(), parcel->linkSamples.begin(), parcel->linkSamples.end());
     parcel->labels.clear();

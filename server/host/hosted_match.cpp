@@ -202,7 +202,8 @@ bool HostedMatch::sendTo(std::span<Visit> visits, Instant now, bool snapshot, bo
   return hasNews;
 }
 
-transport::Duration HostedMatch::send(Instant now, Instant began, Instant putOffFrom, bool snapshot, Scratch& scratch) {
+transport::Duration HostedMatch::send(Instant now, Instant began, Instant putOffFrom, bool snapshot,
+                                      Scratch& scratch) {
   const Instant start = options_.clock();
   const bool upkeep = snapshot || now + (start - began) - lastUpkeep_ >= upkeepInterval;
   if (upkeep) lastUpkeep_ = now + (start - began);
@@ -223,7 +224,8 @@ transport::Duration HostedMatch::send(Instant now, Instant began, Instant putOff
     }
   });
   hasNews_ |= hasNews;
-  return std::exchange(owesSnapshots_, putsOff) && !snapshot ? options_.clock() - start : transport::Duration{};
+  return std::exchange(owesSnapshots_, putsOff) && !snapshot ? options_.clock() - start
+                                                             : transport::Duration{};
 }
 
 HostedMatch::HostedMatch(const Game& game, const HostOptions& options, RepairLog& repairs, Branch& branch,

@@ -43,7 +43,8 @@ class HostedMatch {
   void replay(const TickRecord& record);
   /// Adds the sessions and ids that go with it to the journal.
   std::shared_ptr<const Checkpoint> takeCheckpoint();
-  /// The whole tick. A large match leaves to the next one the snapshots that it has not sent within `timeLeft`.
+  /// The whole tick. A large match leaves to the next one the snapshots that it has not sent within
+  /// `timeLeft`.
   TickWork tick(Instant now, transport::Duration timeLeft, Rate rate, Scratch& scratch);
   /// Applies what is left and a `Close`, and queues the last messages.
   void lastTick(EndReason reason, Scratch& scratch);

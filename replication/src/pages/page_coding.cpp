@@ -18,7 +18,9 @@ namespace {
 /// The slots of `among` that hold the same entity in both frames.
 Slots sameEntities(const PageFrame& first, const PageFrame& second, Slots among) {
   const Slots inBoth = first.present & second.present & among;
-  return inBoth == 0 ? 0 : inBoth & slotsWhere([&](std::size_t slot) { return first.ids[slot] == second.ids[slot]; });
+  return inBoth == 0
+             ? 0
+             : inBoth & slotsWhere([&](std::size_t slot) { return first.ids[slot] == second.ids[slot]; });
 }
 
 /// The lowest `count` of some slots.

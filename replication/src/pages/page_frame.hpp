@@ -72,7 +72,7 @@ struct Block {
 
 struct PageFrame {
   Slots present = 0;
-  Slots left = 0;  ///< Empty slots whose last entity left view. Any other that went was destroyed.
+  Slots left = 0;             ///< Empty slots whose last entity left view. Any other that went was destroyed.
   std::vector<Word> words;    // before the rest, since two frames are likeliest to differ here
   std::vector<Block> blocks;  ///< By rising component, and never empty ones.
   std::vector<BoxRef> boxes;

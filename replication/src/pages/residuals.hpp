@@ -94,7 +94,8 @@ void codeWord(Coder& coder, Word& word, unsigned bits, const Placing& at) {
     symbol += codeGolomb(coder, number - escape, escapeOrder);
   const Word low = codeBits(coder, static_cast<Word>(residual & lowBits(at.shift)), at.shift);
   if constexpr (!Coder::writes)
-    word = static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) & lowBits(bits));
+    word = static_cast<Word>((at.base + (static_cast<Word>(unzigzag(symbol)) << at.shift) + low) &
+                             lowBits(bits));
 }
 
 template <class Coder>
@@ -124,8 +125,8 @@ template <class Coder>
 
 }  // namespace residuals
 
-/// Codes the words of `samples`. `spread` is the last of their kind, and becomes theirs. The encoder looks for
-/// no better one if it `isKnownToFit`.
+/// Codes the words of `samples`. `spread` is the last of their kind, and becomes theirs. The encoder looks
+/// for no better one if it `isKnownToFit`.
 template <class Coder>
 void codeSamples(Coder& coder, Samples& samples, Spread& spread, bool isKnownToFit) {
   residuals::Choice choice{spread};

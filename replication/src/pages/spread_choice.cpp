@@ -58,8 +58,7 @@ struct Prices {
     for (unsigned stride = 1; stride <= 2; ++stride) {
       for (int change = -int{pricedScales}; change < int{pricedScales}; ++change) {
         naming[stride - 1][change + pricedScales] = static_cast<std::int16_t>(
-            change % int(stride) != 0 ? unreachable
-                                      : 2 * perBit * bitsFor(zigzag(change / int(stride)) + 1));
+            change % int(stride) != 0 ? unreachable : 2 * perBit * bitsFor(zigzag(change / int(stride)) + 1));
       }
     }
   }
@@ -94,7 +93,8 @@ struct Survey {
     unsigned sum = 0;
     for (const unsigned slot : EachSlot{samples.slots}) {
       const std::int64_t ahead = IsForecast ? samples.ahead[slot] : 0;
-      const std::int32_t off = wrapped(samples.words[slot] - Placing::nearest(samples.plain[slot], ahead), bits);
+      const std::int32_t off =
+          wrapped(samples.words[slot] - Placing::nearest(samples.plain[slot], ahead), bits);
       const std::int64_t distance = std::abs(std::int64_t{off} * 16 + 8 - ((ahead + 8) & 15));
       const unsigned log = logOf(distance), isFar = -unsigned{distance >= exactRows}, isMiss = off != 0;
       row[slot] = static_cast<std::uint16_t>(((log + rowsPastLog) & isFar) | (distance & ~isFar));
@@ -148,7 +148,8 @@ Priced bestNear(const Samples& samples, const Survey& survey, Slots slots, unsig
   std::array<Lanes, 2> costs, answers;  // an answer is twice the scale, and one more if it is wary
   for (unsigned half = 0; half < 2; ++half) {
     const Lanes named = lanesAt(naming + first + half * lanes), asWary = wary[half] + forWariness;
-    costs[half] = (named >= 0) & (scales[half] < inEachLane(raw)) ? lesser(plain[half], asWary) + named : never;
+    costs[half] =
+        (named >= 0) & (scales[half] < inEachLane(raw)) ? lesser(plain[half], asWary) + named : never;
     answers[half] = 2 * scales[half] - (asWary <= plain[half]);
   }
   const Lanes least = leastOf(lesser(costs[0], costs[1]));

@@ -6,7 +6,6 @@
 
 #include "matchwood/protocol/edits.hpp"
 #include "matchwood/protocol/packing.hpp"
-#include "matchwood/support/prefetch.hpp"
 #include "pages/course_coding.hpp"
 #include "pages/layer_model.hpp"
 
@@ -116,8 +115,10 @@ class ValueCoder {
   // Loops of unknown length cost several times what a position's few words do.
   Comparison compare(const ColumnGroup& group) const {
     const std::span<const std::uint32_t> columns = group.columns;
-    if (group.courseWords == 2) return compare(group, std::integral_constant<std::size_t, 2>{}, columns.first<2>());
-    if (group.courseWords == 3) return compare(group, std::integral_constant<std::size_t, 3>{}, columns.first<3>());
+    if (group.courseWords == 2)
+      return compare(group, std::integral_constant<std::size_t, 2>{}, columns.first<2>());
+    if (group.courseWords == 3)
+      return compare(group, std::integral_constant<std::size_t, 3>{}, columns.first<3>());
     return compare(group, group.courseWords, columns);
   }
 
@@ -150,7 +151,9 @@ class ValueCoder {
     if (active != 0)
       group.kind == ColumnGroup::Kind::Rotation ? codeRotations(group, slots) : codeColumns(group, slots);
     if (group.courseWords == 0 || coder_.failed()) return active;
-    const Slots wanted = (recoursed & ~hadCourse) | ifWriting(slots.offCourse, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
+    const Slots wanted = (recoursed & ~hadCourse) | ifWriting(slots.offCourse, [&](unsigned slot) {
+                           return group.isOnCourse(wordsOf(slot));
+                         });
     Slots anew = codeSubset(coder_, wanted, active & ~slots.onCourse,
                             (slots.onCourse | slots.offCourse) != 0 ? chance::even : chance::rare);
     anew |= codeSubset(coder_, wanted, held_ & ~active, chance::rare / 4);
@@ -287,8 +290,8 @@ class ValueCoder {
     samples_.hinted |= slots;
   }
 
-  void codeList(std::uint32_t column, Slots list, bool hasForecasts, Spread& spread, bool isKnownToFit = false) {
-    if constexpr (Coder::writes) Trickle::fetchSome();
+  void codeList(std::uint32_t column, Slots list, bool hasForecasts, Spread& spread,
+                bool isKnownToFit = false) {
     samples_.slots = list;
     samples_.bits = layout_.bits[column];
     samples_.hasForecasts = hasForecasts;
@@ -333,8 +336,10 @@ class ValueCoder {
       for (unsigned other = std::bit_width(held_); other-- > 0;) theirs[other] = wordsOf(other)[column];
       // A float's exponent counts bits, for several numbers at a time.
       for (std::size_t other = 0; other < pageSlots; ++other) {
-        const auto size = static_cast<float>(static_cast<std::int32_t>(zigzag(wrapped(word - theirs[other], width)) >> 1));
-        bits[other] += (std::bit_cast<std::uint32_t>(size + 0.5F) >> 23) - 126 + (word != theirs[other] ? 1 : 0);
+        const auto size =
+            static_cast<float>(static_cast<std::int32_t>(zigzag(wrapped(word - theirs[other], width)) >> 1));
+        bits[other] +=
+            (std::bit_cast<std::uint32_t>(size + 0.5F) >> 23) - 126 + (word != theirs[other] ? 1 : 0);
       }
     }
     std::uint32_t least = UINT32_MAX;  // above the slot, so that it names both

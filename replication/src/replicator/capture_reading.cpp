@@ -130,12 +130,14 @@ void Capture::readState() {
   }
 }
 
-void Capture::readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect, Crew& crew) {
+void Capture::readColumn(TableWatch& watch, TableWatch::Column& column, TableWatch::Suspect suspect,
+                         Crew& crew) {
   const std::size_t rows = watch.rows();
   const std::optional<TableWatch::Reading> reading = watch.beginReading(column, suspect, world_);
   if (!reading) return;
   const bool compares = !column.hasCopy || suspect == TableWatch::Suspect::Everything;
-  const auto readRows = [&](std::size_t first, std::size_t end, const CodecContext& context, std::vector<Place>& changed) {
+  const auto readRows = [&](std::size_t first, std::size_t end, const CodecContext& context,
+                            std::vector<Place>& changed) {
     watch.readDue(*reading, first, end, [&, &entry = *column.entry](Entity entity, const void* value) {
       const Place place = places_[entity.index()];
       const CapturedEntity& captured = captured_[place];
@@ -157,7 +159,9 @@ void Capture::readColumn(TableWatch& watch, TableWatch::Column& column, TableWat
     findings_.resize(std::max(findings_.size(), rows / rowsInRun + 1));
     forEachRun(crew, rows, rowsInRun, [&](std::size_t first, std::size_t end) {
       Findings& found = findings_[first / rowsInRun];
-      const auto note = [&found](const FieldInfo& field, Repair repair) { found.repairs.emplace_back(&field, repair); };
+      const auto note = [&found](const FieldInfo& field, Repair repair) {
+        found.repairs.emplace_back(&field, repair);
+      };
       readRows(first, end, {.refs = this, .onRepair = note}, found.changed);
     });
     for (Findings& found : findings_) {
@@ -196,7 +200,8 @@ void Capture::readTable(std::span<const Entity> entities, bool rereadsReferences
     readColumn(*watch, column,
                refers                                        ? Suspect::Everything
                : table.mayHaveChanged(*column.type, readIn_) ? Suspect::Bytes
-                                                             : Suspect::Nothing, crew);
+                                                             : Suspect::Nothing,
+               crew);
   }
 }
 
@@ -288,7 +293,8 @@ void Capture::refresh(std::uint64_t tick, Crew& crew) {
   // What a reference is written as depends on which entities live, and on their ids.
   const ecs_detail::Era era = ecs_detail::eraOf(world_);
   const bool rereadsReferences = era != readIn_ || gaveIds_;
-  world_.query<>().chunks([&](std::span<const Entity> entities) { readTable(entities, rereadsReferences, crew); });
+  world_.query<>().chunks(
+      [&](std::span<const Entity> entities) { readTable(entities, rereadsReferences, crew); });
   settleLeavers();
   watchRemovals();
 

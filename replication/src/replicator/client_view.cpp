@@ -22,7 +22,6 @@ void ClientView::afterSharedViews(std::optional<Place> focus, PrivateView::Scrat
   if (own_) own_->cache.startCapture(match_.capture.time().tick);
   if (!private_ && isPrivate) private_ = std::make_unique<PrivateView>(own_->builder);
   if (private_) {
-    own_->builder.expectFrames(private_->pageCount());
     writer_.reportConfirmed(true);
     private_->update(*this, focus, match_.views, writer_.budget().isTight(), scratch);
   }
@@ -41,7 +40,8 @@ void ClientView::afterSharedViews(std::optional<Place> focus, PrivateView::Scrat
 
 void ClientView::learnFootprint() {
   constexpr std::uint32_t capturesPerListing = 32;
-  if ((match_.capture.number() + static_cast<std::uint32_t>(recipient_.player)) % capturesPerListing != 0) return;
+  if ((match_.capture.number() + static_cast<std::uint32_t>(recipient_.player)) % capturesPerListing != 0)
+    return;
   thread_local MemoryList out;
   out.clear();
   writer_.listMemory(out);

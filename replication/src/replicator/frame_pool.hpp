@@ -92,7 +92,6 @@ class FramePool {
 
   void listMemory(MemoryList& out) const;
   void listCounts(MemoryList& out) const;
-  void expectTaking(std::size_t count) const;
 
  private:
   friend class FrameRef;

@@ -59,7 +59,8 @@ void InterestGrid::readItems(std::span<const Place> places, Item* items) const {
     const bool isOrdinary = captured.audience == Audience::Everyone && !captured.onlyChosen &&
                             !capture_.hierarchy().hasChildren(place);
     const Point at = positionIn(capture_.values().of(captured, *position).words);
-    *items++ = {at, {place, isOrdinary ? captured.id : NetId::None},
+    *items++ = {at,
+                {place, isOrdinary ? captured.id : NetId::None},
                 static_cast<std::uint32_t>(bucketOf(cellOf(at[0]), cellOf(at[rowAxis_])))};
   }
 }
@@ -112,7 +113,6 @@ Slots InterestGrid::keepInReach(const Page& page, const Point& centre, Kept& kep
   const float reach = squaredReach_;
   const std::uint32_t stamp = kept.stamp_;
   Slots others = 0;
-  Trickle::fetchSome();
   for (const unsigned slot : EachSlot{page.occupied}) {
     const std::size_t index = indexOf(page.places[slot]);
     if (members_[index].idIfOrdinary == page.ids[slot] && squaredDistance(index, from) <= reach) [[likely]] {
@@ -127,12 +127,13 @@ Slots InterestGrid::keepInReach(const Page& page, const Point& centre, Kept& kep
 void InterestGrid::listNear(const Point& centre, const Kept& kept, std::vector<Near>& found) const {
   found.clear();
   const auto scan = [&](std::size_t firstBucket, std::size_t endBucket) {
-    for (std::size_t first = starts_[firstBucket], end = starts_[endBucket]; first < end; first += pageSlots) {
-      Trickle::fetchSome();
+    for (std::size_t first = starts_[firstBucket], end = starts_[endBucket]; first < end;
+         first += pageSlots) {
       const float *x = &sorted_[0][first], *y = &sorted_[1][first], *z = &sorted_[2][first];
       const std::uint32_t* stamps = &kept.stamps_[first];
       const Slots near = slotsWhere([=, reach = squaredReach_, stamp = kept.stamp_](std::size_t slot) {
-        return int{squaredDistance({x[slot], y[slot], z[slot]}, centre) <= reach} & int{stamps[slot] != stamp};
+        return int{squaredDistance({x[slot], y[slot], z[slot]}, centre) <= reach} &
+               int{stamps[slot] != stamp};
       });
       for (const unsigned slot : EachSlot{near & firstSlots(end - first)})
         found.push_back({members_[first + slot].place, squaredDistance(first + slot, centre)});

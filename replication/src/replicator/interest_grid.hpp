@@ -39,7 +39,9 @@ class InterestGrid {
   }
 
   void rebuild(std::span<const Place> places, Crew& crew);
-  void trim() { trimLists(items_, order_, starts_, indexOfPlace_, sorted_[0], sorted_[1], sorted_[2], members_); }
+  void trim() {
+    trimLists(items_, order_, starts_, indexOfPlace_, sorted_[0], sorted_[1], sorted_[2], members_);
+  }
 
   /// Which entities one viewer keeps with no further thought. One serves any number of viewers in turn.
   class Kept {
@@ -53,8 +55,8 @@ class InterestGrid {
   };
   /// For the next viewer.
   void keepNone(Kept& kept) const;
-  /// Adds those of a page's entities that are within reach, and whose view depends on nothing else: any client
-  /// may see them, and they have no children. Gives their slots.
+  /// Adds those of a page's entities that are within reach, and whose view depends on nothing else: any
+  /// client may see them, and they have no children. Gives their slots.
   Slots keepInReach(const Page& page, const Point& centre, Kept& kept) const;
   [[nodiscard]] bool isKept(Place place, const Kept& kept) const {
     const std::size_t index = indexOf(place);
@@ -102,7 +104,9 @@ class InterestGrid {
     return squaredDistance({sorted_[0][index], sorted_[1][index], sorted_[2][index]}, to);
   }
   /// For a place that is not in the grid, any index.
-  [[nodiscard]] std::size_t indexOf(Place place) const { return std::min<std::size_t>(indexOfPlace_[place], items_.size()); }
+  [[nodiscard]] std::size_t indexOf(Place place) const {
+    return std::min<std::size_t>(indexOfPlace_[place], items_.size());
+  }
   void readItems(std::span<const Place> places, Item* items) const;
   [[nodiscard]] Point positionIn(const Word* words) const;
   [[nodiscard]] std::int64_t cellOf(float coordinate) const;
@@ -121,7 +125,8 @@ class InterestGrid {
   float squaredReach_;
   std::vector<Item> items_;
   std::vector<std::uint32_t> starts_, order_, indexOfPlace_;
-  // In the order of their buckets, and then a page's worth of blanks, so that a scan can take that many at once.
+  // In the order of their buckets, and then a page's worth of blanks, so that a scan can take that many at
+  // once.
   std::array<std::vector<float>, 3> sorted_;
   std::vector<Member> members_;
 };

@@ -11,32 +11,6 @@ void SnapshotWriter::listMemory(MemoryList& out) const {
   }
 }
 
-namespace {
-
-void expectContents(const PageFrame& frame) {
-  Trickle& trickle = Trickle::ofThisThread();
-  trickle.add(std::span{&frame, 1});
-  trickle.add(std::span{frame.words});
-  trickle.add(std::span{frame.blocks});
-}
-
-}  // namespace
-
-/// A client's own frames have left the cache by the time they are encoded.
-void SnapshotWriter::expectDue() const {
-  for (auto due = due_.rbegin(); due != due_.rend(); ++due) {
-    const PageHistory& history = histories_[due->page];
-    if (!history.isPrivate()) continue;
-    const Baselines baselines = history.baselines(history.part(due->part), now_.tick)[0];
-    for (const PageFrame* frame : {&*history.common(), baselines.newer, baselines.older}) expectContents(*frame);
-  }
-  Trickle::fetchSome();
-}
-
-void FramePool::expectTaking(std::size_t count) const {
-  for (std::size_t left = free_.size(); left > 0 && count-- > 0; --left) expectContents(*free_[left - 1]);
-}
-
 void Capture::listMemory(MemoryList& out) const {
   out.addLists(captured_, places_, pendingDespawns_, changed_, watches_);
   for (const std::optional<TableWatch>& watch : watches_) {

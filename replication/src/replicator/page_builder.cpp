@@ -213,15 +213,12 @@ FrameRef PageBuilder::gather(const Page& page, const Members& members, Slots lef
       }
     }
   }
-  Trickle::fetchSome();
   pool_.expect(frame);
   return frame == *previous ? previous : made;
 }
 
 void PageBuilder::gatherCommon(Page& page, bool isShared) {
-  Trickle::fetchSome();
   const Members members{capture_, page, page.occupied};
-  Trickle::fetchSome();
   Readers readers = members.usual->readers;
   page.withSecrets = (readers & ~forEveryone) != 0 ? members.alike : 0;
   for (const unsigned slot : EachSlot{page.occupied & ~members.alike}) {
@@ -236,8 +233,7 @@ void PageBuilder::gatherCommon(Page& page, bool isShared) {
   }
   page.hasVeiled = false;
   page.unveiled.clear();
-  page.common =
-      gather(page, members, page.left, allForEveryone, PublicSight{page.hasVeiled}, page.common);
+  page.common = gather(page, members, page.left, allForEveryone, PublicSight{page.hasVeiled}, page.common);
 }
 
 /// Looks at them once for all viewers, who then have nothing to do while they stay the same.

@@ -91,8 +91,6 @@ class PageBuilder {
   [[nodiscard]] const FrameRef& allLeft() const { return allLeft_; }
 
   void listMemory(MemoryList& out) const;
-  /// So many are about to be gathered.
-  void expectFrames(std::size_t count) const { pool_.expectTaking(count); }
   /// Only where its frames count their references.
   void listCounts(MemoryList& out) const { pool_.listCounts(out); }
 
@@ -109,7 +107,8 @@ class PageBuilder {
   /// Copies into a frame the components that `readers[slot]` get of them. A reference is empty unless `sight`
   /// sees its target.
   FrameRef gather(const Page& page, const Members& members, Slots left,
-                  const std::array<Readers, pageSlots>& readers, const Sight& sight, const FrameRef& previous);
+                  const std::array<Readers, pageSlots>& readers, const Sight& sight,
+                  const FrameRef& previous);
   /// For a component that is only words. `to` is its block's.
   static void copyWords(const Members& members, Slots slots, const Kind::Entry& entry, Word* to);
   void noteSecrets(Page& page);
@@ -140,7 +139,8 @@ class PageSet {
   [[nodiscard]] bool isClosingGaps() const { return pagesToKeep_ != allPages || hasArriving_; }
   /// Whether its next update depends on what clients have acknowledged.
   [[nodiscard]] bool awaitsClients() const {
-    return std::ranges::any_of(pages_, [](const auto& page) { return (page->reserved | page->arriving) != 0; });
+    return std::ranges::any_of(pages_,
+                               [](const auto& page) { return (page->reserved | page->arriving) != 0; });
   }
   /// Whether the same update again would do no more than `rest` does, while the capture stays as it is.
   [[nodiscard]] bool isSettled() const { return isSettled_; }

@@ -1,5 +1,5 @@
-// Where frames and their encodings are kept. A match has one store for what its clients share. In a large match
-// each client has another, so that threads seldom meet.
+// Where frames and their encodings are kept. A match has one store for what its clients share. In a large
+// match each client has another, so that threads seldom meet.
 #pragma once
 
 #include "replicator/page_cache.hpp"

@@ -8,7 +8,6 @@ namespace {
 /// Where the inner rings end, in radii, and how far past a border an entity goes before it changes ring.
 constexpr std::array<double, PrivateView::rings - 1> ringEnds{0.25, 0.55};
 constexpr double ringSlack = 0.08;
-constexpr std::size_t ownedRing = 0;
 constexpr std::size_t outsideGridRing = 1;
 constexpr unsigned holdingBits = 2 * PrivateView::rings;
 
@@ -19,18 +18,11 @@ std::size_t ringAt(double distance) {
 
 }  // namespace
 
-void PrivateView::keepInReach(const InterestGrid& grid, const InterestGrid::Point& centre,
-                              std::span<const Place> owned) {
-  const auto eachPage = [this](auto visit) {
-    for (const PageSet& set : std::span{sets_}.subspan(ownedRing + 1)) {
-      for (std::size_t index = 0; index < set.size(); ++index) visit(set[index]);
-    }
-  };
-  eachPage([&](Page& page) { page.staying = grid.keepInReach(page, centre, scratch_->kept); });
-  // One that has just become the client's own has to change ring.
-  if (std::ranges::none_of(owned, [&](Place place) { return grid.isKept(place, scratch_->kept); })) return;
-  eachPage([](Page& page) { page.staying = 0; });
-  grid.keepNone(scratch_->kept);
+void PrivateView::keepInReach(const InterestGrid& grid, const InterestGrid::Point& centre) {
+  for (const PageSet& set : sets_) {
+    for (std::size_t index = 0; index < set.size(); ++index)
+      set[index].staying = grid.keepInReach(set[index], centre, scratch_->kept);
+  }
 }
 
 bool PrivateView::markHoldings() {
@@ -88,9 +80,10 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
   const InterestGrid::Point centre = focus ? grid->positionOf(*focus) : InterestGrid::Point{};
   scratch_ = &scratch;
   for (std::vector<Place>& list : scratch.wanted) list.clear();
-  const bool hadTwins = std::exchange(hasTwins_, false) || std::ranges::any_of(sets_, &PageSet::isClosingGaps);
+  const bool hadTwins =
+      std::exchange(hasTwins_, false) || std::ranges::any_of(sets_, &PageSet::isClosingGaps);
   if (focus) grid->keepNone(scratch.kept);
-  if (focus && !isTight && !hadTwins && !shared.hasRules()) keepInReach(*grid, centre, shared.ownedBy(player));
+  if (focus && !isTight && !hadTwins && !shared.hasRules()) keepInReach(*grid, centre);
   const bool allConfirmed = markHoldings();
 
   // Each of these gives true if it has put the entity in view.
@@ -118,8 +111,8 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
   };
 
   for (const Place place : shared.ownedBy(player)) {
-    if (shared.isShared(place, viewer.team())) continue;
-    if (!capture_[place].bare) want(place, ownedRing, holdingOf(place));
+    if (shared.isShared(place, viewer.team()) || (focus && grid->isKept(place, scratch.kept))) continue;
+    if (!capture_[place].bare) wantAt(place, 0, holdingOf(place), isTight);
     hierarchy.below(place, consider);
   }
   for (const Place place : shared.outsideGrid()) hierarchy.from(place, consider);

@@ -1,8 +1,6 @@
 // The part of a view that is decided for one client, by distance and by the game's rules.
 #pragma once
 
-#include <numeric>
-
 #include "replicator/views.hpp"
 
 namespace matchwood::replication {
@@ -39,9 +37,6 @@ class PrivateView {
   }
 
   [[nodiscard]] const PageSet& pages(std::size_t ring) const { return sets_[ring]; }
-  [[nodiscard]] std::size_t pageCount() const {
-    return std::transform_reduce(sets_.begin(), sets_.end(), std::size_t{0}, std::plus{}, std::mem_fn(&PageSet::size));
-  }
   [[nodiscard]] bool lists(const CapturedEntity& entity) const;
   void listMemory(MemoryList& out) const;
 
@@ -53,7 +48,7 @@ class PrivateView {
   };
 
   /// Marks as staying what needs no more thought than its distance.
-  void keepInReach(const InterestGrid& grid, const InterestGrid::Point& centre, std::span<const Place> owned);
+  void keepInReach(const InterestGrid& grid, const InterestGrid::Point& centre);
   /// Of the others. Gives whether the client is known to have all that the view holds.
   bool markHoldings();
   [[nodiscard]] Holding holdingOf(Place place) const;

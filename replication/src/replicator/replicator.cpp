@@ -7,8 +7,9 @@
 //                        LayerCoder       codes each page, through the PageCache   ../pages/page_coding.cpp
 //                        ValueStreams     sends what is too large for a page       value_streams.cpp
 //
-// A large match runs the capture and its clients' stages on several threads. What clients share is then either
-// only read, or behind a lock and the same whoever comes first, so the bytes are as they would be on one.
+// A large match runs the capture and its clients' stages on several threads. What clients share is then
+// either only read, or behind a lock and the same whoever comes first, so the bytes are as they would be on
+// one.
 #include "matchwood/replication/replicator.hpp"
 
 #include <stdexcept>
@@ -172,7 +173,8 @@ void Replicator::capture(std::uint64_t tick) {
   state_->trimIfDue();
   state_->capture.refresh(tick, *state_->crew);
   state_->isShared = state_->clients.size() >= 2 * State::clientsInRun;
-  if (state_->isShared) state_->capture.eachComponentInUse([this](std::uint32_t used) { state_->layout.prepare(used); });
+  if (state_->isShared)
+    state_->capture.eachComponentInUse([this](std::uint32_t used) { state_->layout.prepare(used); });
   state_->named.afterCapture();
   state_->store.cache.startCapture(tick);
   state_->updates.clear();
@@ -238,8 +240,8 @@ void MemoryList::addSnapshots(const Replicator& replicator, std::size_t maxViewe
 
 void expectViewer(const Viewer& viewer, std::size_t othersBefore) {
   const auto& view = static_cast<const ClientView&>(viewer);
-  if (othersBefore == 1) return Trickle::ofThisThread().restart(view.footprint().pieces());
-  othersBefore == 2 ? prefetchAll(view.footprint().pieces()) : prefetchAll(std::span{&view, 1});
+  if (othersBefore == 1) return view.footprint().prefetch();
+  othersBefore == 2 ? view.footprint().prefetchList() : prefetchAll(std::span{&view, 1});
 }
 
 void MemoryList::addAcks(const Viewer& viewer) {

@@ -45,8 +45,8 @@ void PageHistory::reportConfirmed() const {
   }
 }
 
-void PageHistory::takeFrames(PageBuilder& shared, PageBuilder& own, const Recipient& recipient, bool isSameRecipient,
-                             const Sight& sight) {
+void PageHistory::takeFrames(PageBuilder& shared, PageBuilder& own, const Recipient& recipient,
+                             bool isSameRecipient, const Sight& sight) {
   if (page_ && page_->hasVeiled) {
     common_ = (isPrivate_ ? own : shared).unveil(*page_, sight, common_);
   } else {
@@ -54,8 +54,8 @@ void PageHistory::takeFrames(PageBuilder& shared, PageBuilder& own, const Recipi
   }
   const std::uint64_t version = page_ ? page_->secretsVersion : 0;
   if (std::exchange(secretsVersion_, version) == version && version != 0 && isSameRecipient) return;
-  secret_ = page_ && page_->withSecrets != 0 ? own.gatherSecrets(*page_, recipient, sight, secret_)
-                                             : FrameRef{};
+  secret_ =
+      page_ && page_->withSecrets != 0 ? own.gatherSecrets(*page_, recipient, sight, secret_) : FrameRef{};
 }
 
 bool PageHistory::hasChanged(const Part& part) const {
@@ -265,7 +265,6 @@ void SnapshotWriter::prepare(const LinkReport& link) {
       link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
   const double resendAfter = 1.25 * roundTrip + now_.secondsSinceLast;
   listDue(resendAfter);
-  if (own_ != &shared_) expectDue();
   if (!streams_) return;
   streams_->prepare(resendAfter / now_.secondsPerTick,
                     std::clamp(allowance / 2, leastPieceBytes, maxPieceBytes));
@@ -331,7 +330,8 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   const bool hasChecksum = part.ackedCount == 0 || periodOf(now_.tick) != periodOf(part.checkedAt);
   const bool hasSecret = (history.secret()->present & slots) != 0;
 
-  PageStore &ofCommon = storeOf(history.common()), &ofSecret = hasSecret ? storeOf(history.secret()) : ofCommon;
+  PageStore &ofCommon = storeOf(history.common()),
+            &ofSecret = hasSecret ? storeOf(history.secret()) : ofCommon;
   const std::scoped_lock lock{(&ofSecret == &shared_ ? ofSecret : ofCommon).encoding};
   PageCache::Handle common = 0;
   PageCache::Handle secret = 0;

@@ -161,7 +161,6 @@ class SnapshotWriter {
     return own_->builder.made(frame) ? *own_ : shared_;
   }
   void addHistories();
-  void expectDue() const;
   void wantStreamed(const Page& page, const PageFrame& frame, const Sight& sight);
   [[nodiscard]] bool mayStream() const {
     return streams_ && streams_->hasDue() && (streamCredit_ > 0 || (budget_.hasBytes() && due_.empty()));

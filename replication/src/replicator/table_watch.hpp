@@ -53,7 +53,8 @@ class TableWatch {
   std::optional<Reading> beginReading(Column& column, Suspect suspect, const World& world) const {
     if ((suspect == Suspect::Nothing && !column.anyDue) || entities_.empty()) return std::nullopt;
     column.anyDue = true;
-    return Reading{column, suspect, world, static_cast<const std::byte*>(column.find(world, entities_.front()))};
+    return Reading{column, suspect, world,
+                   static_cast<const std::byte*>(column.find(world, entities_.front()))};
   }
   /// Calls `read(entity, value)` for each of some rows that may have changed, or for which it gave true last
   /// time. `from` is a multiple of 64, and threads may read different rows at once.

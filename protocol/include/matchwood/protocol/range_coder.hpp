@@ -95,8 +95,8 @@ class RangeEncoder {
     low_ = static_cast<std::uint32_t>(low_);
   }
   /// Appends so many `bits` of `bytes`, adds the carry above them to what is there, and gives the new size.
-  [[gnu::noinline]] static std::size_t write(std::span<std::uint8_t> buffer, std::size_t size, std::uint64_t bytes,
-                           unsigned bits) {
+  [[gnu::noinline]] static std::size_t write(std::span<std::uint8_t> buffer, std::size_t size,
+                                             std::uint64_t bytes, unsigned bits) {
     const std::size_t end = size + bits / 8;
     if (end > buffer.size()) return end;
     for (std::size_t at = end; at > size; bytes >>= 8) buffer[--at] = static_cast<std::uint8_t>(bytes);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -69,26 +68,6 @@ void prefetchAll(std::span<T, Size> items) {
   for (std::size_t at = 0; at < bytes.size(); at += lineBytes) prefetch(&bytes[at]);
 }
 
-/// Some cache lines in a row.
-struct Lines {
-  /// The processor streams the rest of a long array by itself.
-  static constexpr std::size_t most = 127;
-
-  static Lines of(std::span<const std::byte> bytes) {
-    const auto first = reinterpret_cast<std::uintptr_t>(bytes.data());
-    return {first / lineBytes, std::min((first % lineBytes + bytes.size() + lineBytes - 1) / lineBytes, most)};
-  }
-  void prefetch() const {
-    for (std::uintptr_t line = first, end = line + count; line < end; ++line) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      matchwood::prefetch(reinterpret_cast<const void*>(line * lineBytes));
-    }
-  }
-
-  std::uint64_t first : 57;
-  std::uint64_t count : 7;
-};
-
 /// It is only ever prefetched, so it may be out of date, and may name memory that has been freed.
 class Footprint {
  public:
@@ -101,75 +80,46 @@ class Footprint {
     std::size_t total = 0;
     for (const std::span<const std::byte> piece : pieces) {
       if (piece.empty()) continue;
-      const Lines lines = Lines::of(piece);
-      total += lines.count;
+      const auto first = reinterpret_cast<std::uintptr_t>(piece.data());
+      const std::size_t lines =
+          std::min((first % lineBytes + piece.size() - 1) / lineBytes + 1, maxPieceLines);
+      total += lines;
       if (total > maxLines) return;
-      pieces_.push_back(lines);
+      pieces_.push_back({first / lineBytes, lines});
     }
   }
 
-  [[nodiscard]] std::span<const Lines> pieces() const { return pieces_; }
+  void prefetchList() const { prefetchAll(std::span{pieces_}); }
   void prefetch() const { prefetchShare(0, 1); }
 
   /// One of `shares` equal runs of the list, or nothing past the last. The processor waits for only so many
   /// lines at once, so it pays to do other work between shares.
   void prefetchShare(std::size_t share, std::size_t shares) const {
     const std::size_t last = std::min(pieces_.size() * (share + 1) / shares, pieces_.size());
-    for (std::size_t index = pieces_.size() * share / shares; index < last; ++index) pieces_[index].prefetch();
-  }
-
- private:
-  /// More would push its own first lines out of the cache.
-  static constexpr std::size_t maxLines = 2048;
-
-  std::vector<Lines> pieces_;
-};
-
-/// Memory that this thread is about to need. Asked for hundreds of lines at once, a processor ignores most. So
-/// they wait here, and the work that comes first fetches a few between its own steps.
-class Trickle {
- public:
-  static Trickle& ofThisThread() {
-    static constinit thread_local Trickle trickle;
-    return trickle;
-  }
-
-  /// Forgets all that waits. `later` comes after whatever is added.
-  void restart(std::span<const Lines> later) {
-    next_ = added_ = 0;
-    laterLeft_ = std::min(later.size(), later_.size());
-    std::reverse_copy(later.begin(), later.begin() + laterLeft_, later_.begin());
-  }
-  template <class T, std::size_t Size>
-  void add(std::span<T, Size> items) {
-    if (added_ < first_.size()) first_[added_++] = Lines::of(std::as_bytes(items));
-  }
-
-  static void fetchSome() {
-    Trickle& self = ofThisThread();
-    if (self.next_ < self.added_ || self.laterLeft_ > 0) self.fetch();
-  }
-
- private:
-  void fetch() {
-    constexpr std::size_t linesAtOnce = 12;
-    for (std::size_t room = linesAtOnce; room > 0 && (next_ < added_ || laterLeft_ > 0);) {
-      Lines& rest = next_ < added_ ? first_[next_] : later_[laterLeft_ - 1];
-      const Lines some{rest.first, std::min<std::size_t>(rest.count, room)};
-      some.prefetch();
-      room -= some.count;
-      rest = {rest.first + std::uint64_t{some.count}, std::uint64_t{rest.count} - some.count};
-      if (rest.count == 0) next_ < added_ ? ++next_ : --laterLeft_;
+    for (std::size_t index = pieces_.size() * share / shares; index < last; ++index) {
+      const Piece piece = pieces_[index];
+      for (std::uintptr_t line = piece.firstLine, end = line + piece.lines; line < end; ++line) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        matchwood::prefetch(reinterpret_cast<const void*>(line * lineBytes));
+      }
     }
   }
 
-  std::size_t next_ = 0, added_ = 0, laterLeft_ = 0;
-  std::array<Lines, 96> first_{}, later_{};
+ private:
+  /// The processor streams the rest of a long array by itself.
+  static constexpr std::size_t maxPieceLines = 127;
+  /// More would push its own first lines out of the cache.
+  static constexpr std::size_t maxLines = 2048;
+
+  struct Piece {
+    std::uint64_t firstLine : 57;
+    std::uint64_t lines : 7;
+  };
+  std::vector<Piece> pieces_;
 };
 
 inline constexpr std::size_t viewersAhead = 3;
-/// Call it for a viewer with so many others to be served before it, and so on down to 1, which restarts the
-/// trickle.
+/// In a large match, call it for a viewer with so many others to be served before it, and so on down to 1.
 void expectViewer(const Viewer& viewer, std::size_t othersBefore);
 
 }  // namespace matchwood
