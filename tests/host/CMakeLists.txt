@@ -7,7 +7,7 @@ matchwood_test(host
 matchwood_test(safety SOURCES bad_requests_test.cpp ownership_test.cpp LIBRARIES matchwood::testing)
 matchwood_test(seats SOURCES bots_test.cpp merging_test.cpp ratings_test.cpp retries_test.cpp
   LIBRARIES e2e_support matchwood::testing)
-matchwood_test(sharing SOURCES saves_test.cpp shares_test.cpp LIBRARIES matchwood::testing)
+matchwood_test(sharing SOURCES large_match_test.cpp saves_test.cpp shares_test.cpp LIBRARIES matchwood::testing)
 matchwood_test(delivery SOURCES endings_test.cpp named_entities_test.cpp streams_test.cpp LIBRARIES matchwood::testing)
 
 # Replaces operator new, so it is a program of its own.

@@ -15,6 +15,21 @@ namespace transport = matchwood::transport;
 inline double inSeconds(transport::Duration time) { return std::chrono::duration<double>(time).count(); }
 inline double secondsNow() { return inSeconds(std::chrono::steady_clock::now().time_since_epoch()); }
 
+/// Counts the time for which a crew's callers had work to share.
+class TimedCrew final : public mw::Crew {
+ public:
+  explicit TimedCrew(mw::Crew& crew) : crew_(crew) {}
+  double seconds = 0;
+
+ private:
+  void share(std::size_t pieces, Work work) override {
+    const double start = secondsNow();
+    crew_.forkJoin(pieces, work);
+    seconds += secondsNow() - start;
+  }
+  mw::Crew& crew_;
+};
+
 /// Datagrams, one after the other in memory, as a batch of a socket holds them.
 class alignas(64) Tray final : public transport::DatagramSink {
  public:
@@ -78,7 +93,7 @@ class Bench {
               .maxLoad = 2,
               .workers = workers,
               .runTurn = [this](const auto& turn) { lockstep.runTurn(turn); },
-              .crew = &lockstep.crew(),
+              .crew = &crew,
               .clock = [this, isTimed] { return isTimed ? std::chrono::steady_clock::now() : now_; }},
              &down.front(), now_) {}
 
@@ -158,6 +173,7 @@ class Bench {
   std::vector<Tray> down;  // one for each worker
   double inMatches = 0;
   mw::testing::Lockstep lockstep;
+  TimedCrew crew{lockstep.crew()};  // for a host with at most one large match
   mw::Host host;
 
  private:

@@ -9,7 +9,7 @@
 
 int main(int argc, char** argv) {
   namespace mw = matchwood;
-  constexpr int warmTicks = 300;
+  constexpr int warmTicks = 900;
   constexpr std::size_t roundTripTicks = 5;
   const std::string match = argc > 1 ? argv[1] : "town";
   const int workers = argc > 2 ? std::stoi(argv[2]) : 1;
@@ -26,6 +26,7 @@ int main(int argc, char** argv) {
 
   const auto before = bench.host.stats().counts;
   for (socketless::Tray& tray : bench.down) tray.total = 0;
+  bench.crew.seconds = 0;
   const double spent = bench.run(60 * seconds);
   const mw::HostStats stats = bench.host.stats();
   const auto snapshots =
@@ -34,8 +35,9 @@ int main(int argc, char** argv) {
   for (const socketless::Tray& tray : bench.down) bytes += static_cast<double>(tray.total);
   const auto clientSeconds = static_cast<double>(stats.players) * seconds;
   std::printf(
-      "%s, %zu players, %d workers: %.0f%% of real time, %.1f us per snapshot; each gets %.1f a second, in "
-      "%.2f kB\n",
+      "%s, %zu players, %d workers: %.0f%% of real time, %.1f us per snapshot, %.0f%% serial; each gets "
+      "%.1f a second, in %.2f kB\n",
       match.c_str(), stats.players, workers, 100 * spent / seconds, 1e6 * spent / snapshots,
+      100 * (1 - bench.crew.seconds / spent),
       snapshots / clientSeconds, bytes / clientSeconds / 1000);
 }

@@ -99,8 +99,7 @@ void codeWord(Coder& coder, Word& word, unsigned bits, const Placing& at) {
 }
 
 template <class Coder>
-[[gnu::flatten]] void codeWords(Coder& shared, Samples& samples, Slots slots, Spread spread) {
-  Coder coder = shared;  // so that its state stays in registers
+[[gnu::flatten]] void codeWords(Coder& coder, Samples& samples, Slots slots, Spread spread) {
   const unsigned bits = samples.bits;
   const Curve* curves = allCurves();
   const bool isForecast = spread.usesForecasts && samples.hasForecasts;
@@ -109,9 +108,9 @@ template <class Coder>
     for (const unsigned slot : EachSlot{slots})
       samples.words[slot] = codeBits(coder, samples.words[slot], bits);
   } else if (spread.scale < tabledScales && isForecast && hinted == 0) {  // as most words are
+    const Curve* const ofScale = Placing{curves, spread.scale, spread.isWary, 0, -8}.curve;
     for (const unsigned slot : EachSlot{slots})
-      codeWord(coder, samples.words[slot], bits,
-               {curves, spread.scale, spread.isWary, samples.plain[slot], samples.ahead[slot]});
+      codeWord(coder, samples.words[slot], bits, {ofScale, 0, false, samples.plain[slot], samples.ahead[slot]});
   } else {
     for (const unsigned slot : EachSlot{slots}) {
       const bool isHinted = hasSlot(hinted, slot);
@@ -120,7 +119,6 @@ template <class Coder>
                 spread.isWary && !isHinted, samples.plain[slot], isForecast ? samples.ahead[slot] : 0});
     }
   }
-  shared = coder;
 }
 
 }  // namespace residuals

@@ -21,8 +21,8 @@ struct FrameUse {
   /// The frame's encodings in the `PageCache`, which count only during the capture named here.
   std::uint32_t firstEncoding = 0;
   std::uint64_t encodedIn = 0;
+  Word sumOfWords = 0;  ///< Tells most frames apart without reading them.
 };
-/// Its first cache line has its count, and says where its words are.
 struct alignas(64) PooledFrame : FrameUse, PageFrame {};
 
 /// A counted reference. A null one reads as the empty frame.

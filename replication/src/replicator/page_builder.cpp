@@ -1,4 +1,6 @@
 // Copies pages from the capture into frames, with only what their readers may see.
+#include <numeric>
+
 #include "matchwood/protocol/keys.hpp"
 #include "replicator/fitting.hpp"
 #include "replicator/page_set.hpp"
@@ -214,7 +216,8 @@ FrameRef PageBuilder::gather(const Page& page, const Members& members, Slots lef
     }
   }
   pool_.expect(frame);
-  return frame == *previous ? previous : made;
+  const Word sum = made.pooled()->sumOfWords = std::accumulate(frame.words.begin(), frame.words.end(), Word{0});
+  return previous && previous.pooled()->sumOfWords == sum && frame == *previous ? previous : made;
 }
 
 void PageBuilder::gatherCommon(Page& page, bool isShared) {

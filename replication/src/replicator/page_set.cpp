@@ -88,6 +88,12 @@ void PageSet::update(std::span<const Place> wanted, SetScratch& scratch) {
   }
 }
 
+std::size_t PageSet::count() const {
+  std::size_t held = 0;
+  for (const auto& page : pages_) held += countSlots(page->occupied);
+  return held;
+}
+
 void PageSet::rest() {
   for (const auto& page : pages_) page->confirmed = capture_.time().tick;
 }
@@ -99,9 +105,7 @@ void PageSet::trim(std::span<const Place> newPlaces) {
     builder_.retire(std::move(pages_.back()));
   if (pages_.size() == pagesToKeep_) pagesToKeep_ = allPages;
 
-  std::size_t held = 0;
-  for (const auto& page : pages_) held += countSlots(page->occupied);
-  const std::size_t needed = held / pageSlots + 1;
+  const std::size_t needed = count() / pageSlots + 1;
   if (std::min(pages_.size(), pagesToKeep_) > std::max(untrimmedPages, 4 * needed)) {
     pagesToKeep_ = 2 * needed;
     // No page goes before every client has learnt why its entities did.

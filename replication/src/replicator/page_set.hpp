@@ -160,6 +160,8 @@ class PageSet {
   void listMemory(MemoryList& out) const;
 
   [[nodiscard]] bool isPrivate() const { return isPrivate_; }
+  /// Of its entities.
+  [[nodiscard]] std::size_t count() const;
   [[nodiscard]] std::size_t size() const { return pages_.size(); }
   Page& operator[](std::size_t index) const { return *pages_[index]; }
 

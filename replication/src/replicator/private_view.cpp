@@ -9,6 +9,7 @@ namespace {
 constexpr std::array<double, PrivateView::rings - 1> ringEnds{0.25, 0.55};
 constexpr double ringSlack = 0.08;
 constexpr std::size_t outsideGridRing = 1;
+constexpr std::size_t fewEntities = 3;
 constexpr unsigned holdingBits = 2 * PrivateView::rings;
 
 std::size_t ringAt(double distance) {
@@ -60,10 +61,10 @@ void PrivateView::want(Place place, std::size_t ring, Holding holding) {
 
 void PrivateView::wantAt(Place place, double distance, Holding holding, bool isTight) {
   const unsigned tolerable =
-      isTight ? (1U << ringAt(distance - ringSlack)) | (1U << ringAt(distance + ringSlack)) : ~0U;
+      isTight ? (1U << ringAt(distance - ringSlack)) | (1U << ringAt(distance + ringSlack)) : tolerated_;
   const unsigned stay =
       (holding.confirmed & tolerable) != 0 ? holding.confirmed & tolerable : holding.held & tolerable;
-  want(place, stay != 0 ? *EachSlot{stay} : isTight ? ringAt(distance) : rings - 1, holding);
+  want(place, stay != 0 ? *EachSlot{stay} : isTight ? ringAt(distance) : usualRing_, holding);
 }
 
 void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const SharedViews& shared,
@@ -80,10 +81,14 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
   const InterestGrid::Point centre = focus ? grid->positionOf(*focus) : InterestGrid::Point{};
   scratch_ = &scratch;
   for (std::vector<Place>& list : scratch.wanted) list.clear();
+  // At ease, a few entities are not worth a page of their own.
+  usualRing_ = grid ? rings - 1 : outsideGridRing;
+  const std::size_t nearest = sets_[0].count();
+  tolerated_ = isTight ? 0 : nearest > 0 && nearest <= fewEntities ? ~1U : ~0U;
   const bool hadTwins =
       std::exchange(hasTwins_, false) || std::ranges::any_of(sets_, &PageSet::isClosingGaps);
   if (focus) grid->keepNone(scratch.kept);
-  if (focus && !isTight && !hadTwins && !shared.hasRules()) keepInReach(*grid, centre);
+  if (focus && tolerated_ == ~0U && !hadTwins && !shared.hasRules()) keepInReach(*grid, centre);
   const bool allConfirmed = markHoldings();
 
   // Each of these gives true if it has put the entity in view.
@@ -125,7 +130,7 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
     }
   }
   for (std::size_t ring = 0; ring < rings; ++ring) sets_[ring].update(scratch.wanted[ring], scratch);
-  if (allConfirmed && std::ranges::all_of(sets_, &PageSet::isSettled)) settledFor_ = inputs;
+  if (allConfirmed && sets_[0].count() == nearest && std::ranges::all_of(sets_, &PageSet::isSettled)) settledFor_ = inputs;
 }
 
 bool PrivateView::lists(const CapturedEntity& entity) const {

@@ -60,6 +60,9 @@ class PrivateView {
   Scratch* scratch_ = nullptr;  // during an update
   std::array<PageSet, rings> sets_;
   std::uint64_t firstMark_ = 0;
+  // Unless the budget is tight: where new entities go, and the rings where others may stay, as bits.
+  std::size_t usualRing_ = 0;
+  unsigned tolerated_ = 0;
   bool hasTwins_ = false;  // some entity is in two rings
   /// The focus, team and tightness of the last update, if that left nothing to do.
   std::optional<std::tuple<std::optional<Place>, TeamId, bool>> settledFor_;
