@@ -38,6 +38,5 @@ int main(int argc, char** argv) {
       "%s, %zu players, %d workers: %.0f%% of real time, %.1f us per snapshot, %.0f%% serial; each gets "
       "%.1f a second, in %.2f kB\n",
       match.c_str(), stats.players, workers, 100 * spent / seconds, 1e6 * spent / snapshots,
-      100 * (1 - bench.crew.seconds / spent),
-      snapshots / clientSeconds, bytes / clientSeconds / 1000);
+      100 * (1 - bench.crew.seconds / spent), snapshots / clientSeconds, bytes / clientSeconds / 1000);
 }

@@ -110,7 +110,8 @@ template <class Coder>
   } else if (spread.scale < tabledScales && isForecast && hinted == 0) {  // as most words are
     const Curve* const ofScale = Placing{curves, spread.scale, spread.isWary, 0, -8}.curve;
     for (const unsigned slot : EachSlot{slots})
-      codeWord(coder, samples.words[slot], bits, {ofScale, 0, false, samples.plain[slot], samples.ahead[slot]});
+      codeWord(coder, samples.words[slot], bits,
+               {ofScale, 0, false, samples.plain[slot], samples.ahead[slot]});
   } else {
     for (const unsigned slot : EachSlot{slots}) {
       const bool isHinted = hasSlot(hinted, slot);

@@ -152,6 +152,7 @@ FrameRef PageBuilder::gather(const Page& page, const Members& members, Slots lef
                              const FrameRef& previous) {
   const Slots slots = members.slots;
   if ((slots | left) == 0) return {};
+  if ((slots | previous->present) == 0 && previous->left == left) return previous;
   FrameRef made = pool_.take();
   PageFrame& frame = *made.pooled();
   frame.present = slots;
@@ -216,7 +217,8 @@ FrameRef PageBuilder::gather(const Page& page, const Members& members, Slots lef
     }
   }
   pool_.expect(frame);
-  const Word sum = made.pooled()->sumOfWords = std::accumulate(frame.words.begin(), frame.words.end(), Word{0});
+  const Word sum = made.pooled()->sumOfWords =
+      std::accumulate(frame.words.begin(), frame.words.end(), Word{0});
   return previous && previous.pooled()->sumOfWords == sum && frame == *previous ? previous : made;
 }
 

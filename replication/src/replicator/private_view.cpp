@@ -130,7 +130,8 @@ void PrivateView::update(const Viewer& viewer, std::optional<Place> focus, const
     }
   }
   for (std::size_t ring = 0; ring < rings; ++ring) sets_[ring].update(scratch.wanted[ring], scratch);
-  if (allConfirmed && sets_[0].count() == nearest && std::ranges::all_of(sets_, &PageSet::isSettled)) settledFor_ = inputs;
+  if (allConfirmed && sets_[0].count() == nearest && std::ranges::all_of(sets_, &PageSet::isSettled))
+    settledFor_ = inputs;
 }
 
 bool PrivateView::lists(const CapturedEntity& entity) const {
