@@ -10,7 +10,8 @@ matchwood_module(replica PREFETCHED
   src/replica/item_watchers.cpp
   src/replica/received_streams.cpp
   src/replica/replica.cpp
-  src/replica/replica_entities.cpp)
+  src/replica/replica_entities.cpp
+  src/replica/riders.cpp)
 target_link_libraries(matchwood_replica PUBLIC matchwood::protocol)
 # For the type `Entity` alone, which a struct that both ends share can hold.
 target_include_directories(matchwood_replica PUBLIC $<BUILD_INTERFACE:${matchwood_SOURCE_DIR}/ecs/include>)

@@ -8,12 +8,20 @@ matchwood_module(client PREFETCHED
   src/lifecycle.cpp
   src/messenger.cpp
   src/netcode/blender.cpp
+  src/netcode/composer.cpp
+  src/netcode/group_prediction.cpp
+  src/netcode/hand_over.cpp
   src/netcode/interpolation.cpp
   src/netcode/interpolator.cpp
+  src/netcode/pose_words.cpp
+  src/netcode/precision.cpp
   src/netcode/predictor.cpp
   src/netcode/reconciler.cpp
   src/netcode/spare_boxes.cpp
+  src/netcode/state_layout.cpp
+  src/netcode/step_scene.cpp
   src/netcode/timeline.cpp
+  src/netcode/typed_stage.cpp
   src/network.cpp
   src/presses.cpp
   src/seat_requests.cpp

@@ -57,6 +57,9 @@ matchwood_server_module(host
   ../match/game.cpp
   ../match/kept_types.cpp
   ../match/lag_compensation.cpp
+  ../match/match_stage.cpp
+  ../match/stage_memory.cpp
+  ../match/world_riders.cpp
   ../match/ledger.cpp
   ../match/ownership.cpp
   ../match/replay.cpp

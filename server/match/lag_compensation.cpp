@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "match/simulation.hpp"
+#include "match/stage_memory.hpp"
 #include "matchwood/protocol/blend.hpp"
 #include "matchwood/protocol/native.hpp"
 #include "matchwood/server/game.hpp"
@@ -161,6 +162,22 @@ Rewinder::Rewinder(const Match& match, const LagOptions& options, const PastAcce
     throw std::invalid_argument("maxRewind is from 0 to 5 s");
   }
   match.simulation_->reach().notePast(access);
+  if (findType(match.game().components(), attaching::shapeName))
+    riders_ = std::make_shared<WorldRiders>(match);
+}
+
+void Rewinder::captureRiders() {
+  if (auto* memory = riders_ ? match_->world().tryGet<StageMemory>() : nullptr)
+    memory->capture(*match_, *riders_, depth());
+}
+
+void Rewinder::placeAsSeen(PlayerId viewer, Entity entity, double tick, const std::type_info& type,
+                           void* value) const {
+  if (!riders_ || type != riders_->positionType() || maxTicks_ == 0) return;
+  const auto* memory = std::as_const(match_->world()).tryGet<StageMemory>();
+  if (!memory) return;
+  if (const auto place = memory->seen(*match_, *riders_, viewer, entity, tick, riders_->read(value)))
+    riders_->write(*place, value);
 }
 
 double Rewinder::bounded(double tick) const {

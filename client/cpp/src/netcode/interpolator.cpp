@@ -10,6 +10,7 @@ namespace {
 /// Past this many states waiting for one entity, each new one replaces the last.
 constexpr std::size_t mostSamples = 256;
 constexpr std::size_t untrimmedTracks = 256;
+constexpr double leastFade = 0.25;  // seconds
 
 }  // namespace
 
@@ -65,6 +66,8 @@ void Interpolator::bind() {
 
   typed_.clear();
   components_ = {};
+  composer_.reset();
+  if (std::optional<PoseWords> pose = PoseWords::of(*given)) composer_.emplace(*this, std::move(*pose));
   schema = given;
 }
 
@@ -91,7 +94,7 @@ void Interpolator::start(Track& track, NetId id) {
   track.samples.clear();
   track.source.clear();
   track.passed = 0;
-  track.shown = track.listed = track.ended = false;
+  track.shown = track.listed = track.ended = track.overwritten = false;
 }
 
 Interpolator::Track& Interpolator::trackOf(NetId id) {
@@ -111,6 +114,15 @@ Interpolator::Track& Interpolator::trackOf(NetId id) {
 const InterpolatedEntity* Interpolator::find(NetId id) const {
   const auto found = tracks_.find(id);
   return found != tracks_.end() && found->second.shown ? &found->second.entity : nullptr;
+}
+
+std::optional<FieldRef> Interpolator::overwrite(NetId id, std::size_t index) {
+  Track& track = tracks_.at(id);
+  ComponentValues& values = track.entity.values_;
+  const std::optional<ValueAt> value = values.find(index);
+  if (!value) return std::nullopt;
+  if (!std::exchange(track.overwritten, true)) track.plain = values;
+  return FieldRef{component(index).type.root, values.writable(*value)};
 }
 
 double Interpolator::localTicks(transport::Time time) const {
@@ -174,7 +186,7 @@ void Interpolator::sample(Track& track, const ReplicaEntity& entity, double tick
   }
   track.source = entity.values();
   // Going on from what is on screen avoids a jump.
-  if (ranOut) append(track, timeline.tick()) = track.entity.values_;
+  if (ranOut) append(track, timeline.tick()) = track.overwritten ? track.plain : track.entity.values_;
   (replacesLast ? track.samples.back().values : append(track, tick)) = values;
 }
 
@@ -221,6 +233,9 @@ void Interpolator::advance(transport::Time now) {
   pass(state_);
   messages.deliverWhile(due);
   for (Track* track : order_) pass(*track);
+  const double elapsed = std::max(0.0, localTicks(now) - std::exchange(lastFrame_, localTicks(now)));
+  overlays(now, elapsed);
+  if (composer_) composer_->compose(elapsed, std::max(handOverTicks, leastFade * client.ticksPerSecond()));
   messages.deliverWhile(due);
   if (unswept_) sweep();
 }
@@ -274,6 +289,8 @@ void Interpolator::show(Track& track) {
   const std::size_t current = track.passed - 1;
   ComponentValues& out = track.entity.values_;
   families.move(track.entity.id_, replication::parentIn(out), replication::parentIn(*stateAt(current)));
+  track.overwritten = false;
+  track.plain.clear();
   recycle(out);
   out = *stateAt(current);
 
@@ -289,8 +306,14 @@ void Interpolator::show(Track& track) {
       return state ? Keyframe{state->find(entry.component), track.samples[index].tick} : Keyframe{};
     };
     const Segment segment{key(from - 1), key(from), key(from + 1), key(from + 2)};
-    if (segment.from.value && segment.to.value)
-      component(entry.component).blender.blend(segment, timeline.tick(), out.writable(entry.value));
+    if (!segment.from.value || !segment.to.value) continue;
+    const Component& held = component(entry.component);
+    held.blender.blend(segment, timeline.tick(), out.writable(entry.value));
+    if (composer_ && entry.component == composer_->pose.attachment) {
+      const FieldInfo& root = held.type.root;
+      forgetBaseIfOther({root, *segment.from.value}, {root, *segment.to.value},
+                        {root, out.writable(entry.value)});
+    }
   }
 }
 

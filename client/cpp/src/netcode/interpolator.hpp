@@ -9,6 +9,7 @@
 #include "matchwood/protocol/by_component.hpp"
 #include "matchwood/replication/families.hpp"
 #include "netcode/blender.hpp"
+#include "netcode/composer.hpp"
 #include "netcode/timed_messages.hpp"
 #include "netcode/timeline.hpp"
 
@@ -42,6 +43,8 @@ class Interpolator final : public RemoteRefs {
   [[nodiscard]] const InterpolatedEntity* find(NetId id) const;
   [[nodiscard]] const InterpolatedEntity& state() const { return state_.entity; }
   const Typed& typed(const std::type_info& type);
+  /// A component of an entity that is shown, to be changed for this frame alone.
+  std::optional<FieldRef> overwrite(NetId id, std::size_t index);
 
   const Component& component(std::size_t index);
   [[nodiscard]] bool knows(NetId id) const override { return find(id) != nullptr; }
@@ -56,6 +59,10 @@ class Interpolator final : public RemoteRefs {
   TimedMessages messages{client.replica(), errors};
   Listeners<const InterpolatedEntity&> onSpawn{errors};
   Listeners<const InterpolatedEntity&, DespawnReason> onDespawn{errors};
+  /// In each frame, before riders are placed. They get the ticks since the frame before.
+  Listeners<transport::Time, double> overlays{errors};
+  /// How long an entity takes to pass between this timeline and a prediction's, in ticks.
+  double handOverTicks = 0;
 
  private:
   struct Sample {
@@ -67,6 +74,8 @@ class Interpolator final : public RemoteRefs {
     InterpolatedEntity entity;
     std::vector<Sample> samples;
     ComponentValues source;  // the replica's at the last sample
+    ComponentValues plain;   // what was blended, while `overwritten`
+    bool overwritten = false;
     std::size_t passed = 0;  // samples at or before the tick on screen
     bool shown = false;
     bool listed = false;  // in `visible`
@@ -100,6 +109,8 @@ class Interpolator final : public RemoteRefs {
   std::vector<Track*> order_;
   std::vector<Tracks::node_type> spare_;
   Track state_;
+  std::optional<Composer> composer_;
+  double lastFrame_ = 0;  // in local ticks
   std::string matchId_;
   std::optional<transport::Time> origin_;
   std::uint64_t epoch_ = 0;

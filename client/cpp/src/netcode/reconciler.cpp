@@ -1,17 +1,34 @@
 #include "netcode/reconciler.hpp"
 
+#include "netcode/precision.hpp"
+
 namespace matchwood::client_detail {
 namespace {
+
+using Part = StateLayout::Part;
 
 /// A spawn may come in a later datagram than the state that caused it, so it is awaited for a quarter second.
 constexpr std::uint32_t spawnWaitsPerSecond = 4;
 constexpr double invisibleError = 1e-6;
+/// An entity whose state is more ticks behind its snapshot is taken to have rested until then.
+constexpr std::uint64_t mostTicksBehind = 16;
+
+/// Ends a scene, also when the game's code throws.
+struct Running {
+  StepScene& scene;
+  ~Running() { scene.end(); }
+};
 
 }  // namespace
 
 Reconciler::Reconciler(Client& client, std::vector<std::string> names, PredictorHooks hooks,
-                       PredictionOptions options)
-    : client_(client), names_(std::move(names)), hooks_(std::move(hooks)), options_(std::move(options)) {
+                       PredictionOptions options, Choice choice)
+    : scene(client.replica(), cast),
+      client_(client),
+      names_(std::move(names)),
+      hooks_(std::move(hooks)),
+      options_(std::move(options)),
+      choice_(std::move(choice)) {
   if (names_.empty() || !hooks_.step)
     throw std::invalid_argument("prediction needs a component and a step function");
   if (!hooks_.save != !hooks_.restore)
@@ -21,12 +38,10 @@ Reconciler::Reconciler(Client& client, std::vector<std::string> names, Predictor
 }
 
 void Reconciler::joined(const control::Joined& session) {
-  if (entity != NetId::None) resumed_ = entity;
-  if (!session.reconcile) resumed_ = NetId::None;
-  release();
-  if (!session.resumed) wanted_ = NetId::None;
+  follower.joined(session, first());
+  releaseAll(session.reconcile && schema_ == client_.replica().schema());
   input_ = nullptr;
-  newest_ = 0;
+  newest_ = applied_ = 0;
   schema_ = client_.replica().schema();
   if (!schema_ || !session.input) return;
   const TypeInfo& input = schema_->inputs[*session.input];
@@ -34,31 +49,13 @@ void Reconciler::joined(const control::Joined& session) {
   if (options_.input.empty() || options_.input == input.name()) bind(input);
 }
 
+void Reconciler::schemaEnds() {
+  input_ = nullptr;
+  releaseAll(false);
+}
+
 void Reconciler::bind(const TypeInfo& input) {
-  parts_.clear();
-  width_ = 0;
-  std::vector<const TypeInfo*> types;
-  for (const std::string& name : names_) {
-    const std::size_t declared = placeOf(*schema_, name).component;
-    const auto& all = schema_->components;
-    const auto exact =
-        std::ranges::find_if(all, [&](const ComponentInfo& info) { return info.exactOf == declared; });
-    if (exact == all.end())
-      throw std::invalid_argument("the server has not declared \"" + name + "\" with predict()");
-    parts_.push_back({static_cast<std::size_t>(exact - all.begin()), &all[declared].root, &exact->root,
-                      width_, Blender{all[declared].root, exact->root, {}}});
-    types.push_back(&*exact);
-    width_ += exact->words();
-  }
-  markers_.clear();
-  for (const std::string& path : options_.teleports) {
-    const auto name =
-        std::ranges::find(names_, schema_->components[placeOf(*schema_, path).component].name());
-    if (name == names_.end()) throw std::invalid_argument('"' + path + "\" is not in a predicted component");
-    const Part& part = parts_[name - names_.begin()];
-    const FieldPlace place = placeIn(*part.root, std::string_view{path}.substr(name->size()));
-    markers_.emplace_back(part.offset + place.offset, part.offset + place.offset + place.field->words);
-  }
+  cast.layout = {*schema_, names_, options_.teleports, choice_ != nullptr};
   if (!options_.spawnKey.empty()) {
     spawnKey_ = placeOf(*schema_, options_.spawnKey);
     if (spawnKey_.field->kind > FieldKind::UInt64)
@@ -66,151 +63,274 @@ void Reconciler::bind(const TypeInfo& input) {
   }
   inputs_.assign(predictionSlots * input.words(), 0);
   aheadInput_.assign(input.words(), 0);
-  states_.assign(predictionSlots * width_, 0);
-  for (auto* state : {&server_, &was_, &ahead_, &shown_}) state->assign(width_, 0);
-  error_.assign(width_, 0);
+  server_.assign(cast.layout.width, 0);
+  std::vector<const TypeInfo*> types;
+  for (const Part& part : cast.layout.parts) types.push_back(part.type);
   if (!hooks_.bind || hooks_.bind(types, input)) input_ = &input;
 }
 
-void Reconciler::follow(NetId chosen) {
-  wanted_ = chosen;
-  chosenByHand_ = true;
-  resumed_ = NetId::None;
+void Reconciler::release(const std::function<bool(const Actor&)>& test, bool fades) {
+  for (const auto& actor : cast.all()) {
+    if (test(*actor)) actor->role = Actor::Role::Gone;
+  }
+  cast.removeIf([&](const Actor& actor) { return !(fades && choice_ && actor.wasShown) && test(actor); });
+  cast.arrange();
+  if (cast.ids().empty()) spawns.withdraw(UINT64_MAX);
 }
 
-void Reconciler::release() {
-  entity = NetId::None;
-  spawns.withdraw(UINT64_MAX);
+void Reconciler::releaseAll(bool fades) {
+  release([](const Actor& /*any*/) { return true; }, fades);
 }
 
-std::span<FieldRef> Reconciler::refsTo(Word* state) {
+std::span<FieldRef> Reconciler::stateOfOne() {
   refs_.clear();
-  for (const Part& part : parts_) refs_.emplace_back(*part.root, state + part.offset);
+  if (choice_) return refs_;
+  for (const Part& part : cast.layout.parts) refs_.push_back(part.in(cast.all().front()->working));
   return refs_;
 }
 
-void Reconciler::step(Word* state, const Word* input, std::uint64_t number, bool replaying) {
+void Reconciler::step(const Word* input, std::uint64_t number, bool replaying) {
+  const Running running{scene};
   // The server takes inputs while it waits or is paused, but runs no system.
   if (client_.matchState() != MatchState::Running) return;
-  PredictionStep tick{FieldView{input_->root, input}, *this};
-  tick.state = refsTo(state);
+  scene.begin(*input_, input);
+  PredictionStep tick{choice_ ? FieldView{input_->root, input} : scene.inputOf(first()), *this};
+  tick.state = stateOfOne();
   tick.number = number;
   tick.delta = static_cast<float>(1000.0 / client_.ticksPerSecond() / 1000);
   tick.replaying = replaying;
+  scene.carryAll();
   hooks_.step(tick);
+  scene.carryAll();
 }
 
 void Reconciler::advance(std::uint64_t number, bool replaying) {
-  std::copy_n(stateAfter(number - 1), width_, stateAfter(number));
+  bool isOverruled = false;
+  for (const auto& actor : cast.all()) {
+    if (actor->role == Actor::Role::Gone) continue;
+    isOverruled |= actor->confirmed == number;
+    if (actor->since >= number) continue;
+    // What the server has told stays. The others still need it to take part.
+    actor->working = actor->confirmed == number ? actor->ahead.data() : actor->stateAfter(number);
+    std::copy_n(actor->stateAfter(number - 1), cast.layout.width, actor->working);
+  }
   aheadIsStale_ = true;
   trying_ = false;
-  step(stateAfter(number), inputAt(number), number, replaying);
-  if (hooks_.save) hooks_.save(number % predictionSlots);
+  step(inputAt(number), number, replaying);
+  if (!hooks_.save) return;
+  hooks_.save(number % predictionSlots);
+  if (!isOverruled) return;
+  restore(number % predictionSlots, number);
+  hooks_.save(number % predictionSlots);
 }
 
-void Reconciler::restore(std::optional<std::size_t> slot, Word* state) {
-  if (hooks_.restore) hooks_.restore(slot, refsTo(state));
+void Reconciler::restore(std::optional<std::size_t> slot, std::uint64_t number) {
+  if (!hooks_.restore) return;
+  const Running running{scene};
+  for (const auto& actor : cast.all()) {
+    if (actor->role != Actor::Role::Gone && actor->since <= number)
+      actor->working = actor->stateAfter(number);
+  }
+  scene.begin(*input_, inputAt(number));
+  hooks_.restore(slot, stateOfOne());
 }
 
 void Reconciler::inputTaken(std::uint64_t number, std::span<const Word> input) {
   if (!input_) return;
   newest_ = number;
   std::ranges::copy(input, inputAt(number));
-  if (entity != NetId::None) advance(number, false);
+  if (!cast.ids().empty()) advance(number, false);
 }
 
-const ReplicaEntity* Reconciler::choose() const {
-  const auto fits = [this](const ReplicaEntity* candidate) {
-    return candidate && std::ranges::all_of(parts_, [&](const Part& part) {
-             return candidate->find(part.component).has_value();
-           });
+// Only its owner is sent an entity's full-precision copies.
+bool Reconciler::isOwn(const ReplicaEntity& entity) const {
+  return std::ranges::any_of(cast.layout.parts,
+                             [&](const Part& part) { return entity.find(part.exact).has_value(); });
+}
+
+bool Reconciler::canPredict(const ReplicaEntity& entity) const {
+  return std::ranges::any_of(cast.layout.parts, [&](const Part& part) {
+    return entity.find(part.component) || entity.find(part.exact);
+  });
+}
+
+void Reconciler::chooseOne(const SnapshotInfo& snapshot, Verdict& verdict) {
+  const ReplicaEntity* chosen = follower.choose(client_.replica(), cast.layout, first());
+  if (!chosen || chosen->id() != first()) releaseAll(false);
+  if (chosen) hear(*chosen, snapshot, verdict);
+  if (verdict.heard) follower.tookUp();
+}
+
+void Reconciler::chooseGroup(const SnapshotInfo& snapshot, Verdict& verdict) {
+  const Replica& replica = client_.replica();
+  const auto isLost = [&](const Actor& actor) {
+    const ReplicaEntity* entity = replica.find(actor.id);
+    return !entity || !canPredict(*entity);
   };
-  const auto arrival = [this](const ReplicaEntity* candidate) {
-    const auto found = arrivals_.find(candidate->id());
-    return found != arrivals_.end() ? found->second : 0;
-  };
-  const NetId current = entity != NetId::None ? entity : resumed_;
-  const ReplicaEntity* chosen = client_.replica().find(chosenByHand_ ? wanted_ : current);
-  if (fits(chosen)) return chosen;
-  if (wanted_ != NetId::None) return nullptr;
-  chosen = nullptr;
-  // Only its owner is sent an entity's full-precision copies.
-  for (const ReplicaEntity* candidate : client_.replica().entities()) {
-    if (fits(candidate) && (!chosen || arrival(candidate) < arrival(chosen))) chosen = candidate;
+  release(std::ref(isLost), true);
+  for (const ReplicaEntity* entity : replica.entities()) {
+    if (!canPredict(*entity)) continue;
+    Actor* actor = cast.find(entity->id());
+    if (actor && actor->role == Actor::Role::Gone) actor = nullptr;
+    bool chosen = actor && actor->role == Actor::Role::Chosen;
+    errors.shield([&] { chosen = choice_(*entity, isOwn(*entity)); });
+    if (actor) actor->role = chosen ? Actor::Role::Chosen : Actor::Role::Leaving;
+    if (actor || chosen) hear(*entity, snapshot, verdict);
   }
-  return chosen;
+}
+
+bool Reconciler::load(const ReplicaEntity& entity, Actor& actor) {
+  bool changed = false;
+  for (const Part& part : cast.layout.parts) {
+    const std::optional<FieldView> exact = entity.find(part.exact);
+    const std::optional<FieldView> rounded = entity.find(part.component);
+    std::ranges::copy(exact ? exact->words() : std::span{part.type->defaults.words},
+                      server_.data() + part.offset);
+    if (!exact && rounded) convertValue(*rounded, part.in(server_.data()));
+    const bool has = exact || rounded;
+    changed |= actor.has[part.index] != has;
+    actor.has[part.index] = has;
+  }
+  const bool own = isOwn(entity);
+  const bool wasOwn = std::exchange(actor.own, own);
+  actor.owner = entity.owner();
+  if (own) return changed || !wasOwn;
+  // One that is being handed back goes on as it did, which keeps its motion even.
+  if (actor.role == Actor::Role::Leaving) {
+    if (wasOwn) actor.input.assign(inputAt(newest_), inputAt(newest_) + input_->words());
+    return changed;
+  }
+  readSharedInput(&entity, *input_, sharedInput_);
+  actor.input.swap(sharedInput_);
+  return changed || wasOwn || actor.input != sharedInput_;
+}
+
+double Reconciler::distanceToServer(const ReplicaEntity& entity, const Word* mine) {
+  const StateLayout& layout = cast.layout;
+  // A rider is judged by its offset. Its place in the world follows from a base that may be a guess.
+  const NetId base = layout.baseOf(mine);
+  if (base == layout.baseOf(server_.data()) && client_.replica().find(base))
+    layout.pose->copy(layout.position->in(mine), layout.position->in(server_.data()));
+  double most = 0;
+  for (const Part& part : layout.parts) {
+    const FieldRef told = part.in(server_.data());
+    most = std::max(most, entity.find(part.exact) ? difference(*part.declared, part.in(mine), told)
+                                                  : refine(*part.declared, part.in(mine), told));
+  }
+  return most;
+}
+
+void Reconciler::hear(const ReplicaEntity& entity, const SnapshotInfo& snapshot, Verdict& verdict) {
+  const bool own = isOwn(entity);
+  const std::uint64_t tick = own && snapshot.first ? snapshot.tick : std::min(entity.tick(), snapshot.tick);
+  if (own && tick != snapshot.tick) return;
+  Actor* actor = cast.find(entity.id());
+  if (!actor) actor = &cast.add(entity.id());
+  if (actor->role == Actor::Role::Gone) {
+    actor->role = Actor::Role::Chosen;
+    actor->isNew = true;
+  }
+  verdict.heard = true;
+  if (!actor->isNew && tick <= actor->heard) return;
+  const std::uint64_t exactly =
+      snapshot.input - std::min({snapshot.tick - tick, mostTicksBehind, snapshot.input});
+  const std::uint64_t number = kept(exactly);
+  const bool changed = load(entity, *actor);
+  const bool remembered = !actor->isNew && number == exactly && number >= actor->since;
+  const double distance = remembered ? distanceToServer(entity, actor->stateAfter(number)) : HUGE_VAL;
+  verdict.compared |= !actor->isNew;
+  actor->heard = tick;
+  actor->confirmed = number;
+  if (remembered && !changed && std::equal(server_.begin(), server_.end(), actor->stateAfter(number))) return;
+
+  // Within the tolerance the server's state is adopted too, or rounding would add up to a correction.
+  const bool isWrong = distance > options_.tolerance || (own && !choice_ && options_.tolerance == 0);
+  // Until the server has applied an input, no input is known to belong to any tick.
+  const bool counts = !actor->isNew && actor->role == Actor::Role::Chosen && (!choice_ || snapshot.input > 0);
+  if (isWrong && counts && (!verdict.wrong || (own && !verdict.wrong->own))) verdict.wrong = actor;
+  std::ranges::copy(server_, actor->stateAfter(number));
+  if (!remembered) actor->since = number;
+  verdict.replay(number);
 }
 
 void Reconciler::snapshotArrived(const SnapshotInfo& snapshot) {
   if (!input_ || snapshot.input > newest_) return;
-  const ReplicaEntity* own = choose();
-  chosenByHand_ = wanted_ != NetId::None;
-  if (!own || own->id() != entity) release();
-  if (!own || (!snapshot.first && own->tick() != snapshot.tick)) return;
-  for (const Part& part : parts_)
-    std::ranges::copy(own->find(part.component)->words(), server_.data() + part.offset);
+  for (const auto& actor : cast.all())
+    std::copy_n(actor->stateAfter(newest_), cast.layout.width, actor->was.begin());
+  const bool isShifted = tickOf(snapshot.input) != snapshot.tick;
+  tickOffset_ = snapshot.tick - snapshot.input;
+  applied_ = snapshot.input;
+  Verdict verdict;
+  choice_ ? chooseGroup(snapshot, verdict) : chooseOne(snapshot, verdict);
+  cast.arrange();
+  if (!verdict.heard) return;
 
-  const bool known = std::exchange(entity, own->id()) == own->id();
-  resumed_ = NetId::None;
-  stats.snapshots += known ? 1 : 0;
-  const bool remembered = known && snapshot.input >= oldest_ && newest_ - snapshot.input < predictionSlots;
-  if (!remembered || !std::equal(server_.begin(), server_.end(), stateAfter(snapshot.input))) {
-    // Within the tolerance the server's state is adopted too, or rounding would add up to a correction.
-    const bool tolerated = remembered && isNearServer(stateAfter(snapshot.input));
-    const Correction correction = replay(snapshot, known);
-    if (known && !tolerated) {
-      ++stats.corrections;
-      onCorrection(correction);
-    }
+  stats.snapshots += verdict.compared ? 1 : 0;
+  if (std::exchange(scene.hasReadReplica, false) || (isShifted && hasReadTick))
+    verdict.replay(kept(snapshot.input));
+  if (verdict.replayFrom) {
+    const bool goesOn = std::ranges::any_of(
+        cast.all(), [](const auto& actor) { return !actor->isNew && actor->role != Actor::Role::Gone; });
+    Correction correction = replay(*verdict.replayFrom, verdict.wrong, goesOn);
+    correction.tick = snapshot.tick;
+    stats.corrections += verdict.wrong ? 1 : 0;
+    if (verdict.wrong) onCorrection(correction);
   }
   const std::uint64_t wait = client_.ticksPerSecond() / spawnWaitsPerSecond;
   spawns.withdraw(snapshot.input - std::min(snapshot.input, wait));
 }
 
-bool Reconciler::isNearServer(const Word* state) const {
-  return options_.tolerance > 0 && std::ranges::all_of(parts_, [&](const Part& part) {
-           return difference(*part.declared, {*part.root, state + part.offset},
-                             {*part.root, server_.data() + part.offset}) <= options_.tolerance;
-         });
-}
-
-Correction Reconciler::replay(const SnapshotInfo& snapshot, bool known) {
-  const std::uint64_t base = newest_ - std::min<std::uint64_t>(newest_ - snapshot.input, predictionSlots - 1);
-  const bool saved = known && base >= oldest_;
-  std::copy_n(stateAfter(newest_), width_, was_.begin());
-  std::ranges::copy(server_, stateAfter(base));
-  oldest_ = base;
+Correction Reconciler::replay(std::uint64_t base, const Actor* wrong, bool goesOn) {
+  const bool saved = goesOn && base >= oldest_;
+  if (!saved) oldest_ = base;
   aheadIsStale_ = true;
-  restore(saved ? std::optional<std::size_t>{base % predictionSlots} : std::nullopt, stateAfter(base));
-  if (hooks_.save) hooks_.save(base % predictionSlots);
-  spawns.doubtAfter(base);
-  for (std::uint64_t number = base + 1; number <= newest_; ++number) advance(number, true);
+  spawns.doubtAfter(std::max(base, applied_));
+  // A step that throws must not leave an actor without its states.
+  errors.shield([&] {
+    restore(saved ? std::optional<std::size_t>{base % predictionSlots} : std::nullopt, base);
+    if (hooks_.save) hooks_.save(base % predictionSlots);
+  });
+  for (std::uint64_t number = base + 1; number <= newest_; ++number)
+    errors.shield([&] { advance(number, true); });
 
-  const Word* now = stateAfter(newest_);
-  Correction correction{snapshot.tick, newest_ - base, 0, teleports(was_.data(), now)};
-  for (const Part& part : parts_) {
-    const double distance = part.blender.addError(was_.data() + part.offset, now + part.offset,
-                                                  options_.snapDistance, error_.data() + part.offset);
-    if (&part == &parts_.front()) correction.distance = distance;
+  Correction correction;
+  for (const auto& actor : cast.all()) {
+    if (actor->role == Actor::Role::Gone) continue;
+    const Correction made = smooth(*actor);
+    if (actor.get() == wrong) correction = made;
   }
-  if (!known || correction.teleported) std::ranges::fill(error_, 0);
-  if (!known) std::copy_n(now, width_, shown_.begin());
+  correction.replayed = newest_ - base;
   return correction;
 }
 
-bool Reconciler::teleports(const Word* from, const Word* to) const {
-  return std::ranges::any_of(markers_, [&](const auto& range) {
-    return !std::equal(from + range.first, from + range.second, to + range.first);
-  });
+Correction Reconciler::smooth(Actor& actor) const {
+  const StateLayout& layout = cast.layout;
+  const Word* now = actor.stateAfter(newest_);
+  if (std::exchange(actor.isNew, false)) {
+    if (!actor.wasShown) std::copy_n(now, layout.width, actor.shown.begin());
+    actor.was = actor.shown;
+    std::ranges::fill(actor.error, 0);
+  }
+  Correction correction{.teleported = layout.teleports(actor.was.data(), now), .entity = actor.id};
+  for (const Part& part : layout.parts) {
+    double* error = actor.error.data() + part.offset;
+    const double distance = part.blender.addError(actor.was.data() + part.offset, now + part.offset,
+                                                  options_.snapDistance, error);
+    if (part.index == 0) correction.distance = distance;
+    if (&part == layout.attachment && layout.baseOf(actor.was.data()) != layout.baseOf(now))
+      std::fill_n(error, part.type->words(), 0);
+  }
+  if (correction.teleported) std::ranges::fill(actor.error, 0);
+  return correction;
 }
 
 bool Reconciler::expectSpawn(std::int64_t key, std::uint64_t input) {
   if (!spawnKey_.field) throw std::logic_error("to predict spawns, set PredictionOptions::spawnKey");
-  return !trying_ && spawns.expect(key, input);
+  return !trying_ && input > applied_ && spawns.expect(key, input);
 }
 
 void Reconciler::spawned(const ReplicaEntity& arrived) {
-  arrivals_[arrived.id()] = ++arrived_;
+  if (!choice_) follower.spawned(arrived.id());
   if (!input_ || !spawnKey_.field) return;
   const std::optional<FieldView> component = arrived.find(spawnKey_.component);
   if (!component || arrived.owner() != client_.session().player) return;
@@ -218,51 +338,64 @@ void Reconciler::spawned(const ReplicaEntity& arrived) {
 }
 
 void Reconciler::despawned(const ReplicaEntity& gone, DespawnReason reason) {
-  // Ids start anew after a reset.
-  if (reason == DespawnReason::Reset) wanted_ = resumed_ = NetId::None;
-  arrivals_.erase(gone.id());
-  if (gone.id() == entity) release();
+  follower.despawned(gone.id(), reason);
+  if (!cast.find(gone.id())) return;
+  release([id = gone.id()](const Actor& actor) { return actor.id == id; }, reason != DespawnReason::Reset);
 }
 
 void Reconciler::lookAhead() {
   const std::span<const Word> held = client_.inputRecord()->words();
   if (!std::exchange(aheadIsStale_, false) && std::ranges::equal(held, aheadInput_)) return;
   std::ranges::copy(held, aheadInput_.begin());
-  std::copy_n(stateAfter(newest_), width_, ahead_.begin());
+  for (const NetId id : cast.ids()) {
+    Actor& actor = *cast.find(id);
+    actor.working = actor.ahead.data();
+    std::copy_n(actor.stateAfter(newest_), cast.layout.width, actor.working);
+  }
   trying_ = true;
-  step(ahead_.data(), aheadInput_.data(), newest_ + 1, true);
-  restore(newest_ % predictionSlots, stateAfter(newest_));
+  step(aheadInput_.data(), newest_ + 1, true);
+  restore(newest_ % predictionSlots, newest_);
 }
 
 void Reconciler::show(transport::Time now) {
   const transport::Time matchTime = client_.matchTime(now);
   const std::chrono::duration<double> elapsed = matchTime - std::exchange(lastPoll_, matchTime);
-  if (entity == NetId::None) return;
-  const Word* current = stateAfter(newest_);
-  std::copy_n(current, width_, shown_.begin());
+  if (cast.ids().empty()) return;
+  const StateLayout& layout = cast.layout;
   const bool between = options_.lookAhead && client_.inputRecord() != nullptr;
-  if (between) lookAhead();
+  if (between) errors.shield([this] { lookAhead(); });
 
-  const double kept = options_.smoothing.count() > 0 ? std::exp(-(elapsed / options_.smoothing)) : 0;
-  for (double& part : error_) part = std::abs(part) > invisibleError ? part * kept : 0;
-  const bool slides = between && !teleports(current, ahead_.data());
-  for (const Part& part : parts_) {
-    Word* out = shown_.data() + part.offset;
-    const Keyframe before =
-        newest_ > oldest_ ? Keyframe{ValueAt{stateAfter(newest_ - 1) + part.offset}, -1} : Keyframe{};
-    const Segment segment{
-        before, {ValueAt{current + part.offset}, 0}, {ValueAt{ahead_.data() + part.offset}, 1}};
-    if (slides) part.blender.blend(segment, client_.tickFraction(), out);
-    part.blender.applyError(error_.data() + part.offset, out);
+  const double left = options_.smoothing.count() > 0 ? std::exp(-(elapsed / options_.smoothing)) : 0;
+  for (const NetId id : cast.ids()) {
+    Actor& actor = *cast.find(id);
+    const Word* current = actor.stateAfter(newest_);
+    Word* out = actor.shown.data();
+    std::copy_n(current, layout.width, out);
+    if (between && !layout.teleports(current, actor.ahead.data())) {
+      const Word* before = newest_ > actor.confirmed ? actor.stateAfter(newest_ - 1) : nullptr;
+      layout.blend(before, current, actor.ahead.data(), client_.tickFraction(), out);
+    }
+    for (double& part : actor.error) part = std::abs(part) > invisibleError ? part * left : 0;
+    for (const Part& part : layout.parts)
+      part.blender.applyError(actor.error.data() + part.offset, out + part.offset);
+    actor.wasShown = true;
   }
 }
 
 std::optional<FieldView> Reconciler::view(std::size_t index, bool forDrawing) const {
   if (index >= names_.size())
     throw std::invalid_argument("there is no predicted component " + std::to_string(index));
-  if (entity == NetId::None) return std::nullopt;
-  const Word* state = forDrawing ? shown_.data() : states_.data() + newest_ % predictionSlots * width_;
-  return FieldView{*parts_[index].root, state + parts_[index].offset};
+  Actor* actor = cast.find(first());
+  if (!actor) return std::nullopt;
+  return cast.layout.parts[index].in(forDrawing ? actor->shown.data() : actor->stateAfter(newest_));
+}
+
+std::optional<FieldView> Reconciler::predicted(NetId id, std::size_t component) const {
+  Actor* actor = cast.find(id);
+  const Part* part = actor && actor->role != Actor::Role::Gone ? cast.layout.partOf(component) : nullptr;
+  if (!part || !actor->has[part->index]) return std::nullopt;
+  if (!scene.isRunning()) return part->in(actor->stateAfter(newest_));
+  return actor->working ? std::optional<FieldView>{part->in(actor->working)} : std::nullopt;
 }
 
 }  // namespace matchwood::client_detail

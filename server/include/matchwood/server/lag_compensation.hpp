@@ -23,6 +23,8 @@ struct LagOptions {
 
 namespace hosting {
 
+class WorldRiders;
+
 /// A component at a tick. A null value stands for none.
 struct PastValue {
   const void* value = nullptr;
@@ -62,11 +64,16 @@ class Rewinder {
   [[nodiscard]] const Member* membersOf(const std::type_info& type) const;
   /// Sets the floats of `out` to what lies between the middle two of `around`, by the clients' rules.
   static void blend(const Member& member, const std::array<PastValue, 4>& around, double tick, void* out);
+  /// If `value` is the stage's position, moves it to where the viewer saw what is attached or predicted.
+  void placeAsSeen(PlayerId viewer, Entity entity, double tick, const std::type_info& type,
+                   void* value) const;
+  void captureRiders();
 
   const Match* match_;
 
  private:
   double maxTicks_;
+  std::shared_ptr<WorldRiders> riders_;  // null unless the game has a stage
 };
 
 }  // namespace hosting
@@ -85,17 +92,17 @@ class LagCompensation : public hosting::Rewinder {
   /// order.
   template <class Visit>
   void each(const Player& player, Visit&& visit) const {
-    each(player.viewTick(), visit);
+    each(player, player.viewTick(), visit);
   }
   /// The same at a claimed tick, which is bounded first.
   template <class Visit>
+  void each(const Player& player, double claimed, Visit&& visit) const {
+    eachSeenBy(player.id(), claimed, visit);
+  }
+  /// The same for a client that predicts nothing on a stage.
+  template <class Visit>
   void each(double claimed, Visit&& visit) const {
-    const double tick = bounded(claimed);
-    const Frame* frame = frameAt(ageOf(tick));
-    if (!frame) return;
-    for (const Row& row : frame->rows) {
-      if (match_->world().alive(row.entity)) visit(row.entity, valueAt<Ts>(row, tick)...);
-    }
+    eachSeenBy(PlayerId::None, claimed, visit);
   }
   /// One component of one entity. Nothing if it did not exist then, or is gone.
   template <class T>
@@ -103,7 +110,7 @@ class LagCompensation : public hosting::Rewinder {
     const double tick = tickSeenBy(player);
     const Row* row = find(frameAt(ageOf(tick)), entity);
     if (!row || !match_->world().alive(entity)) return std::nullopt;
-    return valueAt<T>(*row, tick);
+    return seenAt<T>(player.id(), *row, tick);
   }
 
   /// Keeps the world as it is now. `compensateLag` calls it after each tick.
@@ -114,6 +121,7 @@ class LagCompensation : public hosting::Rewinder {
     constexpr std::size_t untrimmedRows = 256;
     if (frame.rows.capacity() > untrimmedRows + 4 * frame.rows.size()) frame.rows.shrink_to_fit();
     std::ranges::sort(frame.rows, {}, &Row::index);
+    captureRiders();
   }
 
  private:
@@ -172,6 +180,23 @@ class LagCompensation : public hosting::Rewinder {
     if (!frame) return nullptr;
     const auto found = std::ranges::lower_bound(frame->rows, entity.index(), {}, &Row::index);
     return found != frame->rows.end() && found->entity == entity ? &*found : nullptr;
+  }
+
+  template <class Visit>
+  void eachSeenBy(PlayerId viewer, double claimed, Visit& visit) const {
+    const double tick = bounded(claimed);
+    const Frame* frame = frameAt(ageOf(tick));
+    if (!frame) return;
+    for (const Row& row : frame->rows) {
+      if (match_->world().alive(row.entity)) visit(row.entity, seenAt<Ts>(viewer, row, tick)...);
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] T seenAt(PlayerId viewer, const Row& row, double tick) const {
+    T value = valueAt<T>(row, tick);
+    placeAsSeen(viewer, row.entity, tick, typeid(T), &value);
+    return value;
   }
 
   template <class T>

@@ -4,6 +4,7 @@
 //   client.poll(now);
 //   view.each<Position>([](const mw::InterpolatedEntity&, const Position& at) { draw(at); });
 //
+// Attached entities are placed on their bases, and a `GroupPrediction` puts its own in place of the past.
 // It updates in `Client::poll`, and tells the server which tick is on screen, for lag compensation.
 #pragma once
 
@@ -95,6 +96,8 @@ class Interpolation {
   [[nodiscard]] const InterpolationStats& stats() const;
 
  private:
+  friend class GroupPredictor;
+
   [[nodiscard]] const Client& client() const;
 
   std::shared_ptr<client_detail::Interpolator> core_;

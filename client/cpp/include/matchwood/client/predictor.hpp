@@ -9,6 +9,7 @@
 #pragma once
 
 #include "matchwood/client/client.hpp"
+#include "matchwood/replication/attachment.hpp"
 
 namespace matchwood {
 
@@ -45,6 +46,23 @@ class PredictionStep {
   /// replays too. It is true when the key is new: show a stand-in then, until `onSpawnSettled`.
   bool spawn(std::int64_t key);
 
+  // The rest is `Stage`, by name. In a group, `state` is empty and these take its place.
+
+  /// The server's tick that will apply this input.
+  [[nodiscard]] std::uint64_t tick() const;
+  /// Those that this step advances: first those without an owner, and then by player.
+  [[nodiscard]] std::span<const NetId> entities() const;
+  /// A component of any entity, or of `NetId::MatchState`. What is not predicted is as the newest snapshot
+  /// has it. It lasts until the next call.
+  [[nodiscard]] std::optional<FieldView> find(NetId entity, std::string_view component) const;
+  /// Nothing unless the entity is predicted and has it. Throws if the component is not a predicted one.
+  [[nodiscard]] std::optional<FieldRef> edit(NetId entity, std::string_view component);
+  /// For the player's own entities, `input`. For others, the last that was shared, or else the default.
+  [[nodiscard]] FieldView inputOf(NetId entity) const;
+  bool attach(NetId rider, NetId base, const std::optional<Pose>& local = {});
+  [[nodiscard]] std::optional<Pose> poseOf(NetId entity);
+  void carry();
+
  private:
   friend class client_detail::Reconciler;
   PredictionStep(FieldView applied, client_detail::Reconciler& source) : input(applied), source_(&source) {}
@@ -67,6 +85,7 @@ struct Correction {
   std::size_t replayed = 0;  ///< Inputs.
   double distance = 0;       ///< How far the first component's floats moved, at the newest input.
   bool teleported = false;   ///< A field among `teleports` changed.
+  NetId entity{};            ///< Which was wrong. Of several, the player's own comes first.
 };
 
 struct PredictionStats {
@@ -76,32 +95,41 @@ struct PredictionStats {
   std::uint64_t spawnsWithdrawn = 0;
 };
 
-/// Make it before joining. It may be destroyed before or after its client, but not used after it.
-class Predictor {
+/// Make one before joining. It may be destroyed before or after its client, but not used after it.
+class AnyPredictor {
  public:
-  /// The server must declare each of `components` with `Game::predict`.
-  Predictor(Client& client, std::vector<std::string> components, PredictorHooks hooks,
-            PredictionOptions options = {});
-  Predictor(Predictor&&) = default;
-  Predictor& operator=(Predictor&&) = default;
-
-  /// The entity that is predicted, or none. By default, the player's first to arrive with all the components.
-  [[nodiscard]] NetId entity() const;
-  /// Predicts that one of the player's entities. None, a reset or another match brings back the default.
-  void follow(NetId entity);
-
-  /// A component after the newest input. Nothing while there is no entity.
-  [[nodiscard]] std::optional<FieldView> predicted(std::size_t index) const;
-  /// The same for drawing: between ticks, and with corrections smoothed.
-  [[nodiscard]] std::optional<FieldView> shown(std::size_t index) const;
+  AnyPredictor(AnyPredictor&&) = default;
+  AnyPredictor& operator=(AnyPredictor&&) = default;
 
   void onCorrection(std::function<void(const Correction&)> callback);
   /// Once for each predicted spawn: with the server's entity, or with none when it is withdrawn.
   void onSpawnSettled(std::function<void(std::int64_t key, NetId entity)> callback);
   [[nodiscard]] const PredictionStats& stats() const;
 
- private:
+ protected:
+  AnyPredictor(Client& client, std::shared_ptr<client_detail::Reconciler> core);
+  ~AnyPredictor() = default;
+
   std::shared_ptr<client_detail::Reconciler> core_;
+};
+
+/// Predicts one entity.
+class Predictor : public AnyPredictor {
+ public:
+  /// The server must declare each of `components` with `Game::predict`.
+  Predictor(Client& client, std::vector<std::string> components, PredictorHooks hooks,
+            PredictionOptions options = {});
+
+  /// The entity that is predicted, or none. By default, the player's first to arrive with all the components.
+  [[nodiscard]] NetId entity() const;
+  /// Predicts that entity. One that is not the player's is stepped with its own `inputOf`. None, a reset or
+  /// another match brings back the default.
+  void follow(NetId entity);
+
+  /// A component after the newest input. Nothing while there is no entity.
+  [[nodiscard]] std::optional<FieldView> predicted(std::size_t index) const;
+  /// The same for drawing: between ticks, and with corrections smoothed.
+  [[nodiscard]] std::optional<FieldView> shown(std::size_t index) const;
 };
 
 }  // namespace matchwood
