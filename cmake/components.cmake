@@ -3,6 +3,7 @@
 set(components ecs client server testing load)
 list(JOIN components ", " choices)
 set(MATCHWOOD_COMPONENTS "" CACHE STRING "Build only these, and what they use: ${choices}")
+option(MATCHWOOD_XDP "Build the AF_XDP path, if libxdp, libbpf and libmnl are installed" ON)
 
 set(matchwood_wanted ${MATCHWOOD_COMPONENTS})
 foreach(component IN LISTS matchwood_wanted)

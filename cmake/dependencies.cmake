@@ -86,3 +86,18 @@ matchwood_dependency(prometheus-cpp-dev FOR server testing PACKAGE prometheus-cp
 matchwood_dependency(libcli11-dev FOR load server testing BUILD_ONLY PACKAGE CLI11)
 matchwood_dependency(libtomlplusplus-dev FOR load server testing PACKAGE tomlplusplus)
 matchwood_dependency(libfmt-dev FOR load server testing PACKAGE fmt)
+
+# AF_XDP is built where its libraries are. An installed package that has it needs them.
+if(NOT matchwood_installed)
+  set(matchwood_has_xdp OFF)
+  if(MATCHWOOD_XDP AND server IN_LIST matchwood_wanted AND PKG_CONFIG_EXECUTABLE)
+    find_package(PkgConfig QUIET)
+    pkg_check_modules(xdp QUIET libxdp libbpf>=1 libmnl)
+    if(xdp_FOUND)
+      set(matchwood_has_xdp ON)
+    endif()
+  endif()
+endif()
+if(matchwood_has_xdp)
+  matchwood_dependency(libxdp-dev libbpf-dev libmnl-dev FOR server testing PKG_CONFIG xdp libxdp libbpf>=1 libmnl)
+endif()

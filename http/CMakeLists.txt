@@ -16,6 +16,7 @@ if(server IN_LIST matchwood_built)
     src/json.cpp
     src/listener.cpp
     src/message.cpp
+    src/readiness.cpp
     src/renewal.cpp
     src/router.cpp
     src/server.cpp

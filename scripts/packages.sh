@@ -4,10 +4,10 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkgconf
   libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev libgnutls28-dev libwslay-dev
   libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
-  libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+  libxdp-dev libbpf-dev libmnl-dev libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
-TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl chromium fonts-dejavu-core libbullet-dev mono-mcs libfuzzer-19-dev)
+TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl iproute2 chromium fonts-dejavu-core libbullet-dev mono-mcs libfuzzer-19-dev)
 # Debian starts the servers in these, so only CI installs them; elsewhere their tests are skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
 ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)

@@ -40,16 +40,18 @@ matchwood_server_module(server
   process/monitor.cpp
   process/mover.cpp
   process/program_watch.cpp
+  process/receiver.cpp
   process/replay_command.cpp
   process/serve.cpp
   process/standing_worlds.cpp
   process/state.cpp
   process/tick_loop.cpp
+  process/udp_port.cpp
   process/watchdog.cpp
   process/workers.cpp)
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording matchwood::service
-  PRIVATE matchwood::fleet $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
+  PRIVATE matchwood::fleet matchwood::xdp $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd
     prometheus-cpp::core spdlog::spdlog)
 matchwood_read_notes(matchwood_server)
 matchwood_web_page(matchwood_server dashboardFiles ${PROJECT_SOURCE_DIR}/dashboard)

@@ -24,6 +24,7 @@ matchwood_module(transport PREFETCHED
   src/netcode/packets.cpp
   src/netcode/paths.cpp
   src/netcode/pieces.cpp
+  src/netcode/routes.cpp
   src/netcode/server.cpp
   src/netcode/session.cpp
   src/netcode/ticket_history.cpp

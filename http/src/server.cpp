@@ -201,7 +201,7 @@ class HttpServer::Daemon {
   // A connection may be idle for almost the whole timeout before its next request begins.
   RequestDeadlines deadlines_{2 * options_.idleTimeout};
   std::optional<Certificate> certificate_;
-  std::shared_ptr<Upgrades> upgrades_ = std::make_shared<Upgrades>();
+  std::shared_ptr<Upgrades> upgrades_ = std::make_shared<Upgrades>(options_.readiness);
   std::atomic<std::size_t> open_ = 0;
   int listener_ = -1;  // the library closes it
   MHD_Daemon* daemon_ = nullptr;

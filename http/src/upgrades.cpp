@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -46,7 +47,8 @@ class Upgrades::Stream final : public transport::ByteStream {
       : owner_{std::move(owner)},
         connection_{connection},
         socket_{MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd},
-        tls_{tlsOf(connection)} {
+        tls_{tlsOf(connection)},
+        ready_{owner_->readiness_ ? &owner_->readiness_->watch(socket_) : nullptr} {
     setSocketOption(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
     setSocketOption(socket_, IPPROTO_TCP, TCP_CORK, 0);
     setSocketOption(socket_, IPPROTO_TCP, TCP_NOTSENT_LOWAT, maxKernelBacklog);
@@ -64,10 +66,15 @@ class Upgrades::Stream final : public transport::ByteStream {
 
   std::optional<std::size_t> read(transport::MutableBytes into) override {
     if (connection_ == nullptr) return std::nullopt;
-    if (tls_ == nullptr) return bytesMoved(recv(socket_, into.data(), into.size(), MSG_DONTWAIT));
+    if (tls_ == nullptr) return bytesMoved(receive(into));
     const auto moved = bytesMovedByTls(gnutls_record_recv(tls_, into.data(), into.size()));
     if (moved == 0U) pulls_ = 0;
+    tlsMayHoldMore_ = moved != 0U;
     return moved;
+  }
+
+  bool mayBeReadable() const override {
+    return ready_ == nullptr || ready_->isSet() || tlsMayHoldMore_ || !unread_.empty();
   }
 
   std::optional<std::size_t> write(transport::Bytes bytes) override {
@@ -78,6 +85,7 @@ class Upgrades::Stream final : public transport::ByteStream {
 
   void close() {
     if (connection_ == nullptr) return;
+    if (ready_ != nullptr) owner_->readiness_->forget(socket_, *std::exchange(ready_, nullptr));
     if (tls_ != nullptr)
       pullWith([](void* /*self*/, void* /*into*/, std::size_t /*size*/) { return ssize_t{0}; });
     MHD_resume_connection(std::exchange(connection_, nullptr));
@@ -92,18 +100,46 @@ class Upgrades::Stream final : public transport::ByteStream {
     gnutls_transport_set_pull_function(tls_, function);
   }
 
-  static ssize_t pull(void* self, void* into, std::size_t size) {
-    auto& stream = *static_cast<Stream*>(self);
-    if (++stream.pulls_ <= maxPullsInARow) return recv(stream.socket_, into, size, MSG_DONTWAIT);
+  static ssize_t later() {
     errno = EAGAIN;
     return -1;
+  }
+
+  /// As `recv`, but without a system call for a socket that is known to be empty.
+  ssize_t receive(transport::MutableBytes into) {
+    if (ready_ == nullptr) return recv(socket_, into.data(), into.size(), MSG_DONTWAIT);
+    if (!ready_->isSet()) return later();
+    ready_->clear();
+    const ssize_t result = recv(socket_, into.data(), into.size(), MSG_DONTWAIT);
+    if (result == std::ssize(into)) ready_->set();
+    return result;
+  }
+
+  /// GnuTLS asks for a record's header and then for its body. One read serves both.
+  static ssize_t pull(void* self, void* into, std::size_t size) {
+    auto& stream = *static_cast<Stream*>(self);
+    if (++stream.pulls_ > maxPullsInARow) return later();
+    if (stream.unread_.empty()) {
+      if (size >= stream.ahead_.size()) return stream.receive({static_cast<std::uint8_t*>(into), size});
+      const ssize_t result = stream.receive(stream.ahead_);
+      if (result <= 0) return result;
+      stream.unread_ = transport::Bytes{stream.ahead_}.first(result);
+    }
+    const std::size_t count = std::min(size, stream.unread_.size());
+    std::copy_n(stream.unread_.data(), count, static_cast<std::uint8_t*>(into));
+    stream.unread_ = stream.unread_.subspan(count);
+    return static_cast<ssize_t>(count);
   }
 
   std::shared_ptr<Upgrades> owner_;
   MHD_Connection* connection_;  // null once it is closed
   int socket_;
   gnutls_session_t tls_;
+  Readiness::Flag* ready_;  // null if it is not watched
   int pulls_ = 0;
+  bool tlsMayHoldMore_ = false;
+  transport::Bytes unread_;  // of the next
+  std::array<std::uint8_t, 128> ahead_{};
 };
 
 bool Upgrades::handOver(MHD_Connection* connection, const HttpResponse& response) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include <matchwood/http/message.hpp>
+#include <matchwood/http/readiness.hpp>
 
 struct MHD_Connection;
 
@@ -15,6 +16,9 @@ namespace matchwood::serving {
 /// The upgraded connections of one HTTP server. Their streams may outlive it.
 class Upgrades : public std::enable_shared_from_this<Upgrades> {
  public:
+  /// `readiness` may be null.
+  explicit Upgrades(std::shared_ptr<Readiness> readiness) : readiness_{std::move(readiness)} {}
+
   /// Sends a 101 response and gives the connection to its `upgrade`. Call it from the request's callback,
   /// which must fail now if this does, and otherwise when it is next called.
   [[nodiscard]] bool handOver(MHD_Connection* connection, const HttpResponse& response);
@@ -25,6 +29,7 @@ class Upgrades : public std::enable_shared_from_this<Upgrades> {
  private:
   class Stream;
 
+  const std::shared_ptr<Readiness> readiness_;
   std::mutex mutex_;
   std::set<Stream*> streams_;
   bool closed_ = false;

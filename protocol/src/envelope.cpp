@@ -5,27 +5,54 @@
 
 namespace matchwood {
 
-struct EnvelopeBuilder : flatbuffers::FlatBufferBuilder {
-  EnvelopeBuilder() : flatbuffers::FlatBufferBuilder(maxEnvelopeBytes + 128) {}
+struct EnvelopeBuilder {
+  EnvelopeBuilder() {
+    const std::vector<std::uint8_t> room(maxEnvelopeBytes);
+    const std::span<const std::uint8_t> built = buildAny({.body = room}, {});
+    usual_.assign(built.begin(), built.end());
+    const wire::Envelope& table = *wire::GetEnvelope(built.data());
+    headerAt_ = reinterpret_cast<const std::uint8_t*>(table.header()) - built.data();
+    bodyAt_ = table.body()->data() - built.data();
+  }
 
   const wire::Envelope& build(const Envelope& envelope) {
     const EnvelopeHeader& from = envelope.header;
     const wire::Header header{from.sequence, from.ack,   from.ackBits,   from.epoch,
                               from.tick,     from.input, from.inputLead, from.flags};
-    Clear();
+    const bool isUsual = envelope.reliable.empty() && envelope.unreliable.empty() && !envelope.body.empty() &&
+                         envelope.body.size() <= maxEnvelopeBytes;
+    flat = isUsual ? buildUsual(envelope.body, header) : buildAny(envelope, header);
+    return *wire::GetEnvelope(flat.data());
+  }
+
+  std::span<const std::uint8_t> flat;  ///< The last that was built.
+  std::vector<std::uint8_t> stripped;
+
+ private:
+  std::span<const std::uint8_t> buildAny(const Envelope& envelope, const wire::Header& header) {
+    const auto part = [this](std::span<const std::uint8_t> bytes) {
+      return bytes.empty() ? 0 : builder_.CreateVector(bytes.data(), bytes.size());
+    };
+    builder_.Clear();
     const auto body = part(envelope.body);
     const auto reliable = part(envelope.reliable);
     const auto unreliable = part(envelope.unreliable);
-    Finish(wire::CreateEnvelope(*this, &header, body, reliable, unreliable));
-    return *wire::GetEnvelope(GetBufferPointer());
+    builder_.Finish(wire::CreateEnvelope(builder_, &header, body, reliable, unreliable));
+    return {builder_.GetBufferPointer(), builder_.GetSize()};
   }
 
-  flatbuffers::Offset<flatbuffers::Vector<std::uint8_t>> part(std::span<const std::uint8_t> bytes) {
-    if (bytes.empty()) return {};
-    return CreateVector(bytes.data(), bytes.size());
+  /// With a body alone, which comes last in the buffer, every table is laid out alike.
+  std::span<const std::uint8_t> buildUsual(std::span<const std::uint8_t> body, const wire::Header& header) {
+    constexpr std::size_t sizeBytes = sizeof(flatbuffers::uoffset_t);
+    std::memcpy(&usual_[headerAt_], &header, sizeof header);
+    flatbuffers::WriteScalar(&usual_[bodyAt_ - sizeBytes], static_cast<flatbuffers::uoffset_t>(body.size()));
+    std::memmove(&usual_[bodyAt_], body.data(), body.size());
+    return {usual_.data(), bodyAt_ + body.size() + flatbuffers::PaddingBytes(body.size(), sizeBytes)};
   }
 
-  std::vector<std::uint8_t> stripped;
+  flatbuffers::FlatBufferBuilder builder_{maxEnvelopeBytes + 128};
+  std::vector<std::uint8_t> usual_;
+  std::size_t headerAt_ = 0, bodyAt_ = 0;
 };
 
 namespace {
@@ -107,7 +134,7 @@ std::span<const std::uint8_t> EnvelopeWriter::write(const Envelope& envelope) {
   return {bytes.data(), end};
 }
 
-std::size_t EnvelopeWriter::flatSize() const { return builder_->GetSize(); }
+std::size_t EnvelopeWriter::flatSize() const { return builder_->flat.size(); }
 
 EnvelopeReader::EnvelopeReader() : builder_(std::make_unique<EnvelopeBuilder>()) {}
 EnvelopeReader::~EnvelopeReader() = default;
@@ -125,7 +152,7 @@ std::optional<Envelope> EnvelopeReader::read(std::span<const std::uint8_t> bytes
 
   const wire::Envelope& table = builder_->build({header, parts.subspan(reliable + unreliable),
                                                  parts.first(reliable), parts.subspan(reliable, unreliable)});
-  flatbuffers::Verifier verifier{builder_->GetBufferPointer(), builder_->GetSize()};
+  flatbuffers::Verifier verifier{builder_->flat.data(), builder_->flat.size()};
   if (!wire::VerifyEnvelopeBuffer(verifier)) return std::nullopt;
   return envelopeIn(table);
 }

@@ -79,6 +79,7 @@ HttpHandler PublicApi::withApiKey(void (ArrivalsApi::*handler)(const HttpRequest
 
 HttpOptions PublicApi::port() {
   HttpOptions options = config_.playerHttp();
+  options.readiness = loop_.webSocketReadiness();
   options.allowLongerBody = [this](const HttpRequest& request) {
     return request.path.starts_with("/v1/arrivals/") && gate_.bearsApiKey(request) ? maxArrivalBytes : 0;
   };
@@ -91,7 +92,7 @@ void PublicApi::handle(HttpRequest& request, const HttpReply& reply) {
 }
 
 void PublicApi::submit(JoinRequest join, const HttpRequest& request, const HttpReply& reply) {
-  const Address& bound = loop_.socket().localAddress();
+  const Address& bound = loop_.port().localAddress();
   if (bound.isWildcard() && config_.publicAddress.empty() && !loop_.placed()) {
     if (config_.agonesPort != 0) {
       throw HttpError{ApiError{ErrorCode::Overloaded, "Agones has yet to tell the server its address.",

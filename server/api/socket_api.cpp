@@ -23,6 +23,8 @@ class CountedStream final : public transport::ByteStream {
   std::optional<std::size_t> write(transport::Bytes bytes) override {
     return count(stream_->write(bytes), counts_.sent);
   }
+  bool mayBeReadable() const override { return stream_->mayBeReadable(); }
+  const ByteStream* inner() const override { return stream_.get(); }
 
  private:
   static std::optional<std::size_t> count(std::optional<std::size_t> moved,

@@ -13,7 +13,7 @@ Json durationsJson(const Histogram& seconds) {
 
 Json statsJson(const TickLoop& loop) {
   const Measurements measured = loop.monitor().read();
-  const transport::Traffic udp = loop.socket().traffic();
+  const transport::Traffic udp = loop.port().traffic();
   const StreamBytes& streams = loop.monitor().webSocketBytes;
   const std::chrono::duration<double> now = std::chrono::steady_clock::now() - loop.monitor().started;
   return {{"game", loop.game().name()},

@@ -158,6 +158,11 @@ void Host::receive(std::span<const transport::Datagram> datagrams, transport::Ti
   for (const transport::Datagram& datagram : datagrams) receive(datagram, now);
 }
 
+void Host::route(std::span<const transport::Datagram> datagrams, transport::Time now,
+                 std::vector<transport::Datagram>& rest) {
+  state_->tickets.netcode().route(datagrams, now, rest);
+}
+
 bool Host::connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
                    const transport::Address& peer, transport::Time now) {
   state_->advance(now);

@@ -27,6 +27,8 @@ std::vector<Flag> Config::flags() {
           {"udp-port", &udpPort, "The port for play; 0 picks a free one", 0, 65535},
           textFlag("public-address", &publicAddress,
                    "Where players reach the UDP port, if not where it is bound", checkPublicAddress),
+          {"xdp-interface", &xdpInterface,
+           "A network interface on which players' UDP goes through AF_XDP, past the kernel's stack"},
           {"web-root", &webRoot, "A folder to serve at /, in place of the game's own web client"},
           {.name = "admin-token",
            .target = &adminToken,

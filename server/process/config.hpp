@@ -16,6 +16,7 @@ struct Config : ServiceConfig {
   std::string httpBind;
   int udpPort = 7777;
   std::vector<std::string> publicAddress;
+  std::string xdpInterface;
   std::filesystem::path webRoot;
   std::string adminToken;
   std::filesystem::path adminTokenFile;

@@ -94,7 +94,7 @@ void addMatches(MetricList& list, const HostStats& host) {
 }
 
 void addNetwork(MetricList& list, const TickLoop& loop, const Measurements& measured) {
-  const transport::Traffic traffic = loop.socket().traffic();
+  const transport::Traffic traffic = loop.port().traffic();
   list.counter("udp_bytes", "UDP payload, encryption included.")
       .sample(traffic.bytesSent, "direction", "sent")
       .sample(traffic.bytesReceived, "direction", "received");
@@ -104,9 +104,13 @@ void addNetwork(MetricList& list, const TickLoop& loop, const Measurements& meas
   list.counter("udp_datagrams", "UDP datagrams.")
       .sample(traffic.datagramsSent, "direction", "sent")
       .sample(traffic.datagramsReceived, "direction", "received");
+  const transport::Traffic xdp = loop.port().xdpTraffic();
+  list.counter("xdp_datagrams", "Those of the UDP datagrams that went through AF_XDP.")
+      .sample(xdp.datagramsSent, "direction", "sent")
+      .sample(xdp.datagramsReceived, "direction", "received");
   list.counter("datagrams_dropped", "Datagrams dropped.")
-      .sample(loop.socket().kernelDrops(), "cause", "receive_buffer_full")
-      .sample(loop.socket().sendFailures(), "cause", "send_failed")
+      .sample(loop.port().kernelDrops(), "cause", "receive_buffer_full")
+      .sample(loop.port().sendFailures(), "cause", "send_failed")
       .samplesBy<transport::Drop>("cause", loop.drops(), transport::dropCauseCount);
   list.histogram("round_trip_seconds", "Each connection's round trip, once a second.", measured.roundTrip,
                  1e-3, 2.5);

@@ -28,7 +28,7 @@ struct Stop {
 };
 
 /// A game's own flag keeps a name that a later release has given to one of these.
-constexpr std::array yieldingFlags{"state", "state-max-mb", "watch", "worlds"};
+constexpr std::array yieldingFlags{"state", "state-max-mb", "watch", "worlds", "xdp-interface"};
 
 /// Each part uses only those above it, so they stop in the right order.
 Stop runServer(const Game& game, const Config& config, const ServeOptions& options,
@@ -58,7 +58,7 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
   token.announce(adminPort.url());
   loop.announceState();
   spdlog::info("Serving {}: http={} udp={} admin={} workers={}", game.name(), publicPort.url(),
-               loop.socket().localAddress().toString(), adminPort.url(), config.workers);
+               loop.port().localAddress().toString(), adminPort.url(), config.workers);
   const auto sidecar = joinFleet(config, loop, publicApi);
   std::optional<ProgramWatch> watch;
   if (config.watch) watch.emplace(arguments);

@@ -12,9 +12,6 @@ namespace {
 
 using TickClock = std::chrono::steady_clock;
 
-/// Holds what 4,000 players send during one tick.
-constexpr std::size_t ampleReceiveBuffer = std::size_t{2} << 20U;
-constexpr std::size_t maxDatagramsPerTurn = 8192;
 /// Run even when a tick is due, so that an overloaded server still says so.
 constexpr int minTasksPerTurn = 8;
 
@@ -25,9 +22,8 @@ constexpr std::chrono::seconds hungThreadPatience{2};
 
 TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
     : game_{game},
-      socket_{transport::UdpSocket::listen(config.udpAddress())},
-      smallBuffer_{socket_.receiveBufferBytes() < ampleReceiveBuffer},
-      workers_{static_cast<std::size_t>(config.workers), socket_,
+      port_{config.udpAddress(), static_cast<std::size_t>(config.workers), config.xdpInterface},
+      workers_{static_cast<std::size_t>(config.workers), port_,
                Duration{std::chrono::seconds{1}} / game.ticksPerSecond()},
       recordings_{config.openRecordings(game)},
       state_{game, config},
@@ -38,7 +34,7 @@ TickLoop::TickLoop(const Game& game, const Config& config, AdmitMove admitMove)
       watchdog_{config.hangTimeout, [this] { reportHang(workers_.threadInHost()); }} {}
 
 HostOptions TickLoop::hostOptions(const Config& config, AdmitMove admitMove) {
-  HostOptions options = config.hostOptions(socket_.localAddress());
+  HostOptions options = config.hostOptions(port_.localAddress());
   options.workers = static_cast<std::size_t>(config.workers);
   options.runTurn = std::bind_front(&Workers::runTurn, &workers_);
   options.crew = &workers_;
@@ -52,10 +48,10 @@ HostOptions TickLoop::hostOptions(const Config& config, AdmitMove admitMove) {
 }
 
 bool TickLoop::run(const StopSignals& signals) {
-  if (smallBuffer_) {
+  if (receiver_.hasSmallBuffer()) {
     spdlog::info(
         "The UDP receive buffer is {} kB. For thousands of players, set the sysctl net.core.rmem_max=8388608",
-        socket_.receiveBufferBytes() / 1000);
+        port_.receiveBufferBytes() / 1000);
   }
   signals_ = &signals;
   const bool whole = workers_.run(host_, *this);
@@ -75,29 +71,11 @@ std::optional<Time> TickLoop::serve() {
   obey(signals_->requested());
   mindHungTurns();
   runTasks();
-  const std::size_t received = receive();
+  receiver_.receive();
   reportIsDue_ |= host_.beginTick(TickClock::now());
   sent_.flush();
   if (host_.finished()) return std::nullopt;
-
-  // Waking for each datagram would cost more than handling it, so the socket is read at intervals: often
-  // enough to time round trips, and more often when its buffer could fill.
-  const std::chrono::milliseconds interval{received >= maxDatagramsPerTurn  ? 0
-                                           : smallBuffer_ && received >= 16 ? 1
-                                                                            : 4};
-  return std::min(host_.nextDeadline(), TickClock::now() + interval);
-}
-
-std::size_t TickLoop::receive() {
-  const Time now = TickClock::now();
-  std::size_t count = 0;
-  std::span<const transport::Datagram> batch;
-  do {
-    batch = received_.read(socket_);
-    host_.receive(batch, now);
-    count += batch.size();
-  } while (batch.size() == transport::ReceiveBatch::capacity && count < maxDatagramsPerTurn);
-  return count;
+  return std::min(host_.nextDeadline(), TickClock::now() + receiver_.patience());
 }
 
 void TickLoop::runTasks() {

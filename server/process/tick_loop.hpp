@@ -1,13 +1,12 @@
 // The loop that gives the host its datagrams, its requests and the time.
 #pragma once
 
-#include <matchwood/transport/udp_socket.hpp>
-
 #include <matchwood/service/signals.hpp>
 #include "process/config.hpp"
 #include "process/mailbox.hpp"
 #include "process/memory_gauge.hpp"
 #include "process/monitor.hpp"
+#include "process/receiver.hpp"
 #include "process/state.hpp"
 #include "process/watchdog.hpp"
 #include "process/workers.hpp"
@@ -37,7 +36,8 @@ class TickLoop final : Workers::Duties {
   void announceState() const { state_.announce(); }
   [[nodiscard]] const Game& game() const { return game_; }
   [[nodiscard]] StreamBytes& webSocketBytes() { return monitor_.webSocketBytes; }
-  [[nodiscard]] const transport::UdpSocket& socket() const { return socket_; }
+  [[nodiscard]] const std::shared_ptr<Readiness>& webSocketReadiness() const { return receiver_.readiness(); }
+  [[nodiscard]] const UdpPort& port() const { return port_; }
   [[nodiscard]] const transport::DropCounts& drops() const { return host_.drops(); }
   [[nodiscard]] bool stuck() const { return watchdog_.stuck(); }
   [[nodiscard]] const Monitor& monitor() const { return monitor_; }
@@ -52,22 +52,20 @@ class TickLoop final : Workers::Duties {
   [[nodiscard]] HostOptions hostOptions(const Config& config, AdmitMove admitMove);
   std::optional<Time> serve() override;
   void sleepUntil(Time time) override { mailbox_.waitUntil(time); }
-  std::size_t receive();
   void runTasks();
   void obey(StopRequest request);
   void mindHungTurns();
 
   const Game& game_;
-  transport::UdpSocket socket_;
-  bool smallBuffer_;
-  transport::ReceiveBatch received_;
-  transport::SendBatch sent_{socket_};  // outside turns
+  UdpPort port_;
+  transport::SendBatch sent_{port_.socket()};  // outside turns
   Workers workers_;
   std::unique_ptr<Recordings> recordings_;
   ServerState state_;
   Monitor monitor_;  // outlives the host, whose WebSockets count into it
   MemoryGauge memory_;
   Host host_;
+  Receiver receiver_{port_, workers_, host_};
   Mailbox mailbox_;
   Duration drainTimeout_, hangTimeout_;
   const StopSignals* signals_ = nullptr;

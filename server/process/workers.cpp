@@ -49,7 +49,7 @@ Time Workers::nextCheck(Time now) const {
 }
 
 void Workers::start() {
-  Thread& thread = threads_.emplace_back(socket_);
+  Thread& thread = threads_.emplace_back(port_.outlet(threads_.size()));
   ++starting_;
   thread.handle = std::thread{[this, &thread] { work(thread); }};
 }
@@ -57,12 +57,16 @@ void Workers::start() {
 void Workers::callAnother() {
   if (calls_ + starting_ > 0) return;
   if (idle_ > 0) {
-    --idle_;
-    ++calls_;
-    called_.notify_one();
+    callIdle();
   } else if (!sleeperIsDue_ && threads_.size() < count_ + maxSpareThreads) {
     start();
   }
+}
+
+void Workers::callIdle() {
+  --idle_;
+  ++calls_;
+  called_.notify_one();
 }
 
 // Turns that are late, but by less than a timestep, still count against twice the workers. Many heavy matches
@@ -70,7 +74,7 @@ void Workers::callAnother() {
 bool Workers::mayWork(Time now) const {
   std::size_t onTime = 0, withinTimestep = 0;
   for (const Thread& thread : threads_) {
-    onTime += thread.turnStart > now - turnPatience ? 1 : 0;
+    onTime += thread.isOutside || thread.turnStart > now - turnPatience ? 1 : 0;
     withinTimestep += thread.turnStart > now - timestep_ ? 1 : 0;
   }
   return onTime < count_ && withinTimestep < 2 * count_ + 2;
@@ -124,6 +128,22 @@ void Workers::runTurn(const std::function<void()>& turn) {
   mutex_.lock();
   current->turnStart.reset();
   inHost_.store(current->id, std::memory_order_relaxed);
+}
+
+void Workers::outsideHost(std::size_t helpers, const std::function<void()>& work) {
+  for (std::size_t called = 0; called < std::min(helpers, count_ - 1) && idle_ > 0; ++called) callIdle();
+  current->isOutside = true;
+  mutex_.unlock();
+  work();
+  mutex_.lock();
+  current->isOutside = false;
+  inHost_.store(current->id, std::memory_order_relaxed);
+}
+
+void Workers::insideHost(const std::function<void()>& work) {
+  const std::scoped_lock lock{mutex_};
+  inHost_.store(current->id, std::memory_order_relaxed);
+  work();
 }
 
 void Workers::share(std::size_t pieces, Work work) {

@@ -9,7 +9,6 @@
 
 #include <matchwood/ecs/worker_pool.hpp>
 #include <matchwood/server/host.hpp>
-#include <matchwood/transport/udp_socket.hpp>
 
 #include <sys/types.h>
 
@@ -17,6 +16,8 @@
 #include <deque>
 #include <mutex>
 #include <thread>
+
+#include "process/udp_port.hpp"
 
 namespace matchwood::serving {
 
@@ -34,14 +35,19 @@ class Workers final : public Crew {
     ~Duties() = default;
   };
 
-  Workers(std::size_t count, transport::UdpSocket& socket, transport::Duration timestep)
-      : count_{count}, socket_{socket}, timestep_{timestep} {}
+  Workers(std::size_t count, UdpPort& port, transport::Duration timestep)
+      : count_{count}, port_{port}, timestep_{timestep} {}
 
   /// Returns when all is over. False if a thread never came back from its turn: the lock then stays held, and
   /// neither this nor the host may be destroyed.
   [[nodiscard]] bool run(Host& host, Duties& duties);
   /// For `HostOptions::runTurn`.
   void runTurn(const std::function<void()>& turn);
+  /// For `Duties::serve`: releases the lock for work that never waits, and wakes up to `helpers` idle
+  /// workers, which come to `serve` as well.
+  void outsideHost(std::size_t helpers, const std::function<void()>& work);
+  /// Takes the lock back for a part of such work.
+  void insideHost(const std::function<void()>& work);
 
   /// With the lock held: has each thread whose turn is this old report its stack, and yield to all others.
   void giveUpTurnsOlderThan(transport::Duration age);
@@ -50,11 +56,12 @@ class Workers final : public Crew {
 
  private:
   struct Thread {
-    explicit Thread(transport::UdpSocket& socket) : batch{socket} {}
+    explicit Thread(transport::BatchSink& outlet) : batch{outlet} {}
 
     transport::SendBatch batch;
     std::optional<transport::Time> turnStart;
     pid_t id = 0;
+    bool isOutside = false;
     bool givenUp = false;
     std::thread handle;
   };
@@ -64,12 +71,13 @@ class Workers final : public Crew {
   void work(Thread& self);
   [[nodiscard]] bool mayWork(transport::Time now) const;
   void callAnother();
+  void callIdle();
   [[nodiscard]] transport::Time nextCheck(transport::Time now) const;
 
   static thread_local Thread* current;
 
   const std::size_t count_;
-  transport::UdpSocket& socket_;
+  UdpPort& port_;
   const transport::Duration timestep_;
   Host* host_ = nullptr;
   Duties* duties_ = nullptr;

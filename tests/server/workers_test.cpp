@@ -53,10 +53,10 @@ TEST(Workers, ShareAMatchsParallelLoopAndNameTheMatchOnEachThread) {
     });
   });
 
-  auto socket = transport::UdpSocket::listen(transport::Address::v4({127, 0, 0, 1}, 0));
-  transport::SendBatch sent{socket};
-  Workers workers{3, socket, std::chrono::milliseconds{16}};
-  HostOptions options{.publicAddresses = {socket.localAddress()}, .hangTimeout = {}, .workers = 3};
+  UdpPort port{transport::Address::v4({127, 0, 0, 1}, 0), 3};
+  transport::SendBatch sent{port.socket()};
+  Workers workers{3, port, std::chrono::milliseconds{16}};
+  HostOptions options{.publicAddresses = {port.localAddress()}, .hangTimeout = {}, .workers = 3};
   options.runTurn = std::bind_front(&Workers::runTurn, &workers);
   options.crew = &workers;
   Host host{game, options, &sent, transport::Time::clock::now()};

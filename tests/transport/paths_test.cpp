@@ -3,8 +3,10 @@
 
 #include <matchwood/transport/path_mtu.hpp>
 
+#include <thread>
 #include "netcode/hints.hpp"
 #include "netcode/pieces.hpp"
+
 #include "transport/fixtures.hpp"
 
 namespace matchwood::transport::test {
@@ -287,4 +289,37 @@ TEST(KeepAlive, AnnouncesWhatTheReferenceClientAcceptsHoweverManyAreConnected) {
 }
 
 }  // namespace
+TEST(Routes, OtherThreadsDeliverWhileConnectionsComeAndGo) {
+  Network network;
+  NetcodeClient& steady = network.connect();
+  Capture wire;
+  for (std::uint32_t index = 0; index < 200; ++index) steady.send(pattern(20, index), network.now, wire);
+  const Buffer request(1086);
+
+  const auto deliverHalf = [&, now = network.now](std::size_t first) {
+    for (std::size_t index = first; index < wire.sent.size(); index += 2) {
+      // The second is for a connection that comes and goes meanwhile, and fails to open there.
+      const std::array<Datagram, 3> batch{{{clientAddress(0), serverAddress, wire.sent[index]},
+                                           {clientAddress(1 + index / 20), serverAddress, wire.sent[index]},
+                                           {clientAddress(0), serverAddress, request}}};
+      std::vector<Datagram> rest;
+      network.server.route(batch, now, rest);
+      ASSERT_FALSE(rest.empty());
+      EXPECT_EQ(rest.back().bytes.data(), request.data());
+      EXPECT_NE(rest.front().bytes.data() == request.data(), rest.size() == 2);
+      std::this_thread::yield();
+    }
+  };
+  {
+    const std::jthread even{deliverHalf, 0}, odd{deliverHalf, 1};
+    for (int count = 0; count < 10; ++count) {
+      network.connect();
+      network.accepted.pop_back();
+    }
+    network.run(300ms);
+  }
+  EXPECT_EQ(receiveAll(*network.accepted.front().connection).size(), 200U);
+  EXPECT_EQ(network.server.connectionCount(), 1U);
+}
+
 }  // namespace matchwood::transport::test

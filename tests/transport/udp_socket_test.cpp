@@ -152,6 +152,21 @@ TEST_F(Sockets, AWildcardRepliesFromTheAddressThatWasAsked) {
   expectEcho(both, "127.0.0.6");
 }
 
+TEST_F(Sockets, ThoseThatListenTogetherShareOutTheSendersAndKeepOthersOffThePort) {
+  std::vector<UdpSocket> all = UdpSocket::listenTogether(addressOf("127.0.0.1:0"), 3);
+  ASSERT_EQ(all.size(), 3U);
+  const Address port = all.front().localAddress();
+  EXPECT_THROW(UdpSocket::listen(port), std::runtime_error);
+  EXPECT_THROW(UdpSocket::listenTogether(port, 3), std::runtime_error);
+  EXPECT_THROW(UdpSocket::listenTogether(Address::v4({}, port.port()), 2), std::runtime_error);
+
+  for (int i = 0; i < 100; ++i) reaching(port).send({{}, port, pattern(10)});
+  for (UdpSocket& socket : all) {
+    EXPECT_EQ(socket.localAddress(), port);
+    EXPECT_FALSE(await(socket, 1).empty());
+  }
+}
+
 TEST_F(Sockets, KernelDropsAreCounted) {
   UdpSocket small = UdpSocket::listen(addressOf("127.0.0.1:0"), 4096);
   EXPECT_LT(small.receiveBufferBytes(), server.receiveBufferBytes());

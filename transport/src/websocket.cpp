@@ -6,6 +6,7 @@
 
 #include <wslay/wslay.h>
 
+#include "matchwood/support/prefetch.hpp"
 #include "pauses.hpp"
 #include "require.hpp"
 
@@ -18,6 +19,32 @@ constexpr std::chrono::seconds stuckReaderSilence{1};
 /// One payload and some control frames. Only a peer that pings and never reads gets past it.
 constexpr std::size_t maxUnsentBytes = 4096;
 constexpr std::uint16_t refusedCode = 4001;
+
+/// Adds a message to `out` as one frame. A connection's own wslay context would allocate three times for it.
+void appendFrame(Bytes payload, bool masked, std::vector<std::uint8_t>& out) {
+  struct Framer {
+    Framer() {
+      const wslay_frame_callbacks callbacks{
+          [](const std::uint8_t* bytes, std::size_t size, int /*flags*/, void* self) {
+            std::vector<std::uint8_t>& to = *static_cast<Framer*>(self)->out;
+            to.insert(to.end(), bytes, bytes + size);
+            return static_cast<ssize_t>(size);
+          },
+          nullptr,
+          [](std::uint8_t* mask, std::size_t size, void* /*self*/) { return fillRandom({mask, size}), 0; }};
+      if (wslay_frame_context_init(&context, &callbacks, this) != 0) throw std::bad_alloc{};
+    }
+    ~Framer() { wslay_frame_context_free(context); }
+
+    wslay_frame_context_ptr context = nullptr;
+    std::vector<std::uint8_t>* out = nullptr;
+  };
+  thread_local std::array<Framer, 2> framers;  // one that has masked a frame masks all that follow
+  Framer& framer = framers[masked ? 1 : 0];
+  framer.out = &out;
+  wslay_frame_iocb frame{1, 0, WSLAY_BINARY_FRAME, payload.size(), masked, payload.data(), payload.size()};
+  wslay_frame_send(framer.context, &frame);
+}
 
 }  // namespace
 
@@ -38,7 +65,7 @@ class WebSocketConnection::Impl {
   }
 
   std::optional<Payload> receive() {
-    if (!std::exchange(reading_, true) && stream_) fill();
+    if (!std::exchange(reading_, true) && stream_ && stream_->mayBeReadable()) fill();
     if (next_ < arrivals_.size()) {
       const auto [offset, size] = arrivals_[next_++];
       return Payload{{reinterpret_cast<const std::uint8_t*>(inbox_.data() + offset), size}, lastHeard_};
@@ -52,9 +79,8 @@ class WebSocketConnection::Impl {
   }
 
   bool send(Bytes payload, Time now) {
-    if (state != ConnectionState::Connected || !flush()) return false;
-    const wslay_event_msg message{WSLAY_BINARY_FRAME, payload.data(), payload.size()};
-    if (wslay_event_queue_msg(frames_.get(), &message) != 0) return false;
+    if (state != ConnectionState::Connected || ending_ || !flush()) return false;
+    appendFrame(payload, !options_.server, unsent_);
     ++traffic.datagramsSent;
     lastSent_ = now;
     flush();
@@ -74,7 +100,8 @@ class WebSocketConnection::Impl {
   }
 
   void close(std::uint16_t code) {
-    if (stream_) wslay_event_queue_close(frames_.get(), code, nullptr, 0);
+    if (stream_ && wslay_event_queue_close(frames_.get(), code, nullptr, 0) == 0)
+      wslay_event_send(frames_.get());
     finish(ConnectionState::Closed);
   }
 
@@ -82,6 +109,21 @@ class WebSocketConnection::Impl {
 
   [[nodiscard]] bool backedUp(Time now) const {
     return !unsent_.empty() || now - lastHeard_ >= stuckReaderSilence;
+  }
+
+  /// The sizes of what is opaque are guesses at the part that is used.
+  void listMemory(MemoryList& out) const {
+    const auto addStart = [&](const void* first) { out.add(static_cast<const std::byte*>(first), 64); };
+    out.add(this);
+    for (const ByteStream* stream = stream_.get(); stream != nullptr; stream = stream->inner())
+      addStart(stream);
+    out.add(reinterpret_cast<const std::byte*>(frames_.get()), 256);
+    out.add(unsent_.data(), std::min<std::size_t>(unsent_.capacity(), 128));
+    addStart(inbox_.data());
+    out.add(arrivals_.data());
+    if (readRoom_.empty()) return;
+    addStart(readRoom_.data());
+    out.add(readRoom_.data() + readRoom_.size(), 128);  // wslay keeps its reader's state behind it
   }
 
   ConnectionState state;
@@ -93,6 +135,7 @@ class WebSocketConnection::Impl {
   static ssize_t onRead(wslay_event_context_ptr frames, std::uint8_t* into, std::size_t size, int /*flags*/,
                         void* self) {
     Impl& impl = of(self);
+    impl.readRoom_ = {into, size};
     const std::size_t wanted = std::min(size, impl.readAllowance_);
     const std::optional<std::size_t> read = wanted > 0 ? impl.stream_->read({into, wanted}) : 0;
     if (read.value_or(0) == 0) {
@@ -154,13 +197,13 @@ class WebSocketConnection::Impl {
     const std::uint64_t before = traffic.datagramsReceived;
     const bool open = wslay_event_recv(frames_.get()) == 0 && wslay_event_want_read(frames_.get()) != 0;
     if (traffic.datagramsReceived != before) lastHeard_ = options_.clock();
+    if (wslay_event_want_write(frames_.get()) != 0) wslay_event_send(frames_.get());  // a pong or a goodbye
     flush();
     if (!ending_ && (!open || unsent_.size() > maxUnsentBytes)) ending_ = brokenState();
   }
 
   /// True when nothing is left unsent.
   bool flush() {
-    wslay_event_send(frames_.get());
     if (unsent_.empty()) return true;
     // A stream that has ended says so to the next read, after what the peer sent before.
     const std::size_t written = stream_->write(unsent_).value_or(unsent_.size());
@@ -191,6 +234,7 @@ class WebSocketConnection::Impl {
   std::vector<std::pair<std::size_t, std::size_t>> arrivals_;
   std::size_t next_ = 0;
   std::size_t readAllowance_ = 0;
+  Bytes readRoom_;
   bool reading_ = false;
   std::optional<ConnectionState> ending_;  // once the inbox has been read
 };
@@ -200,6 +244,11 @@ WebSocketConnection::WebSocketConnection(std::unique_ptr<ByteStream> stream, Web
 WebSocketConnection::~WebSocketConnection() = default;
 
 void WebSocketConnection::setTimeout(Duration timeout) { impl_->setTimeout(timeout); }
+void WebSocketConnection::listMemory(MemoryList& out) const {
+  out.add(this);
+  impl_->listMemory(out);
+}
+
 void WebSocketConnection::refuse() { impl_->close(refusedCode); }
 void WebSocketConnection::abandon() { impl_->close(WSLAY_CODE_GOING_AWAY); }
 std::optional<Payload> WebSocketConnection::receive() { return impl_->receive(); }

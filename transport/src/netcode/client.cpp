@@ -1,4 +1,5 @@
 #include <matchwood/transport/netcode_client.hpp>
+#include <matchwood/transport/websocket.hpp>
 
 #include <utility>
 
@@ -297,5 +298,7 @@ void matchwood::MemoryList::addExchanges(const transport::Connection& connection
     session->listMemory(*this);
   } else if (const auto* client = dynamic_cast<const transport::NetcodeClient*>(&connection)) {
     client->impl_->listMemory(*this);
+  } else if (const auto* socket = dynamic_cast<const transport::WebSocketConnection*>(&connection)) {
+    socket->listMemory(*this);
   }
 }

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "netcode/hints.hpp"
-#include "netcode/session.hpp"
+#include "netcode/routes.hpp"
 #include "netcode/ticket_history.hpp"
 #include "require.hpp"
 
@@ -89,33 +89,13 @@ class NetcodeServer::Impl {
       count(onRequest(datagram, now, out));
     } else if (isOfType(datagram.bytes, PacketType::Probe)) {
       count(onProbe(datagram, now, out));
-    } else if (Session* session = sessionAt(datagram.from)) {
-      session->deliver(datagram.bytes, now);
-    } else {
+    } else if (!routes_.deliver(datagram, now)) {
       count(onHalfOpenPacket(datagram, now, out, accepted));
     }
     return accepted;
   }
 
-  /// Each loop follows one more pointer for all datagrams, so that their waits for memory overlap.
-  [[gnu::always_inline]] void expect(std::span<const Datagram> datagrams) {
-    std::array<Session* const*, 64> shortcuts;
-    const std::span used = std::span{shortcuts}.first(std::min(datagrams.size(), shortcuts.size()));
-    for (std::size_t i = 0; i < used.size(); ++i) {
-      used[i] = &shortcut(datagrams[i].from);
-      prefetch(static_cast<const void*>(used[i]));
-    }
-    for (Session* const* session : used) {
-      if (*session == nullptr) continue;
-      prefetch(*session);
-      prefetch(&(*session)->remote());
-    }
-    for (Session* const* session : used) {
-      if (*session == nullptr || (*session)->nextInbox() == nullptr) continue;
-      prefetch((*session)->nextInbox());
-      prefetch((*session)->nextInbox() + 64);
-    }
-  }
+  Routes& routes() { return routes_; }
 
   void update(Time now, DatagramSink& out) {
     if (now < nextSweep_) return;
@@ -132,26 +112,15 @@ class NetcodeServer::Impl {
   const DropCounts& drops() const { return *drops_; }
 
  private:
-  /// A connection's server nonce, which stays the same wherever its client goes.
-  using SlotId = std::uint64_t;
   using Slots = std::unordered_map<SlotId, ClientSlot>;
 
   Slots::iterator slotAt(const Address& address) {
-    const auto id = byAddress_.find(address);
-    return id == byAddress_.end() ? slots_.end() : slots_.find(id->second->first);
+    const std::optional<SlotId> id = routes_.slotAt(address);
+    return id ? slots_.find(*id) : slots_.end();
   }
 
   std::uint64_t unixTime(Time now) const {
     return std::chrono::floor<std::chrono::seconds>(now - unixEpoch_).count();
-  }
-
-  Session*& shortcut(const Address& address) { return shortcuts_[address.hash() & (shortcuts_.size() - 1)]; }
-
-  Session* sessionAt(const Address& address) {
-    Session*& last = shortcut(address);
-    if (last != nullptr && last->remote() == address) return last;
-    const auto slot = byAddress_.find(address);
-    return slot == byAddress_.end() ? nullptr : last = slot->second->second.session.get();
   }
 
   void count(Verdict drop) {
@@ -276,8 +245,8 @@ class NetcodeServer::Impl {
     if (isHeard(slot->second) || (holder != slots_.end() && isHeard(holder->second))) return false;
     vacate(slot);
     if (holder != slots_.end()) vacate(holder);
-    byAddress_.emplace(probe.from, &*slot);
     slot->second.session->moveTo(probe, now);
+    routes_.add(*slot->second.session, slot->first);
     slot->second.paths.renew();
     return true;
   }
@@ -285,9 +254,7 @@ class NetcodeServer::Impl {
   /// Stops routing its address to a connection, unless another has taken that address over.
   void vacate(Slots::iterator slot) {
     const Address& address = slot->second.session->remote();
-    if (slotAt(address) != slot) return;
-    shortcut(address) = nullptr;
-    byAddress_.erase(address);
+    if (slotAt(address) == slot) routes_.remove(address);
   }
 
   Verdict denyIfDue(const Datagram& cause, HalfOpen& handshake, const ChallengeToken& client,
@@ -330,8 +297,7 @@ class NetcodeServer::Impl {
                                   now);
     const auto id = std::bit_cast<SlotId>(handshake.serverNonce);
     slots_.emplace(id, ClientSlot{session, handshake.clientId, index, {}});
-    byAddress_.emplace(response.from, &*slots_.find(id));
-    if (shortcuts_.size() < 8 * slots_.size()) shortcuts_.assign(2 * shortcuts_.size(), nullptr);
+    routes_.add(*session, id);
     clientIds_.insert(handshake.clientId);
     session->sendKeepAlive(now, out);
     return session;
@@ -362,9 +328,7 @@ class NetcodeServer::Impl {
   TicketHistory history_;
   std::unordered_map<Address, HalfOpen> halfOpen_;
   Slots slots_;
-  std::unordered_map<Address, Slots::pointer> byAddress_;
-  // By an address's hash, the last session found there. It is one cache miss, not several.
-  std::vector<Session*> shortcuts_{8};
+  Routes routes_;
   std::unordered_set<std::uint64_t> clientIds_;
   std::vector<std::uint32_t> freeIndices_;
   std::shared_ptr<DropCounts> drops_ = std::make_shared<DropCounts>();
@@ -386,7 +350,11 @@ std::optional<Accepted> NetcodeServer::receive(const Datagram& datagram, Time no
   return impl_->receive(datagram, now, out);
 }
 
-void NetcodeServer::expect(std::span<const Datagram> datagrams) { impl_->expect(datagrams); }
+void NetcodeServer::route(std::span<const Datagram> datagrams, Time now, std::vector<Datagram>& rest) {
+  impl_->routes().deliverAll(datagrams, now, rest);
+}
+
+void NetcodeServer::expect(std::span<const Datagram> datagrams) { impl_->routes().expect(datagrams); }
 void NetcodeServer::update(Time now, DatagramSink& out) { impl_->update(now, out); }
 std::size_t NetcodeServer::connectionCount() const { return impl_->connectionCount(); }
 std::size_t NetcodeServer::handshakeCount() const { return impl_->handshakeCount(); }

@@ -1,6 +1,6 @@
 // An established NETCODE connection, on either side: keys, replay window, inbox, keep-alive and timeout.
 //
-// The thread that routes datagrams fills the inbox, and the owner takes all that is in it at once. Only those
+// The threads that route datagrams fill the inbox, and the owner takes all that is in it at once. Only those
 // two steps take the lock.
 #pragma once
 

@@ -47,6 +47,8 @@ class Reader {
 std::unique_ptr<Reader> makeReader();
 /// Sets the options that only this platform has.
 void configure(const Native& socket);
+/// Lets sockets of this user that ask the same bind its port. False where they would not share its load.
+bool sharePort(const Native& socket);
 void close(const Native& socket);
 /// Sends from the front of `datagrams` and returns how many went; 0 means that the first was refused.
 std::size_t sendSome(const Native& socket, std::span<const Datagram> datagrams);

@@ -111,6 +111,11 @@ void configure(const Native& socket) {
   }
 }
 
+bool sharePort(const Native& socket) {
+  const int on = 1;
+  return setsockopt(socket.handle, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on) == 0;
+}
+
 void close(const Native& socket) { ::close(socket.handle); }
 
 std::size_t sendSome(const Native& socket, std::span<const Datagram> datagrams) {

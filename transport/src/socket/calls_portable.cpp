@@ -53,6 +53,8 @@ std::unique_ptr<Reader> makeReader() { return std::make_unique<SingleReader>(); 
 
 void configure(const Native& /*socket*/) {}
 
+bool sharePort(const Native& /*socket*/) { return false; }
+
 void close(const Native& socket) { closeHandle(socket.handle); }
 
 std::size_t sendSome(const Native& socket, std::span<const Datagram> datagrams) {

@@ -10,6 +10,7 @@
 #include <asio/ip/v6_only.hpp>
 
 #include "socket/calls.hpp"
+#include "socket/totals.hpp"
 
 namespace matchwood::transport {
 namespace {
@@ -49,25 +50,14 @@ std::size_t enlargeBuffers(udp::socket& socket, int size) {
   return granted.value();
 }
 
+int bufferSizeOf(std::size_t bytes) { return static_cast<int>(std::min(bytes, std::size_t{1} << 30)); }
+
 }  // namespace
 
-/// Totals that several threads add to, once per batch.
-struct SharedTotals {
-  std::atomic<std::uint64_t> datagrams = 0;
-  std::atomic<std::uint64_t> bytes = 0;
-
-  void add(std::span<const Datagram> batch) {
-    if (batch.empty()) return;
-    std::uint64_t size = 0;
-    for (const Datagram& datagram : batch) size += datagram.bytes.size();
-    datagrams.fetch_add(batch.size(), std::memory_order_relaxed);
-    bytes.fetch_add(size, std::memory_order_relaxed);
-  }
-};
-
 struct UdpSocket::State {
-  /// Only a server's socket has `bufferBytes`.
-  State(const Address& address, std::optional<int> bufferBytes) try {
+  /// Only a server's socket has `bufferBytes`. One that `joins` shares a port with those that are bound to
+  /// it.
+  State(const Address& address, std::optional<int> bufferBytes, bool joins = false) try {
     asio::io_context context;
     const udp::endpoint endpoint = toEndpoint(address);
     udp::socket socket{context, endpoint.protocol()};
@@ -76,6 +66,7 @@ struct UdpSocket::State {
     if (bufferBytes) receiveBufferBytes = enlargeBuffers(socket, *bufferBytes);
     native = {socket.native_handle(), address, bufferBytes && address.isWildcard()};
     sockets::configure(native);
+    if (joins) sockets::sharePort(native);
     socket.bind(endpoint);
     native.local = address.withPort(socket.local_endpoint().port());
     // Left in Asio's reactor, every datagram would wake an epoll set that nobody waits on, which costs a
@@ -93,8 +84,19 @@ struct UdpSocket::State {
 };
 
 UdpSocket UdpSocket::listen(const Address& address, std::size_t bufferBytes) {
-  return UdpSocket{
-      std::make_unique<State>(address, static_cast<int>(std::min(bufferBytes, std::size_t{1} << 30)))};
+  return UdpSocket{std::make_unique<State>(address, bufferSizeOf(bufferBytes))};
+}
+
+std::vector<UdpSocket> UdpSocket::listenTogether(const Address& address, std::size_t count,
+                                                 std::size_t bufferBytes) {
+  // The first is bound before it offers to share, and so fails if anything else has the port.
+  std::vector<UdpSocket> all;
+  all.push_back(listen(address, bufferBytes));
+  const sockets::Native first = all.front().state_->native;
+  if (count < 2 || !sockets::sharePort(first)) return all;
+  while (all.size() < count)
+    all.push_back(UdpSocket{std::make_unique<State>(first.local, bufferSizeOf(bufferBytes), true)});
+  return all;
 }
 
 UdpSocket UdpSocket::toReach(std::span<const Address> servers) {
@@ -154,7 +156,7 @@ std::span<const Datagram> ReceiveBatch::read(UdpSocket& socket) {
   return datagrams;
 }
 
-SendBatch::SendBatch(UdpSocket& socket) : socket_(socket) {
+SendBatch::SendBatch(BatchSink& socket) : socket_(socket) {
   datagrams_.reserve(capacity);
   bytes_.reserve(capacity * maxDatagramBytes);
 }
@@ -167,6 +169,7 @@ void SendBatch::send(const Datagram& datagram) {
 }
 
 void SendBatch::flush() {
+  if (datagrams_.empty()) return;
   socket_.send(datagrams_);
   datagrams_.clear();
   bytes_.clear();

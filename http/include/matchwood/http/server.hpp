@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <matchwood/http/message.hpp>
+#include <matchwood/http/readiness.hpp>
 #include <matchwood/http/sources.hpp>
 
 namespace matchwood::serving {
@@ -24,6 +25,8 @@ struct HttpOptions {
   /// Asked about a longer body, with the request's headers. It gives the limit for that one.
   std::function<std::size_t(const HttpRequest&)> allowLongerBody;
   Duration idleTimeout = std::chrono::seconds{10};
+  /// If given, an upgraded connection is read only once this has been updated and found something for it.
+  std::shared_ptr<Readiness> readiness;
 };
 
 class HttpServer {

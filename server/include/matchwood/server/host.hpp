@@ -96,6 +96,10 @@ class Host {
   void receive(const transport::Datagram& datagram, transport::Time now);
   /// The same for each, and quicker.
   void receive(std::span<const transport::Datagram> datagrams, transport::Time now);
+  /// Safe from any thread, without the lock: gives players' datagrams to their connections, and adds the
+  /// others to `rest`, for `receive`.
+  void route(std::span<const transport::Datagram> datagrams, transport::Time now,
+             std::vector<transport::Datagram>& rest);
   /// Seats a WebSocket's connection. False unless the ticket is a fresh one for that transport.
   [[nodiscard]] bool connect(std::string_view ticket, std::shared_ptr<transport::Connection> connection,
                              const transport::Address& peer, transport::Time now);

@@ -45,7 +45,6 @@ class MemoryList {
   void addAcks(const Viewer& viewer);
   /// The next few dozen exchanges.
   void addExchanges(const transport::Channel& channel);
-  /// Nothing for a WebSocket.
   void addExchanges(const transport::Connection& connection);
   void addPoll(const Client& client);
 

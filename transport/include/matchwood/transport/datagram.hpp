@@ -32,6 +32,14 @@ struct Traffic {
   std::uint64_t bytesSent = 0;
   std::uint64_t datagramsReceived = 0;
   std::uint64_t bytesReceived = 0;
+
+  Traffic& operator+=(const Traffic& more) {
+    datagramsSent += more.datagramsSent;
+    bytesSent += more.bytesSent;
+    datagramsReceived += more.datagramsReceived;
+    bytesReceived += more.bytesReceived;
+    return *this;
+  }
 };
 
 }  // namespace matchwood::transport

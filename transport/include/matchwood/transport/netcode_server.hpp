@@ -72,6 +72,9 @@ class NetcodeServer {
 
   /// Routes a datagram to its connection's inbox or answers it; returns the connection it completes.
   std::optional<Accepted> receive(const Datagram& datagram, Time now, DatagramSink& out);
+  /// Optional, and safe from any thread at any time: routes those that are for connections, and adds the
+  /// others to `rest`, for receive().
+  void route(std::span<const Datagram> datagrams, Time now, std::vector<Datagram>& rest);
   /// Optional: loads into the cache what receive() will need for a batch.
   void expect(std::span<const Datagram> datagrams);
   /// Forgets ended connections, stale handshakes and expired tickets. Cheap enough for every tick.

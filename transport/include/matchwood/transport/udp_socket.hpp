@@ -9,12 +9,23 @@
 
 namespace matchwood::transport {
 
+/// Takes many datagrams at once, from any thread.
+class BatchSink {
+ public:
+  virtual ~BatchSink() = default;
+  virtual void send(std::span<const Datagram> datagrams) = 0;
+};
+
 /// Any number of threads may send at once, while one reads.
-class UdpSocket final : public DatagramSink {
+class UdpSocket final : public DatagramSink, public BatchSink {
  public:
   /// Binds a server's socket and asks for kernel buffers of `bufferBytes`. Port 0 picks a free one, and
   /// [::] serves IPv4 too. Throws std::runtime_error with one line for the user, as for a port in use.
   static UdpSocket listen(const Address& address, std::size_t bufferBytes = std::size_t{8} << 20);
+  /// The same with `count` sockets on one port, among which the kernel shares out the senders. The port is
+  /// still refused to a second server. Outside Linux it gives one socket.
+  static std::vector<UdpSocket> listenTogether(const Address& address, std::size_t count,
+                                               std::size_t bufferBytes = std::size_t{8} << 20);
   /// A client's socket on a free port, able to reach `servers`. Throws likewise.
   static UdpSocket toReach(std::span<const Address> servers);
 
@@ -25,7 +36,7 @@ class UdpSocket final : public DatagramSink {
   /// Sends one datagram now.
   void send(const Datagram& datagram) override;
   /// Sends many now. One that the kernel refuses is counted, and does not stop the rest.
-  void send(std::span<const Datagram> datagrams);
+  void send(std::span<const Datagram> datagrams) override;
   /// Sleeps until a datagram waits (true), or until the deadline or a signal (false).
   bool waitReadable(Time deadline) const;
 
@@ -83,7 +94,7 @@ class SendBatch final : public DatagramSink {
  public:
   static constexpr std::size_t capacity = 64;
 
-  explicit SendBatch(UdpSocket& socket);
+  explicit SendBatch(BatchSink& socket);
   ~SendBatch() override { flush(); }
   SendBatch(const SendBatch&) = delete;
   SendBatch& operator=(const SendBatch&) = delete;
@@ -94,7 +105,7 @@ class SendBatch final : public DatagramSink {
   void flush();
 
  private:
-  UdpSocket& socket_;
+  BatchSink& socket_;
   std::vector<Datagram> datagrams_;
   std::vector<std::uint8_t> bytes_;
 };

@@ -8,6 +8,10 @@
 
 #include <matchwood/transport/connection.hpp>
 
+namespace matchwood {
+class MemoryList;
+}
+
 namespace matchwood::transport {
 
 /// A client offers this subprotocol, and a second one that is the prefix and its ticket.
@@ -21,6 +25,10 @@ class ByteStream {
   /// Each gives the bytes that it moved, perhaps 0, or nothing once the stream has ended.
   virtual std::optional<std::size_t> read(MutableBytes into) = 0;
   virtual std::optional<std::size_t> write(Bytes bytes) = 0;
+  /// False if a read would surely give 0.
+  [[nodiscard]] virtual bool mayBeReadable() const { return true; }
+  /// What it wraps, if anything, so that the cache can be filled with that too.
+  [[nodiscard]] virtual const ByteStream* inner() const { return nullptr; }
 };
 
 struct WebSocketOptions {
@@ -57,6 +65,9 @@ class WebSocketConnection final : public Connection {
   Traffic traffic() const override;
 
  private:
+  friend class matchwood::MemoryList;
+  void listMemory(MemoryList& out) const;
+
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
