@@ -106,30 +106,30 @@ bench_replay() {
   build/release/bin/replay-bench
 }
 
-# A bot's CPU against the server's for the same client. ARG is the number of bots: 1,024 by default.
-bench_bots() {
-  install_missing python3
-  build release arena matchwood-load
-  python3 -B load_tests/benchmarks/bots.py build/release/bin "$@"
-}
-
-# How many arena clients one core holds, against Colyseus and against bare sockets and ciphers.
-bench_capacity() {
-  install_missing python3
+# Runs a script of load_tests/peers on the arena and on Colyseus, which is installed in $MATCHWOOD_COLYSEUS or else
+# in build/colyseus.
+against_peers() {
+  install_missing python3 openssl iproute2
   build release arena matchwood-load floor-bench
-  local peer=build/colyseus
-  if command -v micromamba >/dev/null; then
-    mkdir -p $peer
-    cp load_tests/peers/colyseus/* $peer
-    [[ -x $peer/node/bin/node ]] || micromamba create -q -y -p "$PWD/$peer/node" -c conda-forge nodejs=24 >/dev/null
-    (cd $peer && PATH=$PWD/node/bin:$PATH npm install --silent --no-audit --no-fund)
+  local peer=${MATCHWOOD_COLYSEUS:-$PWD/build/colyseus}
+  if [[ -x $peer/node/bin/node ]] || command -v micromamba >/dev/null; then
+    mkdir -p "$peer"
+    cp load_tests/peers/colyseus/* "$peer"
+    [[ -x $peer/node/bin/node ]] || micromamba create -q -y -p "$peer/node" -c conda-forge nodejs=24 >/dev/null
+    (cd "$peer" && PATH=$PWD/node/bin:$PATH npm install --silent --no-audit --no-fund)
   else
     echo "Colyseus is left out: micromamba installs the Node.js that it needs." >&2
     peer=
   fi
-  echo "Measuring, for about ten minutes. Keep the machine otherwise idle."
-  python3 load_tests/peers/compare.py build/release/bin ${peer:+"$peer"}
+  echo "Measuring, for about $2. Keep the machine otherwise idle."
+  python3 -B "load_tests/peers/$1" build/release/bin ${peer:+"$peer"} "${@:3}"
 }
+
+# The CPU for an arena client by each transport, against Colyseus, bare sockets and ciphers, and the bots.
+bench_cpu() { against_peers ratios.py "four minutes" "$@"; }
+
+# How many arena clients one core holds. ARGs choose among udp, xdp and ws.
+bench_capacity() { against_peers compare.py "three minutes a transport" "$@"; }
 
 bench() {
   local name names

@@ -1,0 +1,61 @@
+"""Two network namespaces with a veth pair between them. Nothing in them reaches the machine's network."""
+
+import contextlib
+import ctypes
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+INTERFACE = "wire"
+SERVER, PLAYERS = "192.0.2.1", "192.0.2.2"
+CLONE_NEWNET = 0x40000000
+LIBC = ctypes.CDLL(None, use_errno=True)
+
+
+def check(result: int) -> None:
+    if result != 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+@contextlib.contextmanager
+def this_namespace() -> Iterator[int]:
+    with open("/proc/self/ns/net") as space:
+        yield space.fileno()
+
+
+@contextlib.contextmanager
+def pair() -> Iterator[list[str]]:
+    """Puts this process on the server's side, and gives the words that run a command on the players'."""
+    with contextlib.ExitStack() as stack:
+        home = stack.enter_context(this_namespace())
+        check(LIBC.unshare(CLONE_NEWNET))
+        stack.callback(lambda: check(LIBC.setns(home, CLONE_NEWNET)))
+        players = f"/proc/{os.getpid()}/fd/{stack.enter_context(this_namespace())}"
+        check(LIBC.unshare(CLONE_NEWNET))
+        script = f"""
+            ip link set lo up
+            ip link add {INTERFACE} type veth peer name {INTERFACE} netns {players}
+            ip address add {SERVER}/24 dev {INTERFACE}
+            ip link set {INTERFACE} up
+            nsenter --net={players} ip address add {PLAYERS}/24 dev {INTERFACE}
+            nsenter --net={players} ip link set {INTERFACE} up
+        """
+        subprocess.run(["sh", "-ec", script], check=True)
+        yield ["nsenter", f"--net={players}"]
+
+
+def is_allowed() -> bool:
+    with contextlib.suppress(PermissionError), pair():
+        return True
+    return False
+
+
+def secure(folder: Path) -> tuple[list[str], list[str]]:
+    """Flags for a server on the pair and for its bots. Beyond loopback, joins need TLS."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=arena"
+    names = ["-addext", f"subjectAltName=IP:{SERVER}", "-keyout", str(key), "-out", str(certificate)]
+    subprocess.run([*command.split(), *names], check=True, capture_output=True)
+    server = [f"--bind={SERVER}", f"--tls-cert={certificate}", f"--tls-key={key}", "--source-connections=0"]
+    return server, [f"--ca-file={certificate}"]
