@@ -134,18 +134,23 @@ void FileJournal::beginCheckpoint() {
 
 std::shared_future<hosting::Image> FileJournal::endCheckpoint(
     std::shared_ptr<const hosting::Checkpoint> checkpoint) {
-  if (!checkpoint) {
+  std::size_t notes = 0;
+  {
     const WriteAhead::Transaction transaction{desk_->ahead};
-    sinceCheckpoint_.reset();
-    checkpointing_ = false;
-    return {};
+    if (!checkpoint) {
+      sinceCheckpoint_.reset();
+      checkpointing_ = false;
+      return {};
+    }
+    if (sinceCheckpoint_) notes = sinceCheckpoint_->size();
   }
   std::promise<hosting::Image> promise;
   std::shared_future<hosting::Image> image = promise.get_future();
-  auto task = [self = shared_from_this(), held = std::move(checkpoint), done = std::move(promise)]() mutable {
+  auto task = [self = shared_from_this(), held = std::move(checkpoint), notes,
+               done = std::move(promise)]() mutable {
     hosting::Image written;
     try {
-      written = self->write(*held);
+      written = self->write(*held, notes);
     } catch (const std::exception& error) {
       hosting::log(hosting::Severity::Error, self->setup_.id,
                    std::string{"has no checkpoint: "} + error.what());
@@ -159,7 +164,7 @@ std::shared_future<hosting::Image> FileJournal::endCheckpoint(
   return image;
 }
 
-hosting::Image FileJournal::write(const hosting::Checkpoint& checkpoint) {
+hosting::Image FileJournal::write(const hosting::Checkpoint& checkpoint, std::size_t notes) {
   FrameBatch start, body;
   start.addStart(desk_->shape.headerFor(setup_));
   body.addCheckpoint(checkpoint.tick(), checkpoint.encode());
@@ -192,11 +197,13 @@ hosting::Image FileJournal::write(const hosting::Checkpoint& checkpoint) {
     }
   }
   if (isWorld_ && fate_ != Fate::DeleteWithWorld) {
+    // Without the ticks since, one of which may be the one that fails.
     const std::size_t afterStart = start.bytes().size();
     start.addSummary(summary);
-    const std::error_code worldError = replaceFile(
-        desk_->worldPath(setup_.id),
-        std::string{asText(start.bytes())}.append(asText(image.bytes).substr(afterStart, head - afterStart)));
+    const std::error_code worldError =
+        replaceFile(desk_->worldPath(setup_.id),
+                    std::string{asText(start.bytes())}.append(
+                        asText(image.bytes).substr(afterStart, body.bytes().size() + notes)));
     image.onDisk = !worldError;
     hasWorld_ = hasWorld_ || image.onDisk;
     if (!error) error = worldError;

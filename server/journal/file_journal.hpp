@@ -41,8 +41,8 @@ class FileJournal final : public hosting::Journal, public std::enable_shared_fro
  private:
   [[nodiscard]] bool takesFrames() const { return fate_ != Fate::Leave && (kept_ || checkpointing_); }
   void addAlone(const FrameBatch& frames);
-  /// On the spool's thread.
-  hosting::Image write(const hosting::Checkpoint& checkpoint);
+  /// On the spool's thread. The first `notes` bytes since the checkpoint began belong with it.
+  hosting::Image write(const hosting::Checkpoint& checkpoint, std::size_t notes);
   // Each within a transaction.
   void open(WriteAhead::Transaction& transaction, std::uint64_t serial, WriteAhead::Listed listed);
   void append(WriteAhead::Transaction& transaction, ByteSpan bytes);
