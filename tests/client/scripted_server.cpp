@@ -3,7 +3,8 @@
 #include <deque>
 
 #include "matchwood/protocol/packing.hpp"
-#include "matchwood/replication/game_types.hpp"
+#include "matchwood/replication/riders.hpp"
+#include "matchwood/server/match_stage.hpp"
 #include "matchwood/transport/secrets.hpp"
 
 namespace carts {
@@ -43,6 +44,68 @@ mw::GameTypes gameTypesOf(bool rebuilt) {
   made.predict<Cart>();
   return made;
 }
+
+mw::GameTypes stageTypes() {
+  mw::Game game{"carts"};
+  game.replicate<Spot>("spot", {mw::field("x", &Spot::x).range(-999, 999).step(0.01),
+                                mw::field("y", &Spot::y).range(-999, 999).step(0.01),
+                                mw::field("heading", &Spot::heading).angle()});
+  game.replicate<Raft>("raft");
+  game.predict<Spot>();
+  mw::declareStage<Spot>(game);
+  game.input<Push>("push", {mw::field("dx", &Push::dx).range(-1, 1)});
+  mw::shareInput<Push>(game, {mw::field("dx", &Push::dx).range(-1, 1)});
+  return static_cast<const mw::GameTypes&>(game);
+}
+
+/// A raft that drifts and is steered, and a walker that boards it by firing and leaves it by walking back.
+class Crossing final : mw::attaching::Riders {
+ public:
+  Crossing(mw::World& world, const mw::GameTypes& types)
+      : raft(world.spawn(Spot{0, 2}, Raft{}, Push{})),
+        world_(world),
+        walker_(world.spawn(Spot{}, mw::Attachment{}, mw::Owner{player})),
+        shape_(mw::attaching::Shape::in(types.components()).value()) {}
+
+  void step(std::uint64_t tick, const Push& push) {
+    if (Spot* spot = world_.tryGet<Spot>(raft)) {
+      Push& rudder = world_.get<Push>(raft);
+      if (world_.has<mw::Owner>(raft)) rudder = push;
+      spot->x += tick % 2 == 0 ? 0.125F : 0.25F;
+      spot->heading += static_cast<float>(rudder.dx) / 64;
+    }
+    carry(walker_);
+    world_.get<Spot>(walker_).y += static_cast<float>(push.dx) / 16;
+    if (push.fire || push.dx < 0) attach(walker_, push.fire ? raft : mw::Entity{}, {});
+    carry(walker_);
+  }
+
+  mw::Entity raft;
+
+ private:
+  using Place = mw::attaching::Place;
+  [[nodiscard]] const mw::attaching::Shape& shape() const override { return shape_; }
+  std::optional<Place> readPlace(mw::Entity entity) override {
+    const Spot* spot = world_.tryGet<Spot>(entity);
+    return spot ? std::optional{Place{{spot->x, spot->y, 0}, shape_.facingOf(spot->heading)}} : std::nullopt;
+  }
+  std::optional<mw::Attachment> readAttachment(mw::Entity entity) override {
+    return entity == walker_ ? std::optional{world_.get<mw::Attachment>(entity)} : std::nullopt;
+  }
+  [[nodiscard]] bool moves(mw::Entity /*entity*/) const override { return true; }
+  void writePlace(mw::Entity entity, const Place& place) override {
+    const mw::Vec3 at = poseOf(place).at;
+    world_.get<Spot>(entity) = {at.x, at.y, static_cast<float>(shape_.angleOf(place.facing))};
+  }
+  void writeAttachment(mw::Entity entity, const mw::Attachment& held) override {
+    world_.get<mw::Attachment>(entity) = held;
+  }
+  void lostBase(mw::Entity entity) override { writeAttachment(entity, {}); }
+
+  mw::World& world_;
+  mw::Entity walker_;
+  mw::attaching::Shape shape_;
+};
 
 /// The next build has a message ahead of all the others, and a wider request.
 mw::Schema schemaOf(const mw::GameTypes& types, bool rebuilt, bool breaking) {
@@ -127,6 +190,7 @@ struct ScriptedServer::Match {
   explicit Match(const mw::GameTypes& types) : replicator(*world, types) {
     root.mount().check();
     world->mount().check();
+    if (types.registry().findComponent(typeid(Spot))) crossing.emplace(*world, types);
     cart = world->spawn(Cart{}, mw::Owner{player});
   }
 
@@ -134,6 +198,7 @@ struct ScriptedServer::Match {
   std::shared_ptr<mw::World> world = root.createScene("match");
   mw::Replicator replicator;
   mw::Entity cart, pellet;
+  std::optional<Crossing> crossing;
   mw::control::Status status;
   std::uint64_t tick = 100;
   double ticksDue = 0;
@@ -328,6 +393,23 @@ void ScriptedServer::spawnPellet(int serial) {
   match_->pellet = match_->world->spawn(Pellet{serial}, mw::Owner{player});
 }
 void ScriptedServer::despawnPellet() { match_->world->despawn(match_->pellet); }
+
+void ScriptedServer::setStage() {
+  build_->types = stageTypes();
+  build_->schema = schemaOf(build_->types, false, false);
+}
+
+void ScriptedServer::handleRaft(const std::string& verb) {
+  mw::World& world = *match_->world;
+  const mw::Entity raft = match_->crossing->raft;
+  if (verb == "give") world.addComponent(raft, mw::Owner{player});
+  if (verb == "take") world.removeComponent<mw::Owner>(raft);
+  if (verb == "shove") world.get<Spot>(raft).y += 0.5F;
+  if (verb == "hide") world.addComponent(raft, mw::Visibility{mw::Audience::Nobody});
+  if (verb == "show") world.removeComponent<mw::Visibility>(raft);
+  if (verb == "sink") world.despawn(raft);
+}
+
 std::uint64_t ScriptedServer::waitingInputs() const { return peer_->inputs.newest() - peer_->applied; }
 
 std::vector<std::string> ScriptedServer::takeHeard() {
@@ -365,6 +447,8 @@ void ScriptedServer::tick() {
     const mw::FieldView push{schema().inputs[0].root, peer.inputs.words(peer.applied).data()};
     pushCart(static_cast<float>(push["dx"].number()));
     match_->world->get<Cart>(match_->cart).shots += push["fire"].boolean() ? 1 : 0;
+    if (match_->crossing)
+      match_->crossing->step(match_->tick, {static_cast<int>(push["dx"].integer()), push["fire"].boolean()});
   }
   if (peer.applied > 0) {
     missed_ += hasInput ? 0 : 1;

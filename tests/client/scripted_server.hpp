@@ -23,6 +23,10 @@ struct Cart {
 struct Pellet {
   int serial = 0;
 };
+struct Spot {
+  float x = 0, y = 0, heading = 0;
+};
+struct Raft {};
 struct Push {
   int dx = 0;
   bool fire = false;
@@ -70,6 +74,10 @@ class ScriptedServer final : public mw::Http {
   void pushCart(float distance);
   void spawnPellet(int serial);
   void despawnPellet();
+  /// Before the welcome: becomes a build with a stage, whose match has a walker and a raft.
+  void setStage();
+  /// "give" and "take" its ownership, "shove" it, "hide" it, "show" it, or "sink" it.
+  void handleRaft(const std::string& verb);
 
   /// The ticks that are due after one more frame, the client's poll, and then what that sent.
   void runFrame(mw::Client& client);

@@ -9,8 +9,7 @@
 #include <sstream>
 
 #include "client/scripted_server.hpp"
-#include "matchwood/client/interpolation.hpp"
-#include "matchwood/client/predictor.hpp"
+#include "matchwood/client/group_prediction.hpp"
 
 namespace carts {
 namespace {
@@ -164,6 +163,8 @@ class Replay {
     if (verb == "leave") return client_.leave();
     if (verb == "disconnect") return client_.disconnect();
     if (verb == "predict") return predict({words.begin() + 1, words.end()});
+    if (verb == "group") return predictGroup();
+    if (verb == "choose") return static_cast<void>(choosesAll_ = words.at(1) == "all");
     if (verb == "look") return look();
     if (verb == "recall") return log("knows", client_.session().resume, "and", client_.session().code);
     if (verb == "move") {
@@ -218,7 +219,49 @@ class Replay {
         [this](std::int64_t key, mw::NetId entity) { log("spawnSettled", key, "as", idOf(entity)); });
   }
 
+  void predictGroup() {
+    mw::PredictorHooks hooks;
+    hooks.step = [this](mw::PredictionStep& step) {
+      const auto add = [&](mw::NetId id, const char* field, double more) {
+        mw::FieldRef number = (*step.edit(id, "spot"))[field];
+        number.set(number.number() + more);
+      };
+      for (const mw::NetId id : step.entities()) {
+        if (!step.find(id, "raft")) continue;
+        add(id, "x", step.tick() % 2 == 0 ? 0.125 : 0.25);
+        add(id, "heading", step.inputOf(id)["dx"].number() / 64);
+      }
+      step.carry();
+      for (const mw::NetId id : step.entities()) {
+        if (step.find(id, "raft")) continue;
+        add(id, "y", step.inputOf(id)["dx"].number() / 16);
+        if (step.input["dx"].number() < 0) step.attach(id, mw::NetId::None);
+        for (const mw::ReplicaEntity* other : client_.replica().entities()) {
+          if (step.input["fire"].boolean() && other->find("raft")) step.attach(id, other->id());
+        }
+      }
+    };
+    group_.emplace(*view_, Words{"spot"}, hooks,
+                   [this](const mw::ReplicaEntity& /*entity*/, bool own) { return own || choosesAll_; });
+    group_->onCorrection([this](const mw::Correction& correction) {
+      log("correction", "of", idOf(correction.entity), "by", rounded(correction.distance), "replaying",
+          correction.replayed);
+    });
+  }
+
+  void lookAtStage() {
+    for (const mw::InterpolatedEntity* entity : view_->entities()) {
+      const mw::FieldView spot = (*entity)["spot"];
+      const std::optional<mw::FieldView> held = entity->find("attachment");
+      log("sees", idOf(entity->id()), group_->predicts(entity->id()) ? "predicted" : "interpolated", "at",
+          rounded(spot["x"].number()), rounded(spot["y"].number()), "sine",
+          rounded(std::sin(spot["heading"].number())), "on",
+          idOf(held ? (*held)["base"].entity() : mw::NetId::None));
+    }
+  }
+
   void look() {
+    if (group_) return lookAtStage();
     log("sees", "pace", rounded(client_.pace()), "interval", client_.snapshotInterval(), "malformed",
         client_.stats().malformed);
     if (view_) {
@@ -276,6 +319,8 @@ class Replay {
     if (verb == "refuse-say") return server.send(MessageKind::Refusal, Say, 0, 0);
     if (verb == "drop") return server.drop();
     if (verb == "go-deaf") return server.goDeaf();
+    if (verb == "stage") return server.setStage();
+    if (verb == "raft") return server.handleRaft(words.at(1));
     if (verb == "push") return server.pushCart(std::stof(words.at(1)));
     if (verb == "spawn") return server.spawnPellet(number(1));
     if (verb == "despawn") return server.despawnPellet();
@@ -292,6 +337,8 @@ class Replay {
   mw::Client client_{options()};
   std::optional<mw::Interpolation> view_;
   std::optional<mw::Predictor> own_;
+  std::optional<mw::GroupPredictor> group_;
+  bool choosesAll_ = false;
   std::set<std::string> hidden_;
   std::map<std::string, Words> actions_;
   Words outcomes_;

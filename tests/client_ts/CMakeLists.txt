@@ -9,5 +9,6 @@ matchwood_node_test(client_ts blend.test.js presses.test.js range_code.test.js t
 if(MATCHWOOD_EXAMPLES)
   matchwood_node_test(client_ts package.test.js pauses.test.js session.test.js socket.test.js PROGRAMS arena matchwood-load minimal cards)
   matchwood_node_test(client_ts joining.test.js PROGRAMS fragile-server)
+  matchwood_node_test(client_ts group.test.js PROGRAMS harbour-server)
   matchwood_node_test(client_ts messages.test.js PROGRAMS kinds-server)
 endif()

@@ -5,7 +5,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
-import { Client, Interpolation, Prediction } from "../../client/ts/src/node/index.ts";
+import { Client, GroupPrediction, Interpolation, Prediction } from "../../client/ts/src/node/index.ts";
 import { BitReader } from "../../client/ts/src/protocol/bits.ts";
 import { readEnvelope } from "../../client/ts/src/protocol/envelope.ts";
 import { Table } from "../../client/ts/src/protocol/table.ts";
@@ -198,7 +198,9 @@ class Replay {
       leave: () => client.leave(),
       disconnect: () => client.disconnect(),
       predict: () => this.predict(first ? [first, ...rest] : []),
-      look: () => this.look(),
+      group: () => this.predictGroup(),
+      choose: () => (this.choosesAll = first === "all"),
+      look: () => (this.group ? this.lookAtStage() : this.look()),
       recall: () => log("knows", client.session.resume, "and", client.session.code),
       move: () => watch("move", client.move({ match: first }), () => "done"),
       ask: () => watch(`buy ${first}`, client.ask("buy", { n: Number(first) }), ({ n }) => n),
@@ -231,6 +233,47 @@ class Replay {
       log("correction", "by", rounded(distance), "replaying", replayed),
     );
     this.own.on("spawnSettled", (key, entity = 0) => log("spawnSettled", key, "as", entity));
+  }
+
+  predictGroup() {
+    const step = (stage) => {
+      for (const [id, spot] of stage.each("spot", "raft")) {
+        spot.x += stage.tick % 2 === 0 ? 0.125 : 0.25;
+        spot.heading += stage.input(id).dx / 64;
+      }
+      stage.carry();
+      for (const [id, spot] of stage.each("spot", "attachment")) {
+        const { dx, fire } = stage.input(id);
+        spot.y += dx / 16;
+        if (dx < 0) stage.detach(id);
+        if (fire) for (const [raft] of stage.seen("raft")) stage.attach(id, raft);
+      }
+    };
+    this.group = new GroupPrediction(this.view, ["spot"], step, {
+      choose: (_, own) => own || this.choosesAll,
+    });
+    this.group.on("correction", ({ entity, distance, replayed }) =>
+      this.log("correction", "of", entity, "by", rounded(distance), "replaying", replayed),
+    );
+  }
+
+  lookAtStage() {
+    for (const [entity, { x, y, heading }] of this.view.each("spot")) {
+      const how = this.group.predicts(entity.id) ? "predicted" : "interpolated";
+      const base = entity.get("attachment")?.base ?? 0;
+      this.log(
+        "sees",
+        entity.id,
+        how,
+        "at",
+        rounded(x),
+        rounded(y),
+        "sine",
+        rounded(Math.sin(heading)),
+        "on",
+        base,
+      );
+    }
   }
 
   look() {

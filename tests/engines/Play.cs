@@ -291,6 +291,40 @@ static class Play {
     }
   }
 
+  static void Group(string url) {
+    using (var client = new Client(url)) {
+      uint ferry = 0, walker = 0;
+      Action<PredictionStep> sail = step => {
+        if (client.Group.Length < 2) return;
+        ferry = client.Group[0];
+        walker = client.Group[1];
+        double angle = step.Tick / 600.0 % (2 * Math.PI);
+        var hull = client.Predicted[ferry].Get<HarbourGame.Body>();
+        hull.At.X = (float)(50 * (1 - Math.Cos(angle)));
+        hull.At.Z = (float)(50 * Math.Sin(angle));
+        hull.Yaw = (float)angle;
+        client.Predicted[ferry].Set(hull);
+        step.Carry();
+        Expect(step.InputOf(ferry).Get<HarbourGame.Input>().Dx == 0 && step.PoseOf(ferry).Value.X == hull.At.X);
+        Expect(step.Attach(walker, ferry) && !step.Attach(walker, walker, new StagePose { Y = 1 }));
+      };
+      client.Interpolate();
+      client.PredictGroup(new PredictionOptions { Components = new[] { "body" }, Step = sail },
+                          (entity, own) => own || entity.Has<HarbourGame.Ferry>());
+      client.Join(new JoinOptions { Match = "crossing", Private = true });
+      client.PollUntil(() => walker != 0 && client.Info.Predictions > 2 * client.Info.Corrections + 30);
+      Record rider = client.Shown[walker];
+      client.PollUntil(() => rider.Has<HarbourGame.Body>() && rider.Get<HarbourGame.Attachment>().Base == ferry);
+      client.PollUntil(() => {
+        var offset = rider.Get<HarbourGame.Attachment>().At;
+        var at = rider.Get<HarbourGame.Body>().At;
+        var deck = client.Shown[ferry].Get<HarbourGame.Body>().At;
+        double apart = Math.Sqrt(Math.Pow(at.X - deck.X, 2) + Math.Pow(at.Z - deck.Z, 2));
+        return Math.Abs(apart - Math.Sqrt(offset.X * offset.X + offset.Z * offset.Z)) < 0.001;
+      });
+    }
+  }
+
   static void Forgotten(string url) {
     Record own = default(Record);
     // On a thread that ends, so that no stack still points to the client.
@@ -312,7 +346,7 @@ static class Play {
   static void Main(string[] args) {
     var cases = new Dictionary<string, Action<string>> {
       ["arena"] = Arena, ["allocations"] = Allocations, ["values"] = Values, ["http"] = Http, ["forgotten"] = Forgotten,
-      ["cancels"] = Cancels,
+      ["cancels"] = Cancels, ["group"] = Group,
       ["messages"] = Messages, ["collections"] = Collections,
     };
     cases[args[0]](args[1]);

@@ -100,6 +100,12 @@ test("programs in C", { concurrency: 3 }, async (t) => {
       assert.equal(code, 1);
       assert.match(output, /^c-client: join_failed: .*arena/);
     }),
+    t.test("a group's step reads the tick and inputs, and moves and attaches entities", async (t) => {
+      assert.deepEqual(await run("c-test", await serve(t, "harbour-server"), "group"), {
+        code: 0,
+        output: "",
+      });
+    }),
     t.test("the host supplies the HTTP", async () => {
       const request = {
         method: "POST",

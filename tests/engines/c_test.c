@@ -309,6 +309,62 @@ static void prediction(void) {
          restores > 0);
 }
 
+static mw_entity ferry, walker;
+static uint64_t stepped_tick;
+
+static bool choose(void* user, mw_entity entity, bool own) {
+  (void)user;
+  if (own) walker = entity;
+  if (mw_has(mw_entity_record(client, MW_REPLICA, entity), F("ferry")) == MW_OK) ferry = entity;
+  return own || entity == ferry;
+}
+
+// It seats the walker, which the server does not, so that the test can tell what the step did.
+static void step_group(void* user, const mw_step* now) {
+  (void)user;
+  mw_entity all[2];
+  size_t count = 0;
+  OK(mw_get_group(client, all, 2, &count));
+  if (count < 2) return;
+  EXPECT(all[0] == ferry && all[1] == walker);
+  OK(mw_step_tick(now->state, &stepped_tick));
+  mw_record own_input, other_input;
+  OK(mw_step_input(now->state, walker, &own_input));
+  OK(mw_step_input(now->state, ferry, &other_input));
+  EXPECT(number(own_input, "input.dx") == number(now->input, "input.dx") &&
+         number(other_input, "input.dx") == 0);
+
+  OK(mw_attach(now->state, walker, ferry, &(mw_pose){{0, 2, 0}, {0, 0, 0, 1}}));
+  FAILS(mw_attach(now->state, walker, walker, NULL), MW_ABSENT, "stands on");
+  const mw_record hull = mw_entity_record(client, MW_PREDICTED, ferry);
+  OK(mw_set_number(hull, F("body.at.y"), 1));
+  FAILS(mw_set_integer(mw_entity_record(client, MW_PREDICTED, walker), F("walker.seated"), 1), MW_BAD_STATE,
+        "not among the predicted");
+  OK(mw_carry(now->state));
+  mw_pose pose;
+  OK(mw_get_pose(now->state, walker, &pose));
+  EXPECT(pose.at[1] == 3 && pose.at[0] == (float)number(hull, "body.at.x"));
+  kept_state = now->state;
+}
+
+static void group(void) {
+  const mw_prediction options = {.components = (const char*[]){"body", NULL}, .step = step_group};
+  create((mw_options){0});
+  OK(mw_set_link(client, 40, 0, 0));
+  FAILS(mw_predict_group(client, &options, choose), MW_BAD_STATE, "mw_interpolate");
+  OK(mw_interpolate(client, NULL));
+  OK(mw_predict_group(client, &options, choose));
+  OK(mw_join(client, &(mw_join_options){.match = "crossing", .is_private = true}));
+  POLL_UNTIL(seen[MW_EVENT_SHOW] == 2);
+  OK(mw_set_number(mw_input(client), F("input.dx"), 0.125));
+  const mw_record shown = mw_entity_record(client, MW_SHOWN, walker);
+  POLL_UNTIL(number(shown, "body.at.y") > 2.9 && last[MW_EVENT_CORRECTION].entity == walker &&
+             number(mw_entity_record(client, MW_PREDICTED, ferry), "body.at.y") == 1 &&
+             stepped_tick > (uint64_t)last[MW_EVENT_CORRECTION].number);
+  EXPECT(number(mw_entity_record(client, MW_REPLICA, walker), "body.at.y") == 0 && info().corrections > 0);
+  FAILS(mw_carry(kept_state), MW_BAD_HANDLE, "running");
+}
+
 static void unknown_prediction(void) {
   create((mw_options){0});
   OK(mw_predict(client, &(mw_prediction){.components = (const char*[]){"pose", NULL}, .step = step}));
@@ -616,6 +672,7 @@ int main(int argc, char** argv) {
                {"families", families},
                {"resets", resets},
                {"prediction", prediction},
+               {"group", group},
                {"unknown_prediction", unknown_prediction},
                {"resume", resume},
                {"paused", paused},

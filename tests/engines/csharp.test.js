@@ -47,6 +47,7 @@ function awkwardSchema() {
 test("a program in C#", { concurrency: 3 }, async (t) => {
   const arena = await serve(t, "arena", "--connection-timeout", "2s");
   const kinds = await serve(t, "kinds-server", "--connection-timeout", "2s");
+  const harbour = await serve(t, "harbour-server");
 
   // Under node_modules, so that the command finds its dependencies.
   const command = join(source, "node_modules/.cache", `types-${process.pid}.mjs`);
@@ -64,6 +65,7 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
     out("Kinds.cs"),
     await run(process.execPath, command, kinds, "--match", "kinds", "--language", "cs"),
   );
+  await run(process.execPath, command, harbour, "--match", "crossing", "--out", out("Harbour.cs"));
   writeFileSync(out("Awkward.cs"), printCSharp(awkwardSchema()));
   rmSync(command);
 
@@ -75,7 +77,7 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
     "-target:library",
     ...sources.map((name) => join(runtime, name)),
   );
-  const generated = ["Arena.cs", "Kinds.cs", "Awkward.cs"].map(out);
+  const generated = ["Arena.cs", "Kinds.cs", "Harbour.cs", "Awkward.cs"].map(out);
   await compile(
     "Play.exe",
     `-r:${out("Matchwood.Client.dll")}`,
@@ -94,6 +96,7 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
     ],
     ["collections", kinds, "sends and reads every kind of collection, and hears of items and children"],
     ["messages", kinds, "reads what messages name, sends while it resumes, and learns what it missed"],
+    ["group", harbour, "predicts a ferry and its rider together"],
     ["http", kinds, "supplies the HTTP from another thread"],
     ["cancels", kinds, "cancels a join at any moment, and joins again"],
     ["forgotten", kinds, "loses a client that it forgot to dispose"],

@@ -1,10 +1,10 @@
+#include <deque>
 #include <filesystem>
+#include <random>
 
 #include "matchwood/client/group_prediction.hpp"
 #include "matchwood/client/prediction.hpp"
-#include "matchwood/server/lag_compensation.hpp"
-#include "matchwood/server/match_stage.hpp"
-#include "netcode/harbour.hpp"
+#include "netcode/harbour_game.hpp"
 #include "netcode/links.hpp"
 
 namespace harbour {
@@ -12,36 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using mw::testing::TestServer;
-
-const mw::Fields<Body> bodyFields{mw::field("at", &Body::at).range(-1000, 1000).step(0.01),
-                                  mw::field("yaw", &Body::yaw).angle()};
-const mw::Fields<Walker> walkerFields{mw::field("seated", &Walker::seated)};
-const mw::Fields<Truck> truckFields{mw::field("speed", &Truck::speed).range(-20, 20).step(0.01)};
-const mw::Fields<Controls> moveFields{mw::field("dx", &Controls::dx).range(-1, 1).step(0.125),
-                                      mw::field("dz", &Controls::dz).range(-1, 1).step(0.125)};
-const mw::Fields<Controls> controlFields{moveFields[0], moveFields[1],
-                                         mw::field("secret", &Controls::secret)};
-constexpr mw::Vec3 shore{-300, 0, 0}, seat{1, 1, -2};
-
-mw::Game harbourGame(bool shares) {
-  mw::Game game{"harbour"};
-  game.replicate<Body>("body", bodyFields);
-  game.replicate<Walker>("walker", walkerFields);
-  game.replicate<Truck>("truck", truckFields);
-  game.replicate<Ferry>("ferry");
-  game.replicate<Crate>("crate");
-  game.input<Controls>(controlFields);
-  game.predict<Body>();
-  game.predict<Truck>();
-  mw::declareStage<Body>(game);
-  if (shares) mw::shareInput<Controls>(game, moveFields);
-  game.match("harbour", {.checkpoints = true}, [](mw::Match& match) {
-    mw::runStage(match, step);
-    mw::compensateLag<Body>(match);
-    match.onJoin([](mw::Player& player) { player.spawn(Body{shore}, Walker{}, mw::Attachment{}); });
-  });
-  return game;
-}
 
 double apart(const mw::Vec3& one, const mw::Vec3& other) {
   return std::hypot(one.x - other.x, one.y - other.y, one.z - other.z);
@@ -432,6 +402,57 @@ TEST_F(Harbour, APredictionOfOneFollowsWhatThePlayerDoesNotOwn) {
   EXPECT_EQ(one.stats().corrections, corrections);
   const double ticksAhead = apart(one.predicted<Body>()->at, body(ferry).at) / (ferrySpeed / 60);
   EXPECT_NEAR(ticksAhead, 6, 3);
+}
+
+TEST_F(Harbour, AnEntityThatComesInALaterDatagramIsComparedAtItsOwnTick) {
+  open(1);
+  Screen& screen = screens[0];
+  server->playerOf(screen.client).setBudget(1'000'000);
+  std::vector<mw::Entity> litter;
+  while (litter.size() < 600) litter.push_back(world().spawn(Body{}));
+  const mw::Entity ferry = launchFerry();
+  const mw::NetId id = idOf(ferry);
+  int behind = 0;
+  screen.client.onSnapshot([&](const mw::SnapshotInfo& snapshot) {
+    behind += screen.client.replica().find(id)->tick() < snapshot.tick ? 1 : 0;
+  });
+  std::minstd_rand random{1};
+  const auto scatter = [&] {
+    for (const mw::Entity each : litter) body(each).at = {static_cast<float>(random() % 999), 0, 500};
+  };
+  EXPECT_LT(corrected([&] { EXPECT_LT(longestStride(ferry, 180, scatter), 1.1 * ferrySpeed / 60); }), 0.03);
+  EXPECT_GT(behind, 20);
+}
+
+TEST_F(Harbour, OutsideStateFollowsAGroupThroughReplaysAndAWrongWriteIsNamed) {
+  open(1);
+  launchFerry();
+  mw::Client& client = declared(server->addClient());
+  mw::Interpolation view{client};
+  std::array<int, mw::predictionSlots> saved{};
+  int steps = 0, fresh = 0, replays = 0;
+  const auto counted = [&](mw::Stage& stage) {
+    step(stage);
+    ++steps;
+    ++(stage.replaying() ? replays : fresh);
+    stage.each<const Walker, Body>([&](mw::Entity self, const Walker&, Body&) {
+      EXPECT_THROW(static_cast<void>(stage.find<Walker>(self)), std::logic_error);
+    });
+  };
+  const auto restore = [&](std::optional<std::size_t> slot, mw::Stage& stage) {
+    steps = slot ? saved.at(*slot) : 0;
+    int bodies = 0;
+    stage.each<Body>([&](mw::Entity, Body&) { ++bodies; });
+    EXPECT_EQ(bodies, 1);
+  };
+  const mw::GroupPrediction<Controls, Body, Truck> group{
+      view, counted, {}, {}, {[&](std::size_t slot) { saved.at(slot) = steps; }, restore}};
+  server->join(client, {.match = "harbour"});
+  server->run(1s);
+  const int taken = steps - fresh;
+  server->run(1s);
+  EXPECT_EQ(steps - fresh, taken);
+  EXPECT_GT(replays, fresh);
 }
 
 TEST(DeclareStage, TurnsRidersInTwoDimensionsAndNamesWhatItCannotUse) {

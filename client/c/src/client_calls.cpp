@@ -162,9 +162,13 @@ mw_status mw_get_info(mw_client client, mw_info* info) {
                               .player = static_cast<uint32_t>(source.session().player),
                               .ticks_per_second = source.ticksPerSecond(),
                               .synced = source.replica().synced()};
-    for (const auto& [components, predictor] : session.records.predictions) {
+    const auto count = [info](const AnyPredictor& predictor) {
       info->predictions += predictor.stats().snapshots;
       info->corrections += predictor.stats().corrections;
+    };
+    if (session.records.group) count(*session.records.group);
+    for (const auto& [components, predictor] : session.records.predictions) {
+      count(predictor);
       if (info->predicted == MW_NO_ENTITY) info->predicted = static_cast<mw_entity>(predictor.entity());
     }
   });

@@ -71,8 +71,9 @@ mw_record Records::entity(Source layer, NetId id) const {
   return std::bit_cast<mw_record>(Place{handle_, layer, static_cast<std::uint32_t>(id), generation_});
 }
 
-mw_record Records::lentRecord(Source source) const {
-  return std::bit_cast<mw_record>(Place{handle_, source, 0, lent.serial, source == Source::Item ? 1U : 0U});
+mw_record Records::lentRecord(Source source, NetId id) const {
+  return std::bit_cast<mw_record>(
+      Place{handle_, source, static_cast<std::uint32_t>(id), lent.serial, source == Source::Item ? 1U : 0U});
 }
 
 std::optional<mw_record> Records::draft(mw_field type) {
@@ -131,6 +132,10 @@ const Route* Records::route(const Place& place, mw_field field) {
 
 std::optional<FieldView> Records::component(Source layer, NetId id, const Route& route) const {
   if (id == NetId::None) return std::nullopt;
+  if (layer == Source::Predicted && lent.step) return lent.step->find(id, route.type->name());
+  if (const auto found =
+          layer == Source::Predicted && group ? group->predicted(id, route.type->name()) : std::nullopt)
+    return found;
   for (const auto& [names, predictor] : predictions) {
     if (layer == Source::Replica || predictor.entity() != id) continue;
     if (const auto index = indexIn(names, route))
@@ -154,10 +159,12 @@ std::optional<FieldView> Records::rootOf(const Place& place, const Route& route)
       if (&lent.message->type() == route.type) root = lent.message->root();
       break;
     case Source::State:
-      if (const auto index = indexIn(*lent.components, route)) root = lent.state[*index];
+      if (const auto index = indexIn(*lent.components, route); index && !lent.state.empty())
+        root = lent.state[*index];
       break;
     case Source::StepInput:
-      if (&lent.step->input.info() == &route.type->root) root = lent.step->input;
+      if (&lent.step->input.info() == &route.type->root)
+        root = place.id == 0 ? lent.step->input : lent.step->inputOf(NetId{place.id});
       break;
     default:
       root = component(place.source, NetId{place.id}, route);
@@ -189,6 +196,10 @@ std::optional<FieldView> Records::find(const Place& place, const Route& route) c
 
 std::optional<FieldRef> Records::reach(const Place& place, const Route& route) {
   check(place);
+  if (place.source == Source::Predicted && lent.step) {
+    const std::optional<FieldRef> own = lent.step->edit(NetId{place.id}, route.type->name());
+    return own ? std::optional{route.reach(*own, place.item)} : std::nullopt;
+  }
   const bool stepping = place.source == Source::State && lent.step != nullptr;
   if (place.source != Source::Input && place.source != Source::Draft && !stepping)
     throw std::invalid_argument("only the input, a new message and a step's state can be written");

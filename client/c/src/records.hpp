@@ -2,8 +2,7 @@
 #pragma once
 
 #include "fields.hpp"
-#include "matchwood/client/interpolation.hpp"
-#include "matchwood/client/predictor.hpp"
+#include "matchwood/client/group_prediction.hpp"
 
 namespace matchwood::c_api {
 
@@ -57,7 +56,7 @@ class Records {
 
   [[nodiscard]] mw_record entity(Source layer, NetId id) const;
   /// One of the lent sources.
-  [[nodiscard]] mw_record lentRecord(Source source) const;
+  [[nodiscard]] mw_record lentRecord(Source source, NetId id = NetId::None) const;
   /// Nothing before the first schema.
   std::optional<mw_record> draft(mw_field type);
   /// Makes the handle stale, and gives the message.
@@ -79,6 +78,7 @@ class Records {
 
   std::optional<Interpolation> interpolation;
   std::vector<Predicted> predictions;
+  std::optional<GroupPredictor> group;
   Lent lent;
 
  private:

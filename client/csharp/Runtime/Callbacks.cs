@@ -13,6 +13,7 @@ namespace Matchwood {
   sealed class Predictor {
     public Client Client;
     public PredictionOptions Options;
+    public Func<Record, bool, bool> Choose;
   }
 
   static unsafe class Callbacks {
@@ -24,18 +25,22 @@ namespace Matchwood {
     delegate void SaveCallback(IntPtr user, int slot);
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     delegate void RestoreCallback(IntPtr user, int slot, IntPtr state);
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    delegate byte ChoiceCallback(IntPtr user, uint entity, byte own);
 
     // The pointers are valid only while these live.
     static readonly PointerCallback onEvent = OnEvent, onStep = OnStep;
     static readonly PostCallback onPost = OnPost;
     static readonly SaveCallback onSave = OnSave;
     static readonly RestoreCallback onRestore = OnRestore;
+    static readonly ChoiceCallback onChoice = OnChoice;
 
     public static readonly IntPtr Event = Marshal.GetFunctionPointerForDelegate(onEvent);
     public static readonly IntPtr Step = Marshal.GetFunctionPointerForDelegate(onStep);
     public static readonly IntPtr Post = Marshal.GetFunctionPointerForDelegate(onPost);
     public static readonly IntPtr Save = Marshal.GetFunctionPointerForDelegate(onSave);
     public static readonly IntPtr Restore = Marshal.GetFunctionPointerForDelegate(onRestore);
+    public static readonly IntPtr Choice = Marshal.GetFunctionPointerForDelegate(onChoice);
 
     static object TargetOf(IntPtr user) => GCHandle.FromIntPtr(user).Target;
 
@@ -66,6 +71,17 @@ namespace Matchwood {
         predictor.Options.Step(new PredictionStep(*(Native.Step*)step));
       } catch (Exception error) {
         predictor.Client.Caught(error);
+      }
+    }
+
+    [MonoPInvokeCallback(typeof(ChoiceCallback))]
+    static byte OnChoice(IntPtr user, uint entity, byte own) {
+      var predictor = (Predictor)TargetOf(user);
+      try {
+        return predictor.Choose(predictor.Client.Replica[entity], own != 0) ? (byte)1 : (byte)0;
+      } catch (Exception error) {
+        predictor.Client.Caught(error);
+        return own;
       }
     }
 

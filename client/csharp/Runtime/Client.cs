@@ -8,6 +8,7 @@ namespace Matchwood {
     readonly ClientHandle handle = new ClientHandle();
     readonly Action<HttpRequest> http;
     readonly List<Predictor> predictors = new List<Predictor>();
+    uint[] group = new uint[16];
     ExceptionDispatchInfo caught;
 
     public Client(string url) : this(new ClientOptions { Url = url }) {}
@@ -141,17 +142,39 @@ namespace Matchwood {
     }
 
     /// <summary>Moves the player's own entity at once. Call it before joining, for each set of components.</summary>
-    public void Predict(PredictionOptions options) {
+    public void Predict(PredictionOptions options) => Add(new Predictor { Options = options.Copy() }, false);
+
+    /// <summary>
+    /// Predicts as one all that <c>choose(entity, own)</c> picks at each snapshot, by default the player's own. Call it
+    /// once, after Interpolate. Its step reads and writes the entities in Predicted.
+    /// </summary>
+    public void PredictGroup(PredictionOptions options, Func<Record, bool, bool> choose = null) =>
+      Add(new Predictor { Options = options.Copy(), Choose = choose }, true);
+
+    void Add(Predictor predictor, bool isGroup) {
       Native.Handle client = Handle;
-      var predictor = new Predictor { Client = this, Options = options.Copy() };
+      predictor.Client = this;
       using (var texts = new Utf8()) {
-        Native.Prediction given = options.ToNative(texts, handle.UserFor(predictor));
-        Native.mw_predict(client, &given).Require();
+        Native.Prediction given = predictor.Options.ToNative(texts, handle.UserFor(predictor));
+        IntPtr choose = predictor.Choose != null ? Callbacks.Choice : IntPtr.Zero;
+        (isGroup ? Native.mw_predict_group(client, &given, choose) : Native.mw_predict(client, &given)).Require();
       }
       predictors.Add(predictor);
     }
 
-    /// <summary>Predicts that one of the player's entities. By default, the first to arrive with the components.</summary>
+    /// <summary>The group's entities: those without an owner, and then by player. Valid until the next poll.</summary>
+    public ReadOnlySpan<uint> Group {
+      get {
+        while (true) {
+          UIntPtr count;
+          fixed (uint* ids = group) Native.mw_get_group(Handle, ids, (UIntPtr)group.Length, &count).Require();
+          if ((int)count <= group.Length) return new ReadOnlySpan<uint>(group, 0, (int)count);
+          group = new uint[2 * (int)count];
+        }
+      }
+    }
+
+    /// <summary>Predicts that entity. By default, the player's first to arrive with the components.</summary>
     public void Follow(uint entity) => Native.mw_follow(Handle, entity).Require();
   }
 }

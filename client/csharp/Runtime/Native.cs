@@ -192,5 +192,19 @@ namespace Matchwood {
     public static extern Status mw_follow(Handle client, uint entity);
     [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_expect_spawn(Record state, long key, Flag* isNew);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_predict_group(Handle client, Prediction* options, IntPtr choose);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_group(Handle client, uint* entities, UIntPtr capacity, UIntPtr* count);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_step_tick(Record state, ulong* tick);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_step_input(Record state, uint entity, Record* input);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_attach(Record state, uint rider, uint onto, StagePose* local);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_get_pose(Record state, uint entity, StagePose* pose);
+    [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_carry(Record state);
   }
 }

@@ -81,6 +81,46 @@ namespace Matchwood {
       Native.mw_expect_spawn(step.State, key, &isNew).Require();
       return isNew;
     }
+
+    /// <summary>The server's tick that will apply this input.</summary>
+    public unsafe ulong Tick {
+      get {
+        ulong tick;
+        Native.mw_step_tick(step.State, &tick).Require();
+        return tick;
+      }
+    }
+
+    /// <summary>For the player's own entities, Input. For others, the last that was shared, or the default.</summary>
+    public unsafe Record InputOf(uint entity) {
+      Native.Record input;
+      Native.mw_step_input(step.State, entity, &input).Require();
+      return new Record(input);
+    }
+
+    /// <summary>
+    /// From now on <c>onto</c> carries the rider: from where it is, or else from <c>local</c>. 0 lets go. False if the
+    /// rider is not predicted, if either has no position, or if the base stands on the rider.
+    /// </summary>
+    public unsafe bool Attach(uint rider, uint onto, StagePose? local = null) {
+      StagePose offset = local.GetValueOrDefault();
+      return Native.mw_attach(step.State, rider, onto, local.HasValue ? &offset : null).Worked();
+    }
+
+    /// <summary>In the world, once the entity has been carried.</summary>
+    public unsafe StagePose? PoseOf(uint entity) {
+      StagePose pose;
+      return Native.mw_get_pose(step.State, entity, &pose).Worked() ? pose : (StagePose?)null;
+    }
+
+    /// <summary>Moves each rider by what its base has moved. That is also done before and after the step.</summary>
+    public void Carry() => Native.mw_carry(step.State).Require();
+  }
+
+  /// <summary>A position, and a rotation as a quaternion. One of all zeros does not turn.</summary>
+  [StructLayout(LayoutKind.Sequential)]
+  public struct StagePose {
+    public float X, Y, Z, FacingX, FacingY, FacingZ, FacingW;
   }
 
   /// <summary>A POST of JSON that the engine performs. Complete it within 15 s, from any thread.</summary>

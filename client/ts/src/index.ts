@@ -1,13 +1,11 @@
 export { Client } from "./client.js";
 export type { AnyGame, Game } from "./game.js";
 export { Interpolation, type InterpolationOptions } from "./netcode/interpolation.js";
-export {
-  type Correction,
-  Prediction,
-  type PredictionEvents,
-  type PredictionOptions,
-  type PredictionStep,
-} from "./netcode/prediction.js";
+export { type GroupOptions, GroupPrediction } from "./netcode/group_prediction.js";
+export { type Attachment, type Point, type Pose, toLocal, toWorld } from "./netcode/pose.js";
+export { Prediction } from "./netcode/prediction.js";
+export type { Correction, PredictionEvents, PredictionOptions } from "./netcode/reconciler.js";
+export type { PredictionStep, Stage } from "./netcode/stage.js";
 export type { EndReason, MatchState, Session } from "./protocol/control.js";
 export { type JoinOptions, type JoinReply, MatchwoodError, type OpenMatch } from "./protocol/join.js";
 export type { ComponentInfo, Field, FieldKind, MessageInfo, Schema, TypeInfo } from "./protocol/schema.js";

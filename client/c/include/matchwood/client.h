@@ -98,7 +98,7 @@ enum {
   MW_EVENT_MESSAGE,       ///< `record` is a `type`, sent in tick `number`.
   MW_EVENT_ANSWER,        ///< To `request`: either `record`, or `error` and `text`.
   MW_EVENT_REFUSED,       ///< A reliable message of `type` did not, or may not, reach the game. See `text`.
-  MW_EVENT_CORRECTION,    ///< The snapshot of tick `number` moved the prediction by `distance`.
+  MW_EVENT_CORRECTION,    ///< The snapshot of tick `number` moved `entity` by `distance`.
   MW_EVENT_SETTLED,       ///< The predicted spawn with key `number` became `entity`, or none.
   MW_EVENT_SHOW_MESSAGE,  ///< A message once more, when `MW_SHOWN` reaches its tick.
   MW_EVENT_ITEM  ///< `record` is item `number` of the collection `type` of `entity`. `detail` says what it
@@ -354,11 +354,40 @@ MW_API mw_status mw_interpolate(mw_client client, const mw_interpolation* option
 /// Moves the player's own entity at once, by the step that the server runs. Call it before joining, once for
 /// each set of components. A name that the server lacks is an error from `mw_poll`.
 MW_API mw_status mw_predict(mw_client client, const mw_prediction* options);
-/// Predicts that one of the player's entities. By default, the first to arrive with the components.
+/// Predicts that entity. By default, the player's first to arrive with the components.
 MW_API mw_status mw_follow(mw_client client, mw_entity entity);
 /// In a step, replays too: the server will spawn an entity for this player with `key` in its `spawn_key`.
 /// When `is_new`, show a stand-in until `MW_EVENT_SETTLED`.
 MW_API mw_status mw_expect_spawn(mw_record state, int64_t key, bool* is_new);
+
+/// Asked at each snapshot about each entity that has one of the components. Read it in `MW_REPLICA`.
+typedef bool (*mw_choice)(void* user, mw_entity entity, bool own);
+/// Predicts all that `choose` picks as one, or with null the player's own. Call it once, after
+/// `mw_interpolate`. Its step, and `restore`, find nothing in `state`: they use `MW_PREDICTED`.
+MW_API mw_status mw_predict_group(mw_client client, const mw_prediction* options, mw_choice choose);
+/// The group's entities: first those without an owner, and then by player. `count` may exceed `capacity`.
+MW_API mw_status mw_get_group(mw_client client, mw_entity* entities, size_t capacity, size_t* count);
+
+// In any step, `MW_PREDICTED` has each entity as it is in that step, and those that are predicted can be
+// written there. These calls take the step's `state`.
+
+/// A position, and a rotation as x, y, z and w.
+typedef struct mw_pose {
+  float at[3];
+  float facing[4];
+} mw_pose;
+
+/// The server's tick that will apply the step's input.
+MW_API mw_status mw_step_tick(mw_record state, uint64_t* tick);
+/// For the player's own entities, the step's input. For others, the last that was shared, or the default.
+MW_API mw_status mw_step_input(mw_record state, mw_entity entity, mw_record* input);
+/// From now on `base` carries `rider`: from where it is, or else from `local`. No base lets go. `MW_ABSENT`
+/// if the rider is not predicted, if either has no position, or if the base stands on the rider.
+MW_API mw_status mw_attach(mw_record state, mw_entity rider, mw_entity base, const mw_pose* local);
+/// In the world, once the entity has been carried.
+MW_API mw_status mw_get_pose(mw_record state, mw_entity entity, mw_pose* pose);
+/// Moves each rider by what its base has moved. That is also done before and after the step.
+MW_API mw_status mw_carry(mw_record state);
 
 // NOLINTEND(modernize-use-using)
 #ifdef __cplusplus

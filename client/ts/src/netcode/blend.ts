@@ -53,7 +53,7 @@ export function slerp(from: Rotation, to: Rotation, share: number): Rotation {
 export class Place {
   readonly component: number;
   readonly field: Field;
-  private readonly members: string[];
+  readonly members: string[];
 
   /** Throws a `TypeError` if the schema lacks it. */
   constructor(schema: Schema, path: string) {

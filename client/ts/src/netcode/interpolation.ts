@@ -4,8 +4,10 @@
 //   client.poll(); // at the start of each frame
 //   for (const [entity, at] of view.each("position")) draw(entity.id, at);
 //
+// Attached entities are placed on their bases, and a `GroupPrediction` puts its own in place of the past.
 // It also tells the server which tick is on screen, for lag compensation.
 import type { Client } from "../client.js";
+import { callAlone } from "../events.js";
 import type { AnyGame, Game, Name } from "../game.js";
 import type { Session } from "../protocol/control.js";
 import type { Schema } from "../protocol/schema.js";
@@ -15,8 +17,10 @@ import { type EntityOf, type ReplicaEvents, Scene } from "../replica/replica.js"
 import type { Copies, DespawnReason, Entity, ShownEntity } from "../replica/shown.js";
 import type { ClientEvents, Message } from "../session/options.js";
 import { Blender, Place } from "./blend.js";
+import { Composer } from "./composer.js";
+import { PoseFields } from "./pose.js";
 import { Timeline } from "./timeline.js";
-import { type Stage, Track } from "./track.js";
+import { type Backdrop, Track } from "./track.js";
 
 /** Fields are named by path, such as "pilot" or "pilot.health". One that the server lacks throws at join. */
 export interface InterpolationOptions {
@@ -33,6 +37,8 @@ export interface InterpolationOptions {
   /** Floats that change at their tick, as all else does. */
   stepped?: string[];
 }
+
+const leastFadeMs = 250;
 
 const noState: Entity<object> = {
   id: 1,
@@ -51,11 +57,18 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
 > {
   /** Polls, and those that were past the newest snapshot. */
   readonly stats = { frames: 0, starved: 0 };
+  /** @internal In each frame, before riders are placed. They get the ticks since the frame before. */
+  readonly overlays: ((now: number, elapsed: number) => void)[] = [];
+  /** @internal How long an entity takes to pass between this timeline and a prediction's, in ticks. */
+  handOverTicks = 0;
 
+  private composer?: Composer;
+  /** In local ticks. */
+  private lastFrame = 0;
   private readonly tracks = new Map<number, Track>();
   private readonly visible = new Map<number, Track>();
   private readonly messages: { message: Message<G>; named?: Copies }[] = [];
-  private stage?: Stage;
+  private backdrop?: Backdrop;
   private stateTrack?: Track;
   private matchId = "";
   private epoch = 0;
@@ -66,7 +79,7 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   private due = Infinity;
 
   constructor(
-    private readonly client: Client<G>,
+    readonly client: Client<G>,
     private readonly options: InterpolationOptions = {},
   ) {
     super();
@@ -79,9 +92,9 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
       if (this.hasListeners("message")) this.messages.push({ message, named: client.replica.copies });
     });
     client.on("snapshot", ({ tick, arrived, last }) => {
-      this.stage?.timeline.expect(client.snapshotInterval, client.pace);
-      this.stage?.timeline.arrived(tick, this.ticksIn(client.matchTime(arrived)));
-      if (last) this.stage?.timeline.finish();
+      this.backdrop?.timeline.expect(client.snapshotInterval, client.pace);
+      this.backdrop?.timeline.arrived(tick, this.ticksIn(client.matchTime(arrived)));
+      if (last) this.backdrop?.timeline.finish();
       this.sample();
     });
     client.on("poll", (now) => this.polled(now));
@@ -101,12 +114,12 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
 
   /** The server's tick that is on screen. Within a match it never falls. */
   get tick(): number {
-    return this.stage?.timeline.tick ?? 0;
+    return this.backdrop?.timeline.tick ?? 0;
   }
 
   /** How far that is behind the newest snapshot, in real time; negative while extrapolating. */
   get delayMs(): number {
-    return this.stage ? (this.stage.timeline.newest - this.tick) / this.ticksIn(this.client.pace) : 0;
+    return this.backdrop ? (this.backdrop.timeline.newest - this.tick) / this.ticksIn(this.client.pace) : 0;
   }
 
   /** As `Client.onMessage`, but when the tick on screen reaches the one in which the message was sent. */
@@ -124,17 +137,17 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   }
 
   private joined(session: Session): void {
-    const sameSchema = this.stage?.types === this.client.schema?.components;
+    const sameSchema = this.backdrop?.types === this.client.schema?.components;
     const goesOn = session.reconcile && session.matchId === this.matchId && sameSchema;
     this.matchId = session.matchId;
     if (goesOn || !this.client.schema) return;
     this.deliverMessages(true);
     for (const id of this.tracks.keys()) this.despawned(id, "reset");
-    this.stage = this.stageFor(this.client.schema, session);
+    this.backdrop = this.backdropFor(this.client.schema, session);
     this.stateTrack = this.wholeTick = undefined;
   }
 
-  private stageFor(schema: Schema, { snapshotInterval }: Session): Stage {
+  private backdropFor(schema: Schema, { snapshotInterval }: Session): Backdrop {
     const {
       maxExtrapolationMs = 100,
       extraDelayMs = 0,
@@ -143,7 +156,11 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
       stepped = [],
     } = this.options;
     const fields = (paths: string[]): Place["field"][] => paths.map((path) => new Place(schema, path).field);
+    const pose = PoseFields.of(schema);
+    this.composer = pose && new Composer(pose, this.visible);
     return {
+      attachment: pose?.attachment ?? -1,
+      overwritten: [],
       types: schema.components,
       indexOf: (name) => (this.client.replica.state as ShownEntity).shown.indexOf(name),
       timeline: new Timeline({
@@ -164,10 +181,14 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   }
 
   private sample(): void {
-    const { stage } = this;
+    const { backdrop } = this;
     const { replica } = this.client;
     // A resume can bring another schema, and a last state in it without a greeting.
-    if (!stage || stage.types !== this.client.schema?.components || this.stored === replica.stats.stored)
+    if (
+      !backdrop ||
+      backdrop.types !== this.client.schema?.components ||
+      this.stored === replica.stats.stored
+    )
       return;
     const { entities, updated, wholeTick } = (replica.state as ShownEntity).shown;
     // A large snapshot is many packets, and only its last says anything of the entities that are not in it.
@@ -182,11 +203,11 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     const sampled = isOnePart ? updated.filter((each) => entities.held(each.id) === each) : entities.values();
     for (const { id, tick, components } of sampled) {
       let track = this.tracks.get(id);
-      if (!track) this.tracks.set(id, (track = new Track(id, stage)));
+      if (!track) this.tracks.set(id, (track = new Track(id, backdrop)));
       track.add(tick, components);
       this.due = Math.min(this.due, track.due);
     }
-    this.stateTrack ??= new Track(replica.state.id, stage);
+    this.stateTrack ??= new Track(replica.state.id, backdrop);
     this.stateTrack.add(replica.tick, (replica.state as ShownEntity).components);
   }
 
@@ -203,7 +224,7 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
   }
 
   private polled(now: number): void {
-    const timeline = this.stage?.timeline;
+    const timeline = this.backdrop?.timeline;
     if (!timeline?.started) return;
     this.sample();
     timeline.expect(this.client.snapshotInterval, this.client.pace);
@@ -217,7 +238,17 @@ export class Interpolation<G extends Game = AnyGame> extends Scene<
     // Before the despawns of their tick, and after its spawns.
     this.deliverMessages();
     if (this.due <= timeline.tick) this.passTracks();
+    this.overlay(now);
     this.deliverMessages();
+  }
+
+  private overlay(now: number): void {
+    const frame = this.ticksIn(this.client.matchTime(now));
+    const elapsed = Math.max(0, frame - this.lastFrame);
+    this.lastFrame = frame;
+    for (const track of this.backdrop?.overwritten.splice(0) ?? []) track.restore();
+    for (const overlay of this.overlays) callAlone(overlay, [now, elapsed]);
+    this.composer?.compose(elapsed, Math.max(this.handOverTicks, this.ticksIn(leastFadeMs)));
   }
 
   private passTracks(): void {

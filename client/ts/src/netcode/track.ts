@@ -10,7 +10,7 @@ import { Glide, Shape, type State } from "./glide.js";
 import type { Timeline } from "./timeline.js";
 
 /** What all tracks of one match share. */
-export interface Stage {
+export interface Backdrop {
   types: readonly ComponentInfo[];
   indexOf(component: string): number;
   timeline: Timeline;
@@ -20,6 +20,10 @@ export interface Stage {
   teleports: Place[];
   /** By component, from its first read. */
   shapes: Map<number, Shape>;
+  /** The component of that name, or -1 in a game without attachments. */
+  attachment: number;
+  /** The tracks that have values for this frame alone. */
+  overwritten: Track[];
 }
 
 interface Sample extends State {
@@ -38,7 +42,7 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   private readonly samples: Sample[] = [];
   /** The samples at or before the tick on screen. */
   private passed = 0;
-  /** What the stage's families know of it. */
+  /** What the backdrop's families know of it. */
   private related = noComponents;
   /** The newest sample that has passed, or else the first. An entity that is gone keeps its last values. */
   private current = 0;
@@ -47,14 +51,16 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   private numbers = noComponents.numbers;
   /** One for each component that has been read. */
   private glides: Glide | undefined = undefined;
+  /** By component, in place of what is blended. */
+  private instead: Map<number, Struct> | undefined = undefined;
 
   constructor(
     readonly id: number,
-    private readonly stage: Stage,
+    private readonly backdrop: Backdrop,
   ) {}
 
   get tick(): number {
-    return this.stage.timeline.tick;
+    return this.backdrop.timeline.tick;
   }
 
   get owner(): number | undefined {
@@ -62,11 +68,11 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   }
 
   get parent(): number | undefined {
-    return this.stage.families.parentOf(this.words);
+    return this.backdrop.families.parentOf(this.words);
   }
 
   get children(): number[] {
-    return this.stage.families.childrenOf(this.id);
+    return this.backdrop.families.childrenOf(this.id);
   }
 
   /** Whether it is gone from the screen, with nothing to come. */
@@ -85,7 +91,7 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   }
 
   get types(): readonly ComponentInfo[] {
-    return this.stage.types;
+    return this.backdrop.types;
   }
 
   has(component: string): boolean {
@@ -97,7 +103,7 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   }
 
   indexOf(component: string): number {
-    return this.stage.indexOf(component);
+    return this.backdrop.indexOf(component);
   }
 
   hasAt(index: number): boolean {
@@ -105,16 +111,48 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   }
 
   getAt(component: number): Struct | undefined {
-    const { current, samples, stage } = this;
+    const value = this.instead?.get(component);
+    if (!value) return this.plainAt(component);
+    return this.backdrop.blender.copy(this.backdrop.types[component].root, value);
+  }
+
+  /** Shows that value of a component that it has, until `restore`. */
+  overwrite(component: number, value: Struct): void {
+    if (!this.instead) this.backdrop.overwritten.push(this);
+    (this.instead ??= new Map()).set(component, value);
+  }
+
+  restore(): void {
+    this.instead = undefined;
+  }
+
+  private plainAt(component: number): Struct | undefined {
+    const value = this.blendedAt(component);
+    if (component !== this.backdrop.attachment || !value) return value;
+    // An offset means nothing between two bases.
+    const [from, to] = [0, 1].map((step) => this.valueIn(this.first + step, component));
+    if (from && to && from.base !== to.base && !this.teleportsAfter(this.first)) value.base = null;
+    return value;
+  }
+
+  /** The sample from which it is on its way. */
+  private get first(): number {
+    const { current, samples } = this;
+    // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
+    const extrapolates =
+      current === samples.length - 1 && samples[current].tick >= this.backdrop.timeline.newestShown;
+    return extrapolates ? current - 1 : current;
+  }
+
+  private blendedAt(component: number): Struct | undefined {
+    const { current, samples, backdrop } = this;
     let glide = this.glides;
     while (glide && glide.component !== component) glide = glide.next;
-    if (!glide && (!this.hasAt(component) || component >= stage.types.length)) return undefined;
+    if (!glide && (!this.hasAt(component) || component >= backdrop.types.length)) return undefined;
     glide ??= this.glides = new Glide(component, this.shapeOf(component), this.glides);
 
     const now = samples[current];
-    // An entity that the newest snapshot left out may be at rest, so it is not extrapolated.
-    const extrapolates = current === samples.length - 1 && now.tick >= stage.timeline.newestShown;
-    const first = extrapolates ? current - 1 : current;
+    const { first } = this;
     const from = this.sampleAt(first);
     const to = this.sampleAt(first + 1);
     const after = this.sampleAt(first + 2);
@@ -174,7 +212,7 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
 
   /** Makes it a child of the parent that these components name. */
   relate(components = noComponents): void {
-    if (components !== this.related) this.stage.families.move(this.id, this.related, components);
+    if (components !== this.related) this.backdrop.families.move(this.id, this.related, components);
     this.related = components;
   }
 
@@ -204,7 +242,7 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
     const sample = this.sampleAt(index);
     if (sample?.values) return sample.values.get(component);
     const words = sample?.words.get(component);
-    const { types, shared } = this.stage;
+    const { types, shared } = this.backdrop;
     return (
       words && ((words.decoded ??= fromWords(types[component].root, words, undefined, shared)) as Struct)
     );
@@ -216,7 +254,7 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   }
 
   private teleportsAfter(index: number): boolean {
-    for (const place of this.stage.teleports) {
+    for (const place of this.backdrop.teleports) {
       const { component } = place;
       if (place.differs(this.valueIn(index, component), this.valueIn(index + 1, component))) return true;
     }
@@ -224,18 +262,18 @@ export class Track implements Entity<Record<string, unknown>>, Indexed {
   }
 
   private valuesNow({ numbers }: Components): Sample["values"] {
-    return new Map(numbers.map((index) => [index, this.getAt(index)]));
+    return new Map(numbers.map((index) => [index, this.plainAt(index)]));
   }
 
   private shapeOf(component: number): Shape {
-    const { shapes, types, blender } = this.stage;
+    const { shapes, types, blender } = this.backdrop;
     const shape = shapes.get(component) ?? new Shape(types[component].root, blender);
     shapes.set(component, shape);
     return shape;
   }
 
   private blended(first: number, component: number, moves: boolean): Struct {
-    const { blender, types } = this.stage;
+    const { blender, types } = this.backdrop;
     const { root } = types[component];
     if (!moves) return blender.copy(root, this.valueIn(this.current, component) as Struct);
     const key = (step: number): Keyframe | undefined => this.key(first + step, component);

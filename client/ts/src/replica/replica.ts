@@ -45,7 +45,7 @@ interface ItemWatcher {
   listener: (entity: never, change: never) => void;
 }
 
-type ValuesOf<Types, Names> = { [Index in keyof Names]: Types[Names[Index] & keyof Types] };
+export type ValuesOf<Types, Names> = { [Index in keyof Names]: Types[Names[Index] & keyof Types] };
 
 const indexesOf = (entity: Indexed, names: string[]): number[] => names.map((name) => entity.indexOf(name));
 

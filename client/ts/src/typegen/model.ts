@@ -1,5 +1,5 @@
 // A game's types, walked from its schema into shapes that belong to no language. Each output prints these.
-import { type Field, type Schema, type TypeInfo, parentComponent } from "../protocol/schema.js";
+import { type Field, type Schema, type TypeInfo } from "../protocol/schema.js";
 
 export type Scalar = "bool" | "int" | "int64" | "uint64" | "float32" | "float64" | "entity" | "string";
 
@@ -149,30 +149,35 @@ class Walk extends Names {
   }
 }
 
+/** What the client library reads or sends for itself. */
+const isBuiltIn = ({ name }: TypeInfo): boolean => /^\((parent|pose|predicted|shared .*)\)$/.test(name);
+
 /** No declaration gets one of the `reserved` names. */
 export function modelOf(schema: Schema, reserved: readonly string[] = []): Model {
   const walk = new Walk(reserved);
   const name = walk.claim(`${pascalCase(schema.game)}Game`);
   const entries = (types: readonly TypeInfo[]): Entry[] => types.map((type) => walk.entry(type));
   const components = entries(
-    schema.components.filter(
-      (type, index) => index !== parentComponent && !type.matchWide && type.exactOf === undefined,
-    ),
+    schema.components.filter((type) => !isBuiltIn(type) && !type.matchWide && type.exactOf === undefined),
   );
   const state = entries(schema.components.filter((type) => type.matchWide));
   const inputs = entries(schema.inputs);
-  const messages = entries(schema.messages);
+  const messages = schema.messages.map((type) => (isBuiltIn(type) ? undefined : walk.entry(type)));
   const answers = schema.messages.map(({ reply }) => reply);
   const messagesFrom = (side: "fromClient" | "fromServer"): Entry[] =>
     messages.filter(
-      (_, index) => schema.messages[index][side] && answers[index] === undefined && !answers.includes(index),
+      (entry, index): entry is Entry =>
+        entry !== undefined &&
+        schema.messages[index][side] &&
+        answers[index] === undefined &&
+        !answers.includes(index),
     );
   return {
     ...{ name, declarations: walk.declarations, components, state, inputs },
     clientMessages: messagesFrom("fromClient"),
     serverMessages: messagesFrom("fromServer"),
     requests: answers.flatMap((reply, index) =>
-      reply === undefined ? [] : [{ ...messages[index], answer: messages[reply].type }],
+      reply === undefined ? [] : [{ ...(messages[index] as Entry), answer: (messages[reply] as Entry).type }],
     ),
   };
 }
