@@ -289,6 +289,24 @@ TEST_F(Harbour, ARiderIsShownWhereItIsWithoutItsBaseAndStaysWhenThatGoes) {
   for (const Screen& screen : screens) EXPECT_LT(apart(shown(screen, rider).at, last), 0.02);
 }
 
+TEST_F(Harbour, ARiderThatRespawnsDoesNotSlide) {
+  open(2);
+  boardTruck();
+  const mw::Entity rider = screens[1].walker;
+  const mw::Vec3 camp{500, 50, 500};
+  mw::MatchStage{match()}.detach(rider);
+  body(rider).at = camp;
+  int arrived = 0;
+  watch(60, [&] {
+    for (const Screen& screen : screens) {
+      const double away = apart(shown(screen, rider).at, camp);
+      EXPECT_TRUE(away < 0.02 || away > 400) << away;
+      arrived += away < 0.02 ? 1 : 0;
+    }
+  });
+  EXPECT_GT(arrived, 80);
+}
+
 TEST_F(Harbour, InterestFollowsARider) {
   open(2);
   match().setInterest<Body>({.radius = 20});
@@ -300,7 +318,7 @@ TEST_F(Harbour, InterestFollowsARider) {
 }
 
 TEST_F(Harbour, LagCompensationSeesRidersWhereEachShooterDid) {
-  open(3);
+  open(3, true);
   const mw::Entity truck = boardTruck();
   screens[2].predictsAll = true;
   server->run(1s);
@@ -315,18 +333,18 @@ TEST_F(Harbour, LagCompensationSeesRidersWhereEachShooterDid) {
                                                      shown(screen, truck).at};
       const mw::Player& shooter = server->playerOf(screen.client);
       const auto then = seen.find({&screen, moment(shooter.viewTick())});
-      if (then == seen.end() || &screen == &screens[2]) continue;
+      if (then == seen.end()) continue;
       ++compared;
       const Body rider = past.seenBy<Body>(shooter, screens[1].walker).value();
       const Body base = past.seenBy<Body>(shooter, truck).value();
       EXPECT_LT(apart(mw::toLocal(poseOfBody(base), rider.at), seat), 0.02);
       // What is predicted is known to within a tick's travel.
-      const double slack = &screen == &screens[0] ? 0.03 + truckSpeed / 60 : 0.03;
+      const double slack = screen.group.predicts(idOf(truck)) ? 0.03 + truckSpeed / 60 : 0.03;
       EXPECT_LT(apart(rider.at, then->second[0]), slack);
       EXPECT_LT(apart(base.at, then->second[1]), slack);
     }
   });
-  EXPECT_GT(compared, 150);
+  EXPECT_GT(compared, 300);
 }
 
 TEST_F(Harbour, APauseAndAResumeLeaveRidersInTheirSeats) {

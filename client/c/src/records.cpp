@@ -132,7 +132,11 @@ const Route* Records::route(const Place& place, mw_field field) {
 
 std::optional<FieldView> Records::component(Source layer, NetId id, const Route& route) const {
   if (id == NetId::None) return std::nullopt;
-  if (layer == Source::Predicted && lent.step) return lent.step->find(id, route.type->name());
+  // In the step of one entity, what other predictions have is still read from those.
+  const bool isStaged = layer == Source::Predicted && lent.step != nullptr;
+  if (isStaged &&
+      (lent.state.empty() || (lent.step->entities().front() == id && indexIn(*lent.components, route))))
+    return lent.step->find(id, route.type->name());
   if (const auto found =
           layer == Source::Predicted && group ? group->predicted(id, route.type->name()) : std::nullopt)
     return found;

@@ -38,6 +38,13 @@ std::optional<attaching::Place> Composer::place(NetId id, int depth) {
     rider.difference = shiftBetween(composed, shifted(shifted(own, rider.shift), rider.difference));
     rider.left = fade_;
   }
+  // Nothing slides after a teleport.
+  const auto length = [](const Place& each) { return std::hypot(each.at[0], each.at[1], each.at[2]); };
+  const Place before = std::exchange(rider.own, own);
+  if (rider.left > 0 && length(shiftBetween(before, own)) > std::max(1.0, length(rider.difference))) {
+    rider.difference = {};
+    rider.left = 0;
+  }
   rider.shift = shiftBetween(own, composed);
   if (!below && rider.left == 0) return own;
   const Place shown = shifted(composed, rider.difference);

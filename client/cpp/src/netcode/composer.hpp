@@ -24,7 +24,7 @@ class Composer {
  private:
   struct Rider {
     NetId base = NetId::None;
-    attaching::Place shift, difference;
+    attaching::Place own, shift, difference;
     double left = 0;  // of the difference's fading
     std::uint64_t frame = 0;
     bool isPlacing = false;

@@ -142,18 +142,6 @@ void Reconciler::inputTaken(std::uint64_t number, std::span<const Word> input) {
   if (!cast.ids().empty()) advance(number, false);
 }
 
-// Only its owner is sent an entity's full-precision copies.
-bool Reconciler::isOwn(const ReplicaEntity& entity) const {
-  return std::ranges::any_of(cast.layout.parts,
-                             [&](const Part& part) { return entity.find(part.exact).has_value(); });
-}
-
-bool Reconciler::canPredict(const ReplicaEntity& entity) const {
-  return std::ranges::any_of(cast.layout.parts, [&](const Part& part) {
-    return entity.find(part.component) || entity.find(part.exact);
-  });
-}
-
 void Reconciler::chooseOne(const SnapshotInfo& snapshot, Verdict& verdict) {
   const ReplicaEntity* chosen = follower.choose(client_.replica(), cast.layout, first());
   if (!chosen || chosen->id() != first()) releaseAll(false);
@@ -165,15 +153,15 @@ void Reconciler::chooseGroup(const SnapshotInfo& snapshot, Verdict& verdict) {
   const Replica& replica = client_.replica();
   const auto isLost = [&](const Actor& actor) {
     const ReplicaEntity* entity = replica.find(actor.id);
-    return !entity || !canPredict(*entity);
+    return !entity || !cast.layout.canPredict(*entity);
   };
   release(std::ref(isLost), true);
   for (const ReplicaEntity* entity : replica.entities()) {
-    if (!canPredict(*entity)) continue;
+    if (!cast.layout.canPredict(*entity)) continue;
     Actor* actor = cast.find(entity->id());
     if (actor && actor->role == Actor::Role::Gone) actor = nullptr;
     bool chosen = actor && actor->role == Actor::Role::Chosen;
-    errors.shield([&] { chosen = choice_(*entity, isOwn(*entity)); });
+    errors.shield([&] { chosen = choice_(*entity, cast.layout.isOwn(*entity)); });
     if (actor) actor->role = chosen ? Actor::Role::Chosen : Actor::Role::Leaving;
     if (actor || chosen) hear(*entity, snapshot, verdict);
   }
@@ -191,7 +179,7 @@ bool Reconciler::load(const ReplicaEntity& entity, Actor& actor) {
     changed |= actor.has[part.index] != has;
     actor.has[part.index] = has;
   }
-  const bool own = isOwn(entity);
+  const bool own = cast.layout.isOwn(entity);
   const bool wasOwn = std::exchange(actor.own, own);
   actor.owner = entity.owner();
   if (own) return changed || !wasOwn;
@@ -221,7 +209,7 @@ double Reconciler::distanceToServer(const ReplicaEntity& entity, const Word* min
 }
 
 void Reconciler::hear(const ReplicaEntity& entity, const SnapshotInfo& snapshot, Verdict& verdict) {
-  const bool own = isOwn(entity);
+  const bool own = cast.layout.isOwn(entity);
   const std::uint64_t tick = own && snapshot.first ? snapshot.tick : std::min(entity.tick(), snapshot.tick);
   if (own && tick != snapshot.tick) return;
   Actor* actor = cast.find(entity.id());

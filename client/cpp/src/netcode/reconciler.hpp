@@ -61,8 +61,6 @@ class Reconciler {
 
   void bind(const TypeInfo& input);
   void releaseAll(bool fades);
-  [[nodiscard]] bool isOwn(const ReplicaEntity& entity) const;
-  [[nodiscard]] bool canPredict(const ReplicaEntity& entity) const;
   void chooseOne(const SnapshotInfo& snapshot, Verdict& verdict);
   void chooseGroup(const SnapshotInfo& snapshot, Verdict& verdict);
   void hear(const ReplicaEntity& entity, const SnapshotInfo& snapshot, Verdict& verdict);

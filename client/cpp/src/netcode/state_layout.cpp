@@ -37,6 +37,16 @@ const StateLayout::Part* StateLayout::partOf(std::size_t component) const {
   return found != parts.end() ? &*found : nullptr;
 }
 
+// Only its owner is sent an entity's full-precision copies.
+bool StateLayout::isOwn(const ReplicaEntity& entity) const {
+  return std::ranges::any_of(parts, [&](const Part& part) { return entity.find(part.exact).has_value(); });
+}
+
+bool StateLayout::canPredict(const ReplicaEntity& entity) const {
+  return std::ranges::any_of(
+      parts, [&](const Part& part) { return entity.find(part.component) || entity.find(part.exact); });
+}
+
 bool StateLayout::teleports(const Word* from, const Word* to) const {
   return std::ranges::any_of(markers_, [&](const auto& range) {
     return !std::equal(from + range.first, from + range.second, to + range.first);

@@ -1,6 +1,7 @@
 // One entity's predicted components, side by side at full precision: a *state*.
 #pragma once
 
+#include "matchwood/replication/replica.hpp"
 #include "netcode/blender.hpp"
 #include "netcode/pose_words.hpp"
 
@@ -26,6 +27,8 @@ class StateLayout {
               const std::vector<std::string>& teleports, bool carries);
 
   [[nodiscard]] const Part* partOf(std::size_t component) const;
+  [[nodiscard]] bool isOwn(const ReplicaEntity& entity) const;
+  [[nodiscard]] bool canPredict(const ReplicaEntity& entity) const;
   [[nodiscard]] bool teleports(const Word* from, const Word* to) const;
   [[nodiscard]] NetId baseOf(const Word* state) const;
   /// The value at `share` of the way. `before` may be null.

@@ -69,7 +69,9 @@ FieldView StepScene::inputOf(NetId id) {
   if (const Actor* actor = cast.find(id))
     return {inputType_->root, actor->own ? input_ : actor->input.data()};
   hasReadReplica = true;
-  readSharedInput(replica.find(id), *inputType_, otherInput_);
+  const ReplicaEntity* entity = replica.find(id);
+  if (entity && cast.layout.isOwn(*entity)) return {inputType_->root, input_};
+  readSharedInput(entity, *inputType_, otherInput_);
   return {inputType_->root, otherInput_.data()};
 }
 

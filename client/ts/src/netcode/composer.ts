@@ -8,6 +8,7 @@ import type { Track } from "./track.js";
 
 interface Rider {
   base: number | null;
+  own: Pose;
   shift: Pose;
   difference: Pose;
   /** Of the difference's fading. */
@@ -16,6 +17,8 @@ interface Rider {
   /** In that frame. Nothing while it waits for its own base. */
   shown?: Pose;
 }
+
+const length = ({ at }: Pose): number => Math.hypot(at.x, at.y, at.z);
 
 export class Composer {
   private readonly riders = new WeakMap<Track, Rider>();
@@ -47,7 +50,12 @@ export class Composer {
     if (rider?.frame === frame) return rider.shown;
     const goesOn = rider?.frame === frame - 1;
     if (!rider || !goesOn)
-      this.riders.set(track, (rider = { base: null, shift: origin(), difference: origin(), left: 0, frame }));
+      this.riders.set(
+        track,
+        (rider = { base: null, own, shift: origin(), difference: origin(), left: 0, frame }),
+      );
+    const before = rider.own;
+    rider.own = own;
     rider.frame = frame;
     if (attachment.base === null && rider.base === null && rider.left === 0) return (rider.shown = own);
 
@@ -61,6 +69,11 @@ export class Composer {
     if (rider.base !== base && goesOn) {
       rider.difference = shiftBetween(composed, shifted(shifted(own, rider.shift), rider.difference));
       rider.left = this.fade;
+    }
+    // Nothing slides after a teleport.
+    if (rider.left > 0 && length(shiftBetween(before, own)) > Math.max(1, length(rider.difference))) {
+      rider.difference = origin();
+      rider.left = 0;
     }
     rider.base = base;
     rider.shift = shiftBetween(own, composed);

@@ -123,7 +123,9 @@ export class Stage<G extends Game = AnyGame> implements PredictionStep {
     const actor = this.setting.actors.get(id);
     if (actor) return (actor.own ? this.ownInput : actor.input) as G["input"];
     this.setting.hasReadReplica = true;
-    return sharedInputOf(this.entities.get(id), this.setting.inputType) as G["input"];
+    const entity = this.entities.get(id);
+    if (entity && this.setting.layout.isOwn(entity)) return this.ownInput as G["input"];
+    return sharedInputOf(entity, this.setting.inputType) as G["input"];
   }
 
   /**
