@@ -109,7 +109,7 @@ bench_replay() {
 # Runs a script of load_tests/peers on the arena and on Colyseus, which is installed in $MATCHWOOD_COLYSEUS or else
 # in build/colyseus.
 against_peers() {
-  install_missing python3 openssl iproute2
+  install_missing python3 iproute2
   build release arena matchwood-load floor-bench
   local peer=${MATCHWOOD_COLYSEUS:-$PWD/build/colyseus}
   if [[ -x $peer/node/bin/node ]] || command -v micromamba >/dev/null; then

@@ -105,11 +105,10 @@ def matchwood(programs: Path, clients: int, transport: str, journals: bool = Tru
         output = stack.enter_context(log.open("w"))
         command = [programs / "arena", "--workers=1", "--udp-port=0", "--http-port=0", "--admin-port=0"]
         command.append(f"--state={Path(folder) / 'state' if journals else 'off'}")
-        options, within, trust = {"stdout": output, "stderr": output}, [], []
+        options, within = {"stdout": output, "stderr": output}, []
         if transport in ("veth", "xdp"):
             within = stack.enter_context(veth.pair())
-            flags, trust = veth.secure(Path(folder))
-            command += flags + [f"--xdp-interface={veth.INTERFACE}"] * (transport == "xdp")
+            command += veth.SERVER_FLAGS + [f"--xdp-interface={veth.INTERFACE}"] * (transport == "xdp")
             # The key lifts the limits on one source, which loopback does not have.
             options["env"] = {**os.environ, "MATCHWOOD_API_KEY": secrets.token_hex(16)}
         server = stack.enter_context(pinned(0, command, **options))
@@ -118,7 +117,7 @@ def matchwood(programs: Path, clients: int, transport: str, journals: bool = Tru
                 sys.exit(log.read_text())
             time.sleep(0.05)
         idle = resident_bytes(server.pid)
-        command = [*within, programs / "matchwood-load", f"--url={urls[1]}", *trust, "--match=arena", f"--clients={clients}"]
+        command = [*within, programs / "matchwood-load", f"--url={urls[1]}", "--match=arena", f"--clients={clients}"]
         command += [f"--duration={SETTLE_SECONDS + SECONDS + 1}s", "--verify=10%", f"--transport={'ws' if transport == 'ws' else 'udp'}"]
         bots = stack.enter_context(pinned(1, [*command, f"--json={report}"], **options))
         # A full server refuses joins, and then the count stops short.
