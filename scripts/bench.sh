@@ -76,6 +76,7 @@ bench_host() {
   build/release/bin/host-bench 4096
   build/release/bin/host-bench 4096 10 1 500
   build/release/bin/host-bench 4096 10 2
+  build/release/bin/matches-bench cpu
   build/release/bin/matches-bench
 }
 

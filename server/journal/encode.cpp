@@ -11,10 +11,23 @@ using flatbuffers::Offset;
 /// Names serve only to report what has changed, so a game of many types does not pay for them all.
 constexpr std::size_t maxNamedShapes = 64;
 
-void appendNumber(std::vector<std::uint8_t>& to, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7U) to.push_back(static_cast<std::uint8_t>(number | 0x80U));
-  to.push_back(static_cast<std::uint8_t>(number));
-}
+/// Varints, with one check of the room for a whole list.
+class Numbers {
+ public:
+  Numbers(std::vector<std::uint8_t>& room, std::size_t most) {
+    constexpr std::size_t longest = 10;
+    room.resize(std::max(room.size(), most * longest));
+    first_ = end_ = room.data();
+  }
+  void add(std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7U) *end_++ = static_cast<std::uint8_t>(number | 0x80U);
+    *end_++ = static_cast<std::uint8_t>(number);
+  }
+  [[nodiscard]] ByteSpan bytes() const { return {first_, end_}; }
+
+ private:
+  std::uint8_t *first_, *end_;
+};
 
 class Encoder {
  public:
@@ -52,18 +65,20 @@ class Encoder {
         structs<fb::Hash>(previous.changed, [](auto hash) { return fb::Hash{hash.part, hash.value}; });
     const auto events =
         tables<fb::Event>(record.events, [this](const record::Event& held) { return event(held); });
+    Numbers heads{numbers_, 3 * record.inputs.size()};
     for (const record::Input& input : record.inputs) {
-      addNumber(static_cast<std::uint32_t>(input.player));
-      addNumber(input.firstWord);
-      addNumber((record.tick * viewTimePerTick - input.viewTime) << 1U | (input.fresh ? 1U : 0U));
+      heads.add(static_cast<std::uint32_t>(input.player));
+      heads.add(input.firstWord);
+      heads.add((record.tick * viewTimePerTick - input.viewTime) << 1U | (input.fresh ? 1U : 0U));
     }
-    const auto inputs = takeNumbers();
-    for (const Word word : record.words) addNumber(word);
-    const auto words = takeNumbers();
+    const auto inputs = byteVector(heads.bytes());
+    Numbers values{numbers_, record.words.size()};
+    for (const Word word : record.words) values.add(word);
+    const auto words = byteVector(values.bytes());
     const auto references = structs<fb::Reference>(record.references, [](const record::Reference& reference) {
       return fb::Reference{reference.entity, static_cast<std::uint32_t>(reference.id)};
     });
-    const auto bytes = aside.bytes.empty() ? 0 : out_.CreateVector(aside.bytes.data(), aside.bytes.size());
+    const auto bytes = byteVector(aside.bytes);
     return finish(fb::CreateTick(out_, record.tick, previous.threw, hashes, events, inputs, words, references,
                                  static_cast<fb::Holds>(aside.holds), !previous.hashed, bytes, aside.more));
   }
@@ -183,12 +198,8 @@ class Encoder {
     });
   }
 
-  void addNumber(std::uint64_t number) { appendNumber(numbers_, number); }
-
-  Offset<flatbuffers::Vector<std::uint8_t>> takeNumbers() {
-    const auto vector = numbers_.empty() ? 0 : out_.CreateVector(numbers_);
-    numbers_.clear();
-    return vector;
+  Offset<flatbuffers::Vector<std::uint8_t>> byteVector(ByteSpan bytes) {
+    return bytes.empty() ? 0 : out_.CreateVector(bytes.data(), bytes.size());
   }
 
   void restart() {
@@ -220,13 +231,14 @@ ByteSpan encode(const Aftermath& previous, const TickRecord& record, const Aside
 }
 
 void encodeIds(const GivenIds& ids, std::vector<std::uint8_t>& bytes) {
-  bytes.clear();
-  appendNumber(bytes, ids.nextSerial);
-  appendNumber(bytes, ids.nextInOrder);
+  Numbers out{bytes, 2 + 2 * ids.entries.size()};
+  out.add(ids.nextSerial);
+  out.add(ids.nextInOrder);
   for (const auto& [entity, id] : ids.entries) {
-    appendNumber(bytes, entity);
-    appendNumber(bytes, static_cast<std::uint32_t>(id));
+    out.add(entity);
+    out.add(static_cast<std::uint32_t>(id));
   }
+  bytes.resize(out.bytes().size());
 }
 
 }  // namespace matchwood::recording

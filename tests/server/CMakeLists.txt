@@ -3,7 +3,7 @@ find_package(spdlog REQUIRED)
 matchwood_test(server
   SOURCES
     api_test.cpp excerpts_test.cpp key_ring_test.cpp memory_gauge_test.cpp monitoring_test.cpp settings_test.cpp
-    workers_test.cpp world_tables_test.cpp
+    readiness_test.cpp workers_test.cpp world_tables_test.cpp
   LIBRARIES matchwood::server e2e_support spdlog::spdlog)
 target_include_directories(server-tests PRIVATE ${PROJECT_SOURCE_DIR}/server)
 

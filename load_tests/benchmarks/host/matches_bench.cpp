@@ -1,11 +1,13 @@
-// Memory for small matches, in the socket-free harness: how much each holds, and what is left when they are
-// gone.
+// Small matches without sockets: the CPU for each among few and among many, how much each holds, and what is
+// left when they are gone. `matches-bench cpu` gives the first, and `matches-bench` the rest.
 #include <malloc.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cstdio>
 
 #include "matchwood/testing/test_server.hpp"
+#include "socketless.hpp"
 
 namespace {
 
@@ -92,10 +94,39 @@ void measureChurn(const mw::Game& game) {
   }
 }
 
+/// The two hosts take turns, so that a machine whose speed drifts is fair to both.
+void measureTime(const mw::Game& game) {
+  constexpr std::array<int, 2> sizes{1'000, 10'000};
+  spdlog::set_level(spdlog::level::warn);
+  std::vector<std::unique_ptr<socketless::Bench>> benches;
+  for (const int matches : sizes) {
+    socketless::Bench& bench = *benches.emplace_back(std::make_unique<socketless::Bench>(game, 1, 0, false));
+    for (int count = 0; count < 2 * matches; ++count) {
+      bench.addBot("minimal", {"dx", "dy"});
+      if (count % (matches / 4 + 1) == 0) bench.run(1);  // so that bots send on different ticks
+    }
+    bench.run(70);
+    if (std::cmp_not_equal(bench.host.stats().players, 2 * matches)) throw std::runtime_error("not all joined");
+  }
+  std::array<std::vector<double>, sizes.size()> microseconds;
+  for (int round = 0; round < 7; ++round) {
+    for (std::size_t index = 0; index < sizes.size(); ++index) {
+      const int ticks = 100'000 / sizes[index];
+      benches[index]->run(2);  // until it has the cache again
+      microseconds[index].push_back(1e6 * benches[index]->run(ticks) / ticks / sizes[index]);
+    }
+  }
+  for (std::vector<double>& rounds : microseconds) std::ranges::sort(rounds);
+  const double few = microseconds[0][3], many = microseconds[1][3];
+  std::printf("A match's tick: %.2f us among 1,000 and %.2f us among 10,000, which is %.2f times (target: 1)\n",
+              few, many, many / few);
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** /*argv*/) {
   const mw::Game game = makeMinimal();
+  if (argc > 1) return measureTime(game), 0;
   measureChurn(game);
   measureHeld(game);
 }

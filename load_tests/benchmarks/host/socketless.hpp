@@ -90,6 +90,7 @@ class Bench {
         lockstep(sinks()),
         host(game,
              {.publicAddresses = {transport::Address::v4({192, 0, 2, 1}, 7777)},
+              .maxPlayers = 65'536,
               .maxLoad = 2,
               .workers = workers,
               .runTurn = [this](const auto& turn) { lockstep.runTurn(turn); },
