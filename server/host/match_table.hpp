@@ -175,6 +175,8 @@ class MatchTable {
   [[nodiscard]] std::map<MatchNumber, MatchSlot*> takeResting() { return std::exchange(resting_, {}); }
 
  private:
+  friend class Prefetcher;
+
   std::exception_ptr runTurn(MatchSlot& slot, const char* name, const std::function<void()>& work);
   MatchSlot& place(MatchSetup setup, Listing& listing, const Cadence& ticks, const Holders& opener);
   void dequeue(MatchSlot& slot);

@@ -1,6 +1,6 @@
 #include "host/prefetcher.hpp"
 
-#include "host/hosted_match.hpp"
+#include "host/match_table.hpp"
 
 namespace matchwood::hosting {
 namespace {
@@ -30,6 +30,20 @@ void Prefetcher::fetchAhead(std::span<const Visit> visits, std::size_t index, bo
   for (const std::uint64_t number : {inputs->applied_ + 1, inputs->ring_.newest() + 2}) {
     for (const void* place : inputs->ring_.placesOf(number)) prefetch(place);
   }
+}
+
+// A turn starts by following pointers from its slot to its match to its lists. Each match comes through here
+// on each of its last places in the queue, and one more of those steps is fetched each time.
+void Prefetcher::expectTurns(const MatchTable& matches) {
+  auto entry = matches.queue_.begin();
+  const auto hasNext = [&] { return entry != matches.queue_.end() && ++entry != matches.queue_.end(); };
+  if (!hasNext()) return;
+  const Prefetcher& next = entry->slot->match->prefetcher_;
+  next.visits_.prefetchList();
+  next.scene_.prefetchList();
+  if (!hasNext()) return;
+  prefetchAll(std::span{entry->slot->match.get(), 1});
+  if (hasNext()) prefetchAll(std::span{entry->slot, 1});
 }
 
 void Prefetcher::expectSending(std::span<const Visit> visits) {

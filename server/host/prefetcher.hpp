@@ -9,6 +9,7 @@
 namespace matchwood::hosting {
 
 class HostedMatch;
+class MatchTable;
 
 class Prefetcher {
  public:
@@ -17,6 +18,8 @@ class Prefetcher {
   /// Before the packets of `visits[index]` are opened.
   void fetchAhead(std::span<const Visit> visits, std::size_t index, bool snapshot) const;
 
+  /// With the host's lock held, before a turn: for the matches whose turns follow it.
+  static void expectTurns(const MatchTable& matches);
   /// In a large match, whose snapshots do not fit in the cache: these are sent theirs next.
   static void expectSending(std::span<const Visit> visits);
 

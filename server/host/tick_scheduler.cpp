@@ -104,6 +104,7 @@ bool TickScheduler::turnIsDue() const {
 bool TickScheduler::runTurn(transport::DatagramSink& sink) {
   if (!turnIsDue()) return false;
   MatchSlot& slot = *matches_.next().first;
+  Prefetcher::expectTurns(matches_);
   const Instant now = context_.now;
   const Instant due = slot.pacer.due();
   const Duration offset = clockOffset_;

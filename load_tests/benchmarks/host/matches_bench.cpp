@@ -106,7 +106,8 @@ void measureTime(const mw::Game& game) {
       if (count % (matches / 4 + 1) == 0) bench.run(1);  // so that bots send on different ticks
     }
     bench.run(70);
-    if (std::cmp_not_equal(bench.host.stats().players, 2 * matches)) throw std::runtime_error("not all joined");
+    if (std::cmp_not_equal(bench.host.stats().players, 2 * matches))
+      throw std::runtime_error("not all joined");
   }
   std::array<std::vector<double>, sizes.size()> microseconds;
   for (int round = 0; round < 7; ++round) {
@@ -118,8 +119,9 @@ void measureTime(const mw::Game& game) {
   }
   for (std::vector<double>& rounds : microseconds) std::ranges::sort(rounds);
   const double few = microseconds[0][3], many = microseconds[1][3];
-  std::printf("A match's tick: %.2f us among 1,000 and %.2f us among 10,000, which is %.2f times (target: 1)\n",
-              few, many, many / few);
+  std::printf(
+      "A match's tick: %.2f us among 1,000 and %.2f us among 10,000, which is %.2f times (target: 1)\n", few,
+      many, many / few);
 }
 
 }  // namespace
