@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "peers"))
-import compare  # type: ignore  # noqa: E402
+import compare  # noqa: E402
 
 TOKEN = "the-benchmark's-own-token"
 YOUNG_SECONDS = 10

@@ -1,9 +1,10 @@
 """Compares the CPU for an arena client: over sockets, AF_XDP and WebSocket, on the floor and on Colyseus.
 
-They take turns, and each ratio is between the runs of one round, so a machine whose speed drifts is fair to all.
+They take turns, and each ratio is within one round, so a machine whose speed drifts is fair to all.
 """
 
 import argparse
+import contextlib
 import statistics
 from collections.abc import Callable
 from pathlib import Path
@@ -36,33 +37,32 @@ def play_round(options: argparse.Namespace, with_xdp: bool) -> Round:
 
 
 def summarize(rounds: list[Round]) -> None:
-    def line(title: str, names: list[str], figure: Callable[..., float], target: str = "") -> None:
-        if all(name in rounds[0] for name in names):
-            figures = [figure(*(runs[name] for name in names)) for runs in rounds]
+    def line(title: str, figure: Callable[[Round], float], target: str = "") -> None:
+        with contextlib.suppress(KeyError):  # a server that was left out
+            figures = [figure(runs) for runs in rounds]
             spread = f"({min(figures):.3f} to {max(figures):.3f})"
             print(f"{title:48} {statistics.median(figures):8.3f} {spread} {target}")
 
-    def cpu(ours: Run, theirs: Run) -> float:
-        return ours.cpu_ms / theirs.cpu_ms
+    def cpu(ours: str, theirs: str) -> Callable[[Round], float]:
+        return lambda runs: runs[ours].cpu_ms / runs[theirs].cpu_ms
 
     print()
     for name in rounds[0]:
-        line(f"{name}: ms of CPU for a client-second", [name], lambda run: run.cpu_ms)
+        line(f"{name}: ms of CPU for a client-second", lambda runs: runs[name].cpu_ms)
         if name != "Floor":
-            line(f"{name}: ms of its core's busy time", [name], lambda run: run.core_ms)
-            line(f"{name}: kB for a match", [name], lambda run: run.match_bytes / 1000)
-            line(f"{name}: kB/s down", [name], lambda run: run.down / 1000)
+            line(f"{name}: ms of its core's busy time", lambda runs: runs[name].core_ms)
+            line(f"{name}: kB for a match", lambda runs: runs[name].match_bytes / 1000)
+            line(f"{name}: kB/s down", lambda runs: runs[name].down / 1000)
     print()
-    line("UDP against the floor", ["UDP", "Floor"], cpu, "target: at most 1.4")
-    line("UDP against Colyseus", ["UDP", "Colyseus"], cpu)
+    line("UDP against the floor", cpu("UDP", "Floor"), "target: at most 1.4")
+    line("UDP against Colyseus", cpu("UDP", "Colyseus"))
     line(
         "AF_XDP against Colyseus, by the core's busy time",
-        ["AF_XDP", "Colyseus"],
-        lambda ours, theirs: ours.core_ms / theirs.core_ms,
+        lambda runs: runs["AF_XDP"].core_ms / runs["Colyseus"].core_ms,
         "target: at most 0.22",
     )
-    line("WebSocket against Colyseus", ["WebSocket", "Colyseus"], cpu, "target: at most 0.4")
-    line("Bots against the server", ["UDP"], lambda run: run.bots_ms / run.cpu_ms, "target: at most 1")
+    line("WebSocket against Colyseus", cpu("WebSocket", "Colyseus"), "target: at most 0.4")
+    line("Bots against the server", lambda runs: runs["UDP"].bots_ms / runs["UDP"].cpu_ms, "target: 1")
     for name in ("UDP", "AF_XDP", "WebSocket"):
         if any(name in runs and not runs[name].did_all_work for runs in rounds):
             print(f"{name} or its bots fell behind, so those are no fair figures. Try fewer clients.")
