@@ -93,6 +93,13 @@ bench_frontier() {
   python3 -B load_tests/benchmarks/frontier.py build/release/bin "$@"
 }
 
+# A full outpost as a real server, with 40 bots that predict. ARG is the seconds to play.
+bench_outpost() {
+  install_missing python3
+  build release outpost outpost-load
+  python3 -B load_tests/benchmarks/outpost.py build/release/bin "$@"
+}
+
 # The TypeScript client's CPU for a frame that reads a whole crowd. ARGs choose one case, as in `3000 walking`.
 bench_typescript() {
   build release crowd-server

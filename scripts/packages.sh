@@ -4,7 +4,8 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkgconf
   libasio-dev libflatbuffers-dev flatbuffers-compiler libspdlog-dev libsodium-dev libmicrohttpd-dev libgnutls28-dev libwslay-dev
   libcurl4-openssl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
-  libxdp-dev libbpf-dev libmnl-dev libsqlite3-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+  libxdp-dev libbpf-dev libmnl-dev libsqlite3-dev libjwt-gnutls-dev
+  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git openssl iproute2 chromium fonts-dejavu-core libbullet-dev mono-mcs libfuzzer-19-dev)

@@ -28,10 +28,10 @@ RUNS = 7
 
 
 class Server:
-    """An arena that comes back on the same ports and state folder."""
+    """A game that comes back on the same ports and state folder."""
 
-    def __init__(self, programs: Path, folder: Path) -> None:
-        self.command = [str(programs / "arena"), f"--state={folder / 'state'}"]
+    def __init__(self, programs: Path, folder: Path, game: str = "arena") -> None:
+        self.command = [str(programs / game), f"--state={folder / 'state'}"]
         self.log = folder / "log"
         self.ports = ["--http-port=0", "--udp-port=0", "--admin-port=0"]
         self.start()
@@ -71,9 +71,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(programs: Path) -> Iterator[Server]:
+def serve(programs: Path, game: str = "arena") -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(programs, Path(folder))
+        server = Server(programs, Path(folder), game)
         try:
             yield server
         finally:

@@ -48,12 +48,14 @@ test("matchwood-types writes the types that the arena's web client has, or says 
   assert.match(failed.output, /^matchwood-types: .*chess/);
 });
 
-test("the card game's types are those that matchwood-types writes", async (t) => {
-  const server = await startServer("cards");
-  t.after(server.stop);
-  const written = await node(command, server.url, "--match", "hearts");
-  assert.equal(written.output, readFileSync(join(source, "examples/cards/web/types.ts"), "utf8"));
-});
+for (const [game, match] of Object.entries({ cards: "hearts", outpost: "outpost" })) {
+  test(`the types of ${game} are those that matchwood-types writes`, async (t) => {
+    const server = await startServer(game);
+    t.after(server.stop);
+    const written = await node(command, server.url, "--match", match);
+    assert.equal(written.output, readFileSync(join(source, "examples", game, "web/types.ts"), "utf8"));
+  });
+}
 
 test("types with awkward names compile against the package, and catch mistakes", async () => {
   const field = (name, kind, more) => ({
