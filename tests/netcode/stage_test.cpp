@@ -79,6 +79,7 @@ class Harbour : public ::testing::Test {
   /// The furthest that an entity moves in one frame, on any screen.
   double longestStride(mw::Entity entity, int frames, const std::function<void()>& meanwhile = [] {}) {
     std::vector<mw::Vec3> last;
+    last.reserve(screens.size());
     for (const Screen& screen : screens) last.push_back(shown(screen, entity).at);
     double longest = 0;
     watch(frames, [&] {
@@ -112,6 +113,7 @@ class Harbour : public ::testing::Test {
   /// The share of snapshots with a correction while `work` runs, on the worst screen.
   double corrected(const std::function<void()>& work) {
     std::vector<mw::PredictionStats> before;
+    before.reserve(screens.size());
     for (const Screen& screen : screens) before.push_back(screen.group.stats());
     work();
     double worst = 0;

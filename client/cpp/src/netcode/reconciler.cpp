@@ -65,6 +65,7 @@ void Reconciler::bind(const TypeInfo& input) {
   aheadInput_.assign(input.words(), 0);
   server_.assign(cast.layout.width, 0);
   std::vector<const TypeInfo*> types;
+  types.reserve(cast.layout.parts.size());
   for (const Part& part : cast.layout.parts) types.push_back(part.type);
   if (!hooks_.bind || hooks_.bind(types, input)) input_ = &input;
 }
