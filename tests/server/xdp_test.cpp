@@ -284,6 +284,7 @@ TEST_F(Xdp, RefusesWhereItCannotRunAndSaysWhy) {
   EXPECT_FALSE(isAttached());
 
   open();
+  open();  // at once, while the kernel still holds the first one's queues
   EXPECT_THAT(refusalOf("::", "wire", 7777), HasSubstr("already in use"));
   EXPECT_THAT(refusalOf("::", "wire"), HasSubstr("already has an XDP program"));
   directPlayer("10.0.1.2", "10.0.1.1");

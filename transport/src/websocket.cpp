@@ -119,8 +119,8 @@ class WebSocketConnection::Impl {
       addStart(stream);
     out.add(reinterpret_cast<const std::byte*>(frames_.get()), 256);
     out.add(unsent_.data(), std::min<std::size_t>(unsent_.capacity(), 128));
-    addStart(inbox_.data());
-    out.add(arrivals_.data());
+    out.add(inbox_.data(), std::min<std::size_t>(inbox_.capacity(), 8));
+    out.add(arrivals_.data(), std::min<std::size_t>(arrivals_.capacity(), 1));
     if (readRoom_.empty()) return;
     addStart(readRoom_.data());
     out.add(readRoom_.data() + readRoom_.size(), 128);  // wslay keeps its reader's state behind it
