@@ -233,7 +233,7 @@ def main(programs: Path, peer: Path | None, transports: list[str]) -> None:
         held["Colyseus"] = climb("Colyseus", [256, 384, 512, 768, 1024, 1536], lambda n: colyseus(peer, n))[-1]
     print("\nClients on one core (target: 4096 or more with AF_XDP)")
     for name, run in held.items():
-        print(f"{name:22} {run.clients if run.holds else f'under {run.clients}'}")
+        print(f"{name:22} {run.clients if run.holds else 'not even the first size'}")
 
 
 if __name__ == "__main__":
