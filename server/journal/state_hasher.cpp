@@ -31,12 +31,44 @@ struct Cells {
 };
 
 template <class Bits>
-std::uint64_t sumBits(const Cells& cells, std::uint64_t key) {
-  return cells.sum([key](Entity owner, const std::byte* at) {
-    Bits bits;
-    std::memcpy(&bits, at, sizeof bits);
-    return blend(key + owner.id(), bits);
-  });
+std::uint64_t bitsAt(const std::byte* at) {
+  Bits bits;
+  std::memcpy(&bits, at, sizeof bits);
+  return bits;
+}
+
+/// Gives `use(read)`, where `read` takes the bits of a number of that size from an address.
+template <class Use>
+std::uint64_t withReader(std::size_t size, Use use) {
+  if (size == 1) return use([](const std::byte* at) { return bitsAt<std::uint8_t>(at); });
+  if (size == 2) return use([](const std::byte* at) { return bitsAt<std::uint16_t>(at); });
+  if (size == 4) return use([](const std::byte* at) { return bitsAt<std::uint32_t>(at); });
+  return use([](const std::byte* at) { return bitsAt<std::uint64_t>(at); });
+}
+
+bool isNumber(const Member& member) { return member.native <= Native::F64; }
+
+bool isStructOfNumbers(const Member& member) {
+  return (member.native == Native::Struct || member.native == Native::Vector) &&
+         std::ranges::all_of(member.children, isNumber);
+}
+
+/// What `Summer::any` gives for each of a list's structs of numbers, added up a member at a time.
+std::uint64_t sumStructs(const Member& item, Entity owner, const std::byte* first, std::size_t count,
+                         std::uint64_t key) {
+  std::uint64_t total = 0, number = 0;
+  for (const Member& child : item.children) {
+    ++number;
+    total += withReader(child.size, [&](auto read) {
+      std::uint64_t sum = 0;
+      for (std::size_t index = 0; index < count; ++index) {
+        const std::uint64_t bits = read(first + index * item.size + item.offset + child.offset);
+        sum += blend(blend(blend(key, index), number) + owner.id(), bits);
+      }
+      return sum;
+    });
+  }
+  return total;
 }
 
 /// At the speed of memory.
@@ -72,8 +104,8 @@ struct Summer {
     const std::size_t count = list.list ? list.list->size(at) : list.arrayLength;
     const auto* first = static_cast<const std::byte*>(list.list ? list.list->data(at) : at);
     std::uint64_t total = blend(key + owner.id(), count);
-    if (item.native <= Native::F64 && isBulk(count * item.size))
-      return sumBytes(first, count * item.size, total);
+    if (isNumber(item) && isBulk(count * item.size)) return sumBytes(first, count * item.size, total);
+    if (isStructOfNumbers(item)) return total + sumStructs(item, owner, first, count, key);
     for (std::size_t index = 0; index < count; ++index)
       total += one(item, owner, first + index * item.size, blend(key, index));
     return total;
@@ -126,9 +158,10 @@ struct Summer {
         return total;
       }
       default:
-        if (member.size == 1) return sumBits<std::uint8_t>(cells, key);
-        if (member.size == 2) return sumBits<std::uint16_t>(cells, key);
-        return member.size == 4 ? sumBits<std::uint32_t>(cells, key) : sumBits<std::uint64_t>(cells, key);
+        return withReader(member.size, [&](auto read) {
+          return cells.sum(
+              [&](Entity owner, const std::byte* at) { return blend(key + owner.id(), read(at)); });
+        });
     }
   }
 };

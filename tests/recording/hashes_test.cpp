@@ -92,6 +92,27 @@ TEST_F(Hashing, GivesLongListsAndTextsTheHashesOfVersion1InItsFiles) {
   EXPECT_EQ(hashes.back().value, 901'643'273U);
 }
 
+TEST_F(Hashing, GivesAListOfStructsTheHashThatStoredFilesHave) {
+  struct Slot {
+    std::uint8_t kind = 0;
+    std::int16_t count = 0;
+    float wear = 0;
+    double weight = 0;
+  };
+  struct Pack {
+    std::vector<Slot> slots;
+  };
+  const mw::Fields<Slot> slot{mw::field("kind", &Slot::kind), mw::field("count", &Slot::count),
+                              mw::field("wear", &Slot::wear), mw::field("weight", &Slot::weight)};
+  types.hash<Pack>("pack", {mw::field("slots", &Pack::slots).of(slot)});
+  mw::World world;
+  world.spawn(Pack{{{1, -2, 0.5F, 4}, {5, 6, 7, -8}}});
+  world.spawn(Pack{{{9, 10, 11, 12}}});
+  mw::recording::PartHashes hashes;
+  mw::recording::StateHasher{types, 2}.hash(world, hashes);
+  EXPECT_EQ(hashes.back().value, 1'714'791'289U);
+}
+
 TEST_F(Hashing, AnUnusedTypeTakesEightBytesAndThoseAfterItAreStillCompared) {
   const auto gameWith = [](std::size_t unused, int gold) {
     mw::Game game{"vault"};
