@@ -18,6 +18,7 @@ bench_ecs() {
   build/release/bin/ecs-bench --benchmark_min_warmup_time=0.3 --benchmark_min_time=0.1 --benchmark_repetitions=7 \
     --benchmark_enable_random_interleaving=true --benchmark_out=$results "$@" >/dev/null
   python3 load_tests/benchmarks/ecs/report.py $results ${entt:+"$entt"}
+  (($#)) || python3 load_tests/benchmarks/ecs/cold.py build/release/bin/ecs-bench
 }
 
 # The server's CPU per packet exchanged, against bare sockets and ciphers. ARGs go to transport-bench.
@@ -80,10 +81,13 @@ bench_host() {
   build/release/bin/matches-bench
 }
 
-# One match of 1,000 players, without sockets. ARGs go to town-bench.
+# One match of 1,000 players as a real server, and then without sockets. ARG is the real server's players.
 bench_town() {
-  build release town-bench
-  build/release/bin/town-bench "$@"
+  install_missing python3
+  build release town town-bench matchwood-load
+  python3 -B load_tests/benchmarks/town.py build/release/bin "$@"
+  build/release/bin/town-bench town
+  build/release/bin/town-bench city 2
 }
 
 # One frontier match as a real server, with 100 bots on a lossy link.

@@ -380,7 +380,7 @@ Outcome<CreateReply> Admission::create(const CreateRequest& request) {
   if (const std::optional<ApiError> moved = passages_.forwardOfKey(request.key)) return *moved;
   if (context_.parkDeadline) return busyForNow("the server is restarting");
   const JournalStore* store = context_.options.journals;
-  if ((*type)->rules.persistent && !request.key.empty() && store && !store->unusableWorld().empty()) {
+  if (isWorld((*type)->rules, request.key) && store && !store->unusableWorld().empty()) {
     return ApiError{ErrorCode::Conflict,
                     "the file of the world " + store->unusableWorld() +
                         " cannot be read, and that key may be its: the server's log says more"};

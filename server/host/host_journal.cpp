@@ -53,7 +53,7 @@ std::shared_ptr<Journal> HostJournal::open(const MatchSetup& setup, const Listin
   for (const auto& [userId, data] : listing.roster)
     book.summary.roster.push_back(toNote({.userId = userId, .data = data}));
   if (!store_ || !store_->keeps()) return nullptr;
-  book.journal = store_->start(setup, listing.type->rules.persistent && !listing.key.empty());
+  book.journal = store_->start(setup, isWorld(listing.type->rules, listing.key));
   resume(listing.number, nullptr);
   return book.journal;
 }

@@ -34,6 +34,10 @@ class HostJournal {
     return journalOf(match) && journalOf(match)->isKept();
   }
   [[nodiscard]] const notes::SummaryT& summaryOf(MatchNumber match) const { return books_.at(match).summary; }
+  /// The generated type has no copy constructor.
+  [[nodiscard]] notes::SummaryT copyOfSummary(MatchNumber match) const {
+    return *decodeSummary(encodeSummary(summaryOf(match)));
+  }
   /// A fingerprint for each type of message. It changes when a client would read the same bytes otherwise.
   [[nodiscard]] const std::vector<std::uint64_t>& messageShapes() const { return messageShapes_; }
 

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "matchwood/replication/replicator.hpp"
+#include "matchwood/server/game.hpp"
 #include "matchwood/server/tick_record.hpp"
 #include "notes_generated.h"
 
@@ -13,6 +14,11 @@ namespace matchwood::hosting {
 class Checkpoint;
 class HostedMatch;
 class Remains;
+
+/// Whether a match is a persistent world, given a state folder.
+inline bool isWorld(const MatchRules& rules, std::string_view key) {
+  return rules.persistent && !key.empty();
+}
 
 struct Notes : notes::NotesT {
   std::vector<record::Event> events;  ///< For a later tick's record.

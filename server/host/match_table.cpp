@@ -25,7 +25,7 @@ MatchSlot& MatchTable::place(MatchSetup setup, Listing& listing, const Cadence& 
   costs_.beginSetUp(number, *listing.type);
   holdings_.addMatch(number, opener, listing.fromBackend);
   const JournalStore* store = context_.options.journals;
-  slot.isWorld = slot.rules.persistent && !listing.key.empty() && store && store->keeps();
+  slot.isWorld = isWorld(slot.rules, listing.key) && store && store->keeps();
   return slot;
 }
 

@@ -61,7 +61,7 @@ Outcome<Passages::Departure> Passages::begin(const std::string& matchId) {
     slot->match->attachJournal(journal_.ensureJournal(slot->number, slot->setup),
                                slot->match->journal().eventsTaken());
   leaving_.emplace(matchId, byCheckpoint);
-  notes::SummaryT summary = *decodeSummary(encodeSummary(journal_.summaryOf(slot->number)));
+  notes::SummaryT summary = journal_.copyOfSummary(slot->number);
   summary.savers.clear();
   return Departure{journal, encodeSummary(summary), byCheckpoint};
 }
@@ -172,8 +172,7 @@ Outcome<MatchNumber> Passages::arrive(std::shared_ptr<StoredMatch> stored) {
       (!key.empty() && (matchmaker_.withKey(key) || worlds_.withKey(key)))) {
     return cannotMove("another match of this server has that code or key");
   }
-  if (context_.game.matchType(setup.type)->rules.persistent && !key.empty() &&
-      !context_.options.journals->keeps())
+  if (isWorld(context_.game.matchType(setup.type)->rules, key) && !context_.options.journals->keeps())
     return cannotMove("it is a persistent world, and this server has no state folder");
   if (const Outcome<> open = capacity_.checkOpen(); !open) return open.error();
   if (const Outcome<> room = capacity_.checkServerFor({}, 1, context_.game.matchType(setup.type)); !room)

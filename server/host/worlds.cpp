@@ -44,8 +44,7 @@ std::vector<std::string> Worlds::namesOf(const JournalStore::Sleeper& world) {
 }
 
 void Worlds::add(const MatchSlot& slot, bool broken) {
-  notes::SummaryT summary = *decodeSummary(encodeSummary(journal_.summaryOf(slot.number)));
-  add({slot.setup, std::move(summary)}, broken);
+  add({slot.setup, journal_.copyOfSummary(slot.number)}, broken);
 }
 
 void Worlds::add(JournalStore::Sleeper world, bool broken) {

@@ -20,7 +20,7 @@ constexpr std::uint8_t mostAttempts = 3;
 
 bool isWorld(const Game& game, const MatchSetup& setup, const std::string& summary) {
   const auto decoded = hosting::decodeSummary(summary);
-  return game.matchType(setup.type)->rules.persistent && decoded && !decoded->key.empty();
+  return decoded && hosting::isWorld(game.matchType(setup.type)->rules, decoded->key);
 }
 
 }  // namespace

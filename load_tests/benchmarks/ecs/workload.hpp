@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <optional>
 #include <random>
 #include <utility>
@@ -59,7 +60,7 @@ inline void countEntities(benchmark::State& state, std::size_t entities) {
 template <class Case>
 void repeated(benchmark::State& state) {
   Case subject;
-  subject.run();
+  if (std::getenv("ECS_BENCH_COLD") == nullptr) subject.run();
   for (auto _ : state) {
     subject.run();
     benchmark::ClobberMemory();

@@ -20,11 +20,12 @@ class TimedCrew final : public mw::Crew {
  public:
   explicit TimedCrew(mw::Crew& crew) : crew_(crew) {}
   double seconds = 0;
+  bool helps = true;
 
  private:
   void share(std::size_t pieces, Work work) override {
     const double start = secondsNow();
-    crew_.forkJoin(pieces, work);
+    helps ? crew_.forkJoin(pieces, work) : Crew::share(pieces, work);
     seconds += secondsNow() - start;
   }
   mw::Crew& crew_;
