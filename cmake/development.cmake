@@ -30,3 +30,9 @@ endif()
 if(MATCHWOOD_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-tsan) # Asio uses fences, which g++ warns about
 endif()
+
+# It links the many test programs in a fifth of the time.
+find_program(MATCHWOOD_MOLD mold)
+if(MATCHWOOD_MOLD AND NOT CMAKE_CROSSCOMPILING)
+  add_link_options(-fuse-ld=mold)
+endif()

@@ -10,7 +10,9 @@ function(matchwood_test name)
   target_include_directories(${name}-tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   # Optimizing test bodies costs more time than it saves.
   target_compile_options(${name}-tests PRIVATE -O0)
-  set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  # One unit for each program: the headers cost as much as several files of tests.
+  set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+    UNITY_BUILD_BATCH_SIZE 0)
   gtest_discover_tests(${name}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()

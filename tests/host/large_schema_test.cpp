@@ -59,7 +59,8 @@ TEST_F(LargeSchema, StartsAgainWhenTheConnectionIsLostHalfWay) {
   mw::Client& client = server().addClient();
   server().setLink(client, {.delay = 50ms});
   client.join({.match = "dots"});
-  ASSERT_TRUE(server().runUntil([&] { return client.stats().traffic.bytesReceived > schemaBytes() / 2; }));
+  const std::size_t half = schemaBytes() / 2;
+  ASSERT_TRUE(server().runUntil([&] { return client.stats().traffic.bytesReceived > half; }));
   ASSERT_EQ(client.schema(), nullptr);
   server().blackout(client, 11s);
   EXPECT_TRUE(server().runUntil([&] { return client.replica().entities().size() == 1; }, 30s));
