@@ -22,6 +22,7 @@ void Dispatch::seal(std::span<Visit> run, Scratch& scratch, Send send) {
   std::unique_ptr<Parcel> parcel = spares_.take();
   scratch.sink = parcel.get();
   send(run, scratch);
+  scratch.sink = nullptr;
   parcel->counts = std::exchange(scratch.counts, {});
   parcel->linkSamples.swap(scratch.linkSamples);
   const std::scoped_lock lock{mutex_};

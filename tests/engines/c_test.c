@@ -616,6 +616,20 @@ static void log_item(const mw_event* event) {
            (int)integer(event->record, "hoard.counts[].value"));
 }
 
+static void unwatched_changes(void) {
+  create((mw_options){0});
+  OK(mw_watch_changes(client, false));
+  const mw_record own = join();
+  for (int shots = 1; shots <= 2; ++shots) {
+    EXPECT(seen[MW_EVENT_CHANGE] == 0);
+    OK(mw_watch_changes(client, shots == 2));
+    OK(mw_set_integer(mw_input(client), F("input.fire"), 1));
+    OK(mw_set_integer(mw_input(client), F("input.fire"), 0));
+    POLL_UNTIL(number(own, "runner.shots") == shots);
+  }
+  EXPECT(seen[MW_EVENT_CHANGE] > 0);
+}
+
 static void item_events(void) {
   create((mw_options){0});
   OK(mw_watch_items(client, F("hoard.counts")));
@@ -669,6 +683,7 @@ int main(int argc, char** argv) {
                {"named_entities", named_entities},
                {"collections", collections},
                {"item_events", item_events},
+               {"unwatched_changes", unwatched_changes},
                {"families", families},
                {"resets", resets},
                {"prediction", prediction},

@@ -79,6 +79,10 @@ mw_status mw_find_integer(mw_record record, mw_field keyed, int64_t key, mw_reco
   return findItem(record, keyed, item, [&] { return key; });
 }
 
+mw_status mw_watch_changes(mw_client client, bool watches) {
+  return withSession(client, [&](Session& session) { session.watchChanges(watches); });
+}
+
 mw_status mw_watch_items(mw_client client, mw_field collection) {
   return withSession(client, [&](Session& session) { session.watchItems(collection); });
 }

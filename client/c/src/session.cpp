@@ -74,17 +74,23 @@ void Session::watchReplica() {
     emitAbout(MW_EVENT_SPAWN, Source::Replica, entity.id());
     if (!records.interpolation) emitAbout(MW_EVENT_SHOW, Source::Shown, entity.id());
   });
-  replica.onChange([this](const ReplicaEntity& entity, const ComponentInfo& component) {
-    if (component.exactOf) return;
-    emit({.kind = MW_EVENT_CHANGE,
-          .entity = static_cast<mw_entity>(entity.id()),
-          .record = records.entity(Source::Replica, entity.id())},
-         component.name());
-  });
   replica.onDespawn([this](const ReplicaEntity& entity, DespawnReason reason) {
     const Loan loan{records, {.despawned = &entity}};
     emitAbout(MW_EVENT_DESPAWN, Source::Replica, entity.id(), reason);
     if (!records.interpolation) emitAbout(MW_EVENT_HIDE, Source::Shown, entity.id(), reason);
+  });
+}
+
+void Session::watchChanges(bool watches) {
+  watchesChanges_ = watches;
+  // The replica compares components only once it has such a callback.
+  if (!watches || !onEvent_ || std::exchange(followsChanges_, true)) return;
+  client.replica().onChange([this](const ReplicaEntity& entity, const ComponentInfo& component) {
+    if (!watchesChanges_ || component.exactOf) return;
+    emit({.kind = MW_EVENT_CHANGE,
+          .entity = static_cast<mw_entity>(entity.id()),
+          .record = records.entity(Source::Replica, entity.id())},
+         component.name());
   });
 }
 
@@ -108,6 +114,7 @@ void Session::watchItems(mw_field collection) {
 void Session::poll() {
   if (polling_ || posting) throw std::logic_error("a callback cannot poll");
   const Raised inside{polling_};
+  watchChanges(watchesChanges_);
   client.poll(std::chrono::steady_clock::now());
 }
 

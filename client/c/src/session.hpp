@@ -15,6 +15,7 @@ class Session {
   Session(mw_client handle, const mw_options& options);
 
   void poll();
+  void watchChanges(bool watches);
   void watchItems(mw_field collection);
   void emit(const mw_event& event) const;
   /// Adds the type's name and handle.
@@ -42,6 +43,7 @@ class Session {
   decltype(mw_options::on_event) onEvent_;
   void* user_;
   bool polling_ = false;
+  bool watchesChanges_ = true, followsChanges_ = false;
   std::set<std::uint32_t> watched_;  // by field
 };
 

@@ -30,7 +30,15 @@ namespace Matchwood {
     /// <summary>An entity left Replica, or Shown. It still has its last values.</summary>
     public event Action<Record, DespawnReason> Despawned, Disappeared;
     /// <summary>A component changed, came or went. The type is default unless the game has made its Field.</summary>
-    public event Action<Record, Field> Changed;
+    public event Action<Record, Field> Changed {
+      add { changed += value; WatchChanges(); }
+      remove { changed -= value; WatchChanges(); }
+    }
+    Action<Record, Field> changed;
+    // In a crowd those events are most of a poll's cost. A disposed client has none.
+    void WatchChanges() {
+      if (!handle.IsClosed) Native.mw_watch_changes(Handle, changed != null).Require();
+    }
     /// <summary>
     /// Every message, with its type as for Changed, and its tick. Until this returns it is valid, and each entity
     /// that it names can be read in Replica, even if it is gone.
@@ -129,7 +137,7 @@ namespace Matchwood {
         case Native.EventKind.MoveFailed: return MoveFailed;
         case Native.EventKind.Synced: return Synced;
         case Native.EventKind.Spawn: return Spawned;
-        case Native.EventKind.Change: return Changed;
+        case Native.EventKind.Change: return changed;
         case Native.EventKind.Despawn: return Despawned;
         case Native.EventKind.Show: return Appeared;
         case Native.EventKind.Hide: return Disappeared;

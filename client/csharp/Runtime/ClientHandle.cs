@@ -18,6 +18,7 @@ namespace Matchwood {
     public void Create(Native.Options options) {
       Native.Handle made;
       Native.mw_create(&options, &made).Require();
+      Native.mw_watch_changes(made, false).Require();
       SetHandle(new IntPtr(unchecked((int)made.Id)));
     }
 

@@ -132,6 +132,8 @@ namespace Matchwood {
     [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_find_integer(Record record, Field keyed, long key, Record* item);
     [DllImport(Library, CallingConvention = C)]
+    public static extern Status mw_watch_changes(Handle client, Flag watches);
+    [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_watch_items(Handle client, Field collection);
     [DllImport(Library, CallingConvention = C)]
     public static extern Status mw_previous_item(Record item, Record* previous);

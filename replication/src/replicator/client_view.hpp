@@ -145,7 +145,12 @@ class ClientView final : public Viewer, Sight {
 
   [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
     return match_.views.everyone().lists(entity) || teamPages_->lists(entity) ||
-           (private_ && private_->lists(entity));
+           (private_ && !isFar(entity) && private_->lists(entity));
+  }
+  /// A message about an entity asks every client, and this spares most of them a search of their pages.
+  [[nodiscard]] bool isFar(const CapturedEntity& entity) const {
+    return centre_ && !entity.isOwnedBy(recipient_.player) &&
+           match_.views.grid()->isOutOfReach(entity, *centre_);
   }
 
   void changeTeam() {
@@ -167,6 +172,7 @@ class ClientView final : public Viewer, Sight {
   bool away_ = false;
   std::uint32_t capturesUnsent_ = 0;
   Entity chosenFocus_;
+  std::optional<InterestGrid::Point> centre_;  // at the last capture
   const PageSet* teamPages_;
   Followed followed_;
   Footprint footprint_;

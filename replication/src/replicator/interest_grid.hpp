@@ -63,6 +63,14 @@ class InterestGrid {
     return members_[index].place == place && kept.stamps_[index] == kept.stamp_;
   }
 
+  /// True only if distance alone keeps it from that viewer, unless it is the viewer's own.
+  [[nodiscard]] bool isOutOfReach(const CapturedEntity& entity, const Point& centre) const {
+    const Place place = capture_.placeOfIndex(entity.entity.index());
+    if (place >= indexOfPlace_.size() || entity.id == NetId::None) return false;
+    const std::size_t index = indexOf(place);
+    return members_[index].idIfOrdinary == entity.id && squaredDistance(index, centre) > squaredReach_;
+  }
+
   struct Near {
     Place place;
     float squaredDistance;

@@ -62,8 +62,9 @@ bool PageHistory::hasChanged(const Part& part) const {
   if (part.sent.common == common_ && part.sent.secret == secret_) return false;
   const Slots slots = slotsOf(part.number);
   if (!part.wasSent) return (common_->present & slots) != 0;
-  return part.number == wholePage || !sameIn(*part.sent.common, *common_, slots) ||
-         !sameIn(*part.sent.secret, *secret_, slots);
+  // Whether two clients share an unveiled frame depends on which came first.
+  return (part.number == wholePage && !(page_ && page_->hasVeiled)) ||
+         !sameIn(*part.sent.common, *common_, slots) || !sameIn(*part.sent.secret, *secret_, slots);
 }
 
 std::array<Baselines, 2> PageHistory::baselines(const Part& part, std::uint64_t tick) const {

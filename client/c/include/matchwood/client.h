@@ -243,6 +243,9 @@ MW_API mw_status mw_find_text(mw_record record, mw_field keyed, const char* key,
 /// The same for what `mw_get_integer` reads.
 MW_API mw_status mw_find_integer(mw_record record, mw_field keyed, int64_t key, mw_record* item);
 
+/// Whether to give `MW_EVENT_CHANGE`, as a new client does. In a crowd those events are most of a poll's
+/// cost.
+MW_API mw_status mw_watch_changes(mw_client client, bool watches);
 /// Gives `MW_EVENT_ITEM` for a collection in `MW_REPLICA` from now on. A server that lacks it is
 /// incompatible.
 MW_API mw_status mw_watch_items(mw_client client, mw_field collection);

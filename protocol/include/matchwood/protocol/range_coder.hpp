@@ -89,7 +89,8 @@ class RangeEncoder {
   void shift(unsigned bits) {
     low_ <<= bits;
     range_ <<= bits;
-    if ((heldBits_ += bits) < 24) [[likely]]
+    heldBits_ += bits;
+    if (heldBits_ < 24) [[likely]]
       return;
     size_ = write(buffer_, size_, low_ >> 32, std::exchange(heldBits_, 0));
     low_ = static_cast<std::uint32_t>(low_);
