@@ -72,6 +72,7 @@ test("programs in C", { concurrency: 3 }, async (t) => {
     named_entities: "a message brings the entity that it names, at once and again on the timeline",
     collections: "maps, sets, optionals, variants and blobs are written, read and searched",
     item_events: "each item that is added, removed or changed is an event",
+    unwatched_changes: "change events can be turned off, and on again",
     families: "an entity has its parent and children in every layer",
     resets: "an entity's record goes stale at a reset and at a move",
     prediction: "the step callback runs ahead of the server, and predicts spawns",
