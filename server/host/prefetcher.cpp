@@ -36,7 +36,7 @@ void Prefetcher::fetchAhead(std::span<const Visit> visits, std::size_t index, bo
 // on each of its last places in the queue, and one more of those steps is fetched each time.
 void Prefetcher::expectTurns(const MatchTable& matches) {
   auto entry = matches.queue_.begin();
-  const auto hasNext = [&] { return entry != matches.queue_.end() && ++entry != matches.queue_.end(); };
+  const auto hasNext = [&] { return ++entry != matches.queue_.end(); };  // the first is the one that is due
   if (!hasNext()) return;
   const Prefetcher& next = entry->slot->match->prefetcher_;
   next.visits_.prefetchList();

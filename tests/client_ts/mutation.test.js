@@ -184,16 +184,18 @@ test("the undamaged session reaches messages, interpolation and prediction", asy
   assert.deepEqual(client.heldInput.at, { x: 1, y: 2, z: 0 }, "input that was set in parts is held whole");
 });
 
+const choice = (prediction) => prediction.candidate(prediction.setting.layout);
+
 test("a prediction goes back to its default entity, and forgets the one it follows at a reset", async () => {
   const { client, own } = await play(payloads((_, bytes) => bytes));
-  const usual = own.choose();
+  const usual = choice(own);
   const other = [...client.replica.each("spot/exact")]
     .map(([entity]) => entity)
     .find(({ id }) => id !== usual.id);
-  own.entity = own.follow = other.id;
-  assert.equal(own.choose(), other);
+  own.cast[0].id = own.follow = other.id;
+  assert.equal(choice(own), other);
   own.follow = undefined;
-  assert.equal(own.choose(), usual);
+  assert.equal(choice(own), usual);
   own.follow = other.id;
   client.leave();
   client.poll();
@@ -207,15 +209,16 @@ test("a prediction takes the entity that came first, and keeps its own across a 
     .map(([entity]) => entity)
     .sort((one, other) => other.id - one.id);
   const all = [...entities.values()];
+  const [member] = own.cast;
   entities.clear();
   for (const entity of [first, ...all]) entities.set(entity.id, entity);
   for (const [reconcile, expected] of [
     [true, second],
     [false, first],
   ]) {
-    own.entity = second.id;
+    own.cast.splice(0, 1, { ...member, id: second.id });
     own.joined({ ...client.session, resumed: true, reconcile });
-    assert.equal(own.choose(), expected);
+    assert.equal(choice(own), expected);
   }
 });
 
