@@ -291,6 +291,22 @@ TEST_F(Harbour, ARiderIsShownWhereItIsWithoutItsBaseAndStaysWhenThatGoes) {
   for (const Screen& screen : screens) EXPECT_LT(apart(shown(screen, rider).at, last), 0.02);
 }
 
+TEST_F(Harbour, ARiderTellsNothingOfABaseThatIsHidden) {
+  open(3);
+  const mw::Entity truck = boardTruck();
+  const mw::Entity rider = screens[1].walker;
+  const auto offsetOn = [&](const Screen& screen, const char* component) {
+    const mw::FieldView at = (*screen.client.replica().find(idOf(rider))->find(component))["at"];
+    return std::hypot(at["x"].number(), at["y"].number(), at["z"].number());
+  };
+  EXPECT_GT(offsetOn(screens[2], "attachment"), 0.1);
+  match().setRule([truck](const mw::Player&, mw::Entity entity) { return entity != truck; });
+  server->run(1s);
+  EXPECT_GT(offsetOn(screens[0], "attachment"), 0.1) << "the driver still sees the truck";
+  EXPECT_EQ(offsetOn(screens[2], "attachment"), 0);
+  EXPECT_EQ(offsetOn(screens[1], "attachment/exact"), 0);
+}
+
 TEST_F(Harbour, ARiderThatRespawnsDoesNotSlide) {
   open(2);
   boardTruck();

@@ -106,8 +106,10 @@ TEST_F(SigningIn, ClaimsAreChecked) {
   const std::string user = R"("sub": "ann", "aud": ["shop", "outpost"])",
                     fresh = R"("exp": )" + inSeconds(3600);
   EXPECT_EQ(presentSigned(user + ',' + fresh + ".5"), "ann");
-  EXPECT_EQ(presentSigned(user), "the token has expired");
-  EXPECT_EQ(presentSigned(user + R"(, "exp": "never")"), "the token has expired");
+  EXPECT_EQ(presentSigned(user), "the token's exp must be a number");
+  EXPECT_EQ(presentSigned(user + R"(, "exp": "never")"), "the token's exp must be a number");
+  EXPECT_EQ(presentSigned(user + R"(, "rating": "2500", "exp": )" + inSeconds(60)),
+            "the token's rating must be a number");
   EXPECT_EQ(presentSigned(user + R"(, "exp": )" + inSeconds(-60)), "the token has expired");
   EXPECT_EQ(presentSigned(ann + R"(, "nbf": )" + inSeconds(1800)), "the token is not valid yet");
   EXPECT_EQ(presentSigned(R"("sub": "ann", "aud": "shop", )" + fresh), "the token is for another game");

@@ -41,13 +41,16 @@ const char* faultOf(Json& claims) {
   constexpr int leeway = 30;  // seconds, for clocks that differ
   const std::time_t now = std::time(nullptr);
   if (!claims.is_object()) return "sign in with a token from the account service";
-  if (!claims["exp"].is_number() || claims["exp"] <= now - leeway) return "the token has expired";
+  if (!claims["exp"].is_number()) return "the token's exp must be a number";
+  if (claims["exp"] <= now - leeway) return "the token has expired";
   if (const Json start = claims.value("nbf", Json(0)); !start.is_number() || start > now + leeway)
     return "the token is not valid yet";
   const Json audiences = claims["aud"].is_array() ? claims["aud"] : Json::array({claims["aud"]});
   if (std::ranges::count(audiences, Json("outpost")) == 0) return "the token is for another game";
   if (!claims["sub"].is_string() || claims["sub"].get<std::string>().empty())
     return "the token names no user";
+  if (!claims["rating"].is_null() && !claims["rating"].is_number())
+    return "the token's rating must be a number";
   return nullptr;
 }
 

@@ -16,7 +16,8 @@ SUBJECTS = ("matchwood", "entt")
 
 def first_pass(program: str, name: str) -> float:
     """In nanoseconds for an entity."""
-    command = [program, f"--benchmark_filter=^{name}$", "--benchmark_min_time=1e-9", "--benchmark_format=json"]
+    command = [program, f"--benchmark_filter=^{name}$", "--benchmark_min_time=1e-9"]
+    command += ["--benchmark_format=json"]
     output = subprocess.check_output(command, env=os.environ | {"ECS_BENCH_COLD": "1"})
     return 1e9 * float(json.loads(output)["benchmarks"][0]["per_entity"])
 

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "matchwood/protocol/edits.hpp"
+#include "matchwood/replication/riders.hpp"
 #include "replicator/fitting.hpp"
 
 namespace matchwood::replication {
@@ -100,6 +101,9 @@ void Kinds::describe(Kind& kind, const std::vector<std::uint32_t>& components) {
         entry.isKept ? kind.keptCount++ : std::exchange(kind.words, kind.words + info.root.words);
     entry.stride = static_cast<std::uint32_t>(type.root.size);
     entry.find = type.access->find;
+    if (types_.components()[info.exactOf.value_or(component)].name() == attaching::attachmentName &&
+        findType(types_.components(), attaching::shapeName))
+      entry.withoutBase = info.defaults.words.data();
     if (component != ownerComponent && !info.exactOf) kind.telling |= entry.readers;
     if (hasOnce(info.root) && !info.matchWide && withOnce_.insert(component).second)
       newWithOnce_.push_back(component);

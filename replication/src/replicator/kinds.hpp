@@ -34,6 +34,14 @@ struct Kind {
     std::uint32_t courses;       ///< Where that keeps its words, among its entity's.
     std::uint32_t width;         ///< In a page, with its courses.
     std::uint32_t framingBits;   ///< What a page may add to its whole bits.
+    /// Null but for an attachment, whose offset would tell where its base is.
+    const Word* withoutBase;
+
+    /// For a value of `words` words whose references have become those that one client sees.
+    void hideWithBase(Word* value, std::uint32_t words) const {
+      if (!withoutBase || value[root->children.front().offset] != 0) return;
+      std::fill(std::copy_n(withoutBase, root->words, value), value + words, 0);
+    }
   };
 
   std::vector<Entry> entries;  ///< By rising component.

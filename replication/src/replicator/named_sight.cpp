@@ -94,6 +94,7 @@ void NamedSight::appendCopy(EntitySerial serial, std::vector<std::uint8_t>& out)
     if (bits > 8 * maxCopiedBytes) continue;
     mapReferences(*entry->root, copy.values.writable(value),
                   [this](NetId word) { return idFor(EntitySerial{static_cast<Word>(word)}); });
+    entry->hideWithBase(copy.values.writable(value).words, entry->root->words);
     if (component == parentComponent && value.words[0] == 0) continue;
     sent.emplace_back(entry, value);
     bytes += bits / 8 + framingBytes;

@@ -211,6 +211,7 @@ FrameRef PageBuilder::gather(const Page& page, const Members& members, Slots lef
         for (std::uint32_t box = 0; box < block.boxes; ++box) to.boxes[box] = from.boxes[box];
         if (!entry.root->hasReferences) continue;
         mapReferences(*entry.root, to, [&](NetId serial) { return capture_.idSeen(serial, sight); });
+        entry.hideWithBase(to.words, block.width);
         const Block& earlier = previous->block(entry.component);
         if (hasSlot(earlier.slots, slot)) shareBoxes(*entry.root, previous->value(earlier, slot), to);
       }
