@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
   constexpr std::size_t roundTripTicks = 5;
   const std::string match = argc > 1 ? argv[1] : "town";
   const int workers = argc > 2 ? std::stoi(argv[2]) : 1;
-  const int seconds = argc > 3 ? std::stoi(argv[3]) : 5;
+  const int seconds = argc > 3 ? std::stoi(argv[3]) : 3;
   spdlog::set_level(spdlog::level::warn);
   mw::Game game{"town"};
   town::define(game);
