@@ -129,8 +129,9 @@ inline FrameRef::FrameRef(PooledFrame* frame) : frame_(frame) {
 inline FrameRef::~FrameRef() {
   if (!frame_) return;
   FramePool& pool = *frame_->pool;
-  if ((pool.mutex_.isShared() ? --std::atomic_ref{frame_->references} : --frame_->references) == 0)
-    pool.release(frame_);
+  const std::uint32_t left =
+      pool.mutex_.isShared() ? --std::atomic_ref{frame_->references} : --frame_->references;
+  if (left == 0) pool.release(frame_);
 }
 
 }  // namespace matchwood::replication

@@ -37,10 +37,10 @@ struct Kind {
     /// Null but for an attachment, whose offset would tell where its base is.
     const Word* withoutBase;
 
-    /// For a value of `words` words whose references have become those that one client sees.
-    void hideWithBase(Word* value, std::uint32_t words) const {
+    /// For a value of `size` words whose references have become those that one client sees.
+    void hideWithBase(Word* value, std::uint32_t size) const {
       if (!withoutBase || value[root->children.front().offset] != 0) return;
-      std::fill(std::copy_n(withoutBase, root->words, value), value + words, 0);
+      std::fill(std::copy_n(withoutBase, root->words, value), value + size, 0);
     }
   };
 
