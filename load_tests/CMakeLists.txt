@@ -30,6 +30,8 @@ target_link_libraries(matchwood-load PRIVATE matchwood::load)
 matchwood_install(matchwood-load)
 
 if(MATCHWOOD_BENCHMARKS)
-  add_subdirectory(benchmarks)
-  add_subdirectory(peers)
+  # `./dev build` asks for these folders by name. The tests run only tracks-bench.
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
+  add_subdirectory(peers EXCLUDE_FROM_ALL)
+  set_target_properties(tracks-bench PROPERTIES EXCLUDE_FROM_ALL OFF)
 endif()

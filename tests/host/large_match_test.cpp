@@ -113,6 +113,7 @@ TEST(LargeMatch, AsksRulesOnlyOnTheThreadOfItsTurnAndShowsTheSameWithOneThatAllo
     crowd.server().tick(30);
     EXPECT_FALSE(crowd.askedElsewhere);
     std::vector<std::size_t> seen;
+    seen.reserve(players);
     for (const mw::Client* client : crowd.clients) seen.push_back(client->replica().entities().size());
     return seen;
   };
@@ -133,9 +134,8 @@ TEST_F(DotsTest, ALargeMatchLeavesToItsNextTickTheSnapshotsThatWouldMakeItLate) 
       return true;
     });
   });
-  std::vector<mw::Client*> clients;
-  for (std::size_t count = 0; count < crowd::players; ++count) clients.push_back(&join("p"));
-  mw::Client& last = *clients.back();
+  for (std::size_t others = 1; others < crowd::players; ++others) join("other");
+  mw::Client& last = join("last");
   last.setInput(Steer{1});
   server().run(200ms);
 

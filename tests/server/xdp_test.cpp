@@ -153,9 +153,9 @@ TEST_F(Xdp, AllButConnectionsPacketsGoToTheKernel) {
 TEST_F(Xdp, FragmentsAndTaggedFramesGoToTheKernelAndALyingLengthGivesNoBytes) {
   run("ip link set wire address 02:00:00:00:00:01");
   open();
-  const auto [raw, index] = asPlayer(
-      [] { return std::pair{socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), if_nametoindex("wire")}; });
-  const auto send = [&, raw = raw, index = index](const Buffer& tag, int fragment, const Buffer& content) {
+  const int raw = asPlayer([] { return socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0); });
+  const unsigned index = asPlayer([] { return if_nametoindex("wire"); });
+  const auto send = [&](const Buffer& tag, int fragment, const Buffer& content) {
     Buffer ip{0x45, 0, 0, 0, 0, 1, 0, 0, 64, 17, 0, 0, 10, 0, 1, 2, 10, 0, 1, 1};
     const auto set = [&](std::size_t place, std::size_t value) {
       ip[place] = value >> 8U, ip[place + 1] = value;
@@ -209,7 +209,7 @@ TEST_F(Xdp, PeersThatCameAnotherWayAreAnsweredThatWay) {
     // Until well after the path has forgotten how they came, and has only the routes to go by.
     const auto end = transport::Time::clock::now() + 1300ms;
     e2e::eventually(
-        [&, socket = socket] { return down(*socket) != Socket || transport::Time::clock::now() > end; });
+        [&, polled = socket] { return down(*polled) != Socket || transport::Time::clock::now() > end; });
     EXPECT_EQ(down(*socket), Socket) << server;
   }
 }

@@ -149,7 +149,7 @@ Priced bestNear(const Samples& samples, const Survey& survey, Slots slots, unsig
   for (unsigned half = 0; half < 2; ++half) {
     const Lanes named = lanesAt(naming + first + half * lanes), asWary = wary[half] + forWariness;
     costs[half] =
-        (named >= 0) & (scales[half] < inEachLane(raw)) ? lesser(plain[half], asWary) + named : never;
+        ((named >= 0) & (scales[half] < inEachLane(raw))) ? lesser(plain[half], asWary) + named : never;
     answers[half] = 2 * scales[half] - (asWary <= plain[half]);
   }
   const Lanes least = leastOf(lesser(costs[0], costs[1]));

@@ -13,7 +13,7 @@ namespace matchwood::xdp {
 namespace {
 
 /// Of all queues together, and of each at least. The first is four ticks of 4,096 players.
-constexpr std::uint32_t receiveFrames = 8192, leastReceiveFrames = 2048;
+constexpr std::uint32_t allReceiveFrames = 8192, leastReceiveFrames = 2048;
 
 class AttachedPath final : public Path {
  public:
@@ -23,7 +23,7 @@ class AttachedPath final : public Path {
         nextHops_{interface.index,
                   [this, bound](const Interface& now) { program_.setAddresses(now.addressesOf(bound)); }} {
     const std::uint32_t frames =
-        std::max(std::bit_ceil(receiveFrames / interface.receiveQueues), leastReceiveFrames);
+        std::max(std::bit_ceil(allReceiveFrames / interface.receiveQueues), leastReceiveFrames);
     for (std::uint32_t number = 0; number < interface.receiveQueues; ++number)
       program_.setSocket(number, queues_.emplace_back(interface.name, number, frames).socket());
   }
