@@ -5,6 +5,9 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { compile, configure, run, sameAsThisBuild, scratch, source, testDependents } from "./projects.js";
 
+// They would look like flags that Matchwood imposes.
+delete process.env.CXXFLAGS;
+
 const repository = join(scratch, "matchwood.git");
 const fetched = join(scratch, "fetched");
 const fromGit = [`-DMATCHWOOD_GIT=file://${repository}`, `-DFETCHCONTENT_BASE_DIR=${fetched}`];
