@@ -14,7 +14,6 @@ void ClientView::beforeSharedViews(bool awaitIt) {
 
 void ClientView::afterSharedViews(std::optional<Place> focus, PrivateView::Scratch& scratch) {
   applyAcks();
-  centre_ = focus ? std::optional{match_.views.grid()->positionOf(*focus)} : std::nullopt;
   const bool isPrivate = match_.views.needsPrivateViews();
   if (!own_ && (isPrivate || match_.isShared)) {
     own_ = std::make_unique<PageStore>(match_.capture, match_.layout);

@@ -44,7 +44,7 @@ class ClientView final : public Viewer, Sight {
     return match_.views.grid() ? match_.views.focusOf(recipient_.player, chosenFocus_) : std::nullopt;
   }
 
-  /// Works out the rest of the view, and each page's frames. It changes nothing that other clients use.
+  /// Works out the rest of the view, and each page's frames. Several clients may do so at once.
   void afterSharedViews(std::optional<Place> focus, PrivateView::Scratch& scratch);
   /// After the shared views have been trimmed, and before their store is.
   void trim(std::span<const Place> newPlaces);
@@ -149,8 +149,9 @@ class ClientView final : public Viewer, Sight {
   }
   /// A message about an entity asks every client, and this spares most of them a search of their pages.
   [[nodiscard]] bool isFar(const CapturedEntity& entity) const {
-    return centre_ && !entity.isOwnedBy(recipient_.player) &&
-           match_.views.grid()->isOutOfReach(entity, *centre_);
+    const std::optional<InterestGrid::Point>& centre = named_.centre();
+    return centre && !entity.isOwnedBy(recipient_.player) &&
+           match_.views.grid()->isOutOfReach(entity, *centre);
   }
 
   void changeTeam() {
@@ -172,7 +173,6 @@ class ClientView final : public Viewer, Sight {
   bool away_ = false;
   std::uint32_t capturesUnsent_ = 0;
   Entity chosenFocus_;
-  std::optional<InterestGrid::Point> centre_;  // at the last capture
   const PageSet* teamPages_;
   Followed followed_;
   Footprint footprint_;

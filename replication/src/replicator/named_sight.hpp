@@ -29,6 +29,8 @@ class NamedSight {
   /// None unless the client may read it.
   [[nodiscard]] NetId idFor(EntitySerial serial) const;
   void appendCopy(EntitySerial serial, std::vector<std::uint8_t>& out) const;
+  /// Of its interest, at the last capture.
+  [[nodiscard]] const std::optional<InterestGrid::Point>& centre() const { return centre_; }
 
  private:
   /// Nothing if the client may not read the entity. Otherwise the parent that it must see too, or none.
