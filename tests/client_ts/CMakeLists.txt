@@ -8,6 +8,7 @@ matchwood_node_test(client_ts mutation.test.js replica.test.js PROGRAMS replica-
 matchwood_node_test(client_ts blend.test.js presses.test.js range_code.test.js timeline.test.js transcript.test.js wire.test.js)
 if(MATCHWOOD_EXAMPLES)
   matchwood_node_test(client_ts package.test.js pauses.test.js session.test.js socket.test.js PROGRAMS arena matchwood-load minimal cards outpost)
+  matchwood_node_test(client_ts manual.test.js PROGRAMS outpost)
   matchwood_node_test(client_ts joining.test.js PROGRAMS fragile-server)
   matchwood_node_test(client_ts group.test.js PROGRAMS harbour-server)
   matchwood_node_test(client_ts messages.test.js PROGRAMS kinds-server)
