@@ -1,4 +1,6 @@
-# Code that the manual shows and that no test runs.
-add_library(manual_code OBJECT collections.cpp replication.cpp)
-target_link_libraries(manual_code PRIVATE matchwood::host)
-target_compile_options(manual_code PRIVATE -O0)
+# The manual's worked examples, each with a test of what its page says about it.
+matchwood_test(manual
+  SOURCES
+    collections.cpp jobs.cpp matches.cpp matchmaking.cpp messages.cpp players.cpp replication.cpp saving.cpp
+    visibility.cpp worlds.cpp
+  LIBRARIES e2e_support matchwood::testing)

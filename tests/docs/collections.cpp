@@ -1,13 +1,9 @@
-// The code of docs/collections.md.
+// The code that docs/collections.md shows.
 #include <map>
-#include <matchwood/replication/replica.hpp>
-#include <matchwood/server/game.hpp>
 
-namespace collections_page {
+#include "docs/manual.hpp"
 
-namespace mw = matchwood;
-
-void paint(std::size_t cell, std::int64_t tile);
+namespace manual::collections {
 
 struct Item {
   std::uint16_t kind = 0;
@@ -36,15 +32,35 @@ void declare(mw::Game& game) {
   game.replicateState<Terrain>("terrain", {mw::field("tiles", &Terrain::tiles).maxItems(256 * 256)});
 }
 
-void beforeJoining(mw::Replica& replica) {
-  replica.onItem("terrain.tiles", [](const mw::ReplicaEntity&, const mw::ItemChange& change) {
-    if (change.event != mw::ItemEvent::Removed) paint(change.index, change.value.integer());
-  });
-}
-
 std::int64_t skillOf(const mw::ReplicaEntity& entity, std::string_view name) {
   const auto level = entity["survivor"]["skills"].find(name);
   return level ? level->integer() : 0;
 }
 
-}  // namespace collections_page
+TEST(CollectionsPage, AClientIsToldOfEachEdit) {
+  mw::Game game{"camp"};
+  declare(game);
+  game.match("camp", {}, [](mw::Match& match) {
+    match.world().bindResource(Terrain{});
+    match.onJoin([](mw::Player& player) { player.spawn(Survivor{}); });
+  });
+  std::map<std::size_t, std::int64_t> painted;
+  const auto paint = [&](std::size_t cell, std::int64_t tile) {
+    if (tile != 0) painted[cell] = tile;
+  };
+  TestServer server{game};
+  mw::Client& client = server.addClient();
+  client.replica().onItem("terrain.tiles", [&](const mw::ReplicaEntity&, const mw::ItemChange& change) {
+    if (change.event != mw::ItemEvent::Removed) paint(change.index, change.value.integer());
+  });
+  mw::World& world = server.matchOf(server.join(client, {.match = "camp"})).world();
+  const mw::Player& player = server.playerOf(client);
+
+  world.get<Survivor>(player.entity()).skills["digging"] = 4;
+  world.get<Terrain>().tiles.at(3, 2) = 7;
+  server.run(200ms);
+  EXPECT_THAT(painted, testing::ElementsAre(testing::Pair(2 * 256 + 3, 7)));
+  EXPECT_EQ(skillOf(*client.replica().entities()[0], "digging"), 4);
+}
+
+}  // namespace manual::collections

@@ -1,85 +1,90 @@
 // The code that docs/replication.md shows.
-#include <matchwood/replication/replica.hpp>
-#include <matchwood/server/game.hpp>
+#include <map>
 
-namespace replication_docs {
+#include "docs/manual.hpp"
 
-namespace mw = matchwood;
+namespace manual::replication {
 
 struct Ship {
   mw::Vec3 at;
-  mw::Quat facing;
   std::string name;
   mw::Entity target;
-};
-struct Item {
-  std::uint16_t kind, count;
-};
-struct Cargo {
-  std::vector<Item> items;
+  int reloadTicks = 0;
 };
 struct Cloaked {};
 struct Score {
   int red = 0, blue = 0;
 };
 
+const mw::Fields<Ship> shipFields{mw::field("at", &Ship::at).range(-500, 500).step(0.01),
+                                  mw::field("name", &Ship::name).maxBytes(24).once(),
+                                  mw::field("target", &Ship::target)};
+
 void declare(mw::Game& game) {
-  game.replicate<Ship>(
-      "ship",
-      {mw::field("at", &Ship::at).range(-500, 500).step(0.01), mw::field("facing", &Ship::facing).step(0.001),
-       mw::field("name", &Ship::name).maxBytes(24).once(), mw::field("target", &Ship::target)});
-  const mw::Fields<Item> item{mw::field("kind", &Item::kind), mw::field("count", &Item::count).range(0, 99)};
-  game.replicate<Cargo>("cargo", {mw::field("items", &Cargo::items).maxItems(12).of(item)},
-                        mw::Audience::Owner);
+  game.replicate<Ship>("ship", shipFields);
   game.replicate<Cloaked>("cloaked");
   game.replicateState<Score>("score", {mw::field("red", &Score::red), mw::field("blue", &Score::blue)});
 }
 
 void setUp(mw::Match& match) {
-  mw::World& world = match.world();
-  world.bindResource(Score{});  // match-wide state is a resource
-  match.setInterest<Ship>({.radius = 80});
-  match.setTeamRule([&world](mw::TeamId, mw::Entity entity) { return !world.has<Cloaked>(entity); });
-  world.spawn(Ship{.name = "red base"}, mw::Team{mw::TeamId{1}}, mw::Visibility{mw::Audience::Team, true});
+  match.world().bindResource(Score{});
+  match.onJoin([](mw::Player& player) { player.spawn(Ship{.name = player.name()}); });
 }
 
-void show(mw::NetId id, std::string_view name);
-void hide(mw::NetId id, bool explode);
-void draw(mw::NetId id, const mw::Vec3& at);
+struct Screen {
+  std::map<mw::NetId, std::string> labels;
+  std::map<mw::NetId, mw::Vec3> places;
+  int explosions = 0;
 
-void declareChests(mw::Game& game, const mw::Fields<Cargo>& fields) {
-  game.replicate<Cargo>("contents", fields, mw::Audience::Chosen);
-}
-
-void open(mw::World& world, mw::Entity chest, const mw::Player& player) {
-  world.get<mw::Viewers>(chest).add(player.id());
-}
-
-void startRound(mw::Match& match) {
-  using namespace std::chrono_literals;
-  const mw::TimerId bonus = match.every(10s, [&match] { ++match.world().get<Score>().red; });
-  match.after(5min, [&match, bonus] { match.cancel(bonus); });
-}
-
-struct SeenShip {
-  mw::Vec3 at;
-  mw::NetId target;
+  void add(mw::NetId id, std::string_view label) { labels[id] = label; }
+  void remove(mw::NetId id, bool explode) { labels.erase(id), explosions += explode ? 1 : 0; }
+  void draw(mw::NetId id, const mw::Vec3& at) { places[id] = at; }
 };
 
-void beforeJoining(mw::Replica& replica) {
-  replica.replicate<SeenShip>("ship",
-                              {mw::field("at", &SeenShip::at), mw::field("target", &SeenShip::target)});
-  replica.onSpawn([](const mw::ReplicaEntity& entity) {
-    if (const auto ship = entity.find("ship")) show(entity.id(), (*ship)["name"].text());  // by name
+void beforeJoining(mw::Replica& replica, Screen& screen) {
+  replica.replicate<Ship>("ship", shipFields);
+  replica.onSpawn([&screen](const mw::ReplicaEntity& entity) {
+    if (entity.has<Ship>()) screen.add(entity.id(), entity.get<Ship>().name);
   });
-  replica.onDespawn([](const mw::ReplicaEntity& entity, mw::DespawnReason reason) {
-    hide(entity.id(), reason == mw::DespawnReason::Destroyed);
+  replica.onDespawn([&screen](const mw::ReplicaEntity& entity, mw::DespawnReason reason) {
+    screen.remove(entity.id(), reason == mw::DespawnReason::Destroyed);
   });
 }
 
-void eachFrame(const mw::Replica& replica) {
-  replica.each<SeenShip>(
-      [](const mw::ReplicaEntity& entity, const SeenShip& ship) { draw(entity.id(), ship.at); });
+void eachFrame(const mw::Replica& replica, Screen& screen) {
+  replica.each<Ship>([&](const mw::ReplicaEntity& entity, const Ship& ship) {
+    screen.draw(entity.id(), ship.at);  // the entity comes first, and then its components
+  });
 }
 
-}  // namespace replication_docs
+TEST(ReplicationPage, AClientFollowsAShipAndTheScore) {
+  mw::Game game{"ships"};
+  declare(game);
+  game.match("ships", {}, setUp);
+  Screen screen;
+  TestServer server{game};
+  mw::Client& client = server.addClient();
+  mw::Replica& replica = client.replica();
+  beforeJoining(replica, screen);
+  mw::Match& match = server.matchOf(server.join(client, {.match = "ships", .name = "Ann"}));
+  mw::World& world = match.world();
+  const mw::Entity ship = server.playerOf(client).entity();
+
+  world.get<Ship>(ship).at.x = 12.3456F;
+  world.get<Ship>(ship).reloadTicks = 9;
+  world.get<Score>().red = 3;
+  server.run(200ms);
+  eachFrame(replica, screen);
+  const mw::NetId id = server.netIdOf(match, ship);
+  EXPECT_EQ(screen.labels.at(id), "Ann");
+  EXPECT_NEAR(screen.places.at(id).x, 12.35, 1e-4);
+  EXPECT_EQ(replica.find(id)->get<Ship>().reloadTicks, 0);
+  const std::int64_t red = replica.state()["score"]["red"].integer();
+  EXPECT_EQ(red, 3);
+
+  world.despawn(ship);
+  server.run(200ms);
+  EXPECT_EQ(screen.explosions, 1);
+}
+
+}  // namespace manual::replication

@@ -1,4 +1,4 @@
-// The code that docs/ecs.md and docs/lifecycle.md show.
+// The code that docs/ecs.md, docs/ecs-alone.md and docs/lifecycle.md show.
 #include <gtest/gtest.h>
 
 #include <map>
