@@ -47,8 +47,18 @@ std::size_t Readiness::update(std::size_t part) {
   // The bound is for sockets that are ready again as soon as they are taken.
   for (std::size_t count = events.size(); count == events.size() && all < watched_; all += count) {
     count = std::max(0, epoll_wait(polls_[part], events.data(), events.size(), 0));
-    for (const epoll_event& event : std::span{events}.first(count))
-      static_cast<Flag*>(event.data.ptr)->bits_ |= event.events == EPOLLIN ? Flag::readable : Flag::ended;
+    const auto now = std::chrono::steady_clock::now();
+    for (const epoll_event& event : std::span{events}.first(count)) {
+      Flag& flag = *static_cast<Flag*>(event.data.ptr);
+      if (event.events != EPOLLIN) {
+        flag.bits_ |= Flag::ended;
+      } else if (!flag.isSet()) {
+        flag.since_.store(now, std::memory_order_relaxed);
+        flag.bits_ |= Flag::readable | Flag::dated;
+      } else {
+        flag.bits_ |= Flag::readable;
+      }
+    }
   }
   return all;
 }

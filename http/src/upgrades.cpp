@@ -77,6 +77,10 @@ class Upgrades::Stream final : public transport::ByteStream {
     return ready_ == nullptr || ready_->isSet() || tlsMayHoldMore_ || !unread_.empty();
   }
 
+  std::optional<transport::Time> readableSince() const override {
+    return ready_ != nullptr ? ready_->since() : std::nullopt;
+  }
+
   std::optional<std::size_t> write(transport::Bytes bytes) override {
     if (connection_ == nullptr) return std::nullopt;
     if (tls_ != nullptr) return bytesMovedByTls(gnutls_record_send(tls_, bytes.data(), bytes.size()));

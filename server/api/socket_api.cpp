@@ -24,6 +24,7 @@ class CountedStream final : public transport::ByteStream {
     return count(stream_->write(bytes), counts_.sent);
   }
   bool mayBeReadable() const override { return stream_->mayBeReadable(); }
+  std::optional<transport::Time> readableSince() const override { return stream_->readableSince(); }
   const ByteStream* inner() const override { return stream_.get(); }
 
  private:

@@ -79,7 +79,7 @@ PlayerDetail describePlayer(const Seat& seat, const Simulation& simulation) {
   if (const Player* player = simulation.roster().find(seat.player)) detail.team = player->team();
   if (const Link* link = seat.session->link()) {
     detail.address = link->connection().peerAddress().value_or(link->remote()).toString();
-    detail.roundTrip = link->stats().roundTrip;
+    detail.roundTrip = link->ping();
     detail.loss = link->stats().loss;
     detail.bytesSent = link->connection().traffic().bytesSent;
     detail.bytesReceived = link->connection().traffic().bytesReceived;

@@ -29,7 +29,9 @@ bool Link::receive(Scratch& scratch, Packet& packet) {
       continue;
     }
     const EnvelopeHeader& header = envelope->header;
-    packet.receipt = channel_.receive({header.sequence, header.ack, header.ackBits}, payload->arrived);
+    packet.receipt = channel_.receive(
+        {header.sequence, header.ack, header.ackBits, static_cast<std::uint8_t>(header.inputLead)},
+        payload->arrived);
     if (packet.receipt.status != transport::PacketStatus::Fresh) {
       const bool lied = packet.receipt.status == transport::PacketStatus::FalseAck;
       ++scratch.counts[lied ? Count::MalformedPackets : Count::StalePackets];
@@ -187,7 +189,7 @@ void Link::flush(Scratch& scratch, Instant now, const EnvelopeHeader& header) {
 LinkSample Link::sample(Scratch& scratch) {
   scratch.counts[Count::PacketsLost] +=
       stats().packetsLost - std::exchange(lossesCounted_, stats().packetsLost);
-  return {stats().roundTrip, stats().loss};
+  return {ping(), stats().loss};
 }
 
 }  // namespace matchwood::hosting

@@ -63,6 +63,7 @@ class Link {
            (!streams_ || (streams_->isFlowing() && !streams_->out().isWaiting()));
   }
   [[nodiscard]] const transport::LinkStats& stats() const { return channel_.stats(); }
+  [[nodiscard]] transport::Duration ping() const { return channel_.ping(); }
   LinkSample sample(Scratch& scratch);
   [[nodiscard]] transport::Connection& connection() const { return *connection_; }
   [[nodiscard]] const transport::Address& remote() const { return remote_; }

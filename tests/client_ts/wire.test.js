@@ -7,6 +7,7 @@ import {
   MessageStreams,
   OutgoingMessages,
 } from "../../client/ts/src/transport/message_stream.ts";
+import { Channel } from "../../client/ts/src/transport/channel.ts";
 import { ReliableReceiver, ReliableSender } from "../../client/ts/src/transport/reliable.ts";
 import { ServerConnection } from "../../client/ts/src/transport/server_connection.ts";
 import { seeded } from "./random.js";
@@ -53,6 +54,19 @@ test("a first message has the bytes that the manual shows", () => {
   const sender = new ReliableSender();
   sender.queue(Buffer.from("hi"));
   assert.equal(Buffer.from(sender.write(100, 1, 0, -1)).toString("hex"), "000000000600020000006869");
+});
+
+test("every 100 ms a header tells how long its ack has waited", () => {
+  const channel = new Channel();
+  assert.equal(channel.beginPacket(0).ackDelay, 0);
+  const told = [0.9, 33.7, 127, 128, 131, 132, 500, 5000].map((wait, at) => {
+    const arrived = 10_000 * (at + 1);
+    channel.acknowledge(channel.receive({ sequence: at + 1, ack: 0, ackBits: 0 }, arrived).sequence);
+    const { ackDelay } = channel.beginPacket(arrived + wait);
+    assert.equal(channel.beginPacket(arrived + wait + 99).ackDelay, 0);
+    return ackDelay;
+  });
+  assert.deepEqual(told, [0, 33, 127, 128, 128, 129, 221, 255]);
 });
 
 test("messages of any size arrive once and in order, across the wrap of packet numbers", () => {

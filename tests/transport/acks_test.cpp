@@ -113,6 +113,35 @@ TEST(LinkStats, ASteadyLinkShowsItsRoundTripAndNothingElse) {
   EXPECT_EQ(stats.packetsLost, 0U);
 }
 
+TEST(Ping, LeavesOutHowLongEachAckWaited) {
+  for (const Duration wait : {0ms, 1ms, 33ms, 127ms, 128ms, 131ms, 500ms, 636ms}) {
+    Channel server, client;
+    Time now{1h};
+    const auto exchangeFor = [&](Duration time, Duration oneWay) {
+      for (const Time end = now + time; now < end;) {
+        const PacketHeader down = server.beginPacket(now).header;
+        client.acknowledge(client.receive(down, now += oneWay).sequence);
+        const PacketHeader up = client.beginPacket(now += wait).header;
+        server.receive(up, now += oneWay);
+      }
+    };
+    EXPECT_EQ(server.ping(), 0ms);
+    const Duration untold = wait == 131ms ? 3ms : 0ms;
+    for (const Duration oneWay : {5ms, 60ms, 2ms}) {
+      exchangeFor(4s, oneWay);
+      EXPECT_EQ(server.ping(), 2 * oneWay + untold) << wait / 1ms;
+    }
+  }
+}
+
+TEST(Ping, IsNeverNegativeWhateverThePeerClaims) {
+  Channel server;
+  const Time now{1h};
+  server.beginPacket(now);
+  server.receive({.sequence = 1, .ack = 1, .ackBits = 1, .ackDelay = 255}, now + 10ms);
+  EXPECT_EQ(server.ping(), 0ms);
+}
+
 TEST(LinkStats, JitterAndLossAreEstimated) {
   ChannelPair pair{{.delay = 50ms, .jitter = 20ms, .loss = 0.2}};
   pair.run(30s);

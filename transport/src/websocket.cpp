@@ -68,7 +68,8 @@ class WebSocketConnection::Impl {
     if (!std::exchange(reading_, true) && stream_ && stream_->mayBeReadable()) fill();
     if (next_ < arrivals_.size()) {
       const auto [offset, size] = arrivals_[next_++];
-      return Payload{{reinterpret_cast<const std::uint8_t*>(inbox_.data() + offset), size}, lastHeard_};
+      return Payload{{reinterpret_cast<const std::uint8_t*>(inbox_.data() + offset), size},
+                     std::exchange(firstArrived_, std::nullopt).value_or(lastHeard_)};
     }
     reading_ = false;
     arrivals_.clear();
@@ -180,7 +181,7 @@ class WebSocketConnection::Impl {
   void take(Bytes message) {
     state = ConnectionState::Connected;
     ++traffic.datagramsReceived;
-    if (message.empty()) return;
+    if (message.empty()) return firstArrived_.reset();
     const std::size_t offset = inbox_.size();
     inbox_.resize(offset + (message.size() + 7) / 8);
     std::ranges::copy(message, reinterpret_cast<std::uint8_t*>(inbox_.data() + offset));
@@ -194,6 +195,7 @@ class WebSocketConnection::Impl {
 
   void fill() {
     readAllowance_ = options_.maxReadBytes;
+    firstArrived_ = stream_->readableSince();
     const std::uint64_t before = traffic.datagramsReceived;
     const bool open = wslay_event_recv(frames_.get()) == 0 && wslay_event_want_read(frames_.get()) != 0;
     if (traffic.datagramsReceived != before) lastHeard_ = options_.clock();
@@ -232,6 +234,7 @@ class WebSocketConnection::Impl {
 
   std::vector<std::uint64_t> inbox_;  // in units that keep each payload aligned
   std::vector<std::pair<std::size_t, std::size_t>> arrivals_;
+  std::optional<Time> firstArrived_;  // it may have waited for a tick, which is no part of the round trip
   std::size_t next_ = 0;
   std::size_t readAllowance_ = 0;
   Bytes readRoom_;

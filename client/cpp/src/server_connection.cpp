@@ -109,6 +109,7 @@ std::uint64_t ServerConnection::sendPacket(Instant now, const EnvelopeHeader& he
   envelope.header.sequence = packet.header.sequence;
   envelope.header.ack = packet.header.ack;
   envelope.header.ackBits = packet.header.ackBits;
+  envelope.header.inputLead = static_cast<std::int8_t>(packet.header.ackDelay);
   envelope.unreliable = unreliable_.take(maxPartBytes - body.size());
   std::array<std::uint8_t, maxPartBytes> buffer;
   const auto room = std::span{buffer}.first(maxPartBytes - body.size() - envelope.unreliable.size());

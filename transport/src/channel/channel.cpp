@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "channel/link_estimator.hpp"
+#include "channel/ping.hpp"
 #include "channel/received_packets.hpp"
 #include "channel/reliable_receiver.hpp"
 #include "channel/reliable_sender.hpp"
@@ -48,6 +49,7 @@ struct Channel::State {
   ReliableSender outgoing;
   ReceivedPackets received;
   LinkEstimator link;
+  Ping ping;
   Time packetBegun;
   std::uint64_t newestAcked = 0;
   std::uint64_t judged = 0;  // Every packet up to this one has counted toward loss.
@@ -73,6 +75,8 @@ OutgoingPacket Channel::beginPacket(Time now) {
   OutgoingPacket packet{state.sent.add(now), {}};
   packet.header.sequence = static_cast<std::uint16_t>(packet.sequence);
   state.received.writeAcks(packet.header);
+  if (packet.header.ackBits != 0 && packet.header.ack == static_cast<std::uint16_t>(state.received.newest()))
+    packet.header.ackDelay = state.ping.tell(now);
   return packet;
 }
 
@@ -106,6 +110,9 @@ Receipt Channel::receive(const PacketHeader& header, Time arrived) {
   receipt.sequence = sequence;
   receipt.newest = receipt.sequence > state.received.newest();
   state.received.add(receipt.sequence);
+  if (receipt.newest) state.ping.onNewest(arrived);
+  if ((header.ackBits & 1U) != 0 && state.sent.holds(ack))
+    state.ping.onAck(state.sent.ageOf(ack, arrived), header.ackDelay, arrived);
   state.takeAcks(ack, header.ackBits, arrived, receipt);
   return receipt;
 }
@@ -131,6 +138,7 @@ std::size_t Channel::queuedBytes() const { return state_->outgoing.queuedBytes()
 std::size_t Channel::unsentBytes() const { return state_->outgoing.unsentBytes(); }
 
 const LinkStats& Channel::stats() const { return state_->link.stats(); }
+Duration Channel::ping() const { return state_->ping.value(); }
 
 }  // namespace matchwood::transport
 

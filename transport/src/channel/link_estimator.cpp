@@ -26,20 +26,14 @@ void LinkEstimator::onAcked() {
 void LinkEstimator::onRoundTrip(Duration sample, Time now) {
   if (!measured_) {
     measured_ = true;
-    stats_.roundTrip = periodMin_ = sample;
-    periodEnd_ = now;
+    stats_.roundTrip = sample;
   }
   // TCP's gains.
   stats_.jitter += (std::chrono::abs(sample - stats_.roundTrip) - stats_.jitter) / 4;
   stats_.roundTrip += (sample - stats_.roundTrip) / 8;
 
-  if (now >= periodEnd_) {
-    stats_.minRoundTrip = periodMin_;
-    periodMin_ = sample;
-    periodEnd_ = now + minRoundTripPeriod;
-  }
-  periodMin_ = std::min(periodMin_, sample);
-  stats_.minRoundTrip = std::min(stats_.minRoundTrip, sample);
+  least_.add(sample, now, minRoundTripPeriod);
+  stats_.minRoundTrip = least_.value();
 }
 
 void LinkEstimator::onJudged(bool acked) {

@@ -3,6 +3,8 @@
 
 #include <matchwood/transport/channel.hpp>
 
+#include "channel/recent_minimum.hpp"
+
 namespace matchwood::transport {
 
 class LinkEstimator {
@@ -23,9 +25,7 @@ class LinkEstimator {
   LinkStats stats_;
   bool measured_ = false;
   std::optional<Time> unansweredSince_;
-  // The minimum is that of this period and the one before, so it can rise when the route changes.
-  Time periodEnd_;
-  Duration periodMin_{};
+  RecentMinimum least_;
 };
 
 }  // namespace matchwood::transport

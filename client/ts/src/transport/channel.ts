@@ -21,6 +21,10 @@ export interface Receipt {
 
 const history = 256;
 const ackWindow = 16;
+const tellingIntervalMs = 100;
+/** An ack's delay is told in whole milliseconds up to this, and beyond it in coarser steps. */
+const exactDelayMs = 128;
+const coarseStepMs = 4;
 
 export class Channel {
   readonly stats: LinkStats = { roundTrip: 0, jitter: 0, loss: 0 };
@@ -38,6 +42,8 @@ export class Channel {
   private newestKept = 0;
   private judged = 0;
   private unansweredSince?: number;
+  private newestArrived = 0;
+  private nextTelling = -Infinity;
 
   /** Whether more is to be acknowledged than the next header can tell. */
   get acksOverdue(): boolean {
@@ -50,7 +56,7 @@ export class Channel {
   }
 
   /** Numbers the next packet. Its counters are whole here, and cut on the wire. */
-  beginPacket(now: number): ChannelHeader {
+  beginPacket(now: number): ChannelHeader & { ackDelay: number } {
     this.judge(now);
     this.sentAt[++this.newestSent % history] = now;
     this.unansweredSince ??= now;
@@ -63,7 +69,8 @@ export class Channel {
       if (isRemembered && this.kept[(ack - back) % history] === ack - back) ackBits |= 1 << back;
       this.untold.delete(ack - back);
     }
-    return { sequence: this.newestSent, ack, ackBits };
+    const ackDelay = ackBits !== 0 && ack === this.newestSeen ? this.tellDelay(now) : 0;
+    return { sequence: this.newestSent, ack, ackBits, ackDelay };
   }
 
   /** Nothing for a packet that must be dropped whole. This does not acknowledge it. */
@@ -75,7 +82,7 @@ export class Channel {
     const span = width(header.ackBits);
     if (span > 0 && (ack < span || ack > this.newestSent)) return undefined;
     this.seen[sequence % history] = sequence;
-    this.newestSeen = Math.max(this.newestSeen, sequence);
+    if (sequence > this.newestSeen) [this.newestSeen, this.newestArrived] = [sequence, arrived];
 
     const acked: number[] = [];
     for (let back = span - 1; back >= 0; back--) {
@@ -101,6 +108,15 @@ export class Channel {
 
   private get ackTimeout(): number {
     return this.newestAcked === 0 ? 250 : this.stats.roundTrip + 4 * this.stats.jitter + 40;
+  }
+
+  /** How long the newest packet has waited for its ack. Most headers leave it out, which saves a byte. */
+  private tellDelay(now: number): number {
+    if (now < this.nextTelling) return 0;
+    this.nextTelling = now + tellingIntervalMs;
+    const waited = Math.max(now - this.newestArrived, 0);
+    const code = waited < exactDelayMs ? waited : exactDelayMs + (waited - exactDelayMs) / coarseStepMs;
+    return Math.min(Math.floor(code), 255);
   }
 
   private measure(packet: number, arrived: number): void {

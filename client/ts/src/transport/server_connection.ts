@@ -148,7 +148,8 @@ export class ServerConnection {
 
   /** Sends one packet, with the messages that fit, and gives its sequence. */
   sendPacket(now: number, session: SessionHeader, body: Uint8Array = new Uint8Array()): number {
-    const header = { ...session, ...this.channel.beginPacket(now), inputLead: 0 };
+    const { ackDelay, ...numbers } = this.channel.beginPacket(now);
+    const header = { ...session, ...numbers, inputLead: ackDelay };
     let room = envelopeRoom - body.length;
     let count = 0;
     while (count < this.unreliable.length && this.unreliable[count].length <= room)

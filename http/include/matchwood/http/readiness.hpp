@@ -2,8 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace matchwood::serving {
@@ -18,12 +20,18 @@ class Readiness {
     /// Clear it before a read, and set it again if that read may have left something.
     void clear() { bits_.fetch_and(ended); }
     void set() { bits_.fetch_or(readable); }
+    /// When `update` set it, if that is how it came to be set.
+    [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> since() const {
+      if ((bits_ & dated) == 0) return std::nullopt;
+      return since_.load(std::memory_order_relaxed);
+    }
 
    private:
     friend class Readiness;
     /// The second stays, since a read that takes the last bytes does not report the end behind them.
-    static constexpr std::uint8_t readable = 1, ended = 2;
+    static constexpr std::uint8_t readable = 1, ended = 2, dated = 4;
     std::atomic<std::uint8_t> bits_ = 0;
+    std::atomic<std::chrono::steady_clock::time_point> since_;
   };
 
   /// Sockets are shared out among `parts`, which different threads can update. Throws std::system_error.

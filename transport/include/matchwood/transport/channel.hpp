@@ -34,6 +34,9 @@ struct PacketHeader {
   std::uint16_t sequence = 0;
   std::uint16_t ack = 0;
   std::uint16_t ackBits = 0;
+  /// How long packet `ack` waited for this one, in the code of docs/transport.md, or 0 if that is not told.
+  /// Only `Channel::ping()` uses it, so a format may leave it out.
+  std::uint8_t ackDelay = 0;
 };
 
 struct OutgoingPacket {
@@ -128,6 +131,8 @@ class Channel {
   std::size_t unsentBytes() const;
 
   const LinkStats& stats() const;
+  /// The network's own round trip: the least of the last second or two, without the waits that the peer told.
+  Duration ping() const;
 
  private:
   friend class matchwood::MemoryList;

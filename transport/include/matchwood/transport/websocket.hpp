@@ -27,6 +27,8 @@ class ByteStream {
   virtual std::optional<std::size_t> write(Bytes bytes) = 0;
   /// False if a read would surely give 0.
   [[nodiscard]] virtual bool mayBeReadable() const { return true; }
+  /// When the first of the unread bytes was seen to have come, if that is known.
+  [[nodiscard]] virtual std::optional<Time> readableSince() const { return std::nullopt; }
   /// What it wraps, if anything, so that the cache can be filled with that too.
   [[nodiscard]] virtual const ByteStream* inner() const { return nullptr; }
 };
