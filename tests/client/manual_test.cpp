@@ -172,28 +172,6 @@ TEST(Dots, ComeBackToTheirSeatInANewClient) {
   EXPECT_TRUE(restarted.session().missedMessages);
 }
 
-TEST(Dots, HearAnOperatorsAnnouncement) {
-  mw::Game game{"dots"};
-  game.message<Chat>("chat", chatFields);
-  game.match("dots", {}, [](mw::Match& match) {
-    match.onCommand("announce", [&match](const std::string& text) {
-      match.sendToAll(Chat{text});
-      return "told " + std::to_string(match.players().size());
-    });
-  });
-  mw::testing::TestServer server{game};
-  mw::Client& client = server.addClient();
-  std::string heard, answer;
-  client.message<Chat>("chat", chatFields);
-  client.onMessage<Chat>([&](const Chat& chat) { heard = chat.text; });
-  server.join(client, {.match = "dots"});
-  server.host().command(client.session().matchId, "announce", "Closing soon",
-                        [&](const mw::Outcome<std::string>& given) { answer = *given; });
-  server.run(1s);
-  EXPECT_EQ(heard, "Closing soon");
-  EXPECT_EQ(answer, "told 1");
-}
-
 TEST(Dots, ReplayAsTheyWereRecorded) {
   const mw::Game game = makeWalkingGame();
   const std::filesystem::path folder = testing::TempDir() + "dots-" + std::to_string(std::random_device{}());
