@@ -13,7 +13,8 @@ TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git mold openssl iproute2 chromium fon
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
 ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev libfuzzer-19-dev)
-LINT_PACKAGES=(git python3 clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
+REFERENCE_PACKAGES=(python3 doxygen)
+LINT_PACKAGES=("${REFERENCE_PACKAGES[@]}" git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
