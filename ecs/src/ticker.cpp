@@ -37,7 +37,7 @@ auto firstFew(const List& list) {
   return std::span{list}.first(std::min<std::size_t>(list.size(), 4));
 }
 
-/// A line of each kilobyte starts the page walks and the processor's own prefetching. More only gets in the
+/// A line of each KiB starts the page walks and the processor's own prefetching. More only gets in the
 /// way.
 [[gnu::always_inline]] inline void prefetchColumns(const Table& table) {
   for (const Column& column : firstFew(table.allColumns())) {

@@ -46,7 +46,7 @@ WebFiles::WebFiles(const std::filesystem::path& folder) {
       const std::uintmax_t size = entry->file_size();
       total += size;
       if (total > maxWebBytes)
-        throw std::runtime_error{"the web root " + folder.string() + " holds more than 256 MB"};
+        throw std::runtime_error{"the web root " + folder.string() + " holds more than 256 MiB"};
       std::string& bytes = owned_.emplace_back(size, '\0');
       if (!std::ifstream{entry->path(), std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
         throw std::runtime_error{"cannot read " + entry->path().string()};

@@ -115,7 +115,7 @@ class SchemaReader {
 
  private:
   void spend(std::size_t bytes) {
-    if (bytes > budget_) throw std::invalid_argument("it expands to more than 256 MB");
+    if (bytes > budget_) throw std::invalid_argument("it expands to more than 256 MiB");
     budget_ -= bytes;
   }
 

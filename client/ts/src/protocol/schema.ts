@@ -164,7 +164,7 @@ class SchemaReader {
   }
 
   private spend(bytes: number): void {
-    check((this.budget -= bytes) >= 0, "it expands to more than 256 MB");
+    check((this.budget -= bytes) >= 0, "it expands to more than 256 MiB");
   }
 
   private readonly text = (bytes: Uint8Array): string => {
