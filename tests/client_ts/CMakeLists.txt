@@ -5,7 +5,7 @@ target_compile_options(replica-streams PRIVATE -O0)
 set_target_properties(replica-streams PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 matchwood_node_test(client_ts mutation.test.js replica.test.js PROGRAMS replica-streams)
-matchwood_node_test(client_ts blend.test.js presses.test.js range_code.test.js timeline.test.js transcript.test.js wire.test.js)
+matchwood_node_test(client_ts blend.test.js explain.test.js presses.test.js range_code.test.js timeline.test.js transcript.test.js wire.test.js)
 if(MATCHWOOD_EXAMPLES)
   matchwood_node_test(client_ts package.test.js pauses.test.js session.test.js socket.test.js PROGRAMS arena matchwood-load minimal cards outpost)
   matchwood_node_test(client_ts manual.test.js PROGRAMS outpost)

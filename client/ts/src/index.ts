@@ -1,4 +1,5 @@
 export { Client } from "./client.js";
+export { type Explanation, explainEnding, explainError } from "./explain.js";
 export type { AnyGame, Game } from "./game.js";
 export { Interpolation, type InterpolationOptions } from "./netcode/interpolation.js";
 export { type GroupOptions, GroupPrediction } from "./netcode/group_prediction.js";
