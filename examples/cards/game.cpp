@@ -22,14 +22,24 @@ class Dealer {
     for (int number = 0; number < chairs; ++number) chairs_.at(number) = world_.spawn(Chair{number}, Hand{});
   }
 
+  /// During a game nobody new sits down, or one could leave, join again and see a second hand.
+  std::optional<std::string> admit(const mw::PlayerInfo& info) {
+    if (!gameIsOn() || std::ranges::count(lastUsers_, info.userId) > 0) return std::nullopt;
+    return "A game is on. If you were in it, come back with the same name and browser";
+  }
+
+  /// In the chair that the player had before, or else in the first that is free.
   void seat(mw::Player& player) {
     const auto isFree = [&](mw::Entity entity) { return !world_.has<mw::Owner>(entity); };
-    player.control(*std::ranges::find_if(chairs_, isFree));
+    auto number = std::ranges::find(lastUsers_, player.info().userId) - lastUsers_.begin();
+    if (number == chairs) number = std::ranges::find_if(chairs_, isFree) - chairs_.begin();
+    lastUsers_.at(number) = player.info().userId;
+    player.control(chairs_.at(number));
     if (table().phase == Phase::Seating && match_.players().size() == chairs) startGame();
   }
 
   void start(const mw::Reply& reply) {
-    if (table().phase != Phase::Seating && table().phase != Phase::Over) return reply.refuse("A game is on");
+    if (gameIsOn()) return reply.refuse("A game is on");
     startGame();
     reply.send(Done{});
   }
@@ -45,7 +55,7 @@ class Dealer {
 
   /// Moves on when the table has waited long enough.
   void tick() {
-    if (table().phase == Phase::Seating || table().phase == Phase::Over || ++waited_ < patience()) return;
+    if (!gameIsOn() || ++waited_ < patience()) return;
     waited_ = 0;
     if (table().phase == Phase::Scoring) return dealCards();
     if (!deal_.trickIsFull()) return deal_.play(deal_.advice());
@@ -56,7 +66,7 @@ class Dealer {
   /// Copies the truth into what is replicated. Only what differs is sent.
   void show() {
     const int secondsLeft = (patience() - waited_ + ticksPerSecond - 1) / ticksPerSecond;
-    table() = {table().phase, deal_.turn(), deal_.leader(), secondsLeft, deal_.trick()};
+    table() = {table().phase, deal_.turn(), deal_.leader(), secondsLeft, deal_.trick(), table().winners};
     world_.query<Chair, Hand, mw::Optional<mw::Owner>>().each(
         [&](Chair& chair, Hand& hand, mw::Owner* owner) {
           const mw::Player* player = owner ? match_.player(owner->player) : nullptr;
@@ -70,6 +80,7 @@ class Dealer {
 
  private:
   Table& table() { return world_.get<Table>(); }
+  bool gameIsOn() { return table().phase == Phase::Playing || table().phase == Phase::Scoring; }
 
   int patience() {
     if (table().phase == Phase::Scoring) return forScores;
@@ -78,7 +89,8 @@ class Dealer {
   }
 
   void startGame() {
-    match_.lock();  // or one could leave, join again and see a second hand
+    if (match_.setup().code.empty()) match_.lock();  // strangers go to another table
+    table().winners.clear();
     for (const mw::Entity entity : chairs_) world_.get<Chair>(entity).score = 0;
     dealCards();
   }
@@ -93,16 +105,22 @@ class Dealer {
   }
 
   void addScores() {
-    table().phase = Phase::Scoring;
+    std::vector<Chair> all;
     world_.query<Chair>().each([&](Chair& chair) {
       chair.score += deal_.points(chair.number);
-      if (chair.score >= losingScore) table().phase = Phase::Over;
+      all.push_back(chair);
     });
+    const auto [best, worst] = std::ranges::minmax(all, {}, &Chair::score);
+    table().phase = worst.score >= losingScore ? Phase::Over : Phase::Scoring;
+    for (const Chair& chair : all) {
+      if (table().phase == Phase::Over && chair.score == best.score) table().winners.push_back(chair);
+    }
   }
 
   mw::Match& match_;
   mw::World& world_;
   std::array<mw::Entity, chairs> chairs_;
+  std::array<std::string, chairs> lastUsers_;
   Deal deal_;
   int waited_ = 0;
 };
@@ -113,6 +131,7 @@ void setUp(mw::Match& match) {
   world.bindResource(Dealer{match});
   Dealer& dealer = world.get<Dealer>();
 
+  match.onAdmit([&dealer](const mw::PlayerInfo& info) { return dealer.admit(info); });
   match.onJoin([&dealer](mw::Player& player) { dealer.seat(player); });
   // A chair without an owner stays in the game, and a bot plays it.
   match.onLeave([&world](mw::Player& player) { world.removeComponent<mw::Owner>(player.entity()); });
@@ -134,6 +153,9 @@ mw::Game makeGame() {
   game.replicate<Hand>("hand", handFields, mw::Audience::Owner);
   game.request<Start, Done>("start", {}, {});
   game.request<Play, Done>("play", playFields, {});
+  // There are no accounts. Whoever comes with the same secret is the same user, and without one a guest.
+  game.authenticate(
+      [](const mw::JoinOptions& join, const mw::AuthReply& reply) { reply.accept({join.credentials}); });
   game.match("hearts", {.seats = chairs, .grace = 2min, .merge = mw::MergeRule::WhileOpen}, setUp);
   return game;
 }

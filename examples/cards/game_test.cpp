@@ -119,9 +119,19 @@ TEST_F(Hearts, FourPlayersFinishAGame) {
   }
   for (const mw::Client* player : players) EXPECT_EQ(tableOf(*player).phase, Phase::Over);
 
-  EXPECT_EQ(ask(*players[1], Start{}), "");
+  // The result outlasts its winner's leaving.
+  const auto best = std::ranges::min_element(scores) - scores.begin();
+  mw::Client& loser = *players[(best + 1) % chairs];
+  const std::string winner = chairOf(loser, best).name;
+  players[best]->leave();
   server.run(1s);
-  for (int number = 0; number < chairs; ++number) EXPECT_EQ(chairOf(*players[0], number).score, 0);
+  EXPECT_EQ(chairOf(loser, best).sitter, Sitter::Bot);
+  EXPECT_EQ(tableOf(loser).winners.at(0).name, winner);
+  EXPECT_EQ(std::ssize(tableOf(loser).winners), std::ranges::count(scores, scores.at(best)));
+
+  EXPECT_EQ(ask(loser, Start{}), "");
+  server.run(1s);
+  for (int number = 0; number < chairs; ++number) EXPECT_EQ(chairOf(loser, number).score, 0);
 }
 
 TEST_F(Hearts, AWrongPlayIsRefusedAndChangesNothing) {
@@ -160,6 +170,33 @@ TEST_F(Hearts, APlayerComesBackToTheSameHand) {
   players[1] = &server.join(addClient(), {.resume = secret});
   EXPECT_EQ(handOf(*players[1]).cards, held);
   EXPECT_EQ(finishDeal().size(), std::size_t{deckSize});
+}
+
+TEST_F(Hearts, AFriendGetsTheSameChairByTheCodeAndAStrangerWaitsForTheNextGame) {
+  players.push_back(&server.join(addClient(), {.match = "hearts", .isPrivate = true}));
+  const mw::JoinOptions stranger{.code = players[0]->session().code};
+  mw::JoinOptions bob = stranger;
+  bob.credentials = "the secret of Bob's browser";
+  mw::Client& early = server.join(addClient(), stranger);
+  mw::Client* tab = &server.join(addClient(), bob);
+  early.leave();
+  EXPECT_EQ(ask(*players[0], Start{}), "");
+
+  // Within the grace period, and after it.
+  for (const auto absence : {1s, 140s}) {
+    tab->disconnect();
+    server.run(absence);
+    tab = &server.join(addClient(), bob);
+    server.run(1s);
+    EXPECT_EQ(ownChair(*tab).get<Chair>().number, 2);
+  }
+  early.join(stranger);
+  server.run(2s);
+  EXPECT_TRUE(early.ending().error.value().message.starts_with("A game is on"));
+
+  tab->leave();
+  while (phase() != Phase::Over && !HasFailure()) finishDeal();
+  EXPECT_EQ(server.join(addClient(), stranger).state(), mw::ClientState::Playing);
 }
 
 TEST_F(Hearts, BotsPlayForTheMissingAndTheSlow) {

@@ -30,6 +30,22 @@ export interface Hand {
 
 export type TablePhase = "seating" | "playing" | "scoring" | "over";
 
+export type TableWinnersItemSitter = "bot" | "here" | "away";
+
+export interface TableWinnersItem {
+  /** 0 to 3. */
+  number: number;
+  sitter: TableWinnersItemSitter;
+  /** Up to 64 bytes of UTF-8. */
+  name: string;
+  /** 0 to 13. */
+  held: number;
+  /** 0 to 26. */
+  points: number;
+  /** 0 to 255. */
+  score: number;
+}
+
 export interface Table {
   phase: TablePhase;
   /** 0 to 3. */
@@ -40,6 +56,8 @@ export interface Table {
   secondsLeft: number;
   /** Up to 4 items. */
   trick: number[];
+  /** Up to 4 items. */
+  winners: TableWinnersItem[];
 }
 
 export type Start = Record<string, never>;

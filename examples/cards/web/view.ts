@@ -20,8 +20,13 @@ function write(selector: string, text: string, within?: ParentNode): void {
   element(selector, HTMLElement, within).textContent = text;
 }
 
-export function notify(text: string): void {
+let noticeTimer: number | undefined;
+
+/** It stays until the next one, or else for `ms`. */
+export function notify(text: string, ms?: number): void {
   write("#notice", text);
+  clearTimeout(noticeTimer);
+  if (ms) noticeTimer = window.setTimeout(() => notify(""), ms);
 }
 
 function makeCard(card: number): HTMLButtonElement {
@@ -47,7 +52,8 @@ function showCards(holder: Element, cards: number[]): HTMLButtonElement[] {
 }
 
 function nameOf({ sitter, name, number }: Chair): string {
-  return sitter === "bot" ? `${botNames[number]} (bot)` : name || "Guest";
+  if (sitter === "bot") return `${botNames[number]} (bot)`;
+  return /[^\s\p{Default_Ignorable_Code_Point}]/u.test(name) ? name : "Guest";
 }
 
 function drawChair(place: HTMLElement, chair: Chair, table: Table): void {
@@ -65,11 +71,8 @@ function drawChair(place: HTMLElement, chair: Chair, table: Table): void {
 function statusOf(table: Table, chairs: Chair[], own: Chair): string {
   if (table.phase === "seating") return "The game starts when four are seated.";
   if (table.phase === "scoring") return `The next deal is in ${table.secondsLeft} s.`;
-  if (table.phase === "over") {
-    const best = Math.min(...chairs.map(({ score }) => score));
-    const winners = chairs.filter(({ score }) => score === best).map(nameOf);
-    return `${winners.join(" and ")} won, with ${best}.`;
-  }
+  if (table.phase === "over")
+    return `${table.winners.map(nameOf).join(" and ")} won, with ${table.winners[0].score}.`;
   const name = nameOf(chairs[table.turn]);
   if (table.trick.length === 4) return `${name} takes the trick.`;
   return table.turn === own.number ? `Your turn: ${table.secondsLeft} s` : `Waiting for ${name}…`;
@@ -83,6 +86,7 @@ export function draw(client: Client<CardsGame>, play: (card: number) => void): v
   const { replica, state, session } = client;
   const seated = state === "playing" || state === "resuming";
   element("#menu", HTMLElement).hidden = seated || state === "joining";
+  element("#joining", HTMLElement).hidden = state !== "joining";
   element("#table", HTMLElement).hidden = true;
 
   const table = replica.state.get("table");
