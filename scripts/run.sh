@@ -1,7 +1,7 @@
 # `./dev run [FLAG...]`: the arena with bots in it, until Ctrl-C. FLAGs go to the server.
 
 run_arena() {
-  build release arena matchwood-load
+  build release arena arena-load
   local bin=build/release/bin log=build/release/arena.log url=
   local watch=(--watch) unwatchable=' --(state[ =]off|http-port[ =]0) '
   [[ " $* " =~ $unwatchable ]] && watch=()
@@ -27,12 +27,13 @@ run_arena() {
   echo "Play at $url/"
   ((${#watch[@]} == 0)) || echo "Edit examples/arena and run ./dev build arena: the matches go on under the new code."
   # So that the other match types have company too. These bots end with the server.
-  "$bin/matchwood-load" --url "$url" --match duel --clients 1 --duration 8760h &>/dev/null &
-  "$bin/matchwood-load" --url "$url" --match frontier --clients 11 --duration 8760h &>/dev/null &
+  local company=examples/bot/company
+  "$bin/arena-load" $company/duel.toml --url "$url" &>/dev/null &
+  "$bin/arena-load" $company/frontier.toml --url "$url" &>/dev/null &
   trap : INT
   # Their report matters only if they end by themselves, as when the server has crashed.
   local report=build/release/bots.txt status=0
-  "$bin/matchwood-load" --url "$url" --match arena --clients "$BOTS" --duration 8760h >$report || status=$?
+  "$bin/arena-load" $company/arena.toml --url "$url" --clients "$BOTS" >$report || status=$?
   ((status != 130)) || return 0
   cat $report
   return $status

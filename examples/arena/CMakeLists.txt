@@ -15,7 +15,8 @@ target_compile_options(arena_components INTERFACE $<$<CXX_COMPILER_ID:GNU,Clang,
 
 # The game without a program around it, for tests and benchmarks too.
 add_library(arena_game STATIC
-  src/arena_match.cpp src/duel_match.cpp src/frontier_match.cpp src/game.cpp src/leaderboard.cpp src/names.cpp)
+  src/arena_match.cpp src/duel_match.cpp src/frontier_match.cpp src/game.cpp src/leaderboard.cpp src/names.cpp
+  src/news.cpp)
 target_link_libraries(arena_game PUBLIC arena_components matchwood::host PRIVATE SQLite::SQLite3)
 
 add_executable(arena src/main.cpp)

@@ -11,5 +11,5 @@ set_target_properties(lockstep-arena PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 if(NOT MATCHWOOD_SANITIZE)
   matchwood_node_test(browser dashboard.test.js PROGRAMS arena matchwood-load)
   matchwood_node_test(browser netcode.test.js PROGRAMS lockstep-arena)
-  matchwood_node_test(browser arena.test.js PROGRAMS arena matchwood-load)
+  matchwood_node_test(browser arena.test.js PROGRAMS arena arena-load)
 endif()

@@ -177,7 +177,7 @@ void setUpDuel(mw::Match& match, const mw::LagOptions& lag) {
 
 }  // namespace
 
-void define(mw::Game& game, const mw::LagOptions& lag) {
+void define(mw::Game& game, const mw::LagOptions& lag, const std::function<void(mw::Match&)>& extend) {
   declareComponents(game);
   game.predict<Body>();
   game.predict<Motion>();
@@ -189,7 +189,10 @@ void define(mw::Game& game, const mw::LagOptions& lag) {
   game.match(
       "duel",
       {.seats = corners.size(), .spectators = 16, .snapshotInterval = 2, .merge = mw::MergeRule::WhileOpen},
-      [lag](mw::Match& match) { setUpDuel(match, lag); });
+      [lag, extend](mw::Match& match) {
+        setUpDuel(match, lag);
+        if (extend) extend(match);
+      });
 }
 
 }  // namespace arena::duel

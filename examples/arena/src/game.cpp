@@ -13,12 +13,20 @@ void define(mw::Game& game, Leaderboard* leaderboard) {
              [leaderboard](mw::Match& match) {
                setUpArena(match);
                answerNames(match);
+               announceDrain(match);
                if (leaderboard != nullptr && leaderboard->isOpen()) keepScores(match, *leaderboard);
              });
   hashArenaState(game);
   declareFrontier(game);
-  game.match("frontier", {.seats = 100, .snapshotInterval = 2, .checkpoints = true}, setUpFrontier);
-  duel::define(game);
+  game.match("frontier", {.seats = 100, .snapshotInterval = 2, .checkpoints = true}, [](mw::Match& match) {
+    setUpFrontier(match);
+    announceDrain(match);
+  });
+  duel::define(game, {}, [](mw::Match& match) {
+    announceDrain(match);
+    announceAbsences(match);
+  });
+  declareNews(game);
 }
 
 void keepScores(mw::Match& match, Leaderboard& leaderboard) {

@@ -8,6 +8,23 @@ export function setText(id: string, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** A phone, held either way. style.css has the same sizes. */
+export const compact = matchMedia("(max-width: 700px), (max-height: 520px)");
+
+/** Has a box stop where the server's field does, which counts bytes of UTF-8 and not characters. */
+export function limitBytes(input: HTMLInputElement, limit: number): void {
+  const encoder = new TextEncoder();
+  const fit = (event: Event): void => {
+    if ((event as InputEvent).isComposing) return;
+    // What was just typed or pasted gives way, and not what follows it.
+    const caret = input.selectionEnd ?? input.value.length;
+    const room = Math.max(0, limit - encoder.encode(input.value.slice(caret)).length);
+    const { read } = encoder.encodeInto(input.value.slice(0, caret), new Uint8Array(room));
+    if (read < caret) input.setRangeText("", read, caret, "end");
+  };
+  for (const type of ["input", "compositionend"]) input.addEventListener(type, fit);
+}
+
 export function element(tag: string, text = ""): HTMLElement {
   return Object.assign(document.createElement(tag), { textContent: text });
 }

@@ -1,10 +1,11 @@
 // The text over the field: the scoreboard, health, the network overlay and chat.
-import { byId, element, inputById, setText } from "./dom.js";
+import { byId, compact, element, inputById, limitBytes, setText } from "./dom.js";
+import { News } from "./news.js";
 import type { Mode, Play, Standing } from "./play.js";
 
-const narrow = matchMedia("(max-width: 700px)");
 const touch = matchMedia("(pointer: coarse)");
 const chatLines = 6;
+const maxChatBytes = 200;
 
 function standingRow({ name, colour, score, own }: Standing, rank: number): HTMLElement {
   const row = element("li");
@@ -16,10 +17,12 @@ function standingRow({ name, colour, score, own }: Standing, rank: number): HTML
 }
 
 export class Hud {
+  private readonly news: News;
   private shownStandings = "";
   private metered = { time: 0, bytesSent: 0, bytesReceived: 0 };
 
   constructor(private readonly play: Play) {
+    this.news = new News(play.client);
     this.setUpNetwork();
     this.setUpChat();
   }
@@ -30,6 +33,7 @@ export class Hud {
     setText("board-title", mode.title);
     setText("summary", summary);
     setText("banner", session?.state === "paused" ? "Paused by the operator" : banner);
+    setText("news", this.news.text);
     setText("hint", touch.matches ? mode.hint.touch : mode.hint.mouse);
     Object.assign(byId("health"), { hidden: health === undefined, value: health ?? 0 });
     byId("chat").hidden = session?.match !== "frontier";
@@ -43,7 +47,7 @@ export class Hud {
     const ranked = standings
       .sort((one, other) => other.score - one.score)
       .map((row, index) => [row, index + 1] as const);
-    const rows = ranked.filter(([{ own }, rank]) => own || rank <= (narrow.matches ? 4 : 10));
+    const rows = ranked.filter(([{ own }, rank]) => own || rank <= (compact.matches ? 4 : 10));
     const key = JSON.stringify(rows);
     if (key !== this.shownStandings)
       byId("standings").replaceChildren(...rows.map((row) => standingRow(...row)));
@@ -75,7 +79,8 @@ export class Hud {
       setText("delay-text", `${delay} ms`);
       setText("loss-text", `${loss}%`);
     };
-    show(!narrow.matches);
+    show(!compact.matches && !touch.matches);
+    compact.addEventListener("change", () => compact.matches && show(false));
     applyLink();
     byId("toggle-network").addEventListener("click", () => show(byId("network").hidden));
     byId("network").addEventListener("input", applyLink);
@@ -89,6 +94,7 @@ export class Hud {
   private setUpChat(): void {
     const { client } = this.play;
     const [lines, input] = [byId("chat-lines"), inputById("chat-text")];
+    limitBytes(input, maxChatBytes);
     addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.target !== document.body || byId("chat").hidden) return;
       event.preventDefault();
@@ -105,7 +111,7 @@ export class Hud {
       lines.replaceChildren(...[...lines.children, line].slice(-chatLines));
     };
     client.onMessage("chat", ({ name, text }) => addLine(name, text));
-    client.on("refused", (_message, reason) => addLine("May not have arrived:", reason));
+    client.on("refused", () => addLine("Too quick:", "a line of yours was not sent."));
     client.on("ended", () => lines.replaceChildren());
   }
 }

@@ -1,4 +1,5 @@
 // Draws on the canvas, in the field's units, around a camera.
+import { compact } from "./dom.js";
 
 export interface Point {
   x: number;
@@ -153,7 +154,7 @@ export class Painter {
 
   /** The whole field, in the corner. */
   minimap(size: number, marks: readonly Pick<Ship, "at" | "colour" | "own">[]): void {
-    const side = innerWidth > 700 ? 150 : 100;
+    const side = compact.matches ? 100 : 150;
     const [left, top] = [innerWidth - side - 12, innerHeight - side - 12];
     this.paint("#0e1524e6", "#2b3854", () => this.context.roundRect(left, top, side, side, 12), 1);
     const inset = (units: number): number => 8 + (units / size) * (side - 16);

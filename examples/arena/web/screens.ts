@@ -1,26 +1,14 @@
 // The menu, and the notices for connecting, resuming and the end of a match.
-import type { Client, EndReason } from "@matchwood/client";
-import { byId, inputById, setText } from "./dom.js";
+import { type Client, explainEnding } from "@matchwood/client";
+import { byId, inputById, limitBytes, setText } from "./dom.js";
 import type { ArenaGame } from "./types.js";
-
-/** A title, and what to say when the server adds nothing. */
-const endings: Partial<Record<EndReason, [string, string]>> = {
-  join_failed: ["Could not join", ""],
-  expired: ["Connection lost", "Your seat could not be reclaimed in time."],
-  kicked: ["You were removed", "An operator took you out of the match."],
-  replaced: ["Playing elsewhere", "You connected again from another window."],
-  closed: ["Match closed", "An operator closed the match."],
-  error: ["Match ended", "The game ran into an error."],
-  shutdown: ["Server stopped", "The server is shutting down."],
-};
 
 const maxNameBytes = 64;
 
 function chosenName(): string {
-  const typed = inputById("name")
+  return inputById("name")
     .value.replace(/\p{Cc}/gu, " ")
     .trim();
-  return typed.slice(0, new TextEncoder().encodeInto(typed, new Uint8Array(maxNameBytes)).read);
 }
 
 function showNotice(notice?: { title: string; text: string; busy: boolean }): void {
@@ -48,12 +36,11 @@ function showState({ state, ending }: Client<ArenaGame>): void {
   } else if (state === "resuming") {
     showNotice({
       title: "Reconnecting",
-      text: "The connection dropped. Your seat is being held.",
+      text: "The connection was lost. Trying to get you back into the match.",
       busy: true,
     });
   } else if (ending && ending.reason !== "left") {
-    const [title, text] = endings[ending.reason] ?? ["Match over", ""];
-    showNotice({ title, text: ending.reason === "expired" ? text : ending.message || text, busy: false });
+    showNotice({ ...explainEnding(ending), busy: false });
   } else {
     showMenu();
   }
@@ -63,6 +50,7 @@ export function setUpScreens(client: Client<ArenaGame>): void {
   const form = byId("join") as HTMLFormElement;
   const matches = form.elements.namedItem("match") as RadioNodeList;
   inputById("name").value = sessionStorage.getItem("name") ?? "";
+  limitBytes(inputById("name"), maxNameBytes);
   matches.value = sessionStorage.getItem("match") ?? "arena";
 
   const join = (event: Event): void => {
@@ -80,5 +68,5 @@ export function setUpScreens(client: Client<ArenaGame>): void {
   });
   client.on("state", () => showState(client));
   // After a reload, the same player goes on.
-  void client.rejoin().then((session) => session ?? showMenu());
+  void client.rejoin().then(() => client.state === "idle" && showMenu());
 }

@@ -187,6 +187,16 @@ export interface Beam {
   hit: boolean;
 }
 
+export type NewsWhat = "closing" | "dropped" | "resumed" | "left";
+
+export interface News {
+  what: NewsWhat;
+  /** 0 to 4294967295. */
+  player: number;
+  /** Up to 64 bytes of UTF-8. */
+  name: string;
+}
+
 /** For `new Client<ArenaGame>(...)`. */
 export interface ArenaGame {
   components: {
@@ -216,6 +226,7 @@ export interface ArenaGame {
   serverMessages: {
     chat: Chat;
     beam: Beam;
+    news: News;
   };
   requests: {
     names: { request: Names; answer: NamesReply };

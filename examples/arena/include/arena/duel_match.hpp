@@ -8,7 +8,8 @@
 
 namespace arena::duel {
 
-/// Declares the duel's types and its match type.
-void define(mw::Game& game, const mw::LagOptions& lag = {});
+/// Declares the duel's types and its match type. `extend` runs after each match's set-up.
+void define(mw::Game& game, const mw::LagOptions& lag = {},
+            const std::function<void(mw::Match&)>& extend = {});
 
 }  // namespace arena::duel

@@ -25,6 +25,11 @@ void setUpFrontier(mw::Match& match);
 void declareNames(mw::Game& game);
 void answerNames(mw::Match& match);
 
+/// The message "news", by which a match tells that the server is about to stop, or who has dropped or left.
+void declareNews(mw::Game& game);
+void announceDrain(mw::Match& match);
+void announceAbsences(mw::Match& match);
+
 /// Saves each player's score as it leaves, however that comes about.
 void keepScores(mw::Match& match, Leaderboard& leaderboard);
 

@@ -11,7 +11,7 @@ export class Arena implements Mode {
   readonly title = "Arena";
   readonly hint = {
     mouse: "WASD or arrows to fly, mouse to aim. Your gun fires by itself.",
-    touch: "Drag on the left to fly, touch the right to aim.",
+    touch: "Drag on the left to fly, tap anywhere to aim.",
   };
   readonly size = 200;
   readonly span = 92;

@@ -28,7 +28,7 @@ export class Duel implements Mode {
   readonly title = "Duel";
   readonly hint = {
     mouse: "WASD to run, click for the beam, right click or Space for a bolt.",
-    touch: "Drag on the left to run, touch the right to fire.",
+    touch: "Drag on the left to run, tap anywhere to fire.",
   };
   readonly size = fieldSize;
   readonly span = 40;
