@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
+import { assertApart, assertEndingsAreInWords, drawRarely, fingersOn, sideways } from "../browser/player.js";
 import {
   launch,
   newPage,
+  phone,
   program,
   screenshot,
   startBrowser,
@@ -14,14 +16,17 @@ import {
   until,
 } from "../browser/rig.js";
 
+const browser = await startBrowser();
+after(() => browser.close());
+
 const ownState = (page, component) =>
   page.evaluate((name) => [...window.client.replica.each("backpack")][0][0].get(name), component);
 
 test("a guest digs, stores the stone, writes a plan and drives the truck", async (t) => {
   const server = await startServer("outpost");
-  const browser = await startBrowser();
-  t.after(() => browser.close().then(server.stop));
   const page = await newPage(browser);
+  t.after(() => page.close().then(server.stop));
+  await drawRarely(page);
   await page.goto(server.url);
   await page.fill("#name", "Ann");
   await page.click("#join");
@@ -34,6 +39,8 @@ test("a guest digs, stores the stone, writes a plan and drives the truck", async
   await page.waitForSelector("#chest button");
   await page.click("#backpack .stone");
   await page.waitForSelector("#chest .stone");
+  await page.fill("#text", "я".repeat(41));
+  assert.match(await page.$eval("#text", (field) => field.validationMessage), /too long/);
   await page.fill("#text", "<i>Hold</i> the camp");
   await page.click("#propose");
   await page.locator("#plan", { hasText: "<i>Hold</i> the camp" }).waitFor();
@@ -49,6 +56,40 @@ test("a guest digs, stores the stone, writes a plan and drives the truck", async
   await until("the truck has carried her off", async () => (await ownState(page, "body")).at.z > 134);
   assert.deepEqual(page.errors, []);
 });
+
+test("on a phone a guest fires, digs, opens a chest and walks, and nothing covers a control", async (t) => {
+  const server = await startServer("outpost");
+  const page = await newPage(browser, sideways);
+  t.after(() => page.close().then(server.stop));
+  await drawRarely(page);
+  await page.goto(server.url);
+  await page.tap("#join");
+  await page.waitForSelector("#stick");
+
+  await page.touchscreen.tap(422, 210);
+  await until("a shot is fired", async () => (await ownState(page, "survivor")).shots > 0);
+  await page.tap("#pad :text('Dig')");
+  await page.tap("#pad :text('Chest')");
+  await page.tap("#backpack .stone");
+  await page.waitForSelector("#chest .stone");
+  for (const { viewport } of [sideways, phone]) {
+    await page.setViewportSize(viewport);
+    await assertApart(page, "#status, #items, #stick, #pad");
+  }
+
+  const { x, y, width, height } = await page.locator("#stick").boundingBox();
+  const from = (await ownState(page, "body")).at;
+  await (await fingersOn(page)).down(1, x + width / 2, y + height - 5);
+  await until("she has walked south", async () => (await ownState(page, "body")).at.z < from.z - 1);
+  assert.deepEqual(page.errors, []);
+});
+
+test("a kick, a crash, a drain and a server that is down are told in a player's words", (t) =>
+  assertEndingsAreInWords(t, browser, "outpost", {
+    join: (page) => page.click("#join"),
+    playing: "#status",
+    notice: "#ending",
+  }));
 
 test("the server makes its world once, keeps items beside it, and refuses a world that cannot be", async () => {
   const state = temporaryFolder();

@@ -1,5 +1,13 @@
-// Joining, predicting, and turning keys into inputs and requests.
-import { Client, type EntityOf, GroupPrediction, Interpolation } from "@matchwood/client";
+// Joining, predicting, and turning controls into inputs and requests.
+import {
+  Client,
+  type EntityOf,
+  GroupPrediction,
+  Interpolation,
+  explainEnding,
+  explainError,
+} from "@matchwood/client";
+import { Controls } from "./controls.js";
 import { element, setText, showSlots } from "./hud.js";
 import { type Point, distance, step, ticksPerSecond } from "./motion.js";
 import { Painter } from "./painter.js";
@@ -14,10 +22,10 @@ const prediction = new GroupPrediction(view, ["body", "walker", "truck"], step, 
   choose,
   teleports: ["walker.life"],
 });
-const canvas = element("#scene", HTMLCanvasElement);
-const painter = new Painter(canvas);
-const held = new Set<string>();
-let mouse = { x: 0, y: 0 };
+const painter = new Painter(element("#scene", HTMLCanvasElement));
+const controls = new Controls(act);
+/** Of a sign or a plan. */
+const maxTextBytes = 80;
 let pointed: Point = { x: 0, y: 0, z: 0 };
 let notice = { text: "", until: 0 };
 
@@ -47,35 +55,52 @@ function choose(entity: Entity, own: boolean): boolean {
 
 /** Shows why the server said no. */
 function attempt(request: Promise<unknown>): void {
-  request.catch((error: unknown) => notify(error instanceof Error ? error.message : String(error)));
+  request.catch((error: unknown) => {
+    if (!client.ending) notice = { text: explainError(error), until: performance.now() + 4000 };
+  });
 }
 
-function notify(text: string): void {
-  notice = { text, until: performance.now() + 4000 };
+const shownPlace = (): Point | undefined => view.entities.get(self()?.id ?? 0)?.get("body")?.at;
+
+/** For the one button of a phone: out of the truck, or into its first free seat. */
+function nextSeat(): number {
+  if (self()?.get("walker")?.seat) return 0;
+  const truck = nearest("truck");
+  const taken = [...client.replica.each("walker")].map(
+    ([rider, { seat }]) => apart(truck, rider) < 3 && seat,
+  );
+  return [1, 2, 3].find((seat) => !taken.includes(seat)) ?? 4;
 }
 
 function act(code: string): void {
+  const here = shownPlace();
+  if (client.state !== "playing" || !here) return;
+  // A tap can be over before the next frame.
+  steer(here);
   const cell = { x: Math.floor(pointed.x), z: Math.floor(pointed.z) };
-  const seat = ["KeyX", "Digit1", "Digit2", "Digit3", "Digit4"].indexOf(code);
+  const seat = code === "Ride" ? nextSeat() : ["KeyX", "Digit1", "Digit2", "Digit3", "Digit4"].indexOf(code);
   if (seat >= 0) attempt(client.ask("board", { truck: nearest("truck")?.id ?? null, seat }));
   if (code === "KeyQ" || code === "KeyE") attempt(client.ask("shape", { ...cell, build: code === "KeyE" }));
-  if (code === "KeyF") attempt(client.ask("open", { chest: nearest("chest")?.id ?? null }));
+  if (code === "KeyF")
+    attempt(
+      client
+        .ask("open", { chest: nearest("chest")?.id ?? null })
+        .then(() => element("#hud", HTMLElement).classList.add("unpacked")),
+    );
   if (code === "KeyH") attempt(client.ask("heal", {}));
 }
 
 function steer(here: Point): void {
-  pointed = painter.pointAt(mouse.x, mouse.y, here.y);
-  const axis = (more: string, less: string): number => Number(held.has(more)) - Number(held.has(less));
+  pointed = painter.pointAt(controls.pointer.x, controls.pointer.y, here.y);
   // A pointer has no height, so the rifle tilts towards an enemy near it.
   const target = [...view.each("body", "enemy")].find(([, { at }]) => distance(at, pointed) < 3)?.[1].at;
   client.setInput({
-    x: axis("KeyD", "KeyA"),
-    z: axis("KeyW", "KeyS"),
+    ...controls.move,
     aim: Math.atan2(pointed.x - here.x, pointed.z - here.z),
     pitch: target ? Math.atan2(target.y - 0.3 - here.y, distance(here, target)) : 0,
-    jump: held.has("Space"),
-    dash: held.has("ShiftLeft") || held.has("ShiftRight"),
-    fire: held.has("Mouse"),
+    jump: controls.has("Space"),
+    dash: controls.has("ShiftLeft") || controls.has("ShiftRight"),
+    fire: controls.has("Mouse"),
   });
 }
 
@@ -99,18 +124,27 @@ function showPanels(own: Entity): void {
   setText("#plan", [...client.replica.each("plan")].at(0)?.[1].text || "No plan yet");
 }
 
+function showMenu(): void {
+  const { state, ending } = client;
+  const { title = "", text = "" } = ending ? explainEnding(ending) : {};
+  element("#menu", HTMLElement).hidden = state === "playing" || state === "resuming";
+  element("#join", HTMLButtonElement).disabled = state === "joining";
+  setText("#join", state === "joining" ? "Connecting…" : "Play");
+  notice.until = 0;
+  setText("#ending", title && `${title}. ${text}`);
+}
+
 function frame(): void {
   requestAnimationFrame(frame);
   client.poll();
   const own = self();
-  const here = own && view.entities.get(own.id)?.get("body")?.at;
-  element("#menu", HTMLElement).hidden = client.state === "playing" || client.state === "resuming";
+  const here = shownPlace();
   element("#hud", HTMLElement).hidden = !here;
   setText(
     "#notice",
     client.state === "resuming" ? "Reconnecting…" : performance.now() < notice.until ? notice.text : "",
   );
-  if (!here) return;
+  if (!own || !here) return;
   steer(here);
   drawScene(painter, view, own.id, here, client.heldInput?.aim ?? 0);
   showPanels(own);
@@ -135,20 +169,15 @@ element("#pen", HTMLFormElement).onsubmit = (event) => {
   field.value = "";
   for (const part of [field, event.submitter]) part?.blur();
 };
-addEventListener("keydown", ({ code, repeat, target }) => {
-  if (repeat || client.state !== "playing" || (target instanceof HTMLInputElement && target.id === "text"))
-    return;
-  held.add(code);
-  act(code);
-});
-addEventListener("keyup", ({ code }) => held.delete(code));
-canvas.addEventListener("pointerdown", () => held.add("Mouse"));
-addEventListener("pointerup", () => held.delete("Mouse"));
-addEventListener("pointermove", ({ clientX, clientY }) => (mouse = { x: clientX, y: clientY }));
-addEventListener("blur", () => held.clear());
-client.on("ended", ({ reason, message }) => notify(message || reason));
+element("#text", HTMLInputElement).oninput = ({ target }) => {
+  const field = target as HTMLInputElement;
+  const fits = new TextEncoder().encode(field.value).length <= maxTextBytes;
+  field.setCustomValidity(fits ? "" : "That is too long for a sign. Shorten it.");
+};
+element("#bag", HTMLButtonElement).onclick = () => element("#hud", HTMLElement).classList.toggle("unpacked");
+client.on("state", showMenu);
 
 // For the console, and for tests.
 Object.assign(window, { client, prediction });
-attempt(client.rejoin());
+void client.rejoin();
 frame();

@@ -18,9 +18,11 @@ export class Painter {
 
   begin({ x, y, z }: Point): void {
     const { canvas } = this;
-    if (canvas.width !== innerWidth || canvas.height !== innerHeight)
-      Object.assign(canvas, { width: innerWidth, height: innerHeight });
-    this.pen.clearRect(0, 0, canvas.width, canvas.height);
+    const density = Math.min(devicePixelRatio, 2);
+    const [width, height] = [innerWidth, innerHeight].map((side) => Math.round(side * density));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.pen.setTransform(density, 0, 0, density, 0, 0);
+    this.pen.clearRect(0, 0, innerWidth, innerHeight);
     // The height trails, so that a step does not jolt the picture.
     this.eye = {
       x,
@@ -31,18 +33,18 @@ export class Painter {
 
   /** The point at that height which a pixel shows. */
   pointAt(left: number, top: number, y: number): Point {
-    const { eye, canvas } = this;
-    const [right, up] = [(left - canvas.width / 2) / this.zoom, (canvas.height / 2 - top) / this.zoom];
+    const { eye } = this;
+    const [right, up] = [(left - innerWidth / 2) / this.zoom, (innerHeight / 2 - top) / this.zoom];
     const depth = (y - eye.y) / (up * cos - sin);
     return { x: eye.x + right * depth, y, z: eye.z + (up * sin + cos) * depth };
   }
 
   terrain(terrain: Terrain): void {
-    const [far, near] = [this.pointAt(0, 0, 0), this.pointAt(0, this.canvas.height, this.eye.y - 10)];
+    const [far, near] = [this.pointAt(0, 0, 0), this.pointAt(0, innerHeight, this.eye.y - 10)];
     for (let z = Math.min(Math.floor(far.z), mapSize - 1); z >= Math.max(near.z, 0); --z) {
       const depth = (z + 1 - this.eye.z) * cos + this.eye.y * sin;
       // From the edges inwards, so that nearer cells cover further ones.
-      for (let out = Math.ceil((depth * this.canvas.width) / 2 / this.zoom); out >= 0; --out) {
+      for (let out = Math.ceil((depth * innerWidth) / 2 / this.zoom); out >= 0; --out) {
         this.cell(terrain, Math.floor(this.eye.x) - out, z, 1);
         if (out > 0) this.cell(terrain, Math.floor(this.eye.x) + out, z, -1);
       }
@@ -103,7 +105,7 @@ export class Painter {
   }
 
   private get zoom(): number {
-    return this.canvas.height * 1.3;
+    return Math.min(innerHeight, 1.6 * innerWidth) * 1.3;
   }
 
   private cell(terrain: Terrain, x: number, z: number, inwards: number): void {
@@ -160,11 +162,11 @@ export class Painter {
   }
 
   private project([x, y, z]: number[]): [number, number] {
-    const { eye, canvas } = this;
+    const { eye } = this;
     const scale = this.zoom / Math.max((z - eye.z) * cos - (y - eye.y) * sin, 0.1);
     return [
-      canvas.width / 2 + (x - eye.x) * scale,
-      canvas.height / 2 - ((y - eye.y) * cos + (z - eye.z) * sin) * scale,
+      innerWidth / 2 + (x - eye.x) * scale,
+      innerHeight / 2 - ((y - eye.y) * cos + (z - eye.z) * sin) * scale,
     ];
   }
 }
