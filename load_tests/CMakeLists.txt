@@ -2,6 +2,7 @@ matchwood_module(load
   src/bot.cpp
   src/bot_socket.cpp
   src/capacity.cpp
+  src/chart.cpp
   src/command_line.cpp
   src/html_report.cpp
   src/input_walk.cpp
@@ -16,6 +17,7 @@ matchwood_module(load
   src/schedule.cpp
   src/script.cpp
   src/server_status.cpp
+  src/setting.cpp
   src/slices.cpp
   src/threshold.cpp
   src/totals.cpp

@@ -64,7 +64,7 @@ Report mergeParts(const std::vector<std::string>& files, const std::vector<std::
     throw std::invalid_argument{
         fmt::format("of the run's {} parts, these are missing: {}", all.part.of, fmt::join(missing, ", "))};
   overrideThresholds(all.outline, thresholds);
-  return reportOf(all.outline, std::move(all.seen), slices.samples());
+  return reportOf(all.outline, std::move(all.seen), slices.samples(all.outline));
 }
 
 }  // namespace matchwood::load

@@ -8,6 +8,7 @@
 #include "histogram_json.hpp"
 #include "part.hpp"
 #include "schedule.hpp"
+#include "setting.hpp"
 
 namespace matchwood::load {
 namespace {
@@ -74,14 +75,18 @@ Json stored(const Slice& slice) {
   for (const auto& [path, value] : slice.server) {
     if (value) server[path] = *value;
   }
-  return {{"end", slice.end}, {"length", slice.length}, {"bots", stored(slice.recent)}, {"server", server}};
+  Json json{{"end", slice.end}, {"length", slice.length}, {"bots", stored(slice.recent)}, {"server", server}};
+  for (const Totals& group : slice.groups) json["groups"].push_back(stored(group));
+  return json;
 }
 
 Slice sliceIn(const Json& json) {
   Slice slice{boundedIn<double>(json.at("end")), boundedIn<double>(json.at("length"), 1e-9),
               totalsIn(json.at("bots"))};
+  for (const Json& group : json.value("groups", Json::array())) slice.groups.push_back(totalsIn(group));
   Measures known = serverMeasures(std::nullopt);
-  known["matches"] = std::nullopt;
+  for (const char* path : {"matches", "server.unanswered", "so_far.skipped_ticks", "so_far.hung_matches"})
+    known[path] = std::nullopt;
   for (const auto& [path, value] : json.at("server").items()) {
     if (known.contains(path)) slice.server[path] = value.get<double>();
   }
@@ -112,6 +117,7 @@ PartResult partIn(const Json& json) {
   json.at("interrupted").get_to(seen.interrupted);
   json.at("server_failures").get_to(seen.unanswered);
   if (!json.at("server").is_null()) seen.server = countsIn(json.at("server"));
+  if (json.contains("run")) seen.setting = settingIn(json.at("run"));
   for (const Json& slice : json.at("timeline")) result.slices.add(sliceIn(slice));
   return result;
 }
@@ -136,6 +142,7 @@ std::string textOf(const PartResult& result) {
             {"server_failures", seen.unanswered},
             {"server", seen.server ? stored(*seen.server) : Json{}},
             {"timeline", Json::array()}};
+  if (!seen.setting.started.empty()) json["run"] = jsonOfSetting(seen.setting);
   for (std::size_t group = 0; group < outline.groups.size(); ++group) {
     json["groups"].push_back({{"name", outline.groups[group].name},
                               {"at_start", stored(seen.atStart[group])},

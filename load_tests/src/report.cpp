@@ -7,6 +7,7 @@
 
 #include "meter.hpp"
 #include "report_text.hpp"
+#include "setting.hpp"
 
 namespace matchwood::load {
 namespace {
@@ -48,6 +49,15 @@ nlohmann::json jsonOf(const Capacity& capacity) {
 
 }  // namespace
 
+std::string escaped(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    const bool special = std::string_view{"&<>\"'"}.find(c) != std::string_view::npos;
+    safe += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string{c};
+  }
+  return safe;
+}
+
 std::string shown(const std::optional<double>& value) {
   if (!value) return "not measured";
   return fmt::format("{:.{}f}", *value, isWhole(*value) ? 0 : 2);
@@ -83,6 +93,12 @@ std::vector<CauseList> causesIn(const Report& report) {
 
 std::vector<std::string> remarksOn(const Report& report) {
   std::vector<std::string> remarks;
+  if (report.endedEarly()) {
+    remarks.push_back(fmt::format("The run ended early, after {:.1f} s of {} s{}.",
+                                  valueOf(report.measures, "duration_seconds").value_or(0),
+                                  shown(report.setting.plannedSeconds),
+                                  report.interrupted ? "" : ", because no bot was left in a match"));
+  }
   if (report.capacity) remarks.push_back(report.capacity->describe());
   if (report.saturated()) {
     remarks.push_back(
@@ -127,6 +143,11 @@ std::string Capacity::describe() const {
 
 bool Report::saturated() const { return valueOf(measures, "bots.saturated") == 1.0; }
 
+bool Report::endedEarly() const {
+  const std::optional<double> played = valueOf(measures, "duration_seconds");
+  return played && *played < setting.plannedSeconds;
+}
+
 bool Report::completed() const { return !interrupted && !(capacity && capacity->limitedBy == "error"); }
 
 bool Report::passed() const {
@@ -157,6 +178,8 @@ std::string Report::json() const {
                {"name", name},
                {"passed", passed()},
                {"interrupted", interrupted},
+               {"ended_early", endedEarly()},
+               {"run", jsonOfSetting(setting)},
                {"join_failures", joinFailures},
                {"disconnects", disconnects},
                {"message_failures", messageFailures},

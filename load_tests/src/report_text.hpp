@@ -16,6 +16,8 @@ struct CauseList {
   const Causes& causes;
 };
 
+/// Safe in HTML, also inside an attribute.
+std::string escaped(std::string_view text);
 std::string shown(const std::optional<double>& value);
 std::optional<double> valueOf(const Measures& measures, std::string_view path);
 /// Leaves out what was not measured.

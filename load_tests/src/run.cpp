@@ -6,6 +6,7 @@
 
 #include "part.hpp"
 #include "server_status.hpp"
+#include "setting.hpp"
 #include "timeline.hpp"
 #include "worker.hpp"
 
@@ -62,14 +63,13 @@ transport::Time awaitStart(const Plan& plan, const Part& part, const RunHooks& h
 /// Starts the bots' threads, and watches them and the server.
 class Runner {
  public:
-  /// Takes each sample, and the raw counts behind it.
-  using OnSample = std::function<void(Sample, Slice)>;
+  using OnSlice = std::function<void(const Slice&, bool isLast)>;
 
   Runner(Plan plan, const Part& part, std::optional<transport::Time> start, const RunHooks& hooks,
-         OnSample onSample)
+         OnSlice onSlice)
       : plan_{std::move(plan)},
         hooks_{hooks},
-        onSample_{std::move(onSample)},
+        onSlice_{std::move(onSlice)},
         places_{placesOf(plan_)},
         bots_{static_cast<std::int64_t>(part.shareOf(places_.size()))},
         status_{fetchStatus(plan_)},
@@ -84,7 +84,8 @@ class Runner {
   Observations run() {
     if (plan_.stages.empty()) watchUntil(transport::Time::max(), Count::Settled);
     const transport::Time start = now_;
-    Observations seen{.atStart = groups_, .threads = threads_.size()};
+    const auto began = std::chrono::system_clock::now() - (RunClock::now() - began_);
+    Observations seen{.atStart = groups_, .threads = threads_.size(), .setting = settingOf(plan_, began)};
     std::vector<Seconds> cpuAtStart;
     cpuAtStart.reserve(threads_.size());
     for (const BotThread& thread : threads_) cpuAtStart.push_back(thread.cpuTime());
@@ -117,6 +118,7 @@ class Runner {
   }
 
   void finish(Observations& seen) {
+    const std::vector<Totals> atStop = groups_;
     auto lastStatus = requestStatus();
     for (BotThread& thread : threads_) thread.stop();
     for (BotThread& thread : threads_) {
@@ -126,8 +128,9 @@ class Runner {
     }
     collect();
     if (nextStatus_.valid()) awaitStatus(nextStatus_);
-    if (const auto last = awaitStatus(lastStatus)) takeStatus(*last);
+    Measures server = measuresFrom(awaitStatus(lastStatus));
     countOutage();
+    closeTimeline(atStop, std::move(server));
     seen.atEnd = groups_;
     seen.server = spans_;
     seen.unanswered = unanswered_;
@@ -168,32 +171,60 @@ class Runner {
     return std::async(std::launch::async, askForStatus, std::cref(plan_));
   }
 
+  /// What has happened since the last slice.
+  Slice cutSlice(const std::vector<Totals>& groups, Measures server) {
+    const Seconds span = std::max<Seconds>(now_ - std::exchange(lastSample_, now_), 1ms);
+    Slice slice{.end = Seconds{now_ - began_}.count(), .length = span.count(), .server = std::move(server)};
+    slice.server["server.unanswered"] = static_cast<double>(sumOf(unanswered_) + sumOf(outage_));
+    for (std::size_t index = 0; index < groups.size(); ++index)
+      slice.groups.push_back(groups[index].since(sampled_[index]));
+    sampled_ = groups;
+    slice.recent = sumOf(slice.groups);
+    if (groups.size() == 1) slice.groups.clear();
+    return slice;
+  }
+
   void sample() {
-    Totals sum = sumOf(groups_);
-    const Seconds span = now_ - std::exchange(lastSample_, now_);
     sampleDue_ = began_ + std::chrono::floor<std::chrono::seconds>(now_ - began_) + 1s;
-    Slice slice{Seconds{now_ - began_}.count(), span.count(), sum.since(sampled_)};
-    Sample sample{slice.end, sampleOf(sum, slice.recent, slice.length)};
-    sampled_ = std::move(sum);
-    addServerMeasures(slice.server);
-    sample.measures.insert(slice.server.begin(), slice.server.end());
-    if (hooks_.onProgress) hooks_.onProgress(sample);
-    onSample_(std::move(sample), std::move(slice));
+    if (newest_) onSlice_(*newest_, false);
+    newest_ = cutSlice(groups_, pollServer());
+    if (hooks_.onProgress) hooks_.onProgress(progress_.next(*newest_));
+  }
+
+  /// The last slice has what the bots counted as they left, but not their leaving itself. One that is too
+  /// short for rates goes with the one before.
+  void closeTimeline(const std::vector<Totals>& atStop, Measures server) {
+    std::vector<Totals> groups = groups_;
+    for (std::size_t index = 0; index < groups.size(); ++index)
+      groups[index][Count::Playing] = atStop[index][Count::Playing];
+    const Slice last = cutSlice(groups, std::move(server));
+    if (newest_ && last.length < 0.5) {
+      newest_->extend(last);
+      return onSlice_(*newest_, true);
+    }
+    if (newest_) onSlice_(*newest_, false);
+    onSlice_(last, true);
   }
 
   /// A slow answer is left for the next sample, so that a stalled server does not stall the report.
-  void addServerMeasures(Measures& measures) {
+  Measures pollServer() {
     if (!nextStatus_.valid()) nextStatus_ = requestStatus();
-    if (nextStatus_.wait_for(100ms) != std::future_status::ready) return;
-    const std::optional<ServerStatus> status = awaitStatus(nextStatus_);
-    if (!status) return;
+    if (nextStatus_.wait_for(100ms) != std::future_status::ready) return {};
+    return measuresFrom(awaitStatus(nextStatus_));
+  }
+
+  Measures measuresFrom(const std::optional<ServerStatus>& status) {
+    if (!status) return {};
+    Measures measures = serverMeasures(takeStatus(*status));
     measures["matches"] = static_cast<double>(status->matches);
-    measures.merge(serverMeasures(takeStatus(*status)));
+    for (const std::string count : {"skipped_ticks", "hung_matches"})
+      measures["so_far." + count] = serverMeasures(spans_).at(count);
+    return measures;
   }
 
   Plan plan_;
   const RunHooks& hooks_;
-  OnSample onSample_;
+  OnSlice onSlice_;
   std::vector<Place> places_;
   std::int64_t bots_;                   // of those, on this machine
   std::optional<ServerStatus> status_;  // the newest
@@ -206,7 +237,9 @@ class Runner {
   transport::Time now_ = began_;
   transport::Time lastSample_ = began_;
   transport::Time sampleDue_ = began_ + 1s;
-  Totals sampled_;
+  std::vector<Totals> sampled_ = groups_;
+  std::optional<Slice> newest_;  // kept back, in case the run ends just after it
+  Sampler progress_{plan_};
   std::deque<BotThread> threads_;
 };
 
@@ -215,7 +248,10 @@ class Runner {
 Report run(const Plan& plan, const RunHooks& hooks) {
   checkRunnable(plan, {});
   Timeline timeline;
-  const auto keep = [&timeline](Sample sample, const Slice& /*slice*/) { timeline.add(std::move(sample)); };
+  Sampler sampler{plan};
+  const auto keep = [&](const Slice& slice, bool isLast) {
+    isLast ? timeline.addApart(sampler.next(slice)) : timeline.add(sampler.next(slice));
+  };
   Observations seen = Runner{plan, {}, std::nullopt, hooks, keep}.run();
   return reportOf(plan, std::move(seen), timeline.samples());
 }
@@ -223,7 +259,7 @@ Report run(const Plan& plan, const RunHooks& hooks) {
 PartResult runPart(const Plan& plan, const Part& part, const RunHooks& hooks) {
   checkRunnable(plan, part);
   PartResult result{.part = part, .terms = termsOf(plan, part), .outline = plan};
-  const auto keep = [&result](const Sample& /*sample*/, Slice slice) { result.slices.add(std::move(slice)); };
+  const auto keep = [&result](const Slice& slice, bool /*isLast*/) { result.slices.add(slice); };
   result.seen = Runner{plan, part, awaitStart(plan, part, hooks), hooks, keep}.run();
   return result;
 }

@@ -12,6 +12,10 @@ class Timeline {
 
   void add(Sample sample) {
     if (added_++ % stride_ != 0) return merge(samples_.back(), sample);
+    addApart(std::move(sample));
+  }
+  /// For the last, which shows how the run ended.
+  void addApart(Sample sample) {
     if (samples_.size() == capacity) halve();
     samples_.push_back(std::move(sample));
   }

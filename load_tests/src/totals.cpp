@@ -41,13 +41,19 @@ Measures ratesOf(const Totals& totals) {
           {"loss_percent.up", ratioOf(totals, Count::PacketsLost, Count::PacketsJudged, 100)}};
 }
 
+Measures countsAndTimings(const Totals& counted, const Totals& timed) {
+  Measures measures;
+  for (std::size_t index = 0; index < countPaths.size(); ++index)
+    measures[countPaths[index]] = static_cast<double>(counted.counts[index]);
+  for (std::size_t index = 0; index < timingPaths.size(); ++index)
+    addPercentiles(measures, timingPaths[index], timed.timings[index]);
+  return measures;
+}
+
 Measures botMeasures(const Totals& atStart, const Totals& atEnd) {
   Measures measures = ratesOf(atEnd.since(atStart));
   measures["entities_per_client"] = ratioOf(atEnd, Count::EntitiesInView, Count::Viewers, 1);
-  for (std::size_t index = 0; index < countPaths.size(); ++index)
-    measures[countPaths[index]] = static_cast<double>(atEnd.counts[index]);
-  for (std::size_t index = 0; index < timingPaths.size(); ++index)
-    addPercentiles(measures, timingPaths[index], atEnd.timings[index]);
+  measures.merge(countsAndTimings(atEnd, atEnd));
   return measures;
 }
 
@@ -100,6 +106,8 @@ Totals Totals::since(const Totals& earlier) const {
     later.counts[index] = counts[index] - earlier.counts[index];
   for (std::size_t index = 0; index < timings.size(); ++index)
     later.timings[index] = timings[index].since(earlier.timings[index]);
+  later.custom = custom;
+  for (const auto& [name, values] : earlier.custom) later.custom[name] = later.custom[name].since(values);
   return later;
 }
 
@@ -189,22 +197,21 @@ Report reportOf(const Plan& plan, Observations run, std::vector<Sample> timeline
           .unanswered = run.unanswered,
           .thresholds = thresholdsOf(plan),
           .timeline = std::move(timeline),
-          .interrupted = run.interrupted};
+          .interrupted = run.interrupted,
+          .setting = std::move(run.setting)};
 }
 
-Measures sampleOf(const Totals& whole, const Totals& recent, double seconds) {
+Measures momentOf(const Totals& whole, const Totals& recent) {
   Measures measures = ratesOf(recent);
-  measures["clients.playing"] = static_cast<double>(whole[Count::Playing]);
-  for (const Count count :
-       {Count::Failed, Count::Dropped, Count::Lost, Count::Stalls, Count::MessagesFailed, Count::Desyncs})
-    measures[nameOf(count)] = static_cast<double>(whole[count]);
-  measures["snapshots_per_second"] = static_cast<double>(recent[Count::Snapshots]) / seconds;
-  for (const Timing timing : {Timing::Join, Timing::InputAck, Timing::SnapshotGap, Timing::Lag}) {
-    const std::string path = nameOf(timing);
-    measures[path + ".p50"] = recent[timing].percentile(0.5);
-    measures[path + ".p99"] = recent[timing].percentile(0.99);
-  }
+  measures.merge(countsAndTimings(whole, recent));
+  for (const auto& [name, values] : recent.custom) addPercentiles(measures, "custom." + name, values);
   return measures;
+}
+
+bool isCount(std::string_view path) {
+  constexpr std::string_view prefix = "groups.";
+  if (path.starts_with(prefix)) path.remove_prefix(path.find('.', prefix.size()) + 1);
+  return std::ranges::count(countPaths, path) > 0;
 }
 
 }  // namespace matchwood::load

@@ -74,7 +74,7 @@ struct Totals {
   void failMessage(const std::string& name, const std::string& reason, std::int64_t count = 1);
   /// They count as dropped, unless the run has been interrupted: one Ctrl-C can stop both programs.
   void judgeShutdowns(bool interrupted);
-  /// The counts and timings that came after `earlier`, an older copy of this.
+  /// The counts, timings and custom values that came after `earlier`, an older copy of this.
   [[nodiscard]] Totals since(const Totals& earlier) const;
 };
 
@@ -94,6 +94,7 @@ struct Observations {
   double cpuShare = 0;  ///< Of the busiest thread.
   bool saturated = false;
   bool interrupted = false;
+  RunSetting setting;
 };
 
 /// Whether the bots of one machine fell behind.
@@ -110,7 +111,9 @@ void overrideThresholds(Plan& plan, const std::vector<std::string>& texts);
 /// The plan's, and then the defaults. Throws std::invalid_argument for a bad one.
 std::vector<Threshold> thresholdsOf(const Plan& plan);
 Report reportOf(const Plan& plan, Observations run, std::vector<Sample> timeline);
-/// What a timeline holds of the bots, from the totals so far and those of the last second.
-Measures sampleOf(const Totals& whole, const Totals& recent, double seconds);
+/// The bots' measures at one moment: counts from the totals so far, and the rest from the `recent` ones.
+Measures momentOf(const Totals& whole, const Totals& recent);
+/// Whether that measure of the bots, or of one group, is a count that only grows.
+bool isCount(std::string_view path);
 
 }  // namespace matchwood::load

@@ -8,4 +8,7 @@ target_include_directories(load-tests PRIVATE ${PROJECT_SOURCE_DIR}/load_tests/s
 if(MATCHWOOD_EXAMPLES)
   target_sources(load-tests PRIVATE parts_test.cpp runs_test.cpp verdicts_test.cpp)
   add_dependencies(load-tests arena arena-load fragile-server matchwood-load)
+  if(NOT MATCHWOOD_SANITIZE)
+    matchwood_node_test(load report.test.js PROGRAMS arena matchwood-load)
+  endif()
 endif()

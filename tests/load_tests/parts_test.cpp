@@ -89,6 +89,22 @@ TEST_F(Parts, ALongTimelineIsBoundedAndLosesTheBotsOfAPartThatEnded) {
   EXPECT_FALSE(report.passed());
 }
 
+TEST_F(Parts, AThresholdOnAGroupHasItsTimeInTheMergedReport) {
+  const Plan plan{.groups = {{.name = "near"}, {.name = "far"}}};
+  e2e::Strings parts;
+  for (const std::size_t number : {1, 2}) {
+    PartResult part{.part = {number, 2}, .terms = termsOf(plan, {number, 2}), .outline = plan};
+    Totals far;
+    far.add(Timing::RoundTrip, number * 100ms);
+    part.seen = {.atStart = {{}, {}}, .atEnd = {{}, far}, .setting = {.started = "long ago"}};
+    part.slices.add({7.01, 1, far, {}, {{}, far}});
+    parts.push_back(fileOf(part));
+  }
+  const Report report = mergeParts(parts, {"groups.far.rtt_ms.max<150"});
+  EXPECT_EQ(report.timeline.at(0).measures.at("groups.far.rtt_ms.max"), 200);
+  EXPECT_THAT(report.html(), testing::AllOf(HasSubstr(">at 7 s</a>"), HasSubstr("long ago")));
+}
+
 TEST_F(Parts, AMissingRepeatedForeignOrDamagedPartIsRefused) {
   const std::string first = fileOf(partWith(1, 1, 1ms)), text = textOf(partWith(2, 1, 1ms));
   const auto edited = [&](const char* key, const e2e::Json& value) {

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "capacity.hpp"
+#include "setting.hpp"
+#include "slices.hpp"
 #include "timeline.hpp"
 #include "totals.hpp"
 
@@ -102,11 +104,66 @@ TEST(Report, UsersTextStaysTextInThePageAndOnATerminal) {
                       .joinFailures = {{text, 1}},
                       .disconnects = {{text, 2}},
                       .messageFailures = {{text, 3}},
-                      .unanswered = {{text, 4}}};
+                      .unanswered = {{text, 4}},
+                      .setting = {text, text, 1, 1, {{text, text, text, text}, {text}}}};
   EXPECT_THAT(report.html(), testing::Not(HasSubstr("<script")));
   EXPECT_THAT(report.html(), HasSubstr("<h1>&#60;/title&#62;&#60;script&#62;&#39;&#34;&#38;"));
   EXPECT_THAT(report.summary(), testing::Not(HasSubstr("\033")));
   EXPECT_EQ(nlohmann::json::parse(report.json())["name"], text);
+}
+
+TEST(Report, SaysWhenAndWhereItRanButNoSecret) {
+  Plan plan{.url = "https://ann:secret@game.example/a@b"};
+  plan.groups[0].join.code = "secret";
+  plan.groups[0].link = {.delay = std::chrono::milliseconds{50}, .loss = 0.02};
+  const Report report{.setting = settingOf(plan, std::chrono::sys_seconds{std::chrono::seconds{1893456000}})};
+  for (const std::string& text : {report.html(), report.json()}) {
+    for (const char* fact :
+         {"2030-01-01T00:00:00Z", "https://game.example/a@b", "100 ms round trip, 2% loss"})
+      EXPECT_THAT(text, HasSubstr(fact));
+    EXPECT_THAT(text, testing::Not(HasSubstr("secret")));
+  }
+}
+
+TEST(Report, EveryMeasureThatHasATimeIsChartedWhenItsThresholdIsBreached) {
+  Plan plan{.groups = {{.name = "one"}, {.name = "two"}}, .measures = {"kills"}};
+  Totals bots;
+  bots.counts.fill(5);
+  for (FineHistogram& timing : bots.timings) timing.add(5);
+  bots.custom["kills"].add(5);
+  const ServerStatus server{.skippedTicks = 5, .latenessMs = bots.timings[0], .tickTimeMs = bots.timings[0]};
+  Slice slice{3, 1, bots, serverMeasures(server), {bots, bots}};
+  slice.server.insert({{"server.unanswered", 0}, {"so_far.skipped_ticks", 5}, {"so_far.hung_matches", 0}});
+  for (const auto& [path, value] : knownMeasures(plan)) plan.thresholds.push_back(path + "<0");
+
+  const Report report = reportOf(plan, {.atStart = {{}, {}}, .atEnd = {bots, bots}, .server = server},
+                                 {Sampler{plan}.next(slice)});
+  const std::string page = report.html();
+  std::vector<std::string> timeless;
+  for (std::size_t index = 0; index < report.thresholds.size(); ++index) {
+    const std::string id = "breach-" + std::to_string(index + 1);
+    if (page.find("<figure id=\"" + id + '"') == std::string::npos) {
+      timeless.push_back(report.thresholds[index].path());
+    } else {
+      EXPECT_THAT(page, HasSubstr("<a href=\"#" + id + "\">at 3 s</a>"));
+    }
+  }
+  EXPECT_THAT(timeless,
+              testing::ElementsAre("bots.cpu_percent", "bots.saturated", "bots.threads", "duration_seconds",
+                                   "entities_per_client", "groups.one.entities_per_client",
+                                   "groups.two.entities_per_client"));
+}
+
+TEST(Report, AChartBreaksWhereNothingWasMeasuredAndIsLeftOutIfNothingWas) {
+  Report report;
+  for (const int second : {1, 2, 3, 4, 5, 6, 7, 8}) {
+    const bool measured = second != 3 && second != 5;
+    report.timeline.push_back({1.0 * second, {{"rtt_ms.p50", measured ? std::optional{4.0} : std::nullopt}}});
+  }
+  EXPECT_THAT(report.html(),
+              testing::ContainsRegex("<g class=.s0.><path d=.M[0-9. ]+L[0-9. ]+M[0-9. ]+(L[0-9. ]+){2}./>"
+                                     "<circle cx=.218.0[^>]+></g></svg></figure>\n</div>"));
+  EXPECT_THAT(report.html(), HasSubstr("Not measured in this run: Clients; "));
 }
 
 TEST(Timeline, StaysBoundedAndKeepsASpike) {
@@ -117,6 +174,8 @@ TEST(Timeline, StaysBoundedAndKeepsASpike) {
   EXPECT_EQ(timeline.samples().back().seconds, 5000);
   for (const Sample& sample : timeline.samples())
     EXPECT_EQ(sample.measures.at("late"), sample.seconds == 784 ? 99 : 1);
+  timeline.addApart({5000.6, {{"late", 0}}});
+  EXPECT_EQ(timeline.samples().back().measures.at("late"), 0);
 }
 
 /// Searches from 100 to 4,000 on a server that holds `limit` clients.

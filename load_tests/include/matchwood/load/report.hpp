@@ -21,6 +21,7 @@ class Threshold {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] double limit() const { return limit_; }
   /// False for a measure that was not taken: nothing passes unseen.
   [[nodiscard]] bool heldBy(const Measures& measures) const;
 
@@ -65,6 +66,20 @@ struct Capacity {
   [[nodiscard]] std::string describe() const;
 };
 
+/// Where one group of bots played, and over what. Each is in words.
+struct GroupSetting {
+  std::string name, match, transport, link;
+};
+
+/// What tells one run from another.
+struct RunSetting {
+  std::string started;  ///< In UTC, as "2030-01-31T12:00:00Z".
+  std::string url;      ///< Without a user or a password.
+  std::size_t clients = 0;
+  double plannedSeconds = 0;  ///< What "duration_seconds" would be, if nothing cut it short.
+  std::vector<GroupSetting> groups;
+};
+
 struct Report {
   std::string name;
   Measures measures;
@@ -76,7 +91,10 @@ struct Report {
   std::vector<Sample> timeline;
   std::optional<Capacity> capacity;
   bool interrupted = false;
+  RunSetting setting;
 
+  /// It stopped before its time, at an interrupt or because no bot was left.
+  [[nodiscard]] bool endedEarly() const;
   /// Neither an interrupt nor an error cut it short.
   [[nodiscard]] bool completed() const;
   /// It was completed, and every threshold held.
