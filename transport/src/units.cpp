@@ -1,7 +1,6 @@
 #include <matchwood/transport/units.hpp>
 
-#include <charconv>
-#include <cmath>
+#include <locale>
 #include <sstream>
 
 namespace matchwood::transport {
@@ -12,11 +11,13 @@ struct Quantity {
   std::string_view unit;
 };
 
+// With a stream, since libc++ before 20 has no from_chars for a double.
 std::optional<Quantity> parseQuantity(std::string_view text) {
-  Quantity quantity;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), quantity.number);
-  if (error != std::errc{} || !std::isfinite(quantity.number) || quantity.number < 0) return std::nullopt;
-  quantity.unit = text.substr(static_cast<std::size_t>(end - text.data()));
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789.eE+-"));
+  std::istringstream digits{std::string{number}};
+  digits.imbue(std::locale::classic());
+  Quantity quantity{.unit = text.substr(number.size())};
+  if (number.find_first_of("+-") == 0 || !(digits >> quantity.number) || !digits.eof()) return std::nullopt;
   if (quantity.unit.starts_with(' ')) quantity.unit.remove_prefix(1);
   return quantity;
 }
@@ -42,6 +43,7 @@ std::string formatDuration(Duration duration) {
   if (duration > 0s && duration % 1min == 0s) return std::to_string(duration / 1min) + "m";
   if (duration % 1s == 0s) return std::to_string(duration / 1s) + "s";
   std::ostringstream text;
+  text.imbue(std::locale::classic());
   text.precision(15);
   text << duration / 1.0ms << "ms";
   return text.str();
