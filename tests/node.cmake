@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/missing.cmake)
+
 # matchwood_node_test(LABEL FILES... [PROGRAMS TARGETS...]): one test for each file of node:test cases.
 # A file may import TypeScript. It finds each program in the variable MATCHWOOD_TEST_<TARGET>.
 function(matchwood_node_test label)
@@ -11,11 +13,12 @@ function(matchwood_node_test label)
   endforeach()
   foreach(file IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(GET file STEM stem)
+    if(NOT NODE OR NOT EXISTS ${PROJECT_SOURCE_DIR}/node_modules/.bin/esbuild)
+      matchwood_missing(${label}.${stem} "It needs Node, and `npm ci` in the source folder.")
+      continue()
+    endif()
     add_test(NAME ${label}.${stem}
       COMMAND ${NODE} ${PROJECT_SOURCE_DIR}/tests/run_node_test.js ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set_tests_properties(${label}.${stem} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "${environment}")
-    if(NOT NODE OR NOT EXISTS ${PROJECT_SOURCE_DIR}/node_modules/.bin/esbuild)
-      set_tests_properties(${label}.${stem} PROPERTIES DISABLED ON)
-    endif()
   endforeach()
 endfunction()

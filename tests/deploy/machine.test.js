@@ -5,14 +5,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startServer } from "../browser/rig.js";
+import { needs } from "../support/missing.js";
 
 const source = process.env.MATCHWOOD_TEST_SOURCE;
 const path = (name) => join(source, "deploy", name);
 const alerts = readFileSync(path("monitoring/alerts.yml"), "utf8");
 const dashboard = JSON.parse(readFileSync(path("monitoring/grafana/dashboards/matchwood.json"), "utf8"));
 const queries = dashboard.panels.flatMap((panel) => panel.targets.map((target) => target.expr));
-
-const needs = (tool) => ({ skip: spawnSync(tool, ["--version"]).error && `${tool} is not installed` });
 
 /** Gives all that a command printed, and fails unless it succeeds. */
 function check(tool, ...args) {

@@ -4,6 +4,7 @@
 
 #include "e2e/support/openapi.hpp"
 #include "e2e/support/server.hpp"
+#include "support/missing.hpp"
 
 namespace e2e {
 namespace {
@@ -105,7 +106,7 @@ TEST(Metrics, PassPromtool) {
   ASSERT_TRUE(server.reaches("matchwood_players", 1));
   const std::string file = server.folder.write("metrics", server.admin.get("/metrics").body);
   Process promtool{{"sh", "-c", "promtool check metrics <\"$0\"", file}};
-  if (promtool.wait() == 127) GTEST_SKIP() << "promtool is in Debian's package prometheus";
+  if (promtool.wait() == 127) END_AS_MISSING("promtool is in Debian's package prometheus");
   EXPECT_EQ(promtool.wait(), 0) << promtool.output();
 }
 

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "e2e/support/server.hpp"
+#include "support/missing.hpp"
 
 namespace e2e {
 namespace {
@@ -55,7 +56,7 @@ TEST(StartUp, PlayersJoinOverHttpsAndOnlyIfTheyTrustTheCertificate) {
 
 TEST(StartUp, PlayersJoinOverIPv6) {
   if (readFile("/proc/net/if_inet6").find(" lo") == std::string::npos)
-    GTEST_SKIP() << "loopback has no IPv6 address";
+    END_AS_MISSING("loopback has no IPv6 address");
   const Server server{arenaProgram, {"--bind=::1", "--admin-bind=::1"}};
   const Player player{server, {.match = "arena"}};
   EXPECT_THAT(server.admin.get("/v1/matches/" + player.matchId() + "/players").body, HasSubstr("[::1]:"));

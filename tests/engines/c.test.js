@@ -10,6 +10,7 @@ import { serveBehindRouter } from "./relay.js";
 import { serve } from "./serve.js";
 
 const windows = process.env.MATCHWOOD_TEST_WINDOWS;
+const forWindows = { skip: !windows && "only `./dev windows test` has that build" };
 const wine = windows && { WINEPREFIX: join(windows, "wine"), WINEDEBUG: "-all" };
 if (windows) execFileSync("wineboot", { env: { ...process.env, ...wine }, stdio: "ignore" });
 
@@ -50,15 +51,11 @@ test("the library exports the header's functions, and nothing else", () => {
   assert.deepEqual(exported().sort(), header.match(/(?<=^MW_API .* )mw_\w+(?=\()/gm).sort());
 });
 
-test(
-  "the Windows library has no thread_local that MinGW would destroy after freeing it",
-  { skip: !windows },
-  () => {
-    const map = readFileSync(join(windows, "matchwood_c.map"), "utf8");
-    assert.match(map, /emutls_get_address/);
-    assert.doesNotMatch(map, /\(__cxa_thread_atexit\)/);
-  },
-);
+test("the Windows library has no thread_local that MinGW would destroy after freeing it", forWindows, () => {
+  const map = readFileSync(join(windows, "matchwood_c.map"), "utf8");
+  assert.match(map, /emutls_get_address/);
+  assert.doesNotMatch(map, /\(__cxa_thread_atexit\)/);
+});
 
 test("programs in C", { concurrency: 3 }, async (t) => {
   const arena = await serve(t, "arena");
@@ -138,7 +135,7 @@ test("programs in C", { concurrency: 3 }, async (t) => {
 
 test(
   "on Windows, a certificate that the system trusts is good for its own host only",
-  { skip: !windows },
+  forWindows,
   async (t) => {
     const { secure, byAddress, cert } = await serveTls(t, "trusted");
     // Into the root store of the test's own Wine prefix.

@@ -1,10 +1,11 @@
 // A fleet on loopback: real game servers, gateways and nginx, around the stand-ins.
 import assert from "node:assert/strict";
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync, chmodSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync, chmodSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { WebSocket } from "ws";
 import { launch, program, startServer, until } from "../browser/rig.js";
+import { findTool } from "../support/missing.js";
 import { startAllocator } from "./allocator.js";
 import { GameServer } from "./game_server.js";
 import { startKubernetes } from "./kubernetes.js";
@@ -14,9 +15,6 @@ process.setMaxListeners(0); // one for each program
 
 export const apiKey = "the-api-key-of-a-test";
 export const backend = { Authorization: `Bearer ${apiKey}` };
-export const nginx = [...process.env.PATH.split(delimiter), "/usr/sbin"]
-  .map((folder) => join(folder, "nginx"))
-  .find((path) => existsSync(path));
 
 /** Everything that it starts ends with the test `t`. */
 export async function startFleet(t, { game = "arena", startApi = startKubernetes } = {}) {
@@ -153,7 +151,7 @@ export async function startFleet(t, { game = "arena", startApi = startKubernetes
     const port = await freePort();
     writeFileSync(join(home, "listen.conf"), `listen 127.0.0.1:${port} ssl backlog=4096;\n`);
     const proxy = launch("sh", [join(home, "run.sh"), home], {
-      PATH: `${dirname(nginx)}:${process.env.PATH}`,
+      PATH: `${dirname(findTool("nginx"))}:${process.env.PATH}`,
     });
     tidy(proxy);
     const url = `https://127.0.0.1:${port}`;

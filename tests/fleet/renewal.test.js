@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../browser/rig.js";
-import { apiKey, nginx, startFleet } from "./fleet.js";
+import { needs } from "../support/missing.js";
+import { apiKey, startFleet } from "./fleet.js";
 import { certificateAt, fingerprintOf, makeCertificate } from "./serving.js";
 
 const newKey = "the-next-api-key-of-a-test";
@@ -62,8 +63,8 @@ describe("a fleet", { concurrency: true }, () => {
     await until("it shows the new one", async () => (await certificateAt(secure.url)) === renewed);
   });
 
-  const skip = !nginx && !process.env.CI && "nginx is not installed";
-  test("has a proxy that takes a renewed certificate, but not with the wrong key", { skip }, async (t) => {
+  const options = needs("nginx");
+  test("has a proxy that takes a renewed certificate, but not with the wrong key", options, async (t) => {
     const fleet = await startFleet(t, { game: "fragile-server" });
     const proxy = await fleet.addProxy([await fleet.addGateway()]);
     const renewed = makeCertificate(fleet.folder, "renewed");

@@ -5,15 +5,15 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Client } from "../../client/ts/src/node/index.ts";
 import { launch, program, until } from "../browser/rig.js";
-import { apiKey, nginx, startFleet } from "./fleet.js";
+import { needs } from "../support/missing.js";
+import { apiKey, startFleet } from "./fleet.js";
 
 const bots = 160;
-const skip = !nginx && !process.env.CI && "nginx is not installed";
 const flags = ["--scaling-time", "1s", "--sweep-interval", "500ms"];
 
 test(
   "a fleet replaces every server under load, and keeps each match, seat, code and key",
-  { skip },
+  needs("nginx"),
   async (t) => {
     const fleet = await startFleet(t);
     let servers = await fleet.addServers(2, { capacity: 10 });

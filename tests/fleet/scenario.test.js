@@ -6,11 +6,12 @@ import { request } from "node:https";
 import { join } from "node:path";
 import { test } from "node:test";
 import { desktop, launch, newPage, program, startBrowser, until } from "../browser/rig.js";
-import { apiKey, nginx, startFleet } from "./fleet.js";
+import { needs } from "../support/missing.js";
+import { apiKey, startFleet } from "./fleet.js";
 import { callJson } from "./serving.js";
 
 const bots = 500;
-const options = { skip: !nginx && !process.env.CI && "nginx is not installed" };
+const options = needs("nginx");
 const serverOptions = { capacity: 14, flags: ["--connection-timeout", "3s"] };
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const playersOn = async (server) => sum((await server.matches()).map((match) => match.players));

@@ -2,6 +2,7 @@
 # which then mutates the seeds with little to guide it: enough for a brief run that costs no second build.
 find_library(MATCHWOOD_LIBFUZZER Fuzzer PATHS /usr/lib/llvm-19/lib)
 if(NOT MATCHWOOD_LIBFUZZER)
+  matchwood_missing(fuzz.targets "libFuzzer is in Debian's package libfuzzer-19-dev.")
   return()
 endif()
 

@@ -18,6 +18,8 @@ target_include_directories(replication-tests PRIVATE ${PROJECT_SOURCE_DIR}/repli
 if(TARGET physics_room)
   target_sources(replication-tests PRIVATE physics_test.cpp)
   target_link_libraries(replication-tests PRIVATE physics_room)
+elseif(MATCHWOOD_EXAMPLES)
+  matchwood_missing(replication.physics "Bullet is in Debian's package libbullet-dev.")
 endif()
 
 if(TARGET tracks-bench)

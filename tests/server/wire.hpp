@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include "e2e/support/process.hpp"
+#include "support/missing.hpp"
 
 namespace e2e {
 
@@ -15,10 +16,7 @@ namespace e2e {
 class Wire : public testing::Test {
  protected:
   void SetUp() override {
-    if (unshare(CLONE_NEWNET) != 0) {
-      ASSERT_EQ(std::getenv("CI"), nullptr) << "CI must be allowed to make network namespaces";
-      GTEST_SKIP() << "making a network namespace takes root";
-    }
+    if (unshare(CLONE_NEWNET) != 0) END_AS_MISSING("making a network namespace takes root");
     players_ = here();
     ASSERT_EQ(unshare(CLONE_NEWNET), 0);
     server_ = here();

@@ -3,6 +3,7 @@
 
 #include <matchwood/transport/udp_socket.hpp>
 
+#include "support/missing.hpp"
 #include "transport/fixtures.hpp"
 
 #ifdef MATCHWOOD_PORTABLE_SOCKETS
@@ -116,7 +117,7 @@ TEST_F(Sockets, APortInUseIsOneLine) {
 TEST_F(Sockets, AClientOfALoopbackServerBindsLoopback) { EXPECT_TRUE(client.localAddress().isLoopback()); }
 
 TEST_F(Sockets, TheIPv6WildcardServesBothFamilies) {
-  if (!hasIPv6()) GTEST_SKIP() << "no IPv6 loopback";
+  if (!hasIPv6()) END_AS_MISSING("loopback has no IPv6 address");
   UdpSocket both = listenOn("::");
   expectEcho(both, "::1");
   expectEcho(both, "127.0.0.1");
@@ -147,7 +148,7 @@ TEST_F(Sockets, AClientConnectsThroughASimulatorInFrontOfItsSocket) {
 TEST_F(Sockets, AWildcardRepliesFromTheAddressThatWasAsked) {
   UdpSocket any = listenOn("0.0.0.0");
   expectEcho(any, "127.0.0.5");
-  if (!hasIPv6()) return;
+  if (!hasIPv6()) END_AS_MISSING("loopback has no IPv6 address");
   UdpSocket both = listenOn("::");
   expectEcho(both, "127.0.0.6");
 }
