@@ -83,9 +83,10 @@ void BotSocket::open(std::span<const transport::Address> servers) {
   close();
   v4_ = std::ranges::all_of(servers, &transport::Address::isV4);
   handle_ = socket(v4_ ? AF_INET : AF_INET6, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (handle_ < 0) throw std::system_error{errno, std::system_category(), "the bots could not open a socket"};
+  // Where there are no stamps, as under qemu, a datagram counts as arriving when it is read.
   const int on = 1;
-  if (handle_ < 0 || setsockopt(handle_, SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on) != 0)
-    throw std::system_error{errno, std::system_category(), "the bots could not open a socket"};
+  setsockopt(handle_, SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
 }
 
 void BotSocket::close() {
