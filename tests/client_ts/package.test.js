@@ -1,4 +1,4 @@
-// The package as `npm pack` makes it: its entry for Node, its types and its command.
+// The package as the build makes it: its entry for Node, its types and its command.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -8,17 +8,15 @@ import { printTypeScript } from "../../client/ts/src/typegen/typescript.ts";
 import { launch, startServer } from "../browser/rig.js";
 
 const source = process.env.MATCHWOOD_TEST_SOURCE;
-// Under the project's node_modules, so that the package finds its dependencies without a registry.
+// Under the project's node_modules, where tsc finds the types of Node.
 const app = mkdtempSync(join(source, "node_modules/.cache/app-"));
 const installed = join(app, "node_modules/@matchwood/client");
 after(() => rmSync(app, { recursive: true }));
 mkdirSync(installed, { recursive: true });
 writeFileSync(join(app, "package.json"), '{"type": "module"}');
-const packed = execFileSync("npm", ["pack", "--silent", "--pack-destination", app], {
-  cwd: join(source, "client/ts"),
-  encoding: "utf8",
-});
-execFileSync("tar", ["-xzf", join(app, packed.trim()), "-C", installed, "--strip-components=1"]);
+const { version } = JSON.parse(readFileSync(join(source, "client/ts/package.json")));
+const packed = join(process.env.MATCHWOOD_TEST_OUTPUT, `../../matchwood-client-${version}.tgz`);
+execFileSync("tar", ["-xzf", packed, "-C", installed, "--strip-components=1"]);
 const command = join(
   installed,
   JSON.parse(readFileSync(join(installed, "package.json"))).bin["matchwood-types"],

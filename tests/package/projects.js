@@ -4,19 +4,15 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { after, test } from "node:test";
-import { launch, program, startServer } from "../browser/rig.js";
+import { program, startServer } from "../browser/rig.js";
+import { run as runWith } from "../support/run.js";
 
 export const source = process.env.MATCHWOOD_TEST_SOURCE;
 export const built = join(process.env.MATCHWOOD_TEST_OUTPUT, "../..");
 export const scratch = mkdtempSync(join(tmpdir(), "matchwood-package-"));
 after(() => rmSync(scratch, { recursive: true }));
 
-/** Gives a command's output, or fails with it. */
-export async function run(command, ...args) {
-  const child = launch(command, args);
-  assert.equal(await child.exited, 0, child.output());
-  return child.output();
-}
+export const run = (command, ...args) => runWith(command, args);
 
 export async function get(url) {
   const response = await fetch(url);
