@@ -8,7 +8,8 @@ BUILD_PACKAGES=(
   libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
-TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git mold openssl iproute2 chromium fonts-dejavu-core libbullet-dev mono-mcs libfuzzer-19-dev)
+TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git mold openssl iproute2 chromium fonts-dejavu-core libbullet-dev mono-mcs libfuzzer-19-dev
+  clang-19 libc++-19-dev libc++abi-19-dev)
 # Debian starts the servers in these, so only CI installs them; elsewhere their tests are skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
 ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)

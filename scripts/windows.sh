@@ -5,17 +5,8 @@ WINE_PACKAGES=(wine wine64)
 
 # Unpacks, into this folder, the sources that Debian built its libsodium, wslay and libcurl from.
 fetch_windows_sources() {
-  mkdir -p lists/partial
-  apt-cache madison libsodium-dev libwslay-dev libcurl4-openssl-dev |
-    awk -F '|' '/Packages$/ { split($3, at, " "); sub("/", " ", at[2]); print "deb-src", at[1], at[2] }' |
-    sort -u >sources.list
-  [[ -s sources.list ]] || fail "apt knows no source of libsodium-dev. As root, run: apt-get update"
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update
-  "${apt[@]}" source libsodium curl >/dev/null
-  "${apt[@]}" source --tar-only wslay
-  tar -xf wslay_*.orig.tar.gz
+  fetch_sources "libsodium-dev libcurl4-openssl-dev" libsodium curl
+  fetch_wslay
 }
 
 cross_install() { # SOURCE [CMAKE_ARG...]
@@ -36,13 +27,8 @@ build_windows_libraries() {
   cross_install curl-*/ -DBUILD_SHARED_LIBS=OFF -DBUILD_CURL_EXE=OFF -DBUILD_TESTING=OFF -DHTTP_ONLY=ON \
     -DCURL_USE_SCHANNEL=ON -DCURL_ZLIB=OFF -DUSE_LIBIDN2=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF
   ln -sf /usr/include/{asio,asio.hpp,flatbuffers,nlohmann} "$prefix/include"
-  mkdir -p "$prefix/share/cmake" "$prefix/licenses"
+  mkdir -p "$prefix/share/cmake"
   cp -r /usr/share/cmake/nlohmann_json "$prefix/share/cmake"
-  local package
-  for package in libsodium-dev libwslay-dev libcurl4-openssl-dev libasio-dev libflatbuffers-dev nlohmann-json3-dev \
-    mingw-w64-common; do
-    cp "/usr/share/doc/$package/copyright" "$prefix/licenses/$package.txt"
-  done
 }
 
 build_windows() {
@@ -60,6 +46,7 @@ build_windows() {
       fetch_windows_sources
       build_windows_libraries >"$out/libraries.log"
     )
+    copy_licenses "$prefix/licenses" libcurl4-openssl-dev mingw-w64-common
     echo "$versions" >"$prefix/versions"
   fi
   cmake -S scripts/windows -B "$out" -G Ninja --toolchain "$toolchain" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING

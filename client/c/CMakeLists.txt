@@ -23,7 +23,9 @@ if(MINGW)
   target_link_options(matchwood_c PRIVATE -static)
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Hidden visibility does not reach the static libraries, or the standard library's templates.
-  target_link_options(matchwood_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
+  set(linux_link_options LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
   # A name look-up that was called off may still be running when an engine unloads the library.
-  target_link_options(matchwood_c PRIVATE LINKER:-z,nodelete)
+  list(APPEND linux_link_options LINKER:-z,nodelete)
+  target_link_options(matchwood_c PRIVATE ${linux_link_options})
+  include(plugin.cmake)
 endif()

@@ -16,7 +16,16 @@ set_target_properties(c-test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 set_target_properties(kinds-server harbour-server c-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 matchwood_node_test(engines c.test.js PROGRAMS arena kinds-server harbour-server c-client c-test matchwood_c)
-# Mono cannot load a library that was built with a sanitizer.
-if(NOT MATCHWOOD_SANITIZE)
-  matchwood_node_test(engines csharp.test.js PROGRAMS arena kinds-server harbour-server matchwood_c)
+# Mono and .NET cannot load a library that was built with a sanitizer.
+if(MATCHWOOD_SANITIZE)
+  return()
+endif()
+
+matchwood_node_test(engines csharp.test.js PROGRAMS arena kinds-server harbour-server matchwood_c)
+if(TARGET matchwood_plugin)
+  set_target_properties(matchwood_plugin PROPERTIES EXCLUDE_FROM_ALL OFF)
+  matchwood_node_test(engines plugin.test.js PROGRAMS kinds-server c-test matchwood_c matchwood_plugin)
+  matchwood_node_test(engines godot.test.js PROGRAMS arena kinds-server harbour-server matchwood_plugin)
+else()
+  matchwood_missing(engines.plugin "The plugin needs a static wslay, which `./dev setup` builds.")
 endif()

@@ -1,11 +1,12 @@
 // The C# package under Mono, against real servers, with structs from matchwood-types.
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { buildSync } from "esbuild";
 import { printCSharp } from "../../client/ts/src/typegen/csharp.ts";
-import { launch, program } from "../browser/rig.js";
+import { program } from "../browser/rig.js";
+import { run } from "../support/run.js";
+import { play, writeStructs } from "./csharp.js";
 import { serveBehindRouter } from "./relay.js";
 import { serve } from "./serve.js";
 
@@ -14,13 +15,8 @@ const folder = join(process.env.MATCHWOOD_TEST_OUTPUT, "csharp");
 const out = (name) => join(folder, name);
 mkdirSync(folder, { recursive: true });
 
-async function run(command, ...args) {
-  const child = launch(command, args, { LD_LIBRARY_PATH: dirname(program("matchwood_c")) });
-  assert.equal(await child.exited, 0, child.output());
-  return child.output();
-}
-
-const compile = (name, ...args) => run("mcs", "-warnaserror", "-codepage:utf8", `-out:${out(name)}`, ...args);
+const compile = (name, ...args) =>
+  run("mcs", ["-warnaserror", "-codepage:utf8", `-out:${out(name)}`, ...args]);
 
 function awkwardSchema() {
   const field = (name, kind, more) => ({ name, kind, labels: [], children: [], min: 0, max: 9, ...more });
@@ -49,41 +45,14 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
   const kinds = await serve(t, "kinds-server", "--connection-timeout", "2s");
   const harbour = await serve(t, "harbour-server");
 
-  // Under node_modules, so that the command finds its dependencies.
-  const command = join(source, "node_modules/.cache", `types-${process.pid}.mjs`);
-  const entryPoints = [join(source, "client/ts/src/node/types_command.ts")];
-  buildSync({
-    entryPoints,
-    outfile: command,
-    bundle: true,
-    platform: "node",
-    format: "esm",
-    packages: "external",
-  });
-  await run(process.execPath, command, arena, "--match", "arena", "--out", out("Arena.cs"));
-  writeFileSync(
-    out("Kinds.cs"),
-    await run(process.execPath, command, kinds, "--match", "kinds", "--language", "cs"),
-  );
-  await run(process.execPath, command, harbour, "--match", "crossing", "--out", out("Harbour.cs"));
+  const structs = await writeStructs(folder, { arena, kinds, harbour });
   writeFileSync(out("Awkward.cs"), printCSharp(awkwardSchema()));
-  rmSync(command);
 
   const runtime = join(source, "client/csharp/Runtime");
   const sources = readdirSync(runtime).filter((name) => name.endsWith(".cs"));
-  await compile(
-    "Matchwood.Client.dll",
-    "-unsafe",
-    "-target:library",
-    ...sources.map((name) => join(runtime, name)),
-  );
-  const generated = ["Arena.cs", "Kinds.cs", "Harbour.cs", "Awkward.cs"].map(out);
-  await compile(
-    "Play.exe",
-    `-r:${out("Matchwood.Client.dll")}`,
-    join(source, "tests/engines/Play.cs"),
-    ...generated,
-  );
+  const library = ["-unsafe", "-target:library", ...sources.map((name) => join(runtime, name))];
+  await compile("Matchwood.Client.dll", ...library);
+  await compile("Play.exe", `-r:${out("Matchwood.Client.dll")}`, play, ...structs, out("Awkward.cs"));
 
   const cases = [
     ["arena", arena, "joins, predicts, is cut off and resumes"],
@@ -101,9 +70,22 @@ test("a program in C#", { concurrency: 3 }, async (t) => {
     ["cancels", kinds, "cancels a join at any moment, and joins again"],
     ["forgotten", kinds, "loses a client that it forgot to dispose"],
   ];
+  const beside = { LD_LIBRARY_PATH: dirname(program("matchwood_c")) };
   await Promise.all(
     cases.map(([name, url, title]) =>
-      t.test(title, async (t) => t.diagnostic(await run("mono", out("Play.exe"), name, url))),
+      t.test(title, async (t) => t.diagnostic(await run("mono", [out("Play.exe"), name, url], beside))),
     ),
+  );
+
+  await t.test(
+    "as Unity compiles it for iOS, calls the functions that are linked into the program",
+    async () => {
+      const linked = { LD_PRELOAD: program("matchwood_c") };
+      await assert.rejects(run("mono", [out("Play.exe"), "values", kinds], linked), /DllNotFoundException/);
+      mkdirSync(out("ios"), { recursive: true });
+      await compile("ios/Matchwood.Client.dll", "-define:UNITY_5_3_OR_NEWER;UNITY_IOS", ...library);
+      copyFileSync(out("Play.exe"), out("ios/Play.exe"));
+      await run("mono", [out("ios/Play.exe"), "values", kinds], linked);
+    },
   );
 });

@@ -5,8 +5,16 @@ using System.Runtime.InteropServices;
 namespace Matchwood {
   static unsafe class Native {
     public const uint InterfaceVersion = 2;
-    const string Library = "matchwood_c";
+#if MATCHWOOD_LINKED || ((UNITY_IOS || UNITY_TVOS || UNITY_VISIONOS) && !UNITY_EDITOR)
+    public const string Library = "__Internal";  // linked into the program
+#else
+    public const string Library = "matchwood_c";
+#endif
     const CallingConvention C = CallingConvention.Cdecl;
+
+#if !UNITY_5_3_OR_NEWER
+    static Native() => Resolver.Install();
+#endif
 
     [StructLayout(LayoutKind.Sequential)]
     public struct Handle {
