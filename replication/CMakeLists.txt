@@ -4,6 +4,7 @@ matchwood_module(replica PREFETCHED
   src/pages/page_frame.cpp
   src/pages/page_layout.cpp
   src/pages/pieces.cpp
+  src/pages/pricing.cpp
   src/pages/residuals.cpp
   src/pages/spin.cpp
   src/pages/spread_choice.cpp
@@ -41,8 +42,10 @@ matchwood_module(replication PREFETCHED
   src/replicator/named_entities.cpp
   src/replicator/named_sight.cpp
   src/replicator/net_ids.cpp
+  src/replicator/outlook.cpp
   src/replicator/page_builder.cpp
   src/replicator/page_cache.cpp
+  src/replicator/page_history.cpp
   src/replicator/page_set.cpp
   src/replicator/private_view.cpp
   src/replicator/replicator.cpp

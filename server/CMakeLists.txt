@@ -25,10 +25,17 @@ matchwood_server_module(server
   api/entities_api.cpp
   api/excerpts.cpp
   api/map_api.cpp
+  api/players_api.cpp
+  api/profile_api.cpp
   api/public_api.cpp
+  api/record_json.cpp
+  api/recording_inspector.cpp
+  api/recordings_api.cpp
+  api/sight_json.cpp
   api/socket_api.cpp
   api/stats_api.cpp
   api/value_json.cpp
+  api/world_api.cpp
   api/world_tables.cpp
   process/admin_token.cpp
   process/config.cpp
@@ -42,6 +49,7 @@ matchwood_server_module(server
   process/program_watch.cpp
   process/receiver.cpp
   process/replay_command.cpp
+  process/replay_process.cpp
   process/serve.cpp
   process/standing_worlds.cpp
   process/state.cpp
@@ -49,6 +57,8 @@ matchwood_server_module(server
   process/udp_port.cpp
   process/watchdog.cpp
   process/workers.cpp)
+# One unit for the routes, and one for the rest.
+set_target_properties(matchwood_server PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
 target_link_libraries(matchwood_server
   PUBLIC matchwood::host matchwood::recording matchwood::service
   PRIVATE matchwood::fleet matchwood::xdp $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::microhttpd

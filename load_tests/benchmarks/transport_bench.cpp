@@ -15,6 +15,7 @@
 #include <matchwood/transport/link_simulator.hpp>
 #include <matchwood/transport/netcode_client.hpp>
 #include <matchwood/transport/netcode_server.hpp>
+#include <matchwood/transport/tray.hpp>
 #include <matchwood/transport/udp_socket.hpp>
 
 namespace {
@@ -186,30 +187,11 @@ void floorOverSockets(benchmark::State& state) {
   });
 }
 
-/// Datagrams laid end to end, at less cost than a simulated link.
-struct Tray final : DatagramSink {
-  explicit Tray(std::size_t clients) { bytes.reserve(clients * maxDatagramBytes); }
-
-  void send(const Datagram& datagram) override {
-    bytes.insert(bytes.end(), datagram.bytes.begin(), datagram.bytes.end());
-    datagrams.push_back({datagram.from, datagram.to, Bytes{bytes}.last(datagram.bytes.size())});
-  }
-  void empty(const auto& visit) {
-    for (const Datagram& datagram : datagrams) visit(datagram);
-    datagrams.clear();
-    bytes.clear();
-  }
-
-  std::vector<Datagram> datagrams;
-  std::vector<std::uint8_t> bytes;
-};
-
 void inMemory(benchmark::State& state) {
   std::vector<Address> addresses(state.range(0));
   for (std::size_t i = 0; i < addresses.size(); ++i) addresses[i] = loopback.withPort(i);
   Crowd crowd{Address::v4({127, 0, 0, 2}, 1), addresses};
-  Tray up{addresses.size()};
-  Tray down{addresses.size()};
+  Tray up, down;
   const auto runClients = [&] {
     down.empty([&](const Datagram& datagram) {
       crowd.clients[datagram.to.port()].deliver(datagram, crowd.now, up);

@@ -6,6 +6,8 @@
 
 #include "api/common.hpp"
 #include "api/dashboard.hpp"
+#include "api/players_api.hpp"
+#include "api/profile_api.hpp"
 #include "api/stats_api.hpp"
 #include "api/world_api.hpp"
 
@@ -36,6 +38,7 @@ Json adminJson(const PlayerDetail& player) {
           {"data", player.info.data},
           {"party", player.info.party},
           {"team", static_cast<std::uint16_t>(player.team)},
+          {"entity", idJson(player.entity)},
           {"state", name(player.state)},
           {"address", player.address},
           {"round_trip_ms", player.roundTrip / oneMillisecond},
@@ -61,10 +64,15 @@ Json adminJson(const std::vector<Item>& items) {
 Json adminJson(const MatchDetail& match) {
   Json bytes = Json::object();
   for (const auto& [component, count] : match.bytesByComponent) bytes[component] = count;
+  Json bots = Json::array();
+  for (const PlayerDetail& bot : match.bots)
+    bots.push_back(
+        {{"id", bot.id}, {"name", bot.info.name}, {"team", bot.team}, {"entity", idJson(bot.entity)}});
   Json json = adminJson(match.summary);
   json.update({{"key", match.key},
                {"entities", match.entities},
                {"participants", adminJson(match.players)},
+               {"bot_players", std::move(bots)},
                {"systems", adminJson(match.systems)},
                {"bytes_by_component", std::move(bytes)}});
   return json;
@@ -203,13 +211,15 @@ void wakeWithoutPreempting() {
 }  // namespace
 
 AdminApi::AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, Mover& mover,
-                   std::function<std::string()> metrics)
-    : port_{std::move(port)}, token_{token} {
+                   std::function<std::string()> metrics, RecordingFolders recordings)
+    : port_{std::move(port)}, token_{token}, recordings_{std::move(recordings)} {
   const auto onHost = [&loop](auto* handler) -> HttpHandler {
     return std::bind_front(handler, std::ref(loop.mailbox()));
   };
-  const auto onWorld = [&loop](auto* handler) -> HttpHandler {
-    return std::bind_front(handler, std::cref(loop.game()), std::ref(loop.mailbox()));
+  const auto onWorld = [&loop](auto* question) -> HttpHandler {
+    return [&loop, question](const HttpRequest& request, const HttpReply& reply) {
+      askWorld(loop.mailbox(), request, reply, question(loop.game(), request));
+    };
   };
   const auto scrape = [metrics = std::move(metrics)](const HttpRequest& /*request*/, const HttpReply& reply) {
     reply([&metrics] {
@@ -227,11 +237,15 @@ AdminApi::AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, Mo
              {"POST", "/v1/matches/{id}/resume", onHost(resumeMatch)},
              {"POST", "/v1/matches/{id}/move", std::bind_front(moveMatch, std::ref(mover))},
              {"POST", "/v1/matches/{id}/commands", onHost(commandMatch)},
-             {"GET", "/v1/matches/{id}/entities", onWorld(listEntities)},
-             {"GET", "/v1/matches/{id}/map", onWorld(mapMatch)},
+             {"GET", "/v1/matches/{id}/entities", onWorld(askForEntities)},
+             {"GET", "/v1/matches/{id}/map", onWorld(askForMap)},
+             {"GET", "/v1/matches/{id}/profile",
+              std::bind_front(profileMatch, std::cref(loop.game()), std::ref(loop.mailbox()))},
+             {"GET", "/v1/players", onHost(findPlayers)},
              {"GET", "/v1/matches/{id}/players", onHost(listPlayers)},
              {"GET", "/v1/matches/{id}/players/{player}", onHost(inspectPlayer)},
              {"DELETE", "/v1/matches/{id}/players/{player}", onHost(kickPlayer)}};
+  std::ranges::move(recordings_.routes(), std::back_inserter(routes_));
 }
 
 void AdminApi::handle(HttpRequest& request, const HttpReply& reply) const {

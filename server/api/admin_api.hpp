@@ -2,6 +2,7 @@
 #pragma once
 
 #include <matchwood/http/router.hpp>
+#include "api/recordings_api.hpp"
 #include "process/admin_token.hpp"
 #include "process/mover.hpp"
 #include "process/tick_loop.hpp"
@@ -13,7 +14,7 @@ class AdminApi {
  public:
   /// `token` must outlive it. `metrics` renders the text of /metrics.
   AdminApi(HttpOptions port, const AdminToken& token, TickLoop& loop, Mover& mover,
-           std::function<std::string()> metrics);
+           std::function<std::string()> metrics, RecordingFolders recordings = {});
 
   void handle(HttpRequest& request, const HttpReply& reply) const;
 
@@ -22,6 +23,7 @@ class AdminApi {
  private:
   HttpOptions port_;
   const AdminToken& token_;
+  RecordingsApi recordings_;
   std::vector<Route> routes_;
 };
 

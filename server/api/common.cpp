@@ -5,9 +5,27 @@
 
 namespace matchwood::serving {
 
+HttpError tooManyRequests() {
+  return HttpError{
+      ApiError{ErrorCode::Overloaded, "Too many requests are waiting.", std::chrono::seconds{1}}};
+}
+
+Render renderOf(const std::function<Render()>& make) {
+  try {
+    return make();
+  } catch (...) {
+    return [error = std::current_exception()]() -> HttpResponse { std::rethrow_exception(error); };
+  }
+}
+
+std::string toLine(const Json& json) {
+  std::string line = jsonResponse(json).body;
+  line.pop_back();
+  return line;
+}
+
 void postOrRefuse(Mailbox& mailbox, Mailbox::Lane lane, Mailbox::Task task) {
-  if (mailbox.post(lane, std::move(task))) return;
-  throw HttpError{ApiError{ErrorCode::Overloaded, "Too many requests are waiting.", std::chrono::seconds{1}}};
+  if (!mailbox.post(lane, std::move(task))) throw tooManyRequests();
 }
 
 void postSurely(Mailbox& mailbox, const Mailbox::Task& task) {
@@ -23,6 +41,22 @@ Paging pagingIn(const HttpRequest& request, std::uint32_t most) {
   }
   return paging;
 }
+
+std::string searchIn(const HttpRequest& request) {
+  const auto given = request.query.find("search");
+  std::string text = given != request.query.end() ? given->second : "";
+  text.erase(text.find_last_not_of(" \t") + 1);
+  return text.erase(0, text.find_first_not_of(" \t"));
+}
+
+PlayerId playerAskedFor(const HttpRequest& request) {
+  const auto given = request.query.find("player");
+  return given != request.query.end() ? PlayerId{numberFrom(given->second, "player", UINT32_MAX)}
+                                      : PlayerId::None;
+}
+
+Json idJson(Entity entity) { return entity ? Json(entity.index()) : Json(); }
+double rounded(double number) { return std::round(number * 1e4) / 1e4; }
 
 Json publicJson(const MatchSummary& match) {
   return {{"id", match.id},

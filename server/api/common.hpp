@@ -9,6 +9,13 @@
 
 namespace matchwood::serving {
 
+HttpError tooManyRequests();
+
+/// What `make` gives, or else a `Render` that throws what it threw.
+Render renderOf(const std::function<Render()>& make);
+/// With no line break. Bytes that are not UTF-8 are replaced.
+std::string toLine(const Json& json);
+
 /// Posts a task for the tick's thread, or throws a 503 if too many wait.
 void postOrRefuse(Mailbox& mailbox, Mailbox::Lane lane, Mailbox::Task task);
 /// For a task that must not be lost: it waits for room in the operator's lane.
@@ -38,10 +45,26 @@ void askAboutMatch(Mailbox& mailbox, const HttpRequest& request, const HttpReply
 struct Paging {
   std::size_t offset = 0;
   std::size_t limit = 0;
+
+  template <class Item>
+  [[nodiscard]] std::span<const Item> of(const std::vector<Item>& all) const {
+    const std::span<const Item> rest = std::span{all}.subspan(std::min(offset, all.size()));
+    return rest.first(std::min(limit, rest.size()));
+  }
 };
 
 /// The query's `offset` and `limit`. The limit is `most` unless it asks for less; more throws a 400.
 Paging pagingIn(const HttpRequest& request, std::uint32_t most);
+
+/// The query's `search`, without spaces around it; or nothing.
+std::string searchIn(const HttpRequest& request);
+/// The query's `player`, or none.
+PlayerId playerAskedFor(const HttpRequest& request);
+
+/// An entity's index, or null.
+Json idJson(Entity entity);
+/// To four decimals.
+double rounded(double number);
 
 /// What anyone may know of a listed match.
 Json publicJson(const MatchSummary& match);

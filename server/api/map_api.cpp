@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "api/sight_json.hpp"
 #include "api/world_api.hpp"
 #include "api/world_tables.hpp"
 
@@ -27,11 +28,14 @@ struct MapGroup {
   std::vector<std::uint32_t> ids;
   std::vector<Word> words;
   std::vector<PlayerId> owners;
+  std::vector<Sighting> sightings;
 };
 
 struct MapPage {
+  std::uint64_t tick = 0;
   std::size_t total = 0;
   std::vector<MapGroup> groups;
+  std::optional<SightJson> sight;
 };
 
 bool soundsLikePosition(std::string name) {
@@ -67,7 +71,8 @@ const WorldColumn* positionColumn(const WorldTable& table, const std::vector<Map
   return first;
 }
 
-MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<MapAxes>& axes) {
+MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<MapAxes>& axes,
+                    const Outlook* outlook) {
   const WorldColumn& position = *positionColumn(*rows.table, axes);
   const WorldColumn* owner = rows.table->find(ownerColumn);
   const Codec& codec = game.registry().codecOf(position.component);
@@ -77,28 +82,32 @@ MapGroup copyPoints(const Game& game, const WorldRows& rows, const std::vector<M
 
   MapGroup group{.position = position.component, .axes = axes[position.component]};
   for (const WorldColumn& column : rows.table->columns) group.components.push_back(column.component);
-  group.ids.reserve(rows.end - rows.begin);
-  group.words.resize((rows.end - rows.begin) * size);
-  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+  group.ids.reserve(rows.rows.size());
+  group.words.resize(rows.rows.size() * size);
+  for (const std::size_t row : rows.rows) {
     std::ranges::copy(withoutCollections.copy(root, codec, position.at(row)).value.words,
                       &group.words[group.ids.size() * size]);
     group.ids.push_back(rows.table->entities[row].index());
     if (owner != nullptr) group.owners.push_back(static_cast<const Owner*>(owner->at(row))->player);
+    if (outlook != nullptr) group.sightings.push_back(outlook->of(rows.table->entities[row]));
   }
   return group;
 }
 
-MapPage copyMap(const Game& game, World& world, const std::vector<MapAxes>& axes, Paging paging) {
-  std::vector<WorldTable> tables = tablesOf(world, game);
+MapPage copyMap(const Game& game, const MatchView& view, const std::vector<MapAxes>& axes, Paging paging,
+                const SightChoice& sight) {
+  std::vector<WorldTable> tables = tablesOf(view.match.world(), game);
   std::erase_if(tables, [&](const WorldTable& table) { return positionColumn(table, axes) == nullptr; });
   for (const WorldTable& table : tables) {
     const std::size_t words = game.components()[positionColumn(table, axes)->component].words();
     paging.limit = std::min(paging.limit, std::max<std::size_t>(maxWordsPerPage / words, 1));
   }
-  MapPage page{.total = countRows(tables)};
-  for (const WorldRows& rows : pageOf(tables, paging.offset, paging.limit)) {
-    page.groups.push_back(copyPoints(game, rows, axes));
-  }
+  std::function<bool(Entity)> keep;
+  if (sight.seen) keep = [&](Entity entity) { return sight.keeps(view, entity); };
+  const RowPage rows = pageOf(tables, paging.offset, paging.limit, keep);
+  MapPage page{.tick = view.match.tick(), .total = rows.total};
+  for (const WorldRows& part : rows.parts) page.groups.push_back(copyPoints(game, part, axes, view.outlook));
+  if (view.outlook != nullptr) page.sight.emplace(view, sight.player);
   return page;
 }
 
@@ -106,8 +115,8 @@ Json axisJson(const MapGroup& group, const FieldInfo& axis) {
   const std::size_t size = group.words.size() / group.ids.size();
   Json values = Json::array();
   for (std::size_t at = group.axes.offset + axis.offset; at < group.words.size(); at += size) {
-    const double rounded = std::round(FieldView{axis, &group.words[at]}.number() * 1e4) / 1e4;
-    values.push_back(std::isfinite(rounded) ? Json(rounded) : Json(nullptr));
+    const double place = rounded(FieldView{axis, &group.words[at]}.number());
+    values.push_back(std::isfinite(place) ? Json(place) : Json(nullptr));
   }
   Json json = Json::object();
   json["values"] = std::move(values);
@@ -115,7 +124,7 @@ Json axisJson(const MapGroup& group, const FieldInfo& axis) {
   return json;
 }
 
-Json mapGroupJson(const Game& game, const MapGroup& group) {
+Json mapGroupJson(const Game& game, const MapGroup& group, const std::optional<SightJson>& sight) {
   Json json{
       {"position", game.components()[group.position].name()}, {"ids", group.ids}, {"owners", group.owners}};
   for (const std::size_t component : group.components) {
@@ -125,22 +134,34 @@ Json mapGroupJson(const Game& game, const MapGroup& group) {
     const FieldInfo* axis = group.axes.parent->find(name);
     if (axis != nullptr && axis->isNumber()) json[name] = axisJson(group, *axis);
   }
+  for (const Sighting& sighting : group.sightings) {
+    json["seen"].push_back(sighting.seen());
+    json["reasons"].push_back(sight->word(sighting));
+    json["ages"].push_back(sight->age(sighting));
+  }
+  return json;
+}
+
+Json mapJson(const Game& game, const MapPage& page) {
+  Json json{{"tick", page.tick}, {"total", page.total}, {"groups", Json::array()}};
+  for (const MapGroup& group : page.groups) json["groups"].push_back(mapGroupJson(game, group, page.sight));
+  if (page.sight) json["viewer"] = page.sight->viewer();
   return json;
 }
 
 }  // namespace
 
-void mapMatch(const Game& game, Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {
+WorldQuestion askForMap(const Game& game, const HttpRequest& request) {
   std::vector<MapAxes> axes;
   for (const ComponentInfo& component : game.components()) axes.push_back(axesOf(component.root));
-  const auto read = [&game, axes, paging = pagingIn(request, maxPointsPerPage)](World& world) {
-    return copyMap(game, world, axes, paging);
-  };
-  askWorld(mailbox, request, reply, read, [&game](const MapPage& page) {
-    Json json{{"total", page.total}, {"groups", Json::array()}};
-    for (const MapGroup& group : page.groups) json["groups"].push_back(mapGroupJson(game, group));
-    return json;
-  });
+  const SightChoice sight{request};
+  return {
+      sight.player,
+      [&game, axes, paging = pagingIn(request, maxPointsPerPage), sight](const MatchView& view) -> Render {
+        return [&game, page = copyMap(game, view, axes, paging, sight)] {
+          return jsonResponse(mapJson(game, page));
+        };
+      }};
 }
 
 }  // namespace matchwood::serving

@@ -19,6 +19,8 @@ Json statsJson(const TickLoop& loop) {
   return {{"game", loop.game().name()},
           {"ticks_per_second", loop.game().ticksPerSecond()},
           {"uptime_seconds", now.count()},
+          {"started_at", std::chrono::duration<double>(loop.monitor().startedAt.time_since_epoch()).count()},
+          {"stuck", loop.stuck()},
           {"draining", loop.monitor().draining.load()},
           {"matches", measured.host.matches},
           {"players", measured.host.players},

@@ -1,5 +1,5 @@
-// The admin API's view into a match's world, by the game's schema. A worker copies a bounded number
-// of values, and an HTTP thread makes JSON of them.
+// The admin API's view into a match's world, by the game's schema, whether the match is live or recorded.
+// Whoever has the match copies a bounded number of values, and an HTTP thread makes JSON of them.
 #pragma once
 
 #include <matchwood/server/game.hpp>
@@ -8,22 +8,19 @@
 
 namespace matchwood::serving {
 
-void listEntities(const Game& game, Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply);
-void mapMatch(const Game& game, Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply);
+struct WorldQuestion {
+  PlayerId player;  ///< As whom to look, if anyone.
+  std::function<Render(const MatchView&)> read;
 
-/// Runs `read(World&)` on the request's match between ticks, and answers with `describe` of its result.
-template <class Read, class Describe>
-void askWorld(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, const Read& read,
-              Describe describe) {
-  using Result = std::optional<std::invoke_result_t<Read, World&>>;
-  const auto ask = [read](const Host& host, const std::string& id) {
-    const Match* match = host.find(id);
-    return match != nullptr ? Result{read(match->world())} : Result{};
-  };
-  askAboutMatch(mailbox, request, reply, ask, [describe](const Result& result) {
-    if (!result) throw HttpError{404, "not_found", "No match has that id."};
-    return jsonResponse(describe(*result));
-  });
-}
+  /// What to respond, once there is a view or a reason why not.
+  [[nodiscard]] Render answer(const Outcome<const MatchView*>& view) const;
+};
+
+/// Each throws a 400 for a bad query.
+WorldQuestion askForEntities(const Game& game, const HttpRequest& request);
+WorldQuestion askForMap(const Game& game, const HttpRequest& request);
+
+/// Puts a question to the match that the path names.
+void askWorld(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply, WorldQuestion question);
 
 }  // namespace matchwood::serving

@@ -70,18 +70,21 @@ std::vector<WorldTable> tablesOf(World& world, const GameTypes& types) {
   return std::move(finder.tables);
 }
 
-std::size_t countRows(const std::vector<WorldTable>& tables) {
-  std::size_t rows = 0;
-  for (const WorldTable& table : tables) rows += table.entities.size();
-  return rows;
-}
-
-std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t offset, std::size_t limit) {
-  std::vector<WorldRows> page;
+RowPage pageOf(const std::vector<WorldTable>& tables, std::size_t offset, std::size_t limit,
+               const std::function<bool(Entity)>& keep) {
+  RowPage page;
   for (const WorldTable& table : tables) {
-    const std::size_t begin = std::min(offset, table.entities.size());
-    const std::size_t count = std::min(limit, table.entities.size() - begin);
-    if (count > 0) page.push_back({&table, begin, begin + count});
+    std::vector<std::size_t> kept;
+    for (std::size_t row = 0; keep && row < table.entities.size(); ++row) {
+      if (keep(table.entities[row])) kept.push_back(row);
+    }
+    const std::size_t size = keep ? kept.size() : table.entities.size();
+    const std::size_t begin = std::min(offset, size);
+    const std::size_t count = std::min(limit, size - begin);
+    if (count > 0) page.parts.push_back({&table});
+    for (std::size_t at = begin; at < begin + count; ++at)
+      page.parts.back().rows.push_back(keep ? kept[at] : at);
+    page.total += size;
     offset -= begin;
     limit -= count;
   }

@@ -36,16 +36,21 @@ struct WorldTable {
 /// Some rows of one table.
 struct WorldRows {
   const WorldTable* table;
-  std::size_t begin, end;
+  std::vector<std::size_t> rows;
 };
 
 /// The tables of replicated entities. Those with an owner come first and the large ones last.
 std::vector<WorldTable> tablesOf(World& world, const GameTypes& types);
 
-std::size_t countRows(const std::vector<WorldTable>& tables);
+struct RowPage {
+  std::size_t total = 0;  ///< In all pages.
+  std::vector<WorldRows> parts;
+};
 
-/// At most `limit` rows, after skipping `offset`.
-std::vector<WorldRows> pageOf(const std::vector<WorldTable>& tables, std::size_t offset, std::size_t limit);
+/// At most `limit` rows, after skipping `offset`. With `keep`, only the entities that pass it count, and it
+/// is asked about them all.
+RowPage pageOf(const std::vector<WorldTable>& tables, std::size_t offset, std::size_t limit,
+               const std::function<bool(Entity)>& keep = {});
 
 /// A component's value, or as much of it as there was room for. It outlives the world.
 struct CopiedValue : Excerpt {

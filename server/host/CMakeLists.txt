@@ -39,8 +39,10 @@ matchwood_server_module(host
   note_values.cpp
   parking.cpp
   passages.cpp
+  profiler.cpp
   ratings.cpp
   remains.cpp
+  replay.cpp
   restorer.cpp
   restorer_install.cpp
   seat_notes.cpp
@@ -62,7 +64,6 @@ matchwood_server_module(host
   ../match/world_riders.cpp
   ../match/ledger.cpp
   ../match/ownership.cpp
-  ../match/replay.cpp
   ../match/steered_list.cpp
   ../match/tick_record.cpp
   ../match/timers.cpp)

@@ -65,7 +65,7 @@ void deliverMessages(Simulation& simulation, std::span<Visit> visits, Scratch& s
       if (type.options.reliable) {
         visit.sendReliable(std::move(own), message.tick, scratch.counts);
       } else {
-        visit.sendUnreliable(own.bytes, scratch);
+        visit.sendUnreliable(own.bytes, message.type, scratch);
       }
     }
   }

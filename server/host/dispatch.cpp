@@ -2,11 +2,6 @@
 
 namespace matchwood::hosting {
 
-void Dispatch::Parcel::send(const transport::Datagram& datagram) {
-  labels.push_back({datagram.from, datagram.to, datagram.bytes.size()});
-  bytes.insert(bytes.end(), datagram.bytes.begin(), datagram.bytes.end());
-}
-
 void Dispatch::run(Crew& crew, std::span<Visit> visits, Scratch& own, Send send) {
   constexpr std::size_t runLength = 32;
   forEachRun(crew, visits.size(), runLength, [&](std::size_t first, std::size_t end) {
@@ -32,13 +27,9 @@ void Dispatch::seal(std::span<Visit> run, Scratch& scratch, Send send) {
 void Dispatch::sendSealed(Scratch& own) {
   if (const std::scoped_lock lock{mutex_}; !sealed_.empty()) leaving_.swap(sealed_);
   for (std::unique_ptr<Parcel>& parcel : leaving_) {
-    const std::uint8_t* at = parcel->bytes.data();
-    for (const auto& [from, to, size] : parcel->labels)
-      own.sink->send({from, to, {std::exchange(at, at + size), size}});
+    parcel->empty([&own](const transport::Datagram& datagram) { own.sink->send(datagram); });
     std::ranges::transform(own.counts.values, parcel->counts.values, own.counts.values.begin(), std::plus{});
     own.linkSamples.insert(own.linkSamples.end(), parcel->linkSamples.begin(), parcel->linkSamples.end());
-    parcel->labels.clear();
-    parcel->bytes.clear();
     parcel->linkSamples.clear();
     spares_.giveBack(std::move(parcel));
   }

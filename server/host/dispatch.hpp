@@ -5,6 +5,7 @@
 
 #include "matchwood/ecs/crew.hpp"
 #include "matchwood/support/sharing.hpp"
+#include "matchwood/transport/tray.hpp"
 #include "session/visit.hpp"
 
 namespace matchwood::hosting {
@@ -17,15 +18,7 @@ class Dispatch {
   void run(Crew& crew, std::span<Visit> visits, Scratch& own, Send send);
 
  private:
-  struct Parcel final : transport::DatagramSink {
-    void send(const transport::Datagram& datagram) override;
-
-    struct Label {
-      transport::Address from, to;
-      std::size_t size;
-    };
-    std::vector<Label> labels;
-    std::vector<std::uint8_t> bytes;
+  struct Parcel final : transport::Tray {
     Counts counts;
     std::vector<LinkSample> linkSamples;
   };

@@ -76,7 +76,10 @@ ApiError noSuchMatch() { return {ErrorCode::NotFound, "no match has that id"}; }
 
 PlayerDetail describePlayer(const Seat& seat, const Simulation& simulation) {
   PlayerDetail detail{.id = seat.player, .info = seat.info, .state = seat.state};
-  if (const Player* player = simulation.roster().find(seat.player)) detail.team = player->team();
+  if (const Player* player = simulation.roster().find(seat.player)) {
+    detail.team = player->team();
+    detail.entity = player->entity();
+  }
   if (const Link* link = seat.session->link()) {
     detail.address = link->connection().peerAddress().value_or(link->remote()).toString();
     detail.roundTrip = link->ping();
@@ -324,11 +327,43 @@ Outcome<MatchDetail> Host::inspect(std::string_view matchId) const {
   for (const auto& seat : state_->seats.of(*state_->matches.find(listing.number))) {
     detail.players.push_back(describePlayer(*seat, match->simulation()));
   }
+  for (const Player* player : match->simulation().roster().players()) {
+    if (player->isBot())
+      detail.bots.push_back(
+          {player->id(), player->info(), SeatState::Connected, player->team(), player->entity()});
+  }
   const std::vector<std::uint64_t> bytes = match->replicator().bytesByComponent();
   for (std::size_t index = 0; index < bytes.size(); ++index) {
     detail.bytesByComponent.emplace_back(state_->context.game.components()[index].name(), bytes[index]);
   }
   return detail;
+}
+
+std::vector<SeatList> Host::seats() const {
+  std::vector<SeatList> lists;
+  for (const auto& [number, listing] : state_->matchmaker.all()) {
+    SeatList& list = lists.emplace_back(SeatList{listing.id, listing.type->name});
+    for (const auto& seat : state_->seats.of(*state_->matches.find(number)))
+      list.holders.push_back(
+          {seat->player, seat->info.name, seat->info.userId, seat->info.spectator, seat->state});
+  }
+  return lists;
+}
+
+void Host::look(std::string matchId, PlayerId player, Look answer) {
+  auto ask = [this, id = matchId, player, held = std::move(answer)] {
+    HostedMatch* match = state_->idleMatch(id);
+    match ? match->look(player, held) : held(noSuchMatch());
+  };
+  betweenTurns(std::move(matchId), std::move(ask));
+}
+
+void Host::profile(std::string matchId, transport::Duration duration, Answer<MatchProfile> answer) {
+  auto ask = [this, id = matchId, duration, held = std::move(answer)] {
+    HostedMatch* match = state_->idleMatch(id);
+    match ? match->profile(duration, held) : held(noSuchMatch());
+  };
+  betweenTurns(std::move(matchId), std::move(ask));
 }
 
 Match* Host::find(std::string_view matchId) const {

@@ -15,6 +15,11 @@ namespace {
 constexpr std::uint64_t ticksBetweenTrims = 512;
 /// A connection is looked after at least this often, however seldom snapshots are sent.
 constexpr std::chrono::milliseconds upkeepInterval{60};
+constexpr std::size_t maxQuestions = 64;
+
+ApiError tooManyQuestions() {
+  return {ErrorCode::Overloaded, "too many questions wait for this match", std::chrono::seconds{1}};
+}
 
 }  // namespace
 
@@ -26,10 +31,15 @@ void HostedMatch::withConnections(Stage stage) {
 
 TickWork HostedMatch::tick(Instant now, transport::Duration timeLeft, Rate rate, Scratch& scratch) {
   const Instant began = options_.clock();
+  if (profiler_)
+    withConnections([&] {
+      if (!profiler_->beginTick(now)) profiler_.reset();
+    });
   const bool regular = lacksViews_ || (record_.tick + phase_) % rate.snapshotInterval == 0;
 
   // Receive: each client's packets are opened and checked, and its input and messages join the record.
   if (!std::exchange(lacksViews_, false)) withConnections([&] { receive(now, regular, scratch); });
+  lap(TickStage::Receive);
 
   // Journal and step: the record is all that enters the simulation, and all that a replay needs.
   step();
@@ -43,13 +53,20 @@ TickWork HostedMatch::tick(Instant now, transport::Duration timeLeft, Rate rate,
   // Encode, seal and send: each client gets its messages and the pages that it lacks, once the journal has
   // them.
   TickWork work{snapshot};
-  const bool nextIsFree = (record_.tick + phase_) % rate.snapshotInterval != 0;
+  const bool mayPutOff = (record_.tick + phase_) % rate.snapshotInterval != 0 && looks_.waiting() == 0;
   withConnections([&] {
     if (snapshot) deliver(scratch);
+    lap(TickStage::Encode);
     snapshot ? journal_.addShown(&simulation_.world(), replicator(), visits_) : journal_.addSessions(visits_);
-    work.onLastSnapshot = send(now, began, nextIsFree ? began + timeLeft : Instant::max(), snapshot, scratch);
+    lap(TickStage::Journal);
+    work.onLastSnapshot = send(now, began, mayPutOff ? began + timeLeft : Instant::max(), snapshot, scratch);
+    if (profiler_) {
+      scratch.sink->hurry();  // or the kernel's share would fall outside the tick
+      profiler_->endTick(snapshot);
+    }
     prefetcher_.learn(*this);
   });
+  if (snapshot && looks_.waiting() > 0) looks_.answer(simulation_.match(), views_, &replicator());
   if (record_.tick % ticksBetweenTrims == 0) trim();
   hasNews_ |= wantsCheckpoint();
   return work;
@@ -101,10 +118,13 @@ void HostedMatch::run(const TickRecord& record) {
   stage_.store(stage, std::memory_order_relaxed);
   const Whereabouts where{simulation_.setup().id, record.tick, stage};
   if (recorder_) recorder_->beforeTick(record);
+  lap(TickStage::Journal);
   const Instant began = options_.clock();
   simulation_.step(record);
   journal_.countStep(options_.clock() - began);
+  lap(TickStage::Simulate);
   if (recorder_) recorder_->afterTick(simulation_.match());
+  lap(TickStage::Journal);
 }
 
 void HostedMatch::reportFailures(Instant now, Scratch& scratch) {
@@ -164,7 +184,9 @@ bool HostedMatch::takesSnapshot(bool regular, Rate rate) {
 
 void HostedMatch::capture() {
   const Whereabouts where{simulation_.setup().id, simulation_.tick(), stage_ = "(a snapshot)"};
-  views_.capture(simulation_.tick());
+  looks_.beforeCapture(views_);
+  views_.capture(simulation_.tick(), [this] { lap(TickStage::Capture); });
+  lap(TickStage::Views);
 }
 
 void HostedMatch::showLastState() {
@@ -194,7 +216,7 @@ bool HostedMatch::sendTo(std::span<Visit> visits, Instant now, bool snapshot, bo
     Link* link = visit.link();
     if (!link) continue;
     if (upkeep || link->busy() || visit.owesSnapshot()) {
-      visit.send(simulation_, snapshot, scratch, now);
+      Meter::time(visit.meter(), &Meter::sending, [&] { visit.send(simulation_, snapshot, scratch, now); });
       hasNews |= link->fault() || !link->connection().isOpen() || isStalled(*link, options_, now);
     }
     if (sample && visit.confirmedSecret()) scratch.linkSamples.push_back(link->sample(scratch));
@@ -334,9 +356,28 @@ void HostedMatch::endVisit(PlayerId player) {
     deliverMessages(simulation_, {visit, 1}, Scratch::ofThisThread());
     visit->session().replica().lastEpoch = viewer->epoch();
     visit->session().streams().leaveMatch(simulation_.tick(), simulation_.roster().find(player)->budget);
+    if (profiler_) profiler_->collect(*visit);
     views_.remove(player);
   }
   visits_.erase(visit);
+}
+
+bool HostedMatch::hasRoomForQuestion() const {
+  return looks_.waiting() + (profiler_ ? profiler_->waiting() : 0) < maxQuestions;
+}
+
+void HostedMatch::look(PlayerId player, Look answer) {
+  if (player == PlayerId::None) {
+    const MatchView view{simulation_.match(), &replicator(), views_.ruleSources()};
+    return answer(&view);
+  }
+  hasRoomForQuestion() ? looks_.add(player, std::move(answer)) : answer(tooManyQuestions());
+}
+
+void HostedMatch::profile(transport::Duration duration, Answer<MatchProfile> answer) {
+  if (!hasRoomForQuestion()) return answer(tooManyQuestions());
+  if (!profiler_) profiler_ = std::make_unique<Profiler>(options_.clock, simulation_, views_, visits_);
+  profiler_->add(duration, std::move(answer));
 }
 
 Visit* HostedMatch::visitOf(PlayerId player) {

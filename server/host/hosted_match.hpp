@@ -7,8 +7,10 @@
 #include <mutex>
 
 #include "host/dispatch.hpp"
+#include "host/looks.hpp"
 #include "host/match_journal.hpp"
 #include "host/prefetcher.hpp"
+#include "host/profiler.hpp"
 #include "host/repair_log.hpp"
 #include "host/views.hpp"
 #include "matchwood/server/host.hpp"
@@ -70,6 +72,9 @@ class HostedMatch {
   void endVisit(PlayerId player);
   /// Counts it, and logs it unless there have been many.
   void noteFailure(const HandlerFailure& failure, Instant now, Counts& counts);
+  /// As `Host` has them.
+  void look(PlayerId player, Look answer);
+  void profile(transport::Duration duration, Answer<MatchProfile> answer);
   /// Null unless the player has joined.
   [[nodiscard]] Visit* visitOf(PlayerId player);
   /// Whether the last tick left the host anything to do.
@@ -101,6 +106,10 @@ class HostedMatch {
   /// Runs a stage that uses the connections, and none of the game's code.
   template <class Stage>
   void withConnections(Stage stage);
+  void lap(TickStage stage) {
+    if (profiler_) profiler_->lap(stage);
+  }
+  [[nodiscard]] bool hasRoomForQuestion() const;
   void receive(Instant now, bool snapshot, Scratch& scratch);
   void step();
   void run(const TickRecord& record);
@@ -139,6 +148,8 @@ class HostedMatch {
   std::unique_ptr<Dispatch> dispatch_;  // made once the match is large
   Simulation simulation_;
   Views views_;
+  Looks looks_;
+  std::unique_ptr<Profiler> profiler_;
 };
 
 /// Whether a client has stopped taking what it is sent.

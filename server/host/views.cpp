@@ -46,7 +46,7 @@ void Views::update(const Participant& player) {
   if (std::exchange(budget, player.budget) != player.budget) viewer->setBudget(budget);
 }
 
-void Views::capture(std::uint64_t tick) {
+void Views::capture(std::uint64_t tick, const std::function<void()>& between) {
   if (position_) {
     for (const auto& [id, entry] : byPlayer_) {
       Participant& player = *entry.player;
@@ -54,7 +54,7 @@ void Views::capture(std::uint64_t tick) {
       entry.viewer->setFocus(chosen ? player.focus : player.steered.character(world_, id, *position_));
     }
   }
-  replicator_.capture(tick);
+  replicator_.capture(tick, between);
 }
 
 void Views::setInterest(const std::type_info& position, const Interest& interest) {
@@ -62,12 +62,26 @@ void Views::setInterest(const std::type_info& position, const Interest& interest
   position_ = types_.typeOf(types_.componentOf(position, "setInterest()")).access;
 }
 
-void Views::addRule(RuleId id, std::function<bool(const Player&, Entity)> rule) {
-  const auto ask = [this, body = std::move(rule)](const Viewer& viewer, Entity entity) {
+void Views::addRule(RuleId id, std::function<bool(const Player&, Entity)> rule, std::source_location where) {
+  const auto passes = [this, id, body = std::move(rule)](const Viewer& viewer, Entity entity) {
     if (lastAsked_.first != &viewer) lastAsked_ = {&viewer, byViewer_.at(&viewer)};
-    return body(*lastAsked_.second, entity);
+    return ask(id, [&] { return body(*lastAsked_.second, entity); });
   };
-  replicator_.addRule(ask, id);
+  replicator_.addRule(passes, id);
+  ruleSources_[id] = {where};
+}
+
+void Views::addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule, std::source_location where) {
+  const auto passes = [this, id, body = std::move(rule)](TeamId team, Entity entity) {
+    return ask(id, [&] { return body(team, entity); });
+  };
+  replicator_.addTeamRule(passes, id);
+  ruleSources_[id] = {where, true};
+}
+
+void Views::removeRule(RuleId id) {
+  replicator_.removeRule(id);
+  ruleSources_.erase(id);
 }
 
 }  // namespace matchwood::hosting

@@ -9,6 +9,7 @@ matchwood_server_module(recording
   folder.cpp
   frame_batch.cpp
   frames.cpp
+  playback.cpp
   reader.cpp
   recordings.cpp
   replay_file.cpp

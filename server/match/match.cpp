@@ -161,16 +161,16 @@ void Match::setInterest(const std::type_info& position, const Interest& interest
   ++hooksOf(simulation_).interestsSet;
   if (auto* views = simulation_->views()) views->setInterest(position, interest);
 }
-RuleId Match::setRule(std::function<bool(const Player&, Entity)> rule) {
+RuleId Match::setRule(std::function<bool(const Player&, Entity)> rule, std::source_location where) {
   if (!rule) refuseEmptyRule("setRule");
   const RuleId id = simulation_->reach().nextRule();
-  if (auto* views = simulation_->views()) views->addRule(id, std::move(rule));
+  if (auto* views = simulation_->views()) views->addRule(id, std::move(rule), where);
   return id;
 }
-RuleId Match::setTeamRule(std::function<bool(TeamId, Entity)> rule) {
+RuleId Match::setTeamRule(std::function<bool(TeamId, Entity)> rule, std::source_location where) {
   if (!rule) refuseEmptyRule("setTeamRule");
   const RuleId id = simulation_->reach().nextRule();
-  if (auto* views = simulation_->views()) views->addTeamRule(id, std::move(rule));
+  if (auto* views = simulation_->views()) views->addTeamRule(id, std::move(rule), where);
   return id;
 }
 TimerId Match::after(std::chrono::duration<double> delay, Callback<void()> work, std::source_location where) {

@@ -25,8 +25,10 @@ std::unique_ptr<World> makeRoot(const Game& game, const Seed& seed);
 class ViewControl {
  public:
   virtual void setInterest(const std::type_info& position, const Interest& interest) = 0;
-  virtual void addRule(RuleId id, std::function<bool(const Player&, Entity)> rule) = 0;
-  virtual void addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule) = 0;
+  virtual void addRule(RuleId id, std::function<bool(const Player&, Entity)> rule,
+                       std::source_location where) = 0;
+  virtual void addTeamRule(RuleId id, std::function<bool(TeamId, Entity)> rule,
+                           std::source_location where) = 0;
   virtual void removeRule(RuleId id) = 0;
   /// The player's team or budget has changed.
   virtual void update(const Participant& player) = 0;

@@ -39,6 +39,7 @@ class Monitor {
   std::atomic<bool> draining = false;
   StreamBytes webSocketBytes;
   const transport::Time started = std::chrono::steady_clock::now();
+  const std::chrono::system_clock::time_point startedAt = std::chrono::system_clock::now();
 
  private:
   Measurements current_;

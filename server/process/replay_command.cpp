@@ -4,8 +4,11 @@
 #include <matchwood/server/recording.hpp>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include "api/recording_inspector.hpp"
 #include "process/crash_report.hpp"
+#include "process/replay_process.hpp"
 
 namespace matchwood::serving {
 
@@ -21,6 +24,17 @@ int runReplay(const Game& game, const ReplayCommand& command, const ServeOptions
     fmt::print(stderr, "{}: cannot replay {}: {}\n", game.name(), command.file, error.what());
     return 2;
   }
+}
+
+int inspectRecording(const Game& game, const std::filesystem::path& file, const ServeOptions& options,
+                     transport::Duration hangTimeout) {
+  const CrashReporter crashReporter{false};
+  if (options.onStart) options.onStart();
+  Watchdog watchdog{hangTimeout, [thread = gettid()] { reportHang(thread); }};
+  watchdog.rest();
+  RecordingInspector inspector{game, file, watchdog};
+  ReplayProcess::serve(std::bind_front(&RecordingInspector::answer, &inspector));
+  return 0;
 }
 
 }  // namespace matchwood::serving

@@ -50,8 +50,12 @@ Stop runServer(const Game& game, const Config& config, const ServeOptions& optio
       Mailbox::Lane::Operator, [&](Host& host, transport::Time now) { createWorlds(host, worlds, now); });
   PublicApi publicApi{game, config, loop, limits, options.web};
   AdminToken token{config, publicApi.apiKeys()};
-  const AdminApi adminApi{config.adminHttp(), token, loop, publicApi.mover(),
-                          [&] { return renderMetrics(loop, publicApi.counts(), logging); }};
+  AdminApi adminApi{config.adminHttp(),
+                    token,
+                    loop,
+                    publicApi.mover(),
+                    [&] { return renderMetrics(loop, publicApi.counts(), logging); },
+                    {config.record, loop.keptFolder()}};
   const HttpServer publicPort{publicApi.port(), std::bind_front(&PublicApi::handle, &publicApi)};
   const HttpServer adminPort{config.adminHttp(), std::bind_front(&AdminApi::handle, &adminApi)};
 
@@ -100,6 +104,8 @@ int serve(const Game& game, int argc, const char* const* argv, const ServeOption
       return 0;
     }
     if (replay) return serving::runReplay(game, *replay, options);
+    if (const auto file = serving::ReplayProcess::fileToRun())
+      return serving::inspectRecording(game, *file, options, config.hangTimeout);
     config.findSidecar();
     // Each server of a fleet would make a world of its own under the same key.
     if (config.agonesPort != 0 && config.worlds == options.worlds) config.worlds.clear();

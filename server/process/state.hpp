@@ -19,6 +19,10 @@ class ServerState {
   [[nodiscard]] StateFolder& folder() { return *folder_; }
   /// Makes the folder for the game's own files. Empty if nothing is kept.
   [[nodiscard]] std::filesystem::path gameFolder() const;
+  /// Of the journals of matches that crashed. Empty if nothing is kept.
+  [[nodiscard]] std::filesystem::path keptFolder() const {
+    return place_.empty() ? "" : std::filesystem::path{place_} / "kept";
+  }
   /// Logs where matches are kept, or why they are not.
   void announce() const;
 

@@ -33,6 +33,7 @@ class TickLoop final : Workers::Duties {
   /// After `run`.
   [[nodiscard]] bool lostState() const { return host_.stats().unsavedMatches > 0; }
   [[nodiscard]] std::filesystem::path gameFolder() const { return state_.gameFolder(); }
+  [[nodiscard]] std::filesystem::path keptFolder() const { return state_.keptFolder(); }
   void announceState() const { state_.announce(); }
   [[nodiscard]] const Game& game() const { return game_; }
   [[nodiscard]] StreamBytes& webSocketBytes() { return monitor_.webSocketBytes; }

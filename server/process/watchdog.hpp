@@ -16,6 +16,8 @@ class Watchdog {
 
   /// The loop calls this on every turn.
   void beat() { silentChecks_.store(0, std::memory_order_relaxed); }
+  /// Until the next beat, silence is no hang.
+  void rest() { silentChecks_.store(-1'000'000'000, std::memory_order_relaxed); }
   /// Whether the loop has been silent for a second. Safe from any thread.
   [[nodiscard]] bool stuck() const;
 

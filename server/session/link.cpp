@@ -132,14 +132,16 @@ bool Link::reliableDue(Instant now) {
   return channel_.reliableDue(now);
 }
 
-void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& header, Viewer* viewer) {
+void Link::sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& header, Viewer* viewer,
+                      Meter* meter) {
   const transport::OutgoingPacket packet = channel_.beginPacket(now);
   Envelope envelope{.header = header};
   envelope.header.sequence = packet.header.sequence;
   envelope.header.ack = packet.header.ack;
   envelope.header.ackBits = packet.header.ackBits;
   if (viewer) {
-    const Snapshot snapshot = viewer->writeSnapshot(packet.sequence);
+    Snapshot snapshot;
+    Meter::time(meter, &Meter::encoding, [&] { snapshot = viewer->writeSnapshot(packet.sequence); });
     envelope.body = snapshot.pages;
     envelope.header.flags = snapshot.flags | EnvelopeFlags::snapshot;
     ++scratch.counts[Count::SnapshotsSent];

@@ -6,6 +6,7 @@
 #include "matchwood/transport/connection.hpp"
 #include "matchwood/transport/path_mtu.hpp"
 #include "session/message_streams.hpp"
+#include "session/meter.hpp"
 #include "session/scratch.hpp"
 #include "session/welcome.hpp"
 
@@ -47,7 +48,8 @@ class Link {
   [[nodiscard]] bool sendUnreliable(transport::Bytes message) { return unreliable_.push(message); }
 
   /// Sends one packet: with the viewer's next snapshot if one is given, and the messages that fit.
-  void sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& header, Viewer* viewer);
+  void sendPacket(Scratch& scratch, Instant now, const EnvelopeHeader& header, Viewer* viewer,
+                  Meter* meter = nullptr);
   /// Sends whatever else is due, and keeps the connection alive.
   void flush(Scratch& scratch, Instant now, const EnvelopeHeader& header);
 

@@ -20,6 +20,7 @@ void Visit::drop() {
   confirmedEpoch_ = 0;
   hasSnapshot_ = false;
   putOff_.reset();
+  if (meter_) meter_->lastReading.reset();
   awaitsGreeting_ = !wasGreeted_;
   if (viewer_) viewer_->setAway(true);
 }
@@ -44,6 +45,7 @@ std::unique_ptr<notes::SessionT> Visit::takeNote(bool whole) {
 void Visit::resume(std::string secret, bool unnoticed) {
   resumedUnnoticed_ = unnoticed;
   link_ = session_->link();
+  if (meter_) meter_->lastReading.reset();
   resume_ = std::move(secret);
   awaitsGreeting_ = resumed_ = true;
 }
@@ -51,6 +53,12 @@ void Visit::resume(std::string secret, bool unnoticed) {
 void Visit::begin(Viewer& viewer, std::uint64_t tick) {
   viewer_ = &viewer;
   firstTick_ = tick;
+  if (meter_) viewer.measure(&meter_->usage.state);
+}
+
+void Visit::measure(std::unique_ptr<Meter> meter) {
+  meter_ = std::move(meter);
+  if (viewer_) viewer_->measure(meter_ ? &meter_->usage.state : nullptr);
 }
 
 bool Visit::greet(const Simulation& simulation, MatchState state, std::uint64_t resets) {
@@ -109,25 +117,31 @@ void Visit::send(const Simulation& simulation, bool snapshot, Scratch& scratch, 
     messageBytes_ += link_->takeMessageBytes();
     if (messageBytes_ > 0) chargeMessages(simulation);
     const transport::LinkStats& stats = link_->stats();
-    viewer_->prepare({stats.roundTrip, stats.minRoundTrip, stats.loss});
+    Meter::time(meter(), &Meter::encoding,
+                [&] { viewer_->prepare({stats.roundTrip, stats.minRoundTrip, stats.loss}); });
     header.epoch = static_cast<std::uint16_t>(viewer_->epoch());
-    while (viewer_->hasSnapshot()) link_->sendPacket(scratch, now, header, viewer_);
+    while (viewer_->hasSnapshot()) link_->sendPacket(scratch, now, header, viewer_, meter());
   }
   link_->flush(scratch, now, header);
 }
 
 void Visit::sendReliable(transport::StreamMessage message, std::uint64_t tick, Counts& counts) {
+  if (meter_ && link_)
+    meter_->countMessage(static_cast<std::uint16_t>(message.topic), &ClientUsage::BothWays::sent,
+                         message.bytes.size());
   session_->mail().send(std::move(message), tick);
   mayHaveQueue_ = true;
   hasNews_ |= session_->streams().overflowed();
   ++counts[Count::MessagesSent];
 }
 
-void Visit::sendUnreliable(transport::Bytes message, Scratch& scratch) {
+void Visit::sendUnreliable(transport::Bytes message, std::uint16_t type, Scratch& scratch) {
   if (!link_ || awaitsGreeting_) return;
   scratch.message.assign(message.begin(), message.end());
   setEpoch(scratch.message, static_cast<std::uint16_t>(viewer_->epoch()));
-  ++scratch.counts[link_->sendUnreliable(scratch.message) ? Count::MessagesSent : Count::MessagesDropped];
+  const bool isQueued = link_->sendUnreliable(scratch.message);
+  ++scratch.counts[isQueued ? Count::MessagesSent : Count::MessagesDropped];
+  if (meter_ && isQueued) meter_->countMessage(type, &ClientUsage::BothWays::sent, message.size());
 }
 
 void Visit::expectLastState() {
@@ -199,6 +213,7 @@ void Visit::receive(const Intake& intake) {
 void Visit::takePacket(const Intake& intake, const Link::Packet& packet) {
   Counts& counts = intake.scratch.counts;
   for (const std::uint64_t sequence : packet.receipt.acked()) viewer_->acknowledge(sequence);
+  if (meter_) meter_->usage.inputBytes += packet.envelope.body.size();
 
   const EnvelopeHeader& header = packet.envelope.header;
   const std::uint64_t epoch = viewer_->epoch();
@@ -286,6 +301,7 @@ void Visit::takeMessage(const Intake& intake, transport::Bytes bytes, bool relia
     return;
   }
   MessageHeader header = message->header;
+  if (meter_) meter_->countMessage(header.type, &ClientUsage::BothWays::received, bytes.size());
   if (type->reply) session_->noteRequest(header.request);
   if (const char* reason = reasonToRefuse(intake, header)) {
     ++counts[Count::MessagesRefused];

@@ -39,7 +39,7 @@ class Visit {
   bool greet(const Simulation& simulation, MatchState state, std::uint64_t resets);
   [[nodiscard]] bool awaitsGreeting() const { return awaitsGreeting_; }
   void sendReliable(transport::StreamMessage message, std::uint64_t tick, Counts& counts);
-  void sendUnreliable(transport::Bytes message, Scratch& scratch);
+  void sendUnreliable(transport::Bytes message, std::uint16_t type, Scratch& scratch);
   /// Before the match's last capture, and after it: queues all that the client lacks of its view.
   void expectLastState();
   void sendLastState(std::uint64_t tick, std::uint64_t resets);
@@ -55,6 +55,10 @@ class Visit {
     if (link_) putOff_ = headerFor(simulation);
   }
   [[nodiscard]] bool owesSnapshot() const { return putOff_.has_value(); }
+
+  /// Null stops the measuring.
+  void measure(std::unique_ptr<Meter> meter);
+  [[nodiscard]] Meter* meter() const { return meter_.get(); }
 
   [[nodiscard]] PlayerId player() const { return player_; }
   [[nodiscard]] Session& session() const { return *session_; }
@@ -86,6 +90,7 @@ class Visit {
   Link* link_;
   Viewer* viewer_ = nullptr;
   InputBuffer* inputs_ = nullptr;
+  std::unique_ptr<Meter> meter_;
   std::uint64_t confirmedEpoch_ = 0;  // the newest that the client's packets have carried
   std::size_t messageBytes_ = 0;      // sent, and not yet counted against the budget
   PlayerId player_;

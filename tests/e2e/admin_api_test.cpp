@@ -13,7 +13,9 @@ using testing::HasSubstr;
 
 TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
   const TempFolder state;
-  const Server server{fragileProgram, {"--state=" + state.path()}}, other{fragileProgram};
+  const Server server{fragileProgram,
+                      {"--state=" + state.path("state"), "--record=" + state.path("recordings")}},
+      other{fragileProgram};
   OpenApi spec{"admin.json"};
   Player ann{server, {.match = "fragile", .name = "<b>\"Ann\"</b>"}};
   Player bo{server, {.match = "fragile"}};
@@ -33,6 +35,33 @@ TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
   EXPECT_EQ(call("listPlayers", match).json()["players"].size(), 2U);
   EXPECT_EQ(call("inspectPlayer", annsSeat).text("name"), "<b>\"Ann\"</b>");
   EXPECT_EQ(call("commandMatch", match, R"({"name": "score", "argument": "12"})").text("result"), "12");
+
+  const std::string asAnn = "?player=" + annsSeat[1];
+  const Json own = spec.call(server.admin, "listEntities", match, "", asAnn + "&owner=" + annsSeat[1])
+                       .json()["entities"][0];
+  EXPECT_EQ(own["sight"]["reason"], "owner");
+  EXPECT_EQ(own["id"], call("inspectPlayer", annsSeat).json()["entity"]);
+  EXPECT_EQ(ann.replica().find(own["net_id"].get<mw::NetId>())->owner(), ann.session().player);
+  EXPECT_EQ(spec.call(server.admin, "listEntities", match, "", "?net_id=" + own["net_id"].dump())
+                .json()["entities"][0]["id"],
+            own["id"]);
+  EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", asAnn).json()["groups"][0]["seen"][0], true);
+  EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", asAnn + "&seen=false").json()["total"], 0);
+  EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", "?seen=false").status, 400);
+  EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", "?player=99").status, 404);
+  const Json profile = spec.call(server.admin, "profileMatch", match, "", "?ms=100").json();
+  EXPECT_EQ(profile["components"][0]["name"], "position");
+  EXPECT_THAT(profile["components"][0]["fields"][0]["name"], testing::AnyOf("x", "y"));
+  EXPECT_EQ(spec.call(server.admin, "findPlayers", {}, "", "?search=aNN").json()["players"][0]["match_id"],
+            match[0]);
+
+  Json listed;
+  ASSERT_TRUE(eventually([&] {
+    listed = call("listRecordings").json()["recordings"];
+    return !listed.empty() && call("inspectRecording", {listed[0]["name"]}).json().value("last_tick", 0) > 5;
+  }));
+  for (const char* operation : {"inspectTick", "listRecordedEntities", "mapRecording"})
+    EXPECT_EQ(call(operation, {listed[0]["name"], "5"}).json()["tick"], 5);
 
   call("pauseMatch", match);
   EXPECT_TRUE(ann.playUntil([&] { return ann.matchState() == mw::MatchState::Paused; }));
@@ -54,6 +83,26 @@ TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
   EXPECT_EQ(call("moveMatch", arena, to).text("to"), other.api.url);
   EXPECT_EQ(call("moveMatch", arena, to).status, 410);
   EXPECT_THAT(spec.untried, testing::IsEmpty());
+}
+
+TEST(AdminApi, FindsPlayersInAnyCaseAndScriptWithWholeNamesFirst) {
+  const Server server;
+  for (const char* name : {"Sam Two", "sam", "Саша", "100% <Sam>"})
+    ASSERT_EQ(server.api.post("/v1/join", Json{{"match", "arena"}, {"mode", "create"}, {"name", name}}.dump())
+                  .status,
+              200);
+  const auto found = [&](const std::string& query) {
+    const Json answer = server.admin.get("/v1/players?search=" + query).json();
+    Strings names;
+    for (const Json& player : answer.at("players")) names.push_back(player["name"]);
+    return names;
+  };
+  EXPECT_EQ(found("%20SAM%20"), (Strings{"sam", "Sam Two", "100% <Sam>"}));
+  EXPECT_EQ(found("sam&offset=1&limit=1"), Strings{"Sam Two"});
+  EXPECT_EQ(found("%D1%81%D0%90%D1%88"), Strings{"Саша"});
+  EXPECT_EQ(found("%25"), Strings{"100% <Sam>"});
+  EXPECT_EQ(found(".*"), Strings{});
+  EXPECT_EQ(server.admin.get("/v1/players").status, 400);
 }
 
 TEST(AdminApi, WithoutItsTokenShowsAndChangesNothing) {

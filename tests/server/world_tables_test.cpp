@@ -36,8 +36,8 @@ struct WorldTables : testing::Test {
   std::vector<std::string> page(std::size_t offset, std::size_t limit) {
     const std::vector<WorldTable> tables = tablesOf(world, types);
     std::vector<std::string> lines;
-    for (const auto& [table, begin, end] : pageOf(tables, offset, limit)) {
-      for (std::size_t row = begin; row < end; ++row) {
+    for (const auto& [table, rows] : pageOf(tables, offset, limit).parts) {
+      for (const std::size_t row : rows) {
         std::string& line = lines.emplace_back();
         for (const CopiedValue& value : PageCopier{world, types, 100, 10}.row(*table, row)) {
           line += types.components()[value.component].name();
@@ -59,7 +59,7 @@ TEST_F(WorldTables, PageAcrossTablesWithOwnedEntitiesFirstAndCrowdsLast) {
   world.spawn(Rank{9}, Owner{PlayerId{2}});
   world.spawn(Owner{PlayerId{3}});
 
-  EXPECT_EQ(countRows(tablesOf(world, types)), 302U);
+  EXPECT_EQ(pageOf(tablesOf(world, types), 0, 1).total, 302U);
   EXPECT_EQ(page(0, 3), (Lines{"owner2 rank9 ", "rank7 marked ", "rank0 "}));
   EXPECT_EQ(page(300, 5), (Lines{"rank298 ", "rank299 "}));
   EXPECT_EQ(page(302, 5), Lines{});

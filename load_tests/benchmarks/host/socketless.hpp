@@ -6,6 +6,7 @@
 
 #include "matchwood/client/client.hpp"
 #include "matchwood/testing/lockstep.hpp"
+#include "matchwood/transport/tray.hpp"
 
 namespace socketless {
 
@@ -31,40 +32,15 @@ class TimedCrew final : public mw::Crew {
   mw::Crew& crew_;
 };
 
-/// Datagrams, one after the other in memory, as a batch of a socket holds them.
-class alignas(64) Tray final : public transport::DatagramSink {
- public:
+/// One that counts all that it has held.
+struct alignas(64) Tray final : transport::Tray {
   void send(const transport::Datagram& datagram) override {
-    heads_.push_back({datagram.from, datagram.to, datagram.bytes.size()});
-    bytes_.insert(bytes_.end(), datagram.bytes.begin(), datagram.bytes.end());
+    transport::Tray::send(datagram);
     ++datagrams;
     total += datagram.bytes.size();
   }
 
-  template <class Visit>
-  void empty(Visit&& visit) {
-    const std::uint8_t* at = bytes_.data();
-    for (const Head& head : heads_) {
-      visit(transport::Datagram{head.from, head.to, {std::exchange(at, at + head.size), head.size}});
-    }
-    heads_.clear();
-    bytes_.clear();
-  }
-
-  void swapDatagrams(Tray& other) {
-    heads_.swap(other.heads_);
-    bytes_.swap(other.bytes_);
-  }
-
   std::size_t datagrams = 0, total = 0;
-
- private:
-  struct Head {
-    transport::Address from, to;
-    std::size_t size;
-  };
-  std::vector<Head> heads_;
-  std::vector<std::uint8_t> bytes_;
 };
 
 /// A bot's port is its number.

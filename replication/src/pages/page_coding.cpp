@@ -43,7 +43,8 @@ class LayerCoder {
         part_(part),
         frame_(frame) {}
 
-  void code(std::uint32_t tick, std::vector<ComponentBits>* costs) {
+  /// `pricing` is for an encoder.
+  void code(std::uint32_t tick, Pricing* pricing) {
     codeEntities();
     thread_local std::vector<std::uint32_t> numbers;
     listComponents(numbers);
@@ -51,12 +52,11 @@ class LayerCoder {
     for (const std::uint32_t number : numbers) {
       if (coder_.failed()) return;
       if constexpr (Coder::writes) {
-        const std::size_t start = coder_.bitsWritten();
-        codeComponent(model, number);
-        if (coder_.bitsWritten() > start)
-          costs->push_back({number % streamedMark, static_cast<std::uint32_t>(coder_.bitsWritten() - start)});
+        pricing->begin(number % streamedMark);
+        codeComponent(model, number, pricing->byField() ? pricing : nullptr);
+        pricing->chargeComponent();
       } else {
-        codeComponent(model, number);
+        codeComponent(model, number, nullptr);
       }
     }
   }
@@ -140,7 +140,7 @@ class LayerCoder {
     if (numbers.size() > known) std::ranges::sort(numbers);
   }
 
-  void codeComponent(LayerModel& model, std::uint32_t number) {
+  void codeComponent(LayerModel& model, std::uint32_t number, Pricing* byField) {
     const Block& before = newer_.block(number);
     const Slots had = before.slots & kept_;
     const Slots has = std::as_const(frame_).block(number).slots;
@@ -166,7 +166,7 @@ class LayerCoder {
       for (const unsigned slot : EachSlot{held}) frame_.copy(made, newer_, before, slot);
     }
     const Block& now = std::as_const(frame_).block(number);
-    ValueCoder<Coder> values{coder_, model, layout, frame_, now, held};
+    ValueCoder<Coder> values{coder_, model, layout, frame_, now, held, byField};
     const Slots changed = held != 0 ? values.codeHeld() : 0;
     if (gained != 0 && !coder_.failed()) values.codeGained(gained);
     for (const unsigned slot : EachSlot{Coder::writes ? 0 : changed | gained}) {
@@ -227,9 +227,8 @@ template void codeSectionHeader(RangeEncoder&, SectionHeader&);
 template void codeSectionHeader(RangeDecoder&, SectionHeader&);
 
 void encodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines,
-                 std::uint32_t tick, const PageFrame& frame, RangeEncoder& out,
-                 std::vector<ComponentBits>& costs) {
-  LayerCoder{out, layout, baselines, slotsOf(header.part), frame}.code(tick, &costs);
+                 std::uint32_t tick, const PageFrame& frame, RangeEncoder& out, Pricing& pricing) {
+  LayerCoder{out, layout, baselines, slotsOf(header.part), frame}.code(tick, &pricing);
   if (header.hasChecksum) codeBits(out, checksum(frame, slotsOf(header.part)), 32);
 }
 

@@ -32,10 +32,7 @@ struct Baselines {
   bool operator==(const Baselines&) const = default;
 };
 
-struct ComponentBits {
-  std::uint32_t component;
-  std::uint32_t bits;
-};
+class Pricing;
 
 enum class SectionKind : std::uint8_t {
   Common,
@@ -61,10 +58,9 @@ SectionKind codeSectionKind(Coder& coder, SectionKind kind);
 template <class Coder>
 void codeSectionHeader(Coder& coder, SectionHeader& header);
 
-/// Writes a layer, and its checksum if the header has one. Appends what each component took to `costs`.
+/// Writes a layer, and its checksum if the header has one.
 void encodeLayer(const PageLayout& layout, const SectionHeader& header, const Baselines& baselines,
-                 std::uint32_t tick, const PageFrame& frame, RangeEncoder& out,
-                 std::vector<ComponentBits>& costs);
+                 std::uint32_t tick, const PageFrame& frame, RangeEncoder& out, Pricing& pricing);
 /// Builds `frame`, which then holds the header's part alone. Bad bits make `in` fail, and a wrong checksum
 /// gives false.
 [[nodiscard]] bool decodeLayer(const PageLayout& layout, const SectionHeader& header,

@@ -8,6 +8,7 @@
 #include "matchwood/protocol/packing.hpp"
 #include "pages/course_coding.hpp"
 #include "pages/layer_model.hpp"
+#include "pages/pricing.hpp"
 
 namespace matchwood::replication {
 
@@ -17,8 +18,9 @@ class ValueCoder {
   using Frame = std::conditional_t<Coder::writes, const PageFrame, PageFrame>;
 
   /// When reading, the slots of `held` start with the newer baseline's values, and the others with zeros.
+  /// `pricing` is null unless each field's cost is wanted.
   ValueCoder(Coder& coder, LayerModel& model, const ComponentLayout& layout, Frame& frame, const Block& now,
-             Slots held)
+             Slots held, Pricing* pricing)
       : coder_(coder),
         model_(model),
         layout_(layout),
@@ -28,22 +30,31 @@ class ValueCoder {
         now_(now),
         before_(newer_.block(now.component)),
         oldest_(older_.block(now.component)),
-        held_(held) {}
+        held_(held),
+        pricing_(pricing) {
+    if (isPriced()) pricing_->chargeComponent();
+  }
 
   /// Gives the slots whose values may have changed.
   Slots codeHeld() {
     Slots changed = 0;
-    for (const ColumnGroup& group : layout_.groups) changed |= codeGroup(group);
+    for (const ColumnGroup& group : layout_.groups) {
+      changed |= codeGroup(group);
+      price(group);
+    }
     return now_.boxes > 0 ? changed | codeBoxes() : changed;
   }
 
   void codeGained(Slots gained) {
     if (!layout_.isPlain) {
       codeWhole(gained);
+      priceValues(gained, false);
     } else if (now_.width > 0 && !codeAsNeighbours(gained)) {
       for (const unsigned slot : EachSlot{gained}) {
-        for (std::size_t column = 0; column < layout_.bits.size(); ++column)
+        for (std::size_t column = 0; column < layout_.bits.size(); ++column) {
           store(slot, column, codeBits(coder_, wordsOf(slot)[column], layout_.bits[column]));
+          price(column);
+        }
       }
     }
     for (const ColumnGroup& group : layout_.groups) {
@@ -52,6 +63,7 @@ class ValueCoder {
           ifWriting(gained, [&](unsigned slot) { return group.isOnCourse(wordsOf(slot)); });
       for (const unsigned slot : EachSlot{codeSubset(coder_, onCourse, gained, chance::quarter)})
         codeNewCourse(group, slot, nullptr);
+      price(group);
     }
   }
 
@@ -62,6 +74,25 @@ class ValueCoder {
     const Word* first;
     std::size_t width;
   };
+
+  [[nodiscard]] bool isPriced() const { return Coder::writes && pricing_ != nullptr; }
+  void price(std::size_t column) {
+    if (isPriced()) pricing_->chargeColumn(layout_, column);
+  }
+  void price(const ColumnGroup& group) {
+    if (isPriced()) pricing_->chargeGroup(layout_, group);
+  }
+  /// For whole values, or else for the edits to their boxes.
+  void priceValues(Slots slots, bool areEdits) {
+    if (!isPriced()) return;
+    FieldWeights weights;
+    for (const unsigned slot : EachSlot{slots}) {
+      addWeights(*layout_.fields, areEdits ? std::optional{newer_.value(before_, slot)} : std::nullopt,
+                 std::as_const(frame_).value(now_, slot), weights);
+    }
+    if (areEdits) std::erase_if(weights, [](const auto& entry) { return entry.first->boxes == 0; });
+    pricing_->chargeByWeight(weights);
+  }
 
   [[nodiscard]] const Word* wordsOf(unsigned slot) const { return words_[slot]; }
   void store(unsigned slot, std::size_t column, Word word) {
@@ -148,6 +179,7 @@ class ValueCoder {
     const Slots active = slots.onCourse | slots.offCourse | slots.moving | slots.woken;
     if (active == 0 && group.courseWords == 0) return 0;
 
+    price(group);
     if (active != 0)
       group.kind == ColumnGroup::Kind::Rotation ? codeRotations(group, slots) : codeColumns(group, slots);
     if (group.courseWords == 0 || coder_.failed()) return active;
@@ -205,6 +237,7 @@ class ValueCoder {
       // The fitter drops a course that is off by a quarter of a step, so the first spread fits these.
       if (slots.onCourse != 0) codeList(column, slots.onCourse, true, model_.onCourse, true);
       still = codeColumn(column, slots, still);
+      price(column);
       if (column != group.columns.back()) takeHints(column, (slots.moving & ~still) | slots.offCourse);
     }
   }
@@ -316,12 +349,14 @@ class ValueCoder {
         ++neighbour;
       neighbours[slot] = *neighbour;
     }
+    if (isPriced()) pricing_->chargeComponent();
     for (std::uint32_t column = 0; column < layout_.bits.size(); ++column) {
       for (const unsigned slot : EachSlot{gained}) {
         samples_.words[slot] = wordsOf(slot)[column];
         samples_.plain[slot] = wordsOf(neighbours[slot])[column];
       }
       codeList(column, gained, false, model_.gained);
+      price(column);
     }
     return true;
   }
@@ -398,6 +433,7 @@ class ValueCoder {
                readBoxEdits(layout_.boxes, maxBitsInPage, bits, frame_.value(now_, slot).boxes);
       }
     });
+    priceValues(edited, true);
     return edited;
   }
 
@@ -411,6 +447,7 @@ class ValueCoder {
   const Block& before_;
   const Block& oldest_;
   Slots held_;  // the slots that have it now, and had it in the newer baseline
+  Pricing* pricing_;
   Rows words_{frame_, now_}, newerWords_{newer_, before_}, olderWords_{older_, oldest_};
   Samples samples_;
 };

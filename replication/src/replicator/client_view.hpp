@@ -109,6 +109,19 @@ class ClientView final : public Viewer, Sight {
     return entity && sees(*entity);
   }
 
+  [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
+    return match_.views.everyone().lists(entity) || teamPages_->lists(entity) ||
+           (private_ && !isFar(entity) && private_->lists(entity));
+  }
+
+  void measure(SnapshotUsage* usage) override { writer_.measure(usage); }
+  // For an `Outlook`.
+  [[nodiscard]] const MatchStages& match() const { return match_; }
+  [[nodiscard]] const Recipient& recipient() const { return recipient_; }
+  [[nodiscard]] const SnapshotWriter& writer() const { return writer_; }
+  [[nodiscard]] bool isAway() const { return away_; }
+  [[nodiscard]] bool owesSnapshot() const { return hasView_; }
+
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
   void listAckMemory(MemoryList& out) const { out.addBetween(this, waitingAcks_.data() + 1); }
   void listSnapshotMemory(MemoryList& out) const {
@@ -143,10 +156,6 @@ class ClientView final : public Viewer, Sight {
     followed_ = {};
   }
 
-  [[nodiscard]] bool sees(const CapturedEntity& entity) const override {
-    return match_.views.everyone().lists(entity) || teamPages_->lists(entity) ||
-           (private_ && !isFar(entity) && private_->lists(entity));
-  }
   /// A message about an entity asks every client, and this spares most of them a search of their pages.
   [[nodiscard]] bool isFar(const CapturedEntity& entity) const {
     const std::optional<InterestGrid::Point>& centre = named_.centre();

@@ -32,6 +32,10 @@ class InterestGrid {
     return std::sqrt(squaredDistance(from, to)) > interest_.radius * interest_.hysteresis;
   }
 
+  [[nodiscard]] const Interest& interest() const { return interest_; }
+  [[nodiscard]] double distanceBetween(Place first, Place second) const {
+    return std::sqrt(squaredDistance(positionOf(first), positionOf(second)));
+  }
   /// In radii. Nothing beyond the radius plus its hysteresis.
   [[nodiscard]] std::optional<double> distanceInReach(const Point& centre, Place place) const {
     const double distance = std::sqrt(squaredDistance(positionOf(place), centre)) / interest_.radius;

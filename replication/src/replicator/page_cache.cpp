@@ -2,24 +2,25 @@
 
 namespace matchwood::replication {
 
-void PageCache::addCosts(ByComponent<std::uint64_t>& bits) const {
+void PageCache::addCosts(ByComponent<std::uint64_t>& totals) const {
   for (const Encoding& encoding : encodings_) {
     for (std::size_t index = encoding.firstCost; index < encoding.endCost; ++index) {
-      bits[costs_[index].component] += std::uint64_t{costs_[index].bits} * encoding.uses;
+      totals[costs_[index].component] += std::uint64_t{costs_[index].cost} * encoding.uses;
     }
   }
 }
 
 void PageCache::startCapture(std::uint64_t tick) {
   tick_ = static_cast<std::uint32_t>(tick);
-  addCosts(bitsByComponent_);
+  addCosts(byComponent_);
   ++capture_;
   encodings_.clear();
   bytes_.clear();
   costs_.clear();
 }
 
-PageCache::Handle PageCache::encode(SectionHeader header, const FrameRef& frame, const Baselines& baselines) {
+PageCache::Handle PageCache::encode(SectionHeader header, const FrameRef& frame, const Baselines& baselines,
+                                    bool pricesFields) {
   PooledFrame* pooled = frame.pooled();
   const Handle first = pooled && pooled->encodedIn == capture_ ? pooled->firstEncoding : none;
   for (Handle handle = first; handle != none; handle = encodings_[handle].next) {
@@ -31,7 +32,8 @@ PageCache::Handle PageCache::encode(SectionHeader header, const FrameRef& frame,
   const auto firstCost = static_cast<std::uint32_t>(costs_.size());
   codeSectionKind(out, header.kind);
   codeSectionHeader(out, header);
-  encodeLayer(layout_, header, baselines, tick_, *frame, out, costs_);
+  Pricing pricing{out, costs_, pricesFields};
+  encodeLayer(layout_, header, baselines, tick_, *frame, out, pricing);
   const std::span<const std::uint8_t> encoded = out.finish();
 
   const auto handle = static_cast<Handle>(encodings_.size());
@@ -51,9 +53,13 @@ PageCache::Handle PageCache::encode(SectionHeader header, const FrameRef& frame,
   return handle;
 }
 
-std::uint8_t* PageCache::send(Handle handle, std::uint8_t* out) {
+std::uint8_t* PageCache::send(Handle handle, std::uint8_t* out, SnapshotUsage* usage) {
   Encoding& encoding = encodings_[handle];
   ++encoding.uses;
+  for (std::size_t index = encoding.firstCost; usage && index < encoding.endCost; ++index) {
+    const auto& [component, cost, field] = costs_[index];
+    usage->bits[{component, field}] += static_cast<double>(cost) / costOfBit;
+  }
   return std::copy_n(bytes_.data() + encoding.start, encoding.size, out);
 }
 
@@ -61,8 +67,8 @@ void PageCache::addTo(SentTotals& totals) const {
   totals.stats.pagesSent += stats_.pagesSent;
   totals.stats.pagesEncoded += stats_.pagesEncoded;
   totals.stats.pageBytes += stats_.pageBytes;
-  for (const auto& [component, bits] : bitsByComponent_) totals.bits[component] += bits;
-  addCosts(totals.bits);
+  for (const auto& [component, cost] : byComponent_) totals.costs[component] += cost;
+  addCosts(totals.costs);
 }
 
 }  // namespace matchwood::replication

@@ -3,13 +3,14 @@
 
 #include "matchwood/replication/replicator.hpp"
 #include "pages/page_coding.hpp"
+#include "pages/pricing.hpp"
 #include "replicator/frame_pool.hpp"
 
 namespace matchwood::replication {
 
 struct SentTotals {
   ReplicationStats stats;
-  ByComponent<std::uint64_t> bits;
+  ByComponent<std::uint64_t> costs;
 };
 
 class PageCache {
@@ -22,12 +23,12 @@ class PageCache {
 
   void startCapture(std::uint64_t tick);
   void trim() { trimLists(encodings_, bytes_, costs_); }
-  Handle encode(SectionHeader header, const FrameRef& frame, const Baselines& baselines);
+  Handle encode(SectionHeader header, const FrameRef& frame, const Baselines& baselines, bool pricesFields);
 
   /// More than `maxPageBytes` for a layer that no datagram holds.
   [[nodiscard]] std::size_t size(Handle handle) const { return encodings_[handle].size; }
-  /// Copies the bytes to `out` and counts them as sent. Returns their end.
-  std::uint8_t* send(Handle handle, std::uint8_t* out);
+  /// Copies the bytes to `out` and counts them as sent. Returns their end. `usage` may be null.
+  std::uint8_t* send(Handle handle, std::uint8_t* out, SnapshotUsage* usage);
   void countSection(std::size_t bytes) {
     ++stats_.pagesSent;
     stats_.pageBytes += bytes;
@@ -35,7 +36,7 @@ class PageCache {
 
   void countPiece(std::uint32_t component, std::size_t bytes) {
     stats_.pageBytes += bytes;
-    bitsByComponent_[component] += 8 * bytes;
+    byComponent_[component] += 8 * bytes * costOfBit;
   }
 
   void addTo(SentTotals& totals) const;
@@ -53,7 +54,7 @@ class PageCache {
   };
   static constexpr Handle none = ~Handle{0};
 
-  void addCosts(ByComponent<std::uint64_t>& bits) const;
+  void addCosts(ByComponent<std::uint64_t>& totals) const;
 
   const PageLayout& layout_;
   ReplicationStats stats_;
@@ -61,8 +62,8 @@ class PageCache {
   std::uint32_t tick_ = 0;
   std::vector<Encoding> encodings_;
   std::vector<std::uint8_t> bytes_;
-  std::vector<ComponentBits> costs_;
-  ByComponent<std::uint64_t> bitsByComponent_;
+  std::vector<FieldCost> costs_;
+  ByComponent<std::uint64_t> byComponent_;
 };
 
 }  // namespace matchwood::replication

@@ -168,7 +168,7 @@ Replicator::Replicator(World& world, const GameTypes& types)
     : state_(std::make_unique<State>(world, types.registry())) {}
 Replicator::~Replicator() = default;
 
-void Replicator::capture(std::uint64_t tick) {
+void Replicator::capture(std::uint64_t tick, const std::function<void()>& between) {
   state_->refuseInRule("capture");
   state_->trimIfDue();
   state_->capture.refresh(tick, *state_->crew);
@@ -178,10 +178,12 @@ void Replicator::capture(std::uint64_t tick) {
   state_->named.afterCapture();
   state_->store.cache.startCapture(tick);
   state_->updates.clear();
+  if (between) between();
   if (!state_->views.hasRules()) return state_->updateViews();
   replication::withStructureLocked(state_->world, [this] { state_->updateViews(); });
 }
 
+void Replicator::explainNext(const Viewer& viewer) { state_->views.refusals().watchNext(viewer); }
 void Replicator::shareWork(Crew& crew) { state_->crew = &crew; }
 bool Replicator::isLarge() const { return state_->isShared; }
 
@@ -218,6 +220,11 @@ void Replicator::removeRule(RuleId id) {
 
 void Replicator::onRepair(std::function<void(const FieldInfo&, Repair)> handler) {
   state_->capture.onRepair(std::move(handler));
+}
+
+NetId Replicator::givenId(Entity entity) const {
+  const replication::Capture& capture = state_->capture;
+  return capture.wasCaptured(entity) ? capture[capture.placeOfIndex(entity.index())].id : NetId::None;
 }
 
 Entity Replicator::entity(NetId id) const {
@@ -263,7 +270,7 @@ ReplicationStats Replicator::stats() const { return state_->totals().stats; }
 std::vector<std::uint64_t> Replicator::bytesByComponent() const {
   const replication::SentTotals totals = state_->totals();
   std::vector<std::uint64_t> bytes(state_->types.components().size());
-  for (const auto& [component, bits] : totals.bits) bytes[component] = bits / 8;
+  for (const auto& [component, cost] : totals.costs) bytes[component] = cost / (8 * replication::costOfBit);
   return bytes;
 }
 

@@ -1,8 +1,6 @@
 // Chooses what one client is sent, and packs it into datagrams.
 //
-// A `PageHistory` remembers which frames of a page were sent and acknowledged. A page is due until the client
-// is known to have its newest frames, so nothing is ever resent as it was: a loss only means an older
-// baseline. `SnapshotWriter::prepare` sorts what is due by priority. `write` then has the `PageCache` encode
+// `SnapshotWriter::prepare` sorts the pages that are due by priority. `write` then has the `PageCache` encode
 // each, splits a page that is too large into parts, and stops when the datagram or the budget is full.
 #include "replicator/snapshot_writer.hpp"
 
@@ -26,127 +24,6 @@ constexpr std::uint64_t packetsRemembered = 256;
 constexpr double secondsBetweenChecksums = 1;
 
 }  // namespace
-
-void PageHistory::follow(Page& page, float weight, bool isPrivate) {
-  isPrivate_ = isPrivate;
-  page_ = &page;
-  weight_ = weight;
-}
-
-bool PageHistory::isSpare(const FrameRef& allLeft) const {
-  return !page_ && (common_ == allLeft || ordinal_ == 0) &&
-         std::ranges::all_of(parts_, [this](const Part& part) { return isSettled(part); });
-}
-
-void PageHistory::reportConfirmed() const {
-  for (const Part& part : parts_) {
-    if (isSettled(part)) continue;
-    page_->confirmed = std::min(page_->confirmed, part.ackedCount > 0 ? part.acked[0].tick : 0);
-  }
-}
-
-void PageHistory::takeFrames(PageBuilder& shared, PageBuilder& own, const Recipient& recipient,
-                             bool isSameRecipient, const Sight& sight) {
-  if (page_ && page_->hasVeiled) {
-    common_ = (isPrivate_ ? own : shared).unveil(*page_, sight, common_);
-  } else {
-    common_ = page_ ? page_->common : shared.allLeft();
-  }
-  const std::uint64_t version = page_ ? page_->secretsVersion : 0;
-  if (std::exchange(secretsVersion_, version) == version && version != 0 && isSameRecipient) return;
-  secret_ =
-      page_ && page_->withSecrets != 0 ? own.gatherSecrets(*page_, recipient, sight, secret_) : FrameRef{};
-}
-
-bool PageHistory::hasChanged(const Part& part) const {
-  if (part.sent.common == common_ && part.sent.secret == secret_) return false;
-  const Slots slots = slotsOf(part.number);
-  if (!part.wasSent) return (common_->present & slots) != 0;
-  // Whether two clients share an unveiled frame depends on which came first.
-  return (part.number == wholePage && !(page_ && page_->hasVeiled)) ||
-         !sameIn(*part.sent.common, *common_, slots) || !sameIn(*part.sent.secret, *secret_, slots);
-}
-
-std::array<Baselines, 2> PageHistory::baselines(const Part& part, std::uint64_t tick) const {
-  std::size_t usable = 0;
-  while (usable < part.ackedCount && part.acked[usable].tick >= part.baselinesFrom &&
-         ordinal_ + 1 - part.acked[usable].ordinal < keptVersions &&
-         tick - part.acked[usable].tick <= std::numeric_limits<std::int32_t>::max()) {
-    ++usable;
-  }
-  if (usable == 0) return {};
-
-  const Version& newer = part.acked[0];
-  BaselineAges ages{.newer = static_cast<std::uint32_t>(tick - newer.tick)};
-  // Rounding noise in a slope shrinks as the baselines part, and the error from curves grows. Two versions
-  // apart is about best.
-  const bool secondWillDo = usable == 2 || newer.ordinal - part.acked[1].ordinal >= 2;
-  const Version& older = part.acked[secondWillDo ? 1 : 2];
-  if (usable == 1 || ages.newer > maxReach * (newer.tick - older.tick)) {
-    return {Baselines{&*newer.common, &emptyFrame, ages}, Baselines{&*newer.secret, &emptyFrame, ages}};
-  }
-  ages.older = static_cast<std::uint32_t>(newer.tick - older.tick);
-  return {Baselines{&*newer.common, &*older.common, ages}, Baselines{&*newer.secret, &*older.secret, ages}};
-}
-
-const Version& PageHistory::markSent(const Part& sent, std::uint64_t tick, std::size_t bytes,
-                                     bool withChecksum) {
-  Part& part = own(sent);
-  if (withChecksum) part.checkedAt = tick;
-  if (ordinal_ == 0 || sentAt_ != tick) ++ordinal_;
-  sentAt_ = tick;
-  if (hasChanged(part)) part.changedAt = tick;
-  if ((common_->present & slotsOf(part.number)) == 0) part.baselinesFrom = tick + 1;
-  part.wasSent = true;
-  part.sent = {common_, secret_, tick, ordinal_};
-  part.sentBytes = static_cast<std::uint16_t>(bytes);
-  part.priority = 0;
-  ++part.sendsSinceAck;
-  return part.sent;
-}
-
-void PageHistory::acknowledge(PartNumber number, const Version& version) {
-  const Slots covered = slotsOf(number);
-  for (Part& part : parts_) {
-    const bool isNews = part.ackedCount == 0 || version.tick > part.acked[0].tick;
-    if (!isNews || (slotsOf(part.number) & ~covered) != 0) continue;
-    std::move_backward(part.acked.begin(), part.acked.end() - 1, part.acked.end());
-    part.acked[0] = version;
-    if (part.ackedCount < part.acked.size()) ++part.ackedCount;
-    part.sendsSinceAck = 0;
-  }
-}
-
-void PageHistory::split(PartNumber number) {
-  const auto lower = std::ranges::find(parts_, number, &Part::number);
-  lower->number = static_cast<PartNumber>(2 * number);
-  Part upper = *lower;
-  ++upper.number;
-  parts_.insert(lower + 1, std::move(upper));
-}
-
-void PageHistory::rejoin(std::size_t bytes) {
-  for (std::size_t index = 0; index + 1 < parts_.size(); ++index) {
-    Part& lower = parts_[index];
-    const Part& upper = parts_[index + 1];
-    if (lower.number % 2 != 0 || upper.number != lower.number + 1) continue;
-    const bool sentTogether = lower.wasSent && upper.wasSent && lower.sent.tick == upper.sent.tick;
-    std::uint8_t shared = 0;
-    while (shared < std::min(lower.ackedCount, upper.ackedCount) &&
-           lower.acked[shared].tick == upper.acked[shared].tick) {
-      ++shared;
-    }
-    if (!sentTogether || shared == 0 || std::size_t{lower.sentBytes} + upper.sentBytes > bytes) continue;
-
-    lower.number /= 2;
-    lower.ackedCount = shared;
-    lower.sentBytes += upper.sentBytes;
-    lower.changedAt = std::max(lower.changedAt, upper.changedAt);
-    lower.baselinesFrom = std::max(lower.baselinesFrom, upper.baselinesFrom);
-    lower.priority = std::max(lower.priority, upper.priority);
-    parts_.erase(parts_.begin() + static_cast<std::ptrdiff_t>(index) + 1);
-  }
-}
 
 /// Doubles their number, and makes room for their traffic.
 void SnapshotWriter::addHistories() {
@@ -266,11 +143,29 @@ void SnapshotWriter::prepare(const LinkReport& link) {
       link.roundTrip.count() > 0 ? std::chrono::duration<double>(link.roundTrip).count() : 0.1;
   const double resendAfter = 1.25 * roundTrip + now_.secondsSinceLast;
   listDue(resendAfter);
-  if (!streams_) return;
-  streams_->prepare(resendAfter / now_.secondsPerTick,
-                    std::clamp(allowance / 2, leastPieceBytes, maxPieceBytes));
-  streamCredit_ =
-      std::clamp(streamCredit_, -double{maxPageBytes}, 0.0) + streamShare * static_cast<double>(allowance);
+  if (streams_) {
+    streams_->prepare(resendAfter / now_.secondsPerTick,
+                      std::clamp(allowance / 2, leastPieceBytes, maxPieceBytes));
+    streamCredit_ =
+        std::clamp(streamCredit_, -double{maxPageBytes}, 0.0) + streamShare * static_cast<double>(allowance);
+  }
+  if (!usage_) return;
+  ++usage_->snapshots;
+  measureEnd();
+}
+
+void SnapshotWriter::measureEnd() {
+  if (!hasSnapshot() && (!due_.empty() || (streams_ && streams_->hasDue()))) ++usage_->overBudget;
+}
+
+std::vector<HeldSlot> SnapshotWriter::slotsById() const {
+  std::vector<HeldSlot> slots;
+  for (const PageHistory& history : histories_) {
+    for (const unsigned slot : EachSlot{history.page() ? history.page()->occupied : 0})
+      slots.push_back({history.page()->ids[slot], slot, &history});
+  }
+  std::ranges::sort(slots, {}, &HeldSlot::id);
+  return slots;
 }
 
 void SnapshotWriter::prepareAll() {
@@ -338,10 +233,10 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   PageCache::Handle secret = 0;
   const auto encode = [&](const std::array<Baselines, 2>& baselines) {
     SectionHeader header{SectionKind::Common, history.number(), part.number, baselines[0].ages, hasChecksum};
-    common = ofCommon.cache.encode(header, history.common(), baselines[0]);
+    common = ofCommon.cache.encode(header, history.common(), baselines[0], usage_ != nullptr);
     if (!hasSecret) return ofCommon.cache.size(common);
     header.kind = SectionKind::Secret;
-    secret = ofSecret.cache.encode(header, history.secret(), baselines[1]);
+    secret = ofSecret.cache.encode(header, history.secret(), baselines[1], usage_ != nullptr);
     return ofCommon.cache.size(common) + ofSecret.cache.size(secret);
   };
   std::size_t size = encode(history.baselines(part, now_.tick));
@@ -353,8 +248,8 @@ SnapshotWriter::Outcome SnapshotWriter::writeLastDue(std::uint64_t sequence, std
   if (size > maxPageBytes) size = encode({});
   if (size > room.size()) return Outcome::NoRoom;
 
-  std::uint8_t* out = ofCommon.cache.send(common, room.data());
-  if (hasSecret) ofSecret.cache.send(secret, out);
+  std::uint8_t* out = ofCommon.cache.send(common, room.data(), usage_);
+  if (hasSecret) ofSecret.cache.send(secret, out, usage_);
   room = room.subspan(size);
   inFlight_.push_back(
       {sequence, history.markSent(part, now_.tick, size, hasChecksum), due.page, part.number});
@@ -370,6 +265,10 @@ void SnapshotWriter::writePieces(std::uint64_t sequence, std::span<std::uint8_t>
     if (!piece) return;
     budget_.spend(piece->bytes);
     streamCredit_ -= static_cast<double>(piece->bytes);
+    if (usage_ && piece->update) {
+      shareOut(8.0 * static_cast<double>(piece->bytes), piece->update->weights(),
+               [&](const FieldInfo* field, double bits) { usage_->bits[{piece->component, field}] += bits; });
+    }
     const std::scoped_lock lock{own_->encoding};
     own_->cache.countPiece(piece->component, piece->bytes);
   }
@@ -393,6 +292,10 @@ Snapshot SnapshotWriter::write(std::uint64_t sequence) {
   writePieces(sequence, room);
 
   const bool first = std::exchange(isFirst_, false);
+  if (usage_) {
+    usage_->pageBytes += pages.size() - room.size();
+    measureEnd();
+  }
   const bool whole = first && due_.empty() && !deferredAny_;
   const int flags =
       EnvelopeFlags::snapshot | (first ? EnvelopeFlags::first : 0) | (whole ? EnvelopeFlags::whole : 0) |

@@ -4,18 +4,28 @@
 
 namespace matchwood::replication {
 
+ValueUpdate::ValueUpdate(const FieldInfo& root, std::optional<Quantized> earlier, Quantized value)
+    : root_(root),
+      earlier_(std::move(earlier)),
+      value_(std::move(value)),
+      bytes_(writeUpdate(root, earlier_ ? &*earlier_ : nullptr, value_)) {}
+
+const FieldWeights& ValueUpdate::weights() const {
+  std::call_once(weighed_, [this] {
+    addWeights(root_, earlier_ ? std::optional<ValueAt>{earlier_->at()} : std::nullopt, value_.at(),
+               weights_);
+  });
+  return weights_;
+}
+
 Update UpdateCache::get(NetId entity, const FieldInfo& root, const std::optional<Quantized>& earlier,
                         const Quantized& value) {
   const std::scoped_lock lock{mutex_};
   const auto [first, end] = made_.equal_range(entity);
-  const auto known = std::find_if(first, end, [&](const auto& entry) {
-    return entry.second.root == &root && entry.second.earlier == earlier && entry.second.value == value;
-  });
-  if (known != end) return known->second.update;
-  Update update = std::make_shared<const std::vector<std::uint8_t>>(
-      writeUpdate(root, earlier ? &*earlier : nullptr, value));
-  made_.emplace(entity, Made{&root, earlier, value, update});
-  return update;
+  const auto known =
+      std::find_if(first, end, [&](const auto& entry) { return entry.second->is(root, earlier, value); });
+  if (known != end) return known->second;
+  return made_.emplace(entity, std::make_shared<const ValueUpdate>(root, earlier, value))->second;
 }
 
 void ValueStreams::want(const CapturedEntity& entity, std::uint32_t component, const Sight& sight) {
@@ -64,6 +74,16 @@ void ValueStreams::closeOthers() {
 void ValueStreams::markAsFirst() {
   for (auto& [number, stream] : streams_) stream.isFirst = true;
   undeliveredFirst_ = streams_.size();
+}
+
+std::vector<std::uint32_t> ValueStreams::underWay(NetId entity) const {
+  std::vector<std::uint32_t> components;
+  for (auto entry = numbers_.lower_bound({entity, 0});
+       entry != numbers_.end() && entry->first.first == entity; ++entry) {
+    const Stream& stream = streams_.at(entry->second);
+    if (!stream.cuts.empty() || hasNews(stream)) components.push_back(stream.component);
+  }
+  return components;
 }
 
 bool ValueStreams::hasNews(const Stream& stream) const {
@@ -123,7 +143,7 @@ void ValueStreams::cutNext(std::uint32_t number, Stream& stream) {
     stream.sent = stream.wanted;
     stream.cutBytes = 0;
   }
-  const std::span<const std::uint8_t> rest = std::span{*stream.update}.subspan(stream.cutBytes);
+  const std::span<const std::uint8_t> rest = stream.update->bytes().subspan(stream.cutBytes);
   const Cut& cut = stream.cuts.emplace_back(
       Cut{stream.update, rest.first(std::min(rest.size(), pieceBytes_)), rest.size() <= pieceBytes_});
   stream.cutBytes += cut.bytes.size();
@@ -153,7 +173,7 @@ std::optional<ValueStreams::Written> ValueStreams::write(std::uint64_t sequence,
   inFlight_.push_back({sequence, capture_.time().tick, name});
   lost_.pop_front();
   dropSettled();
-  return Written{piece.component, size};
+  return Written{piece.component, size, name.index != Piece::closing ? find(name)->update.get() : nullptr};
 }
 
 void ValueStreams::acknowledge(std::uint64_t sequence) {

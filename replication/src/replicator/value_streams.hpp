@@ -5,14 +5,37 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 
 #include "matchwood/support/sharing.hpp"
 #include "pages/pieces.hpp"
+#include "pages/pricing.hpp"
 #include "replicator/capture.hpp"
 
 namespace matchwood::replication {
 
-using Update = std::shared_ptr<const std::vector<std::uint8_t>>;
+/// What turns one value into the next. Any number of threads may read it.
+class ValueUpdate {
+ public:
+  ValueUpdate(const FieldInfo& root, std::optional<Quantized> earlier, Quantized value);
+
+  [[nodiscard]] bool is(const FieldInfo& root, const std::optional<Quantized>& earlier,
+                        const Quantized& value) const {
+    return &root_ == &root && earlier_ == earlier && value_ == value;
+  }
+  [[nodiscard]] std::span<const std::uint8_t> bytes() const { return bytes_; }
+  /// Worked out on first need.
+  [[nodiscard]] const FieldWeights& weights() const;
+
+ private:
+  const FieldInfo& root_;
+  std::optional<Quantized> earlier_;
+  Quantized value_;
+  std::vector<std::uint8_t> bytes_;
+  mutable std::once_flag weighed_;
+  mutable FieldWeights weights_;
+};
+using Update = std::shared_ptr<const ValueUpdate>;
 
 /// Makes each update once, for all the clients that need it during one capture.
 class UpdateCache {
@@ -26,14 +49,8 @@ class UpdateCache {
              const Quantized& value);
 
  private:
-  struct Made {
-    const FieldInfo* root;
-    std::optional<Quantized> earlier;
-    Quantized value;
-    Update update;
-  };
   MutexIfShared mutex_;
-  std::unordered_multimap<NetId, Made> made_;
+  std::unordered_multimap<NetId, Update> made_;
 };
 
 class ValueStreams {
@@ -41,6 +58,7 @@ class ValueStreams {
   struct Written {
     std::uint32_t component;
     std::size_t bytes;
+    const ValueUpdate* update;  ///< Null for the notice that a stream has closed.
   };
 
   ValueStreams(const Capture& capture, UpdateCache& cache) : capture_(capture), cache_(cache) {}
@@ -62,6 +80,8 @@ class ValueStreams {
   /// What is in view now is what `hasDeliveredFirst` waits for.
   void markAsFirst();
   [[nodiscard]] bool hasDeliveredFirst() const { return undeliveredFirst_ == 0; }
+  /// The entity's components of which the client has yet to acknowledge the newest value.
+  [[nodiscard]] std::vector<std::uint32_t> underWay(NetId entity) const;
 
  private:
   struct Cut {

@@ -37,19 +37,27 @@ std::span<const Place> SharedViews::chosenFor(PlayerId player) const {
 
 // A rule that names an entity in a message can move the capture, so these read it first.
 
+template <class Who>
+bool SharedViews::passesAll(const std::vector<Rule<Who>>& rules, std::type_identity_t<Who> who,
+                            Entity entity) const {
+  for (const Rule<Who>& rule : rules) {
+    if (rule.passes(who, entity)) continue;
+    refusals_.note(who, entity, rule.id);
+    return false;
+  }
+  return true;
+}
+
 bool SharedViews::passesForTeam(const CapturedEntity& captured, TeamId team) const {
   if (captured.isOnTeam(team)) return captured.audience <= Audience::Team;
-  const auto passes = [team, entity = captured.entity](const auto& rule) {
-    return rule.passes(team, entity);
-  };
   return captured.audience == Audience::Everyone &&
-         (captured.always || captured.bare || std::ranges::all_of(teamRules_, passes));
+         (captured.always || captured.bare || passesAll(teamRules_, team, captured.entity));
 }
 
 bool SharedViews::admits(const Viewer& viewer, const CapturedEntity& captured) const {
   const bool exempt = captured.always || captured.bare;
-  const auto passes = [&, entity = captured.entity](const auto& rule) { return rule.passes(viewer, entity); };
-  return passesForTeam(captured, viewer.team()) && (exempt || std::ranges::all_of(rules_, passes));
+  const Entity entity = captured.entity;
+  return passesForTeam(captured, viewer.team()) && (exempt || passesAll(rules_, viewer, entity));
 }
 
 bool SharedViews::isShared(Place place, TeamId team) const {
@@ -139,6 +147,7 @@ bool SharedViews::awaitsClients() const {
 }
 
 void SharedViews::update(Crew& crew) {
+  refusals_.startCapture();
   const bool isSorted = !hasRules() && sortedFor_ == capture_.arrangement();
   isAtRest_ = isSorted && capture_.changed().empty();
   if (!isSorted) sortAll();

@@ -5,6 +5,7 @@
 
 #include "replicator/interest_grid.hpp"
 #include "replicator/page_set.hpp"
+#include "replicator/refusals.hpp"
 
 namespace matchwood::replication {
 
@@ -28,6 +29,7 @@ class SharedViews {
   [[nodiscard]] std::size_t ruleCount() const { return rules_.size() + teamRules_.size(); }
   /// Whether an update calls the game's code.
   [[nodiscard]] bool hasRules() const { return ruleCount() > 0; }
+  [[nodiscard]] Refusals& refusals() const { return refusals_; }
 
   /// A team's set exists while it has members. Viewers without a team count as team none.
   const PageSet& join(TeamId team);
@@ -79,6 +81,9 @@ class SharedViews {
     std::function<bool(Who, Entity)> passes;
   };
 
+  template <class Who>
+  [[nodiscard]] bool passesAll(const std::vector<Rule<Who>>& rules, std::type_identity_t<Who> who,
+                               Entity entity) const;
   [[nodiscard]] bool dependsOnViewer(const CapturedEntity& captured) const;
   [[nodiscard]] bool passesForTeam(const CapturedEntity& captured, TeamId team) const;
   /// Gives true if everyone sees it, so that its children are to be sorted too.
@@ -99,6 +104,7 @@ class SharedViews {
   bool needsPrivateViews_ = false;
   std::optional<std::uint64_t> sortedFor_;  // the capture's arrangement, while the lists follow from it alone
   bool isAtRest_ = false;
+  mutable Refusals refusals_;
 };
 
 }  // namespace matchwood::replication

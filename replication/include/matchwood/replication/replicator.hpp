@@ -57,8 +57,11 @@ class Replicator {
   Viewer& addViewer(const ViewerOptions& options);
   void removeViewer(Viewer& viewer);
 
-  /// Quantizes the world and works out every view. `tick` must be higher than the last one.
-  void capture(std::uint64_t tick);
+  /// Quantizes the world, calls `between` if there is one, and works out every view. `tick` must be higher
+  /// than the last one.
+  void capture(std::uint64_t tick, const std::function<void()>& between = {});
+  /// Has the next capture note what an `Outlook` of that viewer needs.
+  void explainNext(const Viewer& viewer);
   /// Lets a large capture use these threads, which must outlive the replicator. Rules, and the handler of
   /// repairs, still run on the caller's.
   void shareWork(Crew& crew);
@@ -68,6 +71,8 @@ class Replicator {
   /// An entity's id. A capture gives them out; asking before that gives the entity a masked one. A despawned
   /// one keeps its id until the next capture, and has none from then on.
   [[nodiscard]] NetId netId(Entity entity);
+  /// The same, but none for an entity that has yet to be given one.
+  [[nodiscard]] NetId givenId(Entity entity) const;
   /// The entity with that id, or a null handle once it is gone.
   [[nodiscard]] Entity entity(NetId id) const;
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 
 #include "matchwood/ecs/entity.hpp"
 #include "matchwood/protocol/codec.hpp"
@@ -39,6 +40,16 @@ struct LinkReport {
 struct Snapshot {
   std::span<const std::uint8_t> pages;  ///< Valid until the next snapshot is written on this thread.
   std::uint8_t flags = 0;               ///< `EnvelopeFlags`.
+};
+
+/// What one client's snapshots have carried.
+struct SnapshotUsage {
+  /// By component and field. The bits that say which entities have a component, or have changed, are under a
+  /// null field.
+  std::map<std::pair<std::uint32_t, const FieldInfo*>, double> bits;
+  std::uint64_t pageBytes = 0;   ///< Those bits, and the pages' own headers, ids and checksums.
+  std::uint64_t snapshots = 0;   ///< However many datagrams each took.
+  std::uint64_t overBudget = 0;  ///< Snapshots that left something waiting for the budget.
 };
 
 /// As `EntityRefs`, it resolves only entities that this client sees: use it for inputs and messages.
@@ -84,6 +95,9 @@ class Viewer : public EntityRefs {
   virtual Snapshot writeSnapshot(std::uint64_t sequence) = 0;
   /// The client decoded and stored that packet. Other packets' sequences are ignored.
   virtual void acknowledge(std::uint64_t sequence) = 0;
+
+  /// Adds what it writes from now on to `usage`, until it is given null.
+  virtual void measure(SnapshotUsage* usage) = 0;
 
  protected:
   ~Viewer() = default;

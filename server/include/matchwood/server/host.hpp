@@ -16,6 +16,7 @@
 #pragma once
 
 #include "matchwood/ecs/crew.hpp"
+#include "matchwood/server/debugging.hpp"
 #include "matchwood/server/host_requests.hpp"
 #include "matchwood/server/host_stats.hpp"
 #include "matchwood/server/tick_record.hpp"
@@ -163,6 +164,15 @@ class Host {
   Outcome<> close(std::string_view matchId, std::string reason = {});
   /// Answers with what the match's handler returned, after its next tick.
   void command(std::string_view matchId, std::string name, std::string argument, Answer<std::string> answer);
+
+  // Debugging. An answer may come inside the match's turn, where it must not call the host.
+
+  /// Who holds a seat in each match.
+  [[nodiscard]] std::vector<SeatList> seats() const;
+  /// Shows a match between two turns; or, as one `player` is sent it, at its next snapshot.
+  void look(std::string matchId, PlayerId player, Look answer);
+  /// Measures a match from its next tick on, for at least that long.
+  void profile(std::string matchId, transport::Duration duration, Answer<MatchProfile> answer);
 
   // Stopping.
 

@@ -96,6 +96,7 @@ struct PlayerDetail {
   PlayerInfo info;
   SeatState state = SeatState::Reserved;
   TeamId team = TeamId::None;
+  Entity entity;  ///< As `Player::entity`.
   // Of its present connection, if it has one.
   std::string address;
   std::chrono::nanoseconds roundTrip{};
@@ -111,6 +112,18 @@ struct MatchDetail {
   std::vector<PlayerDetail> players;  ///< Spectators too.
   std::vector<SystemTiming> systems;
   std::vector<std::pair<std::string, std::uint64_t>> bytesByComponent;
+  std::vector<PlayerDetail> bots;
+};
+
+struct SeatList {
+  struct Holder {
+    PlayerId id;
+    std::string name, userId;
+    bool spectator;
+    SeatState state;
+  };
+  std::string matchId, type;
+  std::vector<Holder> holders;
 };
 
 }  // namespace matchwood

@@ -231,10 +231,12 @@ class Match {
     setInterest(typeid(Position), interest);
   }
   /// Adds a rule, which is asked at each snapshot, for each viewer and each entity that it would otherwise
-  /// see. An entity must pass every rule.
-  RuleId setRule(std::function<bool(const Player&, Entity)> rule);
+  /// see. An entity must pass every rule. The debugger names a rule by `where`.
+  RuleId setRule(std::function<bool(const Player&, Entity)> rule,
+                 std::source_location where = std::source_location::current());
   /// As `setRule`, but asked once for a whole team, whose members then share encoded bytes.
-  RuleId setTeamRule(std::function<bool(TeamId, Entity)> rule);
+  RuleId setTeamRule(std::function<bool(TeamId, Entity)> rule,
+                     std::source_location where = std::source_location::current());
   /// Nothing happens if it has been removed already.
   void removeRule(RuleId rule);
 

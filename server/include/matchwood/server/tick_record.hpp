@@ -6,6 +6,7 @@
 namespace matchwood {
 
 class Game;
+struct MatchView;
 
 namespace hosting {
 struct InputType;
@@ -114,13 +115,17 @@ class Replay {
  public:
   Replay(const Game& game, const MatchSetup& setup);
   /// Starts from a checkpoint, unless that is empty, and takes the records after `match().tick()`. Throws
-  /// `CheckpointError`.
-  Replay(const Game& game, const MatchSetup& setup, std::span<const std::uint8_t> checkpoint);
+  /// `CheckpointError`. `forLooks` keeps the game's rules of visibility, which `look` needs.
+  Replay(const Game& game, const MatchSetup& setup, std::span<const std::uint8_t> checkpoint,
+         bool forLooks = false);
   ~Replay();
 
   /// Runs one tick. What the game throws comes out.
   void step(const TickRecord& record);
   [[nodiscard]] Match& match();
+  /// As `Host::look`, and at once. A player's view starts from nothing, so hysteresis has no part in it. What
+  /// a rule throws comes out.
+  void look(PlayerId player, const std::function<void(Outcome<const MatchView*>)>& answer);
   /// What the words of its inputs are; null when it takes none.
   [[nodiscard]] const hosting::InputType* inputType() const;
 

@@ -24,6 +24,8 @@ class DatagramSink {
   virtual ~DatagramSink() = default;
   /// Sends or copies the datagram before returning. Like the network, it may lose it.
   virtual void send(const Datagram& datagram) = 0;
+  /// For one that gathers datagrams before it sends them: sends those now.
+  virtual void hurry() {}
 };
 
 /// Totals in both directions. Bytes are UDP payload, encryption included.

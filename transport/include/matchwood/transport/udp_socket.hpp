@@ -103,6 +103,7 @@ class SendBatch final : public DatagramSink {
   void send(const Datagram& datagram) override;
   /// Sends what has been gathered.
   void flush();
+  void hurry() override { flush(); }
 
  private:
   BatchSink& socket_;
