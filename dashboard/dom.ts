@@ -22,11 +22,32 @@ export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** A badge, in the colour of its state. */
+export function setBadge(element: HTMLElement, text: string, state = text): void {
+  setText(element, text);
+  element.dataset.state = state;
+}
+
+/** While the list may be open, it changes only if an option comes or goes. */
+export function setOptions(select: HTMLSelectElement, options: [value: string, text: string][]): void {
+  const { value } = select;
+  const sameValues =
+    select.length === options.length && options.every(([each], at) => select.options[at].value === each);
+  if (!sameValues) {
+    select.replaceChildren(...options.map(([each, text]) => new Option(text, each)));
+    select.value = value;
+  } else if (document.activeElement !== select) {
+    options.forEach(([, text], at) => setText(select.options[at], text));
+  }
+}
+
 export interface Column<Item> {
   title: string;
   className?: string;
   text: (item: Item) => string;
-  /** Makes the text a button. */
+  /** Shown when the pointer rests on it. */
+  hint?: (item: Item) => string;
+  /** Makes the text a button, which is hidden while it has none. */
   click?: (item: Item) => void;
   /** Makes the text a badge, in the colour of that state. */
   state?: (item: Item) => string;
@@ -37,7 +58,9 @@ export interface Column<Item> {
 /** A table whose rows last as long as their items, so that an update moves no button from under a click. */
 export class Table<Item> {
   private readonly body = make("tbody");
+  private readonly frame: HTMLElement;
   private readonly note: HTMLElement;
+  private chosenRow: HTMLElement | undefined;
   private readonly rows = new Map<string | number, HTMLTableRowElement>();
 
   constructor(
@@ -45,11 +68,13 @@ export class Table<Item> {
     empty: string,
     private readonly keyOf: (item: Item, index: number) => string | number,
     private readonly columns: Column<Item>[],
+    private readonly classOf: (item: Item) => string = () => "",
   ) {
     const titles = columns.map((column) => make("th", column.className, column.title));
     this.note = make("p", "empty", empty);
     const table = make("table", "", make("thead", "", make("tr", "", ...titles)), this.body);
-    byId(id).replaceChildren(table, this.note);
+    this.frame = byId(id);
+    this.frame.replaceChildren(table, this.note);
   }
 
   show(items: Item[], chosen?: string | number): void {
@@ -64,10 +89,25 @@ export class Table<Item> {
       const row = this.rows.get(key) ?? this.newRow();
       this.rows.set(key, row);
       if (this.body.children[index] !== row) this.body.insertBefore(row, this.body.children.item(index));
-      row.classList.toggle("chosen", key === chosen);
+      row.className = `${this.classOf(item)} ${key === chosen ? "chosen" : ""}`;
       this.columns.forEach((column, at) => fill(row.cells[at], column, item));
     });
     this.note.hidden = items.length > 0;
+    const row = chosen === undefined ? undefined : this.rows.get(chosen);
+    if (row && row !== this.chosenRow) this.reveal(row);
+    this.chosenRow = row;
+  }
+
+  /** What it says while it has no rows. */
+  setEmptyText(text: string): void {
+    setText(this.note, text);
+  }
+
+  /** Scrolls the table, and not the page. */
+  private reveal(row: HTMLElement): void {
+    const [inner, outer] = [row, this.frame].map((element) => element.getBoundingClientRect());
+    if (inner.top < outer.top + inner.height || inner.bottom > outer.bottom)
+      this.frame.scrollTop += inner.top - outer.top - outer.height / 2;
   }
 
   private newRow(): HTMLTableRowElement {
@@ -78,9 +118,11 @@ export class Table<Item> {
   }
 }
 
-function fill<Item>(cell: HTMLElement, { text, click, state, share }: Column<Item>, item: Item): void {
+function fill<Item>(cell: HTMLElement, { text, hint, click, state, share }: Column<Item>, item: Item): void {
   const content = cell.firstElementChild as HTMLElement;
   setText(content, text(item));
+  content.hidden = content.textContent === "";
+  if (hint) cell.title = hint(item);
   if (click) content.onclick = () => click(item);
   if (state) content.dataset.state = state(item);
   if (share) cell.style.setProperty("--share", `${share(item) * 100}%`);

@@ -2,13 +2,11 @@
 // there to the tab's storage, so that a copied address or a screenshot does not give it away.
 import { Api } from "./api.js";
 import { byId, setText } from "./dom.js";
-import { ServerView } from "./server_view.js";
+import { currentPlace, fragment } from "./place.js";
+import { ServerView } from "./server/server_view.js";
 
 const tokenKey = "matchwood-admin-token";
 const refusedKey = "matchwood-admin-token-refused";
-
-/** A plus is part of a token, and not a space. */
-const fragment = (): URLSearchParams => new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
 
 function takeTokenFromLink(): boolean {
   const parts = fragment();
@@ -52,12 +50,12 @@ function start(): ServerView | undefined {
   byId("sign-out").hidden = false;
   byId("sign-out").onclick = () => signOut(false);
   const view = new ServerView(new Api(token, () => signOut(true)));
-  view.select(fragment().get("match"));
+  view.open(currentPlace());
   return view;
 }
 
 const view = start();
 addEventListener("hashchange", () => {
   if (takeTokenFromLink()) location.reload();
-  else view?.select(fragment().get("match"));
+  else view?.open(currentPlace());
 });

@@ -1,47 +1,69 @@
-/** Repeats a request. One runs at a time, so a slow server is asked less, and a hidden tab asks nothing. */
+import { messageOf } from "./api.js";
+
+const retryMs = 1000;
+/** An answer that is this much overdue makes the last one stale. */
+const patienceMs = 3000;
+
+/** It may give the next pause, and calls `progress` after each part of a long read. */
+type Step = (progress: () => void) => Promise<unknown>;
+
+/** Repeats a request while `life` lasts. One runs at a time, so a slow server is asked less, and a hidden tab asks nothing. */
 export class Poll {
+  /** Why the last step failed, if it did. */
+  failure: string | undefined;
   private timer: number | undefined;
-  private running: Promise<void> | undefined;
+  private running = false;
   private again = false;
-  private stopped = true;
+  private freshUntil = Date.now() + patienceMs;
 
-  /** `step` may give a pause of its own, in milliseconds. */
+  /** `pause` is in milliseconds. With Infinity, it waits for `refresh`. */
   constructor(
+    private readonly life: AbortSignal,
     private readonly pause: number,
-    private readonly step: () => Promise<unknown>,
-    private readonly onError: (error: unknown) => void,
-  ) {}
+    private readonly step: Step,
+  ) {
+    document.addEventListener("visibilitychange", () => this.refresh(), { signal: life });
+    queueMicrotask(() => this.refresh());
+  }
 
-  start(): void {
-    this.stopped = false;
-    this.refresh();
+  /** Why what it last showed cannot be taken for the present, if so. */
+  get trouble(): string | undefined {
+    return this.failure ?? (Date.now() > this.freshUntil ? "Waiting for the server." : undefined);
   }
 
   /** Runs now, or right after the step that is under way. */
   refresh(): void {
-    if (this.stopped) return;
     clearTimeout(this.timer);
-    this.again = this.running !== undefined;
-    this.running ??= this.run();
-  }
-
-  /** Settles once no request is under way. */
-  async stop(): Promise<void> {
-    this.stopped = true;
-    clearTimeout(this.timer);
-    await this.running;
+    this.again = this.running;
+    if (!this.running && !this.life.aborted && !document.hidden) void this.run();
   }
 
   private async run(): Promise<void> {
-    let pause = this.pause;
+    this.running = true;
+    // An answer is dated by its question, since a frozen tab can hold it for any time.
+    let asked = Date.now();
+    let pause = retryMs;
     try {
-      const asked = await (document.hidden ? Promise.resolve() : this.step());
-      if (typeof asked === "number") pause = asked;
+      const wanted = await this.step(() => {
+        this.freshUntil = Math.max(this.freshUntil, asked + patienceMs);
+        asked = Date.now();
+      });
+      pause = typeof wanted === "number" ? wanted : this.pause;
+      this.failure = undefined;
+      this.freshUntil = asked + pause + patienceMs;
     } catch (error) {
-      pause = 2000;
-      if (!this.stopped) this.onError(error);
+      this.failure = messageOf(error);
     }
-    this.running = undefined;
-    if (!this.stopped) this.timer = window.setTimeout(() => this.refresh(), this.again ? 0 : pause);
+    this.running = false;
+    if (this.again) pause = 0;
+    if (pause < Infinity) this.timer = window.setTimeout(() => this.refresh(), pause);
   }
+}
+
+/** Calls `check` often, and at once when the tab comes back, for what depends on the time alone. */
+export function keepChecking(life: AbortSignal, check: () => void): void {
+  const timer = setInterval(check, 200);
+  life.addEventListener("abort", () => clearInterval(timer));
+  for (const event of ["visibilitychange", "resume"])
+    document.addEventListener(event, check, { signal: life });
 }

@@ -1,108 +1,36 @@
 // The dashboard, as an operator uses it, against a real server.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { launch, newPage, phone, program, screenshot, startBrowser, startServer, until } from "./rig.js";
+import {
+  alterAnswers,
+  fitsItsWidth,
+  laptop,
+  pixelsOf,
+  rows,
+  sharedServer,
+  shows,
+  wasDrawn,
+} from "./dashboard_rig.js";
+import { phone, screenshot, until } from "./rig.js";
 
-const server = await startServer("arena");
-const browser = await startBrowser();
-after(() => browser.close().then(server.stop));
-
-const wide = { viewport: { width: 1360, height: 1240 } };
+const { server, link, matches, scenario } = await sharedServer();
 const hostile = "<img src=x onerror=alert(1)>";
-const link = `${server.adminUrl}/#token=${server.token}`;
-const matches = async () => (await server.admin("GET", "/v1/matches")).matches;
-const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
-const rows = (page, id) => page.locator(`#${id} tbody tr`);
-
-/** Runs `body` with a way to open pages. They must log no error, and the matches are closed after them. */
-function scenario(name, body) {
-  test(name, async (t) => {
-    const pages = [];
-    const loads = [];
-    t.after(async () => {
-      for (const page of pages) await page.close();
-      for (const load of loads) await load.stop();
-      await server.closeMatches();
-    });
-    async function open(url = link, options = wide) {
-      const page = await newPage(browser, options);
-      pages.push(page);
-      page.on("dialog", (dialog) => page.errors.push(`a dialog opened: ${dialog.message()}`));
-      page.on("request", (request) => {
-        if (new URL(request.url()).origin !== new URL(url).origin) page.errors.push(`asked ${request.url()}`);
-      });
-      await page.goto(url);
-      return page;
-    }
-    async function bots(match, count) {
-      const load = ["--url", server.url, "--match", match, "--clients", `${count}`, "--duration", "3m"];
-      loads.push(launch(program("matchwood-load"), load));
-      const seated = async () =>
-        (await matches()).filter((each) => each.match === match).reduce((sum, each) => sum + each.players, 0);
-      await until("the bots play", async () => (await seated()) >= count);
-      await server.settle();
-    }
-    await body({ open, bots });
-    assert.deepEqual(
-      pages.flatMap((page) => page.errors),
-      [],
-    );
-  });
-}
-
-async function play(open, name, match = "Arena") {
-  const page = await open(server.url, { viewport: { width: 480, height: 360 } });
-  // Without a GPU, drawing the game at full rate would starve the dashboard.
-  await page.evaluate(() => {
-    window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
-  });
-  await page.fill("#name", name);
-  await page.locator("fieldset b", { hasText: match }).click();
-  await page.click("#play");
-  await shows(page, "#standings", /\w/);
-  return page;
-}
 
 async function confirm(page, reason) {
   await page.fill("#reason", reason);
   await page.click("#confirmed");
 }
 
-/** Where a canvas has the colour of its first series, or of the first kind of entity. */
-const orangeIn = (page, selector) =>
-  page.$eval(selector, (canvas) => {
-    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const found = [];
-    for (let at = 0; at < data.length; at += 4) {
-      if (data[at] > 200 && data[at + 1] > 150 && data[at + 2] < 130 && data[at + 3] > 120) {
-        found.push({ x: (at / 4) % canvas.width, y: Math.floor(at / 4 / canvas.width) });
-      }
-    }
-    return found;
-  });
-
-const fitsItsWidth = (page) => page.evaluate(() => document.documentElement.scrollWidth <= screen.width);
+const kickButton = (page, label) => rows(page, "players").filter({ hasText: label }).getByText("Kick");
 
 scenario("charts, tables and the map fill, at desktop and phone width", async ({ open, bots }) => {
   await bots("arena", 18);
-  const page = await open();
+  const [page, small] = await Promise.all([open(), open(link, phone)]);
   await until("16 players are listed", async () => (await rows(page, "players").count()) === 16);
   assert.ok(!page.url().includes(server.token));
   await until("both matches are listed", async () => (await rows(page, "matches").count()) === 2);
-  await shows(page, "#player-chart", "18playing");
-  await shows(page, "#tick-chart", /\d (µs|ms)median/);
-  await shows(page, "#bandwidth-chart", /\d kB\/ssent/);
-  for (const chart of ["tick", "player", "bandwidth"]) {
-    await until(
-      `the ${chart} chart has a line`,
-      async () => (await orangeIn(page, `#${chart}-chart canvas`)).length > 10,
-    );
-  }
-  await shows(page, "#systems", /steer drones[\d.]+ (µs|ms)/);
-  await shows(page, "#bytes", /position[\d.]+ kB\/s/);
   await shows(page, "#map-legend", "drone48");
-  const drawn = JSON.stringify(await orangeIn(page, "#map"));
-  await until("the map moves", async () => JSON.stringify(await orangeIn(page, "#map")) !== drawn);
+  const drawn = JSON.stringify(await pixelsOf(page, "#map"));
+  await until("the map moves", async () => JSON.stringify(await pixelsOf(page, "#map")) !== drawn);
 
   await page.selectOption("#component", "pickup");
   await shows(page, "#entity-pages", "1–10 of 32");
@@ -111,6 +39,19 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   await page.selectOption("#component", "pilot");
   await rows(page, "entities").filter({ hasText: "pilot(" }).first().click();
   await shows(page, "#entity", /health: \d+/);
+
+  await shows(page, "#player-chart", "18playing");
+  await shows(page, "#tick-chart", /\d (µs|ms)median/);
+  await shows(page, "#bandwidth-chart", /\d kB\/ssent/);
+  for (const chart of ["tick", "player", "bandwidth"])
+    await until(
+      `the ${chart} chart has a line`,
+      async () => (await pixelsOf(page, `#${chart}-chart canvas`)).length > 10,
+    );
+  await shows(small, "#map-legend", "drone48");
+  await shows(small, "#bytes", "kB/s");
+  assert.ok(await fitsItsWidth(small));
+  await screenshot(small, "dashboard-phone");
   await screenshot(page, "dashboard");
 
   const [, second] = await matches();
@@ -119,105 +60,166 @@ scenario("charts, tables and the map fill, at desktop and phone width", async ({
   await page.reload();
   await shows(page, "#match-id", second.id);
   await until("its two players are listed", async () => (await rows(page, "players").count()) === 2);
-
-  const small = await open(link, phone);
-  await shows(small, "#map-legend", "drone48");
-  await shows(small, "#bytes", "kB/s");
-  assert.ok(await fitsItsWidth(small));
-  await small.setViewportSize({ width: 390, height: 2700 });
-  await screenshot(small, "dashboard-phone");
 });
 
-scenario("skipped ticks and matches in trouble show at the top, while there are any", async ({ open }) => {
-  const page = await open(link, phone);
-  const healthy = { skipped_ticks: 0, degraded_matches: 0, slowed_matches: 0, hung_matches: 0 };
-  let changes = { skipped_ticks: 1234, degraded_matches: 3, slowed_matches: 2, hung_matches: 1 };
-  const stats = await server.admin("GET", "/v1/stats");
-  await page.route("**/v1/stats*", (route) => route.fulfill({ json: { ...stats, ...changes } }));
-  await shows(page, "#trouble", "3 matches degraded · 2 matches slowed · 1 match hung");
-  await shows(page, "#facts", "1,234 skipped ticks");
-  assert.ok(await fitsItsWidth(page));
-  await screenshot(page, "dashboard-trouble");
-  changes = healthy;
-  await page.locator("#trouble").waitFor({ state: "hidden" });
-});
+scenario(
+  "skipped ticks, matches in trouble and a stuck loop show at the top, while they last",
+  async ({ open }) => {
+    const stats = await server.admin("GET", "/v1/stats");
+    let changes = {
+      skipped_ticks: 1234,
+      degraded_matches: 3,
+      slowed_matches: 2,
+      hung_matches: 1,
+      stuck: true,
+    };
+    const page = await open(link, phone, (page) =>
+      page.route("**/v1/stats*", (route) => route.fulfill({ json: { ...stats, ...changes } })),
+    );
+    await shows(page, "#trouble", "3 matches degraded · 2 matches slowed · 1 match hung");
+    await shows(page, "#facts", "1,234 skipped ticks");
+    await shows(page, "#status", "The tick loop is stuck");
+    await shows(page, "#player-chart", "–playing");
+    assert.ok(await fitsItsWidth(page));
+    changes = { degraded_matches: 0, slowed_matches: 0, hung_matches: 0, stuck: false };
+    await page.locator("#trouble").waitFor({ state: "hidden" });
+    await shows(page, "#status", "live");
+  },
+);
 
-scenario("pause, kick and close act on the match, and players see the reasons", async ({ open, bots }) => {
-  const [ann, bo] = [await play(open, "Ann"), await play(open, "Bo")];
-  const page = await open();
-  await shows(page, "#bandwidth-chart", /\d kB\/ssent/); // over WebSockets alone
-  await bots("arena", 1);
+scenario(
+  "pause, kick and close act on the match once, and players get the reasons",
+  async ({ open, join }) => {
+    const [ann, bo] = [await join("Ann"), await join("Bo")];
+    const page = await open();
+    const changes = [];
+    page.on(
+      "request",
+      (request) => request.method() === "GET" || changes.push(request.url().split("/").at(-1)),
+    );
 
-  await page.click("#pause");
-  await shows(page, "#match-state", "paused");
-  await shows(ann, "#banner", "Paused");
-  await until("a click on the map picks a pilot", async () => {
-    await page.click("#map", { position: (await orangeIn(page, "#map"))[0] });
-    return (await page.innerText("#entity")).includes("health");
-  });
-  await page.getByRole("button", { name: "Resume" }).click();
-  await shows(page, "#match-state", "running");
-  assert.equal((await matches())[0].state, "running");
+    // The second click of a slow double click comes when the button already says "Resume".
+    await page.click("#pause");
+    await shows(page, "#pause[aria-disabled=false]", "Resume");
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    await shows(page, "#match-state", "paused");
+    await page.$eval("#pause", (button) => [button.click(), button.click()]);
+    await shows(page, "#match-state", "running");
+    assert.equal((await matches())[0].state, "running");
+    assert.deepEqual(changes, ["pause", "resume"]);
 
-  await page.click("#close");
-  await page.click("#cancel");
-  await rows(page, "players").filter({ hasText: "Bo" }).first().getByRole("button").click();
-  await shows(page, "#question", "Kick Bo?");
-  await confirm(page, "Be nice");
-  await shows(bo, "#notice", "Be nice");
-  await until("two players are left", async () => (await rows(page, "players").count()) === 2);
+    await page.click("#close");
+    await page.click("#cancel");
+    await kickButton(page, "Bo").click();
+    await shows(page, "#question", "Kick #2 Bo?");
+    await confirm(page, "Be nice");
+    assert.equal((await bo.ended).message, "Be nice");
+    await until("one player is left", async () => (await rows(page, "players").count()) === 1);
 
-  await page.click("#close");
-  await confirm(page, `Back soon ${hostile}`);
-  await shows(ann, "#notice", `Back soon ${hostile}`);
-  await shows(page, "#no-match", "is closed");
-  await shows(page, "#matches", "No matches yet");
-  assert.deepEqual(await matches(), []);
-});
+    await page.click("#close");
+    await confirm(page, `Back soon ${hostile}`);
+    assert.equal((await ann.ended).message, `Back soon ${hostile}`);
+    await shows(page, "#no-match", "is closed");
+    await shows(page, "#matches", "No matches yet");
+    assert.deepEqual(await matches(), []);
+  },
+);
 
-scenario("a match or a player that goes while it is shown is no error", async ({ open, bots }) => {
-  await bots("arena", 2);
+scenario("a match or a player that goes while it is shown is no error", async ({ open, join }) => {
+  await join("Ann");
+  await join("Bo");
   const [{ id }] = await matches();
-  const page = await open();
-  await page.getByRole("button", { name: "Kick" }).first().click();
-  const [{ id: player }] = (await server.admin("GET", `/v1/matches/${id}/players`)).players;
-  await server.admin("DELETE", `/v1/matches/${id}/players/${player}`);
-  await server.settle();
+  const page = await open(`${link}&match=${id}&as=1`);
+  await shows(page, "#map-reasons", "has all of them");
+  await kickButton(page, "Ann").click();
+  await server.admin("DELETE", `/v1/matches/${id}/players/1`);
+  await shows(page, "#viewer-note", "#1 Ann has no view now");
   await confirm(page, "");
-  await shows(page, "#action-error", "That did not work");
+  await shows(page, "#outcome", "Could not kick #1 Ann");
 
   await page.click("#close");
   await server.admin("DELETE", `/v1/matches/${id}`);
   await shows(page, "#no-match", `Match ${id} has ended.`);
   assert.ok(await page.isHidden("#confirm"));
-  await shows(await open(`${link}&match=${id}`), "#no-match", "has ended");
+  await page.goto(`${server.adminUrl}/#match=${id}-0`);
+  await shows(page, "#no-match", `Match ${id}-0 has ended.`);
 });
 
-scenario("a name that is markup appears as that text, in a match of 10,000 entities", async ({ open }) => {
-  await play(open, hostile, "Frontier");
-  const page = await open();
-  await page.evaluate(() => {
-    const { fillText } = CanvasRenderingContext2D.prototype;
-    window.drawnTexts = new Set();
-    CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
-      window.drawnTexts.add(text);
-      fillText.call(this, text, ...rest);
-    };
-  });
-  await shows(page, "#players", hostile);
-  await shows(page, "#map-legend", /drone(10,0\d\d|9,9\d\d)/);
-  await shows(page, "#state", "scores: [");
-  await rows(page, "entities").filter({ hasText: hostile }).click();
-  await shows(page, "#entity", `name: ${hostile}`);
-  await page.waitForFunction((name) => window.drawnTexts.has(name), hostile);
-  await screenshot(page, "dashboard-frontier");
-  await page.getByRole("button", { name: "Kick" }).click();
-  await shows(page, "#question", `Kick ${hostile}?`);
-  assert.equal(await page.locator("img").count(), 0);
-});
-
-scenario("without its token it shows and changes nothing", async ({ open, bots }) => {
+scenario("a ping is the network's round trip, over UDP and WebSocket", async ({ open, join, bots }) => {
+  await join("Near");
   await bots("arena", 1);
+  await bots("arena", 1, "--rtt", "200ms");
+  const page = await open();
+  // A busy machine only ever adds to a ping, so each must come down to its bound at some time.
+  const bounds = [/(<1|\b[1-9]) ms/, /(<1|\b[1-9]) ms/, /\b20\d ms/];
+  await Promise.all(
+    bounds.map((ping, at) => rows(page, "players").nth(at).locator("td", { hasText: ping }).waitFor()),
+  );
+});
+
+scenario("two players of one name are told apart, and lead to their entities", async ({ open, join }) => {
+  const sams = [await join("Sam"), await join("Sam")];
+  const page = await open();
+  for (const [at, { client }] of sams.entries()) {
+    const own = [...client.replica.entities.values()].find(({ owner }) => owner === at + 1);
+    await page
+      .locator("#players")
+      .getByText(`#${at + 1} Sam`)
+      .click();
+    await shows(page, "#net-id", new RegExp(`client id ${own.id}$`));
+    await shows(page, "#entity", `player: ${at + 1}`);
+    await shows(page, "#owner", `Owned by #${at + 1} Sam`);
+    await until("only its own are listed", async () => {
+      const owners = (await rows(page, "entities").allInnerTexts()).map(
+        (row) => /owner\(player: (\d+)/.exec(row)?.[1],
+      );
+      return [...new Set(owners)].join() === `${at + 1}`;
+    });
+    await wasDrawn(page, `#${at + 1} Sam`);
+    await kickButton(page, `#${at + 1} Sam`).click();
+    await shows(page, "#question", `Kick #${at + 1} Sam?`);
+    await shows(page, "#question-detail", /at 127\.0\.0\.1/);
+    await page.click("#cancel");
+  }
+});
+
+scenario(
+  "a name that is markup appears as that text, in a match of 10,000 entities",
+  async ({ open, join }) => {
+    await join(hostile, "frontier");
+    const page = await open();
+    await shows(page, "#map-legend", /drone(10,0\d\d|9,9\d\d)/);
+    await shows(page, "#state", "scores: [");
+    await page.fill("#find-player", hostile);
+    await rows(page, "found-players").filter({ hasText: hostile }).click();
+    await shows(page, "#entity", `name: ${hostile}`);
+    await wasDrawn(page, hostile);
+    await page.selectOption("#viewer", { label: `#1 ${hostile}` });
+    await shows(page, "#sight", `#1 ${hostile} sees it`);
+    await kickButton(page, hostile).click();
+    await shows(page, "#question", `Kick #1 ${hostile}?`);
+    assert.equal(await page.locator("img").count(), 0);
+  },
+);
+
+scenario("a long value is folded, and says how much of it the server left out", async ({ open, join }) => {
+  await join("Ann");
+  const cells = [1, 1, 1, 1, ...Array(1000).fill(7), ...Array(200).keys()];
+  const cut = [{ path: "land.cells", shown: 1204, size: 65_536, unit: "items" }];
+  const page = await open(link, laptop, (page) =>
+    alterAnswers(page, "**/entities?*", (answer) =>
+      Object.assign(answer, { state: { land: { cells } }, cut }),
+    ),
+  );
+  await shows(page, "#state", /cells: \[1, 1, 1, 1, 7 × 1,000, 0, 1, [^\]]*…More/);
+  await shows(page, "#state", "Cut short: 1,204 of 65,536 items are shown");
+  await page.getByText("More").click();
+  await shows(page, "#state", "198, 199]Less");
+});
+
+scenario("without its token it shows and changes nothing", async ({ open, join }) => {
+  await join("Ann");
   const [{ id }] = await matches();
   const isBlank = async (page) => !(await page.isVisible("main")) && !(await page.content()).includes(id);
 
@@ -226,10 +228,16 @@ scenario("without its token it shows and changes nothing", async ({ open, bots }
   assert.ok(await isBlank(page));
   assert.deepEqual(page.errors, []);
   const calls = [
-    ...["stats", "matches", `matches/${id}`, `matches/${id}/entities`, `matches/${id}/map`].map((path) => [
-      "GET",
-      path,
-    ]),
+    ...[
+      "stats",
+      "matches",
+      `matches/${id}`,
+      `matches/${id}/entities`,
+      `matches/${id}/map`,
+      `matches/${id}/profile`,
+      "players",
+      "recordings",
+    ].map((path) => ["GET", path]),
     ["POST", `matches/${id}/pause`],
     ["DELETE", `matches/${id}/players/1`],
     ["DELETE", `matches/${id}`],
@@ -267,14 +275,14 @@ scenario("its policy allows nothing from elsewhere, and no markup from a string"
   await until("the browser reports it", () => page.errors.splice(0).length > 0);
 });
 
-scenario("entities and the map come in bounded pages that add up to the match", async ({ bots }) => {
-  await bots("frontier", 1);
+scenario("entities and the map come in bounded pages that add up to the match", async ({ join }) => {
+  await join("Ann", "frontier");
   const path = `/v1/matches/${(await matches())[0].id}`;
   const get = (rest) => server.admin("GET", path + rest);
   await server.admin("POST", `${path}/pause`);
   await server.settle();
   const { entities } = await get("");
-  assert.equal(entities, 10_005); // the drones, four bases and the bot's settler
+  assert.equal(entities, 10_005); // the drones, four bases and Ann's settler
 
   const ids = [];
   for (let page; (page = await get(`/map?offset=${ids.length}`)).groups.length > 0;) {

@@ -1,13 +1,16 @@
-import { byId, setText } from "./dom.js";
+import { byId, setText } from "../dom.js";
 
 const maxReasonBytes = 256;
 
 /** Asks before a kick or a close. Gives the reason for the players, or nothing if the operator backs out. */
-export function askReason(question: string, action: string): Promise<string | undefined> {
+export function askReason(question: string, detail: string, action: string): Promise<string | undefined> {
   const dialog = byId("confirm") as HTMLDialogElement;
   const reason = byId("reason") as HTMLInputElement;
   setText(byId("question"), question);
+  setText(byId("question-detail"), detail);
   setText(byId("confirmed"), action);
+  // The second half of the double click that opened the dialog confirms nothing.
+  byId("confirmed").onclick = ({ detail: clicks }) => clicks < 2;
   reason.value = dialog.returnValue = "";
   reason.setCustomValidity("");
   reason.oninput = () => {

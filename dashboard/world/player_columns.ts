@@ -1,0 +1,32 @@
+// The columns that a match's players and a recording's have in common.
+import type { Person } from "../answers.js";
+import type { Column } from "../dom.js";
+import { labelOf } from "../format.js";
+import type { WorldView } from "./world_view.js";
+
+export const nameColumn = (world: WorldView): Column<Person> => ({
+  title: "Player",
+  className: "link clip",
+  text: labelOf,
+  hint: (person) => `Show the entities of ${labelOf(person)}`,
+  click: (person) => world.showPlayer(person),
+});
+
+export const teamColumn: Column<Person> = {
+  title: "Team",
+  className: "number team",
+  text: ({ team }) => String(team || "–"),
+};
+
+export function viewColumn<Item extends Person>(
+  world: WorldView,
+  hasView: (item: Item) => boolean,
+): Column<Item> {
+  return {
+    title: "",
+    className: "action wide",
+    hint: (item) => `View the match as ${labelOf(item)}`,
+    text: (item) => (hasView(item) ? "View" : ""),
+    click: ({ id }) => world.viewer.choose(id),
+  };
+}
