@@ -23,16 +23,22 @@ export function tally<Item>(items: Item[], keyOf: (item: Item) => string): Map<s
 /** Those in the picture, in the order of drawing. What is rare or a player's is larger, and lies on top. */
 export function dotsOf(points: Point[], camera: Camera, characters: ReadonlySet<number>): Dot[] {
   const { scale } = camera;
-  const dots = points
-    .map((point) => ({ ...camera.toScreen(point, scale), point, radius: 0 }))
-    .filter((dot) => camera.holds(dot, -8));
+  const dots: Dot[] = [];
+  for (const point of points) {
+    const { x, y } = camera.toScreen(point, scale);
+    if (camera.holds({ x, y }, -8)) dots.push({ x, y, point, radius: 0 });
+  }
   const inAll = tally(points, ({ kind }) => kind);
-  const crowdOf = ({ point }: Dot): string => (point.seen ? "+" : "-") + point.kind;
-  const crowds = tally(dots, crowdOf);
+  const [unseen, seen] = [false, true].map((isSeen) =>
+    tally(
+      dots.filter(({ point }) => point.seen === isSeen),
+      ({ point }) => point.kind,
+    ),
+  );
   for (const dot of dots) {
     const { id, kind } = dot.point;
     const standsOut = characters.has(id) || (inAll.get(kind) ?? 0) <= few;
-    dot.radius = standsOut ? 4.5 : radiusAmong(crowds.get(crowdOf(dot)) ?? 0);
+    dot.radius = standsOut ? 4.5 : radiusAmong((dot.point.seen ? seen : unseen).get(kind) ?? 0);
   }
   return dots.sort((a, b) => a.radius - b.radius || Number(a.point.seen) - Number(b.point.seen));
 }

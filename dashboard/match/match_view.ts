@@ -11,7 +11,8 @@ import { Costs } from "./costs.js";
 import { Roster } from "./roster.js";
 
 const mapPausePerPage = 100;
-const mapPauseOutOfSight = 1000;
+/** While the map is out of sight, or nothing on it moves. */
+const idleMapPause = 1000;
 
 export class MatchView {
   private readonly api: Api;
@@ -98,7 +99,8 @@ export class MatchView {
   private async readMap(progress: () => void): Promise<number> {
     const { pages, show } = await this.world.readMap(this.api, this.path, progress);
     show();
-    return Math.max(pages * mapPausePerPage, this.world.map.inSight ? 0 : mapPauseOutOfSight);
+    const isIdle = !this.world.map.inSight || this.match?.state === "paused";
+    return Math.max(pages * mapPausePerPage, isIdle ? idleMapPause : 0);
   }
 
   private showFreshness(): void {

@@ -27,7 +27,7 @@ export class Roster {
     kick: (player: Player) => void,
   ) {
     this.table = new Table<Row>("players", "Nobody is here.", ({ id }) => id, [
-      nameColumn(world),
+      nameColumn(world, (row) => !hasSeat(row)),
       {
         title: "State",
         text: (row) =>

@@ -60,7 +60,7 @@ export class RecordingView {
     this.world = new WorldView(life, place, "does not exist at this tick", refresh);
     this.timeline = new Timeline(place.tick ?? 0, refresh);
     this.players = new Table<RecordedPlayer>("players", "Nobody is here at this tick.", ({ id }) => id, [
-      { ...nameColumn(this.world), className: "link clip narrow" },
+      { ...nameColumn<RecordedPlayer>(this.world, ({ bot }) => bot), className: "link clip narrow" },
       { title: "", className: "action", text: stateOf, state: stateOf },
       teamColumn,
       { title: "Input", className: "code wrap", text: inputOf },

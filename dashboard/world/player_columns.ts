@@ -4,13 +4,19 @@ import type { Column } from "../dom.js";
 import { labelOf } from "../format.js";
 import type { WorldView } from "./world_view.js";
 
-export const nameColumn = (world: WorldView): Column<Person> => ({
-  title: "Player",
-  className: "link clip",
-  text: labelOf,
-  hint: (person) => `Show the entities of ${labelOf(person)}`,
-  click: (person) => world.showPlayer(person),
-});
+/** A bot's id is long, and would leave no room for its name. */
+export function nameColumn<Item extends Person>(
+  world: WorldView,
+  isBot: (item: Item) => boolean,
+): Column<Item> {
+  return {
+    title: "Player",
+    className: "link clip",
+    text: (item) => (isBot(item) && item.name) || labelOf(item),
+    hint: (item) => `Show the entities of ${labelOf(item)}`,
+    click: (item) => world.showPlayer(item),
+  };
+}
 
 export const teamColumn: Column<Person> = {
   title: "Team",

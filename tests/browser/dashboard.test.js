@@ -203,6 +203,18 @@ scenario(
   },
 );
 
+scenario("a bot is listed by its name, and can be neither kicked nor viewed as", async ({ open, join }) => {
+  await join("Ann");
+  const bot_players = [{ id: 2_000_000_001, name: "Rover", team: 2, entity: null }];
+  const page = await open(link, laptop, (page) =>
+    alterAnswers(page, /\/matches\/\w+\?/, (match) => Object.assign(match, { bot_players })),
+  );
+  await shows(page, "#players tr", /^Roverbot2–+$/);
+  assert.deepEqual(await page.locator("#viewer option").allTextContents(), ["The server", "#1 Ann"]);
+  await page.getByText("Rover").click();
+  await shows(page, "#entity-note", "#2000000001 Rover has no entity");
+});
+
 scenario("a long value is folded, and says how much of it the server left out", async ({ open, join }) => {
   await join("Ann");
   const cells = [1, 1, 1, 1, ...Array(1000).fill(7), ...Array(200).keys()];
