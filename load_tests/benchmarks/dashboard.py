@@ -59,6 +59,13 @@ def watch(port: int, match: str, until: float) -> None:
         time.sleep(max(0, started + 0.5 - time.monotonic()))
 
 
+def profile(port: int, match: str, until: float) -> None:
+    """Beside those, a page always has the match measured."""
+    admin = Admin(port)
+    while time.monotonic() < until - 0.5:
+        admin.read(f"{match}/profile")
+
+
 def percentile(buckets: Counter[float], share: float) -> float:
     wanted = math.ceil(buckets.total() * share)
     for bound in sorted(+buckets):
@@ -81,8 +88,8 @@ def compare(port: int) -> None:
     times: dict[tuple[int, str], Counter[float]] = defaultdict(Counter)
     for dashboards in DASHBOARDS * ROUNDS:
         before, until = admin.get("stats"), time.monotonic() + SECONDS
-        with ThreadPoolExecutor(max(DASHBOARDS)) as pool:
-            watchers = [pool.submit(watch, port, match, until) for _ in range(dashboards)]
+        with ThreadPoolExecutor(2 * max(DASHBOARDS)) as pool:
+            watchers = [pool.submit(ask, port, match, until) for ask in (watch, profile) * dashboards]
             time.sleep(SECONDS + 0.2)
             for watcher in watchers:
                 watcher.result()
