@@ -371,8 +371,8 @@ MW_API mw_status mw_predict_group(mw_client client, const mw_prediction* options
 /// The group's entities: first those without an owner, and then by player. `count` may exceed `capacity`.
 MW_API mw_status mw_get_group(mw_client client, mw_entity* entities, size_t capacity, size_t* count);
 
-// In any step, `MW_PREDICTED` has each entity as it is in that step, and those that are predicted can be
-// written there. These calls take the step's `state`.
+// The stage. In any step, `MW_PREDICTED` has each entity as it is in that step, and those that are predicted
+// can be written there. These calls take the step's `state`.
 
 /// A position, and a rotation as x, y, z and w.
 typedef struct mw_pose {

@@ -24,9 +24,11 @@ class Commands {
     return entity;
   }
 
+  /// Queues the removal of an entity and its descendants.
   void despawn(Entity entity);
   void despawn(Uid uid);
 
+  /// Queues adding a component, or overwriting the one there.
   template <Component T>
   void addComponent(Entity entity, T value = T{}) {
     check(entity);
@@ -35,6 +37,7 @@ class Commands {
     });
   }
 
+  /// Queues the removal of a component.
   template <Component T>
   void removeComponent(Entity entity) {
     removeComponent(entity, componentType<T>);

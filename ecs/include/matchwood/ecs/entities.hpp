@@ -68,6 +68,7 @@ class Entities {
   /// False for a null, stale or foreign handle.
   [[nodiscard]] bool alive(Entity entity) const { return directory_->alive(entity); }
 
+  /// False also when the entity is not alive.
   template <class T>
   [[nodiscard]] bool has(Entity entity) const {
     return directory_->find<T, false>(entity) != nullptr;

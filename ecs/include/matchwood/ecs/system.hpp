@@ -56,7 +56,9 @@ class System {
 
   /// The default is Update.
   System&& in(Schedule schedule) &&;
+  /// Runs ahead of the systems of that name.
   System&& before(std::string_view name) &&;
+  /// Runs after the systems of that name.
   System&& after(std::string_view name) &&;
   /// Gives this world and every descendant, present or future, a fresh copy of the function.
   System&& forEachWorld() &&;

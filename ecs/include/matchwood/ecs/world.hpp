@@ -56,6 +56,7 @@ class World : public Entities {
   Transition mount(bool mountToParent = true);
   /// Stops, and unless `unload` is false removes every entity. It can be mounted again.
   Transition unmount(bool unload = true);
+  /// Stops its ticks until `resume`, and keeps its entities.
   Transition pause();
   Transition resume();
   /// Unloads, and removes the systems and observers.
@@ -120,6 +121,7 @@ class World : public Entities {
   std::array<SystemId, sizeof...(Ss)> registerSystem(Schedule schedule, Ss... systems) {
     return {registerSystem(schedule, System{std::move(systems)})...};
   }
+  /// False if there was no such system.
   bool unregisterSystem(SystemId id) { return scheduler().remove(id); }
   bool unregisterSystem(std::string_view name) { return scheduler().remove(name); }
 
@@ -199,13 +201,16 @@ class World : public Entities {
 
   // The built-in resources that are used most. `get<T>()` finds these and the others.
 
+  /// For spawning and despawning inside a loop or a hook.
   [[nodiscard]] Commands& commands();
   [[nodiscard]] Events& events();
+  /// This scene's seeded chance, which a replay repeats.
   [[nodiscard]] Random& random();
   [[nodiscard]] Resources& resources() const;
   [[nodiscard]] SceneManager& scenes();
   [[nodiscard]] Scheduler& scheduler();
   [[nodiscard]] Ticker& ticker();
+  /// The tick and the timestep.
   [[nodiscard]] const Time& time() const;
   /// Applies the waiting commands and events now. A tick does so before its first system and after each.
   void flush();

@@ -59,11 +59,13 @@ class Outcome {
   Outcome(T value = {}) : held_(std::move(value)) {}
   Outcome(ApiError error) : held_(std::move(error)) {}
 
+  /// True if it holds a value, which `*` and `->` then give.
   explicit operator bool() const { return held_.index() == 0; }
   T& operator*() { return std::get<0>(held_); }
   const T& operator*() const { return std::get<0>(held_); }
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
+  /// Only when it holds no value.
   [[nodiscard]] const ApiError& error() const { return std::get<1>(held_); }
 
  private:
@@ -89,17 +91,17 @@ struct JoinClaim {
 struct JoinOptions {
   std::string match;  ///< The match type.
   JoinMode mode = JoinMode::JoinOrCreate;
-  Properties options;      ///< The match's. Players meet only when theirs are the same.
-  bool isPrivate = false;  ///< Creates a match that is unlisted, and entered by its code.
-  std::string matchId;
-  std::string code;
+  Properties options;           ///< The match's. Players meet only when theirs are the same.
+  bool isPrivate = false;       ///< Creates a match that is unlisted, and entered by its code.
+  std::string matchId;          ///< Joins that very match.
+  std::string code;             ///< Joins the private match that has this code.
   std::uint32_t partySize = 1;  ///< Holds this many seats; the others join with the reply's `party`.
-  std::string party;
-  std::string resume;
-  bool spectate = false;
-  std::string name;         ///< The player's, for display.
-  Properties profile;       ///< The player's own choices, such as a skin. Not to be trusted.
-  std::string credentials;  ///< For the game's authentication hook.
+  std::string party;            ///< Takes a seat that a party's first member has held.
+  std::string resume;           ///< Takes back the seat that has this secret.
+  bool spectate = false;        ///< Watches without a seat.
+  std::string name;             ///< The player's, for display.
+  Properties profile;           ///< The player's own choices, such as a skin. Not to be trusted.
+  std::string credentials;      ///< For the game's authentication hook.
   TransportKind transport = TransportKind::Udp;
   std::uint32_t protocol = protocolVersion;
   // A `Client` sets these two.

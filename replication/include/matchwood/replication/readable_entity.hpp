@@ -33,6 +33,7 @@ class ReadableEntity {
   [[nodiscard]] bool has() const {
     return self().read(typeid(T), nullptr);
   }
+  /// A copy of the component, or nothing if the entity lacks it.
   template <class T>
   [[nodiscard]] std::optional<T> tryGet() const {
     std::optional<T> value{std::in_place};

@@ -43,6 +43,7 @@ enum class ApplyResult : std::uint8_t {
 /// despawn callbacks return.
 class ReplicaEntity : public ReadableEntity<ReplicaEntity> {
  public:
+  /// The id by which the server names this entity to its clients.
   [[nodiscard]] NetId id() const { return id_; }
   /// The newest tick at which the entity is known to have been as it is shown.
   [[nodiscard]] std::uint64_t tick() const;
@@ -126,6 +127,7 @@ class Replica {
   /// callbacks, and the rest leave view once it is synced. Only for a match whose scene was not reset since.
   void reconcileNextEpoch();
 
+  /// When an entity arrives, or comes back into view. It already has its components.
   void onSpawn(std::function<void(const ReplicaEntity&)> callback);
   /// For each component that changed, was added or was removed, after the spawn. Match-wide state reports
   /// here too, as `state()`, from its first value on.
@@ -150,6 +152,7 @@ class Replica {
 
   /// In no particular order.
   [[nodiscard]] std::span<const ReplicaEntity* const> entities() const;
+  /// Null unless the client has that entity.
   [[nodiscard]] const ReplicaEntity* find(NetId id) const;
   [[nodiscard]] const ReplicaEntity* find(Entity handle) const { return find(netIdOf(handle)); }
   /// Calls `visit(const ReplicaEntity&, const Ts&...)` for each entity that has them all.
@@ -177,6 +180,7 @@ class Replica {
   [[nodiscard]] std::uint64_t epoch() const;
   /// The newest tick of this epoch that was stored.
   [[nodiscard]] std::uint64_t tick() const;
+  /// Whether everything that was in view when the epoch began has arrived.
   [[nodiscard]] bool synced() const;
   [[nodiscard]] const ReplicaStats& stats() const;
 

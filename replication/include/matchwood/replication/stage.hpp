@@ -87,7 +87,9 @@ class Stage {
   bool attach(Entity rider, Entity base, const std::optional<Pose>& local = {}) {
     return setBase(rider, base, local);
   }
+  /// Leaves the rider where it is, with no base.
   void detach(Entity rider) { setBase(rider, {}, {}); }
+  /// Null while nothing carries it.
   [[nodiscard]] virtual Entity baseOf(Entity entity) = 0;
   /// In the world, once it has been carried.
   [[nodiscard]] virtual std::optional<Pose> poseOf(Entity entity) = 0;

@@ -8,6 +8,7 @@
 
 namespace matchwood {
 
+/// Who a player has turned out to be.
 struct Identity {
   std::string userId;  ///< Empty for a guest. One user never holds two seats of a match.
   std::string name;    ///< Replaces the name that the client gave, unless it is empty.

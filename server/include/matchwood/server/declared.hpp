@@ -13,8 +13,9 @@ namespace matchwood {
 
 enum class Sender : std::uint8_t { Both, Client, Server };
 
+/// How one type of message travels: see `Game::message`.
 struct MessageOptions {
-  Sender from = Sender::Both;
+  Sender from = Sender::Both;   ///< Which end may send it.
   bool reliable = true;         ///< If not, it is sent once, and is at most 1,000 bytes.
   double perSecond = 20;        ///< From each client, on average.
   std::uint32_t burst = 40;     ///< From each client, at once.

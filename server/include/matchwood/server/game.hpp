@@ -22,6 +22,7 @@
 
 namespace matchwood {
 
+/// What holds for all of a game's matches.
 struct GameOptions {
   std::uint32_t ticksPerSecond = 60;
   /// In how many of a server's matches a signed-in user plays at once. One more ends the oldest seat.
@@ -45,11 +46,12 @@ struct RatingRule {
   double limit = std::numeric_limits<double>::infinity();  ///< Where it stops growing.
 };
 
+/// What holds for every match of one type: see `Game::match`.
 struct MatchRules {
-  std::uint32_t seats = 16;
-  std::uint32_t minPlayers = 0;  ///< The match waits until this many are connected.
-  std::uint32_t spectators = 0;
-  std::uint32_t snapshotInterval = 2;          ///< In ticks.
+  std::uint32_t seats = 16;            ///< The most players, with those who have dropped or are on their way.
+  std::uint32_t minPlayers = 0;        ///< The match waits until this many are connected.
+  std::uint32_t spectators = 0;        ///< How many may watch without a seat.
+  std::uint32_t snapshotInterval = 2;  ///< In ticks.
   std::chrono::milliseconds grace{30'000};     ///< How long a dropped player keeps its seat.
   std::chrono::milliseconds keepWhenEmpty{0};  ///< How long an empty match waits for someone new.
   std::size_t budget = defaultBudget;          ///< Bytes a second to each client.
@@ -59,7 +61,7 @@ struct MatchRules {
   bool checkpoints = false;
   /// One that has a key sleeps on disk when it is empty, and wakes at the next join. It needs `checkpoints`.
   bool persistent = false;
-  std::optional<RatingRule> rating;
+  std::optional<RatingRule> rating;  ///< With one, players meet by rating.
 };
 
 struct MatchType {
@@ -88,6 +90,7 @@ class Game : public GameTypes {
     declared_.rebuilt.insert(&componentType<T>);
   }
 
+  /// Declares a message. Its options say who may send it, how often, and whether it is reliable.
   template <class T>
   void message(std::string name, const Fields<T>& fields = {}, const MessageOptions& options = {}) {
     addMessage(declare<T>(std::move(name), fields), options, &hosting::withTemporary<T>);

@@ -16,6 +16,7 @@
 
 namespace matchwood {
 
+/// For `compensateLag`.
 struct LagOptions {
   /// No player sees further back, whatever its client claims. At most 5 s; 0 turns compensation off.
   std::chrono::milliseconds maxRewind{500};

@@ -72,10 +72,12 @@ struct JobResult {
 /// work, another match or a thread of the game's own, it throws `std::logic_error`.
 class Reply {
  public:
+  /// T is the answer that was declared with the request.
   template <class T>
   void send(const T& answer) const {
     send(typeid(T), &answer);
   }
+  /// The client's request fails with this reason.
   void refuse(std::string_view reason) const;
 
  private:
@@ -95,14 +97,17 @@ class Match {
  public:
   Match(Match&&) = default;
 
+  /// The match's scene, with its entities, systems and resources.
   [[nodiscard]] World& world() const;
   [[nodiscard]] const Game& game() const;
+  /// Its type, options and data.
   [[nodiscard]] const MatchSetup& setup() const;
   [[nodiscard]] const std::string& id() const { return setup().id; }
   /// One of `setup().options`.
   [[nodiscard]] std::string option(std::string_view name, std::string_view fallback = {}) const;
   /// The tick that snapshots and messages carry. Unlike the world's, it also counts while waiting or paused.
   [[nodiscard]] std::uint64_t tick() const;
+  /// Whether it waits for players, runs or is paused.
   [[nodiscard]] MatchState state() const;
   /// Whether this tick has run before, and now runs again to restore the match or in a replay.
   [[nodiscard]] bool replaying() const;
@@ -117,9 +122,11 @@ class Match {
 
   /// Gives a reason to refuse a join, or nothing. It runs between ticks, and must change nothing.
   void onAdmit(Callback<std::optional<std::string>(const PlayerInfo&)> hook);
+  /// A player has taken a seat: the place to spawn its character.
   void onJoin(Callback<void(Player&)> hook);
   /// The connection was lost. Seat and entities stay for the grace period.
   void onDrop(Callback<void(Player&)> hook);
+  /// A player who had dropped is connected again.
   void onResume(Callback<void(Player&)> hook);
   /// `hook(Player&)` or `hook(Player&, EndReason)`, once for each player who joined, however the match ends.
   template <class Hook>
@@ -132,6 +139,7 @@ class Match {
   void onNoShow(Callback<void(const PlayerInfo&)> hook);
   /// A spectator arrived. No other player hook runs for spectators.
   void onSpectate(Callback<void(Player&)> hook);
+  /// A `Player::moveTo` or a `moveTogether` found no seat, and the player stays here.
   void onMoveFailed(Callback<void(Player&, const std::string& reason)> hook);
 
   /// As `Player::moveTo`, into one match that has room for them all.
@@ -152,6 +160,7 @@ class Match {
 
   /// Stops new players from joining, from the end of this tick. Reserved seats and resumes still work.
   void lock();
+  /// Lets new players join again.
   void unlock();
 
   // Lifecycle.
@@ -207,6 +216,7 @@ class Match {
   void sendToAll(const T& message) {
     send(typeid(T), &message, std::nullopt, std::nullopt);
   }
+  /// To the players of one team.
   template <class T>
   void sendToTeam(TeamId team, const T& message) {
     send(typeid(T), &message, team, std::nullopt);

@@ -26,7 +26,7 @@ struct PlayerInfo {
   std::string name;
   Properties profile;  ///< What the client said. Not to be trusted.
   Properties data;     ///< From authentication, the backend or the match that it moved from.
-  bool guest = true;
+  bool guest = true;   ///< Nobody has vouched for its user id.
   bool spectator = false;
   std::uint32_t party = 0;  ///< Shared by those who came together; 0 for one who came alone.
 };
@@ -39,6 +39,7 @@ class Player {
 
   /// Never reused within a match.
   [[nodiscard]] PlayerId id() const;
+  /// Who it is, and the data that it came with.
   [[nodiscard]] const PlayerInfo& info() const;
   [[nodiscard]] const std::string& name() const { return info().name; }
   [[nodiscard]] bool isSpectator() const { return info().spectator; }
@@ -76,6 +77,7 @@ class Player {
   /// The match tick that the client showed when it made this input: its own claim, but never in the future.
   [[nodiscard]] double viewTick() const;
 
+  /// None until `setTeam`.
   [[nodiscard]] TeamId team() const;
   /// Also moves the entities that it owns to that team.
   void setTeam(TeamId team);

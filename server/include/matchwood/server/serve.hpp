@@ -14,6 +14,7 @@ namespace matchwood {
 
 class Game;
 
+/// What a game adds to the server program.
 struct ServeOptions {
   /// The game's own settings, beside the server's.
   std::vector<Flag> flags;

@@ -18,6 +18,7 @@
 
 namespace matchwood::testing {
 
+/// For a `TestServer`.
 struct TestOptions {
   std::uint64_t seed = 1;          ///< Of matches and links.
   transport::LinkConditions link;  ///< Of each client, in each direction.
@@ -56,6 +57,7 @@ class TestServer {
 
   // Time.
 
+  /// Lets this much virtual time pass, for the server and every client.
   void run(transport::Duration duration);
   /// Runs until the server has ticked this many times.
   void tick(std::uint64_t count = 1);
@@ -68,6 +70,7 @@ class TestServer {
 
   // Trouble.
 
+  /// From now on, in each direction.
   void setLink(const Client& client, const transport::LinkConditions& conditions);
   /// For one direction, or a blackout of only that.
   transport::LinkSimulator& uplink(const Client& client);
@@ -98,6 +101,7 @@ class TestServer {
   [[nodiscard]] Host& host();
   /// The match that a client is in. Throws if there is none.
   [[nodiscard]] Match& matchOf(const Client& client);
+  /// The server's side of a client.
   [[nodiscard]] Player& playerOf(const Client& client);
   /// The id by which clients know an entity of that match.
   [[nodiscard]] NetId netIdOf(const Match& match, Entity entity);

@@ -108,7 +108,7 @@ class Channel {
   OutgoingPacket beginPacket(Time now);
   /// Puts reliable data that is due into the packet just begun. Returns the bytes used: 0, or 7 and up.
   std::size_t writeReliable(MutableBytes room);
-  /// Whether a packet begun now would get reliable data. True for at most 32 kB per round trip.
+  /// Whether a packet begun now would get reliable data. True for at most 32 KiB per round trip.
   bool reliableDue(Time now) const;
   /// Whether more has been acknowledged than the next header can tell. After a burst, send packets,
   /// empty ones if need be, until this is false.

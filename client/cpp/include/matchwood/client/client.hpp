@@ -23,17 +23,20 @@
 
 namespace matchwood {
 
+/// How a `Client` reaches its server. Most games set only `url`. For an engine's own HTTP, or a certificate
+/// file, give an `http`: see `makeCurlHttp`.
 struct ClientOptions {
   std::string url;                 ///< Of the server or gateway, such as "https://play.example.com".
   std::shared_ptr<Http> http;      ///< By default libcurl, shared by this thread's clients.
   std::shared_ptr<DatagramIo> io;  ///< By default a UDP socket.
   std::optional<transport::LinkConditions> link;  ///< Simulated, in each direction.
-  std::uint64_t linkSeed = 1;
-  TransportKind transport = TransportKind::Udp;  ///< What it tries first. A WebSocket goes to `url`.
-  bool decode = true;  ///< If not, snapshots are acknowledged unread and the replica stays empty.
-  bool autoResume = true;
-  bool predicts = false;  ///< Asks for its own predicted components at full precision.
-  bool syncClock = true;  ///< Steers the input clock, so that inputs arrive just before their tick.
+  std::uint64_t linkSeed = 1;                     ///< Of the simulated link's chance.
+  TransportKind transport = TransportKind::Udp;   ///< What it tries first. A WebSocket goes to `url`.
+  bool decode = true;      ///< If not, snapshots are acknowledged unread and the replica stays empty.
+  bool autoResume = true;  ///< If not, a lost connection is the end.
+  bool predicts = false;   ///< Asks for its own predicted components at full precision.
+  bool syncClock = true;   ///< Steers the input clock, so that inputs arrive just before their tick.
+  /// For `Client::ask`. The server may still run a request that has timed out.
   std::chrono::milliseconds requestTimeout{10'000};
   bool webSocketFallback = true;  ///< Whether it goes on over a WebSocket where UDP is blocked.
 };
@@ -46,6 +49,7 @@ enum class ClientState : std::uint8_t {
   Ended,     ///< See `ending()`. It can join again.
 };
 
+/// Why a client has no seat any more.
 struct Ending {
   EndReason reason = EndReason::Left;
   std::string message;
@@ -89,20 +93,25 @@ class Client {
 
   // Declarations. Fields are matched to the server's by name.
 
+  /// The entities that the server lets this client see. Declare the components to read on it.
   [[nodiscard]] Replica& replica();
   [[nodiscard]] const Replica& replica() const;
+  /// Declares the struct that `setInput` takes.
   template <class T>
   void input(const Fields<T>& fields) {
     input<T>("input", fields);
   }
+  /// The same for one of a game's several inputs.
   template <class T>
   void input(std::string name, const Fields<T>& fields) {
     addInput(declare<T>(std::move(name), fields), std::make_shared<T>());
   }
+  /// Declares a message, to `send` or to hear with `onMessage`.
   template <class T>
   void message(std::string name, const Fields<T>& fields = {}) {
     addMessage(declare<T>(std::move(name), fields));
   }
+  /// Declares a request and its answer, for `ask`.
   template <class T, class Answer>
   void request(const std::string& name, const Fields<T>& fields, const Fields<Answer>& answerFields) {
     addMessage(declare<T>(name, fields));
@@ -121,6 +130,8 @@ class Client {
   void leave();
   /// Lets go of the connection without a word, so that the seat stays for `session().resume`.
   void disconnect();
+  /// Takes in packets, runs the callbacks and sends. Call it each frame, with
+  /// `std::chrono::steady_clock::now()`.
   void poll(transport::Time now);
 
   [[nodiscard]] ClientState state() const;
@@ -128,7 +139,9 @@ class Client {
   [[nodiscard]] const control::Joined& session() const;
   /// The last answer to a join, which holds a party's code.
   [[nodiscard]] const JoinReply& joinReply() const;
+  /// Whether the match waits for players, runs or is paused.
   [[nodiscard]] MatchState matchState() const { return session().state; }
+  /// Why the state is `Ended`.
   [[nodiscard]] const Ending& ending() const;
   /// Null until the first `onJoined`. A resume can bring another; the one before lasts until the next join.
   [[nodiscard]] const Schema* schema() const;
@@ -140,6 +153,7 @@ class Client {
 
   /// After a join, a resume or a move. Each brings a new resume secret.
   void onJoined(std::function<void(const control::Joined&)> callback);
+  /// At each change of `state()`.
   void onState(std::function<void(ClientState)> callback);
   /// When it changes within a match. The first is in `onJoined`.
   void onMatchState(std::function<void(MatchState)> callback);
@@ -199,6 +213,7 @@ class Client {
   // Messages. Sending gives false when the client has no seat, or too much is waiting to be sent. In a
   // handler, `replica().find` gives each entity that its message names.
 
+  /// Sends a declared message. A reliable one waits through a resume.
   template <class T>
   bool send(const T& message) {
     return send(typeid(T), &message, {});
@@ -234,9 +249,11 @@ class Client {
   /// Simulates these conditions in each direction from now on.
   void setLink(const transport::LinkConditions& conditions);
   void setLink(const transport::LinkConditions& up, const transport::LinkConditions& down);
+  /// The round trip and loss, as measured.
   [[nodiscard]] transport::LinkStats linkStats() const;
   /// Of the newest connection or join.
   [[nodiscard]] TransportKind transportInUse() const;
+  /// The header of the newest snapshot.
   [[nodiscard]] const SnapshotInfo& lastSnapshot() const;
   [[nodiscard]] ClientStats stats() const;
 

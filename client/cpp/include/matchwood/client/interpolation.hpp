@@ -64,6 +64,7 @@ class Interpolation {
 
   /// In the order in which they appeared.
   [[nodiscard]] std::span<const InterpolatedEntity* const> entities() const;
+  /// Null unless that entity is on screen.
   [[nodiscard]] const InterpolatedEntity* find(NetId id) const;
   [[nodiscard]] const InterpolatedEntity* find(Entity handle) const { return find(netIdOf(handle)); }
   /// Calls `visit(const InterpolatedEntity&, const Ts&...)` for each entity that has them all.

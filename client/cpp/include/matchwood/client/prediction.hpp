@@ -1,9 +1,9 @@
 // Moves the player's own entity at once, with the step function that the server runs.
 //
-//   mw::Prediction<Steer, Position> own{client, [](Position& at, const Steer& steer, mw::PredictionStep&
-//   step) {
-//     move(at, steer, step.delta);
-//   }};
+//   const auto step = [](Position& at, const Steer& steer, mw::PredictionStep& tick) {
+//     move(at, steer, tick.delta);
+//   };
+//   mw::Prediction<Steer, Position> own{client, step};
 //   client.poll(now);
 //   if (const auto at = own.shown<Position>()) draw(*at);
 //
@@ -19,6 +19,7 @@ namespace matchwood {
 template <class Input, class... Ts>
 class Prediction : public Predictor {
  public:
+  /// Advances the components by one tick, as the server does.
   using Step = std::function<void(Ts&..., const Input&, PredictionStep&)>;
   /// For state outside the components: see `PredictorHooks`.
   struct Outside {

@@ -101,6 +101,7 @@ class AnyPredictor {
   AnyPredictor(AnyPredictor&&) = default;
   AnyPredictor& operator=(AnyPredictor&&) = default;
 
+  /// When a snapshot differed from the prediction by more than the tolerance.
   void onCorrection(std::function<void(const Correction&)> callback);
   /// Once for each predicted spawn: with the server's entity, or with none when it is withdrawn.
   void onSpawnSettled(std::function<void(std::int64_t key, NetId entity)> callback);
