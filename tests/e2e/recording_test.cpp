@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "e2e/support/server.hpp"
 
@@ -18,6 +19,22 @@ struct Recorded : testing::Test {
 
   void sabotage(const Server& server, const std::string& kind) {
     server.command(server.api.post("/v1/join", R"({"match": "fragile"})").text("match_id"), "sabotage", kind);
+  }
+
+  /// The path of the newest recording, once it has a mark of that kind.
+  static std::string awaitMark(const Server& server, const std::string& event, int& tick) {
+    std::string path;
+    EXPECT_TRUE(eventually([&] {
+      const Json listed = server.admin.get("/v1/recordings").json()["recordings"];
+      if (listed.empty()) return false;
+      path = "/v1/recordings/" + listed[0]["name"].get<std::string>();
+      const Json overview = server.admin.get(path).json();
+      for (const Json& mark : overview.value("marks", Json::array())) {
+        if (mark["event"] == event) return tick = mark["tick"], overview["last_tick"] > tick;
+      }
+      return false;
+    }));
+    return path + "/ticks/";
   }
 
   TempFolder folder;
@@ -64,6 +81,64 @@ TEST_F(Recorded, ACrashComesBackAtTheSameTick) {
   Process replay{{fragileProgram, "replay", file()}};
   EXPECT_EQ(replay.wait(), exitCode);
   EXPECT_EQ(place(replay.output()), place(server.output()));
+}
+
+TEST_F(Recorded, TheDebuggerShowsAnyTickAsTheMatchHadItInAnyOrder) {
+  const Server server{fragileProgram, {flag}};
+  Player ann{server, {.match = "fragile", .name = "Ann"}};
+  EXPECT_TRUE(ann.stillPlays());
+  const Json live = server.admin.get("/v1/matches/" + ann.matchId() + "/map").json();
+  server.command(ann.matchId(), "score", "77");
+  int scored = 0;
+  const std::string ticks = awaitMark(server, "command", scored);
+  const auto at = [&](int tick, const std::string& rest = "") {
+    return server.admin.get(ticks + std::to_string(tick) + rest);
+  };
+  const auto score = [&](int tick) {
+    return at(tick, "/entities?owner=1&component=pilot")
+        .json()["entities"][0]["components"]["pilot"]["score"];
+  };
+
+  EXPECT_EQ(score(scored), 77);
+  EXPECT_EQ(score(scored - 1), 0);
+  EXPECT_EQ(at(live["tick"], "/map").json(), live);
+  const Json tick = at(scored).json();
+  EXPECT_EQ(tick["events"].back(), (Json{{"event", "command"}, {"name", "score"}, {"text", "77"}}));
+  EXPECT_EQ(tick["players"][0]["name"], "Ann");
+  EXPECT_EQ(tick["differs"], nullptr);
+  EXPECT_EQ(at(scored, "/entities?player=1&owner=1").json()["entities"][0]["sight"]["reason"], "owner");
+  EXPECT_EQ(at(scored, "/entities?player=2").status, 404);
+  EXPECT_EQ(at(scored + 1).json()["differs"], nullptr);
+  EXPECT_EQ(at(0).json()["players"].size(), 0U);
+  EXPECT_EQ(at(99'999'999).status, 404);
+
+  std::ofstream{folder.path("outside.mwrec")} << readFile(file());
+  EXPECT_EQ(server.admin.get("/v1/recordings/..%2Foutside.mwrec").status, 404);
+  std::ofstream{folder.path("new") + "/notes.mwrec"} << "not a recording";
+  EXPECT_THAT(server.admin.get("/v1/recordings/notes.mwrec").text("message"),
+              HasSubstr("not a Matchwood recording"));
+}
+
+TEST_F(Recorded, ARecordingThatThrowsCrashesOrHangsHarmsNoMatchInTheDebugger) {
+  for (const auto& [kind, cause] :
+       {std::pair{"throw", "sabotaged"}, {"crash", "misbehave"}, {"hang", "misbehave"}}) {
+    std::filesystem::remove_all(folder.path("new"));
+    {
+      Server first{fragileProgram, {flag}};
+      sabotage(first, kind);
+      int tick = 0;
+      kind == std::string{"crash"} ? void(first.wait()) : void(awaitMark(first, "command", tick));
+      first.signal(SIGKILL);
+    }
+    const Server server{fragileProgram, {flag, "--hang-timeout=3s"}};
+    int tick = 0;
+    const std::string ticks = awaitMark(server, "command", tick);
+    const std::string match = server.backend.post("/v1/matches", R"({"match": "arena"})").text("match_id");
+    const Answer fatal = server.admin.get(ticks + std::to_string(tick + 1));
+    EXPECT_THAT(fatal.text(fatal.status == 200 ? "error" : "message"), HasSubstr(cause)) << kind;
+    EXPECT_EQ(server.admin.get(ticks + std::to_string(tick)).json()["error"], nullptr) << kind;
+    EXPECT_EQ(server.admin.get("/v1/matches/" + match).status, 200) << kind;
+  }
 }
 
 TEST_F(Recorded, AKilledServersFileReplaysUpToItsLastWrite) {

@@ -6,7 +6,7 @@ matchwood_test(host
 
 matchwood_test(matches
   SOURCES
-    bad_requests_test.cpp bots_test.cpp endings_test.cpp large_match_test.cpp large_schema_test.cpp merging_test.cpp
+    bad_requests_test.cpp bots_test.cpp debugging_test.cpp endings_test.cpp large_match_test.cpp large_schema_test.cpp merging_test.cpp
     named_entities_test.cpp ownership_test.cpp ratings_test.cpp retries_test.cpp rewound_collections_test.cpp
     saves_test.cpp shared_structs_test.cpp shares_test.cpp streams_test.cpp timers_test.cpp
   LIBRARIES e2e_support matchwood::testing)

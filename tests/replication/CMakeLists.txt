@@ -6,7 +6,7 @@ matchwood_test(replication
     delivery_test.cpp
     hierarchy_test.cpp
     large_test.cpp
-    movement_test.cpp
+    movement_test.cpp pricing_test.cpp
     rig.cpp
     secrets_test.cpp
     simulation_test.cpp

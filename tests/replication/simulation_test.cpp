@@ -1,5 +1,6 @@
 // Random play over bad links, with replication's guarantees checked against a model after every packet.
 #include <cmath>
+#include <matchwood/replication/outlook.hpp>
 #include <set>
 
 #include "replication/rig.hpp"
@@ -9,6 +10,7 @@ namespace {
 
 constexpr float radius = 60;
 constexpr int playerCount = 4;
+constexpr RuleId playersRule{1}, teamsRule{2};
 
 struct Values {
   std::optional<Spot> spot;
@@ -52,14 +54,18 @@ class Simulation {
     rig_.random.seed(scenario.seed);
     if (scenario.interest) rig_.replicator.setInterest<Spot>({.radius = radius});
     if (scenario.rule) {
-      rig_.replicator.addRule([this](const Viewer& viewer, Entity entity) {
-        return passes(static_cast<unsigned>(viewer.player()), serialOf(entity), ruleSalt_);
-      });
+      rig_.replicator.addRule(
+          [this](const Viewer& viewer, Entity entity) {
+            return passes(static_cast<unsigned>(viewer.player()), serialOf(entity), ruleSalt_);
+          },
+          playersRule);
     }
     if (scenario.teamRule) {
-      rig_.replicator.addTeamRule([this](TeamId team, Entity entity) {
-        return passes(static_cast<unsigned>(team) + 9, serialOf(entity), ruleSalt_);
-      });
+      rig_.replicator.addTeamRule(
+          [this](TeamId team, Entity entity) {
+            return passes(static_cast<unsigned>(team) + 9, serialOf(entity), ruleSalt_);
+          },
+          teamsRule);
     }
     for (int index = 0; index < playerCount; ++index) join(index);
     rig_.afterEachPacket = [this](Peer& peer) { checkShown(peer); };
@@ -87,7 +93,7 @@ class Simulation {
     return fault_;
   }
 
-  std::size_t checks = 0, streamed = 0;
+  std::size_t checks = 0, streamed = 0, explained = 0;
 
  private:
   struct Watch {
@@ -299,7 +305,49 @@ class Simulation {
       now.teams[indexOf(peer)] = peer.viewer->team();
       if (focus) now.centres[indexOf(peer)] = rig_.world.get<Spot>(focus);
     }
+    const Peer& asked = rig_.peers[rig_.tick / 2 % playerCount];
+    rig_.replicator.explainNext(*asked.viewer);
     rig_.step();
+    const Outlook outlook{*asked.viewer};
+    for (const Entity entity : live_) checkExplained(asked, outlook, entity);
+  }
+
+  bool isTrueReason(const Sighting& told, const Outlook& outlook, std::uint32_t serial, int index) {
+    const PastTick& now = history_.at(rig_.tick);
+    const Truth& truth = now.entities.at(serial);
+    switch (told.reason) {
+      case Sighting::Reason::Audience:
+        return told.audience == truth.visibility.audience && sight(now, serial, index) == Sight::No;
+      case Sighting::Reason::Parent:
+        return serialOf(told.parent) == parentFollowed(truth) && !outlook.sees(told.parent);
+      case Sighting::Reason::Rule:
+        return !passes(told.rule == teamsRule ? static_cast<unsigned>(now.teams[index]) + 9 : index + 1,
+                       serial, now.ruleSalt);
+      case Sighting::Reason::Distance:
+        return told.distance > radius - 0.01 && sight(now, serial, index) != Sight::Yes;
+      default:
+        return told.seen() && sight(now, serial, index) != Sight::No;
+    }
+  }
+
+  void checkExplained(const Peer& peer, const Outlook& outlook, Entity entity) {
+    const Sighting told = outlook.of(entity);
+    require(isTrueReason(told, outlook, serialOf(entity), indexOf(peer)), "a reason is not true");
+    if (!told.age || !told.streaming.empty()) return;
+    const ReplicaEntity* shown = rig_.shown(peer, entity);
+    require(shown != nullptr, "a client lacks the copy that it is said to have");
+    if (!shown) return;
+    ++explained;
+    if (told.delivery == Sighting::Delivery::Current) {
+      require(shown->tryGet<Spot>() == copyOf<Spot>(entity), "a copy that is called current is not");
+    } else if (shown->tryGet<Spot>() != copyOf<Spot>(entity)) {
+      require(shown->tick() + *told.age >= rig_.tick || isAsAt(*shown, rig_.tick - *told.age),
+              "a copy is older than it is said to be");
+    }
+  }
+
+  [[nodiscard]] bool isAsAt(const ReplicaEntity& shown, std::uint64_t tick) const {
+    return history_.at(tick).entities.at(shown.get<Serial>().number).values.spot == shown.tryGet<Spot>();
   }
 
   static std::uint32_t parentFollowed(const Truth& truth) {
@@ -429,6 +477,7 @@ TEST_P(Guarantees, HoldAfterEveryPacket) {
   EXPECT_EQ(simulation.run(), "");
   EXPECT_GT(simulation.checks, 1000U);
   EXPECT_GT(simulation.streamed, 0U);
+  EXPECT_GT(simulation.explained, 100U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Simulation, Guarantees, testing::Range(0U, 16U));
