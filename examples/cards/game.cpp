@@ -154,8 +154,9 @@ mw::Game makeGame() {
   game.request<Start, Done>("start", {}, {});
   game.request<Play, Done>("play", playFields, {});
   // There are no accounts. Whoever comes with the same secret is the same user, and without one a guest.
-  game.authenticate(
-      [](const mw::JoinOptions& join, const mw::AuthReply& reply) { reply.accept({join.credentials}); });
+  game.authenticate([](const mw::JoinOptions& join, const mw::AuthReply& reply) {
+    reply.accept(mw::holderOf(join.credentials));
+  });
   game.match("hearts", {.seats = chairs, .grace = 2min, .merge = mw::MergeRule::WhileOpen}, setUp);
   return game;
 }

@@ -179,6 +179,7 @@ TEST_F(Hearts, AFriendGetsTheSameChairByTheCodeAndAStrangerWaitsForTheNextGame) 
   bob.credentials = "the secret of Bob's browser";
   mw::Client& early = server.join(addClient(), stranger);
   mw::Client* tab = &server.join(addClient(), bob);
+  EXPECT_EQ(tab->session().userId.find("secret"), std::string::npos);
   early.leave();
   EXPECT_EQ(ask(*players[0], Start{}), "");
 

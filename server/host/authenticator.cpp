@@ -2,6 +2,15 @@
 
 #include "host/log.hpp"
 #include "match/whereabouts.hpp"
+#include "matchwood/transport/secrets.hpp"
+#include "session/secrets.hpp"
+
+matchwood::Identity matchwood::holderOf(std::string_view secret) {
+  if (secret.empty()) return {};
+  const std::string digest = hosting::digestOfSecret(secret);
+  return {
+      transport::toBase64(std::vector<std::uint8_t>(digest.begin(), digest.end()), transport::Base64::Url)};
+}
 
 namespace matchwood::hosting {
 

@@ -15,6 +15,10 @@ struct Identity {
   Properties data;     ///< Trusted: the match reads it as `PlayerInfo::data`.
 };
 
+/// For a game without accounts: the user whom a client's own random secret stands for. The id is a hash,
+/// since user ids show in logs and recordings. An empty secret gives a guest.
+[[nodiscard]] Identity holderOf(std::string_view secret);
+
 /// Can be copied, and answered from any thread. The first answer counts; dropping every copy fails the join.
 class AuthReply {
  public:
