@@ -100,13 +100,16 @@ std::optional<std::string> ReplayProcess::ask(std::string question, const std::s
 }
 
 std::string ReplayProcess::output() const {
-  constexpr off_t mostBytes = 8192;
+  constexpr off_t mostBytes = 100'000;
   const int descriptor = fileno(output_.get());
   std::string text(mostBytes, '\0');
   const off_t start = std::max<off_t>(lseek(descriptor, 0, SEEK_END) - mostBytes, 0);
   text.resize(
       static_cast<std::size_t>(std::max<ssize_t>(pread(descriptor, text.data(), text.size(), start), 0)));
-  return text;
+  constexpr std::size_t mostShown = 8000;
+  const std::size_t report = text.rfind("critical The server");
+  return text.substr(report != std::string::npos ? report : text.size() - std::min(text.size(), mostShown),
+                     mostShown);
 }
 
 std::optional<std::filesystem::path> ReplayProcess::fileToRun() {

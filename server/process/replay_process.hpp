@@ -27,7 +27,7 @@ class ReplayProcess {
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   /// Waits for the answer. Nothing if the process has ended, or `stop` asks.
   std::optional<std::string> ask(std::string question, const std::stop_token& stop);
-  /// The end of what it has printed since the last answer, such as a crash report.
+  /// Its crash report, or else the end of what it has printed since the last answer.
   [[nodiscard]] std::string output() const;
 
   // For the other process.

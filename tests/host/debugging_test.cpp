@@ -141,7 +141,7 @@ TEST_F(Debugging, AQuestionThatCannotBeAnsweredIsRefused) {
 
 TEST_F(Debugging, AProfileCountsWhatEachClientWasSentEvenIfItLeaves) {
   addType("dots", {}, [](mw::Match& match) {
-    match.onMessage<Chat>([&match](mw::Player&, const Chat& chat) { match.broadcast(chat); });
+    match.onMessage<Chat>([&match](mw::Player&, const Chat& chat) { match.sendToAll(chat); });
   });
   mw::Client &ann = join("ann"), &bob = join("bob");
   const mw::PlayerId bobsId = bob.session().player;
