@@ -27,12 +27,25 @@ if(MATCHWOOD_SANITIZE STREQUAL "address,undefined")
   # ASan catches most of what these do, and they are a third of the compile time. The fuzz preset keeps them.
   add_compile_options(-fno-sanitize=vptr,null,object-size,pointer-overflow)
 endif()
-if(MATCHWOOD_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  add_compile_options(-Wno-tsan) # Asio uses fences, which g++ warns about
+if(MATCHWOOD_SANITIZE STREQUAL "thread")
+  add_compile_definitions(MATCHWOOD_THREAD_SANITIZER)
 endif()
 
 # It links the many test programs in a fifth of the time.
 find_program(MATCHWOOD_MOLD mold)
 if(MATCHWOOD_MOLD AND NOT CMAKE_CROSSCOMPILING)
   add_link_options(-fuse-ld=mold)
+endif()
+
+# These do little in a test, and under a sanitizer optimizing them doubles the time that they take to compile.
+function(matchwood_leave_cold_code_unoptimized)
+  foreach(target IN ITEMS matchwood-gateway matchwood_fleet matchwood_http_client matchwood_http_server matchwood_server
+      matchwood_service matchwood_support matchwood_xdp)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE -O0)
+    endif()
+  endforeach()
+endfunction()
+if(MATCHWOOD_SANITIZE)
+  cmake_language(DEFER CALL matchwood_leave_cold_code_unoptimized)
 endif()

@@ -13,9 +13,10 @@ TEST_PACKAGES=("${PACKAGING_PACKAGES[@]}" git mold openssl iproute2 chromium fon
 # Debian starts the servers in these, so only CI installs them; elsewhere their tests are skipped.
 [[ -z ${CI:-} ]] || TEST_PACKAGES+=(prometheus nginx-light systemd)
 ENDURANCE_PACKAGES=(python3 openssl iproute2 nftables libfaketime)
-FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev libfuzzer-19-dev)
+SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
+FUZZ_PACKAGES=("${SANITIZER_PACKAGES[@]}" libfuzzer-19-dev)
 REFERENCE_PACKAGES=(python3 doxygen)
-LINT_PACKAGES=("${REFERENCE_PACKAGES[@]}" git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
+LINT_PACKAGES=("${REFERENCE_PACKAGES[@]}" git clang-format-19 clang-tidy-22 flake8 mypy shellcheck)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

@@ -126,9 +126,9 @@ TEST(Dots, OwnDotAnswersAtOnceAndAnotherMovesInEveryFrame) {
   client.replica().replicate<Position>("position", positionFields);
   client.input<Steer>(steerFields);
   mw::Interpolation view{client};
-  mw::Prediction<Steer, Position> own{
-      client,
-      [](Position& at, const Steer& steer, mw::PredictionStep& tick) { walk(at, steer, tick.delta); }};
+  mw::Prediction<Steer, Position> own{client, [](Position& at, const Steer& steer, mw::PredictionStep& tick) {
+                                        walk(at, steer, tick.delta);
+                                      }};
   server.join(client, {.match = "dots"});
   (*server.join({.match = "dots"}).inputRecord())["dx"].set(1);
   server.run(2s);

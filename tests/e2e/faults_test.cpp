@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-#ifdef __SANITIZE_THREAD__
+#ifdef MATCHWOOD_THREAD_SANITIZER
 constexpr bool overflowsAreReported = false;  // the process dies of one before any handler runs
 #else
 constexpr bool overflowsAreReported = true;
