@@ -174,7 +174,10 @@ TEST_F(Debugging, AProfilePutsTimeDownToItsStageAndItsRule) {
   addType("dots", {}, [&](mw::Match& match) {
     match.world().registerSystem("think", [this] { server().spend(300us); });
     match.setRule([](const mw::Player&, mw::Entity) { return true; });
-    slow = match.setTeamRule([this](mw::TeamId, mw::Entity) { return server().spend(10us), true; });
+    slow = match.setTeamRule([this](mw::TeamId, mw::Entity) {
+      if (running) running->spend(10us);  // the close takes a last snapshot
+      return true;
+    });
   });
   mw::Client& ann = join("ann");
   for (int index = 0; index < 100; ++index) server().matchOf(ann).world().spawn(Position{});
