@@ -8,7 +8,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
+#include <cstring>
 #include <ctime>
 #include <matchwood/transport/udp_socket.hpp>
 #include <thread>
@@ -101,7 +103,11 @@ void runServer(UdpSocket& socket, std::span<const Address> clients, int seconds,
 }  // namespace
 
 int main(int argc, char** argv) {
-  const auto number = [&](int index) { return argc == 5 ? std::atoi(argv[index]) : 0; };
+  const auto number = [&](int index) {
+    int value = 0;
+    if (argc == 5) std::from_chars(argv[index], argv[index] + std::strlen(argv[index]), value);
+    return value;
+  };
   const auto isSize = [](int bytes) { return bytes >= 16 && bytes <= static_cast<int>(maxDatagramBytes); };
   if (number(1) < 1 || number(2) < 1 || !isSize(number(3)) || !isSize(number(4)) || sodium_init() < 0) {
     std::fputs("usage: floor-bench CLIENTS SECONDS INPUT_BYTES SNAPSHOT_BYTES\n", stderr);
