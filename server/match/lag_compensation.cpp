@@ -57,6 +57,7 @@ std::unordered_map<std::string, const std::byte*> valuesIn(const Member& map, co
 
 /// The options of a vector or a collection hold for its items, unless they have their own.
 const FieldOptions& optionsOf(const Member& item, const FieldOptions& outer) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): both are parts of a game's declarations
   return item.options.angleSteps || item.options.step ? item.options : outer;
 }
 

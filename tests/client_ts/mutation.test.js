@@ -188,10 +188,8 @@ const choice = (prediction) => prediction.candidate(prediction.setting.layout);
 
 test("a prediction goes back to its default entity, and forgets the one it follows at a reset", async () => {
   const { client, own } = await play(payloads((_, bytes) => bytes));
-  const usual = choice(own);
-  const other = [...client.replica.each("spot/exact")]
-    .map(([entity]) => entity)
-    .find(({ id }) => id !== usual.id);
+  const predictable = new Set([...client.replica.each("spot/exact")].map(([entity]) => entity));
+  const [usual, other] = [...client.replica.entities.values()].filter((entity) => predictable.has(entity));
   own.cast[0].id = own.follow = other.id;
   assert.equal(choice(own), other);
   own.follow = undefined;

@@ -302,13 +302,15 @@ test("pages that a peak left empty are forgotten, and the others are kept", () =
     replica.apply({ epoch: first.epoch, tick: (first.tick + ticksLater) % 2 ** 32, flags: 0 }, body);
   assert.equal(apply(0, Uint8Array.from(first.body)), "stored");
   const shown = replica.entities.size;
+  const held = () => [...replica.pages.pages.values()].flatMap((page) => [...page.shownIds].filter(Boolean));
+  const before = held();
   for (let number = 100; number < 120; number++) assert.equal(apply(2, emptyPage(number, 0)), "stored");
   assert.equal(apply(4, emptyPage(100, 2)), "stored");
   for (const later of [300, 600]) apply(later, new Uint8Array());
   assert.equal(apply(602, emptyPage(101, 600)), "no_baseline");
   assert.equal(apply(1, emptyPage(101, 0)), "late");
-  const held = [...replica.pages.pages.values()].flatMap((page) => [...page.shownIds].filter((id) => id > 1));
-  assert.ok(shown > 0 && held.length === shown);
+  assert.ok(shown > 0 && before.length >= shown);
+  assert.deepEqual([held(), replica.entities.size], [before, shown]);
 });
 
 test("a value out of range is clamped, and text is cut between characters", () => {
