@@ -22,6 +22,7 @@ TEST(Reliable, MessagesArriveOnceAndInOrderInAnyRoomOverAnyLink) {
       pair.step();
     }
     ASSERT_TRUE(pair.b.messages == sent) << "seed " << seed;
+    pair.a.room = 1100;  // The last may be too small to send anything again.
     pair.run(3s);
     EXPECT_EQ(pair.a.channel.queuedBytes(), 0U) << "seed " << seed;
   }
