@@ -18,11 +18,12 @@ std::vector<Remains::Occupant*> inOrderOfPlayer(Remains& remains) {
 void Restorer::finishSessions(Remains& remains, MatchState state) const {
   const std::vector<std::uint64_t>& shapes = parts_.journal.messageShapes();
   std::vector<std::optional<std::uint16_t>> types;
-  for (const std::uint64_t shape :
-       remains.messageShapes == shapes ? std::vector<std::uint64_t>{} : remains.messageShapes) {
-    const auto found = std::ranges::find(shapes, shape);
-    types.push_back(found != shapes.end() ? std::optional{static_cast<std::uint16_t>(found - shapes.begin())}
-                                          : std::nullopt);
+  if (remains.messageShapes != shapes) {
+    for (const std::uint64_t shape : remains.messageShapes) {
+      const auto found = std::ranges::find(shapes, shape);
+      std::optional<std::uint16_t>& type = types.emplace_back();
+      if (found != shapes.end()) type = static_cast<std::uint16_t>(found - shapes.begin());
+    }
   }
   for (auto& [handle, occupant] : remains.occupants) {
     if (occupant.session) occupant.session->finishRestoring(types, {state});

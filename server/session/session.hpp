@@ -57,8 +57,11 @@ class Session {
   [[nodiscard]] InputBuffer* inputs() { return inputs_ ? &*inputs_ : nullptr; }
   /// A client numbers its inputs afresh after each greeting.
   void restartInputs(const InputType* type, std::uint32_t ticksPerSecond) {
-    inputs_.reset();
-    if (type) inputs_.emplace(*type, ticksPerSecond);
+    if (type) {
+      inputs_.emplace(*type, ticksPerSecond);
+    } else {
+      inputs_.reset();
+    }
   }
 
   // A client's own request for another match. It has one at a time.
