@@ -18,6 +18,8 @@ function(matchwood_module name)
   set_target_properties(matchwood_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(matchwood_${name} PRIVATE -fno-semantic-interposition)
+    # A fused multiply-add, the default on Arm, would quantize and attach differently from the other end.
+    target_compile_options(matchwood_${name} PRIVATE -ffp-contract=off)
   endif()
   if(arg_INTERNAL)
     matchwood_install(matchwood_${name})
