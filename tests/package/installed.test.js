@@ -33,7 +33,9 @@ async function make(project, ...flags) {
 testDependents(make);
 
 test("no installed CMake file names the checkout", async () => {
-  const grep = launch("grep", ["-rF", "--include=*.cmake", "-e", source, "-e", built, prefix]);
+  // With what follows a folder, since a checkout at /matchwood is also the end of share/matchwood.
+  const patterns = [source, built].flatMap((folder) => ["-e", `${folder}/`, "-e", `"${folder}"`]);
+  const grep = launch("grep", ["-rF", "--include=*.cmake", ...patterns, prefix]);
   assert.equal(await grep.exited, 1, grep.output());
 });
 
