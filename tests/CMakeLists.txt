@@ -19,6 +19,10 @@ endfunction()
 
 add_library(heap_counter OBJECT support/heap.cpp)
 target_include_directories(heap_counter PRIVATE .)
+if(MATCHWOOD_SANITIZE STREQUAL "thread") # only its shared runtime lets a program replace operator new
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)
+  target_link_options(heap_counter INTERFACE -shared-libsan LINKER:-rpath,${resources}/lib/linux)
+endif()
 
 add_subdirectory(docs)
 add_subdirectory(ecs)

@@ -13,7 +13,7 @@ struct Walker {
 
 GameTypes walkerWithout(const std::string& leftOut) {
   Fields<Walker> fields;
-  const auto add = [&](const std::string& name, auto described) {
+  const auto add = [&](const std::string& name, const auto& described) {
     if (name != leftOut) fields.push_back(described);
   };
   add("x", field("x", &Walker::x).range(0, 1000).step(0.01));
