@@ -23,7 +23,7 @@ if(server IN_LIST matchwood_built)
   # serve.hpp includes these two headers of internal libraries.
   install(FILES http/include/matchwood/http/web_file.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/matchwood/http)
   install(FILES service/include/matchwood/service/flag.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/matchwood/service)
-  install(DIRECTORY examples/minimal examples/cards DESTINATION ${data_folder}/examples PATTERN build EXCLUDE)
+  install(DIRECTORY examples/minimal examples/cards examples/outpost DESTINATION ${data_folder}/examples PATTERN build EXCLUDE)
   install(DIRECTORY deploy/monitoring DESTINATION ${data_folder})
   install(FILES deploy/systemd/matchwood@.service DESTINATION lib/systemd/system)
 endif()

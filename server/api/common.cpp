@@ -1,5 +1,8 @@
 #include "api/common.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <thread>
 
@@ -40,6 +43,15 @@ Paging pagingIn(const HttpRequest& request, std::uint32_t most) {
     if (key == "limit") paging.limit = numberFrom(value, key, most);
   }
   return paging;
+}
+
+void allowKeys(const HttpRequest& request, std::initializer_list<std::string_view> known) {
+  for (const auto& [key, value] : request.query) {
+    if (std::ranges::count(known, key) > 0) continue;
+    throw HttpError{400, "bad_request",
+                    fmt::format("\"{:.64}\" is not a parameter here; the parameters are {}.", key,
+                                fmt::join(known, ", "))};
+  }
 }
 
 std::string searchIn(const HttpRequest& request) {

@@ -56,6 +56,8 @@ struct Paging {
 /// The query's `offset` and `limit`. The limit is `most` unless it asks for less; more throws a 400.
 Paging pagingIn(const HttpRequest& request, std::uint32_t most);
 
+/// Throws a 400 for a key of the query that is not among them, since a misspelt one would change the answer.
+void allowKeys(const HttpRequest& request, std::initializer_list<std::string_view> known);
 /// The query's `search`, without spaces around it; or nothing.
 std::string searchIn(const HttpRequest& request);
 /// The query's `player`, or none.

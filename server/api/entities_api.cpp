@@ -149,6 +149,7 @@ EntityPage copyEntities(const Game& game, const MatchView& view, const EntityCho
 }
 
 EntityChoice entityChoiceIn(const Game& game, const HttpRequest& request) {
+  allowKeys(request, {"offset", "limit", "component", "id", "net_id", "owner", "player", "seen"});
   EntityChoice choice{pagingIn(request, maxEntitiesPerPage), SightChoice{request}};
   for (const auto& [key, value] : request.query) {
     if (key == "id") choice.id = numberFrom(value, key, UINT32_MAX, 0);

@@ -152,6 +152,7 @@ Json mapJson(const Game& game, const MapPage& page) {
 }  // namespace
 
 WorldQuestion askForMap(const Game& game, const HttpRequest& request) {
+  allowKeys(request, {"offset", "limit", "player", "seen"});
   std::vector<MapAxes> axes;
   for (const ComponentInfo& component : game.components()) axes.push_back(axesOf(component.root));
   const SightChoice sight{request};

@@ -51,6 +51,7 @@ Json foundJson(const std::vector<SeatList>& lists, const std::wstring& wanted, P
 }  // namespace
 
 void findPlayers(Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {
+  allowKeys(request, {"search", "offset", "limit"});
   const std::wstring wanted = folded(searchIn(request));
   if (wanted.empty())
     throw HttpError{400, "bad_request", R"("search" must be part of a name or of a user id.)"};

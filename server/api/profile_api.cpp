@@ -165,6 +165,7 @@ class ProfileJson {
 }  // namespace
 
 void profileMatch(const Game& game, Mailbox& mailbox, const HttpRequest& request, const HttpReply& reply) {
+  allowKeys(request, {"ms", "player"});
   const auto given = request.query.find("ms");
   const std::chrono::milliseconds duration{
       given != request.query.end() ? numberFrom(given->second, "ms", longestProfileMs, shortestProfileMs)

@@ -25,8 +25,7 @@ std::string RecordingInspector::answer(const std::string& question) {
     response = error.response();
   } catch (const RecordingError& error) {
     playback_.reset();
-    response = HttpError{422, "bad_recording", fmt::format("This file cannot be opened: {}.", error.what())}
-                   .response();
+    response = HttpError{422, "bad_recording", error.what()}.response();
   } catch (...) {
     playback_.reset();
     response = HttpError{422, "replay_failed", "The game threw: " + describeError(std::current_exception())}

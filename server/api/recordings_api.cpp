@@ -45,6 +45,7 @@ std::vector<Route> RecordingsApi::routes() {
     return asErrand(asking_, std::bind_front(&RecordingsApi::forward, this, what));
   };
   const auto listing = [this](const HttpRequest& request, const std::stop_token& /*stop*/) {
+    allowKeys(request, {"search", "offset", "limit"});
     return jsonResponse(list(searchIn(request), pagingIn(request, mostRecordingsListed)));
   };
   return {{"GET", "/v1/recordings", asErrand(listing_, listing)},

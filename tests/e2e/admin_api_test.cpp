@@ -48,6 +48,8 @@ TEST(AdminApi, EveryOperationWorksAndAnswersAsItsOpenApiFileSays) {
   EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", asAnn).json()["groups"][0]["seen"][0], true);
   EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", asAnn + "&seen=false").json()["total"], 0);
   EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", "?seen=false").status, 400);
+  EXPECT_THAT(spec.call(server.admin, "listEntities", match, "", "?playr=1").text("message"),
+              HasSubstr("playr"));
   EXPECT_EQ(spec.call(server.admin, "mapMatch", match, "", "?player=99").status, 404);
   const Json profile = spec.call(server.admin, "profileMatch", match, "", "?ms=100").json();
   EXPECT_EQ(profile["components"][0]["name"], "position");

@@ -71,6 +71,22 @@ TEST(Pricing, AFieldCostsWhatLeavingItOutSaves) {
   }
 }
 
+TEST(Pricing, AFieldThatStaysAsItIsCostsLessThanABitBesideOneThatMoves) {
+  Rig rig;
+  SnapshotUsage usage;
+  const Entity mover = rig.world.spawn(Spot{}, Serial{1});
+  Peer& peer = rig.join();
+  rig.step(10);
+  peer.viewer->measure(&usage);
+  for (int step = 0; step < 100; ++step) {
+    rig.world.get<Spot>(mover).x += static_cast<float>(step % 3) + 1;
+    rig.step();
+  }
+  const std::size_t serial = *findType(rig.types.components(), "serial");
+  const double bits = usage.bits.at({serial, &rig.types.components()[serial].root.children.front()});
+  EXPECT_NEAR(bits / 100, 0.2, 0.1);
+}
+
 TEST(Pricing, TheFieldsAddUpToTheirComponentAndMeasuringChangesNoByte) {
   Walk walk{"", 4000};
   double bits = 0;

@@ -39,7 +39,7 @@ void Pricing::chargeColumn(const ComponentLayout& layout, std::size_t column) {
 }
 
 void Pricing::chargeGroup(const ComponentLayout& layout, const ColumnGroup& group) {
-  if (out_.bitsWritten() == mark_) return;
+  if (position() == mark_) return;
   FieldWeights weights;
   for (const std::uint32_t column : group.columns) weights[fieldOfColumn(*layout.fields, column)] = 1;
   group.kind == ColumnGroup::Kind::Others&& weights.size() > 1 ? chargeComponent() : chargeByWeight(weights);

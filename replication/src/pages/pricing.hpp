@@ -41,7 +41,7 @@ class Pricing {
   /// Charges nobody.
   void begin(std::uint32_t component) {
     component_ = component;
-    mark_ = out_.bitsWritten();
+    mark_ = position();
   }
   void chargeComponent() { add(nullptr, take()); }
   void chargeColumn(const ComponentLayout& layout, std::size_t column);
@@ -50,9 +50,15 @@ class Pricing {
   void chargeByWeight(const FieldWeights& weights);
 
  private:
+  /// A field that stays as it is takes a small part of a bit, which rounding could make a whole one each
+  /// time.
+  [[nodiscard]] std::size_t position() const {
+    return byField_ ? static_cast<std::size_t>(out_.exactBitsWritten() * costOfBit)
+                    : out_.bitsWritten() * costOfBit;
+  }
   std::uint32_t take() {
-    const std::size_t before = std::exchange(mark_, std::max(mark_, out_.bitsWritten()));
-    return static_cast<std::uint32_t>(mark_ - before) * costOfBit;
+    const std::size_t before = std::exchange(mark_, std::max(mark_, position()));
+    return static_cast<std::uint32_t>(mark_ - before);
   }
   void add(const FieldInfo* field, std::uint32_t cost) {
     if (cost > 0) costs_.push_back({component_, cost, field});

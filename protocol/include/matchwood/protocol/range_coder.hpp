@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -73,6 +74,10 @@ class RangeEncoder {
   }
   /// To within a bit.
   [[nodiscard]] std::size_t bitsWritten() const { return 8 * size_ + heldBits_ + std::countl_zero(range_); }
+  /// The same with its fraction, which is slower to work out.
+  [[nodiscard]] double exactBitsWritten() const {
+    return static_cast<double>(8 * size_ + heldBits_ + 32) - std::log2(range_);
+  }
   void fail() { size_ = buffer_.size() + 1; }
   [[nodiscard]] bool failed() const { return size_ + heldBits_ / 8 > buffer_.size(); }
 
