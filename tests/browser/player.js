@@ -68,6 +68,7 @@ export async function assertEndingsAreInWords(t, browser, game, { join, playing,
   const [{ id }] = (await server.admin("GET", "/v1/matches")).matches.filter(({ players }) => players > 0);
   await server.admin("DELETE", `/v1/matches/${id}/players/1`, { reason: "no <b>spam</b>, please" });
   await shows(page, notice, /You were removed.*No <b>spam<\/b>, please/s);
+  assert.ok(await page.isHidden(playing), "the match's panels are put away");
 
   await play();
   server.child.kill("SIGKILL");

@@ -70,6 +70,7 @@ test("on a phone a guest fires, digs, opens a chest and walks, and nothing cover
   await until("a shot is fired", async () => (await ownState(page, "survivor")).shots > 0);
   await page.tap("#pad :text('Dig')");
   await page.tap("#pad :text('Chest')");
+  await page.waitForSelector("#chest button");
   await page.tap("#backpack .stone");
   await page.waitForSelector("#chest .stone");
   for (const { viewport } of [sideways, phone]) {
