@@ -1,4 +1,4 @@
-"""Runs one frontier match with 100 bots on a lossy link, and prints each figure beside its target.
+"""Runs one frontier match with 100 bots on a lossy link, and prints its figures.
 
 Usage: frontier.py FOLDER_OF_PROGRAMS [SECONDS]
 """
@@ -29,10 +29,10 @@ def main(programs: Path, seconds: int = 30) -> None:
             bots_cpu = children_cpu()
         server_cpu = children_cpu() - bots_cpu
         report = json.loads(file.read_text())
-    print(f"Entities in a bot's view: {report['entities_per_client']:.0f} (target: about 200)")
-    print(f"Desyncs: {report['desyncs']} in {report['snapshots']['verified']} checksums (target: 0)")
-    print(f"Down per client: {report['down_bytes_per_client_second']:.0f} B/s (target: at most 16000)")
-    print(f"Server CPU, start-up included: {server_cpu / seconds:.0%} of a core (target: at most 50%)")
+    print(f"Entities in a bot's view: {report['entities_per_client']:.0f}")
+    print(f"Desyncs: {report['desyncs']} in {report['snapshots']['verified']} checksums")
+    print(f"Down per client: {report['down_bytes_per_client_second']:.0f} B/s")
+    print(f"Server CPU, start-up included: {server_cpu / seconds:.0%} of a core")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs the arena on loopback under matchwood-load, and prints each figure beside its target.
+"""Runs the arena on loopback under matchwood-load, and prints its figures.
 
 Usage: hosting.py FOLDER_OF_PROGRAMS
 """
@@ -75,12 +75,12 @@ def load(programs: Path, flags: str, meanwhile: Callable[[int], None] | None = N
 
 def main(programs: Path) -> None:
     bad = load(programs, "--clients=256 --duration=30s --rtt=100ms --jitter=20ms --loss=5%")
-    print(f"Bad network: {bad['clients']['joined']} of 256 joined, {bad['desyncs']} desyncs (target: all, 0)")
-    for rtt, target in (("0ms", 2600), ("100ms", 3600)):
+    print(f"Bad network: {bad['clients']['joined']} of 256 joined, {bad['desyncs']} desyncs")
+    for rtt in ("0ms", "100ms"):
         down = load(programs, f"--clients=64 --duration=15s --rtt={rtt}")["down_bytes_per_client_second"]
-        print(f"Down per client at {rtt}: {down:.0f} B/s (target: at most {target})")
+        print(f"Down per client at {rtt}: {down:.0f} B/s")
     late = load(programs, "--clients=64 --duration=13s", rush)["tick_lateness_ms"]
-    print(f"Tick lateness meanwhile: p99 {late['p99']} ms, max {late['max']} ms (target: under 16.7)")
+    print(f"Tick lateness meanwhile: p99 {late['p99']} ms, max {late['max']} ms")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs a full outpost with 40 bots that predict, on a lossy link, and prints each figure beside its target.
+"""Runs a full outpost with 40 bots that predict, on a lossy link, and prints its figures.
 
 Usage: outpost.py FOLDER_OF_PROGRAMS [SECONDS]
 """
@@ -20,9 +20,9 @@ def main(programs: Path, seconds: int = 60) -> None:
         bots = subprocess.run([programs / "outpost-load", SCENARIO, *flags], stderr=subprocess.DEVNULL)
         server_cpu = compare.cpu_seconds(server.process.pid)
         report = json.loads(file.read_text())
-    print(f"Desyncs: {report['desyncs']} in {report['snapshots']['verified']} checksums (target: 0)")
-    print(f"Down per client: {report['down_bytes_per_client_second']:.0f} B/s (target: at most 6000)")
-    print(f"Server CPU, start-up included: {server_cpu / seconds:.1%} of a core (target: at most 10%)")
+    print(f"Desyncs: {report['desyncs']} in {report['snapshots']['verified']} checksums")
+    print(f"Down per client: {report['down_bytes_per_client_second']:.0f} B/s")
+    print(f"Server CPU, start-up included: {server_cpu / seconds:.1%} of a core")
     sys.exit(bots.returncode)
 
 

@@ -231,7 +231,7 @@ def main(programs: Path, peer: Path | None, transports: list[str]) -> None:
         held["Matchwood, WebSocket"] = climb("Matchwood, WebSocket", [1024, 1536, 2048, 2560], lambda n: matchwood(programs, n, "ws"))[-1]
     if "ws" in transports and peer:
         held["Colyseus"] = climb("Colyseus", [256, 384, 512, 768, 1024, 1536], lambda n: colyseus(peer, n))[-1]
-    print("\nClients on one core (target: 4096 or more with AF_XDP)")
+    print("\nClients on one core")
     for name, run in held.items():
         print(f"{name:22} {run.clients if run.holds else 'not even the first size'}")
 

@@ -37,11 +37,11 @@ def play_round(options: argparse.Namespace, with_xdp: bool) -> Round:
 
 
 def summarize(rounds: list[Round]) -> None:
-    def line(title: str, figure: Callable[[Round], float], target: str = "") -> None:
+    def line(title: str, figure: Callable[[Round], float]) -> None:
         with contextlib.suppress(KeyError):  # a server that was left out
             figures = [figure(runs) for runs in rounds]
             spread = f"({min(figures):.3f} to {max(figures):.3f})"
-            print(f"{title:48} {statistics.median(figures):8.3f} {spread} {target}")
+            print(f"{title:48} {statistics.median(figures):8.3f} {spread}")
 
     def cpu(ours: str, theirs: str) -> Callable[[Round], float]:
         return lambda runs: runs[ours].cpu_ms / runs[theirs].cpu_ms
@@ -54,15 +54,14 @@ def summarize(rounds: list[Round]) -> None:
             line(f"{name}: kB for a match", lambda runs: runs[name].match_bytes / 1000)
             line(f"{name}: kB/s down", lambda runs: runs[name].down / 1000)
     print()
-    line("UDP against the floor", cpu("UDP", "Floor"), "target: at most 1.4")
+    line("UDP against the floor", cpu("UDP", "Floor"))
     line("UDP against Colyseus", cpu("UDP", "Colyseus"))
     line(
         "AF_XDP against Colyseus, by the core's busy time",
         lambda runs: runs["AF_XDP"].core_ms / runs["Colyseus"].core_ms,
-        "target: at most 0.22",
     )
-    line("WebSocket against Colyseus", cpu("WebSocket", "Colyseus"), "target: at most 0.4")
-    line("Bots against the server", lambda runs: runs["UDP"].bots_ms / runs["UDP"].cpu_ms, "target: 1")
+    line("WebSocket against Colyseus", cpu("WebSocket", "Colyseus"))
+    line("Bots against the server", lambda runs: runs["UDP"].bots_ms / runs["UDP"].cpu_ms)
     for name in ("UDP", "AF_XDP", "WebSocket"):
         if any(name in runs and not runs[name].did_all_work for runs in rounds):
             print(f"{name} or its bots fell behind, so those are no fair figures. Try fewer clients.")

@@ -49,10 +49,9 @@ async function measure(url: string, entities: number, kind: string): Promise<voi
   if (read !== entities * timedFrames)
     throw new Error(`a frame had ${read / timedFrames} of ${entities} entities`);
   const ms = (user + system) / 1000 / timedFrames;
-  const target = entities === 3000 && kind === "walking" ? " (target: at most 5)" : "";
   console.log(
     `${String(entities).padStart(6)} ${kind.padEnd(8)} ${(snapshots / timedFrames).toFixed(2)} snapshots ` +
-      `and ${ms.toFixed(2)} ms of CPU a frame${target}`,
+      `and ${ms.toFixed(2)} ms of CPU a frame`,
   );
 }
 

@@ -1,4 +1,4 @@
-"""Prints each figure of an ecs-bench run beside its target: report.py RESULTS.json [ENTT_INCLUDE]."""
+"""Prints the figures of an ecs-bench run, and their ratios: report.py RESULTS.json [ENTT_INCLUDE]."""
 
 import json
 import resource
@@ -9,20 +9,20 @@ from statistics import median
 
 ROOT = Path(__file__).resolve().parents[3]
 
-# The case, what it is divided by, and the largest ratio wanted.
-RATIOS: list[tuple[str, str, float]] = [
-    ("iterate_1k", "arrays", 1.15),
-    ("iterate_1m", "arrays", 1.15),
-    ("iterate_fragmented", "arrays", 1.5),
-    ("spawn", "entt", 0.7),
-    ("despawn", "entt", 0.7),
-    ("despawn_hooked", "entt", 1.0),
-    ("add_remove", "entt", 1.5),
-    ("random_get", "entt", 1.0),
-    ("scene_churn", "entt", 0.7),
-    ("tick_scenes", "entt", 0.6),
+# The case, and what it is divided by.
+RATIOS: list[tuple[str, str]] = [
+    ("iterate_1k", "arrays"),
+    ("iterate_1m", "arrays"),
+    ("iterate_fragmented", "arrays"),
+    ("spawn", "entt"),
+    ("despawn", "entt"),
+    ("despawn_hooked", "entt"),
+    ("add_remove", "entt"),
+    ("random_get", "entt"),
+    ("scene_churn", "entt"),
+    ("tick_scenes", "entt"),
 ]
-KILOBYTES: list[tuple[str, float]] = [("memory_empty", 4), ("memory_1k", 60)]
+KILOBYTES: list[str] = ["memory_empty", "memory_1k"]
 
 COMPONENTS = "struct Position { float x, y; }; struct Velocity { float x, y; };"
 SMALL_FILES: dict[str, str] = {
@@ -66,13 +66,11 @@ def compile_seconds(subject: str, include: Path) -> float:
     return median(times)
 
 
-def print_row(figures: dict[str, float], case: str, unit: str, value: float | None, limit: float, of: str) -> None:
+def print_row(figures: dict[str, float], case: str, unit: str, value: float | None, of: str) -> None:
     cells = [figures.get(f"{case}/{subject}") for subject in ("matchwood", "entt", "arrays")]
     if cells[0] is None:
         return
-    verdict = "not measured" if value is None else f"{value:5.2f} {of:<9} <= {limit:<5g}"
-    if value is not None:
-        verdict += "met" if value <= limit else "MISSED"
+    verdict = "not measured" if value is None else f"{value:5.2f} {of}"
     print(f"{case:<20}{unit:<4}" + "".join(f"{'':>10}" if c is None else f"{c:10.2f}" for c in cells), " ", verdict)
 
 
@@ -86,14 +84,14 @@ def main() -> None:
         figures["compile/matchwood"] = compile_seconds("matchwood", ROOT / "ecs/include")
         figures["compile/entt"] = compile_seconds("entt", Path(sys.argv[2]))
 
-    print(f"{'case':<24}{'matchwood':>10}{'entt':>10}{'arrays':>10}    result          target")
-    for case, base, limit in RATIOS:
-        print_row(figures, case, "ns", ratio(figures, f"{case}/matchwood", f"{case}/{base}"), limit, f"x {base}")
+    print(f"{'case':<24}{'matchwood':>10}{'entt':>10}{'arrays':>10}    result")
+    for case, base in RATIOS:
+        print_row(figures, case, "ns", ratio(figures, f"{case}/matchwood", f"{case}/{base}"), f"x {base}")
     among = ratio(figures, "unload_among_10k/matchwood", "unload_among_10/matchwood")
-    print_row(figures, "unload_among_10k", "ns", among, 1.1, "x with 10")
-    for case, limit in KILOBYTES:
-        print_row(figures, case, "kB", figures.get(f"{case}/matchwood"), limit, "kB")
-    print_row(figures, "compile", "s", ratio(figures, "compile/matchwood", "compile/entt"), 0.5, "x entt")
+    print_row(figures, "unload_among_10k", "ns", among, "x with 10")
+    for case in KILOBYTES:
+        print_row(figures, case, "kB", figures.get(f"{case}/matchwood"), "kB")
+    print_row(figures, "compile", "s", ratio(figures, "compile/matchwood", "compile/entt"), "x entt")
 
 
 if __name__ == "__main__":

@@ -119,9 +119,8 @@ void measureTime(const mw::Game& game) {
   }
   for (std::vector<double>& rounds : microseconds) std::ranges::sort(rounds);
   const double few = microseconds[0][3], many = microseconds[1][3];
-  std::printf(
-      "A match's tick: %.2f us among 1,000 and %.2f us among 10,000, which is %.2f times (target: 1)\n", few,
-      many, many / few);
+  std::printf("A match's tick: %.2f us among 1,000 and %.2f us among 10,000, which is %.2f times\n", few,
+              many, many / few);
 }
 
 }  // namespace
