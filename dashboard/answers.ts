@@ -199,6 +199,7 @@ export interface Recording {
   complete: boolean;
   uncompared: string[];
   marks: Mark[];
+  total_marks: number;
 }
 
 export interface RecordedPlayer extends Person {
@@ -214,6 +215,7 @@ export interface RecordedTick {
   entities: number;
   players: RecordedPlayer[];
   events: MatchEvent[];
+  total_events: number;
   differs: { tick: number; in: string[] } | null;
   error: string | null;
 }

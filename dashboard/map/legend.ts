@@ -16,10 +16,11 @@ interface Key {
 
 export class Legend {
   private readonly keys = new Map<string, Key>();
+  private readonly title = make("span");
 
   /** A click on a kind takes it off the map, or puts it back. */
   constructor(private readonly onToggle: () => void) {
-    byId("map-legend").replaceChildren();
+    byId("map-legend").replaceChildren(this.title);
   }
 
   colourOf({ kind }: Point): string {
@@ -36,6 +37,9 @@ export class Legend {
       points.filter((point) => point.seen),
       ({ kind }) => kind,
     );
+    // A kind is named for what the server has, of which a player may be sent only part.
+    setText(this.title, viewer ? "Entities in view, whole or in part:" : "");
+    this.title.hidden = !viewer;
     for (const kind of all.keys()) if (!this.keys.has(kind)) this.add(kind);
     for (const [kind, { figure }] of this.keys) {
       const [part, whole] = [seen, all].map((counts) => count(counts.get(kind) ?? 0));

@@ -74,7 +74,8 @@ export class MatchView {
       match = await this.api.get<MatchDetail>(this.path);
     } catch (error) {
       if (!isNotFound(error)) throw error;
-      this.onEnd(`Match ${this.id} ${this.controls.closing ? "is closed" : "has ended"}.`);
+      const fate = this.controls.closing ? "is closed" : "has ended";
+      this.onEnd(this.match ? `Match ${this.id} ${fate}.` : `This server has no match ${this.id} now.`);
       return;
     }
     const facts = [`tick ${count(match.tick)}`, counted(match.entities, "entity", "entities")];

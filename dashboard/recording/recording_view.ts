@@ -8,7 +8,7 @@ import { keepChecking, Poll } from "../poll.js";
 import { showFreshness, showHead } from "../world/head.js";
 import { nameColumn, teamColumn, viewColumn } from "../world/player_columns.js";
 import { WorldView } from "../world/world_view.js";
-import { eventText } from "./events.js";
+import { eventText, firstOf } from "./events.js";
 import { Timeline } from "./timeline.js";
 
 /** A seek replays all that lies before its tick. */
@@ -58,7 +58,7 @@ export class RecordingView {
     this.path = `recordings/${encodeURIComponent(this.name)}`;
     const refresh = (): void => this.polls.tick.refresh();
     this.world = new WorldView(life, place, "does not exist at this tick", refresh);
-    this.timeline = new Timeline(place.tick ?? 0, refresh);
+    this.timeline = new Timeline(place.tick, refresh);
     this.players = new Table<RecordedPlayer>("players", "Nobody is here at this tick.", ({ id }) => id, [
       { ...nameColumn<RecordedPlayer>(this.world, ({ bot }) => bot), className: "link clip narrow" },
       { title: "", className: "action", text: stateOf, state: stateOf },
@@ -68,7 +68,7 @@ export class RecordingView {
     ]);
     this.players.show([]);
     this.events.show([]);
-    for (const id of ["outcome", "seats", "replay-error"]) setText(byId(id), "");
+    for (const id of ["outcome", "seats", "replay-error", "event-note", "mark-note"]) setText(byId(id), "");
     byId("differs").hidden = true;
     this.polls = {
       file: new Poll(life, Infinity, () => this.readFile()),
@@ -128,6 +128,7 @@ export class RecordingView {
     map.show();
     this.players.show(state.players, world.playerInQuestion);
     this.events.show(state.events);
+    setText(byId("event-note"), firstOf(state.events, state.total_events));
     this.showFacts(recording, state);
   }
 

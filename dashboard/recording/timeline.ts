@@ -3,7 +3,7 @@ import type { Mark, Recording } from "../answers.js";
 import { byId, make, setText, Table } from "../dom.js";
 import { count } from "../format.js";
 import { wholeNumber } from "../place.js";
-import { eventText } from "./events.js";
+import { eventText, firstOf } from "./events.js";
 
 /** When the server is slower than the speed asks, playing slows down instead of leaping. */
 const longestFrameMs = 250;
@@ -17,7 +17,7 @@ export class Timeline {
   private readonly speed = byId("speed") as HTMLSelectElement;
   private recording: Recording | undefined;
   /** With a fraction while it plays. */
-  private position: number;
+  private position = 0;
   private lastFrame: number | undefined;
 
   private readonly marks = new Table<Mark>("marks", "Nothing is marked.", (_, index) => index, [
@@ -30,11 +30,11 @@ export class Timeline {
     { title: "Event", className: "wrap", text: eventText },
   ]);
 
+  /** With no `start` it opens at the first join, before which there is nobody to view it as. */
   constructor(
-    start: number,
+    private readonly start: number | undefined,
     private readonly refresh: () => void,
   ) {
-    this.position = start;
     this.slider.oninput = () => this.jumpTo(Number(this.slider.value));
     this.field.onchange = () =>
       this.jumpTo(wholeNumber(this.field.value.replaceAll(/[,\s]/g, "")) ?? this.tick);
@@ -58,7 +58,10 @@ export class Timeline {
   }
 
   show(recording: Recording): void {
-    const { first_tick: first, last_tick: last, marks } = (this.recording = recording);
+    const { first_tick: first, last_tick: last, marks } = recording;
+    if (!this.recording)
+      this.position = this.start ?? marks.find(({ event }) => event === "join")?.tick ?? first;
+    this.recording = recording;
     Object.assign(this.slider, { min: first, max: last });
     const pins = marks.map((mark) => {
       const pin = make("i");
@@ -67,6 +70,7 @@ export class Timeline {
     });
     byId("pins").replaceChildren(...pins);
     this.marks.show(marks);
+    setText(byId("mark-note"), firstOf(marks, recording.total_marks));
     this.moveTo(this.position);
   }
 

@@ -60,9 +60,12 @@ void RecordingInspector::readContents() {
   const MatchSetup setup = reader.header().setup;
   const std::vector<std::string> uncompared = recording::Comparison{game_, reader}.uncompared;
   Json marks = Json::array();
+  std::size_t landmarks = 0;
   while (reader.skim()) {
     const TickRecord& record = reader.record();
-    contents.lastTick = std::max(contents.lastTick, record.tick);
+    // The close of a match that threw has a record of its own, which no replay reaches.
+    if (!reader.previous().threw || reader.closed() != EndReason::Error)
+      contents.lastTick = std::max(contents.lastTick, record.tick);
     if (reader.isAtStart()) {
       contents.firstTick = record.tick;
     } else if (reader.holds() == recording::Holds::Checkpoint) {
@@ -70,9 +73,9 @@ void RecordingInspector::readContents() {
     }
     if (reader.holds() != recording::Holds::Record) continue;
     for (const record::Event& event : record.events) {
-      if (marks.size() == mostMarks || !isLandmark(event)) continue;
+      if (!isLandmark(event) || ++landmarks > mostMarks) continue;
       marks.push_back(eventJson(event));
-      marks.back()["tick"] = record.tick;
+      marks.back()["tick"] = contents.lastTick;
     }
   }
   contents.overview = {{"match_id", setup.id},
@@ -84,7 +87,8 @@ void RecordingInspector::readContents() {
                        {"complete", reader.closed().has_value()},
                        {"checkpoints", contents.checkpoints},
                        {"uncompared", uncompared},
-                       {"marks", std::move(marks)}};
+                       {"marks", std::move(marks)},
+                       {"total_marks", landmarks}};
   contents_ = std::move(contents);
   if (playback_) playback_->refresh();
 }
@@ -151,6 +155,7 @@ Json RecordingInspector::tickJson() {
           {"entities", match.world().entityCount()},
           {"players", std::move(players)},
           {"events", eventsJson(game_, lastRecord_)},
+          {"total_events", lastRecord_.events.size()},
           {"differs", differedAt ? Json{{"tick", *differedAt}, {"in", report.differing}} : Json()},
           {"error", report.result == ReplayReport::Result::Threw ? Json(report.error) : Json()}};
 }

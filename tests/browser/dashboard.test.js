@@ -143,7 +143,7 @@ scenario("a match or a player that goes while it is shown is no error", async ({
   await shows(page, "#no-match", `Match ${id} has ended.`);
   assert.ok(await page.isHidden("#confirm"));
   await page.goto(`${server.adminUrl}/#match=${id}-0`);
-  await shows(page, "#no-match", `Match ${id}-0 has ended.`);
+  await shows(page, "#no-match", `This server has no match ${id}-0 now.`);
 });
 
 scenario("a ping is the network's round trip, over UDP and WebSocket", async ({ open, join, bots }) => {

@@ -119,7 +119,7 @@ scenario("as a player, each entity says why it is or is not there", async ({ ope
   const { client, bases, settler, list } = await pausedFrontier(join);
   const page = await open();
   await rows(page, "players").getByText("View").click();
-  await shows(page, "#map-legend", "base1 of 4");
+  await shows(page, "#map-legend", /Entities in view.*base1 of 4/);
   await shows(page, "#map-reasons", /3 for others · 9,\d{3} too far/);
   await page.selectOption("#seen", "true");
   await until("the list has what the client has", async () =>
@@ -279,9 +279,9 @@ scenario(
     await page.click("#shelf summary");
     await page.fill("#find-recording", id);
     await rows(page, "recordings").filter({ hasText: id }).click();
-    await showsTick(page, 0);
-    await shows(page, "#players", "Nobody is here at this tick");
+    await shows(page, "#events", "#1 join Ann");
     await shows(page, "#marks", "close");
+    assert.deepEqual([await page.textContent("#mark-note"), await page.textContent("#event-note")], ["", ""]);
 
     await page.fill("#tick", String(tick));
     await page.keyboard.press("Enter");
@@ -303,6 +303,7 @@ scenario(
     await screenshot(page, "dashboard-recording");
     await page.press("#seek", "Home");
     await shows(page, "#viewer-note", "#2 Bo has no view now");
+    await shows(page, "#players", "Nobody is here at this tick");
 
     await page.selectOption("#speed", "4");
     await page.click("#play");
@@ -320,12 +321,15 @@ scenario(
     let asked = 0;
     const json = { error: "replay_failed", message: "It crashed:\n  in <steer>" };
     await page.route("**/ticks/9?*", (route) => (asked++, route.fulfill({ json })));
-    await alterAnswers(page, "**/ticks/8?*", (answer) => (answer.differs = { tick: 3, in: ["position"] }));
+    await alterAnswers(page, "**/ticks/8?*", (answer) =>
+      Object.assign(answer, { differs: { tick: 3, in: ["position"] }, events: [], total_events: 1200 }),
+    );
     await page.fill("#tick", "9");
     await page.keyboard.press("Enter");
     await shows(page, "#replay-error", "in <steer>");
     await shows(page, "#match-trouble", "Tick 9 cannot be shown");
     await page.click("#step-back");
+    await shows(page, "#event-note", "the first 0 of 1,200");
     await page.getByText("departs from the recording at tick 3, in position").click();
     await showsTick(page, 3);
     assert.deepEqual([asked, await page.textContent("#replay-error")], [1, ""]);

@@ -104,6 +104,7 @@ TEST_F(Recorded, TheDebuggerShowsAnyTickAsTheMatchHadItInAnyOrder) {
   EXPECT_EQ(at(live["tick"], "/map").json(), live);
   const Json tick = at(scored).json();
   EXPECT_EQ(tick["events"].back(), (Json{{"event", "command"}, {"name", "score"}, {"text", "77"}}));
+  EXPECT_EQ(tick["total_events"], tick["events"].size());
   EXPECT_EQ(tick["players"][0]["name"], "Ann");
   EXPECT_EQ(tick["differs"], nullptr);
   EXPECT_EQ(at(scored, "/entities?player=1&owner=1").json()["entities"][0]["sight"]["reason"], "owner");
@@ -139,6 +140,20 @@ TEST_F(Recorded, ARecordingThatThrowsCrashesOrHangsHarmsNoMatchInTheDebugger) {
     EXPECT_EQ(server.admin.get(ticks + std::to_string(tick)).json()["error"], nullptr) << kind;
     EXPECT_EQ(server.admin.get("/v1/matches/" + match).status, 200) << kind;
   }
+}
+
+TEST_F(Recorded, TheLastTickOfAMatchThatThrewIsTheOneThatDid) {
+  Server server{fragileProgram, {flag}};
+  sabotage(server, "throw");
+  int tick = 0;
+  const std::string ticks = awaitMark(server, "command", tick);
+  Json overview;
+  EXPECT_TRUE(eventually([&] {
+    overview = server.admin.get(ticks.substr(0, ticks.rfind("/ticks/"))).json();
+    return overview["complete"].get<bool>();
+  }));
+  EXPECT_EQ(overview["marks"].back(), (Json{{"event", "close"}, {"text", "error"}, {"tick", tick + 1}}));
+  EXPECT_THAT(server.admin.get(ticks + overview["last_tick"].dump()).text("error"), HasSubstr("sabotaged"));
 }
 
 TEST_F(Recorded, AKilledServersFileReplaysUpToItsLastWrite) {
