@@ -1,4 +1,5 @@
 // The example's checkpoints, and its leaderboard, to which a restored match may give a score again.
+#include <gtest/gtest.h>
 #include <sqlite3.h>
 #include <unistd.h>
 

@@ -1,8 +1,12 @@
 // A checkpoint in another build of its game, and the manual's example.
+#include <gmock/gmock.h>
+
 #include "checkpoints/rig.hpp"
 
 namespace checkpoints {
 namespace {
+
+using testing::HasSubstr;
 
 struct Ship {
   int hull = 100;

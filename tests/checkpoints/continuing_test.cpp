@@ -1,4 +1,6 @@
 // A restored match goes on exactly as the one that it was taken from, or is refused.
+#include <gmock/gmock.h>
+
 #include <cstring>
 #include <future>
 
@@ -6,6 +8,8 @@
 
 namespace checkpoints {
 namespace {
+
+using testing::HasSubstr;
 
 std::uint64_t digestOf(const Rig& rig) { return rig.world().get<jungle::Log>().digest; }
 

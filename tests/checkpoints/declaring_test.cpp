@@ -1,8 +1,12 @@
 // What a game must declare, what it is told when it has not, and when a checkpoint has to wait.
+#include <gmock/gmock.h>
+
 #include "checkpoints/rig.hpp"
 
 namespace checkpoints {
 namespace {
+
+using testing::HasSubstr;
 
 struct Coin {
   int worth = 0;

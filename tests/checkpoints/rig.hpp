@@ -1,8 +1,6 @@
 // One simulation, without a host.
 #pragma once
 
-#include <gmock/gmock.h>
-
 #include <fstream>
 
 #include "match/simulation.hpp"
@@ -12,7 +10,6 @@ namespace checkpoints {
 namespace mw = matchwood;
 namespace record = mw::record;
 using namespace std::chrono_literals;
-using testing::HasSubstr;
 using Bytes = std::vector<std::uint8_t>;
 
 inline constexpr mw::PlayerId ann{1}, bob{2};

@@ -7,8 +7,8 @@ if(NOT MATCHWOOD_LIBFUZZER)
 endif()
 
 add_executable(matchwood-fuzz EXCLUDE_FROM_ALL
-  channel.cpp client.cpp datagrams.cpp game.cpp honest.cpp host.cpp main.cpp pages.cpp peer.cpp recordings.cpp
-  scenes.cpp)
+  channel.cpp checkpoints.cpp client.cpp datagrams.cpp game.cpp honest.cpp host.cpp main.cpp pages.cpp peer.cpp
+  recordings.cpp scenes.cpp)
 target_link_libraries(matchwood-fuzz PRIVATE
   matchwood::client matchwood::recording PkgConfig::sodium ${MATCHWOOD_LIBFUZZER})
 # Seeds are made, and seals and checksums repaired, with the libraries' own encoders.
@@ -23,8 +23,8 @@ endif()
 
 set_target_properties(matchwood-fuzz PROPERTIES EXCLUDE_FROM_ALL OFF)
 target_compile_options(matchwood-fuzz PRIVATE -O0)
-set(targets datagrams channel host client pages scenes recordings)
-set(runs 3000 10000 300 300 1000 3000 1000)
+set(targets datagrams channel host client pages scenes recordings checkpoints)
+set(runs 3000 10000 300 300 1000 3000 1000 500)
 foreach(target count IN ZIP_LISTS targets runs)
   file(GLOB found CONFIGURE_DEPENDS found/${target}-*)
   if(found)

@@ -84,7 +84,7 @@ int main(int argc, char** argv) {
   using namespace matchwood::fuzz;
   std::string names;
   for (const Target* target : {&datagramsTarget, &channelTarget, &hostTarget, &clientTarget, &pagesTarget,
-                               &scenesTarget, &recordingsTarget}) {
+                               &scenesTarget, &recordingsTarget, &checkpointsTarget}) {
     if (argc > 1 && target->name == argv[1]) chosen = target;
     names.append(target->name).append("\n");
   }

@@ -28,8 +28,8 @@ struct Target {
   std::size_t (*run)(Bytes input);
 };
 
-extern const Target channelTarget, clientTarget, datagramsTarget, hostTarget, pagesTarget, recordingsTarget,
-    scenesTarget;
+extern const Target channelTarget, checkpointsTarget, clientTarget, datagramsTarget, hostTarget, pagesTarget,
+    recordingsTarget, scenesTarget;
 
 /// Aborts unless a promise of the product holds.
 void expect(bool holds, const char* promise);

@@ -8,9 +8,6 @@
 namespace matchwood::saving {
 namespace {
 
-/// The body is a `saved::Column`, whose children are the numbered columns and then the index.
-constexpr FileFormat archiveFormat{"MWCP", 1};
-
 // A handle is stored as its id, below a number for its world.
 constexpr unsigned worldShift = 48;
 constexpr std::uint64_t noSuchWorld = (std::uint64_t{1} << 48U) - 1;
@@ -178,7 +175,7 @@ std::vector<std::uint8_t> Archive::encode(const Member& indexRoot, const void* i
   written.push_back(writer.write(indexRoot, placesFrom(index, 0, 1)));
   builder.Finish(
       saved::CreateColumnDirect(builder, "", saved::Kind::Struct, nullptr, nullptr, nullptr, &written));
-  return sealFile(archiveFormat, {builder.GetBufferPointer(), builder.GetSize()});
+  return sealFile(checkpointFormat, {builder.GetBufferPointer(), builder.GetSize()});
 }
 
 struct ArchiveReader::State {
@@ -195,7 +192,7 @@ struct ArchiveReader::State {
 ArchiveReader::ArchiveReader(std::span<const std::uint8_t> bytes, HomeWorlds home,
                              const std::set<std::string>& retired)
     : state_{new State{
-          openFile(archiveFormat, bytes),
+          openFile(checkpointFormat, bytes),
           {[home](std::uint64_t number) { return handleOfNumber(home, number); }, retired, bytes.size()}}} {
   state_->columns = verifiedBody<saved::Column>(state_->file).children();
   if (state_->columns == nullptr || state_->columns->size() == 0) refuseDamaged("it is empty");

@@ -14,6 +14,8 @@ struct FileFormat {
   std::uint32_t version;
 };
 constexpr FileFormat sceneFormat{"MWSC", 2};
+/// The body is a `saved::Column`, whose children are an archive's numbered columns and then its index.
+constexpr FileFormat checkpointFormat{"MWCP", 1};
 
 struct OpenFile {
   std::uint32_t version;
