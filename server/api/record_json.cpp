@@ -9,7 +9,7 @@
 namespace matchwood::serving {
 namespace {
 
-constexpr std::size_t mostEventsShown = 200;
+constexpr Paging eventsShown{.limit = 200};
 constexpr std::size_t mostBitsShown = std::size_t{8} * 4096;
 
 std::string shortened(std::string_view text) { return fmt::format("{:.512}", text); }
@@ -40,7 +40,7 @@ Json eventJson(const record::Event& event) {
 
 Json eventsJson(const Game& game, const TickRecord& record) {
   Json events = Json::array();
-  for (const record::Event& event : Paging{0, mostEventsShown}.of(record.events)) {
+  for (const record::Event& event : eventsShown.of(record.events)) {
     events.push_back(eventJson(event));
     const auto* message = std::get_if<record::Message>(&event);
     if (message == nullptr) continue;
