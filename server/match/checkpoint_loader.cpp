@@ -126,11 +126,19 @@ class CheckpointLoader {
       const auto past =
           std::ranges::find(ledger_.pasts, types_.nameOfPast(*access->second, boundAs), &Ledger::Past::name);
       if (past == ledger_.pasts.end()) continue;
-      for (const Ledger::Past::Frame& frame : past->frames) readFrame(*access->second, instance, frame);
+      double before = 0;
+      for (const Ledger::Past::Frame& frame : past->frames) {
+        expect(before <= frame.tick && frame.tick <= static_cast<double>(ledger_.tick),
+               "the past ticks are out of order");
+        before = frame.tick;
+        readFrame(*access->second, instance, frame);
+      }
     }
   }
 
   void readFrame(const PastAccess& access, void* past, const Ledger::Past::Frame& saved) {
+    const auto disorder = std::ranges::adjacent_find(saved.entities, std::greater_equal{}, &Entity::index);
+    expect(disorder == saved.entities.end(), "the entities of a past tick are out of order");
     const PastFrame frame = access.add(past, saved.tick, saved.entities.size());
     auto entity = saved.entities.begin();
     for (std::byte* place : saving::placesFrom(frame.entity, frame.stride, frame.rows))

@@ -1,5 +1,5 @@
 matchwood_test(checkpoints
-  SOURCES builds_test.cpp continuing_test.cpp declaring_test.cpp
+  SOURCES builds_test.cpp continuing_test.cpp declaring_test.cpp past_test.cpp
   LIBRARIES matchwood::host)
 target_include_directories(checkpoints-tests PRIVATE ${PROJECT_SOURCE_DIR}/server)
 target_compile_definitions(checkpoints-tests PRIVATE TESTS="${PROJECT_SOURCE_DIR}/tests")
