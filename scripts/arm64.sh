@@ -60,7 +60,8 @@ arm64() {
   cmake --build build/arm64 --parallel "$(nproc)"
   play_across build/release build/arm64
   play_across build/arm64 build/release
-  # Node's tests have lower-case names. qemu passes on no eBPF, SO_MEMINFO or MAP_POPULATE, and its bots ack too late.
-  local left_out='^[a-z]|^Xdp\.|KernelDropsAreCounted|FollowsResidentMemory|StaysWithinItsBandwidth'
+  # Node's tests have lower-case names. qemu passes on no eBPF, SO_MEMINFO, SO_TIMESTAMPNS or MAP_POPULATE, and its
+  # bots ack too late.
+  local left_out='^[a-z]|^Xdp\.|KernelDropsAreCounted|KnowsWhenADatagramCame|FollowsResidentMemory|StaysWithinItsBandwidth'
   ctest --test-dir build/arm64 --output-on-failure --parallel "$(nproc)" --exclude-regex "$left_out" "$@"
 }

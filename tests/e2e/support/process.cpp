@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -58,6 +59,10 @@ Process::Process(Strings command, Strings environment) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view{*entry}.starts_with("MATCHWOOD_")) environment.emplace_back(*entry);
   }
+  // The first value of a name is meant, and programs differ in which they take.
+  const auto nameOf = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
+  std::ranges::stable_sort(environment, {}, nameOf);
+  environment.erase(std::ranges::unique(environment, {}, nameOf).begin(), environment.end());
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, folder.path("output").c_str(),
