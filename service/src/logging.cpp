@@ -91,16 +91,18 @@ std::string formatLogLine(std::chrono::system_clock::time_point time, std::strin
 struct Logging::State {
   std::shared_ptr<StandardErrorSink> sink;
   std::shared_ptr<spdlog::logger> previous = spdlog::default_logger();
+  /// Outlives the writer, whose thread would otherwise free it by a count that TSan cannot see.
+  std::shared_ptr<spdlog::logger> logger = nullptr;
   std::shared_ptr<spdlog::details::thread_pool> writer =
       std::make_shared<spdlog::details::thread_pool>(maxWaitingLines, 1);
 };
 
 Logging::Logging(bool json, const std::string& level)
     : state_{new State{std::make_shared<StandardErrorSink>(json)}} {
-  auto logger = std::make_shared<spdlog::async_logger>("matchwood", state_->sink, state_->writer,
-                                                       spdlog::async_overflow_policy::overrun_oldest);
-  logger->set_level(spdlog::level::from_str(level));
-  spdlog::set_default_logger(std::move(logger));
+  state_->logger = std::make_shared<spdlog::async_logger>("matchwood", state_->sink, state_->writer,
+                                                          spdlog::async_overflow_policy::overrun_oldest);
+  state_->logger->set_level(spdlog::level::from_str(level));
+  spdlog::set_default_logger(state_->logger);
 }
 
 Logging::~Logging() {
